@@ -1,0 +1,161 @@
+//! Measures the contestants of one row against each other.
+//!
+//! They take turns, in a new order each lap, so that a slow spell of the
+//! machine falls on all alike. Everyone plays the same number of rounds, which
+//! is what makes their checksums comparable.
+
+use std::fmt;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use crate::contestant::{Contestant, OURS};
+use crate::rows::Row;
+use crate::work::Checksum;
+
+/// No new lap starts after this long, once `MIN_LAPS` are done.
+const BUDGET: Duration = Duration::from_secs(2);
+const MIN_LAPS: usize = 5;
+
+/// One round to allocate and fill caches, and one for its changes to age.
+const WARM_UP_ROUNDS: usize = 2;
+
+/// Lets the last contestant's workers stop spinning before the next turn.
+const PAUSE: Duration = Duration::from_millis(1);
+
+/// A contestant's median, in nanoseconds or bytes per item.
+pub struct Score {
+    pub library: &'static str,
+    pub name: String,
+    pub in_ratio: bool,
+    pub median: f64,
+}
+
+pub struct Outcome<'a> {
+    pub row: &'a Row,
+    /// Best first.
+    pub scores: Vec<Score>,
+}
+
+impl Outcome<'_> {
+    pub fn ours(&self) -> Option<&Score> {
+        self.counted().find(|score| score.library == OURS)
+    }
+
+    pub fn best_peer(&self) -> Option<&Score> {
+        self.counted().find(|score| score.library != OURS)
+    }
+
+    pub fn ratio(&self) -> Option<f64> {
+        Some(self.best_peer()?.median / self.ours()?.median)
+    }
+
+    fn counted(&self) -> impl Iterator<Item = &Score> {
+        self.scores.iter().filter(|score| score.in_ratio)
+    }
+}
+
+pub fn measure<'a>(row: &'a Row, field: &mut [Contestant]) -> Result<Outcome<'a>, Mismatch> {
+    let pace = row.pace;
+    for contestant in field.iter_mut() {
+        contestant.play(WARM_UP_ROUNDS, pace.meter);
+    }
+
+    let mut readings = vec![Vec::new(); field.len()];
+    let mut order: Vec<usize> = (0..field.len()).collect();
+    let mut rng = fastrand::Rng::with_seed(0);
+    let start = Instant::now();
+    for lap in 0..pace.max_laps {
+        if lap >= MIN_LAPS && start.elapsed() > BUDGET {
+            break;
+        }
+        rng.shuffle(&mut order);
+        for &i in &order {
+            thread::sleep(PAUSE);
+            let turn = field[i].play(pace.discarded + pace.kept, pace.meter);
+            readings[i].extend_from_slice(&turn[pace.discarded..]);
+        }
+    }
+    compare_checksums(row, field)?;
+
+    let items = row.work.items(row.size) as f64;
+    let mut scores: Vec<Score> = (field.iter().zip(&mut readings))
+        .map(|(contestant, readings)| Score {
+            library: contestant.library,
+            name: contestant.name(),
+            in_ratio: contestant.in_ratio,
+            median: median(readings) / items,
+        })
+        .collect();
+    scores.sort_by(|a, b| a.median.total_cmp(&b.median));
+    Ok(Outcome { row, scores })
+}
+
+pub fn check(row: &Row, field: &mut [Contestant]) -> Result<(), Mismatch> {
+    for contestant in field.iter_mut() {
+        contestant.play(row.check_rounds(), row.pace.meter);
+    }
+    compare_checksums(row, field)
+}
+
+fn median(readings: &mut [f64]) -> f64 {
+    readings.sort_by(f64::total_cmp);
+    let len = readings.len();
+    readings[(len - 1) / 2].midpoint(readings[len / 2])
+}
+
+fn compare_checksums(row: &Row, field: &mut [Contestant]) -> Result<(), Mismatch> {
+    let checksums: Vec<_> = (field.iter_mut())
+        .map(|contestant| (contestant.name(), contestant.checksum()))
+        .collect();
+    if (checksums.iter()).all(|(_, sum)| sum.agrees_with(&checksums[0].1)) {
+        Ok(())
+    } else {
+        Err(Mismatch {
+            row: row.id,
+            checksums,
+        })
+    }
+}
+
+/// The contestants of a row did not all do the same work.
+pub struct Mismatch {
+    row: &'static str,
+    checksums: Vec<(String, Checksum)>,
+}
+
+impl fmt::Display for Mismatch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the checksums of `{}` disagree", self.row)?;
+        for (name, checksum) in &self.checksums {
+            write!(f, "\n  {checksum}  {name}")?;
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::contestant::Entry;
+    use crate::rows::ROWS;
+
+    fn counter(library: &'static str, step: u64) -> Contestant {
+        Entry::new(library, "counter", 0)
+            .run(move |total| *total += step)
+            .checksum(|total| Checksum::of_total(*total))
+    }
+
+    #[test]
+    fn contestant_that_does_other_work_fails_the_row() {
+        let mut field = [counter(OURS, 1), counter("peer", 2).outside_ratio()];
+        assert!(measure(&ROWS[0], &mut field).is_err());
+    }
+
+    #[test]
+    fn variant_outside_the_ratio_is_never_the_best_peer() {
+        let mut field = [counter(OURS, 1), counter("peer", 1).outside_ratio()];
+        let outcome = measure(&ROWS[0], &mut field).ok().unwrap();
+        assert_eq!(outcome.scores.len(), 2);
+        assert!(outcome.best_peer().is_none());
+    }
+}

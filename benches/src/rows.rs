@@ -1,0 +1,125 @@
+//! The rows of the race: what each does, at what size, and the ratio it aims for.
+
+use crate::contestant::Meter;
+use crate::work::Work::{self, *};
+use crate::work::bodies::Start::{Cold, Warm};
+use crate::work::changes::Pattern::{Clustered, Scattered};
+use crate::work::forest::Motion::{All, Churn, Sparse, Still};
+use crate::work::forest::Shape::{Deep, Flat, Wide};
+
+pub struct Row {
+    pub id: &'static str,
+    pub work: Work,
+    pub size: usize,
+    pub pace: Pace,
+    /// The best peer's figure over ours should be at least this.
+    pub target: f64,
+}
+
+#[rustfmt::skip]
+pub static ROWS: &[Row] = &[
+    row("move_10k",          Move,                               10_000, repeated(20),   5.0),
+    row("move_1m",           Move,                            1_000_000, FRAMES,         1.7),
+    row("fragments_26",      Fragments { archetypes: 26 },          520, repeated(500),  1.0),
+    row("fragments_1000",    Fragments { archetypes: 1_000 },   100_000, repeated(10),   2.0),
+    row("rotate_1t",         Rotate,                            100_000, FRAMES,        1.25),
+    row("rotate_2t",         RotateParallel,                    100_000, FRAMES,        1.35),
+    row("heavy_2t",          InvertParallel,                      1_000, FRAMES,        0.95),
+    row("spawn_batch_cold",  SpawnBatch(Cold),                  100_000, COLD,           1.0),
+    row("spawn_batch_warm",  SpawnBatch(Warm),                  100_000, REBUILT,        2.0),
+    row("spawn_one_cold",    SpawnOne(Cold),                    100_000, COLD,           1.2),
+    row("spawn_one_warm",    SpawnOne(Warm),                    100_000, REBUILT,        2.5),
+    row("despawn_random",    DespawnRandom,                     100_000, REBUILT,        1.5),
+    row("despawn_query",     DespawnQuery,                      100_000, REBUILT,       15.0),
+    row("add_remove_one",    AddRemoveOne,                       10_000, FRAMES,         2.0),
+    row("add_remove_query",  AddRemoveQuery,                     10_000, FRAMES,        50.0),
+    row("random_get",        RandomGet,                         100_000, FRAMES,         0.9),
+    row("deferred_despawn",  DeferredDespawn,                   100_000, REBUILT,        1.5),
+    row("deferred_spawn",    DeferredSpawn,                     100_000, REBUILT,        3.0),
+    row("changed_clustered", Changed(Clustered),                100_000, FRAMES,        15.0),
+    row("changed_scattered", Changed(Scattered),                100_000, FRAMES,         0.9),
+    row("tiny_systems",      TinySystems,                           100, repeated(20),   2.0),
+    row("flat_moving",       Propagate(Flat, All),              100_000, FRAMES,         1.2),
+    row("wide_moving",       Propagate(Wide, All),              100_000, FRAMES,         2.5),
+    row("deep_moving",       Propagate(Deep, All),              100_000, FRAMES,         3.0),
+    row("flat_sparse",       Propagate(Flat, Sparse),           100_000, FRAMES,         4.0),
+    row("wide_sparse",       Propagate(Wide, Sparse),           100_000, FRAMES,        10.0),
+    row("deep_sparse",       Propagate(Deep, Sparse),           100_000, FRAMES,         4.0),
+    row("wide_still",        Propagate(Wide, Still),            100_000, FRAMES,        30.0),
+    row("wide_churn",        Propagate(Wide, Churn),            100_000, FRAMES,         1.5),
+    row("toggle_half",       ToggleHalf,                        100_000, FRAMES,         2.0),
+    row("cubes_frame",       Cubes,                             100_000, EARLY_FRAMES,   2.5),
+    row("memory",            Memory,                            100_000, BYTES,         0.95),
+];
+
+const fn row(id: &'static str, work: Work, size: usize, pace: Pace, target: f64) -> Row {
+    Row {
+        id,
+        work,
+        size,
+        pace,
+        target,
+    }
+}
+
+impl Row {
+    /// Small, yet enough for two wide trees and a score of changed entities.
+    pub fn check_size(&self) -> usize {
+        self.size.min(2_000)
+    }
+
+    pub fn check_rounds(&self) -> usize {
+        match self.work {
+            // Far enough to be well into the second wave.
+            Cubes => 300,
+            _ => 4,
+        }
+    }
+}
+
+/// How a row's turns are played.
+#[derive(Clone, Copy)]
+pub struct Pace {
+    pub meter: Meter,
+    /// Rounds at the start of each turn that only win back the processor's caches.
+    pub discarded: usize,
+    /// Rounds of each turn that count.
+    pub kept: usize,
+    pub max_laps: usize,
+}
+
+/// For work that a program does frame after frame on the same entities.
+const FRAMES: Pace = repeated(1);
+
+/// Stops after 27 frames, when nine cubes in ten are still falling.
+const EARLY_FRAMES: Pace = Pace {
+    max_laps: 5,
+    ..FRAMES
+};
+
+/// For work whose `prepare` step goes over the whole world anyway.
+const REBUILT: Pace = Pace {
+    discarded: 0,
+    kept: 1,
+    ..FRAMES
+};
+
+const COLD: Pace = Pace {
+    meter: Meter::ColdTime,
+    ..REBUILT
+};
+
+const BYTES: Pace = Pace {
+    meter: Meter::Bytes,
+    max_laps: 1,
+    ..REBUILT
+};
+
+const fn repeated(repeats: u32) -> Pace {
+    Pace {
+        meter: Meter::Time { repeats },
+        discarded: 1,
+        kept: 4,
+        max_laps: 40,
+    }
+}

@@ -1,0 +1,94 @@
+//! Component types that all libraries store, so that all move the same bytes.
+
+use glam::{Mat4, Quat, Vec3};
+
+use super::Checksum;
+use super::transform::LocalTransform;
+
+/// Declares types that are components in every library.
+macro_rules! components {
+    ($($item:item)*) => {$(
+        #[derive(Clone, Copy, bevy_ecs::component::Component, flecs_ecs::macros::Component)]
+        $item
+    )*};
+}
+pub(crate) use components;
+
+/// What generic code needs to store a type in every library.
+pub trait AnyComponent:
+    Copy
+    + bevy_ecs::component::Component<Mutability = bevy_ecs::component::Mutable>
+    + flecs_ecs::core::ComponentId<UnderlyingType = Self>
+    + flecs_ecs::core::DataComponent
+{
+}
+
+impl<T> AnyComponent for T where
+    T: Copy
+        + bevy_ecs::component::Component<Mutability = bevy_ecs::component::Mutable>
+        + flecs_ecs::core::ComponentId<UnderlyingType = T>
+        + flecs_ecs::core::DataComponent
+{
+}
+
+components! {
+    #[derive(Default)]
+    #[repr(transparent)]
+    pub struct Position(pub Vec3);
+
+    #[derive(Default)]
+    #[repr(transparent)]
+    pub struct Velocity(pub Vec3);
+
+    #[derive(Default)]
+    pub struct Heading(pub Vec3);
+
+    #[derive(Default)]
+    pub struct Matrix(pub Mat4);
+
+    pub struct Local(pub LocalTransform);
+
+    /// Radians per second.
+    #[derive(Default)]
+    pub struct RotationSpeed(pub f32);
+
+    #[derive(Default)]
+    pub struct Health(pub f32);
+
+    /// An entity's index in its row's inputs.
+    #[derive(Default)]
+    pub struct Slot(pub u32);
+}
+
+pub const ADDED_HEALTH: Health = Health(100.0);
+
+#[derive(Clone, Copy, Default, bevy_ecs::resource::Resource, flecs_ecs::macros::Component)]
+pub struct Counter(pub u64);
+
+impl Position {
+    /// Something to add up that costs next to nothing and ignores order.
+    #[inline]
+    pub fn key(&self) -> u64 {
+        u64::from(self.0.x.to_bits())
+    }
+
+    pub fn checksum(&self) -> Checksum {
+        Checksum::exact(&self.0.to_array())
+    }
+}
+
+impl Health {
+    pub fn checksum(&self) -> Checksum {
+        Checksum::exact(&[self.0])
+    }
+}
+
+impl Default for Local {
+    fn default() -> Self {
+        Self(LocalTransform {
+            position: Vec3::ZERO,
+            scale: 1.0,
+            rotation: Quat::IDENTITY,
+        })
+    }
+}
