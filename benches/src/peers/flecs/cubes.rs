@@ -20,8 +20,7 @@ struct State {
     landed: Arc<Mutex<Vec<Entity>>>,
 }
 
-/// Each cube's child has a table of its own, and walking those tables takes
-/// nearly all of the frame, so a second mode would add nothing.
+/// Every cube moves in every frame, so there are no unchanged tables to skip.
 pub fn frame(size: usize) -> Vec<Contestant> {
     let mode = Mode::Parallel;
     vec![

@@ -66,13 +66,15 @@ pub fn propagate(shape: Shape, motion: Motion, size: usize) -> Vec<Contestant> {
             })
             .checksum(|(world, ..)| checksum(world))
     };
-    // Looking for changes is wasted when everything moves.
-    let serial = if motion.moves_all() {
-        Mode::Serial
-    } else {
-        Mode::Changed
-    };
-    vec![variant(serial), variant(Mode::Parallel)]
+    let mut variants = vec![variant(Mode::Parallel)];
+    match shape {
+        // Each link of a chain has a table of its own. That is slow in every
+        // mode, and checking the tables for changes costs more than it saves.
+        Shape::Deep => {}
+        _ if motion.moves_all() => variants.push(variant(Mode::Serial)),
+        _ => variants.push(variant(Mode::Changed)),
+    }
+    variants
 }
 
 fn edit(world: &World, ids: &mut [Entity], frame: &Frame, mode: Mode) {

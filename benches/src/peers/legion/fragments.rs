@@ -9,29 +9,24 @@ use crate::work::Checksum;
 use crate::work::fragments::{Value, entities, for_each_tag};
 
 pub fn scale(archetypes: usize, size: usize) -> Vec<Contestant> {
-    let mut variants = Vec::new();
-    for packed in [false, true] {
-        let state = || (world(archetypes, size, packed), <&mut Value>::query());
-        let suffix = if packed { ", packed" } else { "" };
-        variants.extend([
-            entry(format!("for_each{suffix}"), state())
-                .run(|(world, query)| query.for_each_mut(world, Value::scale))
-                .checksum(|(world, _)| checksum(world)),
-            entry(format!("chunks{suffix}"), state())
-                .run(|(world, query)| {
-                    for chunk in query.iter_chunks_mut(world) {
-                        chunk.into_components().iter_mut().for_each(Value::scale);
-                    }
-                })
-                .checksum(|(world, _)| checksum(world)),
-        ]);
-    }
-    variants
+    let state = || (packed_world(archetypes, size), <&mut Value>::query());
+    vec![
+        entry("for_each, packed", state())
+            .run(|(world, query)| query.for_each_mut(world, Value::scale))
+            .checksum(|(world, _)| checksum(world)),
+        entry("chunks, packed", state())
+            .run(|(world, query)| {
+                for chunk in query.iter_chunks_mut(world) {
+                    chunk.into_components().iter_mut().for_each(Value::scale);
+                }
+            })
+            .checksum(|(world, _)| checksum(world)),
+    ]
 }
 
 /// A packed world keeps the values of all archetypes in one allocation.
-fn world(archetypes: usize, size: usize, packed: bool) -> World {
-    let groups = Vec::from_iter(packed.then(<(Value,)>::to_group));
+fn packed_world(archetypes: usize, size: usize) -> World {
+    let groups = vec![<(Value,)>::to_group()];
     let mut world = World::new(WorldOptions { groups });
     for (archetype, value) in entities(archetypes, size) {
         let entity = world.push((value,));
@@ -40,9 +35,7 @@ fn world(archetypes: usize, size: usize, packed: bool) -> World {
             .unwrap()
             .add_component(tag));
     }
-    if packed {
-        world.pack(PackOptions::force());
-    }
+    world.pack(PackOptions::force());
     world
 }
 
