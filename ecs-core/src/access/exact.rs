@@ -1,0 +1,131 @@
+//! The run-time half of the model: the check by `TypeId`, and the claims that order jobs.
+
+use std::any::TypeId;
+use std::fmt;
+
+use super::check::find_fault;
+use super::uses::{Role, Subject, Use, Uses};
+use super::{Parameter, Signature, Term};
+use crate::error::{Error, ErrorKind};
+use crate::name::Label;
+
+/// The part of a type that a claim is about.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub(crate) enum Resource {
+    Values,
+    Bits,
+    Array,
+    /// The enabled bits of the members of the type's write group. A query that writes the type may
+    /// test them, and cannot know the members beforehand.
+    GroupBits,
+}
+
+/// A read or write that has to be ordered against jobs.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Claim {
+    pub(crate) label: Label,
+    pub(crate) resource: Resource,
+    pub(crate) write: bool,
+}
+
+impl Claim {
+    pub(crate) fn key(&self) -> (TypeId, Resource) {
+        (self.label.id, self.resource)
+    }
+
+    pub(crate) fn conflicts_with(&self, other: &Self) -> bool {
+        self.key() == other.key() && (self.write || other.write)
+    }
+}
+
+impl fmt::Display for Claim {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.resource {
+            Resource::Values => write!(f, "{}", self.label),
+            Resource::Bits => write!(f, "Enabled<{}>", self.label),
+            Resource::Array => write!(f, "Array<{}>", self.label),
+            Resource::GroupBits => write!(f, "the write group of {}", self.label),
+        }
+    }
+}
+
+/// Refuses a signature whose parameters conflict.
+pub(crate) fn check_exactly(signature: &Signature, parallel: bool) -> Result<(), Error> {
+    let uses = with_exact_keys(Uses::of(signature));
+    let mut params = 0..=signature.params.len();
+    match params.find_map(|param| find_fault(signature, &uses, param, parallel)) {
+        None => Ok(()),
+        Some(fault) => {
+            let subject = fault.subject().map_or_else(String::new, |subject| match subject {
+                Subject::Component(ty) => ty.to_string(),
+                Subject::Array(label) => format!("Array<{label}>"),
+            });
+            let message = fault.describe(signature, &subject).as_str().to_owned();
+            Err(Error::new(ErrorKind::AccessConflict, message))
+        }
+    }
+}
+
+/// The claims of parameters, but for `Jobs` and `OneOf`, which make theirs when they are used.
+pub(crate) fn claims_of(params: &[Parameter], filter: Term) -> Vec<Claim> {
+    claims(&with_exact_keys(Uses::of_params(params, filter)))
+}
+
+/// The claims of one query that is all of `terms`.
+pub(crate) fn claims_of_terms(terms: &[Term]) -> Vec<Claim> {
+    claims(&with_exact_keys(Uses::of_terms(terms)))
+}
+
+fn with_exact_keys(mut uses: Uses) -> Uses {
+    let mut seen = Vec::new();
+    for this in uses.iter_mut() {
+        let identity = match this.subject {
+            Subject::Component(ty) => (ty.id(), Resource::Values),
+            Subject::Array(label) => (label.id, Resource::Array),
+        };
+        let index = seen.iter().position(|other| *other == identity).unwrap_or_else(|| {
+            seen.push(identity);
+            seen.len() - 1
+        });
+        this.key = index as u64 + 1;
+    }
+    uses
+}
+
+fn claims(uses: &Uses) -> Vec<Claim> {
+    let mut claims: Vec<Claim> = Vec::new();
+    let mut add = |label, resource, write| {
+        let claim = Claim { label, resource, write };
+        match claims.iter_mut().find(|other| other.key() == claim.key()) {
+            Some(other) => other.write |= write,
+            None => claims.push(claim),
+        }
+    };
+    let direct = |this: &&Use| !this.site.scheduled && this.site.branch == 0;
+    for this in (0..uses.len).map(|i| uses.get(i)).filter(direct) {
+        match (this.subject, uses.role(this)) {
+            (Subject::Array(label), role) => add(label, Resource::Array, role == Role::Write),
+            (Subject::Component(ty), Role::Read) => add(ty.label, Resource::Values, false),
+            (Subject::Component(ty), Role::Write) => {
+                add(ty.label, Resource::Values, true);
+                add(ty.label, Resource::GroupBits, false);
+            }
+            (Subject::Component(ty), Role::ReadBits) => add(ty.label, Resource::Bits, false),
+            (Subject::Component(ty), Role::WriteBits) => {
+                add(ty.label, Resource::Bits, true);
+                add(ty.label, Resource::GroupBits, false);
+                for group in ty.facts.write_groups {
+                    add(group().label, Resource::GroupBits, true);
+                }
+            }
+            (Subject::Component(ty), Role::ReadVersion) => {
+                add(ty.label, Resource::Values, false);
+                if ty.facts.enableable {
+                    add(ty.label, Resource::Bits, false);
+                }
+            }
+            (_, Role::ImpliedBits | Role::Required | Role::Excluded | Role::EitherState) => {}
+        }
+    }
+    claims
+}

@@ -1,0 +1,120 @@
+//! Who reads and writes what.
+//!
+//! Every query type and parameter type describes itself as a constant tree: a [`Term`] or a
+//! [`Need`]. The same trees are matched against archetypes, turned into job dependencies, and
+//! checked for conflicts. The check is one `const fn` that runs twice: in the user's crate, where
+//! types are told apart by a hash, and on binding to a world, where they are told apart by
+//! `TypeId`. Soundness rests on the second run alone.
+
+mod check;
+mod exact;
+mod text;
+mod uses;
+
+pub use check::{blocks_parallel, check_param};
+pub(crate) use exact::{Claim, Resource, check_exactly, claims_of, claims_of_terms};
+
+use std::any::Any;
+
+use crate::component::ComponentType;
+use crate::name::Label;
+
+type Ty = &'static ComponentType;
+
+/// A part of a query: data to fetch, a condition, or a setting.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs, reason = "each variant is named after the query type that it describes")]
+pub enum Term {
+    Entity,
+    Read(Ty),
+    Write(Ty),
+    Enabled(Ty),
+    EnabledMut(Ty),
+    Has(Ty),
+    Optional(&'static Term),
+    /// The inner data with every write turned into a read.
+    ReadOnly(&'static Term),
+    /// What the inner data requires, without fetching it.
+    Matching(&'static Term),
+    All(&'static [Term]),
+    Or(&'static [Term]),
+    With(Ty),
+    Without(Ty),
+    WithDisabled(Ty),
+    Present(Ty),
+    Absent(Ty),
+    Changed(Ty),
+    OrderChanged,
+    WriteGroups,
+    IncludePrefabs,
+    IncludeDisabled,
+    IgnoreEnabled,
+}
+
+/// What a parameter of a system or job asks of the world.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs, reason = "each variant is named after the parameter that it describes")]
+pub enum Need {
+    Nothing,
+    /// Data of the entity or chunk that a job is visiting.
+    Row(Term),
+    JobIndex,
+    Query(Term),
+    Single(Term),
+    QueryMask(Term),
+    Commands(Label),
+    Emit(Label),
+    Events(Label),
+    Local,
+    Scratch,
+    Array(Label),
+    ArrayMut(Label),
+    /// With the function that refills the array and returns its first element.
+    Fill(Label, fn(&mut Option<Box<dyn Any + Send>>, usize) -> *mut ()),
+    Workers,
+    State,
+    Jobs(&'static Signature),
+    OneOf(&'static [Need]),
+    World,
+}
+
+/// A named parameter.
+#[derive(Clone, Copy, Debug)]
+pub struct Parameter {
+    /// Its name in the user's function.
+    pub name: &'static str,
+    /// What its type asks for.
+    pub need: Need,
+}
+
+/// Whose signature it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the names say it all")]
+pub enum Owner {
+    Query,
+    System,
+    EntityJob,
+    ChunkJob,
+    OnceJob,
+}
+
+/// All that a system, job or query reaches.
+#[derive(Clone, Copy, Debug)]
+pub struct Signature {
+    /// What it belongs to.
+    pub owner: Owner,
+    /// The name in messages.
+    pub name: &'static str,
+    /// The parameters, without `self`.
+    pub params: &'static [Parameter],
+    /// Narrows the entities that a job visits.
+    pub filter: Term,
+    /// Whether the job takes `&mut self`.
+    pub mutates_self: bool,
+}
+
+impl Signature {
+    pub(crate) const fn is_job(&self) -> bool {
+        !matches!(self.owner, Owner::Query | Owner::System)
+    }
+}

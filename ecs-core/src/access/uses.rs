@@ -1,0 +1,265 @@
+//! Flattens a signature into a list of uses: one type, one role, one parameter each.
+//!
+//! A *view* is one set of matched entities: a query parameter, or all the row parameters of a job
+//! with its filter. Two views are disjoint when one requires a type that the other excludes.
+
+use super::{Need, Parameter, Signature, Term, Ty};
+use crate::name::Label;
+
+/// The most uses in one signature. A `const fn` cannot allocate.
+pub(super) const CAPACITY: usize = 1024;
+
+#[derive(Clone, Copy)]
+pub(super) enum Subject {
+    Component(Ty),
+    Array(Label),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    Read,
+    Write,
+    ReadBits,
+    WriteBits,
+    /// Reads the bits only because the view names the type, so `Present` cancels it.
+    ImpliedBits,
+    /// Reads the change version, which writers of the values and of the bits both stamp.
+    ReadVersion,
+    /// Every archetype of the view has the type.
+    Required,
+    /// No archetype of the view has the type.
+    Excluded,
+    /// The view takes the type whatever its bit.
+    EitherState,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Use {
+    pub(super) subject: Subject,
+    /// Equal keys are the same type. Zero is equal to nothing.
+    pub(super) key: u64,
+    pub(super) role: Role,
+    pub(super) site: Site,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Site {
+    /// One past the parameters for a job's filter.
+    pub(super) param: usize,
+    pub(super) view: usize,
+    /// The alternative within a `OneOf`.
+    pub(super) branch: usize,
+    /// Whether this is part of a job that the parameter schedules.
+    pub(super) scheduled: bool,
+    /// Whether the view is the rows that a job visits.
+    pub(super) own_rows: bool,
+}
+
+/// What the terms around a term do to it.
+#[derive(Clone, Copy)]
+struct Context {
+    /// Inside `Option` or `Or`, so the archetype may lack the type.
+    uncertain: bool,
+    optional: bool,
+    read_only: bool,
+    fetched: bool,
+    ignore_enabled: bool,
+}
+
+pub(super) struct Uses {
+    list: [Option<Use>; CAPACITY],
+    pub(super) len: usize,
+    pub(super) overflowed: bool,
+    views: usize,
+}
+
+impl Uses {
+    pub(super) const fn of(signature: &Signature) -> Self {
+        Self::of_params(signature.params, signature.filter)
+    }
+
+    pub(super) const fn of_params(params: &[Parameter], filter: Term) -> Self {
+        let mut uses = Self::new();
+        uses.params(params, filter, None);
+        uses
+    }
+
+    /// The uses of one view that is all of `terms`.
+    pub(super) const fn of_terms(terms: &[Term]) -> Self {
+        let mut uses = Self::new();
+        let site = Site { param: 0, view: 0, branch: 0, scheduled: false, own_rows: false };
+        uses.terms(terms, site, Context::new(ignores_enabled(terms)));
+        uses
+    }
+
+    const fn new() -> Self {
+        Self { list: [None; CAPACITY], len: 0, overflowed: false, views: 0 }
+    }
+
+    pub(super) const fn get(&self, index: usize) -> &Use {
+        self.list[index].as_ref().expect("the index is below `len`")
+    }
+
+    pub(super) fn iter_mut(&mut self) -> impl Iterator<Item = &mut Use> {
+        self.list[..self.len].iter_mut().flatten()
+    }
+
+    /// Whether `view` has a use of `key` in `role`.
+    pub(super) const fn has(&self, view: usize, key: u64, role: Role) -> bool {
+        let mut i = 0;
+        while i < self.len {
+            let other = self.get(i);
+            if other.site.view == view && other.key == key && other.role as u8 == role as u8 {
+                return true;
+            }
+            i += 1;
+        }
+        false
+    }
+
+    /// The role of a use once `Present` is taken into account.
+    pub(super) const fn role(&self, this: &Use) -> Role {
+        match this.role {
+            Role::ImpliedBits if self.has(this.site.view, this.key, Role::EitherState) => {
+                Role::EitherState
+            }
+            Role::ImpliedBits => Role::ReadBits,
+            role => role,
+        }
+    }
+
+    const fn new_view(&mut self) -> usize {
+        self.views += 1;
+        self.views
+    }
+
+    /// `outer` is the site of the `Jobs` parameter that schedules the job that has these.
+    const fn params(&mut self, params: &[Parameter], filter: Term, outer: Option<Site>) {
+        let view = self.new_view();
+        let rows = Context::new(ignores_enabled(&[filter]));
+        let mut param = 0;
+        while param <= params.len() {
+            let site = match outer {
+                Some(outer) => Site { view, scheduled: true, own_rows: true, ..outer },
+                None => Site { param, view, branch: 0, scheduled: false, own_rows: true },
+            };
+            if param == params.len() {
+                self.term(filter, site, rows);
+            } else if let Need::Row(term) = params[param].need {
+                self.term(term, site, rows);
+            } else {
+                self.need(params[param].need, site);
+            }
+            param += 1;
+        }
+    }
+
+    const fn need(&mut self, need: Need, site: Site) {
+        let own_rows = matches!(need, Need::Fill(..));
+        let site = Site { view: self.new_view(), own_rows, ..site };
+        match need {
+            Need::Query(term) | Need::Single(term) => {
+                self.term(term, site, Context::new(ignores_enabled(&[term])));
+            }
+            Need::Array(label) => self.push(Subject::Array(label), Role::Read, site),
+            Need::ArrayMut(label) | Need::Fill(label, _) => {
+                self.push(Subject::Array(label), Role::Write, site);
+            }
+            Need::Jobs(job) => self.params(job.params, job.filter, Some(site)),
+            Need::OneOf(mut needs) => {
+                while let [need, rest @ ..] = needs {
+                    self.need(*need, Site { branch: site.branch * 8 + needs.len(), ..site });
+                    needs = rest;
+                }
+            }
+            _ => {}
+        }
+    }
+
+    const fn terms(&mut self, mut terms: &[Term], site: Site, context: Context) {
+        while let [term, rest @ ..] = terms {
+            self.term(*term, site, context);
+            terms = rest;
+        }
+    }
+
+    const fn term(&mut self, term: Term, site: Site, context: Context) {
+        let writes = !context.read_only;
+        let (ty, role) = match term {
+            Term::Write(ty) if writes => (ty, Some(Role::Write)),
+            Term::EnabledMut(ty) if writes => (ty, Some(Role::WriteBits)),
+            Term::Read(ty) | Term::Write(ty) => (ty, Some(Role::Read)),
+            Term::Enabled(ty) | Term::EnabledMut(ty) => (ty, Some(Role::ReadBits)),
+            Term::Changed(ty) => (ty, Some(Role::ReadVersion)),
+            Term::WithDisabled(ty) => (ty, Some(Role::ReadBits)),
+            Term::Present(ty) if !context.uncertain => (ty, Some(Role::EitherState)),
+            Term::With(ty) => (ty, None),
+            Term::Without(ty) if ty.facts.enableable => {
+                return self.push(Subject::Component(ty), Role::ReadBits, site);
+            }
+            Term::Without(ty) | Term::Absent(ty) if !context.uncertain => {
+                return self.push(Subject::Component(ty), Role::Excluded, site);
+            }
+            Term::Optional(inner) => {
+                return self.term(
+                    *inner,
+                    site,
+                    Context { uncertain: true, optional: true, ..context },
+                );
+            }
+            Term::ReadOnly(inner) => {
+                return self.term(*inner, site, Context { read_only: true, ..context });
+            }
+            Term::Matching(inner) => {
+                return self.term(*inner, site, Context { fetched: false, ..context });
+            }
+            Term::All(terms) => return self.terms(terms, site, context),
+            Term::Or(terms) => {
+                return self.terms(terms, site, Context { uncertain: true, ..context });
+            }
+            _ => return,
+        };
+        let subject = Subject::Component(ty);
+        if let Some(role) = role
+            && context.fetched
+        {
+            self.push(subject, role, site);
+        }
+        if !context.uncertain {
+            self.push(subject, Role::Required, site);
+        }
+        if ty.facts.enableable && !context.optional && !context.ignore_enabled {
+            self.push(subject, Role::ImpliedBits, site);
+        }
+    }
+
+    const fn push(&mut self, subject: Subject, role: Role, site: Site) {
+        let key = match subject {
+            Subject::Component(ty) => ty.facts.key,
+            Subject::Array(_) => 0,
+        };
+        if self.len == CAPACITY {
+            self.overflowed = true;
+        } else {
+            self.list[self.len] = Some(Use { subject, key, role, site });
+            self.len += 1;
+        }
+    }
+}
+
+impl Context {
+    const fn new(ignore_enabled: bool) -> Self {
+        Self { uncertain: false, optional: false, read_only: false, fetched: true, ignore_enabled }
+    }
+}
+
+const fn ignores_enabled(terms: &[Term]) -> bool {
+    match terms {
+        [] => false,
+        [Term::IgnoreEnabled, ..] => true,
+        [Term::All(inner) | Term::Or(inner), rest @ ..] => {
+            ignores_enabled(inner) || ignores_enabled(rest)
+        }
+        [_, rest @ ..] => ignores_enabled(rest),
+    }
+}

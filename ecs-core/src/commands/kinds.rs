@@ -1,0 +1,59 @@
+//! The types that commands are stored as, and what each does at playback.
+
+use super::list::Command;
+use super::playback::Playback;
+use crate::component::{Bundle, Sendable};
+use crate::entity::Entity;
+use crate::error::Error;
+use crate::name::ShortName;
+use crate::storage::Ids;
+
+pub(super) struct Spawn<B>(pub(super) Sendable<B>);
+
+impl<B: Bundle> Command for Spawn<B> {
+    fn play(commands: impl ExactSizeIterator<Item = Self>, playback: &mut Playback<'_>) {
+        let (ids, placeholders) = (playback.take_ids(commands.len()), playback.placeholders);
+        let bundles = commands.map(|Self(bundle)| placeholders.resolve_in(bundle.into_inner()));
+        let (storage, version) = playback.world.kernel.storage_mut();
+        let spawned = storage.spawn_batch(bundles, Ids::Reserved(ids), version);
+        playback.report(spawned.map_err(|error| {
+            error.within(&format_args!("cannot spawn `{}`", ShortName::of::<B>()))
+        }));
+    }
+}
+
+pub(super) struct Instantiate(pub(super) Entity);
+
+impl Command for Instantiate {
+    fn play(commands: impl ExactSizeIterator<Item = Self>, playback: &mut Playback<'_>) {
+        for Self(prefab) in commands {
+            let (prefab, id) = (playback.target(prefab), playback.take_ids(1));
+            let made = playback.world.instantiate_with(prefab, 1, id, |_, _| ());
+            playback.report(made);
+        }
+    }
+}
+
+pub(super) struct Despawn(pub(super) Entity);
+
+impl Command for Despawn {
+    fn play(commands: impl ExactSizeIterator<Item = Self>, playback: &mut Playback<'_>) {
+        for Self(entity) in commands {
+            if let Some(entity) = playback.target_unless_gone(entity, "despawn") {
+                playback.world.despawn_if_alive(entity);
+            }
+        }
+    }
+}
+
+/// Any other command. Each closure has a type of its own, and so a shelf of its own.
+pub(super) struct Call<F>(pub(super) F);
+
+impl<F: FnOnce(&mut Playback<'_>) -> Result<(), Error> + Send + 'static> Command for Call<F> {
+    fn play(commands: impl ExactSizeIterator<Item = Self>, playback: &mut Playback<'_>) {
+        for Self(call) in commands {
+            let result = call(playback);
+            playback.report(result);
+        }
+    }
+}

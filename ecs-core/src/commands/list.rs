@@ -1,0 +1,188 @@
+//! The commands of one thread, in the order they were recorded.
+//!
+//! Commands of one type share a *shelf*, a plain vector. *Runs* keep the order across shelves, and
+//! let playback take like commands as a batch.
+
+use std::any::{Any, TypeId};
+use std::fmt;
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use crossbeam_utils::CachePadded;
+
+use super::playback::Playback;
+use crate::entity::Entity;
+
+/// The sort key of commands that were given none. They play last.
+const UNKEYED: usize = usize::MAX;
+
+pub(super) trait Command: Send + Sized + 'static {
+    /// Applies neighbouring commands, with the same result as one at a time.
+    fn play(commands: impl ExactSizeIterator<Item = Self>, playback: &mut Playback<'_>);
+}
+
+trait Shelf: Any + Send {
+    fn play(&mut self, range: Range<usize>, playback: &mut Playback<'_>);
+    fn clear(&mut self);
+}
+
+/// Padded, since each thread writes the length of its own.
+type ShelfOf<C> = CachePadded<Vec<Option<C>>>;
+
+impl<C: Command> Shelf for ShelfOf<C> {
+    fn play(&mut self, range: Range<usize>, playback: &mut Playback<'_>) {
+        C::play(
+            self[range].iter_mut().map(|command| command.take().expect("a command plays once")),
+            playback,
+        );
+    }
+
+    fn clear(&mut self) {
+        Vec::clear(self);
+    }
+}
+
+/// Neighbouring commands of one type and one sort key.
+#[derive(Clone)]
+pub(super) struct Run {
+    pub(super) key: usize,
+    /// Its place among the list's runs.
+    pub(super) number: usize,
+    pub(super) shelf: usize,
+    pub(super) range: Range<usize>,
+    /// How many placeholders the list had given out before.
+    pub(super) placeholders_before: usize,
+}
+
+/// Records commands. [`Commands`](crate::Commands) and [`CommandBuffer`](super::CommandBuffer)
+/// deref to it, so a helper that takes `&mut CommandList` works with both.
+///
+/// A command that cannot apply is skipped and reported, and the rest still play. Despawning or
+/// removing what is already gone is no fault.
+pub struct CommandList {
+    shelves: Vec<(TypeId, Box<dyn Shelf>)>,
+    pub(super) runs: Vec<Run>,
+    key: usize,
+    /// The lane of the next placeholder. An owned buffer takes one when it needs one.
+    lane: Option<u64>,
+    /// Each lane in use, and how many placeholders were given out before it.
+    pub(super) lanes: Vec<(u64, usize)>,
+    pub(super) placeholders: usize,
+    pub(super) in_job: bool,
+}
+
+impl CommandList {
+    pub(crate) fn new() -> Self {
+        Self {
+            shelves: Vec::new(),
+            runs: Vec::new(),
+            key: UNKEYED,
+            lane: None,
+            lanes: Vec::new(),
+            placeholders: 0,
+            in_job: false,
+        }
+    }
+
+    /// Whether nothing has been recorded.
+    pub fn is_empty(&self) -> bool {
+        self.runs.is_empty()
+    }
+
+    /// Gives the following commands a sort key. It lasts until the system returns, or until a job
+    /// moves on to its next entity or chunk.
+    ///
+    /// The commands of one system run or job play in ascending order of their keys, and those
+    /// without one last. Equal keys keep the order of the entities, so no key is needed to be
+    /// deterministic.
+    #[inline]
+    pub fn sort_key(&mut self, key: usize) -> &mut Self {
+        self.key = key;
+        self
+    }
+
+    /// Readies the list for one call of a system or job.
+    #[inline(always)]
+    pub(crate) fn enter(&mut self, lane: u64, in_job: bool) {
+        (self.key, self.lane, self.in_job) = (UNKEYED, Some(lane), in_job);
+    }
+
+    #[inline]
+    pub(super) fn push<C: Command>(&mut self, command: C) {
+        let last = self.runs.last().map(|run| run.shelf);
+        let shelf = last
+            .filter(|&shelf| self.shelves[shelf].0 == TypeId::of::<C>())
+            .unwrap_or_else(|| self.shelf::<C>());
+        let any: &mut dyn Any = &mut *self.shelves[shelf].1;
+        let commands = any.downcast_mut::<ShelfOf<C>>().expect("a shelf is filed under its type");
+        commands.push(Some(command));
+        match self.runs.last_mut() {
+            Some(run) if run.shelf == shelf && run.key == self.key => run.range.end += 1,
+            _ => {
+                let range = commands.len() - 1..commands.len();
+                self.runs.push(Run {
+                    key: self.key,
+                    number: self.runs.len(),
+                    shelf,
+                    range,
+                    placeholders_before: self.placeholders,
+                });
+            }
+        }
+    }
+
+    fn shelf<C: Command>(&mut self) -> usize {
+        self.shelves.iter().position(|(id, _)| *id == TypeId::of::<C>()).unwrap_or_else(|| {
+            self.shelves.push((TypeId::of::<C>(), Box::<ShelfOf<C>>::default()));
+            self.shelves.len() - 1
+        })
+    }
+
+    /// Records a command that creates an entity, and returns its placeholder.
+    #[inline]
+    #[track_caller]
+    pub(super) fn push_creating<C: Command>(&mut self, command: C) -> Entity {
+        let lane = *self.lane.get_or_insert_with(owned_lane);
+        if self.lanes.last().is_none_or(|(last, _)| *last != lane) {
+            self.lanes.push((lane, self.placeholders));
+        }
+        let ordinal = self.placeholders - self.lanes[self.lanes.len() - 1].1;
+        assert!(
+            ordinal < Entity::ORDINALS as usize,
+            "one system run, or one chunk of a job, can record at most {} new entities",
+            Entity::ORDINALS
+        );
+        self.push(command);
+        self.placeholders += 1;
+        Entity::placeholder(lane, ordinal as u32)
+    }
+
+    pub(super) fn play(&mut self, run: &Run, playback: &mut Playback<'_>) {
+        self.shelves[run.shelf].1.play(run.range.clone(), playback);
+    }
+
+    /// Drops the commands and keeps the memory.
+    #[inline]
+    pub(crate) fn clear(&mut self) {
+        if !self.runs.is_empty() {
+            self.runs.clear();
+            self.lanes.clear();
+            (self.key, self.lane, self.placeholders) = (UNKEYED, None, 0);
+            self.shelves.iter_mut().for_each(|(_, shelf)| shelf.clear());
+        }
+    }
+}
+
+/// A lane for a buffer that has no world to ask. These come from the upper half of all lanes.
+/// Playback replaces every placeholder that it meets, so the number reaches no world.
+fn owned_lane() -> u64 {
+    static TAKEN: AtomicU64 = AtomicU64::new(0);
+    Entity::LANES / 2 + TAKEN.fetch_add(1, Relaxed) % (Entity::LANES / 2)
+}
+
+impl fmt::Debug for CommandList {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let commands: usize = self.runs.iter().map(|run| run.range.len()).sum();
+        f.debug_struct("CommandList").field("commands", &commands).finish()
+    }
+}

@@ -1,0 +1,20 @@
+//! Structural changes that are recorded now and made later.
+//!
+//! Each batch of a job records into a [`CommandList`] of its own, so recording takes no lock. The
+//! lists of one system run or job form a `Recording`, and recordings wait in a `Queue`: that of a
+//! playback point, or that of a [`CommandBuffer`].
+
+mod buffer;
+mod kinds;
+mod list;
+mod playback;
+mod point;
+mod queue;
+mod record;
+
+pub use buffer::CommandBuffer;
+pub use list::CommandList;
+pub use point::PlaybackPoint;
+pub(crate) use point::Point;
+pub(crate) use queue::{Origin, Pending, Recording, Recordings};
+pub use record::DeferredSelection;

@@ -1,0 +1,114 @@
+//! What a command can reach while it plays: the world, and the ids behind placeholders.
+
+use std::ops::Range;
+
+use super::Origin;
+use crate::component::{Buffer, Bundle, ComponentType, LinkedEntityGroup, Sendable, map_bundle};
+use crate::entity::Entity;
+use crate::error::{Error, Faults};
+use crate::query::QueryFilter;
+use crate::world::World;
+
+/// The ids that were reserved for one playback.
+#[derive(Default)]
+pub(super) struct Placeholders {
+    pub(super) ids: Vec<Entity>,
+    /// Each lane and its part of `ids`, sorted by lane.
+    pub(super) lanes: Vec<(u64, Range<usize>)>,
+}
+
+impl Placeholders {
+    /// `None` for a placeholder of another playback.
+    #[inline]
+    fn resolve(&self, entity: Entity) -> Option<Entity> {
+        if !entity.is_placeholder() {
+            return Some(entity);
+        }
+        let (lane, ordinal) = entity.lane_and_ordinal();
+        let index = self.lanes.binary_search_by_key(&lane, |(lane, _)| *lane).ok()?;
+        self.ids[self.lanes[index].1.clone()].get(ordinal as usize).copied()
+    }
+
+    #[inline]
+    pub(super) fn resolve_or_null(&self, entity: Entity) -> Entity {
+        self.resolve(entity).unwrap_or(Entity::NULL)
+    }
+
+    #[inline]
+    pub(super) fn resolve_in<B: Bundle>(&self, mut bundle: B) -> B {
+        map_bundle(&mut bundle, &mut |entity| self.resolve_or_null(entity));
+        bundle
+    }
+}
+
+pub(super) struct Playback<'a> {
+    pub(super) world: &'a mut World,
+    pub(super) placeholders: &'a Placeholders,
+    /// The index of the id of the next command that creates an entity.
+    pub(super) next_id: usize,
+    pub(super) origin: Origin,
+    pub(super) faults: &'a mut Faults,
+}
+
+impl<'a> Playback<'a> {
+    pub(super) fn take_ids(&mut self, count: usize) -> &'a [Entity] {
+        self.next_id += count;
+        &self.placeholders.ids[self.next_id - count..self.next_id]
+    }
+
+    /// A foreign placeholder stays as it is, so that the error can say what it is.
+    #[inline]
+    pub(super) fn target(&self, entity: Entity) -> Entity {
+        self.placeholders.resolve(entity).unwrap_or(entity)
+    }
+
+    /// The target of a command that a dead entity makes harmless. A placeholder that is used too
+    /// early, or in another playback, is a fault all the same.
+    #[inline]
+    pub(super) fn target_unless_gone(&mut self, entity: Entity, action: &str) -> Option<Entity> {
+        let target = self.target(entity);
+        if self.world.contains(target) {
+            return Some(target);
+        }
+        if target.is_placeholder() || self.world.kernel.storage().slots().is_reserved(target) {
+            self.report(Err(Error::no_such_entity(action, entity)));
+        }
+        None
+    }
+
+    #[inline]
+    pub(super) fn unpack<B: Bundle>(&self, bundle: Sendable<B>) -> B {
+        self.placeholders.resolve_in(bundle.into_inner())
+    }
+
+    #[inline]
+    pub(super) fn report(&mut self, result: Result<(), Error>) {
+        if let Err(error) = result {
+            self.faults.push(error.within(&self.origin));
+        }
+    }
+
+    /// Applies a clone of `value` to each member of a group that passes the mask `F`.
+    pub(super) fn for_members<F: QueryFilter, B: Bundle + Clone>(
+        &mut self,
+        owner: Entity,
+        value: Sendable<B>,
+        apply: fn(&mut World, Entity, B) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let value = self.unpack(value);
+        let Some(mut members) = self.world.group_of(owner).map(Vec::from_iter) else {
+            return Err(self.world.missing(
+                "follow",
+                ComponentType::of::<Buffer<LinkedEntityGroup>>(),
+                owner,
+            ));
+        };
+        let mask = self.world.mask::<F>();
+        members.retain(|&member| mask.matches(member));
+        for member in members {
+            let applied = apply(self.world, member, value.clone());
+            self.report(applied);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,303 @@
+//! The commands that can be recorded.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use super::CommandList;
+use super::kinds::{Call, Despawn, Instantiate, Spawn};
+use super::playback::Playback;
+use crate::component::kind::{Kind, Shared};
+use crate::component::{
+    Buffer, BufferElement, Bundle, Component, ComponentType, Enableable, Sendable,
+};
+use crate::entity::Entity;
+use crate::error::{Error, Outcome};
+use crate::name::ShortName;
+use crate::query::{DynamicQuery, QueryFilter, Selection};
+use crate::world::World;
+
+#[inline]
+#[track_caller]
+fn check_target(entity: Entity) {
+    assert!(!entity.is_null(), "cannot record a command for the null entity");
+}
+
+/// Each command does at playback what the [`World`] method of its name does.
+///
+/// # Panics
+///
+/// Recording panics if the target is [`Entity::NULL`], or if a job records a managed value.
+impl CommandList {
+    #[inline]
+    #[track_caller]
+    fn carry<B: Bundle>(&self, bundle: B) -> Sendable<B> {
+        assert!(
+            !(const { B::PARTS.has_managed() } && self.in_job),
+            "a job cannot record `{}`: it is managed\nhelp: record it in a plain `#[system]`, or make the \
+             value inside `commands.run(..)`",
+            ShortName::of::<B>()
+        );
+        Sendable::new(bundle)
+    }
+
+    #[inline]
+    fn call(&mut self, call: impl FnOnce(&mut Playback<'_>) -> Result<(), Error> + Send + 'static) {
+        self.push(Call(call));
+    }
+
+    /// Records a call that is given its target, with a placeholder resolved.
+    #[inline]
+    #[track_caller]
+    fn call_on(
+        &mut self,
+        entity: Entity,
+        call: impl FnOnce(&mut Playback<'_>, Entity) -> Result<(), Error> + Send + 'static,
+    ) {
+        check_target(entity);
+        self.call(move |playback| call(playback, playback.target(entity)));
+    }
+
+    /// Spawns an entity, and returns a placeholder for it.
+    ///
+    /// Later commands of the same playback can target the placeholder, and any of them can hold it
+    /// in a component: playback puts the real id in its place. Anywhere else it is a dead entity.
+    #[inline]
+    #[track_caller]
+    pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
+        let bundle = self.carry(bundle);
+        self.push_creating(Spawn(bundle))
+    }
+
+    /// Instantiates a prefab, and returns a placeholder as [`spawn`](Self::spawn) does.
+    #[inline]
+    #[track_caller]
+    pub fn instantiate(&mut self, prefab: Entity) -> Entity {
+        check_target(prefab);
+        self.push_creating(Instantiate(prefab))
+    }
+
+    /// Despawns an entity and its group, if it is still there.
+    #[inline]
+    #[track_caller]
+    pub fn despawn(&mut self, entity: Entity) {
+        check_target(entity);
+        self.push(Despawn(entity));
+    }
+
+    /// Adds components, and overwrites those that the entity has.
+    #[inline]
+    #[track_caller]
+    pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) {
+        let bundle = self.carry(bundle);
+        self.call_on(entity, |playback, entity| {
+            playback.world.insert(entity, playback.unpack(bundle))
+        });
+    }
+
+    /// Overwrites a component, a whole buffer for one. It is a fault if the entity then lacks it.
+    #[inline]
+    #[track_caller]
+    pub fn set<T: Component>(&mut self, entity: Entity, value: T) {
+        let value = self.carry(value);
+        self.call_on(entity, |playback, entity| playback.world.set(entity, playback.unpack(value)));
+    }
+
+    /// Removes the components of `B`, if the entity is still there.
+    #[inline]
+    #[track_caller]
+    pub fn remove<B: Bundle>(&mut self, entity: Entity) {
+        check_target(entity);
+        self.call(move |playback| match playback.target_unless_gone(entity, "remove from") {
+            Some(entity) => playback.world.remove::<B>(entity),
+            None => Ok(()),
+        });
+    }
+
+    /// Adds an element to the end of a buffer. It is a fault if the entity then lacks the buffer.
+    #[inline]
+    #[track_caller]
+    pub fn append<T: BufferElement>(&mut self, entity: Entity, mut element: T) {
+        self.call_on(entity, |playback, entity| {
+            if let Some(map_entities) = T::SPEC.map_entities {
+                map_entities(&mut element, &mut |entity| {
+                    playback.placeholders.resolve_or_null(entity)
+                });
+            }
+            match playback.world.get_mut::<Buffer<T>>(entity) {
+                Some(buffer) => buffer.push(element),
+                None => {
+                    return Err(playback.world.missing(
+                        "append to",
+                        ComponentType::of::<Buffer<T>>(),
+                        entity,
+                    ));
+                }
+            }
+            Ok(())
+        });
+    }
+
+    /// Sets the enabled bit of `T`.
+    #[inline]
+    #[track_caller]
+    pub fn set_enabled<T: Component + Enableable>(&mut self, entity: Entity, enabled: bool) {
+        self.call_on(entity, move |playback, entity| {
+            playback.world.set_enabled::<T>(entity, enabled)
+        });
+    }
+
+    /// Removes or adds [`Disabled`](crate::Disabled) on an entity and its group.
+    #[inline]
+    #[track_caller]
+    pub fn set_active(&mut self, entity: Entity, active: bool) {
+        self.call_on(entity, move |playback, entity| playback.world.set_active(entity, active));
+    }
+
+    /// Inserts a clone of `bundle` into each member of the owner's group that passes the mask `F`.
+    #[track_caller]
+    pub fn insert_linked<F: QueryFilter + 'static, B: Bundle + Clone>(
+        &mut self,
+        owner: Entity,
+        bundle: B,
+    ) {
+        let bundle = self.carry(bundle);
+        self.call_on(owner, |playback, owner| {
+            playback.for_members::<F, B>(owner, bundle, World::insert)
+        });
+    }
+
+    /// Sets `T` on each member of the owner's group that passes the mask `F`.
+    #[track_caller]
+    pub fn set_linked<F: QueryFilter + 'static, T: Component + Clone>(
+        &mut self,
+        owner: Entity,
+        value: T,
+    ) {
+        let value = self.carry(value);
+        self.call_on(owner, |playback, owner| {
+            playback.for_members::<F, T>(owner, value, World::set)
+        });
+    }
+
+    /// Starts a command for all the entities that pass the filter `F` at playback.
+    pub fn select<F: QueryFilter + 'static>(
+        &mut self,
+    ) -> DeferredSelection<'_, F, impl Narrow<F> + use<F>> {
+        DeferredSelection {
+            list: self,
+            narrow: narrowing(|selection| selection),
+            marker: PhantomData,
+        }
+    }
+
+    /// Runs a closure with the whole world. It returns nothing, or a `Result`.
+    ///
+    /// Placeholders that it captures are not resolved; [`run_on`](Self::run_on) resolves one.
+    #[inline]
+    pub fn run<R: Outcome>(&mut self, closure: impl FnOnce(&mut World) -> R + Send + 'static) {
+        self.call(|playback| closure(playback.world).into_result());
+    }
+
+    /// Runs a closure with the whole world and an entity, which may be a placeholder. It is a fault
+    /// if the entity is gone by then.
+    #[inline]
+    #[track_caller]
+    pub fn run_on<R: Outcome>(
+        &mut self,
+        entity: Entity,
+        closure: impl FnOnce(&mut World, Entity) -> R + Send + 'static,
+    ) {
+        self.call_on(entity, |playback, entity| {
+            if playback.world.contains(entity) {
+                closure(playback.world, entity).into_result()
+            } else {
+                Err(Error::no_such_entity("run a closure on", entity))
+            }
+        });
+    }
+}
+
+/// Applies the run-time conditions of a [`DeferredSelection`].
+pub trait Narrow<F>: for<'w> FnOnce(Selection<'w, F>) -> Selection<'w, F> + Send + 'static {}
+
+impl<F, N: for<'w> FnOnce(Selection<'w, F>) -> Selection<'w, F> + Send + 'static> Narrow<F> for N {}
+
+/// Tells the compiler that a closure returns the lifetime that it takes.
+fn narrowing<F, N: for<'w> FnOnce(Selection<'w, F>) -> Selection<'w, F>>(narrow: N) -> N {
+    narrow
+}
+
+/// A [`Selection`] that is made at playback. See [`CommandList::select`].
+#[must_use = "a selection records nothing until one of its methods is called"]
+pub struct DeferredSelection<'a, F, N> {
+    list: &'a mut CommandList,
+    narrow: N,
+    marker: PhantomData<fn() -> F>,
+}
+
+impl<'a, F: QueryFilter + 'static, N: Narrow<F>> DeferredSelection<'a, F, N> {
+    /// Keeps only the entities whose shared `T` equals `value`.
+    pub fn with_shared<T: Component<Kind = Shared> + Send + Sync>(
+        self,
+        value: T,
+    ) -> DeferredSelection<'a, F, impl Narrow<F>>
+    where
+        Shared: Kind<T>,
+    {
+        let Self { list, narrow, marker } = self;
+        DeferredSelection {
+            list,
+            narrow: narrowing(|selection| narrow(selection).with_shared(value)),
+            marker,
+        }
+    }
+
+    /// Adds conditions that were built at run time.
+    pub fn with_query(
+        self,
+        conditions: &DynamicQuery,
+    ) -> DeferredSelection<'a, F, impl Narrow<F> + use<F, N>> {
+        let (Self { list, narrow, marker }, conditions) = (self, conditions.clone());
+        DeferredSelection {
+            list,
+            narrow: narrowing(move |selection| narrow(selection).with_query(&conditions)),
+            marker,
+        }
+    }
+
+    /// Records [`Selection::insert`].
+    #[track_caller]
+    pub fn insert<B: Bundle + Clone>(self, bundle: B) {
+        let (bundle, narrow) = (self.list.carry(bundle), self.narrow);
+        self.list.call(|playback| {
+            let bundle = playback.unpack(bundle);
+            narrow(playback.world.select()).insert(bundle).map(drop)
+        });
+    }
+
+    /// Records [`Selection::remove`].
+    pub fn remove<B: Bundle>(self) {
+        let narrow = self.narrow;
+        self.list.call(|playback| narrow(playback.world.select()).remove::<B>().map(drop));
+    }
+
+    /// Records [`Selection::despawn`].
+    pub fn despawn(self) {
+        let narrow = self.narrow;
+        self.list.call(|playback| narrow(playback.world.select()).despawn().map(drop));
+    }
+
+    /// Records [`Selection::set_enabled`].
+    pub fn set_enabled<T: Component + Enableable>(self, enabled: bool) {
+        let narrow = self.narrow;
+        self.list.call(move |playback| {
+            narrow(playback.world.select()).set_enabled::<T>(enabled).map(drop)
+        });
+    }
+}
+
+impl<F, N> fmt::Debug for DeferredSelection<'_, F, N> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "DeferredSelection<{}>", ShortName::of::<F>())
+    }
+}

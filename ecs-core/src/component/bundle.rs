@@ -1,0 +1,131 @@
+//! Sets of components that are spawned, inserted or removed together.
+
+use super::thread_bound::ThreadBound;
+use super::{Component, ComponentType, Place};
+use crate::entity::Entity;
+
+/// A component, a tuple of bundles, or a struct with `#[derive(Bundle)]`.
+///
+/// # Safety
+///
+/// `visit` must show each component of `PARTS` once, in order, and do nothing else. The value must
+/// consist of those components alone, since storage moves them out and forgets the rest.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is neither a component nor a bundle",
+    label = "not a bundle",
+    note = "add `#[derive(Component)]` to it, or `#[derive(Bundle)]` if its fields are components",
+    note = "a tuple holds at most 16 bundles; nest tuples for more"
+)]
+pub unsafe trait Bundle: Sized + 'static {
+    #[doc(hidden)]
+    const PARTS: Parts;
+
+    #[doc(hidden)]
+    fn visit<V: Visitor>(&mut self, visitor: &mut V);
+}
+
+/// Is shown the components of a bundle.
+pub trait Visitor {
+    /// Takes the next component.
+    fn component<T: Component>(&mut self, value: &mut T);
+}
+
+/// The component types of a bundle.
+#[derive(Clone, Copy)]
+pub enum Parts {
+    /// One component.
+    One(&'static ComponentType),
+    /// Nested bundles.
+    Many(&'static [Parts]),
+}
+
+impl Parts {
+    pub(crate) fn types(self) -> Vec<&'static ComponentType> {
+        match self {
+            Self::One(ty) => vec![ty],
+            Self::Many(parts) => parts.iter().flat_map(|part| part.types()).collect(),
+        }
+    }
+
+    /// Whether there is a shared component, and whether there is a managed one.
+    const fn shared_and_managed(self) -> (bool, bool) {
+        match self {
+            Self::One(ty) => (matches!(ty.place, Place::Table), ty.managed),
+            Self::Many([]) => (false, false),
+            Self::Many([first, rest @ ..]) => {
+                let (a, b) = (first.shared_and_managed(), Self::Many(rest).shared_and_managed());
+                (a.0 || b.0, a.1 || b.1)
+            }
+        }
+    }
+
+    pub(crate) const fn has_shared(self) -> bool {
+        self.shared_and_managed().0
+    }
+
+    pub(crate) const fn has_managed(self) -> bool {
+        self.shared_and_managed().1
+    }
+}
+
+#[diagnostic::do_not_recommend]
+// SAFETY: The value is its one component.
+unsafe impl<T: Component> Bundle for T {
+    const PARTS: Parts = Parts::One(ComponentType::of::<T>());
+
+    #[inline(always)]
+    fn visit<V: Visitor>(&mut self, visitor: &mut V) {
+        visitor.component(self);
+    }
+}
+
+macro_rules! tuple {
+    ($($ty:ident $var:ident)*) => {
+        // SAFETY: Both items list the elements in order.
+        unsafe impl<$($ty: Bundle),*> Bundle for ($($ty,)*) {
+            const PARTS: Parts = Parts::Many(&[$($ty::PARTS),*]);
+
+            #[inline(always)]
+            fn visit<V: Visitor>(&mut self, _visitor: &mut V) {
+                let ($($var,)*) = self;
+                $($var.visit(_visitor);)*
+            }
+        }
+    };
+}
+for_tuples!(tuple);
+
+/// Rewrites the entity ids in every component of a bundle.
+#[inline]
+pub(crate) fn map_bundle<B: Bundle>(bundle: &mut B, map: &mut dyn FnMut(Entity) -> Entity) {
+    struct Mapping<'a>(&'a mut dyn FnMut(Entity) -> Entity);
+    impl Visitor for Mapping<'_> {
+        #[inline]
+        fn component<T: Component>(&mut self, value: &mut T) {
+            if let Some(map_entities) = T::SPEC.map_entities {
+                map_entities(value, self.0);
+            }
+        }
+    }
+    bundle.visit(&mut Mapping(map));
+}
+
+/// A bundle that is `Send`: one with a managed component is bound to its thread.
+pub(crate) struct Sendable<B>(ThreadBound<B>);
+
+impl<B: Bundle> Sendable<B> {
+    #[inline]
+    pub(crate) fn new(bundle: B) -> Self {
+        if const { B::PARTS.has_managed() } {
+            Self(ThreadBound::new(bundle))
+        } else {
+            // SAFETY: A bundle is only its components, and all but managed ones are `Send + Sync`.
+            Self(unsafe { ThreadBound::unbound(bundle) })
+        }
+    }
+
+    #[inline]
+    pub(crate) fn into_inner(self) -> B {
+        self.0.into_inner()
+    }
+}

@@ -1,0 +1,193 @@
+//! A component type as plain data, so that storage needs no generics.
+//!
+//! Layout, drop and identity come from `T` itself. Only the options and the safe, typed hooks
+//! come from its `Component` implementation.
+
+use std::alloc::Layout;
+use std::any::{Any, TypeId};
+use std::fmt;
+use std::ptr;
+
+use super::kind::{Kind, Place};
+use super::{Component, Facts, Stored};
+use crate::entity::Entity;
+use crate::name::Label;
+
+/// A shared value with its type erased.
+pub(crate) type AnyValue = dyn Any + Send + Sync;
+
+type Mapper<'a> = &'a mut dyn FnMut(Entity) -> Entity;
+
+/// The run-time description of a component type. It prints as the type's name.
+pub struct ComponentType {
+    pub(crate) label: Label,
+    pub(crate) facts: Facts,
+    pub(crate) layout: Layout,
+    pub(crate) place: Place,
+    pub(crate) managed: bool,
+    pub(crate) drop: Option<unsafe fn(*mut u8, usize)>,
+    pub(crate) clone: Option<unsafe fn(Strided, Strided, usize)>,
+    pub(crate) default: Option<unsafe fn(*mut u8)>,
+    pub(crate) debug: Option<unsafe fn(*const u8, &mut fmt::Formatter<'_>) -> fmt::Result>,
+    pub(crate) map_entities: Option<unsafe fn(*mut u8, Mapper<'_>)>,
+    pub(crate) shared: Option<SharedHooks>,
+}
+
+/// The first of several values, and how many values lie from one to the next.
+pub(crate) type Strided = (*mut u8, usize);
+
+pub(crate) struct SharedHooks {
+    pub(crate) hash: fn(&AnyValue) -> u64,
+    pub(crate) eq: fn(&AnyValue, &AnyValue) -> bool,
+    /// A clone with its entities mapped, or `None` if the type is not `Clone`.
+    pub(crate) copy: fn(&AnyValue, Mapper<'_>) -> Option<Box<AnyValue>>,
+}
+
+impl ComponentType {
+    /// The description of `T`.
+    #[inline]
+    pub const fn of<T: Component>() -> &'static Self {
+        const { &Self::describe::<T>() }
+    }
+
+    const fn describe<T: Component>() -> Self {
+        let spec = T::SPEC;
+        let is_shared = matches!(T::Kind::PLACE, Place::Table);
+        Self {
+            label: Label::of::<T>(),
+            facts: spec.facts,
+            layout: Layout::new::<Stored<T>>(),
+            place: T::Kind::PLACE,
+            managed: T::Kind::MANAGED,
+            drop: if std::mem::needs_drop::<Stored<T>>() { Some(drop_many::<T>) } else { None },
+            clone: if spec.clone.is_some() { Some(clone_many::<T>) } else { None },
+            default: if T::Kind::DEFAULT.is_some() { Some(write_default::<T>) } else { None },
+            debug: if spec.debug.is_some() { Some(debug::<T>) } else { None },
+            map_entities: if spec.map_entities.is_some() { Some(map_entities::<T>) } else { None },
+            shared: if is_shared {
+                Some(SharedHooks { hash: hash::<T>, eq: eq::<T>, copy: copy::<T> })
+            } else {
+                None
+            },
+        }
+    }
+
+    /// The identity of the type.
+    #[inline]
+    pub fn id(&self) -> TypeId {
+        self.label.id
+    }
+
+    /// The bytes that each entity's row spends on the type.
+    pub fn row_size(&self) -> usize {
+        if self.place == Place::Row { self.layout.size() } else { 0 }
+    }
+
+    /// Whether a world can copy values of the type.
+    pub fn is_cloneable(&self) -> bool {
+        self.clone.is_some()
+    }
+}
+
+impl PartialEq for ComponentType {
+    fn eq(&self, other: &Self) -> bool {
+        self.id() == other.id()
+    }
+}
+
+impl Eq for ComponentType {}
+
+impl fmt::Display for ComponentType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(&self.label, f)
+    }
+}
+
+impl fmt::Debug for ComponentType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+const DESCRIBED: &str = "`describe` installs a hook only where the type has it";
+
+/// # Safety
+///
+/// `first` must start `count` stored `T`s that are never used again.
+unsafe fn drop_many<T: Component>(first: *mut u8, count: usize) {
+    // SAFETY: As the caller vouches.
+    unsafe { ptr::slice_from_raw_parts_mut(first.cast::<Stored<T>>(), count).drop_in_place() }
+}
+
+/// Writes `count` clones, or none if one of them panics.
+///
+/// # Safety
+///
+/// `from` must step over `count` stored `T`s, and `to` over as many vacant places for them.
+unsafe fn clone_many<T: Component>(from: Strided, to: Strided, count: usize) {
+    struct Written<S>(*mut S, usize, usize);
+    impl<S> Drop for Written<S> {
+        fn drop(&mut self) {
+            let Self(first, step, count) = *self;
+            // SAFETY: These places were written below, and the caller still counts them vacant.
+            (0..count).for_each(|i| unsafe { first.add(i * step).drop_in_place() });
+        }
+    }
+
+    let clone = T::SPEC.clone.expect(DESCRIBED);
+    let mut written = Written(to.0.cast::<Stored<T>>(), to.1, 0);
+    for i in 0..count {
+        // SAFETY: `i < count`, for which the caller vouches.
+        unsafe {
+            let original = T::Kind::peel(&*from.0.cast::<Stored<T>>().add(i * from.1));
+            written.0.add(i * to.1).write(T::Kind::wrap(clone(original)));
+        }
+        written.2 += 1;
+    }
+    std::mem::forget(written);
+}
+
+/// # Safety
+///
+/// `place` must be a vacant place for a stored `T`.
+unsafe fn write_default<T: Component>(place: *mut u8) {
+    let value = T::Kind::wrap(T::Kind::DEFAULT.expect(DESCRIBED)());
+    // SAFETY: As the caller vouches.
+    unsafe { place.cast::<Stored<T>>().write(value) }
+}
+
+/// # Safety
+///
+/// `value` must be a stored `T` that nobody writes meanwhile.
+unsafe fn debug<T: Component>(value: *const u8, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    // SAFETY: As the caller vouches.
+    T::SPEC.debug.expect(DESCRIBED)(T::Kind::peel(unsafe { &*value.cast() }), f)
+}
+
+/// # Safety
+///
+/// `value` must be a stored `T` that nobody else uses meanwhile.
+unsafe fn map_entities<T: Component>(value: *mut u8, map: Mapper<'_>) {
+    // SAFETY: As the caller vouches.
+    T::SPEC.map_entities.expect(DESCRIBED)(T::Kind::peel_mut(unsafe { &mut *value.cast() }), map);
+}
+
+fn typed<T: Component>(value: &AnyValue) -> &T {
+    value.downcast_ref().expect("a shared value is filed under its own type")
+}
+
+fn hash<T: Component>(value: &AnyValue) -> u64 {
+    T::Kind::HASH.expect(DESCRIBED)(typed(value))
+}
+
+fn eq<T: Component>(a: &AnyValue, b: &AnyValue) -> bool {
+    T::Kind::EQ.expect(DESCRIBED)(typed(a), typed(b))
+}
+
+fn copy<T: Component>(value: &AnyValue, map: Mapper<'_>) -> Option<Box<AnyValue>> {
+    let mut copy = T::SPEC.clone?(typed(value));
+    if let Some(map_entities) = T::SPEC.map_entities {
+        map_entities(&mut copy, map);
+    }
+    Some(Box::new(T::Kind::wrap(copy)))
+}

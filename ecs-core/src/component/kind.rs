@@ -1,0 +1,137 @@
+//! The kinds of component, which are the values of [`Component::Kind`](super::Component::Kind).
+
+use std::hash::{BuildHasher, Hash};
+
+use super::thread_bound::ThreadBound;
+
+/// One value per entity. Tags and buffers are of this kind too.
+#[derive(Debug)]
+pub enum Plain {}
+
+/// One value per entity, which only its own thread may use: `#[component(managed)]`.
+#[derive(Debug)]
+pub enum Managed {}
+
+/// One value for all the entities that have an equal one: `#[component(shared)]`.
+#[derive(Debug)]
+pub enum Shared {}
+
+/// One value per chunk: `#[component(chunk)]`.
+#[derive(Debug)]
+pub enum PerChunk {}
+
+/// What a value belongs to.
+#[doc(hidden)]
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Place {
+    Row,
+    Chunk,
+    Table,
+}
+
+/// A kind that `T` can be of.
+///
+/// # Safety
+///
+/// Only this crate implements it. `Stored` is `T` itself unless `MANAGED` is set.
+#[diagnostic::on_unimplemented(
+    message = "`{T}` lacks a trait that its kind of component needs",
+    note = "a component is `Send + Sync`; if it cannot be, declare it `#[component(managed)]`",
+    note = "a `shared` component also needs `Eq` and `Hash`, and a `chunk` component `Default`"
+)]
+pub unsafe trait Kind<T>: 'static {
+    #[doc(hidden)]
+    type Stored: Send + Sync + 'static;
+    #[doc(hidden)]
+    const PLACE: Place;
+    #[doc(hidden)]
+    const MANAGED: bool = false;
+    #[doc(hidden)]
+    const EQ: Option<fn(&T, &T) -> bool> = None;
+    #[doc(hidden)]
+    const HASH: Option<fn(&T) -> u64> = None;
+    #[doc(hidden)]
+    const DEFAULT: Option<fn() -> T> = None;
+    #[doc(hidden)]
+    fn wrap(value: T) -> Self::Stored;
+    #[doc(hidden)]
+    fn peel(stored: &Self::Stored) -> &T;
+    #[doc(hidden)]
+    fn peel_mut(stored: &mut Self::Stored) -> &mut T;
+}
+
+/// The kinds in which each entity has a value of its own, so that `&mut T` can be had.
+///
+/// # Safety
+///
+/// Only this crate implements it, for the kinds whose place is the row.
+#[diagnostic::on_unimplemented(
+    message = "`{T}` cannot be written through one entity, because many entities share the value",
+    label = "take `&{T}` instead",
+    note = "give an entity another shared value with `insert`",
+    note = "write a chunk component in a `#[job(chunk)]`, or with `World::get_chunk_mut`"
+)]
+pub unsafe trait PerEntity<T>: Kind<T> {}
+
+macro_rules! stored_as_itself {
+    () => {
+        type Stored = T;
+        #[inline(always)]
+        fn wrap(value: T) -> T {
+            value
+        }
+        #[inline(always)]
+        fn peel(stored: &T) -> &T {
+            stored
+        }
+        #[inline(always)]
+        fn peel_mut(stored: &mut T) -> &mut T {
+            stored
+        }
+    };
+}
+
+#[diagnostic::do_not_recommend]
+// SAFETY: `Stored` is `T`.
+unsafe impl<T: Send + Sync + 'static> Kind<T> for Plain {
+    const PLACE: Place = Place::Row;
+    stored_as_itself!();
+}
+
+#[diagnostic::do_not_recommend]
+// SAFETY: `Stored` is `T`.
+unsafe impl<T: Send + Sync + Eq + Hash + 'static> Kind<T> for Shared {
+    const PLACE: Place = Place::Table;
+    const EQ: Option<fn(&T, &T) -> bool> = Some(T::eq);
+    const HASH: Option<fn(&T) -> u64> = Some(|value| rustc_hash::FxBuildHasher.hash_one(value));
+    stored_as_itself!();
+}
+
+#[diagnostic::do_not_recommend]
+// SAFETY: `Stored` is `T`.
+unsafe impl<T: Send + Sync + Default + 'static> Kind<T> for PerChunk {
+    const PLACE: Place = Place::Chunk;
+    const DEFAULT: Option<fn() -> T> = Some(T::default);
+    stored_as_itself!();
+}
+
+// SAFETY: `MANAGED` is set.
+unsafe impl<T: 'static> Kind<T> for Managed {
+    type Stored = ThreadBound<T>;
+    const PLACE: Place = Place::Row;
+    const MANAGED: bool = true;
+    fn wrap(value: T) -> ThreadBound<T> {
+        ThreadBound::new(value)
+    }
+    fn peel(stored: &ThreadBound<T>) -> &T {
+        stored.get()
+    }
+    fn peel_mut(stored: &mut ThreadBound<T>) -> &mut T {
+        stored.get_mut()
+    }
+}
+
+// SAFETY: The place is the row.
+unsafe impl<T> PerEntity<T> for Plain where Self: Kind<T> {}
+// SAFETY: The place is the row.
+unsafe impl<T: 'static> PerEntity<T> for Managed {}

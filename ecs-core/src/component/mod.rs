@@ -1,0 +1,99 @@
+//! What a component type is, and the descriptions that storage works from.
+
+mod buffer;
+mod builtin;
+#[allow(unsafe_code)]
+mod bundle;
+#[allow(unsafe_code)]
+mod erased;
+#[allow(unsafe_code)]
+pub mod kind;
+mod probe;
+#[allow(unsafe_code)]
+mod thread_bound;
+
+use std::fmt;
+
+pub use buffer::{Buffer, BufferElement};
+pub(crate) use builtin::Residue;
+pub use builtin::{Disabled, LinkedEntityGroup, Prefab};
+pub use bundle::{Bundle, Parts, Visitor};
+pub(crate) use bundle::{Sendable, map_bundle};
+pub(crate) use erased::AnyValue;
+pub use erased::ComponentType;
+pub(crate) use kind::Place;
+pub use probe::{Fallback, Probe};
+
+use crate::entity::Entity;
+use kind::Kind;
+
+/// A type that entities can have. Derive it; see [the derive](macro@crate::Component) for the kinds.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a component",
+    label = "not a component",
+    note = "add `#[derive(Component)]` to it, or wrap it in a struct of your own that has that",
+    note = "the element type `T` of a dynamic buffer is written `Buffer<T>` here"
+)]
+pub trait Component: Sized + 'static {
+    /// Where the values are kept: one of the types in [`kind`].
+    type Kind: Kind<Self>;
+
+    #[doc(hidden)]
+    const SPEC: Spec<Self>;
+}
+
+/// A component with an enabled bit, declared with `#[component(enableable)]`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no enabled bit",
+    label = "not enableable",
+    note = "declare it with `#[component(enableable)]`"
+)]
+pub trait Enableable {}
+
+/// The form in which a column holds `T`.
+pub(crate) type Stored<T> = <<T as Component>::Kind as Kind<T>>::Stored;
+
+/// Rewrites the entity ids in a `T`.
+pub type MapFn<T> = fn(&mut T, &mut dyn FnMut(Entity) -> Entity);
+
+/// What the derive found out about `T`. No value of any field can cause undefined behaviour.
+pub struct Spec<T> {
+    /// What does not depend on `T`.
+    pub facts: Facts,
+    /// `Clone::clone`.
+    pub clone: Option<fn(&T) -> T>,
+    /// `Debug::fmt`.
+    pub debug: Option<fn(&T, &mut fmt::Formatter<'_>) -> fmt::Result>,
+    /// Present if a field can hold entities.
+    pub map_entities: Option<MapFn<T>>,
+}
+
+/// The name and options of a component type.
+#[derive(Clone, Copy)]
+pub struct Facts {
+    /// The name without generic arguments, for compile-time messages.
+    pub ident: &'static str,
+    /// Tells types apart at compile time. Zero means that it cannot.
+    pub key: u64,
+    /// Whether `ident` names the element of a `Buffer`.
+    pub buffer: bool,
+    /// `#[component(enableable)]`.
+    pub enableable: bool,
+    /// `#[component(cleanup)]`.
+    pub cleanup: bool,
+    /// `#[component(track_rows)]`.
+    pub track_rows: bool,
+    /// The types whose write groups this one is in.
+    pub write_groups: &'static [fn() -> &'static ComponentType],
+}
+
+/// Hashes the place where a type is declared into a [`Facts::key`], with FNV-1a.
+pub const fn type_key(place: &str) -> u64 {
+    let mut key = 0xcbf2_9ce4_8422_2325_u64;
+    let mut bytes = place.as_bytes();
+    while let [byte, rest @ ..] = bytes {
+        key = (key ^ *byte as u64).wrapping_mul(0x100_0000_01b3);
+        bytes = rest;
+    }
+    key | 1
+}

@@ -1,0 +1,99 @@
+//! Entity ids, and the slots that say where each entity's row is.
+
+mod map;
+mod slots;
+
+use std::fmt;
+
+pub use map::MapEntities;
+pub(crate) use slots::{Location, Slots};
+
+/// The id of an entity: a slot index and the generation of that slot.
+///
+/// An id stays valid until its entity is despawned, and never names another entity of the same
+/// world afterwards. The default is [`Entity::NULL`].
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[repr(transparent)]
+pub struct Entity(u64);
+
+/// Set in placeholders and in no live id. Below it lie a lane, then an ordinal within the lane.
+const PLACEHOLDER: u64 = 1 << 63;
+const ORDINAL_BITS: u32 = 24;
+
+impl Entity {
+    /// The id that no entity has.
+    pub const NULL: Self = Self(0);
+
+    pub(crate) const MAX_GENERATION: u32 = u32::MAX >> 1;
+    pub(crate) const ORDINALS: u32 = 1 << ORDINAL_BITS;
+    pub(crate) const LANES: u64 = PLACEHOLDER >> ORDINAL_BITS;
+
+    #[inline]
+    pub(crate) const fn new(index: u32, generation: u32) -> Self {
+        Self((generation as u64) << 32 | index as u64)
+    }
+
+    /// The slot, which no other live entity of the world shares. Freed slots are reused.
+    #[inline]
+    pub const fn index(self) -> u32 {
+        self.0 as u32
+    }
+
+    /// Tells apart the entities that have used one slot.
+    #[inline]
+    pub const fn generation(self) -> u32 {
+        (self.0 >> 32) as u32
+    }
+
+    /// Whether this is [`Entity::NULL`].
+    #[inline]
+    pub const fn is_null(self) -> bool {
+        self.0 == 0
+    }
+
+    /// Whether this stands for an entity that a command will create at playback.
+    #[inline]
+    pub const fn is_placeholder(self) -> bool {
+        self.0 & PLACEHOLDER != 0
+    }
+
+    /// The id as a number, for [`from_bits`](Self::from_bits).
+    #[inline]
+    pub const fn to_bits(self) -> u64 {
+        self.0
+    }
+
+    /// The inverse of [`to_bits`](Self::to_bits). Any bits are harmless.
+    #[inline]
+    pub const fn from_bits(bits: u64) -> Self {
+        Self(bits)
+    }
+
+    #[inline]
+    pub(crate) const fn placeholder(lane: u64, ordinal: u32) -> Self {
+        Self(PLACEHOLDER | (lane % Self::LANES) << ORDINAL_BITS | ordinal as u64)
+    }
+
+    #[inline]
+    pub(crate) const fn lane_and_ordinal(self) -> (u64, u32) {
+        ((self.0 & !PLACEHOLDER) >> ORDINAL_BITS, self.index() % Self::ORDINALS)
+    }
+}
+
+impl fmt::Display for Entity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_null() {
+            f.write_str("Entity(null)")
+        } else if self.is_placeholder() {
+            write!(f, "Entity(placeholder {})", self.lane_and_ordinal().1)
+        } else {
+            write!(f, "Entity({}v{})", self.index(), self.generation())
+        }
+    }
+}
+
+impl fmt::Debug for Entity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

@@ -1,0 +1,168 @@
+//! Hands out ids and maps each live one to its row.
+//!
+//! A slot is free, reserved (its id is out but has no row yet) or placed. Freeing raises the
+//! generation; a slot that has run out of generations is never used again.
+
+use super::Entity;
+
+/// Where an entity's components are.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(crate) struct Location {
+    pub(crate) table: u32,
+    pub(crate) row: u32,
+}
+
+const FREE: Location = Location { table: u32::MAX, row: 0 };
+const RESERVED: Location = Location { table: u32::MAX, row: 1 };
+
+#[derive(Clone, Copy)]
+struct Slot {
+    generation: u32,
+    location: Location,
+}
+
+const FRESH: Slot = Slot { generation: 1, location: RESERVED };
+
+#[derive(Default)]
+pub(crate) struct Slots {
+    slots: Vec<Slot>,
+    /// The last one is reused first.
+    free: Vec<u32>,
+    retired: usize,
+}
+
+impl Slots {
+    /// The most entities in a world.
+    pub(crate) const LIMIT: usize = i32::MAX as usize;
+
+    /// How many ids are out.
+    pub(crate) fn len(&self) -> usize {
+        self.slots.len() - self.free.len() - self.retired
+    }
+
+    /// A bound above every live index.
+    pub(crate) fn index_bound(&self) -> usize {
+        self.slots.len()
+    }
+
+    #[inline]
+    pub(crate) fn locate(&self, entity: Entity) -> Option<Location> {
+        let slot = self.slots.get(entity.index() as usize)?;
+        (slot.generation == entity.generation() && slot.location.table != FREE.table)
+            .then_some(slot.location)
+    }
+
+    pub(crate) fn is_reserved(&self, entity: Entity) -> bool {
+        self.slots
+            .get(entity.index() as usize)
+            .is_some_and(|slot| slot.generation == entity.generation() && slot.location == RESERVED)
+    }
+
+    /// Makes room for `count` more ids.
+    #[track_caller]
+    pub(crate) fn make_room(&mut self, count: usize) {
+        let new = count.saturating_sub(self.free.len());
+        assert!(
+            new <= Self::LIMIT - self.slots.len(),
+            "cannot make room for {count} more entities: a world holds at most {}",
+            Self::LIMIT
+        );
+        self.slots.reserve(new);
+    }
+
+    #[inline]
+    pub(crate) fn reserve(&mut self) -> Entity {
+        match self.free.pop() {
+            Some(index) => reuse(&mut self.slots, index),
+            None => {
+                self.make_room(1);
+                self.slots.push(FRESH);
+                Entity::new(self.slots.len() as u32 - 1, FRESH.generation)
+            }
+        }
+    }
+
+    /// Appends the ids that `count` calls of `reserve` would give.
+    pub(crate) fn reserve_many(&mut self, count: usize, ids: &mut Vec<Entity>) {
+        self.make_room(count);
+        ids.reserve(count);
+        let reused = count.min(self.free.len());
+        let freed = self.free.drain(self.free.len() - reused..).rev();
+        ids.extend(freed.map(|index| reuse(&mut self.slots, index)));
+        let new = self.slots.len()..self.slots.len() + count - reused;
+        self.slots.resize(new.end, FRESH);
+        ids.extend(new.map(|index| Entity::new(index as u32, FRESH.generation)));
+    }
+
+    /// Records that `entities` now fill the rows from `first` on.
+    #[inline]
+    pub(crate) fn place(&mut self, entities: &[Entity], first: Location) {
+        let slots = self.slots.as_mut_slice();
+        for (entity, row) in entities.iter().zip(first.row..) {
+            slots[entity.index() as usize].location = Location { table: first.table, row };
+        }
+    }
+
+    /// Frees live or reserved ids, such that the first of them is the first to be reused.
+    #[inline]
+    pub(crate) fn free(&mut self, entities: &[Entity]) {
+        let slots = self.slots.as_mut_slice();
+        let before = self.free.len();
+        let mut worn_out = false;
+        self.free.extend(entities.iter().rev().map(|entity| {
+            worn_out |= entity.generation() == Entity::MAX_GENERATION;
+            slots[entity.index() as usize] =
+                Slot { generation: entity.generation() + 1, location: FREE };
+            entity.index()
+        }));
+        if worn_out {
+            self.retire_from(before);
+        }
+    }
+
+    #[cold]
+    fn retire_from(&mut self, first: usize) {
+        let worn_out =
+            |index: &mut u32| self.slots[*index as usize].generation > Entity::MAX_GENERATION;
+        self.retired += self.free.extract_if(first.., worn_out).count();
+    }
+
+    /// Slots stay, because their generations keep old ids dead.
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.slots.shrink_to_fit();
+        self.free.shrink_to_fit();
+    }
+}
+
+#[inline]
+fn reuse(slots: &mut [Slot], index: u32) -> Entity {
+    let slot = &mut slots[index as usize];
+    slot.location = RESERVED;
+    Entity::new(index, slot.generation)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_slot_that_runs_out_of_generations_is_never_reused() {
+        let here = Location { table: 0, row: 0 };
+        let mut slots = Slots::default();
+        let first = slots.reserve();
+        slots.free(&[first]);
+        slots.slots[0].generation = Entity::MAX_GENERATION;
+        let last = slots.reserve();
+        slots.place(&[last], here);
+        assert_eq!(slots.locate(last), Some(here));
+        assert!(!last.is_placeholder());
+
+        slots.free(&[last]);
+        let next = slots.reserve();
+        slots.place(&[next], here);
+        assert_eq!((next.index(), slots.len()), (1, 1));
+        for dead in [first, last, Entity::NULL, Entity::new(0, Entity::MAX_GENERATION + 1)] {
+            assert_eq!(slots.locate(dead), None);
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! The one error type of the crate.
+
+use std::fmt;
+
+use crate::entity::Entity;
+
+type Source = Box<dyn std::error::Error + Send + Sync>;
+
+/// What went wrong, for programs that react to an [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The entity is dead, null or a placeholder.
+    NoSuchEntity,
+    /// The entity lacks a component, or does not match the query.
+    MissingComponent,
+    /// A bundle holds one component type twice.
+    DuplicateComponent,
+    /// One entity was asked for twice at once.
+    DuplicateEntity,
+    /// A component has to be copied and is not `Clone`.
+    NotCloneable,
+    /// A `LinkedEntityGroup` is malformed, or would be torn apart.
+    InvalidGroup,
+    /// Exactly one entity should match, and none or several do.
+    NotSingle,
+    /// Two parameters would reach the same data, and one of them writes.
+    AccessConflict,
+    /// The systems of a schedule cannot be arranged as they ask.
+    InvalidSchedule,
+    /// A frame time is negative or not finite.
+    InvalidTime,
+    /// A schedule was given another world than the one it is bound to.
+    WrongWorld,
+    /// [`World::run_system`](crate::World::run_system) found that the system should not run.
+    SystemSkipped,
+    /// A system or a closure returned an error, which is the [`source`](std::error::Error::source).
+    Failed,
+}
+
+/// A refused operation, with a message in the program's own names.
+///
+/// A frame or a playback carries on after a fault, so one `Error` can stand for several;
+/// [`iter`](Self::iter) lists them.
+pub struct Error(Box<Details>);
+
+struct Details {
+    kind: ErrorKind,
+    message: String,
+    source: Option<Source>,
+    later: Vec<Error>,
+}
+
+impl Error {
+    /// What went wrong first.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The message of the first fault alone.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// This fault and those that followed it, in the order they happened.
+    pub fn iter(&self) -> impl Iterator<Item = &Error> {
+        std::iter::once(self).chain(&self.0.later)
+    }
+
+    #[cold]
+    pub(crate) fn new(kind: ErrorKind, message: String) -> Self {
+        Self(Box::new(Details { kind, message, source: None, later: Vec::new() }))
+    }
+
+    /// `action` completes "cannot …", as in "insert `Health` into".
+    #[cold]
+    pub(crate) fn no_such_entity(action: &str, entity: Entity) -> Self {
+        let cause = if entity.is_placeholder() {
+            "a placeholder works only in the playback that creates its entity"
+        } else {
+            "no such entity"
+        };
+        Self::new(ErrorKind::NoSuchEntity, format!("cannot {action} {entity}: {cause}"))
+    }
+
+    #[cold]
+    pub(crate) fn failed(source: Source) -> Self {
+        let mut error = Self::new(ErrorKind::Failed, source.to_string());
+        error.0.source = Some(source);
+        error
+    }
+
+    /// Says in front of each fault where it happened.
+    #[cold]
+    pub(crate) fn within(mut self, place: &dyn fmt::Display) -> Self {
+        self.0.message = format!("{place}: {}", self.0.message);
+        self.0.later = self.0.later.drain(..).map(|error| error.within(place)).collect();
+        self
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const SHOWN: usize = 10;
+        f.write_str(self.message())?;
+        for error in self.0.later.iter().take(SHOWN - 1) {
+            write!(f, "\n{}", error.message())?;
+        }
+        match self.iter().count().saturating_sub(SHOWN) {
+            0 => Ok(()),
+            hidden => write!(f, "\nand {hidden} more"),
+        }
+    }
+}
+
+/// The same as `Display`, since `unwrap` and `main` print errors through `Debug`.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        Some(self.0.source.as_deref()?)
+    }
+}
+
+/// Gathers the faults of work that carries on after each.
+#[derive(Default)]
+pub(crate) struct Faults(Option<Error>);
+
+impl Faults {
+    #[cold]
+    pub(crate) fn push(&mut self, mut error: Error) {
+        match &mut self.0 {
+            None => self.0 = Some(error),
+            Some(first) => {
+                let later = std::mem::take(&mut error.0.later);
+                first.0.later.push(error);
+                first.0.later.extend(later);
+            }
+        }
+    }
+
+    pub(crate) fn take(&mut self) -> Result<(), Error> {
+        self.0.take().map_or(Ok(()), Err)
+    }
+}
+
+/// What a system or a recorded closure may return: nothing, or a `Result<(), E>`.
+#[diagnostic::on_unimplemented(
+    message = "a system cannot return `{Self}`",
+    label = "return nothing, or `Result<(), E>` where `E` is an error type",
+    note = "to pass data on, write it to a singleton or send it with `Emit<T>`"
+)]
+pub trait Outcome {
+    #[doc(hidden)]
+    fn into_result(self) -> Result<(), Error>;
+}
+
+impl Outcome for () {
+    #[inline]
+    fn into_result(self) -> Result<(), Error> {
+        Ok(())
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<E: Into<Source>> Outcome for Result<(), E> {
+    #[inline]
+    fn into_result(self) -> Result<(), Error> {
+        self.map_err(|error| Error::failed(error.into()))
+    }
+}

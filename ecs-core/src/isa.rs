@@ -1,0 +1,108 @@
+//! Picks the instruction set that job loops run with.
+//!
+//! A loop is compiled once per instruction set, and the copy is chosen at run time. The copies
+//! give the same bits: Rust never fuses or reorders floating-point operations, whatever the width.
+
+use std::fmt;
+use std::sync::LazyLock;
+
+/// An instruction set for job loops, from the narrowest to the widest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Isa {
+    /// What the program was built for. All architectures but x86-64 use it.
+    Baseline,
+    /// AVX2, with BMI and POPCNT. Jobs use it unless they ask for another.
+    Avx2,
+    /// AVX-512, for `#[job(isa = avx512)]`. It makes some loops faster and others slower.
+    Avx512,
+}
+
+static WIDEST: LazyLock<Isa> = LazyLock::new(|| {
+    let cap = match std::env::var_os("ECS_ISA").unwrap_or_default() {
+        name if name.is_empty() || name.eq_ignore_ascii_case("avx512") => Isa::Avx512,
+        name if name.eq_ignore_ascii_case("avx2") => Isa::Avx2,
+        name if name.eq_ignore_ascii_case("baseline") => Isa::Baseline,
+        name => panic!("ECS_ISA is {name:?}; it must be baseline, avx2 or avx512"),
+    };
+    cap.min(detect())
+});
+
+impl Isa {
+    /// The instruction set that a job uses here unless it asks for another.
+    ///
+    /// The environment variable `ECS_ISA`, set to `baseline`, `avx2` or `avx512`, caps the choice.
+    ///
+    /// # Panics
+    ///
+    /// If `ECS_ISA` has another value.
+    pub fn current() -> Self {
+        Self::Avx2.min(*WIDEST)
+    }
+
+    /// Calls `body` in a function compiled for `self`, or for the widest set below it that is
+    /// available. Only what is inlined into `body` gains from it.
+    #[inline(always)]
+    pub(crate) fn run(self, body: impl FnOnce()) {
+        #[cfg(target_arch = "x86_64")]
+        {
+            // SAFETY: `WIDEST` is at most what `detect` found on this processor.
+            unsafe {
+                if self == Self::Avx512 && *WIDEST == Self::Avx512 {
+                    return x86::with_avx512(body);
+                }
+                if self != Self::Baseline && *WIDEST != Self::Baseline {
+                    return x86::with_avx2(body);
+                }
+            }
+        }
+        body();
+    }
+}
+
+impl fmt::Display for Isa {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Baseline => "baseline",
+            Self::Avx2 => "avx2",
+            Self::Avx512 => "avx512",
+        })
+    }
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn detect() -> Isa {
+    Isa::Baseline
+}
+
+#[cfg(target_arch = "x86_64")]
+use x86::detect;
+
+#[cfg(target_arch = "x86_64")]
+mod x86 {
+    use super::Isa;
+
+    macro_rules! detected {
+        ($($feature:tt)*) => { $(is_x86_feature_detected!($feature))&&* };
+    }
+
+    pub(super) fn detect() -> Isa {
+        if !(detected!("avx2" "bmi1" "bmi2" "popcnt")) {
+            Isa::Baseline
+        } else if detected!("avx512f" "avx512vl" "avx512bw" "avx512dq" "fma" "f16c") {
+            Isa::Avx512
+        } else {
+            Isa::Avx2
+        }
+    }
+
+    #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+    pub(super) fn with_avx2(body: impl FnOnce()) {
+        body();
+    }
+
+    #[target_feature(enable = "avx2,bmi1,bmi2,popcnt,avx512f,avx512vl,avx512bw,avx512dq")]
+    pub(super) fn with_avx512(body: impl FnOnce()) {
+        body();
+    }
+}

@@ -1,0 +1,273 @@
+//! A job type that is bound to a world, and the steps of scheduling it.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::instance::{Entry, Instance, JobTask, Order};
+use crate::access::{Claim, Need, Signature, check_exactly, claims_of};
+use crate::commands::{Origin, Point};
+use crate::error::Error;
+use crate::param::{Bound, Readiness, Redirect, Sender};
+use crate::pool::{Failure, Fence, TaskId};
+use crate::query::DynamicQuery;
+use crate::world::Kernel;
+
+/// The system that schedules jobs.
+#[derive(Clone, Default)]
+pub(crate) struct Caller {
+    /// `None` outside systems.
+    pub(crate) name: Option<&'static str>,
+    /// What its other parameters use while its jobs run.
+    pub(crate) claims: Vec<Claim>,
+    /// The tasks that its jobs wait for, and those jobs. Only kept if it has a `SystemState`.
+    pub(crate) dependency: Option<Arc<Mutex<Vec<TaskId>>>>,
+}
+
+/// How to run a job.
+pub(super) enum Mode {
+    /// At once, on this thread.
+    Now(Entry),
+    /// The job is in the instance's payload.
+    Single,
+    Parallel,
+}
+
+/// What `Jobs` has been told for the next job.
+#[derive(Default)]
+pub(super) struct Settings<'a> {
+    pub(super) narrowed_by: Option<DynamicQuery>,
+    pub(super) since: Option<u64>,
+    pub(super) redirect: Option<Redirect<'a>>,
+}
+
+pub(crate) struct JobSlot {
+    signature: &'static Signature,
+    /// Never run. The instances are its duplicates.
+    template: Bound,
+    fences: Vec<Fence>,
+    /// Why the job cannot run in parallel.
+    serial_only: Option<Error>,
+    instances: Vec<Arc<JobTask>>,
+    /// The instance that the next job will use.
+    next: usize,
+    /// The tasks that the next job waits for.
+    pub(super) prerequisites: Vec<TaskId>,
+    /// The fences of the instance that is being submitted, which is out of reach once it is.
+    submitted: Vec<Fence>,
+    /// The versions of the last two system runs that scheduled the job, the older first.
+    scheduled_at: (u64, u64),
+}
+
+impl JobSlot {
+    pub(crate) fn bind(signature: &'static Signature, kernel: &Kernel) -> Result<Self, Error> {
+        check_exactly(signature, false)?;
+        let mut fences = kernel.fences_for(&claims_of(signature.params, signature.filter));
+        if signature.params.iter().any(|param| matches!(param.need, Need::Local)) {
+            fences.push(kernel.fences.borrow_mut().private());
+        }
+        Ok(Self {
+            signature,
+            template: Bound::new(signature.params, kernel),
+            fences,
+            serial_only: check_exactly(signature, true).err(),
+            instances: Vec::new(),
+            next: 0,
+            prerequisites: Vec::new(),
+            submitted: Vec::new(),
+            scheduled_at: (0, 0),
+        })
+    }
+
+    pub(crate) fn fences(&self) -> &[Fence] {
+        &self.fences
+    }
+
+    pub(crate) fn points(&self) -> impl Iterator<Item = &Arc<Point>> {
+        self.template.points()
+    }
+
+    pub(crate) fn skip_events(&self) {
+        self.template.skip_events();
+    }
+
+    /// Picks an idle instance for the next job, and forgets what was set for an abandoned one.
+    #[inline]
+    pub(crate) fn begin(&mut self, kernel: &Kernel) {
+        let idle = self.instances.iter().position(|task| Arc::strong_count(task) == 1);
+        self.next = idle.unwrap_or_else(|| self.add_instance(kernel));
+        self.prerequisites.clear();
+        self.instance().filters.reset();
+    }
+
+    #[cold]
+    fn add_instance(&mut self, kernel: &Kernel) -> usize {
+        let instance = Instance::new(
+            self.signature,
+            self.template.duplicate(),
+            self.fences.clone(),
+            Arc::clone(&kernel.faults),
+        );
+        self.instances
+            .push(Arc::new(JobTask { name: self.signature.name, instance: Mutex::new(instance) }));
+        self.instances.len() - 1
+    }
+
+    /// The instance that `begin` picked.
+    #[inline]
+    pub(super) fn instance(&mut self) -> &mut Instance {
+        idle(&mut self.instances[self.next])
+    }
+
+    /// Whether the job matches an archetype that has entities.
+    pub(crate) fn has_rows(&mut self, kernel: &Kernel) -> bool {
+        self.begin(kernel);
+        let instance = self.instance();
+        instance.refresh(kernel.storage());
+        if instance.visits_rows() { instance.plan.has_rows() } else { instance.bound.has_rows() }
+    }
+
+    /// Whether each `Single` of the job has its match.
+    #[inline]
+    pub(crate) fn readiness(&mut self, kernel: &Kernel) -> Result<Readiness, Error> {
+        self.template.refresh_singles(kernel.storage());
+        self.template.readiness(&kernel.scope(self.since(kernel)), || kernel.wait_for(&self.fences))
+    }
+
+    /// A job sees the changes since the system last scheduled it, even if the system ran without.
+    fn since(&self, kernel: &Kernel) -> u64 {
+        if self.scheduled_at.1 == kernel.version {
+            self.scheduled_at.0
+        } else {
+            self.scheduled_at.1
+        }
+    }
+
+    /// Runs or schedules the job, and returns its task if it may not have finished.
+    ///
+    /// # Safety
+    ///
+    /// - `begin` was called, and the job is of this slot's type, and `Sync` if the mode is parallel.
+    /// - The kernel is the one it is bound to, and nothing that conflicts with the job is borrowed.
+    #[track_caller]
+    pub(super) unsafe fn launch(
+        &mut self,
+        kernel: &Kernel,
+        caller: &Caller,
+        mode: Mode,
+        settings: Settings<'_>,
+    ) -> Option<TaskId> {
+        let origin = Origin { system: caller.name, job: Some(self.signature.name) };
+        let parallel = matches!(mode, Mode::Parallel);
+        if parallel {
+            self.check_parallel();
+        }
+        let sequence = kernel.next_sequence();
+        match self.readiness(kernel) {
+            Ok(Readiness::Ready) => {}
+            skipped => {
+                if let Err(error) = skipped {
+                    kernel.faults.push(sequence, error.within(&origin));
+                }
+                self.skip_events();
+                self.instance().payload.iter_mut().for_each(|payload| payload.clear());
+                return None;
+            }
+        }
+        let since = self.since(kernel);
+        if caller.name.is_some() {
+            self.scheduled_at = (since, kernel.version);
+        }
+
+        let (storage, pool) = (kernel.storage(), kernel.pool());
+        let instance = idle(&mut self.instances[self.next]);
+        if instance.plan.narrow(settings.narrowed_by.as_ref()) {
+            instance.fences.clone_from(&self.fences);
+            let claims =
+                settings.narrowed_by.iter().flat_map(DynamicQuery::claims).collect::<Vec<_>>();
+            instance.fences.extend(kernel.fences_for(&claims));
+            if let Some(claim) = claims
+                .iter()
+                .find(|claim| caller.claims.iter().any(|other| other.conflicts_with(claim)))
+            {
+                instance.plan.narrow(None);
+                panic!(
+                    "{origin}: the query given to `with_query` tests `{claim}`, which another parameter of the system writes\nhelp: borrow them in turn with `OneOf<(A, B)>`"
+                );
+            }
+        }
+        instance.refresh(storage);
+        let since = settings.since.unwrap_or(since);
+        instance.order =
+            Order { parallel, version: kernel.version, since, sequence, time: kernel.time, origin };
+
+        let prerequisites = &mut self.prerequisites;
+        if kernel.is_busy() {
+            kernel.fences.borrow().blockers(&instance.fences, prerequisites);
+            instance.bound.event_blockers(prerequisites);
+        }
+        if matches!(mode, Mode::Now(_)) && !prerequisites.is_empty() {
+            pool.wait(prerequisites);
+        }
+        let mail = instance.bound.has_mail.then(|| {
+            instance.bound.open(kernel, instance.view(storage).unfiltered_chunks().max(1));
+            instance.bound.address(true)
+        });
+
+        let task = if let Mode::Now(entry) = mode {
+            // SAFETY: The instance is ready, its prerequisites have finished, and the caller
+            // vouches for the rest.
+            let outcome = panic::catch_unwind(AssertUnwindSafe(|| unsafe {
+                instance.run(entry, storage, pool.workers())
+            }));
+            if let Err(payload) = outcome {
+                Failure { name: self.signature.name, payload }.resume();
+            }
+            None
+        } else if (pool.threads() == 1 || instance.is_tiny(storage))
+            && (prerequisites.is_empty() || pool.are_settled(prerequisites))
+        {
+            // SAFETY: As above.
+            let outcome = panic::catch_unwind(AssertUnwindSafe(|| unsafe {
+                instance.run_payload(storage, pool.workers())
+            }));
+            let failure =
+                outcome.err().map(|payload| Failure { name: self.signature.name, payload });
+            failure
+                .map(|failure| pool.submit_failure(failure))
+                .inspect(|&task| kernel.record(&instance.fences, task))
+        } else {
+            instance.storage = Some(Arc::clone(kernel.storage_cell()));
+            self.submitted.clone_from(&instance.fences);
+            let task = pool.submit(Arc::clone(&self.instances[self.next]) as _, prerequisites);
+            kernel.record(&self.submitted, task);
+            Some(task)
+        };
+
+        if let Some(mail) = mail {
+            self.template.post(mail, Sender { kernel, origin, sequence, task }, settings.redirect);
+        }
+        if let Some(dependency) = &caller.dependency {
+            dependency.lock().extend(task);
+        }
+        task
+    }
+
+    #[track_caller]
+    fn check_parallel(&self) {
+        assert!(
+            !self.signature.mutates_self,
+            "job `{}` takes `&mut self`, so it cannot run in parallel",
+            self.signature.name
+        );
+        if let Some(error) = &self.serial_only {
+            panic!("{error}");
+        }
+    }
+}
+
+#[inline]
+fn idle(task: &mut Arc<JobTask>) -> &mut Instance {
+    Arc::get_mut(task).expect("`begin` picked an idle instance").instance.get_mut()
+}

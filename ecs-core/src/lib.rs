@@ -1,0 +1,129 @@
+//! An entity component system with the programming model of Unity Entities, in safe Rust.
+//!
+//! Its goals, in order: safe code cannot cause undefined behaviour; the same program gives the same
+//! bits on any number of threads; and ordinary code is fast on a stock release build.
+//!
+//! ```
+//! use ecs_core::prelude::*;
+//!
+//! #[derive(Component)]
+//! struct Position(f32);
+//!
+//! #[derive(Component)]
+//! struct Velocity(f32);
+//!
+//! /// Runs once per matching entity, in parallel, vectorised.
+//! #[system(parallel)]
+//! fn advance(position: &mut Position, velocity: &Velocity, time: Time) {
+//!     position.0 += velocity.0 * time.delta();
+//! }
+//!
+//! let mut world = World::new();
+//! let ball = world.spawn((Position(0.0), Velocity(8.0)));
+//! let mut schedule = Schedule::new();
+//! schedule.add(AdvanceSystem);
+//! schedule.update(&mut world, 0.25)?;
+//! assert_eq!(world.get::<Position>(ball).unwrap().0, 2.0);
+//! # Ok::<(), ecs_core::Error>(())
+//! ```
+//!
+//! A [`World`] holds the data and a [`Schedule`] the systems. The manual is in the repository's
+//! `docs` folder.
+
+// The macros name this crate, and it uses them itself.
+extern crate self as ecs_core;
+
+#[macro_use]
+mod deref;
+#[macro_use]
+mod tuples;
+
+// Each layer uses only those before it.
+mod error;
+#[allow(unsafe_code)]
+mod isa;
+mod name;
+
+mod access;
+mod component;
+mod entity;
+
+#[allow(unsafe_code)]
+mod storage;
+
+mod pool;
+
+mod world;
+
+mod query;
+
+mod commands;
+mod events;
+
+#[allow(unsafe_code)]
+mod param;
+
+mod job;
+
+mod system;
+
+pub use commands::{CommandBuffer, CommandList, DeferredSelection, PlaybackPoint};
+pub use component::{
+    Buffer, BufferElement, Bundle, Component, ComponentType, Disabled, Enableable,
+    LinkedEntityGroup, Prefab, kind,
+};
+pub use ecs_macros::{
+    Bundle, Component, MapEntities, aspect, job, playback_point, system, system_group, write_group,
+};
+pub use entity::{Entity, MapEntities};
+pub use error::{Error, ErrorKind, Outcome};
+pub use isa::Isa;
+pub use job::{Fill, Job, JobIndex, Jobs, ParallelJob};
+pub use param::{Array, ArrayMut, Commands, Emit, EventIter, Events, Local, Scratch, Single};
+pub use pool::{JobHandle, Workers};
+pub use query::{
+    Absent, Changed, Chunk, ChunkData, ChunkMut, Distinct, DynamicQuery, Enabled, EnabledMut, Has,
+    IgnoreEnabled, IncludeDisabled, IncludePrefabs, Lookup, Or, OrderChanged, Present, Query,
+    QueryBuilder, QueryData, QueryFilter, QueryIter, QueryMask, ReadItem, ReadOnly, RowSet,
+    Selection, With, WithAspect, WithDisabled, Without, WriteGroups,
+};
+pub use system::{
+    BeginFixedStep, BeginInitialization, BeginPresentation, BeginSimulation, BeginVariableRate,
+    EndFixedStep, EndInitialization, EndSimulation, EndVariableRate, FixedStep, Group,
+    Initialization, LateSimulation, OneOf, Presentation, Schedule, Simulation, System, SystemParam,
+    SystemState, Systems, Transform, VariableRate,
+};
+pub use world::{ArchetypeInfo, Time, World};
+
+/// What most programs need: `use ecs_core::prelude::*`.
+pub mod prelude {
+    pub use crate::{
+        Absent, Array, ArrayMut, BeginFixedStep, BeginInitialization, BeginPresentation,
+        BeginSimulation, BeginVariableRate, Buffer, Bundle, Changed, Chunk, ChunkMut,
+        CommandBuffer, Commands, Component, Disabled, DynamicQuery, Emit, Enabled, EnabledMut,
+        EndFixedStep, EndInitialization, EndSimulation, EndVariableRate, Entity, Events, Fill,
+        FixedStep, Has, IgnoreEnabled, IncludeDisabled, IncludePrefabs, Initialization, JobHandle,
+        JobIndex, Jobs, LateSimulation, LinkedEntityGroup, Local, Lookup, MapEntities, OneOf, Or,
+        OrderChanged, Prefab, Present, Presentation, Query, QueryBuilder, QueryMask, ReadOnly,
+        Schedule, Scratch, Simulation, Single, SystemState, Time, Transform, VariableRate, With,
+        WithAspect, WithDisabled, Without, Workers, World, WriteGroups,
+    };
+    pub use ecs_macros::{aspect, job, playback_point, system, system_group, write_group};
+}
+
+/// What the macros' output names. It is not part of the stable API.
+#[doc(hidden)]
+pub mod __private {
+    pub use inventory;
+
+    pub use crate::access::{
+        Need, Owner, Parameter, Signature, Term, blocks_parallel, check_param,
+    };
+    pub use crate::component::{Facts, Fallback, Parts, Probe, Spec, Visitor, type_key};
+    pub use crate::job::{At, Batch, Bool, ChunkParam, OnceParam, RowParam};
+    pub use crate::name::Label;
+    pub use crate::query::Cursor;
+    pub use crate::system::{
+        Band, Constructible, Pace, Registration, Requirement, Role, Stage, SystemArgs, SystemSpec,
+    };
+}

@@ -1,0 +1,82 @@
+//! The parameters that systems and jobs have in common.
+//!
+//! Binding turns each parameter's [`Need`] into a `Slot`, which all batches of a run share, and one
+//! `Drawer` per batch, which that batch has to itself. No code here is generic but the last step,
+//! in which a parameter's type takes its slot and drawer out of [`Args`].
+
+mod array;
+mod bound;
+mod cell;
+mod mail;
+mod queries;
+mod slot;
+mod state;
+
+pub use array::{Array, ArrayMut};
+pub(crate) use bound::{Bound, Desk, Readiness, Sender};
+pub(crate) use cell::{Contents, or_default};
+pub use mail::{Commands, Emit, EventIter, Events};
+pub use queries::Single;
+pub(crate) use slot::{Drawer, Redirect, Slot};
+pub use state::{Local, Scratch};
+
+use crate::access::Need;
+use crate::query::Scope;
+use crate::world::Time;
+
+/// A parameter that works in systems and in all kinds of job.
+///
+/// # Safety
+///
+/// Only this crate implements it. An item reaches no more than `NEED` declares, and `get` takes
+/// exactly one slot.
+pub unsafe trait Param {
+    /// What the function is given.
+    type Item<'w>;
+    /// What it asks of the world.
+    const NEED: Need;
+
+    /// # Safety
+    ///
+    /// The next slot must be bound for `NEED` and ready, and the caller must have its access.
+    unsafe fn get<'w>(args: &mut Args<'w>) -> Self::Item<'w>;
+
+    /// Lends the item to one call of a job, in the chunk with index `chunk`.
+    ///
+    /// # Safety
+    ///
+    /// The item must be as `get` returned it, and never be used but through this.
+    unsafe fn lend<'a>(item: &'a mut Self::Item<'_>, chunk: usize) -> Self::Item<'a>;
+}
+
+/// The slots and drawers that parameters have not taken yet.
+pub struct Args<'w> {
+    pub(crate) scope: Scope<'w>,
+    pub(crate) time: Time,
+    pub(crate) in_job: bool,
+    slots: std::slice::Iter<'w, Slot>,
+    drawers: std::slice::IterMut<'w, Drawer>,
+}
+
+impl<'w> Args<'w> {
+    #[inline(always)]
+    pub(crate) fn new(
+        scope: Scope<'w>,
+        time: Time,
+        in_job: bool,
+        slots: &'w [Slot],
+        drawers: &'w mut [Drawer],
+    ) -> Self {
+        Self { scope, time, in_job, slots: slots.iter(), drawers: drawers.iter_mut() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn next(&mut self) -> (&'w Slot, &'w mut Drawer) {
+        self.slots.next().zip(self.drawers.next()).unwrap_or_else(|| misbound())
+    }
+}
+
+#[cold]
+pub(crate) fn misbound() -> ! {
+    unreachable!("a parameter was bound for another need than its own")
+}

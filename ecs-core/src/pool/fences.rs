@@ -1,0 +1,83 @@
+//! For each resource, the last task that writes it and the tasks that have read it since.
+
+use std::any::TypeId;
+
+use rustc_hash::FxHashMap;
+
+use super::{Shared, TaskId};
+use crate::access::{Claim, Resource};
+
+/// A claim whose resource has been looked up.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Fence {
+    index: usize,
+    write: bool,
+}
+
+#[derive(Default)]
+struct Users {
+    /// The `round` in which the rest was recorded. From an earlier one it counts as empty.
+    round: u64,
+    writer: Option<TaskId>,
+    readers: Vec<TaskId>,
+}
+
+#[derive(Default)]
+pub(crate) struct Fences {
+    by_key: FxHashMap<(TypeId, Resource), usize>,
+    users: Vec<Users>,
+    round: u64,
+}
+
+impl Fences {
+    pub(crate) fn fence(&mut self, claim: &Claim) -> Fence {
+        let index = *self.by_key.entry(claim.key()).or_insert_with(|| {
+            self.users.push(Users::default());
+            self.users.len() - 1
+        });
+        Fence { index, write: claim.write }
+    }
+
+    /// A write fence on a resource that has no type.
+    pub(crate) fn private(&mut self) -> Fence {
+        self.users.push(Users::default());
+        Fence { index: self.users.len() - 1, write: true }
+    }
+
+    /// Adds the tasks that must finish before `fences` are passed.
+    pub(crate) fn blockers(&self, fences: &[Fence], tasks: &mut Vec<TaskId>) {
+        for fence in fences {
+            let users = &self.users[fence.index];
+            if users.round == self.round {
+                tasks.extend(users.writer);
+                if fence.write {
+                    tasks.extend(&users.readers);
+                }
+            }
+        }
+    }
+
+    /// Records `task`, which waits for the blockers of `fences`.
+    pub(crate) fn record(&mut self, fences: &[Fence], task: TaskId, pool: &Shared) {
+        for fence in fences {
+            let users = &mut self.users[fence.index];
+            if fence.write || users.round != self.round {
+                (users.round, users.writer) = (self.round, None);
+                users.readers.clear();
+            }
+            if fence.write {
+                users.writer = Some(task);
+            } else {
+                if users.readers.len() >= 1024 && users.readers.len() == users.readers.capacity() {
+                    pool.prune(&mut users.readers);
+                }
+                users.readers.push(task);
+            }
+        }
+    }
+
+    /// To be called when every task has finished.
+    pub(crate) fn clear(&mut self) {
+        self.round += 1;
+    }
+}

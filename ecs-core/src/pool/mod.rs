@@ -1,0 +1,218 @@
+//! Worker threads, the graph of scheduled tasks, and parallel loops. It knows no entities.
+//!
+//! A *task* is one call that runs on one thread once its prerequisites have finished. A task, or
+//! the main thread, spreads work over the others by opening a *section*: a blocking parallel loop
+//! whose indices the threads steal from each other.
+//!
+//! # Protocol
+//!
+//! One mutex guards the graph and the list of sections. It is taken a few times per task and never
+//! per index, and it orders all that one task did before all that its dependants do.
+//!
+//! A thread with nothing to do waits on a [`Signal`]. It reads the signal's count under the lock
+//! in which it found nothing, and the count rises only under that lock, so no wake-up is lost.
+//!
+//! A thread that waits for tasks runs only those, their prerequisites and their sections, so it is
+//! never held up by unrelated work. The owner of a section runs only that section, and then waits
+//! only for threads that are already running parts of it. Waiting therefore cannot deadlock, and
+//! the stack is as deep as the user's own nesting.
+
+mod fences;
+mod graph;
+mod handle;
+#[allow(unsafe_code)]
+mod section;
+mod signal;
+mod workers;
+
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
+use std::thread::{self, JoinHandle};
+
+use parking_lot::{Mutex, MutexGuard};
+
+pub(crate) use fences::{Fence, Fences};
+pub(crate) use graph::{Failure, Task, TaskId};
+pub use handle::JobHandle;
+pub(crate) use section::Parts;
+pub use workers::Workers;
+
+use graph::Graph;
+use section::Open;
+use signal::Signal;
+
+/// The threads of one world. Dropping it ends them.
+pub(crate) struct Pool {
+    shared: Arc<Shared>,
+    threads: Vec<JoinHandle<()>>,
+}
+
+pub(crate) struct Shared {
+    state: Mutex<State>,
+    /// For workers: a task became ready, or a section opened.
+    work: Signal,
+    /// For threads that wait on something: that, or a task finished, or a helper left a section.
+    progress: Signal,
+    /// Counts the calling thread.
+    threads: usize,
+}
+
+#[derive(Default)]
+struct State {
+    graph: Graph,
+    sections: Vec<Open>,
+    closing: bool,
+}
+
+type Guard<'a> = MutexGuard<'a, State>;
+
+impl Pool {
+    /// `threads` counts the calling thread.
+    pub(crate) fn new(threads: usize) -> Self {
+        let shared = Shared {
+            state: Mutex::default(),
+            work: Signal::default(),
+            progress: Signal::default(),
+            threads,
+        };
+        let mut pool = Self { shared: Arc::new(shared), threads: Vec::new() };
+        for seat in 1..threads {
+            let shared = Arc::clone(&pool.shared);
+            let thread = thread::Builder::new().name(format!("ecs-worker-{seat}"));
+            pool.threads.push(
+                thread.spawn(move || shared.work(seat)).expect("cannot start a worker thread"),
+            );
+        }
+        pool
+    }
+
+    #[inline]
+    pub(crate) fn shared(&self) -> &Arc<Shared> {
+        &self.shared
+    }
+}
+
+impl Drop for Pool {
+    fn drop(&mut self) {
+        let mut state = self.shared.state.lock();
+        state.closing = true;
+        self.shared.work.raise_all(&state);
+        drop(state);
+        for thread in self.threads.drain(..) {
+            // A worker catches every panic of the code that it runs.
+            let _ = thread.join();
+        }
+    }
+}
+
+impl Shared {
+    #[inline]
+    pub(crate) fn threads(&self) -> usize {
+        self.threads
+    }
+
+    /// The pool as the main thread uses it.
+    #[inline]
+    pub(crate) fn workers(&self) -> Workers<'_> {
+        Workers { pool: self, seat: 0, task: None }
+    }
+
+    pub(crate) fn submit(&self, task: Arc<dyn Task>, prerequisites: &[TaskId]) -> TaskId {
+        let mut state = self.state.lock();
+        let (id, ready) = state.graph.add(task, prerequisites);
+        if ready {
+            self.work.raise_one(&state);
+        }
+        id
+    }
+
+    /// Files the panic of work that ran outside the graph, as if it had been a task.
+    #[cold]
+    pub(crate) fn submit_failure(&self, failure: Failure) -> TaskId {
+        self.state.lock().graph.add_failed(failure)
+    }
+
+    /// Whether all of `tasks` have finished, with no panic left to report.
+    pub(crate) fn are_settled(&self, tasks: &[TaskId]) -> bool {
+        let state = self.state.lock();
+        tasks.iter().all(|&task| state.graph.is_finished(task) && !state.graph.has_failed(task))
+    }
+
+    /// Forgets those of `tasks` that are settled.
+    pub(crate) fn prune(&self, tasks: &mut Vec<TaskId>) {
+        let state = self.state.lock();
+        tasks.retain(|&task| !state.graph.is_finished(task) || state.graph.has_failed(task));
+    }
+
+    /// Runs and waits until `tasks` have finished, and resumes a panic that they depended on.
+    #[track_caller]
+    pub(crate) fn wait(&self, tasks: &[TaskId]) {
+        let mut state = self.state.lock();
+        state.graph.want(tasks);
+        for &task in tasks {
+            while !state.graph.is_finished(task) {
+                self.help_or_idle(&mut state, false);
+            }
+        }
+        // Once a panic is reported it cancels nothing more, so all that it cancels must come first.
+        if tasks.iter().any(|&task| state.graph.has_failed(task)) {
+            self.drain(&mut state);
+        }
+        let failure = state.graph.take_failure_of(tasks);
+        drop(state);
+        if let Some(failure) = failure {
+            failure.resume();
+        }
+    }
+
+    /// Runs and waits until every task has finished. Returns the first panic not yet reported.
+    pub(crate) fn wait_all(&self) -> Option<Failure> {
+        let mut state = self.state.lock();
+        self.drain(&mut state);
+        let failures = state.graph.take_failures();
+        drop(state);
+        failures.into_iter().next()
+    }
+
+    fn drain(&self, state: &mut Guard<'_>) {
+        while !state.graph.is_idle() {
+            self.help_or_idle(state, true);
+        }
+    }
+
+    fn help_or_idle(&self, state: &mut Guard<'_>, any: bool) {
+        if !self.help(state, 0, any) {
+            self.progress.wait(state);
+        }
+    }
+
+    fn work(&self, seat: usize) {
+        let mut state = self.state.lock();
+        while !state.closing {
+            if !self.help(&mut state, seat, true) {
+                self.work.wait(&mut state);
+            }
+        }
+    }
+
+    /// Runs one ready task or joins one section: `any`, or one that a waiter wants.
+    fn help(&self, state: &mut Guard<'_>, seat: usize, any: bool) -> bool {
+        let Some((id, task, cancelled)) = state.graph.take_ready(any) else {
+            return self.join_section(state, seat, any);
+        };
+        let failure = MutexGuard::unlocked(state, || {
+            let name = task.name();
+            let workers = Workers { pool: self, seat, task: Some(id) };
+            // The task is dropped in here, so that its owner can reuse it once it has finished.
+            let outcome =
+                panic::catch_unwind(AssertUnwindSafe(move || task.run(workers, cancelled)));
+            outcome.err().map(|payload| Failure { name, payload })
+        });
+        // This thread looks for work next, but a waiter may not take what it released.
+        for _ in 0..state.graph.finish(id, failure) {
+            self.work.raise_one(state);
+        }
+        self.progress.raise_all(state);
+        true
+    }
+}

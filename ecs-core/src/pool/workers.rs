@@ -1,0 +1,79 @@
+//! Parallel loops over anything, on a world's threads.
+
+use std::fmt;
+use std::ops::Range;
+
+use super::{Shared, TaskId};
+
+/// The threads of a world, for parallel loops that are not over entities.
+///
+/// Take it as a parameter of a system or job, or get it from
+/// [`World::workers`](crate::World::workers). The loops block, so they may borrow, and they may
+/// nest. How the work is cut depends on `batch` alone, never on the number of threads.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// let world = World::new();
+/// let mut squares = vec![0; 1000];
+/// world.workers().for_each_mut(&mut squares, 100, |index, square| *square = index * index);
+/// assert_eq!(squares[30], 900);
+/// ```
+#[derive(Clone, Copy)]
+pub struct Workers<'w> {
+    pub(super) pool: &'w Shared,
+    /// The thread's number, which picks its lane in a section.
+    pub(super) seat: usize,
+    pub(super) task: Option<TaskId>,
+}
+
+impl Workers<'_> {
+    /// How many threads there are, the calling one included.
+    pub fn threads(self) -> usize {
+        self.pool.threads
+    }
+
+    /// Cuts `0..len` into ranges of `batch` indices, and calls `body` with each.
+    ///
+    /// # Panics
+    ///
+    /// If `batch` is zero, or `body` panics.
+    #[track_caller]
+    pub fn for_each_range(self, len: usize, batch: usize, body: impl Fn(Range<usize>) + Sync) {
+        check_batch(batch);
+        self.run_each(len.div_ceil(batch), &|_, index| {
+            let first = index * batch;
+            body(first..first + batch.min(len - first));
+        });
+    }
+
+    /// Calls `body` with each item and its index. A thread takes `batch` items at a time.
+    ///
+    /// # Panics
+    ///
+    /// If `batch` is zero, or `body` panics.
+    #[track_caller]
+    pub fn for_each_mut<T: Send>(
+        self,
+        items: &mut [T],
+        batch: usize,
+        body: impl Fn(usize, &mut T) + Sync,
+    ) {
+        check_batch(batch);
+        self.run_on_slices(items, batch, &|_, first, items| {
+            for (offset, item) in items.iter_mut().enumerate() {
+                body(first + offset, item);
+            }
+        });
+    }
+}
+
+#[track_caller]
+fn check_batch(batch: usize) {
+    assert!(batch > 0, "a parallel loop cannot have a batch size of zero");
+}
+
+impl fmt::Debug for Workers<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Workers").field("threads", &self.threads()).finish()
+    }
+}

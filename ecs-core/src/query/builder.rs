@@ -1,0 +1,111 @@
+//! Queries that are described at run time.
+
+use std::sync::Arc;
+
+use super::QueryFilter;
+use super::matcher::Matcher;
+use crate::access::{Claim, Term, claims_of_terms};
+use crate::component::ComponentType;
+
+/// Collects conditions for a [`DynamicQuery`].
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # #[derive(Component)] struct Health(u32);
+/// # #[derive(Component)] struct Burning;
+/// # #[derive(Component)] struct Poisoned;
+/// # let mut world = World::new();
+/// world.spawn((Health(10), Burning));
+/// world.spawn((Health(10), Poisoned));
+///
+/// let poison_hurts = false;
+/// let mut builder = QueryBuilder::new().any::<With<Burning>>();
+/// if poison_hurts {
+///     builder = builder.any::<With<Poisoned>>();
+/// }
+/// let hurting = builder.build();
+/// assert_eq!(world.query_with::<&mut Health>(&hurting).count(), 1);
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct QueryBuilder {
+    all: Vec<Term>,
+    any: Vec<Term>,
+}
+
+impl QueryBuilder {
+    /// No conditions yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a filter that must hold.
+    pub fn all<F: QueryFilter>(mut self) -> Self {
+        self.all.push(F::TERM);
+        self
+    }
+
+    /// Adds a filter to those of which at least one must hold.
+    pub fn any<F: QueryFilter>(mut self) -> Self {
+        self.any.push(F::TERM);
+        self
+    }
+
+    /// Adds [`With`](super::With) for a type that is known only at run time.
+    pub fn with_type(mut self, ty: &'static ComponentType) -> Self {
+        self.all.push(Term::With(ty));
+        self
+    }
+
+    /// Adds [`Without`](super::Without) for a type that is known only at run time.
+    pub fn without_type(mut self, ty: &'static ComponentType) -> Self {
+        self.all.push(Term::Without(ty));
+        self
+    }
+
+    /// Finishes the description.
+    pub fn build(self) -> DynamicQuery {
+        DynamicQuery(Arc::new([self]))
+    }
+}
+
+/// Conditions that were put together at run time. It belongs to no world, and is cheap to clone.
+///
+/// Add it to a query with [`World::query_with`](crate::World::query_with), to a job with
+/// [`Jobs::with_query`](crate::Jobs::with_query), or to a whole-query change with
+/// [`Selection::with_query`](crate::Selection::with_query). Build it once and keep it: each of
+/// these remembers its matches for the last one that it was given.
+#[derive(Clone, Debug)]
+pub struct DynamicQuery(Arc<[QueryBuilder]>);
+
+impl DynamicQuery {
+    /// Matches the entities that either matches, each once.
+    #[must_use]
+    pub fn or(&self, other: &Self) -> Self {
+        Self(self.0.iter().chain(other.0.iter()).cloned().collect())
+    }
+
+    pub(super) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    pub(super) fn matchers(&self, typed: &[Term]) -> Vec<Matcher> {
+        self.0
+            .iter()
+            .map(|part| Matcher::new([typed, &part.all].concat(), part.any.clone()))
+            .collect()
+    }
+
+    /// What testing these conditions reads. One term at a time, as there may be any number.
+    pub(crate) fn claims(&self) -> Vec<Claim> {
+        let terms = self.0.iter().flat_map(|part| part.all.iter().chain(&part.any));
+        terms.flat_map(|term| claims_of_terms(&[*term])).collect()
+    }
+}
+
+/// Matches every entity that is not hidden.
+impl Default for DynamicQuery {
+    fn default() -> Self {
+        QueryBuilder::new().build()
+    }
+}

@@ -1,0 +1,348 @@
+//! Chunks, and their columns as slices.
+
+use std::any::TypeId;
+use std::fmt;
+use std::ops::{Deref, DerefMut, Range};
+
+use super::plan::Plan;
+use super::{Cursor, Has, QueryData, RowSet, Span, View};
+use crate::component::kind::{Kind, PerChunk, Plain, Shared};
+use crate::component::{Component, ComponentType};
+use crate::entity::Entity;
+use crate::storage::{Column, Table, low_bits};
+
+/// Up to 128 neighbouring entities that have the same components and shared values.
+///
+/// The slices of a chunk hold all its rows. Where enabled bits rule some out,
+/// [`enabled`](Self::enabled) lists the rest.
+#[derive(Clone, Copy)]
+pub struct Chunk<'a> {
+    pub(super) table: &'a Table,
+    plan: &'a Plan,
+    /// Within the table.
+    chunk: usize,
+    index: usize,
+    matching: u128,
+    since: u64,
+}
+
+impl<'a> Chunk<'a> {
+    /// `span` must be one whole chunk of `view`.
+    #[inline(always)]
+    pub(crate) fn new(view: &View<'a>, span: &Span<'a>) -> Self {
+        let chunk = span.rows.start >> span.table.shift;
+        let matching = if span.mask == 0 { low_bits(span.rows.len()) } else { span.mask };
+        Self {
+            table: span.table,
+            plan: view.plan,
+            chunk,
+            index: span.chunks_before + chunk,
+            matching,
+            since: view.since,
+        }
+    }
+
+    /// The number of rows, matching or not. It is never zero.
+    #[inline]
+    #[allow(clippy::len_without_is_empty, reason = "no chunk is empty")]
+    pub fn len(&self) -> usize {
+        self.table.rows_of(self.chunk).len()
+    }
+
+    /// Its place among all chunks of the matching archetypes, before any filtering.
+    #[inline]
+    pub fn index(&self) -> usize {
+        self.index
+    }
+
+    /// The entity of each row.
+    #[inline]
+    pub fn entities(&self) -> &'a [Entity] {
+        &self.table.entities()[self.table.rows_of(self.chunk)]
+    }
+
+    /// The rows that match the query.
+    #[inline]
+    pub fn enabled(&self) -> RowSet {
+        RowSet(self.matching)
+    }
+
+    /// Whether every row matches, so that a loop may take whole slices.
+    #[inline]
+    pub fn all_enabled(&self) -> bool {
+        self.matching == low_bits(self.len())
+    }
+
+    /// Whether the entities have `T`.
+    #[inline]
+    pub fn has<T: Component>(&self) -> bool {
+        self.table.column(TypeId::of::<T>()).is_some()
+    }
+
+    #[inline]
+    #[track_caller]
+    fn watched<T: Component>(&self) -> Option<&Column> {
+        self.plan.check_watched(ComponentType::of::<T>());
+        self.table.column(TypeId::of::<T>())
+    }
+
+    /// Whether `T` was open to writing here since the system last ran. False without `T`.
+    ///
+    /// Taking `&mut [T]` counts at once, so test a column that is taken as [`ChunkMut`].
+    ///
+    /// # Panics
+    ///
+    /// If the query or job does not read or write `T`.
+    #[inline]
+    #[track_caller]
+    pub fn changed<T: Component>(&self) -> bool {
+        self.watched::<T>().is_some_and(|column| column.stamps.version(self.chunk) > self.since)
+    }
+
+    /// Whether an entity entered or left since the system last ran.
+    #[inline]
+    pub fn order_changed(&self) -> bool {
+        self.table.order.version(self.chunk) > self.since
+    }
+
+    /// At least the matching rows whose `T` was written, or that came here, since the system last
+    /// ran. It is all or none of them, unless `T` has `#[component(track_rows)]`.
+    ///
+    /// # Panics
+    ///
+    /// If the query or job does not read or write `T`.
+    #[inline]
+    #[track_caller]
+    pub fn touched<T: Component>(&self) -> RowSet {
+        let rows = self.watched::<T>().map_or(0, |column| {
+            column.stamps.marked(self.chunk, self.since).unwrap_or_else(|| {
+                if column.stamps.version(self.chunk) > self.since || self.order_changed() {
+                    u128::MAX
+                } else {
+                    0
+                }
+            })
+        });
+        RowSet(rows & self.matching)
+    }
+}
+
+impl fmt::Debug for Chunk<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Chunk")
+            .field("index", &self.index)
+            .field("entities", &self.entities())
+            .finish()
+    }
+}
+
+/// A column of a chunk that counts as changed only once it is written. It derefs to `[T]`.
+pub struct ChunkMut<'a, T: Component> {
+    values: &'a mut [T],
+    column: &'a Column,
+    chunk: usize,
+    version: u64,
+}
+
+impl<'a, T: Component<Kind = Plain>> ChunkMut<'a, T>
+where
+    Plain: Kind<T, Stored = T>,
+{
+    /// # Safety
+    ///
+    /// The next source must be the column of `T`, and `rows` a chunk that the caller may write.
+    #[inline(always)]
+    pub(crate) unsafe fn take(cursor: &mut Cursor<'a>, rows: Range<usize>) -> Self {
+        // SAFETY: As the caller vouches.
+        let (column, values) = unsafe {
+            let (column, first) = cursor.column();
+            (column, std::slice::from_raw_parts_mut(first.cast::<T>().add(rows.start), rows.len()))
+        };
+        Self { values, column, chunk: rows.start >> cursor.table.shift, version: cursor.version }
+    }
+}
+
+impl<T: Component> Deref for ChunkMut<'_, T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        self.values
+    }
+}
+
+impl<T: Component> DerefMut for ChunkMut<'_, T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [T] {
+        self.column.stamps.write_contended(self.chunk, self.version, &T::SPEC.facts);
+        self.values
+    }
+}
+
+impl<T: Component + fmt::Debug> fmt::Debug for ChunkMut<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.values.fmt(f)
+    }
+}
+
+/// Takes the one value of a chunk component for writing.
+///
+/// # Safety
+///
+/// The next source must be the column of `T`, and `row` lie in a chunk that the caller may write.
+#[inline(always)]
+pub(crate) unsafe fn take_chunk_value<'a, T: Component<Kind = PerChunk>>(
+    cursor: &mut Cursor<'a>,
+    row: usize,
+) -> &'a mut T
+where
+    PerChunk: Kind<T, Stored = T>,
+{
+    // SAFETY: As the caller vouches; each chunk that has rows has a value.
+    unsafe {
+        let (column, first) = cursor.column();
+        cursor.stamp_values(column, &T::SPEC.facts);
+        &mut *first.cast::<T>().add(row >> cursor.table.shift)
+    }
+}
+
+/// Query data that can be had a chunk at a time: a slice for `&T`, `&mut T` and [`Entity`], one
+/// value for a shared or chunk component and for [`Has`], and options and tuples of these.
+///
+/// # Safety
+///
+/// Only this crate implements it. The columns reach only what the items of those rows would.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be fetched a chunk at a time",
+    note = "chunks give slices of plain components and of `Entity`, and shared and chunk values",
+    note = "use `iter` for aspects, enabled bits and managed components"
+)]
+pub unsafe trait ChunkData: QueryData {
+    /// What one chunk yields.
+    type Columns<'a>;
+
+    /// # Safety
+    ///
+    /// `rows` must be a chunk to which the caller has the access of `TERM` for `'a`.
+    #[doc(hidden)]
+    unsafe fn columns<'a>(fetch: Self::Fetch, rows: Range<usize>) -> Self::Columns<'a>;
+}
+
+/// How a kind of component is read a chunk at a time.
+pub trait ChunkKind<T>: Kind<T, Stored = T> {
+    /// A slice, or the one value.
+    type Read<'a>
+    where
+        T: 'a;
+
+    /// # Safety
+    ///
+    /// As for `ChunkData::columns`.
+    unsafe fn read<'a>(fetch: (*const T, u32), rows: Range<usize>) -> Self::Read<'a>;
+}
+
+impl<T> ChunkKind<T> for Plain
+where
+    Self: Kind<T, Stored = T>,
+{
+    type Read<'a>
+        = &'a [T]
+    where
+        T: 'a;
+
+    #[inline(always)]
+    unsafe fn read<'a>((first, _): (*const T, u32), rows: Range<usize>) -> &'a [T] {
+        // SAFETY: The rows exist, and the caller may read them.
+        unsafe { std::slice::from_raw_parts(first.add(rows.start), rows.len()) }
+    }
+}
+
+macro_rules! one_value {
+    ($($kind:ty),*) => {$(
+        impl<T: Component<Kind = Self>> ChunkKind<T> for $kind where Self: Kind<T, Stored = T> {
+            type Read<'a> = &'a T;
+
+            #[inline(always)]
+            unsafe fn read<'a>(fetch: (*const T, u32), rows: Range<usize>) -> &'a T {
+                // SAFETY: A chunk has a first row, and all its rows see this value.
+                unsafe { <&T>::item(fetch, rows.start) }
+            }
+        }
+    )*};
+}
+one_value!(Shared, PerChunk);
+
+// SAFETY: It reads what the rows see.
+unsafe impl<T: Component<Kind: ChunkKind<T>>> ChunkData for &T {
+    type Columns<'a> = <T::Kind as ChunkKind<T>>::Read<'a>;
+
+    #[inline(always)]
+    unsafe fn columns<'a>(fetch: Self::Fetch, rows: Range<usize>) -> Self::Columns<'a> {
+        // SAFETY: As the caller vouches.
+        unsafe { T::Kind::read(fetch, rows) }
+    }
+}
+
+// SAFETY: It covers the values of the rows.
+unsafe impl<T: Component<Kind = Plain>> ChunkData for &mut T
+where
+    Plain: Kind<T, Stored = T>,
+{
+    type Columns<'a> = &'a mut [T];
+
+    #[inline(always)]
+    unsafe fn columns<'a>(first: *mut T, rows: Range<usize>) -> &'a mut [T] {
+        // SAFETY: The rows exist, and the caller may write them.
+        unsafe { std::slice::from_raw_parts_mut(first.add(rows.start), rows.len()) }
+    }
+}
+
+// SAFETY: It covers the ids of the rows.
+unsafe impl ChunkData for Entity {
+    type Columns<'a> = &'a [Self];
+
+    #[inline(always)]
+    unsafe fn columns<'a>(first: *const Self, rows: Range<usize>) -> &'a [Self] {
+        // SAFETY: The rows exist.
+        unsafe { std::slice::from_raw_parts(first.add(rows.start), rows.len()) }
+    }
+}
+
+// SAFETY: It reaches nothing.
+unsafe impl<T: Component> ChunkData for Has<T> {
+    type Columns<'a> = Self;
+
+    #[inline(always)]
+    unsafe fn columns<'a>(fetch: bool, rows: Range<usize>) -> Self::Columns<'a> {
+        // SAFETY: A chunk has a first row.
+        unsafe { Self::item(fetch, rows.start) }
+    }
+}
+
+// SAFETY: It reaches what the inner data does.
+unsafe impl<D: ChunkData> ChunkData for Option<D> {
+    type Columns<'a> = Option<D::Columns<'a>>;
+
+    #[inline(always)]
+    unsafe fn columns<'a>(fetch: Self::Fetch, rows: Range<usize>) -> Self::Columns<'a> {
+        // SAFETY: As the caller vouches.
+        Some(unsafe { D::columns(fetch?, rows) })
+    }
+}
+
+macro_rules! tuple {
+    ($($ty:ident $var:ident)*) => {
+        #[allow(unused_unsafe, clippy::unused_unit, reason = "for the empty tuple")]
+        // SAFETY: It reaches what the elements do.
+        unsafe impl<$($ty: ChunkData),*> ChunkData for ($($ty,)*) {
+            type Columns<'a> = ($($ty::Columns<'a>,)*);
+
+            #[inline(always)]
+            unsafe fn columns<'a>(($($var,)*): Self::Fetch, _rows: Range<usize>) -> Self::Columns<'a> {
+                // SAFETY: The caller's word covers every element.
+                unsafe { ($($ty::columns($var, _rows.clone()),)*) }
+            }
+        }
+    };
+}
+for_tuples!(tuple);

@@ -1,0 +1,60 @@
+//! Cuts a view into batches for threads to share.
+//!
+//! The number of batches depends on the number of threads and on timing. No result does, because
+//! a batch is a whole number of chunks, and batches are put back together in order.
+
+use smallvec::SmallVec;
+
+use super::{Cut, View};
+
+/// Enough batches per thread that one slow batch leaves the others little to wait for.
+const PER_THREAD: usize = 16;
+const MAX_BATCHES: usize = 128;
+
+/// The bounds of the batches: batch `i` lies between cuts `i` and `i + 1`.
+pub(crate) type Cuts = SmallVec<[Cut; MAX_BATCHES + 1]>;
+
+impl View<'_> {
+    /// The rows of all matching tables, whether they pass the tests or not.
+    pub(crate) fn unfiltered_rows(&self) -> usize {
+        self.tables().map(|table| table.len()).sum()
+    }
+
+    pub(crate) fn unfiltered_chunks(&self) -> usize {
+        self.tables().map(|table| table.chunk_count()).sum()
+    }
+
+    /// Cuts the view for `threads` threads, and with `ranked` counts the rows before each cut.
+    pub(crate) fn cut(&self, threads: usize, ranked: bool, cuts: &mut Cuts) {
+        cuts.clear();
+        cuts.push(Cut::default());
+        if threads > 1 {
+            self.cut_into((threads * PER_THREAD).min(MAX_BATCHES), cuts);
+        }
+        cuts.push(self.end());
+        for i in (1..cuts.len()).filter(|_| ranked) {
+            cuts[i].rank = cuts[i - 1].rank + self.spans_between(cuts[i - 1], cuts[i]).count_rows();
+        }
+    }
+
+    fn cut_into(&self, batches: usize, cuts: &mut Cuts) {
+        let size = self.unfiltered_rows().div_ceil(batches);
+        let (mut wanted, mut chunks_before) = (size, 0);
+        for (index, table) in self.tables().enumerate() {
+            // Enabled bits are written a word at a time, so two threads must not share one.
+            let step =
+                if self.plan.writes_bits { 64.max(1 << table.shift) } else { 1 << table.shift };
+            let mut row = 0;
+            loop {
+                let next = (row + wanted).next_multiple_of(step);
+                if next >= table.len() {
+                    break;
+                }
+                cuts.push(Cut { table: index, row: next, chunks_before, rank: 0 });
+                (row, wanted) = (next, size);
+            }
+            wanted = wanted.saturating_sub(table.len() - row);
+            chunks_before += table.chunk_count();
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! The types that narrow a query.
+
+use std::marker::PhantomData;
+
+use super::QueryData;
+use crate::access::Term;
+use crate::component::{Component, ComponentType, Enableable};
+
+/// A condition on the entities of a query. A tuple of filters means "and".
+///
+/// # Safety
+///
+/// `TERM` must fetch nothing. Only this crate implements it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a query filter",
+    label = "not a filter",
+    note = "to ask for a component `T` without reading it, write `With<T>`",
+    note = "data such as `&T` goes in the first argument: `Query<(&A, &mut B), (With<C>, Without<D>)>`"
+)]
+pub unsafe trait QueryFilter {
+    #[doc(hidden)]
+    const TERM: Term;
+}
+
+macro_rules! filters {
+    ($($(#[$doc:meta])* $name:ident $(<$arg:ident: $bound:path $(| $more:path)?>)? => $term:expr;)*) => {$(
+        $(#[$doc])*
+        #[derive(Debug)]
+        pub struct $name $(<$arg>)? (PhantomData<fn() -> ($($arg,)?)>);
+
+        // SAFETY: None of these terms fetches.
+        unsafe impl $(<$arg: $bound $(+ $more)?>)? QueryFilter for $name $(<$arg>)? {
+            const TERM: Term = $term;
+        }
+    )*};
+}
+
+filters! {
+    /// The entity has `T`, and it is enabled.
+    With<T: Component> => Term::With(ComponentType::of::<T>());
+    /// The entity lacks `T`, or it is disabled.
+    Without<T: Component> => Term::Without(ComponentType::of::<T>());
+    /// The entity has `T`, and it is disabled. The query's data may still name `T`.
+    WithDisabled<T: Component | Enableable> => Term::WithDisabled(ComponentType::of::<T>());
+    /// The entity has `T`, enabled or not, even if the query's data names `T`.
+    Present<T: Component> => Term::Present(ComponentType::of::<T>());
+    /// The entity lacks `T`. A disabled `T` does not count as lacking.
+    Absent<T: Component> => Term::Absent(ComponentType::of::<T>());
+    /// The entity has all that the aspect `A` requires. Nothing is read.
+    WithAspect<A: QueryData> => Term::Matching(&A::TERM);
+    /// The entity has `T`, and `T` was open to writing in its chunk since the system last ran.
+    Changed<T: Component> => Term::Changed(ComponentType::of::<T>());
+    /// An entity entered or left the chunk since the system last ran.
+    OrderChanged => Term::OrderChanged;
+    /// Skips entities on which another component claims a type that this query writes. See
+    /// [`write_group`](crate::write_group).
+    WriteGroups => Term::WriteGroups;
+    /// Entities with [`Prefab`](crate::Prefab) match too.
+    IncludePrefabs => Term::IncludePrefabs;
+    /// Entities with [`Disabled`](crate::Disabled) match too.
+    IncludeDisabled => Term::IncludeDisabled;
+    /// Data, [`With`] and [`Changed`] match disabled components too. [`Without`] and
+    /// [`WithDisabled`] keep their meaning.
+    IgnoreEnabled => Term::IgnoreEnabled;
+}
+
+/// At least one filter of the tuple `T` holds.
+#[derive(Debug)]
+pub struct Or<T>(PhantomData<fn() -> T>);
+
+macro_rules! tuple {
+    ($($ty:ident $var:ident)*) => {
+        // SAFETY: No element fetches.
+        unsafe impl<$($ty: QueryFilter),*> QueryFilter for ($($ty,)*) {
+            const TERM: Term = Term::All(&[$($ty::TERM),*]);
+        }
+
+        // SAFETY: No element fetches.
+        unsafe impl<$($ty: QueryFilter),*> QueryFilter for Or<($($ty,)*)> {
+            const TERM: Term = Term::Or(&[$($ty::TERM),*]);
+        }
+    };
+}
+for_tuples!(tuple);

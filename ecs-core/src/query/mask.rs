@@ -1,0 +1,49 @@
+//! Tests archetypes against a filter, without borrowing any data.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use super::Chunk;
+use super::plan::Plan;
+use crate::entity::Entity;
+use crate::storage::Storage;
+
+/// Tells in constant time whether an archetype passes the filter `F`. Enabled bits and versions
+/// play no part, so it conflicts with no other parameter and waits for no job.
+pub struct QueryMask<'w, F> {
+    storage: &'w Storage,
+    plan: &'w Plan,
+    marker: PhantomData<fn() -> F>,
+}
+
+impl<'w, F> QueryMask<'w, F> {
+    pub(crate) fn new(storage: &'w Storage, plan: &'w Plan) -> Self {
+        Self { storage, plan, marker: PhantomData }
+    }
+
+    /// Whether the entity exists and its archetype passes.
+    #[inline]
+    pub fn matches(&self, entity: Entity) -> bool {
+        self.storage.row_of(entity).is_some_and(|(table, _)| self.plan.fits(table.archetype))
+    }
+
+    /// Whether the archetype of a chunk of this world passes.
+    #[inline]
+    pub fn matches_chunk(&self, chunk: &Chunk<'_>) -> bool {
+        self.plan.fits(chunk.table.archetype)
+    }
+}
+
+impl<F> Clone for QueryMask<'_, F> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<F> Copy for QueryMask<'_, F> {}
+
+impl<F> fmt::Debug for QueryMask<'_, F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", crate::name::ShortName::of::<Self>())
+    }
+}

@@ -1,0 +1,174 @@
+//! Decides whether an archetype matches a list of terms, and which row tests remain if it does.
+
+use std::any::TypeId;
+
+use super::test::Test;
+use crate::access::Term;
+use crate::component::{ComponentType, Disabled, Prefab};
+use crate::storage::Archetype;
+
+type Ty = &'static ComponentType;
+
+/// How a query names a type.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Listing {
+    Read,
+    Write,
+    Excluded,
+}
+
+/// One conjunction of terms, with what they say about each other.
+#[derive(Default)]
+pub(super) struct Matcher {
+    all: Vec<Term>,
+    /// If there are any, one of them must hold.
+    any: Vec<Term>,
+    listed: Vec<(Ty, Listing)>,
+    /// Types whose bit is not implied by naming them.
+    stated: Vec<Ty>,
+    write_groups: bool,
+    prefabs: bool,
+    disabled: bool,
+    ignore_enabled: bool,
+}
+
+impl Matcher {
+    pub(super) fn new(all: Vec<Term>, any: Vec<Term>) -> Self {
+        let mut matcher = Self::default();
+        all.iter().for_each(|term| matcher.survey(*term, true, Listing::Write));
+        any.iter().for_each(|term| matcher.survey(*term, false, Listing::Write));
+        Self { all, any, ..matcher }
+    }
+
+    /// `certain` is false inside `Or`. `writing` is what a write counts as.
+    fn survey(&mut self, term: Term, certain: bool, writing: Listing) {
+        match term {
+            Term::Read(ty) | Term::Enabled(ty) | Term::With(ty) | Term::Changed(ty) => {
+                self.list(ty, Listing::Read)
+            }
+            Term::Write(ty) | Term::EnabledMut(ty) => self.list(ty, writing),
+            Term::Present(ty) | Term::WithDisabled(ty) => {
+                self.list(ty, Listing::Read);
+                self.stated.extend(certain.then_some(ty));
+            }
+            Term::Without(ty) | Term::Absent(ty) => self.list(ty, Listing::Excluded),
+            Term::ReadOnly(inner) | Term::Matching(inner) => {
+                self.survey(*inner, certain, Listing::Read)
+            }
+            Term::All(terms) => terms.iter().for_each(|term| self.survey(*term, certain, writing)),
+            Term::Or(terms) => terms.iter().for_each(|term| self.survey(*term, false, writing)),
+            Term::WriteGroups => self.write_groups = true,
+            Term::IncludePrefabs => self.prefabs = true,
+            Term::IncludeDisabled => self.disabled = true,
+            Term::IgnoreEnabled => self.ignore_enabled = true,
+            Term::Entity | Term::Has(_) | Term::Optional(_) | Term::OrderChanged => {}
+        }
+    }
+
+    fn list(&mut self, ty: Ty, listing: Listing) {
+        if listing != Listing::Excluded {
+            self.prefabs |= ty.id() == TypeId::of::<Prefab>();
+            self.disabled |= ty.id() == TypeId::of::<Disabled>();
+        }
+        match self.listed.iter_mut().find(|(other, _)| *other == ty) {
+            Some((_, old)) if *old == Listing::Excluded || listing == Listing::Write => {
+                *old = listing
+            }
+            Some(_) => {}
+            None => self.listed.push((ty, listing)),
+        }
+    }
+
+    fn listing(&self, ty: Ty) -> Option<Listing> {
+        self.listed.iter().find(|(other, _)| *other == ty).map(|(_, listing)| *listing)
+    }
+
+    /// `Never` if the archetype does not match.
+    pub(super) fn test(&self, archetype: &Archetype) -> Test {
+        if archetype.flags.prefab && !self.prefabs || archetype.flags.disabled && !self.disabled {
+            return Test::Never;
+        }
+        let rivals = archetype.types.iter().filter(|ty| self.write_groups && self.is_rival(ty));
+        Test::all(
+            (self.all.iter().map(|term| self.resolve(*term, archetype)))
+                .chain([self.resolve_any(&self.any, archetype)])
+                .chain(rivals.map(|ty| self.resolve(Term::Without(ty), archetype))),
+        )
+    }
+
+    fn resolve_any(&self, terms: &[Term], archetype: &Archetype) -> Test {
+        if terms.is_empty() {
+            Test::Always
+        } else {
+            Test::any(terms.iter().map(|term| self.resolve(*term, archetype)))
+        }
+    }
+
+    pub(super) fn resolve(&self, term: Term, archetype: &Archetype) -> Test {
+        let having = |ty: Ty, test: &dyn Fn(usize) -> Test| {
+            archetype.column(ty.id()).map_or(Test::Never, test)
+        };
+        let enabled = |ty: Ty, column| {
+            let tested = ty.facts.enableable && !self.ignore_enabled && !self.stated.contains(&ty);
+            if tested { Test::Enabled(column) } else { Test::Always }
+        };
+        let disabled =
+            |ty: Ty, column| if ty.facts.enableable { Test::Disabled(column) } else { Test::Never };
+        match term {
+            Term::Read(ty)
+            | Term::Write(ty)
+            | Term::Enabled(ty)
+            | Term::EnabledMut(ty)
+            | Term::With(ty) => having(ty, &|column| enabled(ty, column)),
+            Term::Changed(ty) => {
+                having(ty, &|column| Test::all([Test::Changed(column), enabled(ty, column)]))
+            }
+            Term::WithDisabled(ty) => having(ty, &|column| disabled(ty, column)),
+            Term::Present(ty) => having(ty, &|_| Test::Always),
+            Term::Without(ty) => {
+                archetype.column(ty.id()).map_or(Test::Always, |column| disabled(ty, column))
+            }
+            Term::Absent(ty) => archetype.column(ty.id()).map_or(Test::Always, |_| Test::Never),
+            Term::OrderChanged => Test::OrderChanged,
+            Term::ReadOnly(inner) | Term::Matching(inner) => self.resolve(*inner, archetype),
+            Term::All(terms) => Test::all(terms.iter().map(|term| self.resolve(*term, archetype))),
+            Term::Or(terms) => self.resolve_any(terms, archetype),
+            Term::Entity
+            | Term::Has(_)
+            | Term::Optional(_)
+            | Term::WriteGroups
+            | Term::IncludePrefabs
+            | Term::IncludeDisabled
+            | Term::IgnoreEnabled => Test::Always,
+        }
+    }
+
+    /// Whether `member` is in the write group of a type that the query writes, and the query does
+    /// not account for it.
+    fn is_rival(&self, member: Ty) -> bool {
+        let mut groups = member.facts.write_groups.iter();
+        groups.any(|group| self.listing(group()) == Some(Listing::Write))
+            && !self.accounts_for(member)
+    }
+
+    /// A query accounts for the types that it names, for the members of the groups of those that it
+    /// only reads, and in turn for the members of their groups.
+    fn accounts_for(&self, member: Ty) -> bool {
+        if self.listing(member).is_some() {
+            return true;
+        }
+        let mut unnamed = vec![member];
+        let mut next = 0;
+        while let Some(&ty) = unnamed.get(next) {
+            for group in ty.facts.write_groups.iter().map(|group| group()) {
+                match self.listing(group) {
+                    Some(Listing::Read) => return true,
+                    None if !unnamed.contains(&group) => unnamed.push(group),
+                    _ => {}
+                }
+            }
+            next += 1;
+        }
+        false
+    }
+}

@@ -1,0 +1,96 @@
+//! Finds the entities that have a set of components, and borrows their data.
+//!
+//! A query's types describe it as terms. A `Matcher` turns those into a `Test` per archetype, a
+//! `Plan` caches the tables that match, and `Spans` walks their rows. Only the last step, from a
+//! span to items, is generic.
+
+/// Makes `$name<T>(bool, _)` behave as its `bool`.
+macro_rules! bool_like {
+    ($name:ident) => {
+        impl<T> $name<T> {
+            /// The value as a `bool`.
+            #[inline(always)]
+            pub fn get(self) -> bool {
+                self.0
+            }
+        }
+
+        impl<T> std::ops::Deref for $name<T> {
+            type Target = bool;
+
+            #[inline(always)]
+            fn deref(&self) -> &bool {
+                &self.0
+            }
+        }
+
+        impl<T> Clone for $name<T> {
+            fn clone(&self) -> Self {
+                *self
+            }
+        }
+
+        impl<T> Copy for $name<T> {}
+
+        impl<T> std::fmt::Debug for $name<T> {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                self.0.fmt(f)
+            }
+        }
+    };
+}
+
+#[allow(unsafe_code)]
+mod borrow;
+mod builder;
+#[allow(unsafe_code)]
+mod cache;
+#[allow(unsafe_code)]
+mod chunk;
+#[allow(unsafe_code)]
+mod cursor;
+mod cuts;
+#[allow(unsafe_code)]
+mod data;
+#[allow(unsafe_code)]
+mod enabled;
+#[allow(unsafe_code)]
+mod filter;
+#[allow(unsafe_code)]
+mod iter;
+mod mask;
+mod matcher;
+#[allow(unsafe_code)]
+mod parallel;
+#[allow(unsafe_code)]
+mod plan;
+mod row_set;
+mod runtime_filters;
+mod selection;
+#[allow(unsafe_code)]
+mod spans;
+mod test;
+
+pub(crate) use borrow::Scope;
+pub use borrow::{Lookup, Query};
+pub use builder::{DynamicQuery, QueryBuilder};
+pub(crate) use chunk::take_chunk_value;
+pub use chunk::{Chunk, ChunkData, ChunkMut};
+pub use cursor::Cursor;
+pub(crate) use cursor::Touch;
+pub(crate) use cuts::Cuts;
+pub use data::{Has, QueryData, ReadItem, ReadOnly};
+pub use enabled::{Enabled, EnabledMut};
+pub use filter::{
+    Absent, Changed, IgnoreEnabled, IncludeDisabled, IncludePrefabs, Or, OrderChanged, Present,
+    QueryFilter, With, WithAspect, WithDisabled, Without, WriteGroups,
+};
+pub use iter::QueryIter;
+pub use mask::QueryMask;
+pub use parallel::Distinct;
+pub(crate) use plan::Plan;
+pub use row_set::RowSet;
+pub(crate) use runtime_filters::{Filters, NO_FILTERS};
+pub use selection::Selection;
+pub(crate) use spans::{Cut, View};
+pub use spans::{Span, Spans};

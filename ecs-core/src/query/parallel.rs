@@ -1,0 +1,174 @@
+//! Blocking parallel work on a query, which may borrow from the caller.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+
+use super::{Cuts, Query, QueryData, QueryFilter, QueryIter, Touch, View};
+use crate::entity::Entity;
+use crate::isa::Isa;
+use crate::pool::Parts;
+
+impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
+    #[track_caller]
+    fn parallel_view(&self) -> View<'_> {
+        let view = self.view();
+        if let Some(ty) = view.plan.managed {
+            panic!(
+                "cannot use `{ty}` in parallel: it is managed\nhelp: loop over `iter_mut` instead"
+            );
+        }
+        view
+    }
+
+    /// Calls `body` with each item, on all threads, and waits for it.
+    ///
+    /// # Panics
+    ///
+    /// If `D` has a managed component, or `body` panics.
+    #[track_caller]
+    pub fn par_for_each(&mut self, body: impl Fn(D::Item<'_>) + Sync) {
+        let (view, workers, mut cuts) = (self.parallel_view(), self.workers(), Cuts::new());
+        view.cut(workers.threads(), false, &mut cuts);
+        workers.run_each(cuts.len() - 1, &|_, batch| {
+            // SAFETY: The query is borrowed exclusively, and no two batches share a chunk.
+            let items =
+                unsafe { QueryIter::<D>::new(view.spans_between(cuts[batch], cuts[batch + 1])) };
+            Isa::Avx2.run(
+                #[inline(always)]
+                || {
+                    items.fold(
+                        (),
+                        #[inline(always)]
+                        |(), item| body(item),
+                    )
+                },
+            );
+        });
+    }
+
+    /// Replaces the contents of `output` by what `body` returns for each item, in the order of
+    /// [`iter`](Self::iter). It runs on all threads, and waits for them.
+    ///
+    /// # Panics
+    ///
+    /// If `D` has a managed component, or `body` panics. The values so far leak then.
+    #[track_caller]
+    pub fn par_fill<T: Send>(
+        &mut self,
+        output: &mut Vec<T>,
+        body: impl Fn(D::Item<'_>) -> T + Sync,
+    ) {
+        let (view, workers, mut cuts) = (self.parallel_view(), self.workers(), Cuts::new());
+        view.cut(workers.threads(), true, &mut cuts);
+        let count = cuts[cuts.len() - 1].rank;
+        output.clear();
+        output.reserve(count);
+        let places = Parts::new(output.spare_capacity_mut());
+        workers.run_each(cuts.len() - 1, &|_, batch| {
+            let (from, to) = (cuts[batch], cuts[batch + 1]);
+            // SAFETY: As in `par_for_each`, and the ranks of the batches do not overlap.
+            let (items, places) = unsafe {
+                (QueryIter::<D>::new(view.spans_between(from, to)), places.take(from.rank..to.rank))
+            };
+            let mut places = places.iter_mut();
+            items.for_each(|item| {
+                _ = places.next().expect("the rows were counted").write(body(item))
+            });
+            assert!(places.next().is_none(), "the rows were counted");
+        });
+        // SAFETY: Each batch has filled all its places.
+        unsafe { output.set_len(count) };
+    }
+
+    /// Lets many threads write to entities of their choosing, as long as no entity is taken twice.
+    ///
+    /// # Panics
+    ///
+    /// If `D` has a managed component or `EnabledMut`.
+    #[track_caller]
+    pub fn distinct(&mut self) -> Distinct<'_, D> {
+        let view = self.parallel_view();
+        assert!(
+            !view.plan.writes_bits,
+            "`distinct` cannot write enabled bits: entities share their words"
+        );
+        let (round, mut taken) = std::mem::take(&mut *view.plan.taken.lock());
+        let round = round.checked_add(1).unwrap_or_else(|| {
+            taken.iter_mut().for_each(|mark| *mark.get_mut() = 0);
+            1
+        });
+        taken.resize_with(view.storage.slots().index_bound(), AtomicU8::default);
+        Distinct { view, round, taken, marker: PhantomData }
+    }
+}
+
+/// Hands out the items of a [`Query`] by entity, each at most once, to any number of threads.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # #[derive(Component)] struct Health(u32);
+/// # #[derive(Component)] struct Wounded(Vec<Entity>);
+/// #[system]
+/// fn heal(wounded: Single<&Wounded>, mut health: Lookup<&mut Health>, workers: Workers) {
+///     let health = health.distinct();
+///     workers.for_each_range(wounded.0.len(), 256, |range| {
+///         for &entity in &wounded.0[range] {
+///             if let Some(health) = health.take(entity) {
+///                 health.0 += 1;
+///             }
+///         }
+///     });
+/// }
+/// ```
+pub struct Distinct<'a, D> {
+    view: View<'a>,
+    /// An entity is taken if its mark equals this.
+    round: u8,
+    taken: Vec<AtomicU8>,
+    marker: PhantomData<fn(D) -> D>,
+}
+
+impl<'a, D: QueryData> Distinct<'a, D> {
+    /// The item of an entity, if it matches the query.
+    ///
+    /// # Panics
+    ///
+    /// If the entity has been taken before.
+    #[inline(always)]
+    #[track_caller]
+    pub fn take(&self, entity: Entity) -> Option<D::Item<'a>> {
+        let (mut cursor, row) = self.view.find(entity, Touch::Contended)?;
+        // Of two swaps, one sees the other's mark, whatever the ordering.
+        if self.taken[entity.index() as usize].swap(self.round, Relaxed) == self.round {
+            taken_twice(entity);
+        }
+        // SAFETY: The query is borrowed exclusively, and this row is handed out only now.
+        Some(unsafe { D::item(D::fetch(&mut cursor), row) })
+    }
+
+    /// Whether the entity has been taken. Ask between parallel loops, not during them.
+    #[inline]
+    pub fn is_taken(&self, entity: Entity) -> bool {
+        self.taken.get(entity.index() as usize).is_some_and(|mark| mark.load(Relaxed) == self.round)
+            && self.view.storage.slots().locate(entity).is_some()
+    }
+}
+
+#[cold]
+#[track_caller]
+fn taken_twice(entity: Entity) -> ! {
+    panic!("{entity} was taken twice from one `Distinct`")
+}
+
+impl<D> Drop for Distinct<'_, D> {
+    fn drop(&mut self) {
+        *self.view.plan.taken.lock() = (self.round, std::mem::take(&mut self.taken));
+    }
+}
+
+impl<D> fmt::Debug for Distinct<'_, D> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Distinct").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,217 @@
+//! The cached answer to "which tables match, and where are their columns".
+//!
+//! Each archetype is judged once. The list of matching tables that have rows is rebuilt when the
+//! storage's epoch has moved, at a cost of one word per 64 archetypes plus the matches.
+
+use std::any::TypeId;
+use std::sync::atomic::AtomicU8;
+
+use parking_lot::Mutex;
+
+use super::DynamicQuery;
+use super::matcher::Matcher;
+use super::test::Test;
+use crate::access::Term;
+use crate::component::ComponentType;
+use crate::storage::{Archetype, Storage};
+
+/// What one term fetches from in one table.
+#[derive(Clone, Copy)]
+pub(super) struct Source {
+    pub(super) data: *mut u8,
+    /// The column, or for `Has` and `Option` whether the entities have it.
+    pub(super) column: usize,
+}
+
+// SAFETY: It is only an address. Whoever reads through it answers to the access model.
+unsafe impl Send for Source {}
+// SAFETY: As for `Send`.
+unsafe impl Sync for Source {}
+
+/// A matching table that has rows.
+#[derive(Clone, Copy)]
+pub(super) struct Match {
+    pub(super) table: u32,
+    /// Where its sources start.
+    pub(super) sources: u32,
+    /// Whether every row passes without a test.
+    pub(super) dense: bool,
+}
+
+/// How a matching archetype is read.
+struct Fit {
+    test: Test,
+    /// For each source, its `column` and whether that is one.
+    sources: Vec<(usize, bool)>,
+}
+
+#[derive(Default)]
+pub(crate) struct Plan {
+    terms: Vec<Term>,
+    narrowed_by: Option<DynamicQuery>,
+    /// An entity matches if one of these accepts it.
+    matchers: Vec<Matcher>,
+    /// By archetype.
+    fits: Vec<Option<Box<Fit>>>,
+    fitting: Vec<u64>,
+    /// The storage's epoch and number of archetypes when the rest was built.
+    built_at: (u64, usize),
+    pub(super) matches: Vec<Match>,
+    pub(super) by_table: Vec<Option<Match>>,
+    pub(super) sources: Vec<Source>,
+    /// The types whose versions may be read, since their writers are waited for.
+    watched: Vec<TypeId>,
+    pub(crate) writes_bits: bool,
+    pub(super) managed: Option<&'static ComponentType>,
+    /// Kept for `Distinct`: its last round, and a mark per entity index.
+    pub(super) taken: Mutex<(u8, Vec<AtomicU8>)>,
+}
+
+impl Plan {
+    /// A plan for the conjunction of `terms`. It must be refreshed before use.
+    pub(crate) fn new(terms: Vec<Term>) -> Self {
+        let mut plan =
+            Self { matchers: vec![Matcher::new(terms.clone(), Vec::new())], ..Self::default() };
+        terms.iter().for_each(|term| plan.survey(*term));
+        Self { terms, ..plan }
+    }
+
+    /// The same plan with nothing cached.
+    pub(crate) fn duplicate(&self) -> Self {
+        Self::new(self.terms.clone())
+    }
+
+    fn survey(&mut self, term: Term) {
+        match term {
+            Term::Read(ty) | Term::Write(ty) => {
+                self.watched.push(ty.id());
+                self.managed = self.managed.or(ty.managed.then_some(ty));
+            }
+            Term::Changed(ty) => self.watched.push(ty.id()),
+            Term::EnabledMut(_) => self.writes_bits = true,
+            Term::Optional(inner) | Term::ReadOnly(inner) => self.survey(*inner),
+            Term::All(terms) | Term::Or(terms) => terms.iter().for_each(|term| self.survey(*term)),
+            _ => {}
+        }
+    }
+
+    /// Adds run-time conditions, in place of any earlier ones. Returns whether they differ.
+    #[inline]
+    pub(crate) fn narrow(&mut self, query: Option<&DynamicQuery>) -> bool {
+        let same = match (&self.narrowed_by, query) {
+            (Some(old), Some(new)) => old.is(new),
+            (old, new) => old.is_none() && new.is_none(),
+        };
+        if !same {
+            *self = self.duplicate();
+            if let Some(query) = query {
+                (self.matchers, self.narrowed_by) =
+                    (query.matchers(&self.terms), Some(query.clone()));
+            }
+        }
+        !same
+    }
+
+    #[track_caller]
+    pub(super) fn check_watched(&self, ty: &ComponentType) {
+        assert!(
+            self.watched.contains(&ty.id()),
+            "cannot test `{ty}` for changes: the query does not read it, so a job may still be \
+             writing it\nhelp: add `&{ty}` or `Option<&{ty}>` to its data"
+        );
+    }
+
+    /// Whether an archetype matches, whatever its rows.
+    #[inline]
+    pub(super) fn fits(&self, archetype: u32) -> bool {
+        self.fits.get(archetype as usize).is_some_and(Option::is_some)
+    }
+
+    #[inline]
+    pub(super) fn test(&self, archetype: u32) -> &Test {
+        self.fits[archetype as usize].as_ref().map_or(&Test::Never, |fit| &fit.test)
+    }
+
+    /// Whether a matching archetype has entities.
+    #[inline]
+    pub(crate) fn has_rows(&self) -> bool {
+        !self.matches.is_empty()
+    }
+
+    /// Whether it takes bits or versions to tell which rows match.
+    pub(crate) fn tests_rows(&self) -> bool {
+        self.matches.iter().any(|found| !found.dense)
+    }
+
+    /// Catches up with `storage`, which must be the same one every time.
+    #[inline(always)]
+    pub(crate) fn refresh(&mut self, storage: &Storage) {
+        if self.built_at != (storage.tables().epoch(), storage.archetypes().len()) {
+            self.rebuild(storage);
+        }
+    }
+
+    #[cold]
+    fn rebuild(&mut self, storage: &Storage) {
+        self.fitting.resize(storage.archetypes().len().div_ceil(64), 0);
+        for (index, archetype) in storage.archetypes().iter().enumerate().skip(self.fits.len()) {
+            let fit = self.fit(archetype);
+            self.fitting[index / 64] |= u64::from(fit.is_some()) << (index % 64);
+            self.fits.push(fit);
+        }
+        self.matches.drain(..).for_each(|found| self.by_table[found.table as usize] = None);
+        self.sources.clear();
+        let words = self.fitting.iter().zip(storage.tables().occupied_archetypes());
+        for (word, (fitting, occupied)) in words.enumerate() {
+            for archetype in super::RowSet((fitting & occupied).into()).map(|bit| word * 64 + bit) {
+                let fit = self.fits[archetype].as_ref().expect("its bit is set");
+                for &table in storage.tables().occupied(archetype) {
+                    let sources = u32::try_from(self.sources.len()).expect("too many tables");
+                    let found = Match { table, sources, dense: fit.test == Test::Always };
+                    let columns = &storage.table(table).columns;
+                    self.sources.extend(fit.sources.iter().map(|&(column, is_column)| Source {
+                        data: if is_column { columns[column].data() } else { std::ptr::null_mut() },
+                        column,
+                    }));
+                    self.matches.push(found);
+                    if self.by_table.len() <= table as usize {
+                        self.by_table.resize(table as usize + 1, None);
+                    }
+                    self.by_table[table as usize] = Some(found);
+                }
+            }
+        }
+        self.built_at = (storage.tables().epoch(), storage.archetypes().len());
+    }
+
+    fn fit(&self, archetype: &Archetype) -> Option<Box<Fit>> {
+        let test = Test::any(self.matchers.iter().map(|matcher| matcher.test(archetype)));
+        (test != Test::Never).then(|| {
+            let mut sources = Vec::new();
+            self.terms.iter().for_each(|term| self.locate(*term, archetype, &mut sources));
+            Box::new(Fit { test, sources })
+        })
+    }
+
+    /// Lists the sources of a term in the order that `QueryData::fetch` takes them.
+    fn locate(&self, term: Term, archetype: &Archetype, sources: &mut Vec<(usize, bool)>) {
+        match term {
+            Term::Read(ty) | Term::Write(ty) | Term::Enabled(ty) | Term::EnabledMut(ty) => {
+                sources.push((archetype.column(ty.id()).expect("the archetype matches"), true));
+            }
+            Term::Has(ty) => sources.push((archetype.column(ty.id()).is_some().into(), false)),
+            Term::Optional(inner) => {
+                let present = self.matchers[0].resolve(*inner, archetype) != Test::Never;
+                sources.push((present.into(), false));
+                if present {
+                    self.locate(*inner, archetype, sources);
+                }
+            }
+            Term::ReadOnly(inner) => self.locate(*inner, archetype, sources),
+            Term::All(terms) => {
+                terms.iter().for_each(|term| self.locate(*term, archetype, sources))
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,210 @@
+//! Changes to all the entities that match a filter, made on whole columns.
+
+use std::any::TypeId;
+use std::fmt;
+use std::marker::PhantomData;
+
+use super::{DynamicQuery, Filters, QueryFilter};
+use crate::access::Term;
+use crate::component::kind::{Kind, Shared};
+use crate::component::{Bundle, Component, ComponentType, Enableable};
+use crate::entity::Entity;
+use crate::error::{Error, ErrorKind};
+use crate::name::ShortName;
+use crate::storage::{Rows, Storage};
+use crate::world::World;
+
+/// The entities that pass the filter `F`, about to be changed at once. See [`World::select`].
+#[must_use = "a selection changes nothing until one of its methods is called"]
+pub struct Selection<'w, F> {
+    world: &'w mut World,
+    narrowed_by: Option<DynamicQuery>,
+    since: u64,
+    marker: PhantomData<fn() -> F>,
+}
+
+/// Keeps the plans of selections apart from those of queries.
+enum Selected {}
+
+impl World {
+    /// Selects the entities that pass the filter `F`, for a change to all of them.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone)] struct Enemy;
+    /// # #[derive(Component, Clone)] struct Stunned(f32);
+    /// # let mut world = World::new();
+    /// world.spawn_batch((0..100).map(|_| Enemy));
+    /// world.select::<With<Enemy>>().insert(Stunned(2.0))?;
+    /// assert_eq!(world.select::<With<Stunned>>().despawn()?, 100);
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn select<F: QueryFilter>(&mut self) -> Selection<'_, F> {
+        self.cached::<(), F, Selected>().1.filters.reset();
+        Selection { world: self, narrowed_by: None, since: 0, marker: PhantomData }
+    }
+}
+
+impl<F: QueryFilter> Selection<'_, F> {
+    fn filters(&mut self) -> &mut Filters {
+        &mut self.world.cached::<(), F, Selected>().1.filters
+    }
+
+    /// Keeps only the entities whose shared `T` equals `value`.
+    pub fn with_shared<T: Component<Kind = Shared> + Send + Sync>(mut self, value: T) -> Self
+    where
+        Shared: Kind<T>,
+    {
+        self.filters().set_shared(value);
+        self
+    }
+
+    /// Adds conditions that were built at run time.
+    pub fn with_query(self, conditions: &DynamicQuery) -> Self {
+        Self { narrowed_by: Some(conditions.clone()), ..self }
+    }
+
+    /// Makes [`Changed`](super::Changed) and [`OrderChanged`](super::OrderChanged) mean "after
+    /// `version`". Without it they pass everything.
+    pub fn since(self, version: u64) -> Self {
+        Self { since: version, ..self }
+    }
+
+    /// Lists the matching rows, or all rows of the matching chunks, and hands them to `change`.
+    #[track_caller]
+    fn apply(
+        self,
+        whole_chunks: bool,
+        change: impl FnOnce(&mut World, &Rows) -> Result<(), Error>,
+    ) -> Result<usize, Error> {
+        let mut rows = std::mem::take(self.world.attachments.sole::<Rows>());
+        rows.clear();
+        let (kernel, cached) = self.world.cached::<(), F, Selected>();
+        cached.ready(kernel, self.narrowed_by.as_ref());
+        let view = kernel.scope(self.since).view(&cached.plan, &cached.filters);
+        if whole_chunks {
+            view.for_each_chunk_ignoring_bits(|table, run| rows.push(table, run));
+        } else {
+            let mut spans = view.spans();
+            while let Some(span) = spans.next_rows() {
+                span.runs().for_each(|run| rows.push(span.table_id, run));
+            }
+        }
+        let result = change(self.world, &rows).map(|()| rows.len());
+        *self.world.attachments.sole() = rows;
+        result
+    }
+
+    /// Inserts a clone of `bundle` into each entity, and returns their number. This is also how
+    /// they are given another value of a shared component.
+    ///
+    /// # Errors
+    ///
+    /// If the bundle holds a type twice.
+    #[track_caller]
+    pub fn insert<B: Bundle + Clone>(self, bundle: B) -> Result<usize, Error> {
+        self.apply(false, |world, rows| {
+            let (storage, version) = world.kernel.storage_mut();
+            storage.insert_rows(rows, bundle, version)
+        })
+    }
+
+    /// Removes the components of `B` from each entity, and returns the number selected.
+    ///
+    /// # Errors
+    ///
+    /// If the bundle holds a type twice.
+    #[track_caller]
+    pub fn remove<B: Bundle>(self) -> Result<usize, Error> {
+        self.apply(false, |world, rows| {
+            let (storage, version) = world.kernel.storage_mut();
+            storage.remove_rows::<B>(rows, version)
+        })
+    }
+
+    /// Despawns each entity, and returns their number.
+    ///
+    /// # Errors
+    ///
+    /// If one of them owns a `LinkedEntityGroup` with a living member that is not selected.
+    /// Nothing is despawned then.
+    #[track_caller]
+    pub fn despawn(self) -> Result<usize, Error> {
+        self.apply(false, |world, rows| {
+            check_groups(world, rows)?;
+            let (storage, version) = world.kernel.storage_mut();
+            storage.despawn_rows(rows, version);
+            Ok(())
+        })
+    }
+
+    /// Sets the enabled bit of `T` on each entity, and returns their number. Enabled bits play no
+    /// part in this selection, so `select::<With<T>>().set_enabled::<T>(true)` enables them all.
+    ///
+    /// # Errors
+    ///
+    /// If one of them lacks `T`. No bit is set then.
+    #[track_caller]
+    pub fn set_enabled<T: Component + Enableable>(self, enabled: bool) -> Result<usize, Error> {
+        self.apply(true, |world, rows| {
+            let ty = ComponentType::of::<T>();
+            world.kernel.wait_for_term(Term::EnabledMut(ty));
+            let storage = world.kernel.storage();
+            let column = |table| storage.table(table).column(TypeId::of::<T>());
+            if let Some((table, runs)) = rows.iter().find(|(table, _)| column(*table).is_none()) {
+                let entity = storage.table(table).entities()[runs[0].start];
+                return Err(world.missing(if enabled { "enable" } else { "disable" }, ty, entity));
+            }
+            for (table, runs) in rows.iter() {
+                let column = column(table).expect("checked above");
+                for run in runs {
+                    column.bits.fill(run.clone(), enabled);
+                    let chunks = storage.table(table).chunks_of(run.clone());
+                    chunks.for_each(|chunk| column.stamps.raise(chunk, world.kernel.version));
+                }
+            }
+            Ok(())
+        })
+    }
+}
+
+fn check_groups(world: &mut World, rows: &Rows) -> Result<(), Error> {
+    if !rows.iter().any(|(table, _)| world.kernel.storage().table(table).flags.group) {
+        return Ok(());
+    }
+    let mut selected = std::mem::take(&mut world.attachments.sole::<SelectedIndices>().0);
+    let storage = world.kernel.storage();
+    selected.clear();
+    selected.resize(storage.slots().index_bound(), false);
+    entities(storage, rows).for_each(|entity| selected[entity.index() as usize] = true);
+    let torn = entities(storage, rows).find_map(|owner| {
+        let left_behind =
+            |member: &Entity| world.is_living(*member) && !selected[member.index() as usize];
+        Some((owner, world.group_of(owner)?.find(left_behind)?))
+    });
+    world.attachments.sole::<SelectedIndices>().0 = selected;
+    torn.map_or(Ok(()), |(owner, member)| {
+        let message = format!(
+            "cannot despawn the selection: {owner} lists {member} in its `LinkedEntityGroup`, which is not \
+             selected\nhelp: select the members too, or despawn the owners one by one"
+        );
+        Err(Error::new(ErrorKind::InvalidGroup, message))
+    })
+}
+
+#[derive(Default)]
+struct SelectedIndices(Vec<bool>);
+
+fn entities<'a>(storage: &'a Storage, rows: &'a Rows) -> impl Iterator<Item = Entity> + 'a {
+    rows.iter().flat_map(move |(table, runs)| {
+        runs.iter()
+            .flat_map(move |run| storage.table(table).entities()[run.clone()].iter().copied())
+    })
+}
+
+impl<F> fmt::Debug for Selection<'_, F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", ShortName::of::<Self>())
+    }
+}

@@ -1,0 +1,191 @@
+//! Sets of component types, and the cached edges that lead from one set to another.
+//!
+//! Archetypes are numbered in order of creation and never go away.
+
+use std::any::TypeId;
+
+use rustc_hash::FxHashMap;
+
+use crate::component::{
+    Buffer, ComponentType, Disabled, LinkedEntityGroup, Parts, Place, Prefab, Residue,
+};
+use crate::entity::Entity;
+use crate::error::{Error, ErrorKind};
+
+type Ty = &'static ComponentType;
+
+/// The archetype without components.
+pub(super) const EMPTY: u32 = 0;
+
+const CHUNK_BYTES: usize = 16 * 1024;
+const MAX_CHUNK_SHIFT: u32 = 7;
+
+pub(crate) struct Archetype {
+    /// Sorted by name, so the order does not depend on the build.
+    pub(crate) types: Box<[Ty]>,
+    /// A chunk has `1 << shift` rows.
+    pub(crate) shift: u32,
+    pub(crate) flags: Flags,
+}
+
+/// What an archetype has, for the questions that every structural change asks.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Flags {
+    pub(crate) shared: bool,
+    pub(crate) chunk_values: bool,
+    pub(crate) cleanup: bool,
+    pub(crate) residue: bool,
+    pub(crate) group: bool,
+    pub(crate) prefab: bool,
+    pub(crate) disabled: bool,
+}
+
+impl Archetype {
+    fn new(types: Box<[Ty]>) -> Self {
+        let row_bytes = size_of::<Entity>() + types.iter().map(|ty| ty.row_size()).sum::<usize>();
+        let has = |id| types.iter().any(|ty| ty.id() == id);
+        let flags = Flags {
+            shared: types.iter().any(|ty| ty.place == Place::Table),
+            chunk_values: types.iter().any(|ty| ty.place == Place::Chunk),
+            cleanup: types.iter().any(|ty| ty.facts.cleanup),
+            residue: has(TypeId::of::<Residue>()),
+            group: has(TypeId::of::<Buffer<LinkedEntityGroup>>()),
+            prefab: has(TypeId::of::<Prefab>()),
+            disabled: has(TypeId::of::<Disabled>()),
+        };
+        Self { shift: (CHUNK_BYTES / row_bytes).max(1).ilog2().min(MAX_CHUNK_SHIFT), flags, types }
+    }
+
+    /// The index of a type's column.
+    pub(crate) fn column(&self, id: TypeId) -> Option<usize> {
+        self.types.iter().position(|ty| ty.id() == id)
+    }
+}
+
+/// A way to derive one archetype from another.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Change {
+    /// Adds the types of the bundle with this id.
+    Insert(TypeId),
+    Remove(TypeId),
+    /// Keeps the cleanup components and marks the rest as gone.
+    Bury,
+    /// Leaves out `Prefab` and the cleanup components.
+    Instantiate,
+    /// Changes no type.
+    Stay,
+}
+
+/// How the columns of two archetypes correspond.
+pub(super) struct Edge {
+    pub(super) to: u32,
+    /// The source and destination column of each type that both have.
+    pub(super) kept: Box<[(usize, usize)]>,
+    /// Source columns.
+    pub(super) dropped: Box<[usize]>,
+    /// Destination columns.
+    pub(super) added: Box<[usize]>,
+    /// For an insertion: the destination column of each part of the bundle, and whether the source
+    /// has that type too.
+    pub(super) parts: Box<[(usize, bool)]>,
+    /// Whether this takes the last cleanup component from a residue.
+    pub(super) ends_residue: bool,
+}
+
+pub(crate) struct Archetypes {
+    list: Vec<Archetype>,
+    by_types: FxHashMap<Box<[TypeId]>, u32>,
+    edges: Vec<Edge>,
+    edge_index: FxHashMap<(u32, Change), u32>,
+}
+
+impl Archetypes {
+    pub(super) fn new() -> Self {
+        let mut archetypes = Self {
+            list: Vec::new(),
+            by_types: FxHashMap::default(),
+            edges: Vec::new(),
+            edge_index: FxHashMap::default(),
+        };
+        archetypes.intern(Vec::new());
+        archetypes
+    }
+
+    #[inline]
+    pub(crate) fn all(&self) -> &[Archetype] {
+        &self.list
+    }
+
+    /// The archetype of `types`, which are distinct.
+    pub(super) fn intern(&mut self, mut types: Vec<Ty>) -> u32 {
+        types.sort_by_key(|ty| ((ty.label.path)(), ty.id()));
+        *self.by_types.entry(types.iter().map(|ty| ty.id()).collect()).or_insert_with(|| {
+            self.list.push(Archetype::new(types.into()));
+            u32::try_from(self.list.len() - 1).expect("too many archetypes")
+        })
+    }
+
+    #[inline(always)]
+    pub(super) fn edge(&self, id: u32) -> &Edge {
+        &self.edges[id as usize]
+    }
+
+    /// The id of an edge. `parts` are those of the bundle that `change` names.
+    #[inline]
+    pub(super) fn follow(&mut self, from: u32, change: Change, parts: Parts) -> Result<u32, Error> {
+        match self.edge_index.get(&(from, change)) {
+            Some(&id) => Ok(id),
+            None => self.add_edge(from, change, &parts.types()),
+        }
+    }
+
+    /// The id of an edge that names no bundle.
+    pub(super) fn follow_plain(&mut self, from: u32, change: Change) -> u32 {
+        self.follow(from, change, Parts::Many(&[])).expect("only a bundle can be refused")
+    }
+
+    #[cold]
+    fn add_edge(&mut self, from: u32, change: Change, parts: &[Ty]) -> Result<u32, Error> {
+        if let Some((_, ty)) = parts.iter().enumerate().find(|(i, ty)| parts[..*i].contains(ty)) {
+            let message = format!("the bundle holds `{ty}` twice");
+            return Err(Error::new(ErrorKind::DuplicateComponent, message));
+        }
+        let mut types = self.list[from as usize].types.to_vec();
+        match change {
+            Change::Insert(_) => {
+                types.retain(|ty| !parts.contains(ty));
+                types.extend(parts);
+            }
+            Change::Remove(_) => types.retain(|ty| !parts.contains(ty)),
+            Change::Bury => {
+                let residue = ComponentType::of::<Residue>();
+                types.retain(|ty| ty.facts.cleanup && *ty != residue);
+                types.push(residue);
+            }
+            Change::Instantiate => {
+                types.retain(|ty| !ty.facts.cleanup && ty.id() != TypeId::of::<Prefab>());
+            }
+            Change::Stay => {}
+        }
+        let to = self.intern(types);
+        let (source, target) = (&self.list[from as usize], &self.list[to as usize]);
+        let in_source = |ty: Ty| source.column(ty.id());
+        let in_target = |ty: Ty| target.column(ty.id());
+        let (old, new) = (0..source.types.len(), 0..target.types.len());
+        self.edges.push(Edge {
+            to,
+            kept: old.clone().filter_map(|i| Some((i, in_target(source.types[i])?))).collect(),
+            dropped: old.filter(|&i| in_target(source.types[i]).is_none()).collect(),
+            added: new.filter(|&i| in_source(target.types[i]).is_none()).collect(),
+            parts: parts
+                .iter()
+                .filter_map(|ty| Some((in_target(ty)?, in_source(ty).is_some())))
+                .collect(),
+            ends_residue: target.flags.residue
+                && target.types.iter().filter(|ty| ty.facts.cleanup).count() == 1,
+        });
+        let id = u32::try_from(self.edges.len() - 1).expect("too many archetypes");
+        self.edge_index.insert((from, change), id);
+        Ok(id)
+    }
+}

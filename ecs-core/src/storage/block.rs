@@ -1,0 +1,147 @@
+//! Raw memory for columns, and the reuse of what emptied tables leave behind.
+
+use std::alloc::{self, Layout};
+use std::ptr::{self, NonNull};
+
+/// Columns start on a cache line, so a wide load or a 64-byte matrix never straddles two.
+const CACHE_LINE: usize = 64;
+
+/// Uninitialised, aligned bytes. It drops no values.
+///
+/// The allocator is asked for byte alignment and some slack, since `realloc` copies any block with
+/// a larger alignment, where it could have remapped the pages.
+pub(super) struct Block {
+    /// Null if nothing is allocated.
+    base: *mut u8,
+    data: NonNull<u8>,
+    bytes: usize,
+    align: usize,
+}
+
+// SAFETY: A block owns its memory. Columns put only `Send + Sync` values in it.
+unsafe impl Send for Block {}
+// SAFETY: As for `Send`.
+unsafe impl Sync for Block {}
+
+impl Block {
+    pub(super) fn new(item: Layout) -> Self {
+        Self::empty(item.align().max(CACHE_LINE))
+    }
+
+    fn empty(align: usize) -> Self {
+        let data = NonNull::new(ptr::without_provenance_mut(align)).expect("no alignment is zero");
+        Self { base: ptr::null_mut(), data, bytes: 0, align }
+    }
+
+    /// Aligned even while the block is empty.
+    #[inline(always)]
+    pub(super) fn data(&self) -> *mut u8 {
+        self.data.as_ptr()
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    pub(super) fn take(&mut self) -> Self {
+        std::mem::replace(self, Self::empty(self.align))
+    }
+
+    fn layout(&self, bytes: usize) -> Layout {
+        Layout::array::<u8>(bytes.saturating_add(self.align)).expect("a column is too large")
+    }
+
+    /// Changes the size and keeps the first `used` bytes.
+    pub(super) fn resize(&mut self, bytes: usize, used: usize) {
+        assert!(used <= bytes.min(self.bytes));
+        if bytes == 0 {
+            return drop(self.take());
+        }
+        let layout = self.layout(bytes);
+        // SAFETY: Neither layout is empty, and `base` was allocated with the old one. An offset is
+        // less than `align`, so `used` bytes from either lie inside the new allocation.
+        unsafe {
+            let (base, old_offset) = if self.base.is_null() {
+                (alloc::alloc(layout), 0)
+            } else {
+                let old_offset = self.data.addr().get() - self.base.addr();
+                (alloc::realloc(self.base, self.layout(self.bytes), layout.size()), old_offset)
+            };
+            if base.is_null() {
+                alloc::handle_alloc_error(layout);
+            }
+            let offset = base.addr().wrapping_neg() % self.align;
+            if offset != old_offset {
+                ptr::copy(base.add(old_offset), base.add(offset), used);
+            }
+            (self.base, self.data, self.bytes) =
+                (base, NonNull::new_unchecked(base.add(offset)), bytes);
+        }
+    }
+}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        if !self.base.is_null() {
+            // SAFETY: `resize` allocated `base` with this layout.
+            unsafe { alloc::dealloc(self.base, self.layout(self.bytes)) }
+        }
+    }
+}
+
+/// Large blocks that no table is using.
+///
+/// A growing column takes one that fits. If none does, as many bytes are freed as it is about to
+/// allocate, so the peak stays flat when entities move on to other archetypes.
+#[derive(Default)]
+pub(super) struct Spare(Vec<Block>);
+
+impl Spare {
+    /// Smaller blocks are left to the allocator.
+    pub(super) const MIN_BYTES: usize = 16 * 1024;
+
+    pub(super) fn put(&mut self, block: Block) {
+        if block.bytes >= Self::MIN_BYTES {
+            self.0.push(block);
+        }
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.0.iter().map(Block::bytes).sum()
+    }
+
+    /// The tightest block that holds `bytes` and wastes at most as many.
+    fn fit(&self, bytes: usize, align: usize) -> Option<usize> {
+        let fits = |block: &Block| {
+            block.align == align && block.bytes >= bytes && block.bytes / 2 <= bytes
+        };
+        (0..self.0.len()).filter(|&i| fits(&self.0[i])).min_by_key(|&i| self.0[i].bytes)
+    }
+
+    pub(super) fn can_grow(&self, block: &Block, bytes: usize) -> bool {
+        self.fit(bytes, block.align).is_some()
+    }
+
+    /// Makes `block` hold at least `bytes`, keeping the first `used`.
+    pub(super) fn grow(&mut self, block: &mut Block, bytes: usize, used: usize) {
+        if bytes <= block.bytes {
+            return;
+        }
+        if bytes >= Self::MIN_BYTES {
+            if let Some(index) = self.fit(bytes, block.align) {
+                let larger = self.0.swap_remove(index);
+                assert!(used <= block.bytes);
+                // SAFETY: The blocks are distinct, and both hold `used` bytes.
+                unsafe { ptr::copy_nonoverlapping(block.data(), larger.data(), used) };
+                return self.put(std::mem::replace(block, larger));
+            }
+            let mut freed = 0;
+            while freed < bytes - block.bytes
+                && let Some(unfit) = self.0.pop()
+            {
+                freed += unfit.bytes;
+            }
+        }
+        block.resize(bytes, used);
+    }
+}

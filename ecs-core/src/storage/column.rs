@@ -1,0 +1,216 @@
+//! The values, enabled bits and versions of one component type in one table.
+//!
+//! A column does not know which of its rows hold values; its table does.
+
+use std::ops::Range;
+use std::ptr;
+
+use super::bits::{Bits, low_bits};
+use super::block::{Block, Spare};
+use super::panics::Panics;
+use super::shared::SharedValue;
+use super::stamps::Stamps;
+use crate::component::{ComponentType, Place};
+
+pub(crate) struct Column {
+    pub(crate) ty: &'static ComponentType,
+    /// The bytes per row: zero for tags, shared and chunk components.
+    pub(super) stride: usize,
+    pub(super) block: Block,
+    /// The table's value of a shared component.
+    pub(super) shared: Option<SharedValue>,
+    /// How many values of a chunk component `block` holds.
+    chunk_values: usize,
+    pub(crate) stamps: Stamps,
+    pub(crate) bits: Bits,
+}
+
+/// A row, and the log2 of the chunk size of its table.
+#[derive(Clone, Copy)]
+pub(super) struct At {
+    pub(super) row: usize,
+    pub(super) shift: u32,
+}
+
+impl At {
+    #[inline(always)]
+    fn chunk(self) -> usize {
+        self.row >> self.shift
+    }
+
+    #[inline(always)]
+    fn offset(self) -> usize {
+        self.row & ((1 << self.shift) - 1)
+    }
+
+    #[inline(always)]
+    fn rest_of_chunk(self) -> usize {
+        (1 << self.shift) - self.offset()
+    }
+}
+
+impl Column {
+    pub(super) fn new(ty: &'static ComponentType, shared: Option<SharedValue>) -> Self {
+        assert_eq!(ty.place == Place::Table, shared.is_some());
+        Self {
+            ty,
+            stride: ty.row_size(),
+            block: Block::new(ty.layout),
+            shared,
+            chunk_values: 0,
+            stamps: Stamps::default(),
+            bits: Bits::default(),
+        }
+    }
+
+    /// The first value: of a row, of a chunk, or of the table.
+    #[inline]
+    pub(crate) fn data(&self) -> *mut u8 {
+        self.shared.as_ref().map_or(self.block.data(), SharedValue::address)
+    }
+
+    pub(crate) fn shared(&self) -> Option<&SharedValue> {
+        self.shared.as_ref()
+    }
+
+    /// The place of a row's value. It is in bounds for rows below the table's capacity.
+    #[inline(always)]
+    pub(super) fn row(&self, row: usize) -> *mut u8 {
+        self.block.data().wrapping_add(row * self.stride)
+    }
+
+    /// Sizes the versions and bits for `rows` rows.
+    pub(super) fn resize_records(&mut self, rows: usize, shift: u32) {
+        self.stamps.resize(rows.div_ceil(1 << shift), self.ty.facts.track_rows);
+        if self.ty.facts.enableable {
+            self.bits.resize(rows);
+        }
+    }
+
+    /// Gives a chunk component default values up to `chunks`. `Default` may panic.
+    pub(super) fn open_chunks(&mut self, chunks: usize, spare: &mut Spare) {
+        let Some(write_default) = self.ty.default else { return };
+        let size = self.ty.layout.size();
+        let bytes = size.checked_mul(chunks.next_power_of_two()).expect("a column is too large");
+        spare.grow(&mut self.block, bytes, self.chunk_values * size);
+        while self.chunk_values < chunks {
+            // SAFETY: The block has room for `chunks` values, and holds those before this one.
+            unsafe { write_default(self.block.data().add(self.chunk_values * size)) };
+            self.chunk_values += 1;
+        }
+    }
+
+    /// Drops the values of a chunk component from `chunks` on.
+    pub(super) fn close_chunks(&mut self, chunks: usize, panics: &mut Panics) {
+        let closed = self.chunk_values.saturating_sub(chunks);
+        self.chunk_values -= closed;
+        if let (Some(drop), 1..) = (self.ty.drop, closed) {
+            // SAFETY: These places held values, and are no longer counted.
+            panics.hold(|| unsafe {
+                drop(self.block.data().add(chunks * self.ty.layout.size()), closed)
+            });
+        }
+    }
+
+    /// # Safety
+    ///
+    /// `rows` must hold values, which are never used again.
+    #[inline(always)]
+    pub(super) unsafe fn drop_rows(&self, rows: Range<usize>, panics: &mut Panics) {
+        if let (Some(drop), Place::Row) = (self.ty.drop, self.ty.place) {
+            // SAFETY: As the caller vouches.
+            panics.hold(|| unsafe { drop(self.row(rows.start), rows.len()) });
+        }
+    }
+
+    /// Moves `count` rows of `source`, which may be `self`, here: values, bits and versions.
+    ///
+    /// # Safety
+    ///
+    /// - Both columns have one type, and no job is running.
+    /// - The rows at `from` hold values, and count as vacant afterwards.
+    /// - The rows at `to` are vacant, within the capacity, and not among those at `from`.
+    #[inline(always)]
+    pub(super) unsafe fn move_in(
+        &self,
+        to: At,
+        source: &Self,
+        from: At,
+        count: usize,
+        version: u64,
+    ) {
+        // SAFETY: As the caller vouches.
+        unsafe { copy_bytes(source.row(from.row), self.row(to.row), count * self.stride) };
+        if self.ty.facts.enableable {
+            (0..count).for_each(|i| self.bits.set(to.row + i, source.bits.get(from.row + i)));
+        }
+        self.inherit_versions(to, source, from, count, version);
+    }
+
+    /// Gives each chunk at `to` the newer of its version and that of the rows that came in.
+    #[inline(always)]
+    pub(super) fn inherit_versions(
+        &self,
+        mut to: At,
+        source: &Self,
+        mut from: At,
+        mut count: usize,
+        version: u64,
+    ) {
+        while count > 0 {
+            let step = count.min(to.rest_of_chunk()).min(from.rest_of_chunk());
+            let newer = self.stamps.version(to.chunk()).max(source.stamps.version(from.chunk()));
+            self.stamps.set(to.chunk(), newer);
+            if self.ty.facts.track_rows {
+                self.stamps.mark(to.chunk(), low_bits(step) << to.offset(), version);
+            }
+            (to.row, from.row, count) = (to.row + step, from.row + step, count - step);
+        }
+    }
+
+    /// Stamps `count` rows as written by a structural change.
+    #[inline(always)]
+    pub(super) fn stamp(&self, mut at: At, mut count: usize, version: u64) {
+        while count > 0 {
+            let step = count.min(at.rest_of_chunk());
+            self.stamps.set(at.chunk(), version);
+            if self.ty.facts.track_rows {
+                self.stamps.mark(at.chunk(), low_bits(step) << at.offset(), version);
+            }
+            (at.row, count) = (at.row + step, count - step);
+        }
+    }
+
+    /// Stamps and enables rows that are new to this type.
+    #[inline(always)]
+    pub(super) fn start_rows(&self, at: At, count: usize, version: u64) {
+        self.stamp(at, count, version);
+        if self.ty.facts.enableable {
+            self.bits.fill(at.row..at.row + count, true);
+        }
+    }
+}
+
+/// `copy_nonoverlapping`, without the call for the sizes that most components have.
+///
+/// # Safety
+///
+/// As for `copy_nonoverlapping`.
+#[inline(always)]
+unsafe fn copy_bytes(from: *const u8, to: *mut u8, bytes: usize) {
+    // SAFETY: Each arm copies the first and the last `n` bytes, where `n <= bytes <= 2 * n`.
+    unsafe {
+        let ends = |n: usize| {
+            ptr::copy_nonoverlapping(from, to, n);
+            ptr::copy_nonoverlapping(from.add(bytes - n), to.add(bytes - n), n);
+        };
+        match bytes {
+            0 => {}
+            4..8 => ends(4),
+            8..16 => ends(8),
+            16..32 => ends(16),
+            32..=64 => ends(32),
+            _ => ptr::copy_nonoverlapping(from, to, bytes),
+        }
+    }
+}

@@ -1,0 +1,366 @@
+//! Clones sets of entities, within a world or from another, and points the copies at each other.
+//!
+//! All clones are written past the ends of their tables before any becomes a row, so a refusal or
+//! a panic in `Clone` leaves the world as it was. The copies of one set stay together in each table.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::Storage;
+use super::archetype::Change;
+use super::column::Column;
+use super::shared::SharedValues;
+use super::transfer::one_row;
+use crate::component::{ComponentType, Place};
+use crate::entity::{Entity, Location};
+use crate::error::{Error, ErrorKind};
+
+/// The entities to copy.
+#[derive(Clone, Copy)]
+pub(crate) struct Originals<'a> {
+    /// Live and distinct, and no residues.
+    pub(crate) entities: &'a [Entity],
+    /// The storage they are in, if not the one that receives the copies. No job may be writing
+    /// there. Such copies keep `Prefab`, and ids of other entities in them become null.
+    pub(crate) elsewhere: Option<&'a Storage>,
+}
+
+/// One original, and where its copies go.
+#[derive(Clone, Copy)]
+struct Member {
+    from: Location,
+    /// An index into the targets.
+    target: usize,
+    /// Its place among the members of that target.
+    rank: usize,
+}
+
+/// A table that receives copies.
+struct Target {
+    table: u32,
+    members: usize,
+    first_row: usize,
+}
+
+type Few<T> = SmallVec<[T; 4]>;
+
+/// Finds an original's place in the list.
+enum Positions<'a> {
+    Few(&'a [Entity]),
+    Many(FxHashMap<Entity, usize>),
+}
+
+impl<'a> Positions<'a> {
+    fn new(entities: &'a [Entity]) -> Self {
+        if entities.len() <= 32 {
+            Self::Few(entities)
+        } else {
+            Self::Many(entities.iter().copied().zip(0..).collect())
+        }
+    }
+
+    #[inline]
+    fn of(&self, entity: Entity) -> Option<usize> {
+        match self {
+            Self::Few(entities) => entities.iter().position(|&other| other == entity),
+            Self::Many(positions) => positions.get(&entity).copied(),
+        }
+    }
+}
+
+/// Clones that are no rows yet. Dropping this drops them.
+struct Draft<'a> {
+    storage: &'a mut Storage,
+    members: Few<Member>,
+    targets: Few<Target>,
+    count: usize,
+    /// How many members are wholly cloned, and how many columns of the next.
+    done: (usize, usize),
+}
+
+impl Storage {
+    /// Makes `count` copies of the originals, and appends the new ids to `ids`, set by set. The
+    /// copies of the first original take the ids in `reserved`, if it is not empty.
+    pub(crate) fn copy(
+        &mut self,
+        originals: Originals<'_>,
+        count: usize,
+        reserved: &[Entity],
+        ids: &mut Vec<Entity>,
+        version: u64,
+    ) -> Result<(), Error> {
+        let size = originals.entities.len();
+        self.check_cloneable(originals)?;
+        if count == 0 || size == 0 {
+            return Ok(());
+        }
+        assert!(reserved.is_empty() || reserved.len() == count);
+        self.check_reserved(reserved);
+        self.slots.make_room(count.saturating_mul(size) - reserved.len());
+        let mut draft =
+            Draft { storage: self, members: Few::new(), targets: Few::new(), count, done: (0, 0) };
+        draft.plan(originals);
+        draft.clone_values(originals.elsewhere);
+        let (members, targets) =
+            (std::mem::take(&mut draft.members), std::mem::take(&mut draft.targets));
+        drop(draft);
+
+        let start = ids.len();
+        if reserved.is_empty() {
+            self.slots.reserve_many(count * size, ids);
+        }
+        for &root in reserved {
+            ids.push(root);
+            self.slots.reserve_many(size - 1, ids);
+        }
+        let ids = &ids[start..];
+        self.commit_copies(&members, &targets, ids, version);
+        self.copy_bits(originals.elsewhere, &members, &targets, count);
+        self.remap(originals, &members, &targets, ids, version);
+        self.tables.panics.resume();
+        Ok(())
+    }
+
+    fn check_cloneable(&self, originals: Originals<'_>) -> Result<(), Error> {
+        let source = originals.elsewhere.unwrap_or(self);
+        let needs_clone = |ty: &ComponentType| match ty.place {
+            Place::Row => true,
+            Place::Chunk => false,
+            Place::Table => originals.elsewhere.is_some() || ty.map_entities.is_some(),
+        };
+        for &entity in originals.entities {
+            let (table, _) = source.row_of(entity).expect("originals are alive");
+            let mut types = table.columns.iter().map(|column| column.ty);
+            if let Some(ty) =
+                types.find(|ty| ty.clone.is_none() && !ty.facts.cleanup && needs_clone(ty))
+            {
+                let message = format!(
+                    "cannot copy {entity}: its `{ty}` is not `Clone`\n\
+                     help: derive `Clone` for it; a generic component also needs `#[component(clone)]`"
+                );
+                return Err(Error::new(ErrorKind::NotCloneable, message));
+            }
+        }
+        Ok(())
+    }
+
+    fn commit_copies(
+        &mut self,
+        members: &[Member],
+        targets: &[Target],
+        ids: &[Entity],
+        version: u64,
+    ) {
+        let mut by_target: Few<Few<usize>> = targets.iter().map(|_| Few::new()).collect();
+        members.iter().enumerate().for_each(|(i, member)| by_target[member.target].push(i));
+        let mut rows = SmallVec::<[Entity; 256]>::new();
+        for (target, places) in targets.iter().zip(&by_target) {
+            for sets in ids.chunks(members.len() * (256 / places.len()).max(1)) {
+                rows.clear();
+                for set in sets.chunks_exact(members.len()) {
+                    places.iter().for_each(|&place| rows.push(set[place]));
+                }
+                // SAFETY: The draft cloned every column of these rows, in this order.
+                unsafe { self.commit(target.table, &rows, version) };
+            }
+        }
+    }
+
+    fn copy_bits(
+        &self,
+        elsewhere: Option<&Self>,
+        members: &[Member],
+        targets: &[Target],
+        count: usize,
+    ) {
+        for member in members {
+            let target = &targets[member.target];
+            let original = elsewhere.unwrap_or(self).table(member.from.table);
+            for column in
+                self.table(target.table).columns.iter().filter(|column| column.ty.facts.enableable)
+            {
+                if !same_column(&original.columns, column).bits.get(member.from.row as usize) {
+                    (0..count).for_each(|set| column.bits.set(target.row(member, set), false));
+                }
+            }
+        }
+    }
+
+    /// Runs the users' `MapEntities` on rows that are already whole.
+    fn remap(
+        &mut self,
+        originals: Originals<'_>,
+        members: &[Member],
+        targets: &[Target],
+        ids: &[Entity],
+        version: u64,
+    ) {
+        let positions = Positions::new(originals.entities);
+        let within = |set: &[Entity], entity| match positions.of(entity) {
+            Some(place) => set[place],
+            None if originals.elsewhere.is_some() => Entity::NULL,
+            None => entity,
+        };
+        let sets = || ids.chunks_exact(members.len());
+        let mut with_shared_ids = Few::new();
+        for (place, member) in members.iter().enumerate() {
+            let target = &targets[member.target];
+            for column in &self.table(target.table).columns {
+                match (column.ty.map_entities, column.ty.place) {
+                    (Some(map_entities), Place::Row) => sets().enumerate().for_each(|(i, set)| {
+                        // SAFETY: The row holds a value, and `&mut self` rules out other users.
+                        unsafe {
+                            map_entities(column.row(target.row(member, i)), &mut |entity| {
+                                within(set, entity)
+                            })
+                        };
+                    }),
+                    (Some(_), Place::Table) => {
+                        with_shared_ids.push((place, column.shared().expect("shared").clone()))
+                    }
+                    _ => {}
+                }
+            }
+        }
+        // A shared value that names a member differs from copy to copy, so each moves on its own.
+        for (place, value) in with_shared_ids {
+            let copy = value.ty.shared.as_ref().expect("shared").copy;
+            for set in sets() {
+                let mapped = copy(value.get(), &mut |entity| within(set, entity))
+                    .expect("checked to be `Clone`");
+                let mapped = self.tables.shared.intern(value.ty, mapped);
+                let location = self.slots.locate(set[place]).expect("just made");
+                let edge = self
+                    .archetypes
+                    .follow_plain(self.table(location.table).archetype, Change::Stay);
+                self.strip_runs(location.table, &[one_row(location)], edge, &[mapped], version);
+            }
+        }
+    }
+}
+
+fn same_column<'a>(columns: &'a [Column], like: &Column) -> &'a Column {
+    columns
+        .iter()
+        .find(|column| column.ty == like.ty)
+        .expect("a copy has no type that its original lacks")
+}
+
+impl Target {
+    fn row(&self, member: &Member, set: usize) -> usize {
+        self.first_row + set * self.members + member.rank
+    }
+}
+
+impl Draft<'_> {
+    /// Finds each member's table, and makes room there.
+    fn plan(&mut self, originals: Originals<'_>) {
+        let mut last = None;
+        let mut known = Few::<(u32, usize)>::new();
+        for &entity in originals.entities {
+            let from = originals
+                .elsewhere
+                .unwrap_or(self.storage)
+                .slots
+                .locate(entity)
+                .expect("originals are alive");
+            let cached = last
+                .into_iter()
+                .chain(known.iter().copied())
+                .find(|&(table, _)| table == from.table);
+            let target = match cached {
+                Some((_, target)) => target,
+                None => {
+                    let target = self.target_for(from.table, originals.elsewhere);
+                    known.push((from.table, target));
+                    target
+                }
+            };
+            last = Some((from.table, target));
+            self.members.push(Member { from, target, rank: self.targets[target].members });
+            self.targets[target].members += 1;
+        }
+        // Reserving first keeps an empty target's memory from going to the next one.
+        for target in &self.targets {
+            self.storage.tables.reserve(target.table, target.members * self.count);
+            self.storage.tables.make_room(target.table, target.members * self.count);
+        }
+    }
+
+    fn target_for(&mut self, from: u32, elsewhere: Option<&Storage>) -> usize {
+        let Storage { archetypes, tables, .. } = &mut *self.storage;
+        let table = match elsewhere {
+            None => {
+                let edge = archetypes
+                    .follow_plain(tables.list[from as usize].archetype, Change::Instantiate);
+                tables.find(archetypes, archetypes.edge(edge).to, &[], Some(from))
+            }
+            Some(source) => {
+                let columns =
+                    || source.table(from).columns.iter().filter(|column| !column.ty.facts.cleanup);
+                let shared: SharedValues = columns()
+                    .filter_map(|column| {
+                        let copy = (column.ty.shared.as_ref()?.copy)(
+                            column.shared()?.get(),
+                            &mut |entity| entity,
+                        );
+                        Some(tables.shared.intern(column.ty, copy.expect("checked to be `Clone`")))
+                    })
+                    .collect();
+                let archetype = archetypes.intern(columns().map(|column| column.ty).collect());
+                tables.find(archetypes, archetype, &shared, None)
+            }
+        };
+        self.targets.iter().position(|target| target.table == table).unwrap_or_else(|| {
+            self.targets.push(Target {
+                table,
+                members: 0,
+                first_row: tables.list[table as usize].len(),
+            });
+            self.targets.len() - 1
+        })
+    }
+
+    fn clone_values(&mut self, elsewhere: Option<&Storage>) {
+        for member in &self.members {
+            let target = &self.targets[member.target];
+            let original = elsewhere.unwrap_or(self.storage).table(member.from.table);
+            for column in &self.storage.table(target.table).columns {
+                if column.ty.place == Place::Row {
+                    let clone = column.ty.clone.expect("checked to be `Clone`");
+                    let from = same_column(&original.columns, column).row(member.from.row as usize);
+                    // SAFETY: The original holds a value of the column's type that nobody writes.
+                    // `plan` made room for these rows, and gave them to no other member.
+                    unsafe {
+                        clone(
+                            (from, 0),
+                            (column.row(target.row(member, 0)), target.members),
+                            self.count,
+                        )
+                    };
+                }
+                self.done.1 += 1;
+            }
+            self.done = (self.done.0 + 1, 0);
+        }
+    }
+}
+
+impl Drop for Draft<'_> {
+    fn drop(&mut self) {
+        let tables = &mut self.storage.tables;
+        for (index, member) in self.members.iter().enumerate().take(self.done.0 + 1) {
+            let target = &self.targets[member.target];
+            let columns = &tables.list[target.table as usize].columns;
+            for column in if index < self.done.0 { columns } else { &columns[..self.done.1] } {
+                for row in (0..self.count).map(|set| target.row(member, set)) {
+                    // SAFETY: `done` counts the columns that were cloned, and they are no rows yet.
+                    unsafe { column.drop_rows(row..row + 1, &mut tables.panics) };
+                }
+            }
+        }
+        for target in self.targets.iter().filter(|target| target.first_row == 0) {
+            tables.rest(target.table, &self.storage.archetypes);
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! Takes rows away, or strips them down to their cleanup components.
+
+use std::ops::Range;
+
+use super::archetype::Change;
+use super::transfer::one_row;
+use super::{Rows, Storage, check_runs};
+use crate::entity::{Entity, Location};
+
+impl Storage {
+    /// Drops the rows of `runs` and frees their ids, cleanup components or not.
+    #[inline(always)]
+    pub(super) fn free_rows(&mut self, id: u32, runs: &[Range<usize>], version: u64) {
+        let tables = &mut self.tables;
+        let table = &mut tables.list[id as usize];
+        check_runs(table, runs);
+        for run in runs.iter().rev() {
+            self.slots.free(&table.entities()[run.clone()]);
+            // SAFETY: The rows hold values, as do all after them, since later gaps are closed.
+            let filled = unsafe {
+                table
+                    .columns
+                    .iter()
+                    .for_each(|column| column.drop_rows(run.clone(), &mut tables.panics));
+                table.close_gap(run.clone(), version, &mut tables.panics)
+            };
+            let first = Location { table: id, row: filled.start as u32 };
+            self.slots.place(&table.entities()[filled], first);
+        }
+        if table.len() == 0 {
+            tables.emptied(id, &self.archetypes);
+        }
+    }
+
+    #[inline(always)]
+    fn despawn_runs(&mut self, id: u32, runs: &[Range<usize>], version: u64) {
+        let table = self.table(id);
+        if !table.flags.cleanup {
+            self.free_rows(id, runs, version);
+        } else if !table.flags.residue {
+            let edge = self.archetypes.follow_plain(table.archetype, Change::Bury);
+            self.strip_runs(id, runs, edge, &[], version);
+        }
+    }
+
+    /// Despawns those of `entities` that are alive.
+    pub(crate) fn despawn(&mut self, entities: &[Entity], version: u64) {
+        for &entity in entities {
+            if let Some(location) = self.slots.locate(entity) {
+                self.despawn_runs(location.table, &[one_row(location)], version);
+            }
+        }
+        self.tables.panics.resume();
+    }
+
+    pub(crate) fn despawn_rows(&mut self, rows: &Rows, version: u64) {
+        rows.iter().for_each(|(table, runs)| self.despawn_runs(table, runs, version));
+        self.tables.panics.resume();
+    }
+
+    /// Frees every entity, residues too.
+    pub(crate) fn clear(&mut self, version: u64) {
+        for id in (0..self.tables.list.len() as u32).rev() {
+            if let len @ 1.. = self.table(id).len() {
+                self.free_rows(id, std::slice::from_ref(&(0..len)), version);
+            }
+        }
+        self.tables.panics.resume();
+    }
+}

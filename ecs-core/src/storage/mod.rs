@@ -1,0 +1,152 @@
+//! Where components live: archetypes, tables, columns, versions and enabled bits.
+//!
+//! Structural changes take `&mut Storage` and are safe to call. Each does everything that can fail
+//! or panic first, and holds back the panic of any destructor until it has finished, so an entity is
+//! always wholly in one table.
+//!
+//! Through `&Storage`, values are reached by raw pointer only. The access model decides who may.
+
+mod archetype;
+mod bits;
+mod block;
+mod column;
+mod copy;
+mod despawn;
+mod panics;
+mod shared;
+mod spawn;
+mod stamps;
+mod table;
+mod tables;
+mod transfer;
+mod unpack;
+
+use std::ops::Range;
+
+pub(crate) use archetype::Archetype;
+pub(crate) use bits::{low_bits, store_masked};
+pub(crate) use column::Column;
+pub(crate) use copy::Originals;
+pub(crate) use spawn::Ids;
+pub(crate) use table::Table;
+
+use crate::entity::{Entity, Slots};
+use archetype::Archetypes;
+use tables::Tables;
+
+pub(crate) struct Storage {
+    slots: Slots,
+    archetypes: Archetypes,
+    tables: Tables,
+}
+
+/// Rows to change at once: runs within tables.
+#[derive(Default)]
+pub(crate) struct Rows {
+    /// Each table, with the end of its part of `runs`.
+    tables: Vec<(u32, usize)>,
+    runs: Vec<Range<usize>>,
+}
+
+impl Rows {
+    pub(crate) fn clear(&mut self) {
+        self.tables.clear();
+        self.runs.clear();
+    }
+
+    /// The runs of one table must come together, in ascending order.
+    pub(crate) fn push(&mut self, table: u32, run: Range<usize>) {
+        match (self.tables.last_mut(), self.runs.last_mut()) {
+            (Some((last, _)), Some(open)) if *last == table && open.end == run.start => {
+                open.end = run.end
+            }
+            (Some((last, end)), _) if *last == table => {
+                self.runs.push(run);
+                *end += 1;
+            }
+            _ => {
+                self.runs.push(run);
+                self.tables.push((table, self.runs.len()));
+            }
+        }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        total(&self.runs)
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (u32, &[Range<usize>])> {
+        let starts = std::iter::once(0).chain(self.tables.iter().map(|(_, end)| *end));
+        self.tables.iter().zip(starts).map(|(&(table, end), start)| (table, &self.runs[start..end]))
+    }
+}
+
+#[inline(always)]
+fn total(runs: &[Range<usize>]) -> usize {
+    runs.iter().map(|run| run.len()).sum()
+}
+
+/// Panics unless `runs` are distinct rows of `table`, in ascending order. Returns their number.
+#[inline(always)]
+fn check_runs(table: &Table, runs: &[Range<usize>]) -> usize {
+    let end = runs
+        .iter()
+        .try_fold(0, |end, run| (end <= run.start && run.start < run.end).then_some(run.end));
+    assert!(
+        end.is_some_and(|end| 0 < end && end <= table.len()),
+        "these are not rows of the table"
+    );
+    total(runs)
+}
+
+impl Storage {
+    pub(crate) fn new() -> Self {
+        Self { slots: Slots::default(), archetypes: Archetypes::new(), tables: Tables::default() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn slots(&self) -> &Slots {
+        &self.slots
+    }
+
+    #[inline(always)]
+    pub(crate) fn archetypes(&self) -> &[Archetype] {
+        self.archetypes.all()
+    }
+
+    #[inline(always)]
+    pub(crate) fn tables(&self) -> &Tables {
+        &self.tables
+    }
+
+    #[inline(always)]
+    pub(crate) fn table(&self, id: u32) -> &Table {
+        &self.tables.all()[id as usize]
+    }
+
+    /// The table and row of a live entity.
+    #[inline(always)]
+    pub(crate) fn row_of(&self, entity: Entity) -> Option<(&Table, usize)> {
+        let location = self.slots.locate(entity)?;
+        Some((self.table(location.table), location.row as usize))
+    }
+
+    /// Appends ids that exist only once they are given rows.
+    pub(crate) fn reserve_ids(&mut self, count: usize, ids: &mut Vec<Entity>) {
+        self.slots.reserve_many(count, ids);
+    }
+
+    /// Frees those of `ids` that are still waiting for rows.
+    pub(crate) fn release_ids(&mut self, ids: &[Entity]) {
+        for &id in ids.iter().rev() {
+            if self.slots.is_reserved(id) {
+                self.slots.free(&[id]);
+            }
+        }
+    }
+
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.slots.shrink_to_fit();
+        self.tables.shrink_to_fit();
+    }
+}

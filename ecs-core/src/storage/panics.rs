@@ -1,0 +1,30 @@
+//! Keeps a panicking destructor from interrupting a structural change.
+
+use std::any::Any;
+use std::panic::{self, AssertUnwindSafe};
+
+use parking_lot::Mutex;
+
+/// Holds back the first panic until the tables are whole again. The mutex only makes it `Sync`.
+#[derive(Default)]
+pub(super) struct Panics(Mutex<Option<Box<dyn Any + Send>>>);
+
+impl Panics {
+    #[inline]
+    pub(super) fn hold(&mut self, dropping: impl FnOnce()) {
+        if let Err(payload) = panic::catch_unwind(AssertUnwindSafe(dropping)) {
+            match self.0.get_mut() {
+                // Dropping a payload could panic in turn.
+                Some(_) => std::mem::forget(payload),
+                first => *first = Some(payload),
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn resume(&mut self) {
+        if self.0.get_mut().is_some() {
+            panic::resume_unwind(self.0.get_mut().take().expect("just checked"));
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! Stores each value of a shared component once per world.
+//!
+//! Tables hold the values. This index only finds an equal one, and forgets a value when its last
+//! table goes.
+
+use std::any::TypeId;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::component::{AnyValue, ComponentType};
+
+#[derive(Clone)]
+pub(crate) struct SharedValue {
+    pub(super) ty: &'static ComponentType,
+    hash: u64,
+    value: Arc<AnyValue>,
+}
+
+/// The shared values that one entity is given at once.
+pub(super) type SharedValues = SmallVec<[SharedValue; 2]>;
+
+impl SharedValue {
+    /// `value` must be a `ty`.
+    pub(super) fn new(ty: &'static ComponentType, hash: u64, value: Arc<AnyValue>) -> Self {
+        assert_eq!((*value).type_id(), ty.id());
+        Self { ty, hash, value }
+    }
+
+    pub(crate) fn get(&self) -> &AnyValue {
+        &*self.value
+    }
+
+    /// Equal values have one address. Never write through it.
+    pub(super) fn address(&self) -> *mut u8 {
+        Arc::as_ptr(&self.value).cast::<u8>().cast_mut()
+    }
+}
+
+#[derive(Default)]
+pub(super) struct SharedIndex {
+    /// Each value with the number of tables that have it.
+    by_hash: FxHashMap<(TypeId, u64), SmallVec<[(SharedValue, usize); 1]>>,
+}
+
+impl SharedIndex {
+    /// The stored value that equals `value`, or else its hash. Runs the user's `Hash` and `Eq`.
+    pub(super) fn find(&self, ty: &ComponentType, value: &AnyValue) -> Result<SharedValue, u64> {
+        let hooks = ty.shared.as_ref().expect("only shared values are looked up");
+        let hash = (hooks.hash)(value);
+        let mut candidates = self.by_hash.get(&(ty.id(), hash)).into_iter().flatten();
+        let found = candidates.find(|(other, _)| (hooks.eq)(other.get(), value));
+        found.map(|(other, _)| other.clone()).ok_or(hash)
+    }
+
+    /// The stored value that equals `value`, or else `value` itself.
+    pub(super) fn intern(&self, ty: &'static ComponentType, value: Box<AnyValue>) -> SharedValue {
+        self.find(ty, &*value).unwrap_or_else(|hash| SharedValue::new(ty, hash, value.into()))
+    }
+
+    pub(super) fn retain(&mut self, value: &SharedValue) {
+        let bucket = self.by_hash.entry((value.ty.id(), value.hash)).or_default();
+        match bucket.iter_mut().find(|(other, _)| other.address() == value.address()) {
+            Some((_, tables)) => *tables += 1,
+            None => bucket.push((value.clone(), 1)),
+        }
+    }
+
+    /// Runs no destructor, since the caller still holds `value`.
+    pub(super) fn release(&mut self, value: &SharedValue) {
+        let key = (value.ty.id(), value.hash);
+        let bucket = self.by_hash.get_mut(&key).expect("the value was retained");
+        bucket.retain(|(other, tables)| {
+            *tables -= usize::from(other.address() == value.address());
+            *tables > 0
+        });
+        if bucket.is_empty() {
+            self.by_hash.remove(&key);
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! Gives new entities their rows.
+
+use std::any::TypeId;
+
+use super::Storage;
+use super::archetype::{Change, EMPTY};
+use super::shared::SharedValues;
+use super::unpack::Unpacked;
+use crate::component::Bundle;
+use crate::entity::{Entity, Location};
+use crate::error::Error;
+
+/// The most rows that a batch reserves on the word of its iterator's size hint.
+const TRUSTED_HINT: usize = 1 << 20;
+
+/// Where the ids of a batch come from.
+pub(crate) enum Ids<'a> {
+    /// New ids, which are appended here.
+    New(&'a mut Vec<Entity>),
+    /// Reserved ids, at least one per bundle.
+    Reserved(&'a [Entity]),
+}
+
+impl Storage {
+    #[inline(always)]
+    fn spawn_edge<B: Bundle>(&mut self) -> Result<u32, Error> {
+        self.archetypes.follow(EMPTY, Change::Insert(TypeId::of::<B>()), B::PARTS)
+    }
+
+    /// Makes the archetype of `B`, and room for `count` more entities of it.
+    pub(crate) fn reserve<B: Bundle>(&mut self, count: usize) -> Result<(), Error> {
+        let edge = self.spawn_edge::<B>()?;
+        self.slots.make_room(count);
+        if !const { B::PARTS.has_shared() } {
+            let table =
+                self.tables.find(&self.archetypes, self.archetypes.edge(edge).to, &[], None);
+            self.tables.reserve(table, count);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn spawn<B: Bundle>(&mut self, bundle: B, version: u64) -> Result<Entity, Error> {
+        let edge = self.spawn_edge::<B>()?;
+        let table = self.write_next(edge, bundle);
+        let entity = self.slots.reserve();
+        // SAFETY: `write_next` filled one row.
+        unsafe { self.commit(table, &[entity], version) };
+        self.tables.panics.resume();
+        Ok(entity)
+    }
+
+    /// Writes a bundle just past the last row of its table, which it returns.
+    #[inline(always)]
+    fn write_next<B: Bundle>(&mut self, edge: u32, bundle: B) -> u32 {
+        let (edge, tables) = (self.archetypes.edge(edge), &mut self.tables);
+        let mut shared = SharedValues::new();
+        let bundle = Unpacked::split(bundle, &tables.shared, &mut shared, &mut tables.panics);
+        let id = tables.find(&self.archetypes, edge.to, &shared, None);
+        tables.make_room(id, 1);
+        let table = &tables.list[id as usize];
+        // SAFETY: The edge inserts `B` into nothing, and the table has room for the row.
+        unsafe {
+            bundle.write(&table.columns, &edge.parts, table.len(), table.shift, &mut tables.panics)
+        };
+        id
+    }
+
+    /// Makes rows that were written past the end of a table belong to the reserved `entities`.
+    ///
+    /// # Safety
+    ///
+    /// Every column holds values in those rows, and their chunks are open.
+    #[inline(always)]
+    pub(super) unsafe fn commit(&mut self, id: u32, entities: &[Entity], version: u64) {
+        let table = &mut self.tables.list[id as usize];
+        let first = table.at(table.len());
+        table.columns.iter().for_each(|column| column.start_rows(first, entities.len(), version));
+        // SAFETY: As the caller vouches.
+        unsafe { table.append(entities, version) };
+        self.slots.place(entities, Location { table: id, row: first.row as u32 });
+        if first.row == 0 {
+            self.tables.filled(id);
+        }
+    }
+
+    /// Spawns every bundle. If the iterator panics, those before it are spawned.
+    pub(crate) fn spawn_batch<B: Bundle>(
+        &mut self,
+        mut bundles: impl Iterator<Item = B>,
+        ids: Ids<'_>,
+        version: u64,
+    ) -> Result<(), Error> {
+        let edge = self.spawn_edge::<B>()?;
+        let archetype = self.archetypes.edge(edge).to;
+        let flags = self.archetypes()[archetype as usize].flags;
+        let mut batch = Batch { storage: self, ids, version, table: 0, written: 0 };
+        while let Some(first) = bundles.next() {
+            if flags.shared || flags.chunk_values {
+                batch.table = batch.storage.write_next(edge, first);
+                batch.written = 1;
+            } else {
+                let Storage { archetypes, tables, .. } = &mut *batch.storage;
+                batch.table = tables.find(archetypes, archetype, &[], None);
+                tables.make_room(batch.table, bundles.size_hint().0.min(TRUSTED_HINT) + 1);
+                let (table, parts) =
+                    (&tables.list[batch.table as usize], &*archetypes.edge(edge).parts);
+                let (columns, shift, panics) = (&*table.columns, table.shift, &mut tables.panics);
+                let mut write = |row, bundle| {
+                    // SAFETY: The edge inserts `B` into nothing, and the row is within the capacity.
+                    unsafe { Unpacked::whole(bundle).write(columns, parts, row, shift, panics) };
+                    batch.written += 1;
+                };
+                write(table.len(), first);
+                for (row, bundle) in (table.len() + 1..table.capacity()).zip(&mut bundles) {
+                    write(row, bundle);
+                }
+            }
+            batch.commit();
+        }
+        drop(batch);
+        self.tables.panics.resume();
+        Ok(())
+    }
+}
+
+/// Rows past the end of `table` that hold values and have no ids yet.
+struct Batch<'a, 'i> {
+    storage: &'a mut Storage,
+    ids: Ids<'i>,
+    version: u64,
+    table: u32,
+    written: usize,
+}
+
+impl Batch<'_, '_> {
+    fn commit(&mut self) {
+        let count = std::mem::take(&mut self.written);
+        if count == 0 {
+            return;
+        }
+        let entities = match &mut self.ids {
+            Ids::New(all) => {
+                self.storage.slots.reserve_many(count, all);
+                &all[all.len() - count..]
+            }
+            Ids::Reserved(rest) => {
+                let ids = rest.split_off(..count).expect("each bundle has an id");
+                self.storage.check_reserved(ids);
+                ids
+            }
+        };
+        // SAFETY: `written` counted the rows that were filled.
+        unsafe { self.storage.commit(self.table, entities, self.version) };
+    }
+}
+
+impl Drop for Batch<'_, '_> {
+    fn drop(&mut self) {
+        self.commit();
+    }
+}
+
+impl Storage {
+    /// A closure that a playback runs can put another world in the place of the one it began in.
+    pub(super) fn check_reserved(&self, ids: &[Entity]) {
+        assert!(
+            ids.iter().all(|&id| self.slots.is_reserved(id)),
+            "the world was replaced during playback"
+        );
+    }
+}

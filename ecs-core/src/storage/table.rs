@@ -1,0 +1,353 @@
+//! The rows of all entities that have one archetype and one set of shared values.
+//!
+//! Row `i` of every column belongs to `entities()[i]`. Rows `0..len` hold values, and every column
+//! has room for `capacity`. A chunk is only a window of `1 << shift` rows on the columns.
+//!
+//! Removal moves the last rows into the gap, so a row number is good until the next structural
+//! change.
+
+use std::alloc::Layout;
+use std::any::TypeId;
+use std::ops::Range;
+use std::{ptr, slice};
+
+use super::archetype::{Archetype, Edge, Flags};
+use super::block::{Block, Spare};
+use super::column::{At, Column};
+use super::panics::Panics;
+use super::shared::SharedValue;
+use super::stamps::Stamps;
+use crate::component::{Component, Place, Stored, kind::Kind};
+use crate::entity::Entity;
+
+pub(crate) struct Table {
+    len: usize,
+    pub(crate) shift: u32,
+    pub(crate) archetype: u32,
+    entities: Block,
+    pub(crate) columns: Box<[Column]>,
+    /// The type of each column, packed for a quick search.
+    ids: Box<[TypeId]>,
+    capacity: usize,
+    /// The capacity before the memory was last given up.
+    former_capacity: usize,
+    /// When a row last entered or left each chunk.
+    pub(crate) order: Stamps,
+    pub(crate) flags: Flags,
+    /// How many times rows have entered or left.
+    pub(super) changes: u64,
+}
+
+impl Table {
+    /// `shared` yields the value of each shared component, in the order of the columns.
+    pub(super) fn new(
+        id: u32,
+        archetype: &Archetype,
+        mut shared: impl Iterator<Item = SharedValue>,
+    ) -> Self {
+        let column = |ty: &&'static crate::ComponentType| {
+            let value = if ty.place == Place::Table { shared.next() } else { None };
+            assert!(value.as_ref().is_none_or(|value| value.ty == *ty));
+            Column::new(ty, value)
+        };
+        Self {
+            len: 0,
+            shift: archetype.shift,
+            archetype: id,
+            entities: Block::new(Layout::new::<Entity>()),
+            columns: archetype.types.iter().map(column).collect(),
+            ids: archetype.types.iter().map(|ty| ty.id()).collect(),
+            capacity: 0,
+            former_capacity: 0,
+            order: Stamps::default(),
+            flags: archetype.flags,
+            changes: 0,
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline(always)]
+    pub(crate) fn capacity(&self) -> usize {
+        self.capacity
+    }
+
+    #[inline(always)]
+    pub(crate) fn chunk_count(&self) -> usize {
+        self.chunks_of(0..self.len).end
+    }
+
+    /// The chunks that hold `rows`.
+    #[inline(always)]
+    pub(crate) fn chunks_of(&self, rows: Range<usize>) -> Range<usize> {
+        rows.start >> self.shift..(rows.end + (1 << self.shift) - 1) >> self.shift
+    }
+
+    #[inline(always)]
+    pub(crate) fn rows_of(&self, chunk: usize) -> Range<usize> {
+        chunk << self.shift..((chunk + 1) << self.shift).min(self.len)
+    }
+
+    #[inline(always)]
+    pub(crate) fn entities(&self) -> &[Entity] {
+        // SAFETY: The first `len` places hold ids, and change only through `&mut self`.
+        unsafe { slice::from_raw_parts(self.entities.data().cast(), self.len) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn column(&self, id: TypeId) -> Option<&Column> {
+        self.ids
+            .iter()
+            .zip(&self.columns)
+            .find_map(|(other, column)| (*other == id).then_some(column))
+    }
+
+    /// The column of `T`, and the value in it that `row` sees.
+    #[inline(always)]
+    pub(crate) fn value<T: Component>(&self, row: usize) -> Option<(&Column, *mut Stored<T>)> {
+        let column = self.column(TypeId::of::<T>())?;
+        let value = match T::Kind::PLACE {
+            Place::Row => column.block.data().cast::<Stored<T>>().wrapping_add(row),
+            Place::Chunk => column.block.data().cast::<Stored<T>>().wrapping_add(row >> self.shift),
+            Place::Table => column.data().cast(),
+        };
+        Some((column, value))
+    }
+
+    #[inline(always)]
+    pub(super) fn at(&self, row: usize) -> At {
+        At { row, shift: self.shift }
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.entities.bytes()
+            + self.columns.iter().map(|column| column.block.bytes()).sum::<usize>()
+    }
+
+    /// The blocks that grow with the rows, each with its bytes per row.
+    fn row_blocks(&mut self) -> impl Iterator<Item = (&mut Block, usize)> {
+        let columns = self.columns.iter_mut().filter(|column| column.stride > 0);
+        std::iter::once((&mut self.entities, size_of::<Entity>()))
+            .chain(columns.map(|column| (&mut column.block, column.stride)))
+    }
+
+    /// Sets the capacity from the blocks, after they changed.
+    fn measure(&mut self) {
+        let capacity = self.row_blocks().map(|(block, stride)| block.bytes() / stride).min();
+        self.capacity = capacity.expect("there is always the block of ids");
+        self.resize_records(self.capacity.max(self.len));
+    }
+
+    fn resize_records(&mut self, rows: usize) {
+        self.order.resize(rows.div_ceil(1 << self.shift), false);
+        self.columns.iter_mut().for_each(|column| column.resize_records(rows, self.shift));
+    }
+
+    /// Makes the capacity at least `rows`, and at least twice what it was.
+    pub(super) fn grow(&mut self, rows: usize, spare: &mut Spare) {
+        let mut rows = rows.max(self.capacity * 2);
+        let former = self.former_capacity;
+        // A table that fills and empties in a cycle gets its old size back in one step.
+        if former > rows
+            && self.row_blocks().any(|(block, stride)| spare.can_grow(block, former * stride))
+        {
+            rows = former;
+        }
+        self.grow_blocks(rows, self.len, spare);
+    }
+
+    fn grow_blocks(&mut self, rows: usize, used: usize, spare: &mut Spare) {
+        for (block, stride) in self.row_blocks() {
+            let bytes = rows.checked_mul(stride).expect("a column is too large");
+            spare.grow(block, bytes, (used * stride).min(block.bytes()));
+        }
+        self.measure();
+    }
+
+    /// Gives the memory of an empty table away.
+    pub(super) fn give_up(&mut self, spare: &mut Spare) {
+        assert_eq!(self.len, 0);
+        self.former_capacity = self.capacity;
+        self.row_blocks().for_each(|(block, _)| spare.put(block.take()));
+        self.measure();
+    }
+
+    pub(super) fn shrink_to_fit(&mut self) {
+        let len = self.len;
+        self.former_capacity = 0;
+        self.row_blocks().for_each(|(block, stride)| block.resize(len * stride, len * stride));
+        self.measure();
+        self.order.shrink_to_fit();
+        for column in &mut self.columns {
+            column.stamps.shrink_to_fit();
+            column.bits.shrink_to_fit();
+        }
+    }
+
+    /// Gives the chunks of the first `rows` rows their chunk components. `Default` may panic.
+    pub(super) fn open_chunks(&mut self, rows: usize, spare: &mut Spare) {
+        let chunks = self.chunks_of(0..rows).end;
+        self.columns.iter_mut().for_each(|column| column.open_chunks(chunks, spare));
+    }
+
+    #[inline(always)]
+    fn stamp_order(&mut self, rows: Range<usize>, version: u64) {
+        self.chunks_of(rows).for_each(|chunk| self.order.set(chunk, version));
+        self.changes += 1;
+    }
+
+    /// Appends rows whose values are already in place.
+    ///
+    /// # Safety
+    ///
+    /// The rows are within the capacity, and their chunks are open. Every column holds values in
+    /// them, or will before anything can read or drop one.
+    #[inline(always)]
+    pub(super) unsafe fn append(&mut self, entities: &[Entity], version: u64) {
+        let rows = self.len..self.len + entities.len();
+        // SAFETY: The rows are within the capacity, and `&mut self` rules out an overlap.
+        unsafe {
+            let first = self.entities.data().cast::<Entity>().add(rows.start);
+            ptr::copy_nonoverlapping(entities.as_ptr(), first, rows.len());
+        }
+        self.len = rows.end;
+        self.stamp_order(rows, version);
+    }
+
+    /// Moves the kept components of `rows` to the end of `target`, and drops the others.
+    ///
+    /// # Safety
+    ///
+    /// - `edge` leads from this archetype to that of `target`, and `rows` hold values.
+    /// - The caller closes the gap, and meets the terms of `append` for the added columns.
+    #[inline(always)]
+    pub(super) unsafe fn send(
+        &self,
+        rows: Range<usize>,
+        edge: &Edge,
+        target: &mut Self,
+        version: u64,
+        panics: &mut Panics,
+    ) {
+        let (from, to) = (self.at(rows.start), target.at(target.len));
+        // SAFETY: The edge pairs columns of one type, and the rest is the caller's word.
+        unsafe {
+            for &(old, new) in &edge.kept {
+                target.columns[new].move_in(to, &self.columns[old], from, rows.len(), version);
+            }
+            edge.dropped.iter().for_each(|&old| self.columns[old].drop_rows(rows.clone(), panics));
+            edge.added
+                .iter()
+                .for_each(|&new| target.columns[new].start_rows(to, rows.len(), version));
+            target.append(&self.entities()[rows], version);
+        }
+    }
+
+    /// As `send` for all rows and an empty target, by swapping the columns' memory. It leaves this
+    /// table empty.
+    ///
+    /// # Safety
+    ///
+    /// As for `send`, except that `target` need not have the capacity.
+    pub(super) unsafe fn hand_over(
+        &mut self,
+        edge: &Edge,
+        target: &mut Self,
+        version: u64,
+        spare: &mut Spare,
+        panics: &mut Panics,
+    ) {
+        assert_eq!(target.len, 0);
+        let len = self.len;
+        for &new in &edge.added {
+            let column = &mut target.columns[new];
+            let bytes = len.checked_mul(column.stride).expect("a column is too large");
+            spare.grow(&mut column.block, bytes, 0);
+        }
+        target.resize_records(len.max(target.capacity));
+        let (from, to) = (self.at(0), target.at(0));
+        std::mem::swap(&mut self.entities, &mut target.entities);
+        for &(old, new) in &edge.kept {
+            let (old, new) = (&mut self.columns[old], &mut target.columns[new]);
+            if old.stride > 0 {
+                std::mem::swap(&mut old.block, &mut new.block);
+            }
+            std::mem::swap(&mut old.bits, &mut new.bits);
+            new.inherit_versions(to, old, from, len, version);
+        }
+        // SAFETY: These rows hold values, and `truncate` forgets them.
+        edge.dropped.iter().for_each(|&old| unsafe { self.columns[old].drop_rows(0..len, panics) });
+        edge.added.iter().for_each(|&new| target.columns[new].start_rows(to, len, version));
+        target.len = len;
+        target.stamp_order(0..len, version);
+        self.stamp_order(0..len, version);
+        self.truncate(0, panics);
+        // Where the blocks only swap back and forth, the records keep their memory.
+        target.measure();
+        self.measure();
+    }
+
+    /// Fills vacant rows from the end of the table, and returns the rows that were filled.
+    ///
+    /// # Safety
+    ///
+    /// The values of `gap` were moved out or dropped, and all later rows hold values.
+    #[inline(always)]
+    pub(super) unsafe fn close_gap(
+        &mut self,
+        gap: Range<usize>,
+        version: u64,
+        panics: &mut Panics,
+    ) -> Range<usize> {
+        let moved = gap.len().min(self.len - gap.end);
+        let (from, to) = (self.at(self.len - moved), self.at(gap.start));
+        if moved > 0 {
+            // SAFETY: The last `moved` rows lie after the gap, and `truncate` forgets them.
+            unsafe {
+                let moved = if gap.len() == 1 { 1 } else { moved };
+                let ids = self.entities.data().cast::<Entity>();
+                ptr::copy_nonoverlapping(ids.add(from.row), ids.add(to.row), moved);
+                self.columns
+                    .iter()
+                    .for_each(|column| column.move_in(to, column, from, moved, version));
+            }
+            self.stamp_order(to.row..to.row + moved, version);
+        }
+        let len = self.len - gap.len();
+        self.stamp_order(len..self.len, version);
+        self.truncate(len, panics);
+        to.row..to.row + moved
+    }
+
+    /// Forgets the rows from `len` on, and resets the chunks that this empties.
+    #[inline(always)]
+    fn truncate(&mut self, len: usize, panics: &mut Panics) {
+        let emptied = self.chunks_of(0..len).end..self.chunk_count();
+        self.len = len;
+        if !emptied.is_empty() {
+            self.reset_chunks(emptied, panics);
+        }
+    }
+
+    fn reset_chunks(&mut self, chunks: Range<usize>, panics: &mut Panics) {
+        for column in &mut self.columns {
+            chunks.clone().for_each(|chunk| column.stamps.set(chunk, 0));
+            column.close_chunks(chunks.start, panics);
+        }
+    }
+
+    /// Drops every value. The caller sees to the ids.
+    pub(super) fn clear(&mut self, panics: &mut Panics) {
+        let len = std::mem::take(&mut self.len);
+        for column in &mut self.columns {
+            // SAFETY: These rows held values, and `len` is now zero.
+            unsafe { column.drop_rows(0..len, panics) };
+            column.close_chunks(0, panics);
+            let shared = column.shared.take();
+            panics.hold(|| drop(shared));
+        }
+    }
+}

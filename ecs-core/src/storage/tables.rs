@@ -1,0 +1,256 @@
+//! All tables of a world: which exist, which have rows, and where their memory goes.
+//!
+//! An archetype without shared components has one table for good. One with them has a table per
+//! set of values, which goes away with its last row.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::archetype::{Archetypes, EMPTY};
+use super::block::Spare;
+use super::panics::Panics;
+use super::shared::{SharedIndex, SharedValue};
+use super::table::Table;
+use crate::component::Place;
+
+/// An archetype and the addresses of shared values. It is only looked up, never iterated.
+type Key = (u32, SmallVec<[usize; 2]>);
+
+#[derive(Default)]
+struct Family {
+    /// The one table of an archetype without shared components.
+    sole: Option<u32>,
+    /// The tables that have rows. The last takes the place of one that empties.
+    occupied: Vec<u32>,
+    /// The `changes` of tables that have gone away.
+    past_changes: u64,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Status {
+    /// The place in `Family::occupied`, while the table has rows.
+    position: usize,
+    /// Whether the table is listed in `idle`.
+    listed: bool,
+    /// Whether room was reserved that no row has used yet.
+    reserved: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Tables {
+    pub(super) list: Vec<Table>,
+    status: Vec<Status>,
+    unused: Vec<u32>,
+    families: Vec<Family>,
+    /// A bit per archetype that has rows.
+    occupied: Vec<u64>,
+    by_values: FxHashMap<Key, u32>,
+    pub(super) shared: SharedIndex,
+    /// Large tables that emptied, and give up their memory when another grows.
+    idle: Vec<u32>,
+    pub(super) spare: Spare,
+    pub(super) panics: Panics,
+    /// Rises whenever a column moves in memory, or a table gains its first row or loses its last.
+    pub(super) epoch: u64,
+}
+
+impl Tables {
+    #[inline(always)]
+    pub(crate) fn all(&self) -> &[Table] {
+        &self.list
+    }
+
+    #[inline(always)]
+    pub(crate) fn epoch(&self) -> u64 {
+        self.epoch
+    }
+
+    pub(crate) fn occupied_archetypes(&self) -> &[u64] {
+        &self.occupied
+    }
+
+    /// The tables of an archetype that have rows, in the order of iteration.
+    pub(crate) fn occupied(&self, archetype: usize) -> &[u32] {
+        self.families.get(archetype).map_or(&[], |family| &family.occupied)
+    }
+
+    /// Rises with every structural change to an entity of the archetype.
+    pub(crate) fn changes(&self, archetype: usize) -> u64 {
+        self.families.get(archetype).map_or(0, |family| {
+            let tables =
+                if family.sole.is_some() { family.sole.as_slice() } else { &family.occupied };
+            family.past_changes
+                + tables.iter().map(|&id| self.list[id as usize].changes).sum::<u64>()
+        })
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.spare.bytes() + self.list.iter().map(Table::bytes).sum::<usize>()
+    }
+
+    /// The table of `archetype` with the shared values `given`, and for the other shared
+    /// components those of the table `like`.
+    #[inline(always)]
+    pub(super) fn find(
+        &mut self,
+        archetypes: &Archetypes,
+        archetype: u32,
+        given: &[SharedValue],
+        like: Option<u32>,
+    ) -> u32 {
+        match self.families.get(archetype as usize) {
+            Some(Family { sole: Some(table), .. }) => *table,
+            _ => self.find_or_add(archetypes, archetype, given, like),
+        }
+    }
+
+    fn find_or_add(
+        &mut self,
+        archetypes: &Archetypes,
+        id: u32,
+        given: &[SharedValue],
+        like: Option<u32>,
+    ) -> u32 {
+        let archetype = &archetypes.all()[id as usize];
+        let values: SmallVec<[&SharedValue; 2]> = archetype
+            .types
+            .iter()
+            .filter(|ty| ty.place == Place::Table)
+            .map(|ty| {
+                let inherited = || self.list[like? as usize].column(ty.id())?.shared();
+                let value = given.iter().find(|value| value.ty == *ty).or_else(inherited);
+                value.expect("a shared component is always added with a value")
+            })
+            .collect();
+        let key: Key = (id, values.iter().map(|value| value.address().addr()).collect());
+        if let Some(&table) = self.by_values.get(&key) {
+            return table;
+        }
+        values.iter().for_each(|value| self.shared.retain(value));
+        let table = Table::new(id, archetype, values.into_iter().cloned());
+        let index = self.unused.pop().unwrap_or(self.list.len() as u32);
+        match self.list.get_mut(index as usize) {
+            Some(unused) => *unused = table,
+            None => {
+                self.list.push(table);
+                self.status.push(Status::default());
+            }
+        }
+        self.families.resize_with(archetypes.all().len(), Family::default);
+        self.occupied.resize(self.families.len().div_ceil(64), 0);
+        if archetype.flags.shared {
+            self.by_values.insert(key, index);
+        } else {
+            self.families[id as usize].sole = Some(index);
+        }
+        index
+    }
+
+    /// Readies a table for `count` more rows. The `Default` of a chunk component may panic.
+    #[inline(always)]
+    pub(super) fn make_room(&mut self, id: u32, count: usize) {
+        let table = &self.list[id as usize];
+        if count > table.capacity() - table.len() {
+            self.grow(id, count);
+        }
+        let table = &mut self.list[id as usize];
+        if table.flags.chunk_values {
+            self.epoch += 1;
+            table.open_chunks(table.len() + count, &mut self.spare);
+        }
+    }
+
+    /// Makes room for `count` more rows, which stays until rows have used it.
+    pub(super) fn reserve(&mut self, id: u32, count: usize) {
+        let table = &self.list[id as usize];
+        self.status[id as usize].reserved |= table.len() == 0;
+        if count > table.capacity() - table.len() {
+            self.grow(id, count);
+        }
+    }
+
+    #[cold]
+    fn grow(&mut self, id: u32, count: usize) {
+        self.epoch += 1;
+        self.collect_idle(id);
+        let table = &mut self.list[id as usize];
+        table.grow(table.len().saturating_add(count), &mut self.spare);
+    }
+
+    /// Takes the memory of the empty tables other than `except`.
+    pub(super) fn collect_idle(&mut self, except: u32) {
+        for id in self.idle.drain(..) {
+            let (table, status) = (&mut self.list[id as usize], &mut self.status[id as usize]);
+            status.listed = false;
+            if id != except && table.len() == 0 && !status.reserved {
+                table.give_up(&mut self.spare);
+            }
+        }
+    }
+
+    /// To be called when a table that was empty has been given rows.
+    pub(super) fn filled(&mut self, id: u32) {
+        let archetype = self.list[id as usize].archetype as usize;
+        let (occupied, status) =
+            (&mut self.families[archetype].occupied, &mut self.status[id as usize]);
+        (status.position, status.reserved) = (occupied.len(), false);
+        occupied.push(id);
+        self.occupied[archetype / 64] |= 1 << (archetype % 64);
+        self.epoch += 1;
+    }
+
+    /// To be called when a table has lost its last row.
+    pub(super) fn emptied(&mut self, id: u32, archetypes: &Archetypes) {
+        let archetype = self.list[id as usize].archetype as usize;
+        let (occupied, position) =
+            (&mut self.families[archetype].occupied, self.status[id as usize].position);
+        occupied.swap_remove(position);
+        if let Some(&moved) = occupied.get(position) {
+            self.status[moved as usize].position = position;
+        }
+        if occupied.is_empty() {
+            self.occupied[archetype / 64] &= !(1 << (archetype % 64));
+        }
+        self.epoch += 1;
+        self.rest(id, archetypes);
+    }
+
+    /// Puts an empty table out of use: for good if it has shared values, else until it is needed.
+    pub(super) fn rest(&mut self, id: u32, archetypes: &Archetypes) {
+        let (table, status) = (&mut self.list[id as usize], &mut self.status[id as usize]);
+        status.reserved = false;
+        if !table.flags.shared {
+            if !status.listed && table.bytes() >= Spare::MIN_BYTES {
+                status.listed = true;
+                self.idle.push(id);
+            }
+            return;
+        }
+        let values = || table.columns.iter().filter_map(|column| column.shared());
+        values().for_each(|value| self.shared.release(value));
+        self.by_values
+            .remove(&(table.archetype, values().map(|value| value.address().addr()).collect()));
+        self.families[table.archetype as usize].past_changes += table.changes;
+        table.give_up(&mut self.spare);
+        table.clear(&mut self.panics);
+        *table = Table::new(EMPTY, &archetypes.all()[EMPTY as usize], std::iter::empty());
+        self.unused.push(id);
+    }
+
+    pub(super) fn shrink_to_fit(&mut self) {
+        self.epoch += 1;
+        self.spare = Spare::default();
+        self.list.iter_mut().for_each(Table::shrink_to_fit);
+    }
+}
+
+impl Drop for Tables {
+    fn drop(&mut self) {
+        // The index goes first, so that each shared value is dropped by a table.
+        self.shared = SharedIndex::default();
+        self.list.iter_mut().for_each(|table| table.clear(&mut self.panics));
+        if !std::thread::panicking() {
+            self.panics.resume();
+        }
+    }
+}

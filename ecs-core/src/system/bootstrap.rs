@@ -1,0 +1,59 @@
+//! Finds every system of the program, through a list that the linker gathers.
+
+use std::any::TypeId;
+
+use super::bound::AnySystem;
+use super::{Schedule, System, SystemSpec};
+
+/// One system in the program's list.
+pub struct Registration {
+    spec: &'static SystemSpec,
+    make: fn() -> Option<Box<dyn AnySystem>>,
+}
+
+inventory::collect!(Registration);
+
+/// How to make a system, if it is `Default`.
+pub trait Constructible: System + Sized {
+    /// `Default::default`.
+    const DEFAULT: Option<fn() -> Self>;
+}
+
+impl Registration {
+    /// The entry of `S`.
+    pub const fn of<S: Constructible>() -> Self {
+        Self { spec: S::SPEC, make: || Some(Box::new(S::DEFAULT?())) }
+    }
+}
+
+impl Schedule {
+    /// A schedule with every system, group and playback point of the program, added in the order
+    /// of their full paths.
+    ///
+    /// It leaves out those that are generic, are not `Default`, have `no_bootstrap`, or name a
+    /// `world`. A crate's systems are found only if the program uses that crate.
+    pub fn bootstrap() -> Self {
+        Self::bootstrap_where(None)
+    }
+
+    /// As [`bootstrap`](Self::bootstrap), and with the systems that have `world = K` too. `K` is any
+    /// type that stands for a kind of world, such as a server's.
+    pub fn bootstrap_for<K: 'static>() -> Self {
+        Self::bootstrap_where(Some(TypeId::of::<K>()))
+    }
+
+    fn bootstrap_where(kind: Option<TypeId>) -> Self {
+        let belongs = |spec: &SystemSpec| {
+            spec.worlds.is_empty() || spec.worlds.iter().any(|world| Some(world.id) == kind)
+        };
+        let mut found: Vec<_> =
+            inventory::iter::<Registration>().filter(|entry| belongs(entry.spec)).collect();
+        found.sort_by_key(|entry| ((entry.spec.label.path)(), entry.spec.source));
+        let mut schedule = Self::new();
+        found
+            .iter()
+            .filter_map(|entry| (entry.make)())
+            .for_each(|system| schedule.add_boxed(system, true));
+        schedule
+    }
+}

@@ -1,0 +1,368 @@
+//! The parameters of one function of a system, bound to a world.
+
+use std::cell::Cell;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use super::Stage;
+use crate::access::{Need, Parameter, Signature, Term, check_exactly, claims_of};
+use crate::commands::{Origin, Point};
+use crate::error::Error;
+use crate::job::{Caller, JobSlot};
+use crate::param::{Args, Bound, Readiness, Sender};
+use crate::pool::{Fence, Shared, TaskId};
+use crate::query::Scope;
+use crate::world::{Kernel, World};
+
+/// Parameters that are borrowed together: those of a function, or one branch of a `OneOf`.
+pub(super) struct Params {
+    common: Bound,
+    fences: Vec<Fence>,
+    /// What only systems have, in the order of the parameters.
+    extras: Vec<Extra>,
+    caller: Caller,
+}
+
+pub(super) enum Extra {
+    Jobs(Box<JobSlot>),
+    OneOf(Vec<Params>),
+}
+
+/// What `SystemState` shows of a run.
+pub(super) struct RunState {
+    pub(super) name: &'static str,
+    pub(super) world_id: u64,
+    pub(super) pool: Arc<Shared>,
+    pub(super) version: u64,
+    pub(super) last_version: u64,
+    pub(super) enabled: Cell<bool>,
+}
+
+impl Params {
+    fn bind(params: &[Parameter], kernel: &Kernel, mut caller: Caller) -> Result<Self, Error> {
+        let claims = claims_of(params, Term::All(&[]));
+        caller.claims.extend(&claims);
+        let mut extras = Vec::new();
+        for param in params {
+            match param.need {
+                Need::Jobs(job) => extras.push(Extra::Jobs(Box::new(JobSlot::bind(job, kernel)?))),
+                Need::OneOf(needs) => {
+                    let branch =
+                        |&need| Self::bind(&[Parameter { need, ..*param }], kernel, caller.clone());
+                    extras.push(Extra::OneOf(needs.iter().map(branch).collect::<Result<_, _>>()?));
+                }
+                _ => {}
+            }
+        }
+        Ok(Self {
+            common: Bound::new(params, kernel),
+            fences: kernel.fences_for(&claims),
+            extras,
+            caller,
+        })
+    }
+
+    /// Calls `visit` with these parameters and with each branch within them.
+    fn each(&mut self, visit: &mut impl FnMut(&mut Self)) {
+        visit(self);
+        for extra in &mut self.extras {
+            if let Extra::OneOf(branches) = extra {
+                branches.iter_mut().for_each(|branch| branch.each(visit));
+            }
+        }
+    }
+
+    fn jobs(&mut self) -> impl Iterator<Item = &mut JobSlot> {
+        self.extras.iter_mut().filter_map(|extra| {
+            if let Extra::Jobs(slot) = extra { Some(&mut **slot) } else { None }
+        })
+    }
+
+    /// Readies the parameters for a borrow, and lends them out.
+    ///
+    /// # Safety
+    ///
+    /// `world` must be the world that they are bound to, and nothing that they conflict with may
+    /// be borrowed during `'w`.
+    #[inline(always)]
+    #[track_caller]
+    pub(super) unsafe fn borrow<'w>(
+        &'w mut self,
+        world: *mut World,
+        run: &'w RunState,
+    ) -> SystemArgs<'w> {
+        // SAFETY: The world is valid. No reference into the `World` itself is kept: the storage and
+        // the pool are allocations of their own.
+        let (scope, time): (Scope<'w>, _) = unsafe {
+            let kernel = &(*world).kernel;
+            self.common.refresh(kernel.storage());
+            kernel.wait_for(&self.fences);
+            (kernel.scope(run.last_version), kernel.time)
+        };
+        let args =
+            Args::new(scope, time, false, &self.common.slots, &mut self.common.desks[0].drawers);
+        SystemArgs {
+            args,
+            extras: self.extras.iter_mut(),
+            world,
+            caller: &self.caller,
+            run,
+            marker: PhantomData,
+        }
+    }
+}
+
+/// What the parameters of a system have not taken yet.
+pub struct SystemArgs<'w> {
+    pub(super) args: Args<'w>,
+    pub(super) extras: std::slice::IterMut<'w, Extra>,
+    pub(super) world: *mut World,
+    pub(super) caller: &'w Caller,
+    pub(super) run: &'w RunState,
+    marker: PhantomData<&'w mut World>,
+}
+
+/// A system value with its type erased.
+pub(super) trait AnySystem: std::any::Any {
+    /// # Safety
+    ///
+    /// As for `System::call`.
+    unsafe fn call(&mut self, stage: Stage, args: &mut SystemArgs<'_>) -> Result<(), Error>;
+    fn spec(&self) -> &'static super::SystemSpec;
+}
+
+impl<S: super::System> AnySystem for S {
+    #[inline]
+    unsafe fn call(&mut self, stage: Stage, args: &mut SystemArgs<'_>) -> Result<(), Error> {
+        // SAFETY: As the caller vouches.
+        unsafe { super::System::call(self, stage, args) }
+    }
+
+    fn spec(&self) -> &'static super::SystemSpec {
+        S::SPEC
+    }
+}
+
+/// A system, with the parameters of each of its functions.
+pub(super) struct BoundSystem {
+    pub(super) system: Box<dyn AnySystem>,
+    functions: [Option<Box<Function>>; 5],
+    pub(super) run: RunState,
+    /// Whether it only schedules itself as a job.
+    is_job: bool,
+}
+
+struct Function {
+    params: Params,
+    has_mail: bool,
+    has_singles: bool,
+    blockers: Vec<TaskId>,
+}
+
+impl Function {
+    fn bind(signature: &'static Signature, kernel: &Kernel) -> Result<Self, Error> {
+        check_exactly(signature, false)?;
+        let has_state = signature.params.iter().any(|param| matches!(param.need, Need::State));
+        let caller = Caller {
+            name: Some(signature.name),
+            claims: Vec::new(),
+            dependency: has_state.then(Arc::default),
+        };
+        let mut params = Params::bind(signature.params, kernel, caller)?;
+        let (mut has_mail, mut has_singles) = (false, false);
+        params.each(&mut |params| {
+            has_mail |= params.common.has_mail;
+            has_singles |= params.common.has_singles;
+        });
+        Ok(Self { params, has_mail, has_singles, blockers: Vec::new() })
+    }
+
+    #[track_caller]
+    fn open(&mut self, kernel: &Kernel) {
+        self.blockers.clear();
+        self.params.each(&mut |params| params.common.event_blockers(&mut self.blockers));
+        if kernel.is_busy() && !self.blockers.is_empty() {
+            kernel.pool().wait(&self.blockers);
+        }
+        self.params.each(&mut |params| params.common.open(kernel, 1));
+    }
+
+    fn close(&mut self, sender: Sender<'_>) {
+        self.params.each(&mut |params| {
+            let addressed = params.common.address(false);
+            params.common.deliver();
+            params.common.post(addressed, sender, None);
+        });
+    }
+
+    /// Lists what the system's jobs would wait for now.
+    fn reset_dependency(&mut self, kernel: &Kernel) {
+        if let Some(dependency) = self.params.caller.dependency.clone() {
+            let mut tasks = dependency.lock();
+            tasks.clear();
+            self.params.each(&mut |params| {
+                params
+                    .jobs()
+                    .for_each(|slot| kernel.fences.borrow().blockers(slot.fences(), &mut tasks))
+            });
+        }
+    }
+}
+
+impl BoundSystem {
+    /// Gives the system back if it is refused.
+    pub(super) fn bind(
+        system: Box<dyn AnySystem>,
+        kernel: &Kernel,
+    ) -> Result<Self, (Box<dyn AnySystem>, Error)> {
+        let spec = system.spec();
+        let functions = match Self::bind_functions(spec, kernel) {
+            Ok(functions) => functions,
+            Err(error) => return Err((system, error)),
+        };
+        let pool = Arc::clone(kernel.pool());
+        let run = RunState {
+            name: spec.name,
+            world_id: kernel.id,
+            pool,
+            version: 0,
+            last_version: 0,
+            enabled: Cell::new(true),
+        };
+        Ok(Self { system, functions, run, is_job: matches!(spec.role, super::Role::Job { .. }) })
+    }
+
+    fn bind_functions(
+        spec: &super::SystemSpec,
+        kernel: &Kernel,
+    ) -> Result<[Option<Box<Function>>; 5], Error> {
+        if let (super::Role::Job { parallel: true }, Some(update)) =
+            (spec.role, spec.stages[Stage::Update as usize])
+            && let Need::Jobs(job) = update.params[0].need
+        {
+            check_exactly(job, true)?;
+        }
+        let mut functions = [const { None }; 5];
+        for (function, signature) in functions.iter_mut().zip(spec.stages) {
+            *function = signature
+                .map(|signature| Function::bind(signature, kernel).map(Box::new))
+                .transpose()?;
+        }
+        Ok(functions)
+    }
+
+    fn each_params(&mut self, mut visit: impl FnMut(&mut Params)) {
+        self.functions.iter_mut().flatten().for_each(|function| function.params.each(&mut visit));
+    }
+
+    /// The playback points that the system and its jobs record for.
+    pub(super) fn points(&mut self) -> Vec<Arc<Point>> {
+        let mut points = Vec::new();
+        self.each_params(|params| {
+            points.extend(params.common.points().cloned());
+            params.jobs().for_each(|slot| points.extend(slot.points().cloned()));
+        });
+        points
+    }
+
+    /// Gives up the unread events, as the system is not running.
+    pub(super) fn skip_events(&mut self) {
+        self.each_params(|params| {
+            params.common.skip_events();
+            params.jobs().for_each(|slot| slot.skip_events());
+        });
+    }
+
+    /// Whether a query or job of `update` matches an archetype that has entities.
+    pub(super) fn has_rows(&mut self, kernel: &Kernel) -> bool {
+        self.check_world(kernel);
+        let mut has_rows = false;
+        for function in self.functions[Stage::Update as usize].iter_mut() {
+            function.params.each(&mut |params| {
+                params.common.refresh(kernel.storage());
+                has_rows |=
+                    params.common.has_rows() || params.jobs().any(|slot| slot.has_rows(kernel));
+            });
+        }
+        has_rows
+    }
+
+    #[inline(always)]
+    fn check_world(&self, kernel: &Kernel) {
+        assert!(
+            kernel.id == self.run.world_id,
+            "system `{}` is bound to another world",
+            self.run.name
+        );
+    }
+
+    /// Whether each `Single` of a function has its match.
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn readiness(&mut self, stage: Stage, kernel: &Kernel) -> Result<Readiness, Error> {
+        match &self.functions[stage as usize] {
+            Some(function) if function.has_singles || self.is_job => {
+                self.count_singles(stage, kernel)
+            }
+            _ => Ok(Readiness::Ready),
+        }
+    }
+
+    #[track_caller]
+    fn count_singles(&mut self, stage: Stage, kernel: &Kernel) -> Result<Readiness, Error> {
+        self.check_world(kernel);
+        let (scope, mut result) = (kernel.scope(self.run.last_version), Ok(Readiness::Ready));
+        for function in self.functions[stage as usize].iter_mut() {
+            function.params.each(&mut |params| {
+                params.common.refresh_singles(kernel.storage());
+                if let Ok(Readiness::Ready) = result {
+                    result = params.common.readiness(&scope, || kernel.wait_for(&params.fences));
+                }
+                if let (Some(slot), true) = (params.jobs().next(), self.is_job) {
+                    result = slot.readiness(kernel);
+                }
+            });
+        }
+        result
+    }
+
+    /// Calls one function, if the system has it. Its error is logged.
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn call(&mut self, stage: Stage, world: &mut World) {
+        self.check_world(&world.kernel);
+        let Some(function) = &mut self.functions[stage as usize] else { return };
+        #[cfg(feature = "tracing")]
+        let _span = tracing::info_span!("system", name = self.run.name).entered();
+        world.kernel.version += 1;
+        self.run.version = world.kernel.version;
+        let sequence = world.kernel.next_sequence();
+        if function.has_mail {
+            function.open(&world.kernel);
+        }
+        if function.params.caller.dependency.is_some() {
+            function.reset_dependency(&world.kernel);
+        }
+        // SAFETY: The parameters are those of this stage, they passed the check, and they are bound
+        // to this world, which is borrowed exclusively.
+        let result =
+            unsafe { self.system.call(stage, &mut function.params.borrow(world, &self.run)) };
+        let origin = Origin { system: Some(self.run.name), job: None };
+        if function.has_mail {
+            function.close(Sender { kernel: &world.kernel, origin, sequence, task: None });
+        }
+        if stage == Stage::Update {
+            self.run.last_version = self.run.version;
+        }
+        world.kernel.version += 1;
+        if let Err(error) = result {
+            world.kernel.faults.push(sequence, error.within(&origin));
+        }
+    }
+
+    /// Drops the mail of a call that panicked.
+    #[cold]
+    pub(super) fn discard(&mut self) {
+        self.each_params(|params| params.common.discard());
+    }
+}

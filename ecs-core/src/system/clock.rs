@@ -1,0 +1,82 @@
+//! The clock of a group that does not run once per frame.
+
+use super::Pace;
+use crate::world::Time;
+
+const STEPS: std::ops::RangeInclusive<f32> = 0.0001..=10.0;
+
+pub(super) struct Clock {
+    pace: Pace,
+    /// The time of the last tick. `None` before the first, and after a pause.
+    last: Option<f64>,
+    ticks: u64,
+}
+
+/// How far a clock may go in one run of its parent.
+pub(super) struct Allowance {
+    limit: f64,
+    outer: Time,
+}
+
+impl Clock {
+    pub(super) fn new(pace: Pace) -> Option<Self> {
+        let mut clock = Self { pace, last: None, ticks: 0 };
+        clock.set_step(clock.step()?);
+        Some(clock)
+    }
+
+    fn step(&self) -> Option<f32> {
+        match self.pace {
+            Pace::EveryFrame => None,
+            Pace::Fixed(step) | Pace::Variable(step) => Some(step),
+        }
+    }
+
+    pub(super) fn pace(&self) -> Pace {
+        self.pace
+    }
+
+    pub(super) fn set_step(&mut self, seconds: f32) {
+        if let Pace::Fixed(step) | Pace::Variable(step) = &mut self.pace {
+            // Unlike `clamp`, these also turn NaN into a number.
+            *step = seconds.max(*STEPS.start()).min(*STEPS.end());
+        }
+    }
+
+    /// The time that the group spends paused is not made up for.
+    pub(super) fn pause(&mut self) {
+        self.last = None;
+    }
+
+    /// A fixed step catches up by at most `max_delta`, or by one step, at a time.
+    pub(super) fn allowance(&self, outer: Time, max_delta: f32) -> Allowance {
+        let reach = f64::from(max_delta.max(self.step().unwrap_or(0.0)));
+        let limit = match (self.pace, self.last) {
+            (Pace::Fixed(_), Some(last)) => outer.elapsed.min(last + reach),
+            _ => outer.elapsed,
+        };
+        Allowance { limit, outer }
+    }
+
+    /// The time of the next tick, if one is due.
+    pub(super) fn tick(&mut self, allowance: &Allowance) -> Option<Time> {
+        let step = self.step()?;
+        let (elapsed, delta) = match (self.pace, self.last) {
+            (Pace::Variable(_), None) => (allowance.limit, allowance.outer.delta),
+            (_, None) => (allowance.limit, step),
+            (_, Some(last)) if allowance.limit - last < f64::from(step) => return None,
+            (Pace::Variable(_), Some(last)) => (allowance.limit, (allowance.limit - last) as f32),
+            (_, Some(last)) => (last + f64::from(step), step),
+        };
+        self.last = Some(elapsed);
+        self.ticks += 1;
+        Some(Time { elapsed, delta, tick: self.ticks, overstep: self.overstep(allowance.outer) })
+    }
+
+    /// How many steps `outer` is ahead of the last tick.
+    pub(super) fn overstep(&self, outer: Time) -> f32 {
+        self.last
+            .zip(self.step())
+            .map_or(0.0, |(last, step)| ((outer.elapsed - last) / f64::from(step)) as f32)
+    }
+}

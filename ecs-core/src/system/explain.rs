@@ -1,0 +1,190 @@
+//! Describes a schedule in words, from the systems' declarations alone.
+
+use std::any::TypeId;
+use std::fmt::Write;
+
+use super::frame::Body;
+use super::{Pace, Role, Schedule, Stage, standard};
+use crate::access::{Claim, Need, Parameter, Resource, Term, claims_of};
+use crate::name::Label;
+
+/// What a system or job uses.
+#[derive(Clone, Default)]
+struct Footprint {
+    claims: Vec<Claim>,
+    emits: Vec<Label>,
+    reads_events: Vec<Label>,
+    records_for: Vec<Label>,
+}
+
+impl Footprint {
+    fn of(params: &[Parameter], filter: Term) -> Self {
+        let mut footprint = Self { claims: claims_of(params, filter), ..Self::default() };
+        for param in params {
+            match param.need {
+                Need::Emit(label) => footprint.emits.push(label),
+                Need::Events(label) => footprint.reads_events.push(label),
+                Need::Commands(label) => footprint.records_for.push(label),
+                _ => {}
+            }
+        }
+        footprint
+    }
+
+    fn waits_for(&self, earlier: &Self) -> bool {
+        self.claims
+            .iter()
+            .any(|claim| earlier.claims.iter().any(|other| claim.conflicts_with(other)))
+            || self
+                .reads_events
+                .iter()
+                .any(|read| earlier.emits.iter().any(|sent| sent.id == read.id))
+    }
+
+    fn clauses(&self) -> Vec<String> {
+        let claims = |write| {
+            let shown = self
+                .claims
+                .iter()
+                .filter(move |claim| claim.write == write && claim.resource != Resource::GroupBits);
+            shown.map(ToString::to_string).collect()
+        };
+        let labels = |labels: &[Label]| labels.iter().map(ToString::to_string).collect();
+        [
+            clause("writes", claims(true)),
+            clause("reads", claims(false)),
+            clause("emits", labels(&self.emits)),
+            clause("receives", labels(&self.reads_events)),
+            clause("records for", labels(&self.records_for)),
+        ]
+        .into_iter()
+        .flatten()
+        .collect()
+    }
+}
+
+fn clause(verb: &str, names: Vec<String>) -> Option<String> {
+    (!names.is_empty()).then(|| format!("{verb} {}", names.join(", ")))
+}
+
+/// A system's parameters with each `OneOf` replaced by its branches.
+fn flatten(params: &[Parameter]) -> Vec<Parameter> {
+    let branches = |param: &Parameter| match param.need {
+        Need::OneOf(needs) => {
+            flatten(&needs.iter().map(|&need| Parameter { need, ..*param }).collect::<Vec<_>>())
+        }
+        _ => vec![*param],
+    };
+    params.iter().flat_map(branches).collect()
+}
+
+struct Explainer<'a> {
+    schedule: &'a Schedule,
+    members: &'a [Vec<usize>],
+    /// The points that some system or job records for.
+    fed: Vec<TypeId>,
+    /// The jobs that may be running at this place in the frame.
+    in_flight: Vec<(&'static str, Footprint)>,
+    text: String,
+}
+
+impl Schedule {
+    /// Describes a frame: the order, what each system and job reads and writes, which jobs it
+    /// waits for, and the sync points.
+    ///
+    /// It assumes that every system runs and schedules each of its jobs.
+    pub fn explain(&self) -> String {
+        let layout = match self.lay_out() {
+            Ok(layout) => layout,
+            Err(error) => return format!("error: {error}\n"),
+        };
+        let updates = self.nodes.iter().filter_map(|node| node.spec.stages[Stage::Update as usize]);
+        let with_jobs = |param: Parameter| {
+            if let Need::Jobs(job) = param.need { job.params.to_vec() } else { vec![param] }
+        };
+        let params: Vec<_> =
+            updates.flat_map(|update| flatten(update.params)).flat_map(with_jobs).collect();
+        let fed = params.iter().filter_map(|param| {
+            if let Need::Commands(point) = param.need { Some(point.id) } else { None }
+        });
+        let mut explainer = Explainer {
+            schedule: self,
+            members: &layout.members,
+            fed: fed.collect(),
+            in_flight: Vec::new(),
+            text: String::new(),
+        };
+        (0..standard::ROOTS.len()).for_each(|root| explainer.member(root, 0));
+        explainer.line(0, "end of frame", vec!["sync point".to_owned()]);
+        layout
+            .warnings
+            .iter()
+            .fold(explainer.text, |text, warning| text + "warning: " + warning + "\n")
+    }
+}
+
+impl Explainer<'_> {
+    fn line(&mut self, depth: usize, title: &str, clauses: Vec<String>) {
+        let separator = if clauses.is_empty() { "" } else { ": " };
+        _ = writeln!(self.text, "{}{title}{separator}{}", "  ".repeat(depth), clauses.join("; "));
+    }
+
+    fn waits(&self, footprint: &Footprint) -> Option<String> {
+        let earlier = self.in_flight.iter().filter(|(_, earlier)| footprint.waits_for(earlier));
+        clause("waits for", earlier.map(|(name, _)| format!("job {name}")).collect())
+    }
+
+    fn member(&mut self, member: usize, depth: usize) {
+        let node = &self.schedule.nodes[member];
+        let mut clauses = Vec::from_iter((!node.is_enabled()).then(|| "switched off".to_owned()));
+        match node.spec.role {
+            Role::Group(_) => {
+                if let Body::Group { clock: Some(clock), .. } = &node.body {
+                    clauses.extend(match clock.pace() {
+                        Pace::Fixed(step) => Some(format!("once per {step} s")),
+                        Pace::Variable(step) => Some(format!("at most once per {step} s")),
+                        Pace::EveryFrame => None,
+                    });
+                }
+                self.line(depth, node.spec.name, clauses);
+                self.members[member].iter().for_each(|&inner| self.member(inner, depth + 1));
+            }
+            Role::PlaybackPoint => {
+                if self.fed.contains(&node.spec.label.id) {
+                    clauses.push("sync point when it has commands".to_owned());
+                }
+                self.line(depth, &format!("[{}]", node.spec.name), clauses);
+            }
+            Role::System | Role::Job { .. } => {
+                let params = flatten(
+                    node.spec.stages[Stage::Update as usize].map_or(&[], |update| update.params),
+                );
+                self.system(node.spec.name, &params, clauses, depth);
+            }
+        }
+    }
+
+    fn system(&mut self, name: &str, params: &[Parameter], mut clauses: Vec<String>, depth: usize) {
+        let footprint = Footprint::of(params, Term::All(&[]));
+        clauses.extend(footprint.clauses());
+        clauses.extend(self.waits(&footprint));
+        self.in_flight.retain(|(_, earlier)| !footprint.waits_for(earlier));
+        if params.iter().any(|param| matches!(param.need, Need::World)) {
+            clauses.push("takes the world, so sync point when it changes the structure".to_owned());
+        }
+        self.line(depth, name, clauses);
+        for param in params {
+            let Need::Jobs(job) = param.need else { continue };
+            let footprint = Footprint::of(job.params, job.filter);
+            let clauses = footprint.clauses().into_iter().chain(self.waits(&footprint)).collect();
+            self.line(depth + 1, &format!("job {}", job.name), clauses);
+            // A later user of what this job writes waits for it, and so for those before it.
+            for (_, earlier) in &mut self.in_flight {
+                earlier.claims.retain(|old| {
+                    !footprint.claims.iter().any(|new| new.write && new.key() == old.key())
+                });
+            }
+            self.in_flight.push((job.name, footprint));
+        }
+    }
+}

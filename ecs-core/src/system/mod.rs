@@ -1,0 +1,54 @@
+//! Systems, the groups that order them, and the [`Schedule`] that runs them.
+//!
+//! Systems, groups and playback points all implement [`System`], and describe themselves with a
+//! constant `Spec`. A schedule sorts them into a tree, and walks it once per frame.
+
+mod bootstrap;
+#[allow(unsafe_code)]
+mod bound;
+mod clock;
+mod explain;
+mod frame;
+mod order;
+#[allow(unsafe_code)]
+mod params;
+mod runner;
+mod schedule;
+mod spec;
+mod standard;
+
+pub use bootstrap::{Constructible, Registration};
+pub use bound::SystemArgs;
+pub use params::{OneOf, SystemParam, SystemState};
+pub use schedule::{Schedule, Systems};
+pub use spec::{Band, Group, Pace, Requirement, Role, Stage, SystemSpec};
+pub use standard::*;
+
+use crate::error::Error;
+
+/// A member of a [`Schedule`]: what [`#[system]`](macro@crate::system),
+/// [`#[system_group]`](macro@crate::system_group) or
+/// [`#[playback_point]`](macro@crate::playback_point) declares.
+///
+/// # Safety
+///
+/// Only the macros implement it. For each stage, `call` takes the parameters of that stage's
+/// signature in order.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a system",
+    label = "not a system, group or playback point",
+    note = "`#[system] fn turn_cubes` declares the unit struct `TurnCubesSystem`; name that, not the function"
+)]
+#[allow(unsafe_code)]
+pub unsafe trait System: 'static {
+    #[doc(hidden)]
+    const SPEC: &'static SystemSpec;
+
+    /// # Safety
+    ///
+    /// `args` must be bound for the signature of `stage`, and ready.
+    #[doc(hidden)]
+    unsafe fn call(&mut self, _stage: Stage, _args: &mut SystemArgs<'_>) -> Result<(), Error> {
+        Ok(())
+    }
+}

@@ -1,0 +1,208 @@
+//! The life of one system: created, started, updated, stopped and destroyed.
+
+use super::bound::BoundSystem;
+use super::{Stage, System, SystemSpec};
+use crate::commands::Origin;
+use crate::error::{Error, ErrorKind};
+use crate::param::Readiness;
+use crate::query::Plan;
+use crate::world::{Kernel, World};
+
+/// The `require` arguments of a system or group: each list needs one plan that has rows.
+#[derive(Default)]
+pub(super) struct Requirements(Vec<Vec<Plan>>);
+
+impl Requirements {
+    pub(super) fn new(spec: &SystemSpec) -> Self {
+        Self(
+            spec.require
+                .iter()
+                .map(|terms| terms.iter().map(|term| Plan::new(vec![*term])).collect())
+                .collect(),
+        )
+    }
+
+    #[inline(always)]
+    pub(super) fn are_met(&mut self, kernel: &Kernel) -> bool {
+        self.0.iter_mut().all(|plans| {
+            plans.iter_mut().any(|plan| {
+                plan.refresh(kernel.storage());
+                plan.has_rows()
+            })
+        })
+    }
+}
+
+/// Why a system did not update.
+#[derive(Clone, Copy)]
+pub(super) enum Skipped {
+    SwitchedOff,
+    Requirement,
+    NoMatch(&'static str),
+    /// The fault is in the log.
+    Fault,
+}
+
+pub(super) struct Runner {
+    pub(super) bound: BoundSystem,
+    requirements: Requirements,
+    require_queries: bool,
+    created: bool,
+    running: bool,
+}
+
+impl Runner {
+    pub(super) fn new(bound: BoundSystem) -> Self {
+        let spec = bound.system.spec();
+        let require_queries = spec.require_queries && spec.require.is_empty();
+        Self {
+            bound,
+            requirements: Requirements::new(spec),
+            require_queries,
+            created: false,
+            running: false,
+        }
+    }
+
+    fn log(&self, kernel: &Kernel, error: Error) {
+        let origin = Origin { system: Some(self.bound.run.name), job: None };
+        kernel.faults.push(kernel.next_sequence(), error.within(&origin));
+    }
+
+    /// Calls a function other than `update`. A `Single` without a match is a fault there.
+    fn callback(&mut self, stage: Stage, world: &mut World) {
+        match self.bound.readiness(stage, &world.kernel) {
+            Ok(Readiness::Ready) => self.bound.call(stage, world),
+            Ok(Readiness::Missing(name)) => {
+                let function = format!("on_{stage:?}").to_lowercase();
+                let message =
+                    format!("`{function}` was skipped, because no entity matches `{name}`");
+                self.log(&world.kernel, Error::new(ErrorKind::NotSingle, message));
+            }
+            Err(error) => self.log(&world.kernel, error),
+        }
+    }
+
+    #[inline(always)]
+    fn check_singles(&mut self, kernel: &Kernel) -> Result<(), Skipped> {
+        match self.bound.readiness(Stage::Update, kernel) {
+            Ok(Readiness::Ready) => Ok(()),
+            Ok(Readiness::Missing(name)) => Err(Skipped::NoMatch(name)),
+            Err(error) => {
+                self.log(kernel, error);
+                Err(Skipped::Fault)
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn should_run(&mut self, kernel: &Kernel) -> Result<(), Skipped> {
+        if !self.bound.run.enabled.get() {
+            return Err(Skipped::SwitchedOff);
+        }
+        if !self.requirements.are_met(kernel)
+            || self.require_queries && !self.bound.has_rows(kernel)
+        {
+            return Err(Skipped::Requirement);
+        }
+        self.check_singles(kernel)
+    }
+
+    /// Gives the system its turn in the world that it is bound to.
+    #[inline(always)]
+    pub(super) fn turn(&mut self, world: &mut World) -> Result<(), Skipped> {
+        if let Err(skipped) = self.should_run(&world.kernel) {
+            self.stop(world);
+            return Err(skipped);
+        }
+        if !self.running {
+            self.start(world)?;
+        }
+        self.bound.call(Stage::Update, world);
+        Ok(())
+    }
+
+    #[cold]
+    fn start(&mut self, world: &mut World) -> Result<(), Skipped> {
+        self.running = true;
+        self.callback(Stage::Start, world);
+        self.check_singles(&world.kernel)
+    }
+
+    /// Passes the system over.
+    pub(super) fn stop(&mut self, world: &mut World) {
+        if std::mem::take(&mut self.running) {
+            self.callback(Stage::Stop, world);
+        }
+        self.bound.skip_events();
+    }
+
+    pub(super) fn create(&mut self, world: &mut World) {
+        if !std::mem::replace(&mut self.created, true) {
+            self.callback(Stage::Create, world);
+        }
+    }
+
+    pub(super) fn destroy(&mut self, world: &mut World) {
+        self.stop(world);
+        if std::mem::take(&mut self.created) {
+            self.callback(Stage::Destroy, world);
+        }
+    }
+}
+
+impl World {
+    /// Runs one system from creation to destruction, finishes its jobs, and plays its commands.
+    ///
+    /// This is for tests and for set-up. The system sees everything as changed, and the clock as
+    /// the last frame left it.
+    ///
+    /// # Errors
+    ///
+    /// If the system is refused, would have been skipped, or has a fault.
+    #[track_caller]
+    pub fn run_system<S: System>(&mut self, system: S) -> Result<(), Error> {
+        let bound =
+            BoundSystem::bind(Box::new(system), &self.kernel).map_err(|(_, error)| error)?;
+        self.run_bound(Runner::new(bound))
+    }
+
+    #[track_caller]
+    fn run_bound(&mut self, mut runner: Runner) -> Result<(), Error> {
+        let (world_id, first) = (self.kernel.id, self.kernel.next_sequence());
+        let spec = runner.bound.system.spec();
+        let skipped = |cause: &str| {
+            Err(Error::new(
+                ErrorKind::SystemSkipped,
+                format!("system `{}` did not run: {cause}", spec.name),
+            ))
+        };
+        if spec.stages[Stage::Update as usize].is_none() {
+            return skipped("it is a group or a playback point");
+        }
+        runner.create(self);
+        assert!(
+            self.kernel.id == world_id,
+            "system `{}` replaced the world in `on_create`",
+            spec.name
+        );
+        let turn = runner.turn(self);
+        if self.kernel.id != world_id {
+            return Ok(());
+        }
+        runner.destroy(self);
+        self.kernel.wait_all();
+        for point in runner.bound.points() {
+            if let Err(error) = point.play(self) {
+                self.kernel.faults.push(self.kernel.next_sequence(), error);
+            }
+        }
+        self.kernel.faults.take(first)?;
+        match turn {
+            Ok(()) | Err(Skipped::Fault) => Ok(()),
+            Err(Skipped::SwitchedOff) => skipped("it switched itself off"),
+            Err(Skipped::Requirement) => skipped("no entity has what it requires"),
+            Err(Skipped::NoMatch(name)) => skipped(&format!("no entity matches `{name}`")),
+        }
+    }
+}

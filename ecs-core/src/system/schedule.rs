@@ -1,0 +1,445 @@
+//! The [`Schedule`]: which systems there are, and the steps of a frame.
+
+use std::any::{Any, TypeId};
+use std::fmt;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::bound::{AnySystem, BoundSystem};
+use super::clock::Clock;
+use super::frame::{Body, Frame, Node};
+use super::order::{Layout, lay_out, parent_of};
+use super::runner::{Requirements, Runner};
+use super::{Group, Role, System, SystemSpec, standard};
+use crate::error::{Error, ErrorKind, Faults};
+use crate::events::AllStreams;
+use crate::name::ShortName;
+use crate::world::{Time, World};
+
+/// Systems in their groups, which [`update`](Self::update) runs on a world.
+///
+/// Systems run in a fixed order on the calling thread. The jobs that they schedule run on while
+/// later systems start. A schedule is bound to the first world that it updates.
+///
+/// ```
+/// use ecs_core::prelude::*;
+///
+/// #[derive(Component)]
+/// struct Age(f32);
+///
+/// #[system(parallel)]
+/// fn grow_older(age: &mut Age, time: Time) {
+///     age.0 += time.delta();
+/// }
+///
+/// let mut world = World::new();
+/// let tree = world.spawn(Age(0.0));
+/// let mut schedule = Schedule::new();
+/// schedule.add(GrowOlderSystem);
+/// schedule.update(&mut world, 0.25)?;
+/// assert_eq!(world.get::<Age>(tree).unwrap().0, 0.25);
+/// # Ok::<(), ecs_core::Error>(())
+/// ```
+pub struct Schedule {
+    pub(super) nodes: Vec<Node>,
+    by_id: FxHashMap<TypeId, usize>,
+    /// `None` after a change to the members.
+    layout: Option<Layout>,
+    /// Whether every member has been bound and created.
+    created: bool,
+    /// The world's id and its event streams.
+    bound_to: Option<(u64, Arc<AllStreams>)>,
+    max_delta: f32,
+    /// Mistakes in calls that return no `Result`, for the next update.
+    mistakes: Faults,
+    printed: Vec<String>,
+}
+
+/// Several systems that are added together: a tuple of them, or a type of your own.
+pub trait Systems {
+    /// Adds the systems.
+    fn add_to(self, schedule: &mut Schedule);
+}
+
+macro_rules! tuple {
+    ($($ty:ident $var:ident)*) => {
+        impl<$($ty: System),*> Systems for ($($ty,)*) {
+            fn add_to(self, _schedule: &mut Schedule) {
+                let ($($var,)*) = self;
+                $(_schedule.add($var);)*
+            }
+        }
+    };
+}
+for_tuples!(tuple);
+
+impl Schedule {
+    /// A schedule with the standard groups and playback points, and no systems.
+    pub fn new() -> Self {
+        let mut schedule = Self {
+            nodes: Vec::new(),
+            by_id: FxHashMap::default(),
+            layout: None,
+            created: false,
+            bound_to: None,
+            max_delta: 1.0 / 3.0,
+            mistakes: Faults::default(),
+            printed: Vec::new(),
+        };
+        standard::members().for_each(|spec| schedule.push(spec, None, true));
+        schedule
+    }
+
+    /// Adds a system, group or playback point, and the groups that it is in.
+    ///
+    /// A schedule holds one system of each type. This value replaces one that
+    /// [`bootstrap`](Self::bootstrap) made and that has not run yet. Adding a unit struct again does
+    /// nothing, and adding any other system again is an error of the next update.
+    pub fn add<S: System>(&mut self, system: S) -> &mut Self {
+        self.add_boxed(Box::new(system), false);
+        self
+    }
+
+    /// Adds a tuple of systems, or a set such as a crate provides.
+    pub fn add_all(&mut self, systems: impl Systems) -> &mut Self {
+        systems.add_to(self);
+        self
+    }
+
+    pub(super) fn add_boxed(&mut self, system: Box<dyn AnySystem>, implicit: bool) {
+        let mut spec = system.spec();
+        match self.by_id.get(&spec.label.id).map(|&index| &mut self.nodes[index]) {
+            None => self.push(spec, Some(system), implicit),
+            Some(_) if size_of_val(&*system) == 0 => {}
+            Some(Node { body: Body::Unbound(old), implicit: replaceable @ true, .. }) => {
+                (*old, *replaceable) = (system, implicit)
+            }
+            Some(_) => {
+                let message =
+                    format!("system `{}` was added twice; the second value was dropped", spec.name);
+                self.mistakes.push(Error::new(ErrorKind::InvalidSchedule, message));
+            }
+        }
+        while !self.by_id.contains_key(&parent_of(spec).label.id) {
+            spec = parent_of(spec);
+            self.push(spec, None, true);
+        }
+    }
+
+    fn push(
+        &mut self,
+        spec: &'static SystemSpec,
+        system: Option<Box<dyn AnySystem>>,
+        implicit: bool,
+    ) {
+        let body = match spec.role {
+            Role::Group(pace) => {
+                Body::Group { requirements: Requirements::new(spec), clock: Clock::new(pace) }
+            }
+            Role::PlaybackPoint => Body::Point(None),
+            Role::System | Role::Job { .. } => system.map_or(Body::Vacant, Body::Unbound),
+        };
+        self.by_id.insert(spec.label.id, self.nodes.len());
+        self.nodes.push(Node { spec, body, enabled: true, implicit });
+        (self.layout, self.created) = (None, false);
+    }
+
+    fn node<S: System>(&self) -> Option<&Node> {
+        Some(&self.nodes[*self.by_id.get(&TypeId::of::<S>())?])
+    }
+
+    #[track_caller]
+    fn node_mut<S: System>(&mut self) -> &mut Node {
+        match self.by_id.get(&TypeId::of::<S>()) {
+            Some(&index) => &mut self.nodes[index],
+            None => panic!("`{}` is not in the schedule", ShortName::of::<S>()),
+        }
+    }
+
+    /// Whether the schedule has the system, group or playback point `S`.
+    pub fn contains<S: System>(&self) -> bool {
+        self.node::<S>().is_some()
+    }
+
+    /// The system `S`, to read its fields.
+    pub fn get<S: System>(&self) -> Option<&S> {
+        let system: &dyn Any = match &self.node::<S>()?.body {
+            Body::Unbound(system) => &**system,
+            Body::System(runner) => &*runner.bound.system,
+            _ => return None,
+        };
+        system.downcast_ref()
+    }
+
+    /// The system `S`, to change its fields.
+    pub fn get_mut<S: System>(&mut self) -> Option<&mut S> {
+        let system: &mut dyn Any = match &mut self.nodes[*self.by_id.get(&TypeId::of::<S>())?].body
+        {
+            Body::Unbound(system) => &mut **system,
+            Body::System(runner) => &mut *runner.bound.system,
+            _ => return None,
+        };
+        system.downcast_mut()
+    }
+
+    /// Switches a system or playback point off, or pauses a group; or undoes that. A system that
+    /// was running is stopped at its next turn.
+    ///
+    /// # Panics
+    ///
+    /// If `S` is not in the schedule.
+    #[track_caller]
+    pub fn set_enabled<S: System>(&mut self, enabled: bool) -> &mut Self {
+        let node = self.node_mut::<S>();
+        node.enabled = enabled;
+        if let Body::System(runner) = &node.body {
+            runner.bound.run.enabled.set(enabled);
+        }
+        self
+    }
+
+    /// Whether `S` is in the schedule and switched on. The groups around it play no part.
+    pub fn is_enabled<S: System>(&self) -> bool {
+        self.node::<S>().is_some_and(Node::is_enabled)
+    }
+
+    /// Sets the seconds per tick of a group with a fixed step, or the least time between the runs of
+    /// one with a variable rate. The value is kept between 0.0001 and 10.
+    ///
+    /// # Panics
+    ///
+    /// If `G` is not in the schedule or has neither, or `seconds` is NaN.
+    #[track_caller]
+    pub fn set_step<G: Group>(&mut self, seconds: f32) -> &mut Self {
+        assert!(!seconds.is_nan(), "the step of `{}` cannot be NaN", G::SPEC.name);
+        match &mut self.node_mut::<G>().body {
+            Body::Group { clock: Some(clock), .. } => clock.set_step(seconds),
+            _ => panic!(
+                "group `{}` runs every frame; declare it with `fixed_step` or `variable_rate`",
+                G::SPEC.name
+            ),
+        }
+        self
+    }
+
+    /// Caps the time that one frame covers, and so how many fixed steps it can take. The default
+    /// is 1/3 s.
+    ///
+    /// # Panics
+    ///
+    /// If `seconds` is not above zero.
+    #[track_caller]
+    pub fn set_max_delta(&mut self, seconds: f32) -> &mut Self {
+        assert!(seconds > 0.0, "the longest frame cannot be {seconds} s: it must be above zero");
+        self.max_delta = seconds;
+        self
+    }
+
+    pub(super) fn lay_out(&self) -> Result<Layout, Error> {
+        lay_out(&self.nodes.iter().map(|node| node.spec).collect::<Vec<_>>())
+    }
+
+    /// The ordering constraints that can have no effect. An update prints each once to standard error.
+    pub fn warnings(&self) -> Vec<String> {
+        self.lay_out().map_or(Vec::new(), |layout| layout.warnings)
+    }
+
+    /// Runs one frame that covers `delta` seconds, and returns when all its jobs have finished.
+    ///
+    /// # Errors
+    ///
+    /// Nothing runs if `delta` is negative or not finite, the world is another one than before, the
+    /// systems cannot be ordered, or the parameters of one conflict.
+    ///
+    /// Otherwise the frame runs to its end, and the error lists each system, job and command that
+    /// had a fault.
+    ///
+    /// # Panics
+    ///
+    /// If a system or job panics. The rest of the frame is skipped, and the world and the schedule
+    /// stay usable.
+    #[track_caller]
+    pub fn update(&mut self, world: &mut World, delta: f32) -> Result<(), Error> {
+        if !(delta.is_finite() && delta >= 0.0) {
+            let message =
+                format!("a frame cannot last {delta} s: the time must be finite and not negative");
+            return Err(Error::new(ErrorKind::InvalidTime, message));
+        }
+        self.check_world(world)?;
+        self.mistakes.take()?;
+        let uncreated = if self.created { Vec::new() } else { self.bind(world)? };
+
+        let (last, delta) = (world.kernel.time, delta.min(self.max_delta));
+        let elapsed = if last.tick == 0 { 0.0 } else { last.elapsed + f64::from(delta) };
+        world.kernel.time = Time { elapsed, delta, tick: last.tick + 1, ..last };
+        self.guarded(world, |frame| {
+            for member in uncreated {
+                if let (Body::System(runner), true) =
+                    (&mut frame.nodes[member].body, frame.world.kernel.id == frame.world_id)
+                {
+                    runner.create(frame.world);
+                }
+            }
+            frame.run(&[0, 1, 2]);
+        })
+    }
+
+    /// Stops and destroys one system, and takes it out of the schedule.
+    ///
+    /// # Errors
+    ///
+    /// If `S` is a group or is not in the schedule, the world is another one, or its last calls fail.
+    #[track_caller]
+    pub fn remove<S: System>(&mut self, world: &mut World) -> Result<(), Error> {
+        let index = self
+            .by_id
+            .get(&TypeId::of::<S>())
+            .copied()
+            .filter(|_| !matches!(S::SPEC.role, Role::Group(_)));
+        let Some(index) = index else {
+            let message =
+                format!("cannot remove `{}`: it is a group, or not in the schedule", S::SPEC.name);
+            return Err(Error::new(ErrorKind::InvalidSchedule, message));
+        };
+        self.check_world(world)?;
+        let result = self.destroy_members(world, &[index]);
+        self.nodes.remove(index);
+        self.by_id = self.nodes.iter().map(|node| node.spec.label.id).zip(0..).collect();
+        (self.layout, self.created) = (None, false);
+        result
+    }
+
+    /// Stops and destroys every system, the last created first. Dropping a schedule calls neither
+    /// `on_stop` nor `on_destroy`, since it has no world to give them.
+    ///
+    /// # Errors
+    ///
+    /// If the world is another one, or those calls fail.
+    #[track_caller]
+    pub fn destroy(mut self, world: &mut World) -> Result<(), Error> {
+        self.check_world(world)?;
+        let mut order = self
+            .lay_out()
+            .map_or_else(|_| (0..self.nodes.len()).collect(), |layout| layout.creation);
+        order.reverse();
+        self.destroy_members(world, &order)
+    }
+
+    #[track_caller]
+    fn destroy_members(&mut self, world: &mut World, members: &[usize]) -> Result<(), Error> {
+        self.guarded(world, |frame| {
+            for &member in members {
+                if let (Body::System(runner), true) =
+                    (&mut frame.nodes[member].body, frame.world.kernel.id == frame.world_id)
+                {
+                    runner.destroy(frame.world);
+                }
+            }
+        })
+    }
+
+    fn check_world(&self, world: &World) -> Result<(), Error> {
+        match self.bound_to {
+            Some((id, _)) if id != world.kernel.id => {
+                let message =
+                    "this schedule is bound to another world\nhelp: make a schedule for each world";
+                Err(Error::new(ErrorKind::WrongWorld, message.to_owned()))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Sorts and binds the members, and returns them in the order of creation.
+    #[cold]
+    fn bind(&mut self, world: &World) -> Result<Vec<usize>, Error> {
+        let layout = self.lay_out()?;
+        for warning in &layout.warnings {
+            if !self.printed.contains(warning) {
+                eprintln!("warning: {warning}");
+                self.printed.push(warning.clone());
+            }
+        }
+        let kernel = &world.kernel;
+        self.bound_to = Some((kernel.id, AllStreams::of(kernel)));
+        let mut refusals = Faults::default();
+        for node in &mut self.nodes {
+            node.body = match std::mem::replace(&mut node.body, Body::Vacant) {
+                Body::Point(None) => Body::Point(Some(kernel.channel(node.spec.label.id))),
+                Body::Unbound(system) => match BoundSystem::bind(system, kernel) {
+                    Ok(bound) => {
+                        bound.run.enabled.set(node.enabled);
+                        Body::System(Box::new(Runner::new(bound)))
+                    }
+                    Err((system, error)) => {
+                        refusals.push(error);
+                        Body::Unbound(system)
+                    }
+                },
+                body => body,
+            };
+        }
+        refusals.take()?;
+        self.created = true;
+        Ok(self.layout.insert(layout).creation.clone())
+    }
+
+    /// Runs systems, waits for their jobs, and returns their faults. It tidies up after a panic.
+    #[track_caller]
+    fn guarded(
+        &mut self,
+        world: &mut World,
+        run: impl FnOnce(&mut Frame<'_>),
+    ) -> Result<(), Error> {
+        let (world_id, time, first) =
+            (world.kernel.id, world.kernel.time, world.kernel.next_sequence());
+        let members = self.layout.as_ref().map_or(&[][..], |layout| &layout.members);
+        let mut frame =
+            Frame { nodes: &mut self.nodes, members, world, world_id, max_delta: self.max_delta };
+        let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
+            run(&mut frame);
+            frame.world.kernel.wait_all();
+        }));
+        if let Err(payload) = outcome {
+            self.recover(world, world_id, time);
+            panic::resume_unwind(payload);
+        }
+        self.check_world(world)?;
+        self.bound_to.iter().for_each(|(_, streams)| streams.trim());
+        world.kernel.faults.take(first)
+    }
+
+    #[cold]
+    fn recover(&mut self, world: &mut World, world_id: u64, time: Time) {
+        world.kernel.drain();
+        if world.kernel.id == world_id {
+            world.kernel.time = time;
+            world.kernel.version += 1;
+        }
+        // The panic may have come before some systems were created.
+        self.created = false;
+        for node in &mut self.nodes {
+            if let Body::System(runner) = &mut node.body {
+                runner.bound.discard();
+            }
+        }
+    }
+}
+
+impl Default for Schedule {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Schedule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let systems = self
+            .nodes
+            .iter()
+            .filter(|node| matches!(node.spec.role, Role::System | Role::Job { .. }));
+        f.write_str("Schedule ")?;
+        f.debug_list().entries(systems.map(|node| node.spec.name)).finish()
+    }
+}

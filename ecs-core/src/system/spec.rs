@@ -1,0 +1,114 @@
+//! What the macros say about a system, group or playback point.
+
+use super::System;
+use crate::access::{Signature, Term};
+use crate::component::{Component, ComponentType};
+use crate::name::Label;
+use crate::query::{Query, QueryData, QueryFilter};
+
+/// The calls that a system gets, as indices into [`SystemSpec::stages`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "named after the methods")]
+pub enum Stage {
+    Create,
+    Start,
+    Update,
+    Stop,
+    Destroy,
+}
+
+/// The three parts of a group, which are sorted on their own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[allow(missing_docs, reason = "named after the arguments")]
+pub enum Band {
+    First,
+    Ordinary,
+    Last,
+}
+
+/// How often a group runs.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Pace {
+    /// Once whenever its parent does.
+    EveryFrame,
+    /// Once for each step of this many seconds.
+    Fixed(f32),
+    /// At most once, when this many seconds have gathered.
+    Variable(f32),
+}
+
+/// What a member of a schedule is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[allow(missing_docs, reason = "named after the macros")]
+pub enum Role {
+    System,
+    /// A system that only schedules itself as a job, in parallel or not.
+    Job {
+        parallel: bool,
+    },
+    Group(Pace),
+    PlaybackPoint,
+}
+
+/// The constant description of a member of a schedule. Others are named through functions, since
+/// two may name each other.
+#[derive(Debug)]
+#[allow(missing_docs, reason = "named after the macros' arguments")]
+pub struct SystemSpec {
+    pub label: Label,
+    pub name: &'static str,
+    pub role: Role,
+    pub stages: [Option<&'static Signature>; 5],
+    pub group: Option<fn() -> &'static SystemSpec>,
+    pub band: Band,
+    pub before: &'static [fn() -> &'static SystemSpec],
+    pub after: &'static [fn() -> &'static SystemSpec],
+    pub create_before: &'static [fn() -> &'static SystemSpec],
+    pub create_after: &'static [fn() -> &'static SystemSpec],
+    /// Each of these lists needs one term that matches an entity.
+    pub require: &'static [&'static [Term]],
+    pub require_queries: bool,
+    /// The kinds of world that `bootstrap` adds it to. None means all.
+    pub worlds: &'static [Label],
+    /// Where it is declared, as `file:line`.
+    pub source: &'static str,
+}
+
+impl SystemSpec {
+    /// The description of `S`.
+    pub fn of<S: System>() -> &'static Self {
+        S::SPEC
+    }
+
+    /// The description of `G`, which must be a group.
+    pub fn of_group<G: Group>() -> &'static Self {
+        G::SPEC
+    }
+}
+
+/// A group of systems. Declare one with [`system_group`](macro@crate::system_group).
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a system group",
+    note = "use a standard one such as `Simulation`, or put `#[system_group]` on a unit struct"
+)]
+pub trait Group: System {}
+
+/// What `require` can name: a component, or a `Query`.
+#[diagnostic::on_unimplemented(
+    message = "a system cannot require `{Self}`",
+    label = "neither a component nor a query",
+    note = "write `require = T` for a component `T`, or `require = Query<&A, Without<B>>`"
+)]
+pub trait Requirement {
+    /// What an archetype must match.
+    const TERM: Term;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Component> Requirement for T {
+    const TERM: Term = Term::With(ComponentType::of::<T>());
+}
+
+impl<D: QueryData, F: QueryFilter> Requirement for Query<'_, D, F> {
+    const TERM: Term = Term::All(&[Term::Matching(&D::TERM), F::TERM]);
+}

@@ -1,0 +1,86 @@
+//! The groups and playback points that every schedule has.
+
+use std::any::TypeId;
+
+use ecs_macros::{playback_point, system_group};
+
+use super::{System, SystemSpec};
+
+/// The first group of a frame.
+#[system_group(no_bootstrap)]
+pub struct Initialization;
+
+/// The second group of a frame, and the group of a system that names none.
+#[system_group(no_bootstrap)]
+pub struct Simulation;
+
+/// The last group of a frame.
+#[system_group(no_bootstrap)]
+pub struct Presentation;
+
+/// Runs once for each 1/60 s that has passed, at the start of [`Simulation`]. See
+/// [`Schedule::set_step`](crate::Schedule::set_step).
+#[system_group(no_bootstrap, first, after = BeginSimulation, fixed_step = 1.0 / 60.0)]
+pub struct FixedStep;
+
+/// Runs at most once a frame, when 66 ms have gathered, at the start of [`Simulation`].
+#[system_group(no_bootstrap, first, after = BeginSimulation, variable_rate = 0.066)]
+pub struct VariableRate;
+
+/// Brings world matrices up to date. It follows the systems of [`Simulation`] that do not ask to
+/// come after it.
+#[system_group(no_bootstrap)]
+pub struct Transform;
+
+/// Runs at the end of [`Simulation`], before [`EndSimulation`].
+#[system_group(no_bootstrap, last)]
+pub struct LateSimulation;
+
+macro_rules! points {
+    ($($(#[$doc:meta])* $name:ident: $group:ident, $band:ident;)*) => {
+        $(
+            $(#[$doc])*
+            #[playback_point(no_bootstrap, group = $group, $band)]
+            pub struct $name;
+        )*
+        const POINTS: &[&SystemSpec] = &[$($name::SPEC),*];
+    };
+}
+
+points! {
+    /// Plays commands at the start of [`Initialization`].
+    BeginInitialization: Initialization, first;
+    /// Plays commands at the end of [`Initialization`].
+    EndInitialization: Initialization, last;
+    /// Plays commands at the start of [`Simulation`].
+    BeginSimulation: Simulation, first;
+    /// Plays commands at the end of [`Simulation`]. It is the default point of `Commands`.
+    EndSimulation: Simulation, last;
+    /// Plays commands at the start of each tick of [`FixedStep`].
+    BeginFixedStep: FixedStep, first;
+    /// Plays commands at the end of each tick of [`FixedStep`].
+    EndFixedStep: FixedStep, last;
+    /// Plays commands at the start of each run of [`VariableRate`].
+    BeginVariableRate: VariableRate, first;
+    /// Plays commands at the end of each run of [`VariableRate`].
+    EndVariableRate: VariableRate, last;
+    /// Plays commands at the start of [`Presentation`].
+    BeginPresentation: Presentation, first;
+}
+
+/// The groups that a frame runs. They have no parent, and are the first members of a schedule.
+pub(super) const ROOTS: [&SystemSpec; 3] =
+    [Initialization::SPEC, Simulation::SPEC, Presentation::SPEC];
+
+/// All standard members, in the order they are added.
+pub(super) fn members() -> impl Iterator<Item = &'static SystemSpec> {
+    let inner = [FixedStep::SPEC, VariableRate::SPEC, Transform::SPEC, LateSimulation::SPEC];
+    ROOTS.into_iter().chain(inner).chain(POINTS.iter().copied())
+}
+
+/// Whether a member goes as late as its constraints allow, rather than in the order added.
+pub(super) fn goes_late(spec: &SystemSpec) -> bool {
+    let is_end = spec.band == super::Band::Last
+        && POINTS.iter().any(|point| point.label.id == spec.label.id);
+    is_end || spec.label.id == TypeId::of::<Transform>()
+}

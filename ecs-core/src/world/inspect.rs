@@ -1,0 +1,88 @@
+//! What a world holds, for tools and for `Debug`.
+
+use std::fmt;
+
+use super::World;
+use crate::component::ComponentType;
+use crate::entity::Entity;
+use crate::storage::{Storage, Table};
+
+/// One set of component types, and how its entities fill chunks.
+#[derive(Clone, Copy)]
+pub struct ArchetypeInfo<'w> {
+    storage: &'w Storage,
+    index: usize,
+}
+
+impl<'w> ArchetypeInfo<'w> {
+    fn tables(self) -> impl Iterator<Item = &'w Table> {
+        self.storage.tables().occupied(self.index).iter().map(move |&id| self.storage.table(id))
+    }
+
+    /// The component types, sorted by their full paths.
+    pub fn types(self) -> &'w [&'static ComponentType] {
+        &self.storage.archetypes()[self.index].types
+    }
+
+    /// The entities, in the order that queries visit them.
+    pub fn entities(self) -> impl Iterator<Item = Entity> + 'w {
+        self.tables().flat_map(|table| table.entities().iter().copied())
+    }
+
+    /// The number of entities.
+    pub fn entity_count(self) -> usize {
+        self.tables().map(Table::len).sum()
+    }
+
+    /// The number of chunks.
+    pub fn chunk_count(self) -> usize {
+        self.tables().map(Table::chunk_count).sum()
+    }
+
+    /// How many entities fit in a chunk.
+    pub fn chunk_capacity(self) -> usize {
+        1 << self.storage.archetypes()[self.index].shift
+    }
+}
+
+impl World {
+    /// Every archetype that the world has had, oldest first.
+    pub fn archetypes(&self) -> impl Iterator<Item = ArchetypeInfo<'_>> {
+        let storage = self.kernel.storage();
+        (0..storage.archetypes().len()).map(move |index| ArchetypeInfo { storage, index })
+    }
+
+    /// The archetype of an entity.
+    pub fn archetype_of(&self, entity: Entity) -> Option<ArchetypeInfo<'_>> {
+        let storage = self.kernel.storage();
+        Some(ArchetypeInfo { storage, index: storage.row_of(entity)?.0.archetype as usize })
+    }
+
+    /// Every entity, hidden ones too, in the order that queries visit them.
+    pub fn entities(&self) -> impl Iterator<Item = Entity> + '_ {
+        self.archetypes().flat_map(ArchetypeInfo::entities)
+    }
+
+    /// The bytes that are allocated for rows, in use or not. What components own is not counted.
+    pub fn allocated_bytes(&self) -> usize {
+        self.kernel.storage().tables().bytes()
+    }
+}
+
+impl fmt::Debug for ArchetypeInfo<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (entities, chunks) = (self.entity_count(), self.chunk_count());
+        write!(f, "{:?}: {entities} in {chunks} x {} rows", self.types(), self.chunk_capacity())
+    }
+}
+
+impl fmt::Debug for World {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let archetypes: Vec<_> = self.archetypes().filter(|info| info.entity_count() > 0).collect();
+        f.debug_struct("World")
+            .field("entities", &self.len())
+            .field("threads", &self.workers().threads())
+            .field("archetypes", &archetypes)
+            .finish()
+    }
+}

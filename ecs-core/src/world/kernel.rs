@@ -1,0 +1,229 @@
+//! The part of a world that jobs share, and the waits that guard it.
+//!
+//! Running jobs read the structure of the storage and use the values that they claimed. So the
+//! main thread may always read the structure, waits for conflicting jobs before it uses values, and
+//! waits for all of them before it changes the structure.
+
+use std::any::TypeId;
+use std::cell::{Cell, RefCell, UnsafeCell};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use parking_lot::Mutex;
+use smallvec::SmallVec;
+
+use super::{Attachments, Time};
+use crate::access::{Claim, Term, claims_of_terms};
+use crate::entity::Entity;
+use crate::error::{Error, Faults};
+use crate::pool::{Fence, Fences, Pool, Shared, TaskId};
+use crate::storage::Storage;
+
+/// The storage, as tasks hold it.
+pub(crate) struct StorageCell(UnsafeCell<Storage>);
+
+// SAFETY: `Storage` is `Sync`, and `Kernel::storage_mut` is the only way to a `&mut` of it.
+unsafe impl Sync for StorageCell {}
+
+impl StorageCell {
+    /// # Safety
+    ///
+    /// The caller must be a task that `Kernel::record` was told of, and drop the reference before
+    /// it finishes.
+    pub(crate) unsafe fn get(&self) -> &Storage {
+        // SAFETY: `storage_mut` waits for such tasks.
+        unsafe { &*self.0.get() }
+    }
+}
+
+/// The faults of a frame, each with the sequence number of the work that it happened in.
+#[derive(Default)]
+pub(crate) struct FaultLog(Mutex<Vec<(u64, Error)>>);
+
+impl FaultLog {
+    #[cold]
+    pub(crate) fn push(&self, sequence: u64, error: Error) {
+        self.0.lock().push((sequence, error));
+    }
+
+    /// Takes the faults from sequence number `first` on.
+    pub(crate) fn take(&self, first: u64) -> Result<(), Error> {
+        let mut log = self.0.lock();
+        if log.is_empty() {
+            return Ok(());
+        }
+        log.sort_by_key(|(sequence, _)| *sequence);
+        let earlier = log.partition_point(|(sequence, _)| *sequence < first);
+        let mut faults = Faults::default();
+        log.drain(earlier..).for_each(|(_, error)| faults.push(error));
+        faults.take()
+    }
+}
+
+pub(crate) struct Kernel {
+    /// Tells worlds apart. It reaches no result.
+    pub(crate) id: u64,
+    storage: Arc<StorageCell>,
+    pool: Pool,
+    /// Whether a task was submitted since all were last waited for.
+    busy: Cell<bool>,
+    pub(crate) fences: RefCell<Fences>,
+    blockers: RefCell<Vec<TaskId>>,
+    /// What writes are stamped with. It starts at 1, so everything is newer than 0.
+    pub(crate) version: u64,
+    pub(crate) time: Time,
+    sequence: Cell<u64>,
+    lanes: Cell<u64>,
+    pub(crate) faults: Arc<FaultLog>,
+    /// Playback points, event streams and arrays, each behind an `Arc`.
+    channels: RefCell<Attachments>,
+}
+
+impl Kernel {
+    pub(super) fn new(threads: usize) -> Self {
+        static WORLDS: AtomicU64 = AtomicU64::new(0);
+        Self {
+            id: WORLDS.fetch_add(1, Relaxed),
+            storage: Arc::new(StorageCell(UnsafeCell::new(Storage::new()))),
+            pool: Pool::new(threads),
+            busy: Cell::new(false),
+            fences: RefCell::default(),
+            blockers: RefCell::default(),
+            version: 1,
+            time: Time::default(),
+            sequence: Cell::new(0),
+            lanes: Cell::new(0),
+            faults: Arc::default(),
+            channels: RefCell::default(),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn pool(&self) -> &Arc<Shared> {
+        self.pool.shared()
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_busy(&self) -> bool {
+        self.busy.get()
+    }
+
+    pub(crate) fn storage_cell(&self) -> &Arc<StorageCell> {
+        &self.storage
+    }
+
+    #[inline(always)]
+    pub(crate) fn storage(&self) -> &Storage {
+        // SAFETY: A `&mut` of the storage borrows the kernel exclusively.
+        unsafe { &*self.storage.0.get() }
+    }
+
+    /// The storage, once every job has finished, and the version to stamp.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn storage_mut(&mut self) -> (&mut Storage, u64) {
+        self.wait_all();
+        // SAFETY: No task is running, and none can be submitted while `self` is borrowed.
+        (unsafe { &mut *self.storage.0.get() }, self.version)
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn wait_all(&self) {
+        if self.busy.get()
+            && let Some(failure) = self.drain()
+        {
+            failure.resume();
+        }
+    }
+
+    /// Waits for every job, and returns a panic instead of resuming it.
+    #[cold]
+    pub(crate) fn drain(&self) -> Option<crate::pool::Failure> {
+        let failure = self.pool().wait_all();
+        self.busy.set(false);
+        self.fences.borrow_mut().clear();
+        failure
+    }
+
+    /// Waits for the jobs that conflict with `fences`.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn wait_for(&self, fences: &[Fence]) {
+        if self.busy.get() {
+            self.wait_for_blockers(fences);
+        }
+    }
+
+    #[track_caller]
+    fn wait_for_blockers(&self, fences: &[Fence]) {
+        let mut blockers = self.blockers.take();
+        blockers.clear();
+        self.fences.borrow().blockers(fences, &mut blockers);
+        if !blockers.is_empty() {
+            self.pool().wait(&blockers);
+        }
+        self.blockers.replace(blockers);
+    }
+
+    /// Waits for the jobs that conflict with one claim.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn wait_for_claim(&self, claim: Claim) {
+        if self.busy.get() {
+            self.wait_for_claims(&[claim]);
+        }
+    }
+
+    /// Waits for the jobs that conflict with a query of one term.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn wait_for_term(&self, term: Term) {
+        if self.busy.get() {
+            self.wait_for_claims(&claims_of_terms(&[term]));
+        }
+    }
+
+    #[track_caller]
+    fn wait_for_claims(&self, claims: &[Claim]) {
+        let fences: SmallVec<[Fence; 4]> =
+            claims.iter().map(|claim| self.fences.borrow_mut().fence(claim)).collect();
+        self.wait_for_blockers(&fences);
+    }
+
+    pub(crate) fn fences_for(&self, claims: &[Claim]) -> Vec<Fence> {
+        claims.iter().map(|claim| self.fences.borrow_mut().fence(claim)).collect()
+    }
+
+    /// Makes later work wait for `task`.
+    pub(crate) fn record(&self, fences: &[Fence], task: TaskId) {
+        self.busy.set(true);
+        self.fences.borrow_mut().record(fences, task, self.pool());
+    }
+
+    /// The world's `T` for the type `key`. It lives as long as the kernel.
+    pub(crate) fn channel<T: Default + Send + Sync + 'static>(&self, key: TypeId) -> Arc<T> {
+        Arc::clone(self.channels.borrow_mut().get_or_insert(key, Arc::default))
+    }
+
+    /// Numbers system runs and jobs in the order the main thread starts them.
+    #[inline(always)]
+    pub(crate) fn next_sequence(&self) -> u64 {
+        self.sequence.replace(self.sequence.get() + 1)
+    }
+
+    /// The first of `count` lanes for placeholders. Worlds use the lower half of all lanes.
+    pub(crate) fn take_lanes(&self, count: usize) -> u64 {
+        let fits = self.lanes.get() + count as u64 <= Entity::LANES / 2;
+        let first = if fits { self.lanes.get() } else { 0 };
+        self.lanes.set(first + count as u64);
+        first
+    }
+}
+
+impl Drop for Kernel {
+    fn drop(&mut self) {
+        // The panic hook has already printed a failure, and there is nobody left to hand it to.
+        self.drain();
+    }
+}

@@ -1,0 +1,232 @@
+//! The [`World`], and the structural changes to single entities.
+
+mod attachments;
+mod inspect;
+#[allow(unsafe_code)]
+mod kernel;
+mod prefab;
+mod singleton;
+mod time;
+#[allow(unsafe_code)]
+mod values;
+
+pub(crate) use attachments::Attachments;
+pub use inspect::ArchetypeInfo;
+pub(crate) use kernel::{FaultLog, Kernel, StorageCell};
+pub use time::Time;
+
+use crate::component::Bundle;
+use crate::entity::{Entity, Location};
+use crate::error::Error;
+use crate::name::ShortName;
+use crate::pool::Workers;
+use crate::storage::Ids;
+
+/// Entities, their components, a clock, and the threads that jobs run on.
+///
+/// Every method waits for the jobs that it conflicts with, and a structural change waits for all of
+/// them. If such a job has panicked, the wait resumes the panic.
+///
+/// ```
+/// use ecs_core::prelude::*;
+///
+/// #[derive(Component, Debug, PartialEq)]
+/// struct Health(u32);
+///
+/// let mut world = World::new();
+/// let orc = world.spawn(Health(10));
+/// world.get_mut::<Health>(orc).unwrap().0 -= 3;
+/// assert_eq!(world.get(orc), Some(&Health(7)));
+///
+/// world.despawn(orc)?;
+/// assert!(!world.contains(orc));
+/// # Ok::<(), ecs_core::Error>(())
+/// ```
+pub struct World {
+    pub(crate) kernel: Kernel,
+    pub(crate) attachments: Attachments,
+    /// Reused lists of entities.
+    scratch: [Vec<Entity>; 2],
+}
+
+impl World {
+    /// The most threads that a world can have.
+    pub const MAX_THREADS: usize = 1024;
+
+    /// An empty world with a thread for each core.
+    pub fn new() -> Self {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        Self::with_threads(cores.min(Self::MAX_THREADS))
+    }
+
+    /// An empty world whose jobs run on `threads` threads, the calling one included. With 1, no
+    /// thread is started.
+    ///
+    /// # Panics
+    ///
+    /// If `threads` is zero or above [`MAX_THREADS`](Self::MAX_THREADS).
+    #[track_caller]
+    pub fn with_threads(threads: usize) -> Self {
+        assert!(
+            (1..=Self::MAX_THREADS).contains(&threads),
+            "a world cannot have {threads} threads: the range is 1 to {}, the calling one included",
+            Self::MAX_THREADS
+        );
+        Self {
+            kernel: Kernel::new(threads),
+            attachments: Attachments::default(),
+            scratch: Default::default(),
+        }
+    }
+
+    /// The world's threads, for parallel loops over other things than entities.
+    pub fn workers(&self) -> Workers<'_> {
+        self.kernel.pool().workers()
+    }
+
+    /// The clock, as the last frame left it.
+    pub fn time(&self) -> Time {
+        self.kernel.time
+    }
+
+    /// Waits for every job.
+    ///
+    /// # Errors
+    ///
+    /// The errors of jobs that were scheduled outside a [`Schedule`](crate::Schedule).
+    #[track_caller]
+    pub fn complete_jobs(&mut self) -> Result<(), Error> {
+        self.kernel.wait_all();
+        self.kernel.faults.take(0)
+    }
+
+    /// The number of entities, with prefabs, disabled entities and residues.
+    pub fn len(&self) -> usize {
+        self.kernel.storage().slots().len()
+    }
+
+    /// Whether there are no entities.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Whether the entity exists. A despawned one does for as long as it has cleanup components.
+    #[inline]
+    pub fn contains(&self, entity: Entity) -> bool {
+        self.kernel.storage().slots().locate(entity).is_some()
+    }
+
+    /// Creates an entity with a component or a bundle of them.
+    ///
+    /// # Panics
+    ///
+    /// If the bundle holds a type twice.
+    #[inline]
+    #[track_caller]
+    pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
+        let (storage, version) = self.kernel.storage_mut();
+        expect_bundle::<B, _>(storage.spawn(bundle, version))
+    }
+
+    /// Creates an entity for each bundle, and returns their ids in order.
+    ///
+    /// # Panics
+    ///
+    /// If the bundle holds a type twice.
+    #[track_caller]
+    pub fn spawn_batch<B: Bundle>(&mut self, bundles: impl IntoIterator<Item = B>) -> Vec<Entity> {
+        let (storage, version) = self.kernel.storage_mut();
+        let mut ids = Vec::new();
+        expect_bundle::<B, _>(storage.spawn_batch(
+            bundles.into_iter(),
+            Ids::New(&mut ids),
+            version,
+        ));
+        ids
+    }
+
+    /// Makes the archetype of `B` ahead of time, with room for `additional` more entities.
+    ///
+    /// A bundle with a shared component has no table until it has a value, so only ids are
+    /// reserved for it.
+    ///
+    /// # Panics
+    ///
+    /// If the bundle holds a type twice.
+    #[track_caller]
+    pub fn reserve<B: Bundle>(&mut self, additional: usize) {
+        expect_bundle::<B, _>(self.kernel.storage_mut().0.reserve::<B>(additional));
+    }
+
+    /// Gives unused memory back to the allocator. Each slot ever used keeps 12 to 16 bytes.
+    #[track_caller]
+    pub fn shrink_to_fit(&mut self) {
+        self.kernel.storage_mut().0.shrink_to_fit();
+        self.scratch = Default::default();
+    }
+
+    /// Removes every entity, whatever cleanup components it has.
+    #[track_caller]
+    pub fn clear(&mut self) {
+        let (storage, version) = self.kernel.storage_mut();
+        storage.clear(version);
+    }
+
+    /// Adds components to an entity, and overwrites those that it has.
+    ///
+    /// This is also how an entity is given another value of a shared component.
+    ///
+    /// # Errors
+    ///
+    /// If the entity does not exist, or the bundle holds a type twice.
+    #[inline]
+    #[track_caller]
+    pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), Error> {
+        let refusal = || format!("insert `{}` into", ShortName::of::<B>());
+        let location = self.locate(entity, refusal)?;
+        let (storage, version) = self.kernel.storage_mut();
+        storage
+            .insert(location, bundle, version)
+            .map_err(|error| refused(error, &refusal(), entity))
+    }
+
+    /// Removes those components of `B` that the entity has.
+    ///
+    /// # Errors
+    ///
+    /// If the entity does not exist, or the bundle holds a type twice.
+    #[inline]
+    #[track_caller]
+    pub fn remove<B: Bundle>(&mut self, entity: Entity) -> Result<(), Error> {
+        let refusal = || format!("remove `{}` from", ShortName::of::<B>());
+        let location = self.locate(entity, refusal)?;
+        let (storage, version) = self.kernel.storage_mut();
+        storage.remove::<B>(location, version).map_err(|error| refused(error, &refusal(), entity))
+    }
+
+    #[inline(always)]
+    fn locate(&self, entity: Entity, action: impl FnOnce() -> String) -> Result<Location, Error> {
+        let location = self.kernel.storage().slots().locate(entity);
+        location.ok_or_else(|| Error::no_such_entity(&action(), entity))
+    }
+}
+
+#[cold]
+fn refused(error: Error, action: &str, entity: Entity) -> Error {
+    error.within(&format_args!("cannot {action} {entity}"))
+}
+
+#[inline(always)]
+#[track_caller]
+fn expect_bundle<B, T>(result: Result<T, Error>) -> T {
+    match result {
+        Ok(value) => value,
+        Err(error) => panic!("cannot spawn `{}`: {error}", ShortName::of::<B>()),
+    }
+}
+
+impl Default for World {
+    fn default() -> Self {
+        Self::new()
+    }
+}

@@ -1,0 +1,82 @@
+//! Components that exactly one entity has.
+
+use std::any::TypeId;
+
+use super::World;
+use crate::component::kind::PerEntity;
+use crate::component::{Component, ComponentType, Disabled, Prefab};
+use crate::entity::Entity;
+use crate::error::{Error, ErrorKind};
+
+fn not_single(ty: &ComponentType, cause: &str) -> Error {
+    Error::new(ErrorKind::NotSingle, format!("`{ty}` is no singleton: {cause}"))
+}
+
+impl World {
+    /// The one entity that has `T`, if any. Prefabs and disabled entities do not count.
+    ///
+    /// # Errors
+    ///
+    /// If several have it, or `T` is enableable.
+    pub fn find_single<T: Component>(&self) -> Result<Option<Entity>, Error> {
+        self.find_single_of(ComponentType::of::<T>())
+    }
+
+    fn find_single_of(&self, ty: &ComponentType) -> Result<Option<Entity>, Error> {
+        if ty.facts.enableable {
+            return Err(not_single(ty, "it is enableable; use a query, which tests the bits"));
+        }
+        let hides = |other: &&ComponentType| {
+            *other != ty && [TypeId::of::<Prefab>(), TypeId::of::<Disabled>()].contains(&other.id())
+        };
+        let mut owners = self
+            .archetypes()
+            .filter(|info| info.types().contains(&ty) && !info.types().iter().any(hides))
+            .flat_map(|info| info.entities());
+        match (owners.next(), owners.next()) {
+            (Some(a), Some(b)) => Err(not_single(ty, &format!("both {a} and {b} have it"))),
+            (owner, _) => Ok(owner),
+        }
+    }
+
+    fn single_entity(&self, ty: &ComponentType) -> Result<Entity, Error> {
+        self.find_single_of(ty)?.ok_or_else(|| not_single(ty, "no entity has it"))
+    }
+
+    /// The value of the one entity that has `T`.
+    ///
+    /// # Errors
+    ///
+    /// If none or several have it, or `T` is enableable.
+    #[track_caller]
+    pub fn single<T: Component>(&self) -> Result<&T, Error> {
+        let entity = self.single_entity(ComponentType::of::<T>())?;
+        Ok(self.get(entity).expect("it was found by this type"))
+    }
+
+    /// As [`single`](Self::single), for writing.
+    #[track_caller]
+    pub fn single_mut<T: Component<Kind: PerEntity<T>>>(&mut self) -> Result<&mut T, Error> {
+        let entity = self.single_entity(ComponentType::of::<T>())?;
+        Ok(self.get_mut(entity).expect("it was found by this type"))
+    }
+
+    /// Spawns the one entity that has `T`.
+    ///
+    /// # Errors
+    ///
+    /// If an entity has it already, or `T` is enableable.
+    #[track_caller]
+    pub fn spawn_single<T: Component>(&mut self, value: T) -> Result<Entity, Error> {
+        match self.find_single::<T>()? {
+            None => Ok(self.spawn(value)),
+            Some(owner) => {
+                let message = format!(
+                    "cannot spawn the singleton `{}`: {owner} has it already",
+                    ComponentType::of::<T>()
+                );
+                Err(Error::new(ErrorKind::NotSingle, message))
+            }
+        }
+    }
+}

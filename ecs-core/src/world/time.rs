@@ -1,0 +1,38 @@
+//! The clock that systems and jobs read.
+
+/// A world's clock: the frame's, or during a tick of a fixed-step group that tick's.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Time {
+    pub(crate) elapsed: f64,
+    pub(crate) tick: u64,
+    pub(crate) delta: f32,
+    pub(crate) overstep: f32,
+}
+
+impl Time {
+    /// The seconds that this frame or tick covers.
+    #[inline]
+    pub fn delta(self) -> f32 {
+        self.delta
+    }
+
+    /// The seconds since the first frame, in which it is zero.
+    #[inline]
+    pub fn elapsed(self) -> f64 {
+        self.elapsed
+    }
+
+    /// The number of this frame or tick, from 1.
+    #[inline]
+    pub fn tick(self) -> u64 {
+        self.tick
+    }
+
+    /// How far the frame is ahead of the last fixed tick, in steps. Use it to interpolate.
+    ///
+    /// Outside a fixed-step group it refers to [`FixedStep`](crate::FixedStep).
+    #[inline]
+    pub fn overstep(self) -> f32 {
+        self.overstep
+    }
+}

@@ -1,0 +1,209 @@
+//! Values, enabled bits and versions of one entity.
+
+use std::any::TypeId;
+use std::fmt;
+
+use super::World;
+use crate::access::{Claim, Resource, Term};
+use crate::component::kind::{Kind, PerChunk, PerEntity};
+use crate::component::{Component, ComponentType, Enableable, Place};
+use crate::entity::Entity;
+use crate::error::{Error, ErrorKind};
+use crate::name::Label;
+use crate::storage::{Column, Table};
+
+const fn claim<T: Component>(resource: Resource, write: bool) -> Claim {
+    Claim { label: Label::of::<T>(), resource, write }
+}
+
+impl World {
+    #[inline(always)]
+    fn column<T: Component>(&self, entity: Entity) -> Option<(&Table, &Column, usize)> {
+        let (table, row) = self.kernel.storage().row_of(entity)?;
+        Some((table, table.column(TypeId::of::<T>())?, row))
+    }
+
+    /// Says why `verb` cannot be done to the `T` of an entity that is dead or lacks it.
+    #[cold]
+    pub(crate) fn missing(&self, verb: &str, ty: &ComponentType, entity: Entity) -> Error {
+        if self.contains(entity) {
+            let message = format!("cannot {verb} `{ty}` on {entity}: it has no such component");
+            Error::new(ErrorKind::MissingComponent, message)
+        } else {
+            Error::no_such_entity(&format!("{verb} `{ty}` on"), entity)
+        }
+    }
+
+    /// Whether the entity exists and has `T`, enabled or not.
+    #[inline]
+    pub fn has<T: Component>(&self, entity: Entity) -> bool {
+        self.column::<T>(entity).is_some()
+    }
+
+    /// The entity's `T`: its own, its chunk's or its shared one. `None` if it is dead or lacks it.
+    #[inline]
+    #[track_caller]
+    pub fn get<T: Component>(&self, entity: Entity) -> Option<&T> {
+        self.kernel.wait_for_claim(claim::<T>(Resource::Values, false));
+        let (table, row) = self.kernel.storage().row_of(entity)?;
+        let (_, value) = table.value::<T>(row)?;
+        // SAFETY: The row holds a value, its writers have finished, and it takes `&mut self` to
+        // schedule another.
+        Some(T::Kind::peel(unsafe { &*value }))
+    }
+
+    /// The entity's `T`, which counts as changed. `None` if it is dead or lacks it.
+    #[inline]
+    #[track_caller]
+    pub fn get_mut<T: Component<Kind: PerEntity<T>>>(&mut self, entity: Entity) -> Option<&mut T> {
+        self.write(entity)
+    }
+
+    /// The value of a chunk component in the entity's chunk, which counts as changed.
+    #[track_caller]
+    pub fn get_chunk_mut<T: Component<Kind = PerChunk>>(&mut self, entity: Entity) -> Option<&mut T>
+    where
+        PerChunk: Kind<T>,
+    {
+        self.write(entity)
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn write<T: Component>(&mut self, entity: Entity) -> Option<&mut T> {
+        assert!(T::Kind::PLACE != Place::Table);
+        self.kernel.wait_for_claim(claim::<T>(Resource::Values, true));
+        let (table, row) = self.kernel.storage().row_of(entity)?;
+        let (column, value) = table.value::<T>(row)?;
+        column.stamps.write_row(row, table.shift, self.kernel.version, &T::SPEC.facts);
+        // SAFETY: The row holds a value that is not shared, its users have finished, and `&mut self`
+        // rules out new ones.
+        Some(T::Kind::peel_mut(unsafe { &mut *value }))
+    }
+
+    /// Overwrites a component that the entity has. Only a shared one makes this structural.
+    ///
+    /// # Errors
+    ///
+    /// If the entity does not exist or lacks `T`.
+    #[track_caller]
+    pub fn set<T: Component>(&mut self, entity: Entity, value: T) -> Result<(), Error> {
+        if T::Kind::PLACE == Place::Table {
+            if self.has::<T>(entity) {
+                return self.insert(entity, value);
+            }
+        } else if let Some(old) = self.write(entity) {
+            *old = value;
+            return Ok(());
+        }
+        Err(self.missing("set", ComponentType::of::<T>(), entity))
+    }
+
+    /// The enabled bit of the entity's `T`.
+    ///
+    /// # Errors
+    ///
+    /// If the entity does not exist or lacks `T`.
+    #[track_caller]
+    pub fn is_enabled<T: Component + Enableable>(&self, entity: Entity) -> Result<bool, Error> {
+        self.kernel.wait_for_claim(claim::<T>(Resource::Bits, false));
+        match self.column::<T>(entity) {
+            Some((_, column, row)) => Ok(column.bits.get(row)),
+            None => Err(self.missing("test", ComponentType::of::<T>(), entity)),
+        }
+    }
+
+    /// Sets the enabled bit of the entity's `T`, which counts as changed. This is not structural.
+    ///
+    /// # Errors
+    ///
+    /// If the entity does not exist or lacks `T`.
+    #[inline]
+    #[track_caller]
+    pub fn set_enabled<T: Component + Enableable>(
+        &mut self,
+        entity: Entity,
+        enabled: bool,
+    ) -> Result<(), Error> {
+        let ty = ComponentType::of::<T>();
+        if ty.facts.write_groups.is_empty() {
+            self.kernel.wait_for_claim(claim::<T>(Resource::Bits, true));
+        } else {
+            self.kernel.wait_for_term(Term::EnabledMut(ty));
+        }
+        let Some((table, column, row)) = self.column::<T>(entity) else {
+            return Err(self.missing(if enabled { "enable" } else { "disable" }, ty, entity));
+        };
+        column.bits.set(row, enabled);
+        column.stamps.raise(row >> table.shift, self.kernel.version);
+        Ok(())
+    }
+
+    /// The version that writes are stamped with now. It rises before and after each system.
+    pub fn version(&self) -> u64 {
+        self.kernel.version
+    }
+
+    /// Returns a version that all earlier writes are at or below and all later ones above, for
+    /// [`Query::set_since`](crate::Query::set_since).
+    pub fn checkpoint(&mut self) -> u64 {
+        self.kernel.version += 1;
+        self.kernel.version - 1
+    }
+
+    /// The version at which `T` was last open to writing in the entity's chunk.
+    #[track_caller]
+    pub fn change_version<T: Component>(&self, entity: Entity) -> Option<u64> {
+        self.kernel.wait_for_claim(claim::<T>(Resource::Values, false));
+        self.kernel.wait_for_claim(claim::<T>(Resource::Bits, false));
+        let (table, column, row) = self.column::<T>(entity)?;
+        Some(column.stamps.version(row >> table.shift))
+    }
+
+    /// The version at which an entity last entered or left the entity's chunk.
+    pub fn order_version(&self, entity: Entity) -> Option<u64> {
+        let (table, row) = self.kernel.storage().row_of(entity)?;
+        Some(table.order.version(row >> table.shift))
+    }
+
+    /// A number that differs from an earlier reading if an entity with `T` has been spawned,
+    /// despawned or moved since.
+    pub fn structure_version<T: Component>(&self) -> u64 {
+        let storage = self.kernel.storage();
+        let archetypes = storage.archetypes().iter().enumerate();
+        let with_type =
+            archetypes.filter(|(_, archetype)| archetype.column(TypeId::of::<T>()).is_some());
+        with_type.map(|(index, _)| storage.tables().changes(index)).sum()
+    }
+
+    /// Prints an entity with all its components. Those that are not `Debug` show only their names.
+    pub fn debug(&self, entity: Entity) -> impl fmt::Debug + '_ {
+        fmt::from_fn(move |f| {
+            let Some((table, row)) = self.kernel.storage().row_of(entity) else {
+                return write!(f, "{entity} (no such entity)");
+            };
+            write!(f, "{entity} ")?;
+            let components = table.columns.iter().map(|column| {
+                fmt::from_fn(move |f| {
+                    let ty = column.ty;
+                    self.kernel.wait_for_term(Term::Read(ty));
+                    let index = match ty.place {
+                        Place::Row => row,
+                        Place::Chunk => row >> table.shift,
+                        Place::Table => 0,
+                    };
+                    match ty.debug.filter(|_| !ty.managed) {
+                        // SAFETY: This is the row's value, and its writers have finished.
+                        Some(debug) => unsafe {
+                            debug(column.data().add(index * ty.layout.size()), f)?
+                        },
+                        None => write!(f, "{ty}")?,
+                    }
+                    let disabled = ty.facts.enableable && !column.bits.get(row);
+                    f.write_str(if disabled { " (disabled)" } else { "" })
+                })
+            });
+            f.debug_set().entries(components).finish()
+        })
+    }
+}

@@ -1,0 +1,144 @@
+//! `#[aspect]`.
+//!
+//! The types of the fields are named only in private fields, constants and function bodies, so a
+//! public aspect can hide private components.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{format_ident, quote};
+use syn::{Data, DeriveInput, Fields, GenericParam, Lifetime, Type, parse_quote};
+
+use crate::args::{Args, Errors};
+use crate::tokens::{replace_lifetimes, static_generics};
+
+struct Aspect<'a> {
+    krate: TokenStream,
+    input: &'a DeriveInput,
+    fields: &'a Fields,
+    /// The name of the read-only form.
+    twin: Ident,
+}
+
+pub(crate) fn expand(
+    args: TokenStream,
+    input: &DeriveInput,
+    errors: &mut Errors,
+) -> syn::Result<TokenStream> {
+    let mut args = Args::parse(args, errors);
+    let krate = args.krate(errors);
+    args.finish("#[aspect]", errors);
+    let name = &input.ident;
+    let Data::Struct(data) = &input.data else {
+        return Err(syn::Error::new_spanned(
+            name,
+            "an aspect must be a struct whose fields are query data",
+        ));
+    };
+    let lifetimes: Vec<_> = input.generics.lifetimes().collect();
+    let [syn::LifetimeParam { lifetime, .. }] = lifetimes[..] else {
+        let message = format!(
+            "an aspect has exactly one lifetime, as in `struct {name}<'a> {{ health: &'a mut Health }}`"
+        );
+        return Err(lifetimes.get(1).map_or_else(
+            || syn::Error::new_spanned(name, &message),
+            |extra| syn::Error::new_spanned(extra, &message),
+        ));
+    };
+
+    let aspect = Aspect {
+        krate,
+        input,
+        fields: &data.fields,
+        twin: format_ident!("{name}ReadOnly", span = Span::call_site()),
+    };
+    let twin = aspect.twin_struct(lifetime);
+    let (full, read_only) = (aspect.query_data(false), aspect.query_data(true));
+    Ok(quote! {
+        #input
+        #twin
+        const _: () = { #full };
+        const _: () = { #read_only };
+    })
+}
+
+impl Aspect<'_> {
+    fn twin_struct(&self, lifetime: &Lifetime) -> DeriveInput {
+        let (krate, doc) = (&self.krate, format!("The aspect `{}`, read-only.", self.input.ident));
+        let mut twin = self.input.clone();
+        twin.ident = self.twin.clone();
+        twin.attrs = vec![parse_quote!(#[doc = #doc]), parse_quote!(#[allow(dead_code)])];
+        if let Data::Struct(data) = &mut twin.data {
+            for field in &mut data.fields {
+                let ty = &field.ty;
+                field.ty = parse_quote!(<<#ty as #krate::QueryData>::ReadOnly as #krate::QueryData>::Item<#lifetime>);
+                field.attrs.retain(|attr| attr.path().is_ident("doc"));
+            }
+        }
+        twin
+    }
+
+    /// The generic arguments of the aspect, with `lifetime` for its own.
+    fn arguments(&self, lifetime: TokenStream) -> TokenStream {
+        let arguments = self.input.generics.params.iter().map(|param| match param {
+            GenericParam::Lifetime(_) => lifetime.clone(),
+            GenericParam::Type(syn::TypeParam { ident, .. })
+            | GenericParam::Const(syn::ConstParam { ident, .. }) => quote!(#ident),
+        });
+        quote!(<#(#arguments),*>)
+    }
+
+    fn query_data(&self, read_only: bool) -> TokenStream {
+        let Self { krate, twin, input, .. } = self;
+        let name = if read_only { twin } else { &input.ident };
+        let declared: Vec<_> = self
+            .fields
+            .iter()
+            .map(|field| replace_lifetimes(&field.ty, &input.generics, "'static"))
+            .collect();
+        let fetched = |ty: &Type| {
+            if read_only { quote!(<#ty as #krate::QueryData>::ReadOnly) } else { quote!(#ty) }
+        };
+        let types: Vec<_> = declared.iter().map(fetched).collect();
+        let (members, indices) = (self.fields.members(), (0..types.len()).map(syn::Index::from));
+        let mut term =
+            quote!(#krate::__private::Term::All(&[#(<#declared as #krate::QueryData>::TERM),*]));
+        if read_only {
+            term = quote!(#krate::__private::Term::ReadOnly(&#term));
+        }
+
+        let generics = static_generics(&input.generics);
+        let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
+        let [any, item, fixed] =
+            [quote!('_), quote!('__item), quote!('static)].map(|lifetime| self.arguments(lifetime));
+        quote! {
+            pub struct __Fetch #impl_generics (
+                #(<#types as #krate::QueryData>::Fetch,)*
+                ::core::marker::PhantomData<fn() -> #name #fixed>,
+            ) #where_clause;
+
+            impl #impl_generics ::core::marker::Copy for __Fetch #type_generics #where_clause {}
+            impl #impl_generics ::core::clone::Clone for __Fetch #type_generics #where_clause {
+                fn clone(&self) -> Self {
+                    *self
+                }
+            }
+
+            unsafe impl #impl_generics #krate::QueryData for #name #any #where_clause {
+                type Item<'__item> = #name #item;
+                type ReadOnly = #twin #fixed;
+                type Fetch = __Fetch #type_generics;
+                type Written = ();
+                const TERM: #krate::__private::Term = #term;
+
+                #[inline(always)]
+                unsafe fn fetch(__cursor: &mut #krate::__private::Cursor<'_>) -> Self::Fetch {
+                    __Fetch(#(unsafe { <#types as #krate::QueryData>::fetch(__cursor) },)* ::core::marker::PhantomData)
+                }
+
+                #[inline(always)]
+                unsafe fn item<'__item>(__fetch: Self::Fetch, __row: ::core::primitive::usize) -> Self::Item<'__item> {
+                    #name { #(#members: unsafe { <#types as #krate::QueryData>::item(__fetch.#indices, __row) }),* }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,221 @@
+//! `#[derive(Component)]` and `#[write_group]`.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::quote;
+use syn::ext::IdentExt;
+use syn::parse::Parser;
+use syn::punctuated::Punctuated;
+use syn::{Data, DeriveInput, Expr, Meta, Token, Type, parse_quote};
+
+use crate::args::{Args, Errors, exclusive};
+use crate::entity_fields::{Mapping, mapping};
+use crate::tokens::static_generics;
+
+struct Options {
+    krate: TokenStream,
+    /// `shared`, `buffer`, `chunk` or `managed`.
+    kind: Option<Ident>,
+    inline_capacity: Option<Expr>,
+    enableable: Option<Ident>,
+    cleanup: bool,
+    track_rows: Option<Ident>,
+    clone: bool,
+    write_groups: Vec<Type>,
+}
+
+impl Options {
+    fn parse(input: &DeriveInput, errors: &mut Errors) -> Self {
+        let mut args = Args::of_attributes(&input.attrs, "component", errors);
+        let enableable = args.flag("enableable", errors);
+        let buffer = args.one("buffer", errors);
+        let inline_capacity = buffer.as_ref().filter(|arg| arg.has_value()).and_then(|arg| {
+            let capacity = arg.value("8", errors)?;
+            if let Expr::Lit(syn::ExprLit { lit, .. }) = &capacity
+                && !matches!(lit, syn::Lit::Int(_))
+            {
+                errors.at(lit, "write the number of inline elements, as in `buffer = 8`");
+                return Some(parse_quote!(0));
+            }
+            Some(capacity)
+        });
+        let kinds = ["shared", "chunk", "managed"].map(|name| args.flag(name, errors));
+        let mut options = Self {
+            kind: exclusive(
+                buffer.map(|arg| arg.name).into_iter().chain(kinds.into_iter().flatten()).collect(),
+                errors,
+            ),
+            inline_capacity,
+            enableable,
+            cleanup: args.flag("cleanup", errors).is_some(),
+            track_rows: args.flag("track_rows", errors),
+            clone: args.flag("clone", errors).is_some(),
+            write_groups: args
+                .all("write_group")
+                .iter()
+                .filter_map(|arg| arg.value("SomeComponent", errors))
+                .collect(),
+            krate: args.krate(errors),
+        };
+        args.finish("#[component]", errors);
+        // Below the derive, `#[write_group]` has not been expanded yet. It reports its own mistakes.
+        for attr in &input.attrs {
+            if let Meta::List(list) = &attr.meta
+                && list.path.segments.last().is_some_and(|last| last.ident == "write_group")
+            {
+                options.write_groups.extend(targets(list.tokens.clone()).unwrap_or_default());
+            }
+        }
+        options
+    }
+
+    fn is(&self, kind: &str) -> bool {
+        self.kind.as_ref().is_some_and(|given| given == kind)
+    }
+
+    fn check(&mut self, input: &DeriveInput, errors: &mut Errors) {
+        if let Some(kind) = self.kind.clone().filter(|_| self.is("shared") || self.is("chunk")) {
+            for flag in [self.enableable.take(), self.track_rows.take()].into_iter().flatten() {
+                errors.at(&flag, format!("a `{kind}` component has no value per entity, so it cannot be `{flag}`; remove one of the two"));
+            }
+        }
+        if self.is("buffer") && self.inline_capacity.is_none() && !input.generics.params.is_empty()
+        {
+            errors.at(
+                &self.kind,
+                "a generic element needs its inline capacity spelled out, as in `buffer = 8`",
+            );
+            self.inline_capacity = Some(parse_quote!(0));
+        }
+    }
+}
+
+fn targets(tokens: TokenStream) -> syn::Result<Vec<Type>> {
+    Ok(Punctuated::<Type, Token![,]>::parse_terminated.parse2(tokens)?.into_iter().collect())
+}
+
+/// `#[write_group]` only restates its arguments for the derive.
+pub(crate) fn write_group(
+    args: TokenStream,
+    mut item: DeriveInput,
+    errors: &mut Errors,
+) -> syn::Result<TokenStream> {
+    match targets(args.clone()) {
+        Ok(targets) if !targets.is_empty() => {
+            item.attrs.push(parse_quote!(#[component(#(write_group = #targets),*)]))
+        }
+        _ => errors.at(
+            args,
+            "name the component whose write group this joins, as in `#[write_group(LocalToWorld)]`",
+        ),
+    }
+    Ok(quote!(#item))
+}
+
+pub(crate) fn expand(input: &DeriveInput, errors: &mut Errors) -> syn::Result<TokenStream> {
+    if let Some(lifetime) = input.generics.lifetimes().next() {
+        return Err(syn::Error::new_spanned(
+            lifetime,
+            "a component cannot borrow; own the data, or hold an `Entity` or an `Arc`",
+        ));
+    }
+    let mut options = Options::parse(input, errors);
+    options.check(input, errors);
+    let (krate, name, is_generic) =
+        (&options.krate, &input.ident, !input.generics.params.is_empty());
+
+    let mut generics = static_generics(&input.generics);
+    let mapping = mapping(input, &mut generics, krate, errors);
+    let spec = spec(input, &options, &mapping);
+    let kind = match options.kind.as_ref().map(Ident::to_string).as_deref() {
+        Some("shared") => quote!(#krate::kind::Shared),
+        Some("chunk") => quote!(#krate::kind::PerChunk),
+        Some("managed") => quote!(#krate::kind::Managed),
+        _ => quote!(#krate::kind::Plain),
+    };
+    if is_generic {
+        let bounds = &mut generics.make_where_clause().predicates;
+        let needs = match options.kind.as_ref().map(Ident::to_string).as_deref() {
+            Some("shared") => quote!(::core::cmp::Eq + ::core::hash::Hash),
+            Some("chunk") => quote!(::core::default::Default),
+            _ => quote!(),
+        };
+        if !options.is("managed") {
+            bounds.push(parse_quote!(Self: ::core::marker::Send + ::core::marker::Sync + #needs));
+        }
+        if options.clone {
+            bounds.push(parse_quote!(Self: ::core::clone::Clone));
+        }
+    }
+    let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
+
+    let (implemented, associated) = if options.is("buffer") {
+        let by_size =
+            || parse_quote!(match ::core::mem::size_of::<#name>() { 0 => 0, size => 128 / size });
+        let capacity: Expr = options.inline_capacity.clone().unwrap_or_else(by_size);
+        (quote!(BufferElement), quote!(type Inline = [Self; { #capacity }];))
+    } else {
+        (quote!(Component), quote!(type Kind = #kind;))
+    };
+    let enableable = options.enableable.iter();
+    let enableable = enableable.map(|_| quote!(impl #impl_generics #krate::Enableable for #name #type_generics #where_clause {}));
+    Ok(quote! {
+        #[automatically_derived]
+        impl #impl_generics #krate::#implemented for #name #type_generics #where_clause {
+            #associated
+            const SPEC: #krate::__private::Spec<Self> = #spec;
+        }
+        #(#enableable)*
+    })
+}
+
+fn spec(
+    input: &DeriveInput,
+    options: &Options,
+    Mapping { body, holds_entities }: &Mapping,
+) -> TokenStream {
+    let Options { krate, cleanup, write_groups, .. } = options;
+    let (enableable, track_rows) = (options.enableable.is_some(), options.track_rows.is_some());
+    let (ident, probe) =
+        (input.ident.unraw().to_string(), quote!(#krate::__private::Probe::<Self>));
+    let some = quote!(::core::option::Option::Some);
+    // One declaration stands for many generic types, so it cannot tell them apart.
+    let key = if input.generics.params.is_empty() {
+        let place = quote!(
+            ::core::concat!(::core::module_path!(), #ident, ::core::file!(), ::core::line!(), ":", ::core::column!())
+        );
+        quote!(#krate::__private::type_key(#place))
+    } else {
+        quote!(0)
+    };
+    let clone = match &input.data {
+        _ if options.clone => quote!(#some(<Self as ::core::clone::Clone>::clone)),
+        // Anyone who can name a struct without fields can make another.
+        Data::Struct(data) if data.fields.is_empty() => {
+            quote!(if #probe::CLONE.is_some() { #probe::CLONE } else { #some(|_| Self {}) })
+        }
+        _ => quote!(#probe::CLONE),
+    };
+    quote! {{
+        use #krate::__private::Fallback as _;
+        #krate::__private::Spec {
+            facts: #krate::__private::Facts {
+                ident: #ident,
+                key: #key,
+                buffer: false,
+                enableable: #enableable,
+                cleanup: #cleanup,
+                track_rows: #track_rows,
+                write_groups: &[#(#krate::ComponentType::of::<#write_groups>),*],
+            },
+            clone: #clone,
+            debug: #probe::DEBUG,
+            map_entities: if #probe::MAP.is_some() {
+                #probe::MAP
+            } else if #holds_entities {
+                #some(|__this, __map| #body)
+            } else {
+                ::core::option::Option::None
+            },
+        }
+    }}
+}

@@ -1,0 +1,264 @@
+//! `#[job]`, and the job inside `#[system(parallel)]`.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote};
+use syn::{Attribute, Generics, Item, Type, parse_quote};
+
+use crate::args::{Args, Errors};
+use crate::function::{Function, Receiver, inherent_name, method};
+use crate::tokens::{display, static_generics};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Entity,
+    Chunk,
+    Once,
+}
+
+pub(crate) struct Options {
+    kind: Kind,
+    filter: Option<Type>,
+    isa: Ident,
+}
+
+impl Options {
+    pub(crate) fn parse(args: &mut Args, kind: Kind, errors: &mut Errors) -> Self {
+        let filter = args.one("filter", errors).and_then(|arg| {
+            if kind == Kind::Once {
+                errors.at(&arg.name, "a job that runs once visits no entities; put the filter on one of its `Query` parameters");
+                return None;
+            }
+            arg.value("Without<SomeComponent>", errors)
+        });
+        let isa = args.one("isa", errors).and_then(|arg| arg.value::<Ident>("avx512", errors));
+        let isa = match isa.as_ref().map(Ident::to_string).as_deref() {
+            Some("baseline") => "Baseline",
+            Some("avx512") => "Avx512",
+            Some("avx2") | None => "Avx2",
+            Some(_) => {
+                errors.at(isa, "the instruction sets are `baseline`, `avx2` and `avx512`");
+                "Avx2"
+            }
+        };
+        Self { kind, filter, isa: format_ident!("{isa}") }
+    }
+}
+
+/// A large body that is only `#[inline]` stays outside the copy of the loop for a wider instruction set.
+pub(crate) fn force_inline(attrs: &mut Vec<Attribute>) {
+    if !attrs.iter().any(|attr| attr.path().is_ident("inline")) {
+        attrs.push(parse_quote!(#[inline(always)]));
+    }
+}
+
+pub(crate) fn expand(
+    args: TokenStream,
+    item: Item,
+    errors: &mut Errors,
+) -> syn::Result<TokenStream> {
+    let mut args = Args::parse(args, errors);
+    let kind = match args.choice(&["chunk", "once"], errors) {
+        Some(kind) if kind == "chunk" => Kind::Chunk,
+        Some(_) => Kind::Once,
+        None => Kind::Entity,
+    };
+    let (options, krate) = (Options::parse(&mut args, kind, errors), args.krate(errors));
+    args.finish("#[job]", errors);
+    let Item::Impl(mut block) = item else {
+        let message = "put `#[job]` on an `impl` block that has `fn execute(&self, ..)`; for a function, use `#[system(parallel)]`";
+        return Err(syn::Error::new(proc_macro2::Span::call_site(), message));
+    };
+    let name = inherent_name(&block, "job")?;
+    if let Some(lifetime) = block.generics.lifetimes().next() {
+        return Err(syn::Error::new_spanned(
+            lifetime,
+            "a job owns its fields; to borrow, use `Query::par_for_each`",
+        ));
+    }
+    let function = match method(&mut block, "execute") {
+        Some(execute) => {
+            force_inline(&mut execute.attrs);
+            Function::parse(&execute.sig, "job", true, errors)
+        }
+        None => {
+            errors.at(&block.self_ty, "a job needs `fn execute(&self, ..)` in this block");
+            Function::missing("execute")
+        }
+    };
+    let (self_ty, generics) = (&block.self_ty, static_generics(&block.generics));
+    let job = Job {
+        krate: &krate,
+        options: &options,
+        name: &name,
+        self_ty: quote!(#self_ty),
+        generics: &generics,
+        function: &function,
+    };
+    let (implementation, parallel) =
+        (job.implement(&quote!(Self::execute), false), job.parallel_if_allowed());
+    Ok(quote! {
+        #block
+        const _: () = { #implementation #parallel };
+    })
+}
+
+pub(crate) struct Job<'a> {
+    pub(crate) krate: &'a TokenStream,
+    pub(crate) options: &'a Options,
+    pub(crate) name: &'a str,
+    pub(crate) self_ty: TokenStream,
+    pub(crate) generics: &'a Generics,
+    pub(crate) function: &'a Function,
+}
+
+impl Job<'_> {
+    fn signature(&self) -> TokenStream {
+        let Self { krate, self_ty, .. } = self;
+        quote!(<#self_ty as #krate::Job>::SIGNATURE)
+    }
+
+    /// Implements `Job` with a loop that calls `path`.
+    pub(crate) fn implement(&self, path: &TokenStream, parallel: bool) -> TokenStream {
+        let Self { krate, name, self_ty, function, options: Options { kind, filter, isa }, .. } =
+            self;
+        let (owner, param_trait) = match kind {
+            Kind::Entity => (quote!(EntityJob), quote!(#krate::__private::RowParam)),
+            Kind::Chunk => (quote!(ChunkJob), quote!(#krate::__private::ChunkParam)),
+            Kind::Once => (quote!(OnceJob), quote!(#krate::__private::OnceParam)),
+        };
+        let parameters = function.parameters(krate, &param_trait);
+        let filter_ty = filter.as_ref().map_or_else(|| quote!(()), |filter| quote!(#filter));
+        let mutates_self = function.receiver == Receiver::Mutable;
+        let this = if mutates_self { quote!(&mut *__job) } else { quote!(&*__job) };
+        let call = function.call(krate, path, &quote!(__this));
+        let body = self.body(&param_trait, &quote!(__batch.report(#call);));
+        let checks = self
+            .generics
+            .params
+            .is_empty()
+            .then(|| function.checks(krate, &self.signature(), filter.as_ref(), parallel));
+        let (impl_generics, _, where_clause) = self.generics.split_for_impl();
+        quote! {
+            unsafe impl #impl_generics #krate::Job for #self_ty #where_clause {
+                const SIGNATURE: &'static #krate::__private::Signature = &#krate::__private::Signature {
+                    owner: #krate::__private::Owner::#owner,
+                    name: #name,
+                    params: #parameters,
+                    filter: <#filter_ty as #krate::QueryFilter>::TERM,
+                    mutates_self: #mutates_self,
+                };
+                const ISA: #krate::Isa = #krate::Isa::#isa;
+
+                #[inline(always)]
+                unsafe fn work(__job: *mut Self, __batch: &mut #krate::__private::Batch<'_>) {
+                    let __this = unsafe { #this };
+                    #body
+                }
+            }
+            #checks
+        }
+    }
+
+    /// Plain `for` loops, since the gain from wider vectors is lost in `Iterator::for_each`.
+    fn body(&self, param_trait: &TokenStream, call: &TokenStream) -> TokenStream {
+        let (krate, arguments) = (self.krate, self.function.variables());
+        let params: Vec<_> =
+            self.function.types().iter().map(|ty| quote!(<#ty as #param_trait>)).collect();
+        let names = |stem: &str| {
+            (0..params.len()).map(|index| format_ident!("__{stem}{index}")).collect::<Vec<_>>()
+        };
+        let (held, fetched, staged) = (names("held"), names("fetched"), names("staged"));
+        let hold = quote! {
+            #(let mut #held = unsafe { #params::hold(__batch) };)*
+            let mut __spans = __batch.spans();
+        };
+        let some = quote!(::core::option::Option::Some);
+        match self.options.kind {
+            Kind::Once => quote! {
+                #(let #arguments = unsafe { #params::get(__batch) };)*
+                #call
+            },
+            Kind::Chunk => quote! {
+                #hold
+                while let #some(__span) = __spans.next_chunk() {
+                    let __cursor = &mut __span.cursor();
+                    #(let #arguments = unsafe { #params::item(&mut #held, &__span, __cursor) };)*
+                    #call
+                }
+            },
+            Kind::Entity => {
+                let row = quote! {
+                    let __at = #krate::__private::At::new(&__span, __row);
+                    #(let mut #staged = unsafe { #params::stage(#fetched, __at) };)*
+                    #(let #arguments = unsafe { #params::item(&mut #held, &mut #staged, __at) };)*
+                    #call
+                };
+                quote! {
+                    #hold
+                    while let #some(__span) = __spans.next_rows() {
+                        let __cursor = &mut __span.cursor();
+                        #(let #fetched = unsafe { #params::fetch(__cursor) };)*
+                        if let #some(__rows) = __span.dense() {
+                            for __row in __rows { #row }
+                        } else {
+                            for __row in __span.sparse() { #row }
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    /// Implements `ParallelJob` under one bound per possible obstacle. Each bound has a trait of its
+    /// own, whose message names the obstacle, and is checked only where `parallel` is called.
+    fn parallel_if_allowed(&self) -> TokenStream {
+        let Self { krate, self_ty, name, function, .. } = self;
+        let mut obstacles = Vec::new();
+        if self.options.kind == Kind::Once {
+            obstacles.push((
+                quote!(true),
+                "it is a `once` job".to_owned(),
+                "schedule it with `single`",
+            ));
+        } else if function.receiver == Receiver::Mutable {
+            let help = "schedule it with `single` or `run`, or take `&self` and put results in `Fill<T>` or `Emit<T>`";
+            obstacles.push((quote!(true), "`execute` takes `&mut self`".to_owned(), help));
+        } else if self.generics.params.is_empty() {
+            let help = "schedule it with `single`, or make the parameter read-only and send the change through `Commands` or `Emit`";
+            let signature = self.signature();
+            obstacles.extend(function.params.iter().enumerate().map(|(index, param)| {
+                let cause = format!(
+                    "`{}: {}` writes outside the entity being visited",
+                    param.name,
+                    display(&param.ty)
+                );
+                (quote!(#krate::__private::blocks_parallel(#signature, #index)), cause, help)
+            }));
+        }
+
+        let mut generics = self.generics.clone();
+        let mut traits = TokenStream::new();
+        for (index, (blocks, cause, help)) in obstacles.into_iter().enumerate() {
+            let allowed = format_ident!("SafeInParallel{index}");
+            let message = format!("job `{name}` cannot run in parallel: {cause}")
+                .replace('{', "{{")
+                .replace('}', "}}");
+            traits.extend(quote! {
+                #[diagnostic::on_unimplemented(message = #message, label = "two threads could write the same data", note = #help)]
+                pub trait #allowed {}
+                #[diagnostic::do_not_recommend]
+                impl #allowed for #krate::__private::Bool<false> {}
+            });
+            // Without the binder, a bound that does not hold is an error even if it is never used.
+            generics
+                .make_where_clause()
+                .predicates
+                .push(parse_quote!(for<'__any> #krate::__private::Bool<{ #blocks }>: #allowed));
+        }
+        let (impl_generics, _, where_clause) = generics.split_for_impl();
+        quote! {
+            #traits
+            impl #impl_generics #krate::ParallelJob for #self_ty #where_clause {}
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! The macros of `ecs-core`, which re-exports them.
+//!
+//! Each one parses, checks and expands. A mistake is reported on its token and then left out of the
+//! expansion, so that it gives one error. The output is glue: the logic lives in `ecs-core`.
+//!
+//! Every macro takes `crate = path` for when `ecs-core` goes by another name. One
+//! `extern crate other_name as ecs_core;` in the crate root does the same for all.
+
+#![forbid(unsafe_code)]
+
+mod args;
+mod aspect;
+mod bundle;
+mod component;
+mod entity_fields;
+mod function;
+mod group;
+mod job;
+mod placement;
+mod system;
+mod tokens;
+
+use proc_macro::TokenStream;
+
+use args::Errors;
+
+/// Runs an expansion, and puts the errors that it gathered in front of its output.
+fn expand(
+    expansion: impl FnOnce(&mut Errors) -> syn::Result<proc_macro2::TokenStream>,
+    fallback: TokenStream,
+) -> TokenStream {
+    let mut errors = Errors::default();
+    let output = expansion(&mut errors).unwrap_or_else(|error| {
+        errors.push(error);
+        fallback.into()
+    });
+    errors.into_tokens().chain(output).collect::<proc_macro2::TokenStream>().into()
+}
+
+/// Makes a struct or enum a component. A zero-sized one is a tag.
+///
+/// | `#[component(..)]` | meaning |
+/// | --- | --- |
+/// | `enableable` | has an enabled bit, which can be flipped without a structural change |
+/// | `shared` | `Eq + Hash`; stored once, and entities are grouped in chunks by value |
+/// | `buffer`, `buffer = N` | the element of a `Buffer<T>`, with `N` inline, or 128 bytes' worth |
+/// | `chunk` | `Default`; one value per chunk |
+/// | `cleanup` | outlives `despawn` until it is removed |
+/// | `managed` | need not be `Send` or `Sync`; only for the thread that made the value |
+/// | `track_rows` | `Chunk::touched` tells single rows apart |
+/// | `clone` | for a generic type: it is `Clone` |
+///
+/// The derive finds `Clone`, `Debug` and the fields that hold entities by itself. Where the type of
+/// a field is generic, mark it `#[entities]`. A field marked `#[entities(skip)]` is never remapped.
+#[proc_macro_derive(Component, attributes(component, entities))]
+pub fn derive_component(item: TokenStream) -> TokenStream {
+    expand(|errors| component::expand(&syn::parse(item)?, errors), TokenStream::new())
+}
+
+/// Makes a struct whose fields are components or bundles a bundle.
+#[proc_macro_derive(Bundle, attributes(bundle))]
+pub fn derive_bundle(item: TokenStream) -> TokenStream {
+    expand(|errors| bundle::expand(&syn::parse(item)?, errors), TokenStream::new())
+}
+
+/// Lets the entities in a struct or enum be remapped when it is a field of a component.
+///
+/// Its fields are found, and can be marked, as for `#[derive(Component)]`.
+#[proc_macro_derive(MapEntities, attributes(entities))]
+pub fn derive_map_entities(item: TokenStream) -> TokenStream {
+    expand(|errors| entity_fields::expand(&syn::parse(item)?, errors), TokenStream::new())
+}
+
+/// Puts a component in the write groups of the listed types. It goes above or below the derive.
+///
+/// A query with the filter `WriteGroups` that writes one of those types skips the entities that
+/// have this component, unless it names this component too.
+#[proc_macro_attribute]
+pub fn write_group(args: TokenStream, item: TokenStream) -> TokenStream {
+    expand(
+        |errors| component::write_group(args.into(), syn::parse(item.clone())?, errors),
+        item.clone(),
+    )
+}
+
+/// Makes a struct with one lifetime a view of an entity, for use as query data.
+///
+/// Each field is query data: `&'a T`, `&'a mut T`, `Option<_>`, `Entity`, `Has<T>`, `Enabled<T>`,
+/// `EnabledMut<'a, T>` or another aspect. For an aspect `Mover` it also declares `MoverReadOnly`,
+/// which `ReadOnly<Mover>` and a shared borrow of a query yield.
+#[proc_macro_attribute]
+pub fn aspect(args: TokenStream, item: TokenStream) -> TokenStream {
+    expand(|errors| aspect::expand(args.into(), &syn::parse(item.clone())?, errors), item.clone())
+}
+
+/// Makes a type a job. It goes on an `impl` block that has `fn execute(&self, ..)`.
+///
+/// | argument | meaning |
+/// | --- | --- |
+/// | none | `execute` is called for each matching entity |
+/// | `chunk` | for each chunk, with columns as slices |
+/// | `once` | once, with the parameters of a system |
+/// | `filter = F` | narrows the entities or chunks |
+/// | `isa = baseline`, `avx2` or `avx512` | the widest instruction set for the loop; the default is `avx2` |
+///
+/// The query and the dependencies come from the parameters. `execute` may return a `Result`.
+#[proc_macro_attribute]
+pub fn job(args: TokenStream, item: TokenStream) -> TokenStream {
+    expand(|errors| job::expand(args.into(), syn::parse(item.clone())?, errors), item.clone())
+}
+
+/// Makes a function, or an `impl` block with `fn update(&mut self, ..)`, a system.
+///
+/// `fn turn_cubes` stays callable, and the unit struct `TurnCubesSystem` is its system. An `impl`
+/// block may also have `on_create`, `on_start`, `on_stop` and `on_destroy`. Each function may
+/// return a `Result`.
+///
+/// | argument | meaning |
+/// | --- | --- |
+/// | `parallel`, `single`, `once` | the function is a job, which the system schedules; `filter` and `isa` are as for `#[job]` |
+/// | `group = G` | its group; the default is `Simulation` |
+/// | `before = S`, `after = S` | its order within the group |
+/// | `first`, `last` | before or after all that do not say so |
+/// | `create_before = S`, `create_after = S` | the order of `on_create`; the default is that of the updates |
+/// | `require = R` | runs only while an entity has the component `R`, or matches the `Query` type `R` |
+/// | `require_any = (R, ..)` | likewise, for at least one of several |
+/// | `require_queries` | runs only while one of its own queries or jobs matches an entity |
+/// | `world = K` | only `Schedule::bootstrap_for::<K>()` adds it |
+/// | `no_bootstrap` | `Schedule::bootstrap` leaves it out |
+///
+/// An argument that names a type can be repeated, or given a tuple.
+#[proc_macro_attribute]
+pub fn system(args: TokenStream, item: TokenStream) -> TokenStream {
+    expand(|errors| system::expand(args.into(), syn::parse(item.clone())?, errors), item.clone())
+}
+
+/// Makes a unit struct a group of systems.
+///
+/// It is placed, and given requirements, with the arguments of `#[system]`. With
+/// `fixed_step = seconds` it runs once per step, and with `variable_rate = seconds` at most once a
+/// frame, when that time has gathered. Either gives it a clock of its own.
+#[proc_macro_attribute]
+pub fn system_group(args: TokenStream, item: TokenStream) -> TokenStream {
+    expand(
+        |errors| group::expand(group::Kind::Group, args.into(), &syn::parse(item.clone())?, errors),
+        item.clone(),
+    )
+}
+
+/// Makes a unit struct `P` a place where the commands of `Commands<P>` are played.
+///
+/// It is placed with the arguments of `#[system]`, and added to a schedule like a system.
+#[proc_macro_attribute]
+pub fn playback_point(args: TokenStream, item: TokenStream) -> TokenStream {
+    expand(
+        |errors| group::expand(group::Kind::Point, args.into(), &syn::parse(item.clone())?, errors),
+        item.clone(),
+    )
+}

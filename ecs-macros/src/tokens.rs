@@ -1,0 +1,75 @@
+//! Small operations on syntax that several macros need.
+
+use proc_macro2::{Span, TokenStream, TokenTree};
+use quote::ToTokens;
+use syn::visit_mut::{self, VisitMut};
+use syn::{Generics, Lifetime, Type, parse_quote};
+
+/// `ty` with each of the lifetimes that `generics` declares replaced by `with`.
+pub(crate) fn replace_lifetimes(ty: &Type, generics: &Generics, with: &str) -> Type {
+    struct Replace<'a>(&'a Generics, &'a str);
+    impl VisitMut for Replace<'_> {
+        fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
+            if self.0.lifetimes().any(|declared| declared.lifetime == *lifetime) {
+                *lifetime = Lifetime::new(self.1, lifetime.span());
+            }
+        }
+    }
+    let mut ty = ty.clone();
+    visit_mut::visit_type_mut(&mut Replace(generics, with), &mut ty);
+    ty
+}
+
+/// `generics` without lifetimes, and with every type parameter `'static`.
+pub(crate) fn static_generics(generics: &Generics) -> Generics {
+    let mut result = generics.clone();
+    result.params = generics
+        .params
+        .iter()
+        .filter(|param| !matches!(param, syn::GenericParam::Lifetime(_)))
+        .cloned()
+        .collect();
+    let predicates = &mut result.make_where_clause().predicates;
+    *predicates = predicates
+        .iter()
+        .filter(|bound| !matches!(bound, syn::WherePredicate::Lifetime(_)))
+        .cloned()
+        .collect();
+    predicates.extend(generics.type_params().map(|param| -> syn::WherePredicate {
+        let ident = &param.ident;
+        parse_quote!(#ident: 'static)
+    }));
+    result
+}
+
+/// Whether the word appears anywhere in `tokens`.
+pub(crate) fn mentions(tokens: TokenStream, word: &str) -> bool {
+    tokens.into_iter().any(|token| match token {
+        TokenTree::Ident(ident) => ident == word,
+        TokenTree::Group(group) => mentions(group.stream(), word),
+        _ => false,
+    })
+}
+
+/// The spans of the first and the last token. Stable Rust cannot join them.
+pub(crate) fn ends(tokens: &impl ToTokens) -> (Span, Span) {
+    let mut spans = tokens.to_token_stream().into_iter().map(|token| token.span());
+    let first = spans.next().unwrap_or_else(Span::call_site);
+    (first, spans.last().unwrap_or(first))
+}
+
+/// Tokens as a person would write them.
+pub(crate) fn display(tokens: &impl ToTokens) -> String {
+    let tight = [
+        (" <", "<"),
+        ("< ", "<"),
+        (" >", ">"),
+        ("& ", "&"),
+        (" ,", ","),
+        (" ::", "::"),
+        (":: ", "::"),
+    ];
+    tight.iter().fold(tokens.to_token_stream().to_string(), |text, (loose, tight)| {
+        text.replace(loose, tight)
+    })
+}
