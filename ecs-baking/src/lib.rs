@@ -1,0 +1,3 @@
+//! Turns glTF scenes into entities.
+
+#![forbid(unsafe_code)]

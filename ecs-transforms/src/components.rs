@@ -1,0 +1,68 @@
+//! World matrices, and the links of a hierarchy.
+
+use bytemuck::{Pod, Zeroable};
+use ecs_core::{Component, Entity};
+use glam::{Mat4, Quat, Vec3};
+
+use crate::math::rotation_of;
+
+/// The matrix from an entity's own space to the world's. The `Transform` group computes it.
+///
+/// It is transparent and `Pod`, so a chunk's column can be handed to a GPU as it is.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[component(track_rows)]
+#[repr(transparent)]
+pub struct LocalToWorld(pub Mat4);
+
+impl LocalToWorld {
+    /// Changes nothing.
+    pub const IDENTITY: Self = Self(Mat4::IDENTITY);
+
+    /// The entity's origin.
+    #[inline]
+    pub fn position(&self) -> Vec3 {
+        self.0.w_axis.truncate()
+    }
+
+    /// Its +X axis, with the scale in its length.
+    #[inline]
+    pub fn right(&self) -> Vec3 {
+        self.0.x_axis.truncate()
+    }
+
+    /// Its +Y axis, with the scale in its length.
+    #[inline]
+    pub fn up(&self) -> Vec3 {
+        self.0.y_axis.truncate()
+    }
+
+    /// Its +Z axis, with the scale in its length.
+    #[inline]
+    pub fn forward(&self) -> Vec3 {
+        self.0.z_axis.truncate()
+    }
+
+    /// The rotation of its axes, once they are made orthonormal. It is finite even at scale zero.
+    pub fn rotation(&self) -> Quat {
+        rotation_of(&self.0)
+    }
+}
+
+/// What a [`LocalTransform`](crate::LocalTransform) cannot hold: a scale that differs by axis, or a
+/// shear. It is applied first, and children inherit it.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[component(track_rows)]
+#[repr(transparent)]
+pub struct PostTransformMatrix(pub Mat4);
+
+/// Makes an entity's transform relative to another entity. Insert, change or remove it freely.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
+#[component(track_rows)]
+pub struct Parent(pub Entity);
+
+/// An element of `Buffer<Child>`, which the `Transform` group derives from [`Parent`].
+///
+/// Children are listed in the order they were attached. An entity without any has no buffer.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
+#[component(buffer = 2, cleanup)]
+pub struct Child(pub Entity);

@@ -1,0 +1,118 @@
+//! Rotations and matrices on plain `f32`.
+//!
+//! glam's `Quat` and `Mat4` are tied to 128-bit registers, so a loop over them gains nothing from
+//! wider ones, and the platform's sine is a call that no loop can vectorise. This code has neither,
+//! and gives the same bits on every platform.
+
+use glam::{Mat4, Quat, Vec3};
+
+/// The sine and cosine, within 2e-7 for angles up to 10,000 radians.
+#[inline(always)]
+pub(crate) fn sin_cos(radians: f32) -> (f32, f32) {
+    // Adding 1.5 * 2^23 rounds to a whole number, and leaves that number in the low bits.
+    const ROUND: f32 = 12_582_912.0;
+    // A quarter turn in three parts, of which the first two multiply without rounding.
+    const QUARTER_TURN: [f32; 3] = [1.570_312_5, 4.837_513e-4, 7.549_79e-8];
+
+    let shifted = radians * std::f32::consts::FRAC_2_PI + ROUND;
+    let (quarters, quadrant) = (shifted - ROUND, shifted.to_bits());
+    let x = radians
+        - quarters * QUARTER_TURN[0]
+        - quarters * QUARTER_TURN[1]
+        - quarters * QUARTER_TURN[2];
+    // Past about a million radians the remainder is noise. It must still give a rotation.
+    let x = if x.abs() > 1.0 { 0.0 } else { x };
+    // Minimax polynomials on an eighth of a turn, with the coefficients of the Cephes library.
+    let x2 = x * x;
+    let sin = x + x * x2 * (-0.166_666_55 + x2 * (8.332_161e-3 + x2 * -1.951_529_6e-4));
+    let cos =
+        1.0 + x2 * (-0.5 + x2 * (4.166_664_6e-2 + x2 * (-1.388_731_6e-3 + x2 * 2.443_315_7e-5)));
+
+    let (sin, cos) = if quadrant & 1 == 0 { (sin, cos) } else { (cos, sin) };
+    let negate_if =
+        |value: f32, bit_one: u32| f32::from_bits(value.to_bits() ^ (bit_one & 2) << 30);
+    (negate_if(sin, quadrant), negate_if(cos, quadrant.wrapping_add(1)))
+}
+
+/// The Hamilton product: `b` first, then `a`.
+#[inline(always)]
+pub(crate) fn multiply(a: Quat, b: Quat) -> [f32; 4] {
+    let ([ax, ay, az, aw], [bx, by, bz, bw]) = (a.to_array(), b.to_array());
+    [
+        aw * bx + ax * bw + ay * bz - az * by,
+        aw * by - ax * bz + ay * bw + az * bx,
+        aw * bz + ax * by - ay * bx + az * bw,
+        aw * bw - ax * bx - ay * by - az * bz,
+    ]
+}
+
+/// Takes out the drift of a nearly unit quaternion, by one Newton step for the inverse root.
+#[inline(always)]
+pub(crate) fn renormalise([x, y, z, w]: [f32; 4]) -> Quat {
+    let factor = 1.5 - 0.5 * ((x * x + y * y) + (z * z + w * w));
+    Quat::from_xyzw(x * factor, y * factor, z * factor, w * factor)
+}
+
+/// `vector` turned by the unit quaternion `rotation`.
+#[inline(always)]
+pub(crate) fn turn(rotation: Quat, vector: Vec3) -> Vec3 {
+    let [x, y, z, w] = rotation.to_array();
+    let axis = Vec3::new(x, y, z);
+    let twice_cross = 2.0 * axis.cross(vector);
+    vector + w * twice_cross + axis.cross(twice_cross)
+}
+
+/// Translate * rotate * scale.
+#[inline(always)]
+pub(crate) fn compose(position: Vec3, rotation: Quat, scale: f32) -> Mat4 {
+    let [x, y, z, w] = rotation.to_array();
+    let [sx, sy, sz] = [x, y, z].map(|part| part * (scale + scale));
+    Mat4::from_cols_array_2d(&[
+        [scale - (y * sy + z * sz), x * sy + w * sz, x * sz - w * sy, 0.0],
+        [x * sy - w * sz, scale - (x * sx + z * sz), y * sz + w * sx, 0.0],
+        [x * sz + w * sy, y * sz - w * sx, scale - (x * sx + y * sy), 0.0],
+        [position.x, position.y, position.z, 1.0],
+    ])
+}
+
+/// The rotation whose axes are those of `matrix`, made orthonormal and right-handed: X keeps its
+/// direction, and Y its plane. An axis of no length is made up from the others.
+pub(crate) fn rotation_of(matrix: &Mat4) -> Quat {
+    let unit = |axis: Vec3| (axis / axis.abs().max_element()).try_normalize();
+    let [x, y, z] = [matrix.x_axis, matrix.y_axis, matrix.z_axis].map(|axis| unit(axis.truncate()));
+    let across = |a: Option<Vec3>, b: Option<Vec3>| {
+        Some(a?.cross(b?)).filter(|cross| cross.length_squared() > 1e-10).and_then(unit)
+    };
+    let x = x
+        .or_else(|| across(y, z))
+        .or_else(|| Some(y.or(z)?.any_orthonormal_vector()))
+        .unwrap_or(Vec3::X);
+    let z = across(Some(x), y)
+        .or_else(|| across(across(Some(x), z), Some(x)))
+        .unwrap_or_else(|| across(Some(x), Some(Vec3::Y)).unwrap_or(Vec3::Z));
+    Quat::from_mat3(&glam::Mat3::from_cols(x, z.cross(x), z)).normalize()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::sin_cos;
+
+    #[test]
+    fn sine_and_cosine_are_as_accurate_as_stated() {
+        for step in -200_000..=200_000 {
+            for radians in [step as f32 * 3.2e-5, step as f32 * 0.05] {
+                let ((sin, cos), exact) = (sin_cos(radians), f64::from(radians).sin_cos());
+                let error = (f64::from(sin) - exact.0).abs().max((f64::from(cos) - exact.1).abs());
+                assert!(error < 2e-7, "{radians} is off by {error}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_huge_angle_still_gives_a_point_on_the_circle() {
+        for radians in [1e6, 3e7, -1e12, f32::MAX] {
+            let (sin, cos) = sin_cos(radians);
+            assert!((sin * sin + cos * cos - 1.0).abs() < 1e-4, "{radians} gives {sin} and {cos}");
+        }
+    }
+}

@@ -1,0 +1,3 @@
+//! What the samples share.
+
+#![forbid(unsafe_code)]

@@ -1,0 +1,26 @@
+//! Compiles and runs the examples of the README and the manual as doctests.
+
+#![forbid(unsafe_code)]
+
+macro_rules! pages {
+    ($($module:ident: $path:literal,)*) => {$(
+        #[cfg(doctest)]
+        #[doc = include_str!(concat!("../../", $path))]
+        mod $module {}
+    )*};
+}
+
+pages! {
+    readme: "README.md",
+    components: "docs/components.md",
+    queries: "docs/queries.md",
+    write_groups: "docs/write-groups.md",
+    aspects: "docs/aspects.md",
+    systems: "docs/systems.md",
+    jobs: "docs/jobs.md",
+    commands_and_events: "docs/commands-and-events.md",
+    access_safety: "docs/access-safety.md",
+    determinism: "docs/determinism.md",
+    transforms: "docs/transforms.md",
+    authoring: "docs/authoring.md",
+}
