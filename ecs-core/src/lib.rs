@@ -82,10 +82,10 @@ pub use job::{Fill, Job, JobIndex, Jobs, ParallelJob};
 pub use param::{Array, ArrayMut, Commands, Emit, EventIter, Events, Local, Scratch, Single};
 pub use pool::{JobHandle, Workers};
 pub use query::{
-    Absent, Changed, Chunk, ChunkData, ChunkMut, Distinct, DynamicQuery, Enabled, EnabledMut, Has,
-    IgnoreEnabled, IncludeDisabled, IncludePrefabs, Lookup, Or, OrderChanged, Present, Query,
-    QueryBuilder, QueryData, QueryFilter, QueryIter, QueryMask, ReadItem, ReadOnly, RowSet,
-    Selection, With, WithAspect, WithDisabled, Without, WriteGroups,
+    Absent, Changed, Chunk, ChunkData, ChunkMut, Despawned, Distinct, DynamicQuery, Enabled,
+    EnabledMut, Has, IgnoreEnabled, IncludeDisabled, IncludePrefabs, Lookup, Or, OrderChanged,
+    Present, Query, QueryBuilder, QueryData, QueryFilter, QueryIter, QueryMask, ReadItem, ReadOnly,
+    RowSet, Selection, With, WithAspect, WithDisabled, Without, WriteGroups,
 };
 pub use system::{
     BeginFixedStep, BeginInitialization, BeginPresentation, BeginSimulation, BeginVariableRate,

@@ -110,6 +110,7 @@ fn claims(uses: &Uses) -> Vec<Claim> {
                 add(ty.label, Resource::Values, true);
                 add(ty.label, Resource::GroupBits, false);
             }
+            (Subject::Component(ty), Role::TestsGroup) => add(ty.label, Resource::GroupBits, false),
             (Subject::Component(ty), Role::ReadBits) => add(ty.label, Resource::Bits, false),
             (Subject::Component(ty), Role::WriteBits) => {
                 add(ty.label, Resource::Bits, true);

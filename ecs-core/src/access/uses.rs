@@ -25,6 +25,8 @@ pub(super) enum Role {
     ImpliedBits,
     /// Reads the change version, which writers of the values and of the bits both stamp.
     ReadVersion,
+    /// Counts as a write for write groups alone.
+    TestsGroup,
     /// Every archetype of the view has the type.
     Required,
     /// No archetype of the view has the type.
@@ -220,10 +222,10 @@ impl Uses {
             _ => return,
         };
         let subject = Subject::Component(ty);
-        if let Some(role) = role
-            && context.fetched
-        {
-            self.push(subject, role, site);
+        match role {
+            Some(role) if context.fetched => self.push(subject, role, site),
+            Some(Role::Write | Role::WriteBits) => self.push(subject, Role::TestsGroup, site),
+            _ => {}
         }
         if !context.uncertain {
             self.push(subject, Role::Required, site);

@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 use super::plan::Plan;
 use super::{
     Chunk, ChunkData, Filters, IgnoreEnabled, IncludeDisabled, IncludePrefabs, QueryData,
-    QueryFilter, QueryIter, ReadItem, Touch, View,
+    QueryFilter, QueryIter, ReadItem, Spans, Touch, View,
 };
 use crate::component::kind::{Kind, PerEntity, Shared};
 use crate::component::{Component, ComponentType};
@@ -119,7 +119,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         D::ReadOnly: ChunkData,
     {
         // SAFETY: As in `iter`.
-        unsafe { chunks_of::<D::ReadOnly>(self.view()) }
+        unsafe { chunks_of::<D::ReadOnly>(self.view(), self.view().spans()) }
     }
 
     /// Iterates over the chunks that have a matching row, with their columns.
@@ -128,7 +128,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         D: ChunkData,
     {
         // SAFETY: The query has this access, and is borrowed exclusively.
-        unsafe { chunks_of::<D>(self.view()) }
+        unsafe { chunks_of::<D>(self.view(), self.view().spans()) }
     }
 
     /// Whether the entity matches, with all filters and enabled bits.
@@ -298,11 +298,12 @@ impl<T: Component<Kind: PerEntity<T>> + Clone, F: QueryFilter> Query<'_, &mut T,
 
 /// # Safety
 ///
-/// The view must be of a plan for `D`, and the caller must have its access for `'a`.
-unsafe fn chunks_of<'a, D: ChunkData>(
+/// `spans` must be of `view`, whose plan is for `D`, and the caller must have its access to
+/// them for `'a`.
+pub(super) unsafe fn chunks_of<'a, D: ChunkData>(
     view: View<'a>,
+    mut spans: Spans<'a>,
 ) -> impl Iterator<Item = (Chunk<'a>, D::Columns<'a>)> {
-    let mut spans = view.spans();
     std::iter::from_fn(move || {
         let span = spans.next_chunk()?;
         // SAFETY: As the caller vouches, and each chunk comes once.

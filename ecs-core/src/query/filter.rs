@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use super::QueryData;
 use crate::access::Term;
-use crate::component::{Component, ComponentType, Enableable};
+use crate::component::{Component, ComponentType, Enableable, Residue};
 
 /// A condition on the entities of a query. A tuple of filters means "and".
 ///
@@ -46,12 +46,15 @@ filters! {
     Present<T: Component> => Term::Present(ComponentType::of::<T>());
     /// The entity lacks `T`. A disabled `T` does not count as lacking.
     Absent<T: Component> => Term::Absent(ComponentType::of::<T>());
-    /// The entity has all that the aspect `A` requires. Nothing is read.
+    /// The entity has all that the aspect `A` requires. Nothing is read, though [`WriteGroups`]
+    /// counts what `A` would write.
     WithAspect<A: QueryData> => Term::Matching(&A::TERM);
     /// The entity has `T`, and `T` was open to writing in its chunk since the system last ran.
     Changed<T: Component> => Term::Changed(ComponentType::of::<T>());
     /// An entity entered or left the chunk since the system last ran.
     OrderChanged => Term::OrderChanged;
+    /// The entity was despawned, and only its cleanup components remain.
+    Despawned => Term::With(ComponentType::of::<Residue>());
     /// Skips entities on which another component claims a type that this query writes. See
     /// [`write_group`](crate::write_group).
     WriteGroups => Term::WriteGroups;

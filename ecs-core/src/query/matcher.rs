@@ -52,9 +52,8 @@ impl Matcher {
                 self.stated.extend(certain.then_some(ty));
             }
             Term::Without(ty) | Term::Absent(ty) => self.list(ty, Listing::Excluded),
-            Term::ReadOnly(inner) | Term::Matching(inner) => {
-                self.survey(*inner, certain, Listing::Read)
-            }
+            Term::ReadOnly(inner) => self.survey(*inner, certain, Listing::Read),
+            Term::Matching(inner) => self.survey(*inner, certain, writing),
             Term::All(terms) => terms.iter().for_each(|term| self.survey(*term, certain, writing)),
             Term::Or(terms) => terms.iter().for_each(|term| self.survey(*term, false, writing)),
             Term::WriteGroups => self.write_groups = true,

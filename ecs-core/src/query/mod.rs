@@ -82,8 +82,8 @@ pub(crate) use cuts::Cuts;
 pub use data::{Has, QueryData, ReadItem, ReadOnly};
 pub use enabled::{Enabled, EnabledMut};
 pub use filter::{
-    Absent, Changed, IgnoreEnabled, IncludeDisabled, IncludePrefabs, Or, OrderChanged, Present,
-    QueryFilter, With, WithAspect, WithDisabled, Without, WriteGroups,
+    Absent, Changed, Despawned, IgnoreEnabled, IncludeDisabled, IncludePrefabs, Or, OrderChanged,
+    Present, QueryFilter, With, WithAspect, WithDisabled, Without, WriteGroups,
 };
 pub use iter::QueryIter;
 pub use mask::QueryMask;

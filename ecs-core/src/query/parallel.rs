@@ -4,7 +4,8 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
-use super::{Cuts, Query, QueryData, QueryFilter, QueryIter, Touch, View};
+use super::borrow::chunks_of;
+use super::{Chunk, ChunkData, Cuts, Query, QueryData, QueryFilter, QueryIter, Touch, View};
 use crate::entity::Entity;
 use crate::isa::Isa;
 use crate::pool::Parts;
@@ -44,6 +45,26 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
                     )
                 },
             );
+        });
+    }
+
+    /// Calls `body` with each chunk and its columns, on all threads, and waits for it.
+    ///
+    /// # Panics
+    ///
+    /// If `body` panics.
+    #[track_caller]
+    pub fn par_for_each_chunk(&mut self, body: impl Fn(Chunk<'_>, D::Columns<'_>) + Sync)
+    where
+        D: ChunkData,
+    {
+        let (view, workers, mut cuts) = (self.parallel_view(), self.workers(), Cuts::new());
+        view.cut(workers.threads(), false, &mut cuts);
+        workers.run_each(cuts.len() - 1, &|_, batch| {
+            // SAFETY: As in `par_for_each`.
+            let chunks =
+                unsafe { chunks_of::<D>(view, view.spans_between(cuts[batch], cuts[batch + 1])) };
+            chunks.for_each(|(chunk, columns)| body(chunk, columns));
         });
     }
 

@@ -14,8 +14,10 @@ impl World {
         Some(self.get::<Buffer<LinkedEntityGroup>>(owner)?.iter().map(|member| member.0))
     }
 
-    /// Whether the entity exists and has not been despawned.
-    pub(crate) fn is_living(&self, entity: Entity) -> bool {
+    /// Whether the entity exists and has not been despawned. Unlike
+    /// [`contains`](Self::contains), it is false for one that only cleanup components keep.
+    #[inline]
+    pub fn is_living(&self, entity: Entity) -> bool {
         self.kernel.storage().row_of(entity).is_some_and(|(table, _)| !table.flags.residue)
     }
 
