@@ -66,3 +66,8 @@ pub struct Parent(pub Entity);
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
 #[component(buffer = 2, cleanup)]
 pub struct Child(pub Entity);
+
+/// The parent in whose `Buffer<Child>` the entity is listed, or null.
+#[derive(Component, Clone, Copy, Debug)]
+#[component(cleanup)]
+pub(crate) struct PreviousParent(pub(crate) Entity);

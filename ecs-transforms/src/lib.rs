@@ -1,18 +1,72 @@
 //! Positions, rotations and hierarchies for `ecs-core`.
+//!
+//! Give an entity a [`LocalTransform`] and a [`LocalToWorld`], and perhaps a [`Parent`]. Once the
+//! `Transform` group has run, every `LocalToWorld` is up to date.
+//!
+//! ```
+//! use ecs_core::prelude::*;
+//! use ecs_transforms::prelude::*;
+//!
+//! let mut world = World::new();
+//! let ship = world.spawn((LocalTransform::from_xyz(10.0, 0.0, 0.0), LocalToWorld::IDENTITY));
+//! let mast = world.spawn((LocalTransform::from_xyz(0.0, 2.0, 0.0), LocalToWorld::IDENTITY, Parent(ship)));
+//!
+//! let mut schedule = Schedule::new();
+//! schedule.add_all(TransformSystems);
+//! schedule.update(&mut world, 1.0 / 60.0)?;
+//! assert_eq!(world.get::<LocalToWorld>(mast).unwrap().position(), Vec3::new(10.0, 2.0, 0.0));
+//! # Ok::<(), ecs_core::Error>(())
+//! ```
 
 #![forbid(unsafe_code)]
 
+mod alone;
 mod components;
+mod custom;
+mod edit;
+mod error;
 mod local_transform;
+mod marks;
 mod math;
+mod parent_system;
+mod propagate;
+mod traverse;
+mod walk;
 
 pub use components::{Child, LocalToWorld, Parent, PostTransformMatrix};
+pub use custom::{CustomTransformSystem, LocalMatrix};
+pub use edit::{EditHierarchy, HierarchyCommands};
+pub use error::TransformError;
 pub use glam;
 pub use local_transform::LocalTransform;
+pub use parent_system::ParentSystem;
+pub use propagate::LocalToWorldSystem;
+pub use traverse::{Ancestors, Descendants, WorldMatrix};
+
+use ecs_core::{Schedule, Systems};
+
+/// [`ParentSystem`] and [`LocalToWorldSystem`], for [`Schedule::add_all`].
+#[derive(Clone, Copy, Debug, Default)]
+pub struct TransformSystems;
+
+impl Systems for TransformSystems {
+    fn add_to(self, schedule: &mut Schedule) {
+        if !schedule.contains::<ParentSystem>() {
+            schedule.add(ParentSystem::default());
+        }
+        if !schedule.contains::<LocalToWorldSystem>() {
+            schedule.add(LocalToWorldSystem::default());
+        }
+    }
+}
 
 /// What most programs need: `use ecs_transforms::prelude::*`.
 pub mod prelude {
     pub use glam::{Mat4, Quat, Vec2, Vec3};
 
-    pub use crate::{Child, LocalToWorld, LocalTransform, Parent, PostTransformMatrix};
+    pub use crate::{
+        Ancestors, Child, CustomTransformSystem, Descendants, EditHierarchy, HierarchyCommands,
+        LocalMatrix, LocalToWorld, LocalTransform, Parent, PostTransformMatrix, TransformSystems,
+        WorldMatrix,
+    };
 }

@@ -1,0 +1,47 @@
+//! What can be wrong with a hierarchy.
+
+use std::fmt;
+
+use ecs_core::Entity;
+
+/// A hierarchy that cannot be followed or changed as asked.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum TransformError {
+    /// The entity is dead, or has no `LocalTransform`.
+    NoTransform(Entity),
+    /// Each of these entities is the child of the next, and the last of the first.
+    Cycle(Vec<Entity>),
+    /// No local transform gives `child` its world pose, because `parent` has a scale of zero.
+    FlatParent {
+        /// The entity that was to move.
+        child: Entity,
+        /// Its new parent.
+        parent: Entity,
+    },
+}
+
+impl fmt::Display for TransformError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const SHOWN: usize = 8;
+        match self {
+            Self::NoTransform(entity) => write!(f, "{entity} is dead or has no `LocalTransform`"),
+            Self::Cycle(entities) => {
+                f.write_str("a cycle of parents: ")?;
+                entities.iter().take(SHOWN).try_for_each(|entity| write!(f, "{entity} under "))?;
+                if entities.len() > SHOWN {
+                    write!(f, "{} more under ", entities.len() - SHOWN)?;
+                }
+                entities.first().map_or(Ok(()), |first| write!(f, "{first}"))
+            }
+            Self::FlatParent { child, parent } => {
+                write!(
+                    f,
+                    "{child} cannot keep its world pose under {parent}, whose scale is zero along an axis"
+                )
+            }
+        }
+    }
+}
+
+impl std::error::Error for TransformError {}

@@ -1,0 +1,132 @@
+//! Walks up and down a hierarchy, from a world or from a system's lookup.
+
+use ecs_core::QueryFilter;
+use ecs_core::prelude::*;
+use glam::Mat4;
+
+use crate::walk::local_matrix;
+use crate::{Child, LocalTransform, Parent, PostTransformMatrix, TransformError};
+
+/// The entities that `parent_of` leads to from `start`. In a cycle it ends after a few laps.
+pub(crate) fn climb(
+    start: Entity,
+    parent_of: impl Fn(Entity) -> Option<Entity>,
+) -> impl Iterator<Item = Entity> {
+    // Brent's method: remember the entity at each power of two, and stop on meeting it again.
+    let (mut landmark, mut steps) = (start, 0_usize);
+    let next = move |&entity: &Entity| {
+        let parent = parent_of(entity).filter(|&parent| parent != landmark)?;
+        steps += 1;
+        if steps.is_power_of_two() {
+            landmark = parent;
+        }
+        Some(parent)
+    };
+    std::iter::successors(Some(start), next).skip(1)
+}
+
+/// Follows [`Parent`]: on a [`World`], or on a `Lookup<&Parent>`.
+pub trait Ancestors {
+    /// The parent, its parent, and so on to the root.
+    fn ancestors(&self, entity: Entity) -> impl Iterator<Item = Entity>;
+}
+
+impl Ancestors for World {
+    fn ancestors(&self, entity: Entity) -> impl Iterator<Item = Entity> {
+        climb(entity, |child| Some(self.get::<Parent>(child)?.0))
+    }
+}
+
+impl<F: QueryFilter> Ancestors for Query<'_, &Parent, F> {
+    fn ancestors(&self, entity: Entity) -> impl Iterator<Item = Entity> {
+        climb(entity, |child| Some(self.get(child)?.0))
+    }
+}
+
+fn descend<'a>(
+    root: Entity,
+    children_of: impl Fn(Entity) -> Option<&'a Buffer<Child>>,
+) -> impl Iterator<Item = Entity> {
+    let (mut stack, mut last) = (Vec::new(), root);
+    std::iter::from_fn(move || {
+        // An entity stands in one list, so a cycle that can be reached leads back to the root.
+        stack.extend(
+            children_of(last)
+                .into_iter()
+                .flatten()
+                .rev()
+                .map(|child| child.0)
+                .filter(|&child| child != root),
+        );
+        last = stack.pop()?;
+        Some(last)
+    })
+}
+
+/// Follows `Buffer<Child>`: on a [`World`], or on a `Lookup<&Buffer<Child>>`.
+pub trait Descendants {
+    /// The children and theirs, depth first, as the `Transform` group last left them.
+    fn descendants(&self, entity: Entity) -> impl Iterator<Item = Entity>;
+}
+
+impl Descendants for World {
+    fn descendants(&self, entity: Entity) -> impl Iterator<Item = Entity> {
+        descend(entity, |parent| self.get(parent))
+    }
+}
+
+impl<F: QueryFilter> Descendants for Query<'_, &Buffer<Child>, F> {
+    fn descendants(&self, entity: Entity) -> impl Iterator<Item = Entity> {
+        descend(entity, |parent| self.get(parent))
+    }
+}
+
+/// Computes a world matrix now: on a [`World`], or on a
+/// `Lookup<(&LocalTransform, Option<&PostTransformMatrix>, Option<&Parent>)>`.
+pub trait WorldMatrix {
+    /// The matrix that the `Transform` group would give the entity. It is current even when the
+    /// entity's `LocalToWorld` is not.
+    ///
+    /// # Errors
+    ///
+    /// If the entity or an ancestor is dead or lacks a `LocalTransform`, or they form a cycle.
+    fn compute_world_matrix(&self, entity: Entity) -> Result<Mat4, TransformError>;
+}
+
+type Links<'a> = (&'a LocalTransform, Option<&'a PostTransformMatrix>, Option<&'a Parent>);
+
+fn multiply_down<'a>(
+    entity: Entity,
+    links_of: impl Fn(Entity) -> Option<Links<'a>>,
+) -> Result<Mat4, TransformError> {
+    let parent_of = |child| Some(links_of(child)?.2?.0);
+    let chain: Vec<_> = std::iter::once(entity).chain(climb(entity, parent_of)).collect();
+    if let Some(again) = parent_of(chain[chain.len() - 1]) {
+        let rest = std::iter::successors(parent_of(again), |&entity| parent_of(entity))
+            .take_while(|&entity| entity != again);
+        return Err(TransformError::Cycle(std::iter::once(again).chain(rest).collect()));
+    }
+    let mut world = None;
+    for &entity in chain.iter().rev() {
+        let (transform, post, _) = links_of(entity).ok_or(TransformError::NoTransform(entity))?;
+        let local = local_matrix(transform, post);
+        world = Some(world.map_or(local, |above: Mat4| above * local));
+    }
+    Ok(world.unwrap_or_default())
+}
+
+impl WorldMatrix for World {
+    fn compute_world_matrix(&self, entity: Entity) -> Result<Mat4, TransformError> {
+        multiply_down(entity, |entity| {
+            Some((self.get(entity)?, self.get(entity), self.get(entity)))
+        })
+    }
+}
+
+impl<F: QueryFilter> WorldMatrix
+    for Query<'_, (&LocalTransform, Option<&PostTransformMatrix>, Option<&Parent>), F>
+{
+    fn compute_world_matrix(&self, entity: Entity) -> Result<Mat4, TransformError> {
+        multiply_down(entity, |entity| self.get(entity))
+    }
+}
