@@ -78,11 +78,7 @@ impl<S: 'static> Entry<S> {
             library: self.library,
             variant: self.variant.clone(),
             in_ratio: true,
-            player: Box::new(Playing {
-                entry: self,
-                checksum,
-                played: 0,
-            }),
+            player: Box::new(Playing { entry: self, checksum, played: 0 }),
         }
     }
 }

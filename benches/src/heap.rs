@@ -27,9 +27,7 @@ pub fn bytes_kept_by(work: impl FnOnce()) -> isize {
     COUNTING.store(true, Relaxed);
     work();
     // The map is dropped while still counting, so its own nodes cancel out.
-    let c_bytes: usize = mem::take(&mut *C_BLOCKS.lock().unwrap())
-        .into_values()
-        .sum();
+    let c_bytes: usize = mem::take(&mut *C_BLOCKS.lock().unwrap()).into_values().sum();
     COUNTING.store(false, Relaxed);
     RUST_BYTES.load(Relaxed) + c_bytes as isize
 }

@@ -52,16 +52,8 @@ fn main() -> ExitCode {
     }
 
     peers::init();
-    let agreed = if args.check {
-        check(&rows)
-    } else {
-        measure(&rows, &args)
-    };
-    if agreed {
-        ExitCode::SUCCESS
-    } else {
-        ExitCode::FAILURE
-    }
+    let agreed = if args.check { check(&rows) } else { measure(&rows, &args) };
+    if agreed { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
 fn contestants(work: Work, size: usize) -> Vec<Contestant> {

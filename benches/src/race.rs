@@ -104,16 +104,12 @@ fn median(readings: &mut [f64]) -> f64 {
 }
 
 fn compare_checksums(row: &Row, field: &mut [Contestant]) -> Result<(), Mismatch> {
-    let checksums: Vec<_> = (field.iter_mut())
-        .map(|contestant| (contestant.name(), contestant.checksum()))
-        .collect();
+    let checksums: Vec<_> =
+        (field.iter_mut()).map(|contestant| (contestant.name(), contestant.checksum())).collect();
     if (checksums.iter()).all(|(_, sum)| sum.agrees_with(&checksums[0].1)) {
         Ok(())
     } else {
-        Err(Mismatch {
-            row: row.id,
-            checksums,
-        })
+        Err(Mismatch { row: row.id, checksums })
     }
 }
 

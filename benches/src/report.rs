@@ -22,19 +22,13 @@ pub fn print_row(outcome: &Outcome, all: bool) {
         &format!("{name}{}", if missed { "  [below target]" } else { "" }),
     ]);
     for score in outcome.scores.iter().filter(|score| all || !score.in_ratio) {
-        let note = if score.in_ratio {
-            ""
-        } else {
-            ", outside the ratio"
-        };
+        let note = if score.in_ratio { "" } else { ", outside the ratio" };
         println!("  {:>9}  {}{note}", figure(Some(score.median)), score.name);
     }
 }
 
 pub fn print_footer(outcomes: &[Outcome]) {
-    let logs: Vec<f64> = (outcomes.iter().filter_map(Outcome::ratio))
-        .map(f64::ln)
-        .collect();
+    let logs: Vec<f64> = (outcomes.iter().filter_map(Outcome::ratio)).map(f64::ln).collect();
     let mean = (!logs.is_empty()).then(|| (logs.iter().sum::<f64>() / logs.len() as f64).exp());
     print_line(["geometric mean", "", "", &figure(mean), "", ""]);
     println!("\nMedians in ns per item (`memory`: bytes). Ratio is best peer over ours.");

@@ -53,13 +53,7 @@ pub static ROWS: &[Row] = &[
 ];
 
 const fn row(id: &'static str, work: Work, size: usize, pace: Pace, target: f64) -> Row {
-    Row {
-        id,
-        work,
-        size,
-        pace,
-        target,
-    }
+    Row { id, work, size, pace, target }
 }
 
 impl Row {
@@ -92,34 +86,15 @@ pub struct Pace {
 const FRAMES: Pace = repeated(1);
 
 /// Stops after 27 frames, when nine cubes in ten are still falling.
-const EARLY_FRAMES: Pace = Pace {
-    max_laps: 5,
-    ..FRAMES
-};
+const EARLY_FRAMES: Pace = Pace { max_laps: 5, ..FRAMES };
 
 /// For work whose `prepare` step goes over the whole world anyway.
-const REBUILT: Pace = Pace {
-    discarded: 0,
-    kept: 1,
-    ..FRAMES
-};
+const REBUILT: Pace = Pace { discarded: 0, kept: 1, ..FRAMES };
 
-const COLD: Pace = Pace {
-    meter: Meter::ColdTime,
-    ..REBUILT
-};
+const COLD: Pace = Pace { meter: Meter::ColdTime, ..REBUILT };
 
-const BYTES: Pace = Pace {
-    meter: Meter::Bytes,
-    max_laps: 1,
-    ..REBUILT
-};
+const BYTES: Pace = Pace { meter: Meter::Bytes, max_laps: 1, ..REBUILT };
 
 const fn repeated(repeats: u32) -> Pace {
-    Pace {
-        meter: Meter::Time { repeats },
-        discarded: 1,
-        kept: 4,
-        max_laps: 40,
-    }
+    Pace { meter: Meter::Time { repeats }, discarded: 1, kept: 4, max_laps: 40 }
 }

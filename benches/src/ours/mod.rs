@@ -1,10 +1,71 @@
 //! Our contestants, written through the public API as the manual teaches.
 
-use crate::contestant::Contestant;
-use crate::work::Work;
+mod cubes;
+mod deferred;
+mod forest;
+mod loops;
+mod reading;
+mod structure;
+mod systems;
+mod toggles;
 
-/// Returns one contestant for `work`, built with `Entry::new(OURS, ..)`, and
-/// any further variants marked `outside_ratio`.
-pub fn contestants(_work: Work, _size: usize) -> Vec<Contestant> {
-    Vec::new()
+use ecs_core::{Schedule, System, World};
+
+use crate::contestant::{Contestant, Entry, OURS};
+use crate::work::kernels::{Invert, Move, Rotate};
+use crate::work::{DT, THREADS, Work};
+
+/// One contestant for `work`, and any further variants, which are outside the ratio.
+pub fn contestants(work: Work, size: usize) -> Vec<Contestant> {
+    match work {
+        Work::Move => {
+            vec![loops::job::<Move>(loops::AdvanceSystem, 1, size), loops::plain::<Move>(size)]
+        }
+        Work::Rotate => {
+            vec![loops::job::<Rotate>(loops::RotateSystem, 1, size), loops::plain::<Rotate>(size)]
+        }
+        Work::RotateParallel => vec![loops::job::<Rotate>(loops::RotateSystem, THREADS, size)],
+        Work::InvertParallel => vec![loops::job::<Invert>(loops::InvertSystem, THREADS, size)],
+        Work::Fragments { archetypes } => loops::fragments(archetypes, size),
+        Work::SpawnBatch(start) => vec![structure::spawn_batch(start, size)],
+        Work::SpawnOne(start) => vec![structure::spawn_one(start, size)],
+        Work::DespawnRandom => vec![structure::despawn_random(size)],
+        Work::DespawnQuery => vec![structure::despawn_query(size)],
+        Work::AddRemoveOne => vec![structure::add_remove_one(size)],
+        Work::AddRemoveQuery => vec![structure::add_remove_query(size)],
+        Work::Memory => vec![structure::memory(size)],
+        Work::RandomGet => reading::random(size),
+        Work::Changed(pattern) => vec![reading::changed(pattern, size)],
+        Work::DeferredDespawn => vec![deferred::despawn(size)],
+        Work::DeferredSpawn => vec![deferred::spawn(size)],
+        Work::TinySystems => vec![systems::tiny(size)],
+        Work::Propagate(shape, motion) => vec![forest::propagate(shape, motion, size)],
+        Work::ToggleHalf => vec![toggles::half(size)],
+        Work::Cubes => vec![cubes::frame(size)],
+    }
+}
+
+fn entry<S: 'static>(variant: &str, state: S) -> Entry<S> {
+    Entry::new(OURS, variant, state)
+}
+
+/// A world and the systems that run on it.
+struct Game {
+    world: World,
+    schedule: Schedule,
+}
+
+impl Game {
+    fn new(threads: usize) -> Self {
+        Self { world: World::with_threads(threads), schedule: Schedule::new() }
+    }
+
+    fn with(mut self, system: impl System) -> Self {
+        self.schedule.add(system);
+        self
+    }
+
+    fn frame(&mut self) {
+        self.schedule.update(&mut self.world, DT).unwrap();
+    }
 }

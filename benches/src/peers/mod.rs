@@ -22,13 +22,6 @@ pub fn init() {
 }
 
 pub fn contestants(work: Work, size: usize) -> Vec<Contestant> {
-    let libraries = [
-        bevy::contestants,
-        hecs::contestants,
-        flecs::contestants,
-        legion::contestants,
-    ];
-    (libraries.iter())
-        .flat_map(|contestants| contestants(work, size))
-        .collect()
+    let libraries = [bevy::contestants, hecs::contestants, flecs::contestants, legion::contestants];
+    (libraries.iter()).flat_map(|contestants| contestants(work, size)).collect()
 }

@@ -30,11 +30,7 @@ impl Reading {
     /// What a visit to this reading adds to [`Edits::total`].
     #[inline]
     pub fn key(&self, stamp: u32) -> u64 {
-        if self.stamp == stamp {
-            u64::from(self.value.x.to_bits())
-        } else {
-            0
-        }
+        if self.stamp == stamp { u64::from(self.value.x.to_bits()) } else { 0 }
     }
 }
 
@@ -47,12 +43,7 @@ pub struct Edits {
 
 impl Edits {
     pub fn new(pattern: Pattern, size: usize) -> Self {
-        Self {
-            pattern,
-            size,
-            stamp: 0,
-            total: 0,
-        }
+        Self { pattern, size, stamp: 0, total: 0 }
     }
 
     /// Starts `round` and returns what to write to which entity.

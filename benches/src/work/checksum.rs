@@ -37,11 +37,7 @@ impl Checksum {
 
     /// For a total that the measured step kept itself.
     pub fn of_total(total: u64) -> Self {
-        Self {
-            count: 1,
-            hash: total,
-            ..Self::default()
-        }
+        Self { count: 1, hash: total, ..Self::default() }
     }
 
     pub fn agrees_with(&self, other: &Self) -> bool {

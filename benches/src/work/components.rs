@@ -1,14 +1,15 @@
 //! Component types that all libraries store, so that all move the same bytes.
 
-use glam::{Mat4, Quat, Vec3};
+use ecs_transforms::LocalTransform;
+use glam::{Mat4, Vec3};
 
 use super::Checksum;
-use super::transform::LocalTransform;
 
 /// Declares types that are components in every library.
 macro_rules! components {
     ($($item:item)*) => {$(
-        #[derive(Clone, Copy, bevy_ecs::component::Component, flecs_ecs::macros::Component)]
+        #[derive(Clone, Copy, ecs_core::Component)]
+        #[derive(bevy_ecs::component::Component, flecs_ecs::macros::Component)]
         $item
     )*};
 }
@@ -17,6 +18,7 @@ pub(crate) use components;
 /// What generic code needs to store a type in every library.
 pub trait AnyComponent:
     Copy
+    + ecs_core::Component<Kind = ecs_core::kind::Plain>
     + bevy_ecs::component::Component<Mutability = bevy_ecs::component::Mutable>
     + flecs_ecs::core::ComponentId<UnderlyingType = Self>
     + flecs_ecs::core::DataComponent
@@ -25,6 +27,7 @@ pub trait AnyComponent:
 
 impl<T> AnyComponent for T where
     T: Copy
+        + ecs_core::Component<Kind = ecs_core::kind::Plain>
         + bevy_ecs::component::Component<Mutability = bevy_ecs::component::Mutable>
         + flecs_ecs::core::ComponentId<UnderlyingType = T>
         + flecs_ecs::core::DataComponent
@@ -46,6 +49,7 @@ components! {
     #[derive(Default)]
     pub struct Matrix(pub Mat4);
 
+    #[derive(Default)]
     pub struct Local(pub LocalTransform);
 
     /// Radians per second.
@@ -62,7 +66,14 @@ components! {
 
 pub const ADDED_HEALTH: Health = Health(100.0);
 
-#[derive(Clone, Copy, Default, bevy_ecs::resource::Resource, flecs_ecs::macros::Component)]
+#[derive(
+    Clone,
+    Copy,
+    Default,
+    ecs_core::Component,
+    bevy_ecs::resource::Resource,
+    flecs_ecs::macros::Component,
+)]
 pub struct Counter(pub u64);
 
 impl Position {
@@ -80,15 +91,5 @@ impl Position {
 impl Health {
     pub fn checksum(&self) -> Checksum {
         Checksum::exact(&[self.0])
-    }
-}
-
-impl Default for Local {
-    fn default() -> Self {
-        Self(LocalTransform {
-            position: Vec3::ZERO,
-            scale: 1.0,
-            rotation: Quat::IDENTITY,
-        })
     }
 }

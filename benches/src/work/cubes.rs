@@ -10,12 +10,12 @@
 //! The first frame, which spawns, is among the warm-up rounds. Each later one
 //! despawns about one cube in 240. Checksum: as in [`forest`](super::forest).
 
+use ecs_transforms::LocalTransform;
 use std::f32::consts::TAU;
 
 use glam::{Quat, Vec3};
 
 use super::components::RotationSpeed;
-use super::transform::LocalTransform;
 use super::{DT, random};
 
 pub const SPEED: RotationSpeed = RotationSpeed(TAU);
@@ -23,11 +23,8 @@ pub const SPEED: RotationSpeed = RotationSpeed(TAU);
 /// How far a cube falls in a frame.
 pub const DROP: f32 = 5.0 * DT;
 
-pub const CHILD: LocalTransform = LocalTransform {
-    position: Vec3::new(0.0, 0.5, 0.0),
-    scale: 0.5,
-    rotation: Quat::IDENTITY,
-};
+pub const CHILD: LocalTransform =
+    LocalTransform { position: Vec3::new(0.0, 0.5, 0.0), scale: 0.5, rotation: Quat::IDENTITY };
 
 /// The positions of the roots of wave `number`, counted from 0.
 pub fn wave(number: usize, size: usize) -> impl ExactSizeIterator<Item = Vec3> {

@@ -4,9 +4,9 @@
 //! propagates, so a library pays for its change tracking wherever it does it.
 //! Checksum: [`checksum`] of every world matrix.
 
+use ecs_transforms::LocalTransform;
 use glam::{Quat, Vec3};
 
-use super::transform::LocalTransform;
 use super::{Checksum, random};
 
 /// To move a node is to add this to the x of its local position.

@@ -1,5 +1,6 @@
 //! Loop bodies that write one component and read another.
 
+use ecs_transforms::LocalTransform;
 use std::f32::consts::TAU;
 
 use glam::{Mat4, Quat, Vec3};
@@ -7,7 +8,6 @@ use glam::{Mat4, Quat, Vec3};
 use super::components::{
     AnyComponent, Local, Matrix, Position, RotationSpeed, Velocity, components,
 };
-use super::transform::LocalTransform;
 use super::{Checksum, DT, random};
 
 pub trait Kernel: 'static {

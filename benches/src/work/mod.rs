@@ -13,7 +13,6 @@ pub mod fragments;
 pub mod kernels;
 pub mod random;
 pub mod toggles;
-pub mod transform;
 
 pub use checksum::Checksum;
 

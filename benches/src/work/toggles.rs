@@ -27,10 +27,7 @@ pub struct Toggles {
 
 impl Toggles {
     pub fn new(size: usize) -> Self {
-        Self {
-            on: vec![true; size],
-            flips: Vec::new(),
-        }
+        Self { on: vec![true; size], flips: Vec::new() }
     }
 
     pub fn draw(&mut self, round: usize) {

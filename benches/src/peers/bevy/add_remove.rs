@@ -43,9 +43,7 @@ impl State {
     /// Lists the last row first, so that no row has to fill a gap.
     fn collect(&mut self) -> &mut Self {
         self.ids.clear();
-        self.query
-            .iter(&self.world)
-            .for_each(|id| self.ids.push(id));
+        self.query.iter(&self.world).for_each(|id| self.ids.push(id));
         self.ids.reverse();
         self
     }
@@ -57,8 +55,7 @@ impl State {
     }
 
     fn insert_batch<T: Added>(&mut self) {
-        self.world
-            .insert_batch(self.ids.iter().map(|&id| (id, T::VALUE)));
+        self.world.insert_batch(self.ids.iter().map(|&id| (id, T::VALUE)));
     }
 
     fn remove_each<T: Added>(&mut self) {
@@ -68,11 +65,7 @@ impl State {
     }
 
     fn sum<T: Added>(&mut self) -> Checksum {
-        self.world
-            .query::<&T>()
-            .iter(&self.world)
-            .map(T::checksum)
-            .sum()
+        self.world.query::<&T>().iter(&self.world).map(T::checksum).sum()
     }
 }
 
@@ -80,10 +73,7 @@ pub fn by_id(size: usize) -> Vec<Contestant> {
     fn stored<T: Added>(name: &str, size: usize) -> Contestant {
         variant::<T>(name, size, State::insert_each::<T>, State::remove_each::<T>)
     }
-    vec![
-        stored::<Health>("table", size),
-        stored::<SparseHealth>("sparse set", size),
-    ]
+    vec![stored::<Health>("table", size), stored::<SparseHealth>("sparse set", size)]
 }
 
 pub fn by_query(size: usize) -> Vec<Contestant> {

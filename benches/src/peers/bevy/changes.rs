@@ -35,9 +35,7 @@ fn variant<D: ReadOnlyQueryData + 'static, F: QueryFilter + 'static>(
     read: fn(Query<D, F>, u32) -> u64,
 ) -> Contestant {
     let mut world = World::new();
-    let ids: Vec<_> = world
-        .spawn_batch((0..size).map(|_| Reading::default()))
-        .collect();
+    let ids: Vec<_> = world.spawn_batch((0..size).map(|_| Reading::default())).collect();
     let query = world.query_filtered::<D, F>();
     entry(name, (world, query, Edits::new(pattern, size)))
         .prepare(move |(world, _, edits), round| {

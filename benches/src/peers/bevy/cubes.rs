@@ -54,21 +54,15 @@ fn spawn_wave(world: &mut World, cubes: &mut QueryState<(), With<RotationSpeed>>
     spawner.waves += 1;
     let roots = positions.map(|at| (Transform::from_xyz(at.x, at.y, at.z), SPEED));
     let roots: Vec<_> = world.spawn_batch(roots).collect();
-    world.spawn_batch(
-        roots
-            .into_iter()
-            .map(|root| (forest::convert(CHILD), ChildOf(root))),
-    );
+    world.spawn_batch(roots.into_iter().map(|root| (forest::convert(CHILD), ChildOf(root))));
 }
 
 fn fall(mut cubes: Query<(Entity, &mut Transform, &RotationSpeed)>, landed: Res<Landed>) {
-    cubes
-        .par_iter_mut()
-        .for_each(|(cube, mut transform, speed)| {
-            transform.rotate_local_y(speed.0 * DT);
-            transform.translation.y -= DROP;
-            if transform.translation.y < 0.0 {
-                landed.0.lock().unwrap().push(cube);
-            }
-        });
+    cubes.par_iter_mut().for_each(|(cube, mut transform, speed)| {
+        transform.rotate_local_y(speed.0 * DT);
+        transform.translation.y -= DROP;
+        if transform.translation.y < 0.0 {
+            landed.0.lock().unwrap().push(cube);
+        }
+    });
 }

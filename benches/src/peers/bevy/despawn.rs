@@ -44,9 +44,5 @@ pub fn clear_bodies(world: &mut World) {
 }
 
 pub fn checksum(world: &mut World) -> Checksum {
-    world
-        .query::<&Position>()
-        .iter(world)
-        .map(Position::checksum)
-        .sum()
+    world.query::<&Position>().iter(world).map(Position::checksum).sum()
 }

@@ -8,12 +8,12 @@ use bevy_transform::systems::{
     StaticTransformOptimizations, mark_dirty_trees, propagate_parent_transforms,
     sync_simple_transforms,
 };
+use ecs_transforms::LocalTransform;
 
 use super::{parallel_entry, serial_schedule};
 use crate::contestant::Contestant;
 use crate::work::Checksum;
 use crate::work::forest::{self, Frame, Motion, STEP, Shape};
-use crate::work::transform::LocalTransform;
 
 struct State {
     world: World,
@@ -49,19 +49,11 @@ impl State {
         } else {
             schedule.add_systems(propagation());
         }
-        Self {
-            transforms: world.query(),
-            world,
-            schedule,
-            ids,
-            frame: Frame::default(),
-        }
+        Self { transforms: world.query(), world, schedule, ids, frame: Frame::default() }
     }
 
     fn run_frame(&mut self) {
-        let Self {
-            world, ids, frame, ..
-        } = self;
+        let Self { world, ids, frame, .. } = self;
         for &(child, parent) in &frame.reparented {
             world.entity_mut(ids[child]).insert(ChildOf(ids[parent]));
         }
@@ -79,22 +71,14 @@ impl State {
 }
 
 fn move_all(mut transforms: Query<&mut Transform>) {
-    transforms
-        .par_iter_mut()
-        .for_each(|mut transform| transform.translation.x += STEP);
+    transforms.par_iter_mut().for_each(|mut transform| transform.translation.x += STEP);
 }
 
 /// A new world for each setting of the static transform optimisation.
 pub fn worlds() -> [(&'static str, World); 2] {
     [
-        (
-            "static optimisation on",
-            StaticTransformOptimizations::Enabled,
-        ),
-        (
-            "static optimisation off",
-            StaticTransformOptimizations::Disabled,
-        ),
+        ("static optimisation on", StaticTransformOptimizations::Enabled),
+        ("static optimisation off", StaticTransformOptimizations::Disabled),
     ]
     .map(|(name, setting)| {
         let mut world = World::new();
@@ -104,12 +88,7 @@ pub fn worlds() -> [(&'static str, World); 2] {
 }
 
 pub fn propagation() -> ScheduleConfigs<ScheduleSystem> {
-    (
-        mark_dirty_trees,
-        propagate_parent_transforms,
-        sync_simple_transforms,
-    )
-        .chain()
+    (mark_dirty_trees, propagate_parent_transforms, sync_simple_transforms).chain()
 }
 
 /// Goes through arrays, because bevy has its own version of glam.

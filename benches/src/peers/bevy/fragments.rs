@@ -19,15 +19,10 @@ pub fn scale(archetypes: usize, size: usize) -> Vec<Contestant> {
             .checksum(|(world, query)| query.iter(world).map(Value::checksum).sum())
     };
     vec![
-        variant("for_each", |mut query| {
-            query.iter_mut().for_each(|mut value| value.scale())
-        }),
+        variant("for_each", |mut query| query.iter_mut().for_each(|mut value| value.scale())),
         variant("contiguous, no ticks", |mut query| {
             for mut values in query.contiguous_iter_mut().unwrap() {
-                values
-                    .bypass_change_detection()
-                    .iter_mut()
-                    .for_each(Value::scale);
+                values.bypass_change_detection().iter_mut().for_each(Value::scale);
             }
         }),
     ]

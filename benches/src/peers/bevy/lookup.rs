@@ -21,8 +21,6 @@ pub fn random(size: usize) -> Vec<Contestant> {
         variant("Query::get", |query, ids| {
             ids.iter().map(|&id| query.get(id).unwrap().key()).sum()
         }),
-        variant("iter_many", |query, ids| {
-            query.iter_many(ids).matched().map(Position::key).sum()
-        }),
+        variant("iter_many", |query, ids| query.iter_many(ids).matched().map(Position::key).sum()),
     ]
 }

@@ -37,11 +37,7 @@ pub fn memory(size: usize) -> Vec<Contestant> {
 }
 
 pub fn checksum(world: &mut World) -> Checksum {
-    world
-        .query::<BodyRef>()
-        .iter(world)
-        .map(bodies::checksum)
-        .sum()
+    world.query::<BodyRef>().iter(world).map(bodies::checksum).sum()
 }
 
 fn empty(variant: &str, start: Start) -> Entry<World> {

@@ -38,11 +38,9 @@ fn field(
             switches.iter_mut(world).for_each(|(mut switch, slot)| {
                 switch.bypass_change_detection().0 = on[slot.0 as usize];
             });
-            movers
-                .iter_mut(world)
-                .for_each(|(mut position, velocity, switch)| {
-                    step(position.bypass_change_detection(), velocity, switch);
-                });
+            movers.iter_mut(world).for_each(|(mut position, velocity, switch)| {
+                step(position.bypass_change_detection(), velocity, switch);
+            });
         })
         .checksum(|(world, ..)| loops::checksum::<Move>(world))
 }

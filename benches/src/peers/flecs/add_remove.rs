@@ -17,8 +17,7 @@ impl State {
     /// Lists the last row first, so that no row has to fill a gap.
     fn collect(&mut self) -> &mut Self {
         self.ids.clear();
-        self.query
-            .each_entity(|entity, _| self.ids.push(entity.id()));
+        self.query.each_entity(|entity, _| self.ids.push(entity.id()));
         self.ids.reverse();
         self
     }
@@ -57,13 +56,7 @@ pub fn by_query(size: usize) -> Vec<Contestant> {
     vec![
         variant("remove_all", Storage::Table, size, add, remove_all),
         variant("collect, table", Storage::Table, size, add, remove),
-        variant(
-            "collect, DontFragment",
-            Storage::DontFragment,
-            size,
-            add,
-            remove,
-        ),
+        variant("collect, DontFragment", Storage::DontFragment, size, add, remove),
     ]
 }
 
@@ -76,9 +69,7 @@ fn variant(
 ) -> Contestant {
     let world = World::new();
     if storage == Storage::DontFragment {
-        world
-            .component::<Health>()
-            .add_trait::<flecs::DontFragment>();
+        world.component::<Health>().add_trait::<flecs::DontFragment>();
     }
     let ids = loops::populate::<Move>(&world, size);
     let query = cached(&world);

@@ -9,11 +9,7 @@ use crate::work::changes::{Edits, Pattern, Reading};
 pub fn read(pattern: Pattern, size: usize) -> Vec<Contestant> {
     let world = World::new();
     let ids = world.entity_bulk(size as u32).add::<Reading>().build();
-    let query = world
-        .query::<&Reading>()
-        .set_cached()
-        .detect_changes()
-        .build();
+    let query = world.query::<&Reading>().set_cached().detect_changes().build();
     vec![
         entry("detect_changes", (query, world, Edits::new(pattern, size)))
             .prepare(move |(_, world, edits), round| {

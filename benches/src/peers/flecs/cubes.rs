@@ -33,17 +33,8 @@ pub fn frame(size: usize) -> Vec<Contestant> {
 impl State {
     fn new(mode: Mode) -> Self {
         let world = mode.world();
-        let prefab = world
-            .prefab()
-            .set(Local::default())
-            .set(Global::default())
-            .set(SPEED)
-            .id();
-        world
-            .prefab()
-            .child_of(prefab)
-            .set(Local(CHILD))
-            .set(Global::default());
+        let prefab = world.prefab().set(Local::default()).set(Global::default()).set(SPEED).id();
+        world.prefab().child_of(prefab).set(Local(CHILD)).set(Global::default());
 
         let landed = Arc::new(Mutex::new(Vec::new()));
         let shared = Arc::clone(&landed);
@@ -57,13 +48,7 @@ impl State {
             },
         );
         forest::add_propagation(&world, mode);
-        Self {
-            cubes: cached(&world),
-            world,
-            prefab,
-            waves: 0,
-            landed,
-        }
+        Self { cubes: cached(&world), world, prefab, waves: 0, landed }
     }
 
     fn run_frame(&mut self, size: usize) {

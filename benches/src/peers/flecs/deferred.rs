@@ -12,9 +12,7 @@ use crate::work::components::{Matrix, Position, Slot};
 
 pub fn despawn(size: usize) -> Vec<Contestant> {
     let world = with_bystanders(parallel_world());
-    world
-        .system::<&Matrix>()
-        .par_each_entity(|entity, _| entity.destruct());
+    world.system::<&Matrix>().par_each_entity(|entity, _| entity.destruct());
     let columns = columns(size);
     vec![
         entry("parallel system", world)

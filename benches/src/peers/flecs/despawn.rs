@@ -14,10 +14,7 @@ pub fn random(size: usize) -> Vec<Contestant> {
     vec![
         entry("destruct", (with_bystanders(World::new()), Vec::new()))
             .prepare(move |(world, ids), _| *ids = random::shuffled(spawn_columns(world, &columns)))
-            .run(|(world, ids)| {
-                ids.iter()
-                    .for_each(|&id| world.entity_from_id(id).destruct())
-            })
+            .run(|(world, ids)| ids.iter().for_each(|&id| world.entity_from_id(id).destruct()))
             .checksum(|(world, _)| sum(world, Position::checksum)),
     ]
 }

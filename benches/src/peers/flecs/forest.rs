@@ -4,6 +4,7 @@
 //! for them: a `cascade` query, which visits tables in order of depth. Workers
 //! do not wait for each other between depths, so only roots can be shared out.
 
+use ecs_transforms::LocalTransform;
 use flecs_ecs::prelude::*;
 use glam::{Affine3A, Mat4, Vec3};
 
@@ -12,7 +13,6 @@ use crate::contestant::Contestant;
 use crate::work::Checksum;
 use crate::work::components::Local;
 use crate::work::forest::{self, Frame, Motion, STEP, Shape};
-use crate::work::transform::LocalTransform;
 
 #[derive(Clone, Copy, Default, Component)]
 pub struct Global(Affine3A);
@@ -53,9 +53,7 @@ pub fn propagate(shape: Shape, motion: Motion, size: usize) -> Vec<Contestant> {
             ids.push(spawn(&world, parent, forest::local(node)));
         }
         if motion.moves_all() {
-            world
-                .system::<&mut Local>()
-                .par_each(|local| local.0.position.x += STEP);
+            world.system::<&mut Local>().par_each(|local| local.0.position.x += STEP);
         }
         add_propagation(&world, mode);
         entry(mode.name(), (world, ids, Frame::default()))

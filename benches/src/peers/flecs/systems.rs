@@ -12,15 +12,9 @@ pub fn tiny(count: usize) -> Vec<Contestant> {
     let world = World::new();
     let holder = world.entity().set(Counter::default()).id();
     for _ in 0..count {
-        world
-            .system::<&mut Counter>()
-            .each(|counter| counter.0 += 1);
+        world.system::<&mut Counter>().each(|counter| counter.0 += 1);
     }
-    vec![
-        entry("pipeline", world)
-            .run(|world| progress(world))
-            .checksum(move |world| {
-                Checksum::of_total(access::read::<Counter>(world.entity_from_id(holder)).0)
-            }),
-    ]
+    vec![entry("pipeline", world).run(|world| progress(world)).checksum(move |world| {
+        Checksum::of_total(access::read::<Counter>(world.entity_from_id(holder)).0)
+    })]
 }

@@ -10,9 +10,7 @@ use crate::work::toggles::{self, Off, Switch, Toggles};
 
 pub fn half(size: usize) -> Vec<Contestant> {
     let toggling = World::new();
-    toggling
-        .component::<Velocity>()
-        .add_trait::<flecs::CanToggle>();
+    toggling.component::<Velocity>().add_trait::<flecs::CanToggle>();
     vec![
         field("field", size, toggles::move_if_on),
         field("field, branchless", size, toggles::move_branchless),
@@ -40,12 +38,7 @@ fn field(
 ) -> Contestant {
     let world = World::new();
     for (position, velocity, slot, switch) in (0..size).map(toggles::entity_with_switch) {
-        world
-            .entity()
-            .set(position)
-            .set(velocity)
-            .set(slot)
-            .set(switch);
+        world.entity().set(position).set(velocity).set(slot).set(switch);
     }
     let switches = cached::<(&mut Switch, &Slot)>(&world);
     let movers = cached::<(&mut Position, &Velocity, &Switch)>(&world);
@@ -66,11 +59,8 @@ fn by_id(
     switch: impl Fn(EntityView, bool) + Sync + 'static,
 ) -> Contestant {
     let ids = loops::populate::<Move>(&world, size);
-    let movers = world
-        .query::<(&mut Position, &Velocity)>()
-        .without(Off::id())
-        .set_cached()
-        .build();
+    let movers =
+        world.query::<(&mut Position, &Velocity)>().without(Off::id()).set_cached().build();
     entry(name, (movers, world, Toggles::new(size)))
         .prepare(|(.., toggles), round| toggles.draw(round))
         .run(move |(movers, world, toggles)| {

@@ -66,9 +66,5 @@ fn variant(name: &str, size: usize, add: Step, remove: Step) -> Contestant {
 }
 
 fn healths(world: &mut World) -> Checksum {
-    world
-        .query_mut::<&Health>()
-        .into_iter()
-        .map(Health::checksum)
-        .sum()
+    world.query_mut::<&Health>().into_iter().map(Health::checksum).sum()
 }

@@ -30,14 +30,10 @@ pub fn read(pattern: Pattern, size: usize) -> Vec<Contestant> {
             .checksum(|(.., edits)| edits.checksum())
     };
     vec![
-        variant(
-            "ChangeTracker",
-            Some(Tracker::new()),
-            |world, tracker, stamp| {
-                let mut changes = tracker.unwrap().track(world);
-                changes.changed().map(|(_, _, new)| new.key(stamp)).sum()
-            },
-        ),
+        variant("ChangeTracker", Some(Tracker::new()), |world, tracker, stamp| {
+            let mut changes = tracker.unwrap().track(world);
+            changes.changed().map(|(_, _, new)| new.key(stamp)).sum()
+        }),
         variant("scan", None, |world, _, stamp| {
             let readings = world.query_mut::<&Reading>().into_iter();
             readings.map(|reading| reading.key(stamp)).sum()

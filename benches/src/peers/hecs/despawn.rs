@@ -43,9 +43,5 @@ pub fn world() -> World {
 }
 
 pub fn checksum(world: &mut World) -> Checksum {
-    world
-        .query_mut::<&Position>()
-        .into_iter()
-        .map(Position::checksum)
-        .sum()
+    world.query_mut::<&Position>().into_iter().map(Position::checksum).sum()
 }

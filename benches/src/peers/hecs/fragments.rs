@@ -18,12 +18,7 @@ pub fn scale(archetypes: usize, size: usize) -> Vec<Contestant> {
     };
     vec![
         entry("for_each", world())
-            .run(|world| {
-                world
-                    .query_mut::<&mut Value>()
-                    .into_iter()
-                    .for_each(Value::scale)
-            })
+            .run(|world| world.query_mut::<&mut Value>().into_iter().for_each(Value::scale))
             .checksum(checksum),
         entry("prepared", (world(), PreparedQuery::<&mut Value>::new()))
             .run(|(world, query)| query.query_mut(world).for_each(Value::scale))
@@ -39,9 +34,5 @@ pub fn scale(archetypes: usize, size: usize) -> Vec<Contestant> {
 }
 
 fn checksum(world: &mut World) -> Checksum {
-    world
-        .query_mut::<&Value>()
-        .into_iter()
-        .map(Value::checksum)
-        .sum()
+    world.query_mut::<&Value>().into_iter().map(Value::checksum).sum()
 }

@@ -17,11 +17,7 @@ pub fn world<K: Kernel>(size: usize) -> World {
 }
 
 pub fn checksum<K: Kernel>(world: &mut World) -> Checksum {
-    world
-        .query_mut::<&K::Target>()
-        .into_iter()
-        .map(K::checksum)
-        .sum()
+    world.query_mut::<&K::Target>().into_iter().map(K::checksum).sum()
 }
 
 pub fn serial<K: Kernel>(size: usize) -> Vec<Contestant> {
@@ -29,21 +25,14 @@ pub fn serial<K: Kernel>(size: usize) -> Vec<Contestant> {
         entry("for_each", world::<K>(size))
             .run(|world| {
                 let query = world.query_mut::<Pair<K>>();
-                query
-                    .into_iter()
-                    .for_each(|(target, source)| K::apply(target, source));
+                query.into_iter().for_each(|(target, source)| K::apply(target, source));
             })
             .checksum(checksum::<K>),
-        entry(
-            "prepared",
-            (world::<K>(size), PreparedQuery::<Pair<K>>::new()),
-        )
-        .run(|(world, query)| {
-            query
-                .query_mut(world)
-                .for_each(|(target, source)| K::apply(target, source));
-        })
-        .checksum(|(world, _)| checksum::<K>(world)),
+        entry("prepared", (world::<K>(size), PreparedQuery::<Pair<K>>::new()))
+            .run(|(world, query)| {
+                query.query_mut(world).for_each(|(target, source)| K::apply(target, source));
+            })
+            .checksum(|(world, _)| checksum::<K>(world)),
         entry("columns", world::<K>(size))
             .run(|world| for_each_column::<K>(world, K::apply_all))
             .checksum(checksum::<K>),
@@ -55,18 +44,15 @@ pub fn parallel<K: Kernel>(size: usize) -> Vec<Contestant> {
     for per_thread in [1, 8] {
         let len = size.div_ceil(THREADS * per_thread);
         variants.extend([
-            entry(
-                format!("batches, {per_thread} per thread"),
-                world::<K>(size),
-            )
-            .run(move |world| {
-                let query = world.query_mut::<Pair<K>>();
-                let batches: Vec<_> = query.into_iter_batched(len as u32).collect();
-                batches.into_par_iter().for_each(|batch| {
-                    batch.for_each(|(target, source)| K::apply(target, source));
-                });
-            })
-            .checksum(checksum::<K>),
+            entry(format!("batches, {per_thread} per thread"), world::<K>(size))
+                .run(move |world| {
+                    let query = world.query_mut::<Pair<K>>();
+                    let batches: Vec<_> = query.into_iter_batched(len as u32).collect();
+                    batches.into_par_iter().for_each(|batch| {
+                        batch.for_each(|(target, source)| K::apply(target, source));
+                    });
+                })
+                .checksum(checksum::<K>),
             entry(format!("slices, {per_thread} per thread"), world::<K>(size))
                 .run(move |world| {
                     for_each_column::<K>(world, |targets, sources| {

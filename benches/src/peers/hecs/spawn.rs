@@ -9,9 +9,7 @@ use crate::work::bodies::{self, Body, BodyRef, Start, bodies};
 
 pub fn batch(start: Start, size: usize) -> Vec<Contestant> {
     vec![
-        empty("spawn_batch", start)
-            .run(move |world| spawn_batch(world, size))
-            .checksum(checksum),
+        empty("spawn_batch", start).run(move |world| spawn_batch(world, size)).checksum(checksum),
         empty("column batch", start)
             .run(move |world| spawn_columns(world, size))
             .checksum(checksum),
@@ -37,18 +35,11 @@ pub fn memory(size: usize) -> Vec<Contestant> {
             .run(move |world| spawn(world.insert(World::new()), size))
             .checksum(|world| checksum(world.as_mut().unwrap()))
     };
-    vec![
-        variant("spawn_batch", spawn_batch),
-        variant("column batch", spawn_columns),
-    ]
+    vec![variant("spawn_batch", spawn_batch), variant("column batch", spawn_columns)]
 }
 
 pub fn checksum(world: &mut World) -> Checksum {
-    world
-        .query_mut::<BodyRef>()
-        .into_iter()
-        .map(bodies::checksum)
-        .sum()
+    world.query_mut::<BodyRef>().into_iter().map(bodies::checksum).sum()
 }
 
 fn empty(variant: &str, start: Start) -> Entry<World> {

@@ -29,10 +29,8 @@ fn field(
             let on = &toggles.on[..];
             (world.query_mut::<(&mut Switch, &Slot)>().into_iter())
                 .for_each(|(switch, slot)| switch.0 = on[slot.0 as usize]);
-            (world
-                .query_mut::<(&mut Position, &Velocity, &Switch)>()
-                .into_iter())
-            .for_each(|(position, velocity, switch)| step(position, velocity, switch));
+            (world.query_mut::<(&mut Position, &Velocity, &Switch)>().into_iter())
+                .for_each(|(position, velocity, switch)| step(position, velocity, switch));
         })
         .checksum(|(world, _)| loops::checksum::<Move>(world))
 }
@@ -50,10 +48,8 @@ fn tag(size: usize) -> Contestant {
                     world.insert_one(ids[index], Off).unwrap();
                 }
             }
-            (world
-                .query_mut::<Without<(&mut Position, &Velocity), &Off>>()
-                .into_iter())
-            .for_each(|(position, velocity)| Move::apply(position, velocity));
+            (world.query_mut::<Without<(&mut Position, &Velocity), &Off>>().into_iter())
+                .for_each(|(position, velocity)| Move::apply(position, velocity));
         })
         .checksum(|(world, _)| loops::checksum::<Move>(world))
 }

@@ -12,12 +12,7 @@ use crate::work::kernels::{Kernel, Move};
 type Step = fn(&mut World, &mut Vec<Entity>);
 
 pub fn by_id(size: usize) -> Vec<Contestant> {
-    vec![variant(
-        "entry",
-        size,
-        |world, ids| add(world, ids),
-        |world, ids| remove(world, ids),
-    )]
+    vec![variant("entry", size, |world, ids| add(world, ids), |world, ids| remove(world, ids))]
 }
 
 pub fn by_query(size: usize) -> Vec<Contestant> {

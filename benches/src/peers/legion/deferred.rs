@@ -45,11 +45,9 @@ pub fn despawn(size: usize) -> Vec<Contestant> {
             .run(|state| {
                 let mut query = Entity::query().filter(component::<Matrix>());
                 for chunk in query.iter_chunks(&state.world) {
-                    record(
-                        &mut state.buffers,
-                        chunk.into_components(),
-                        |buffer, &id| buffer.remove(id),
-                    );
+                    record(&mut state.buffers, chunk.into_components(), |buffer, &id| {
+                        buffer.remove(id)
+                    });
                 }
                 state.play_back();
             })
@@ -65,13 +63,9 @@ pub fn spawn(size: usize) -> Vec<Contestant> {
             .prepare(|state, _| despawn::despawn_bodies(&mut state.world, &mut Vec::new()))
             .run(|state| {
                 for chunk in <&Slot>::query().iter_chunks(&state.world) {
-                    record(
-                        &mut state.buffers,
-                        chunk.into_components(),
-                        |buffer, slot| {
-                            buffer.push(body(slot.0 as usize));
-                        },
-                    );
+                    record(&mut state.buffers, chunk.into_components(), |buffer, slot| {
+                        buffer.push(body(slot.0 as usize));
+                    });
                 }
                 state.play_back();
             })

@@ -45,8 +45,5 @@ pub fn world() -> World {
 }
 
 pub fn checksum(world: &World) -> Checksum {
-    <&Position>::query()
-        .iter(world)
-        .map(Position::checksum)
-        .sum()
+    <&Position>::query().iter(world).map(Position::checksum).sum()
 }

@@ -30,10 +30,7 @@ fn packed_world(archetypes: usize, size: usize) -> World {
     let mut world = World::new(WorldOptions { groups });
     for (archetype, value) in entities(archetypes, size) {
         let entity = world.push((value,));
-        for_each_tag!(archetype, |tag| world
-            .entry(entity)
-            .unwrap()
-            .add_component(tag));
+        for_each_tag!(archetype, |tag| world.entry(entity).unwrap().add_component(tag));
     }
     world.pack(PackOptions::force());
     world

@@ -11,10 +11,7 @@ use crate::work::{Checksum, THREADS};
 type Pair<K> = (Write<<K as Kernel>::Target>, Read<<K as Kernel>::Source>);
 
 pub fn checksum<K: Kernel>(world: &World) -> Checksum {
-    Read::<K::Target>::query()
-        .iter(world)
-        .map(K::checksum)
-        .sum()
+    Read::<K::Target>::query().iter(world).map(K::checksum).sum()
 }
 
 pub fn serial<K: Kernel>(size: usize) -> Vec<Contestant> {
@@ -38,18 +35,15 @@ pub fn serial<K: Kernel>(size: usize) -> Vec<Contestant> {
 pub fn parallel<K: Kernel>(size: usize) -> Vec<Contestant> {
     let slices = |per_thread: usize| {
         let len = size.div_ceil(THREADS * per_thread);
-        entry(
-            format!("slices, {per_thread} per thread"),
-            (world::<K>(size), Pair::<K>::query()),
-        )
-        .run(move |(world, query)| {
-            for chunk in query.iter_chunks_mut(world) {
-                let (targets, sources) = chunk.into_components();
-                (targets.par_chunks_mut(len).zip(sources.par_chunks(len)))
-                    .for_each(|(targets, sources)| K::apply_all(targets, sources));
-            }
-        })
-        .checksum(|(world, _)| checksum::<K>(world))
+        entry(format!("slices, {per_thread} per thread"), (world::<K>(size), Pair::<K>::query()))
+            .run(move |(world, query)| {
+                for chunk in query.iter_chunks_mut(world) {
+                    let (targets, sources) = chunk.into_components();
+                    (targets.par_chunks_mut(len).zip(sources.par_chunks(len)))
+                        .for_each(|(targets, sources)| K::apply_all(targets, sources));
+                }
+            })
+            .checksum(|(world, _)| checksum::<K>(world))
     };
     vec![
         entry("par_for_each", (world::<K>(size), Pair::<K>::query()))

@@ -45,9 +45,7 @@ pub fn memory(size: usize) -> Vec<Contestant> {
         entry("columns", None)
             .prepare(|world, _| *world = None)
             .run(move |world| {
-                world
-                    .insert(World::default())
-                    .extend(bodies::columns(size).into_soa());
+                world.insert(World::default()).extend(bodies::columns(size).into_soa());
             })
             .checksum(|world| checksum(world.as_ref().unwrap())),
     ]

@@ -26,8 +26,5 @@ pub fn tiny(count: usize) -> Vec<Contestant> {
             .run(|(schedule, world, resources)| schedule.execute(world, resources))
             .checksum(|(.., resources)| Checksum::of_total(resources.get::<Counter>().unwrap().0))
     };
-    vec![
-        variant("thread-local", true),
-        variant("parallel executor", false),
-    ]
+    vec![variant("thread-local", true), variant("parallel executor", false)]
 }

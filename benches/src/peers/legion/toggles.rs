@@ -52,9 +52,7 @@ fn tag(size: usize) -> Contestant {
                     entry.add_component(Off);
                 }
             }
-            movers.for_each_mut(world, |(position, velocity)| {
-                Move::apply(position, velocity)
-            });
+            movers.for_each_mut(world, |(position, velocity)| Move::apply(position, velocity));
         })
         .checksum(|(world, ..)| loops::checksum::<Move>(world))
 }

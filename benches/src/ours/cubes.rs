@@ -1,0 +1,56 @@
+//! Falling cubes, instantiated from a prefab.
+
+use ecs_core::Error;
+use ecs_core::prelude::*;
+use ecs_transforms::prelude::*;
+
+use super::{Game, entry, forest};
+use crate::contestant::Contestant;
+use crate::work::THREADS;
+use crate::work::components::RotationSpeed;
+use crate::work::cubes::{self, CHILD, DROP, SPEED};
+
+struct Spawner {
+    prefab: Entity,
+    size: usize,
+    waves: usize,
+}
+
+#[system]
+impl Spawner {
+    fn update(&mut self, world: &mut World) -> Result<(), Error> {
+        if world.query::<(), With<RotationSpeed>>().is_empty() {
+            let wave = world.instantiate_batch(self.prefab, self.size)?;
+            for (cube, position) in wave.into_iter().zip(cubes::wave(self.waves, self.size)) {
+                world.set(cube, LocalTransform::from_position(position))?;
+            }
+            self.waves += 1;
+        }
+        Ok(())
+    }
+}
+
+#[system(parallel, after = Spawner)]
+fn fall(
+    cube: Entity,
+    transform: &mut LocalTransform,
+    speed: &RotationSpeed,
+    time: Time,
+    mut commands: Commands<BeginSimulation>,
+) {
+    *transform = transform.rotate_y(speed.0 * time.delta());
+    transform.position.y -= DROP;
+    if transform.position.y < 0.0 {
+        commands.despawn(cube);
+    }
+}
+
+pub fn frame(size: usize) -> Contestant {
+    let mut game = Game::new(THREADS).with(FallSystem);
+    let world = &mut game.world;
+    let prefab = world.spawn((Prefab, LocalTransform::IDENTITY, LocalToWorld::IDENTITY, SPEED));
+    let child = world.spawn((Prefab, CHILD, LocalToWorld::IDENTITY, Parent(prefab)));
+    world.insert(prefab, Buffer::from([prefab, child].map(LinkedEntityGroup))).unwrap();
+    game.schedule.add(Spawner { prefab, size, waves: 0 }).add_all(TransformSystems);
+    entry("prefab", game).run(Game::frame).checksum(|game| forest::checksum(&mut game.world))
+}
