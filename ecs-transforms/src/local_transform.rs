@@ -43,6 +43,22 @@ impl LocalTransform {
     /// Changes nothing.
     pub const IDENTITY: Self = Self { position: Vec3::ZERO, scale: 1.0, rotation: Quat::IDENTITY };
 
+    /// The rotation as plain floats. Naming the field would load a SIMD value, and the compiler
+    /// vectorises no loop that has one.
+    #[inline(always)]
+    fn quaternion(self) -> [f32; 4] {
+        let [.., x, y, z, w]: [f32; 8] = bytemuck::cast(self);
+        [x, y, z, w]
+    }
+
+    /// With a rotation that is nearly unit, stored as plain floats.
+    #[inline(always)]
+    fn with_quaternion(self, quaternion: [f32; 4]) -> Self {
+        let ([a, b, c, scale, ..], [x, y, z, w]): ([f32; 8], _) =
+            (bytemuck::cast(self), renormalise(quaternion));
+        bytemuck::cast([a, b, c, scale, x, y, z, w])
+    }
+
     /// Only a position.
     #[inline]
     pub const fn from_position(position: Vec3) -> Self {
@@ -93,7 +109,7 @@ impl LocalTransform {
     /// Translate * rotate * scale, for column vectors.
     #[inline(always)]
     pub fn to_matrix(self) -> Mat4 {
-        compose(self.position, self.rotation, self.scale)
+        compose(self.position, self.quaternion(), self.scale)
     }
 
     /// With another position.
@@ -135,46 +151,46 @@ impl LocalTransform {
     #[inline(always)]
     #[must_use]
     pub fn rotate(self, rotation: Quat) -> Self {
-        self.with_rotation(self.transform_rotation(rotation))
+        self.with_quaternion(multiply(self.quaternion(), rotation.to_array()))
     }
 
     /// Turned about its own X axis. A quarter turn takes +Y to +Z.
     #[inline(always)]
     #[must_use]
     pub fn rotate_x(self, radians: f32) -> Self {
-        let ((sin, cos), [x, y, z, w]) = (sin_cos(0.5 * radians), self.rotation.to_array());
-        self.with_rotation(renormalise([
+        let ((sin, cos), [x, y, z, w]) = (sin_cos(0.5 * radians), self.quaternion());
+        self.with_quaternion([
             x * cos + w * sin,
             y * cos + z * sin,
             z * cos - y * sin,
             w * cos - x * sin,
-        ]))
+        ])
     }
 
     /// Turned about its own Y axis. A quarter turn takes +Z to +X.
     #[inline(always)]
     #[must_use]
     pub fn rotate_y(self, radians: f32) -> Self {
-        let ((sin, cos), [x, y, z, w]) = (sin_cos(0.5 * radians), self.rotation.to_array());
-        self.with_rotation(renormalise([
+        let ((sin, cos), [x, y, z, w]) = (sin_cos(0.5 * radians), self.quaternion());
+        self.with_quaternion([
             x * cos - z * sin,
             y * cos + w * sin,
             z * cos + x * sin,
             w * cos - y * sin,
-        ]))
+        ])
     }
 
     /// Turned about its own Z axis. A quarter turn takes +X to +Y.
     #[inline(always)]
     #[must_use]
     pub fn rotate_z(self, radians: f32) -> Self {
-        let ((sin, cos), [x, y, z, w]) = (sin_cos(0.5 * radians), self.rotation.to_array());
-        self.with_rotation(renormalise([
+        let ((sin, cos), [x, y, z, w]) = (sin_cos(0.5 * radians), self.quaternion());
+        self.with_quaternion([
             x * cos + y * sin,
             y * cos - x * sin,
             z * cos + w * sin,
             w * cos - z * sin,
-        ]))
+        ])
     }
 
     /// Turned so that forward points at `target`, and up is as near to `up` as it can be. It keeps
@@ -220,13 +236,13 @@ impl LocalTransform {
     /// A direction of its own space, in the parent's. It is not scaled.
     #[inline(always)]
     pub fn transform_direction(self, direction: Vec3) -> Vec3 {
-        turn(self.rotation, direction)
+        turn(self.quaternion(), direction)
     }
 
     /// A rotation of its own space, in the parent's.
     #[inline(always)]
     pub fn transform_rotation(self, rotation: Quat) -> Quat {
-        renormalise(multiply(self.rotation, rotation))
+        self.rotate(rotation).rotation
     }
 
     /// A scale of its own space, in the parent's.
@@ -262,13 +278,14 @@ impl LocalTransform {
     /// A direction of the parent's space, in its own.
     #[inline(always)]
     pub fn inverse_transform_direction(self, direction: Vec3) -> Vec3 {
-        turn(self.rotation.conjugate(), direction)
+        let [x, y, z, w] = self.quaternion();
+        turn([-x, -y, -z, w], direction)
     }
 
     /// A rotation of the parent's space, in its own.
     #[inline(always)]
     pub fn inverse_transform_rotation(self, rotation: Quat) -> Quat {
-        renormalise(multiply(self.rotation.conjugate(), rotation))
+        Self::from_rotation(self.rotation.conjugate()).transform_rotation(rotation)
     }
 
     /// A scale of the parent's space, in its own.

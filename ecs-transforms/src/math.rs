@@ -36,8 +36,7 @@ pub(crate) fn sin_cos(radians: f32) -> (f32, f32) {
 
 /// The Hamilton product: `b` first, then `a`.
 #[inline(always)]
-pub(crate) fn multiply(a: Quat, b: Quat) -> [f32; 4] {
-    let ([ax, ay, az, aw], [bx, by, bz, bw]) = (a.to_array(), b.to_array());
+pub(crate) fn multiply([ax, ay, az, aw]: [f32; 4], [bx, by, bz, bw]: [f32; 4]) -> [f32; 4] {
     [
         aw * bx + ax * bw + ay * bz - az * by,
         aw * by - ax * bz + ay * bw + az * bx,
@@ -48,15 +47,14 @@ pub(crate) fn multiply(a: Quat, b: Quat) -> [f32; 4] {
 
 /// Takes out the drift of a nearly unit quaternion, by one Newton step for the inverse root.
 #[inline(always)]
-pub(crate) fn renormalise([x, y, z, w]: [f32; 4]) -> Quat {
+pub(crate) fn renormalise([x, y, z, w]: [f32; 4]) -> [f32; 4] {
     let factor = 1.5 - 0.5 * ((x * x + y * y) + (z * z + w * w));
-    Quat::from_xyzw(x * factor, y * factor, z * factor, w * factor)
+    [x * factor, y * factor, z * factor, w * factor]
 }
 
-/// `vector` turned by the unit quaternion `rotation`.
+/// `vector` turned by a unit quaternion.
 #[inline(always)]
-pub(crate) fn turn(rotation: Quat, vector: Vec3) -> Vec3 {
-    let [x, y, z, w] = rotation.to_array();
+pub(crate) fn turn([x, y, z, w]: [f32; 4], vector: Vec3) -> Vec3 {
     let axis = Vec3::new(x, y, z);
     let twice_cross = 2.0 * axis.cross(vector);
     vector + w * twice_cross + axis.cross(twice_cross)
@@ -64,8 +62,7 @@ pub(crate) fn turn(rotation: Quat, vector: Vec3) -> Vec3 {
 
 /// Translate * rotate * scale.
 #[inline(always)]
-pub(crate) fn compose(position: Vec3, rotation: Quat, scale: f32) -> Mat4 {
-    let [x, y, z, w] = rotation.to_array();
+pub(crate) fn compose(position: Vec3, [x, y, z, w]: [f32; 4], scale: f32) -> Mat4 {
     let [sx, sy, sz] = [x, y, z].map(|part| part * (scale + scale));
     Mat4::from_cols_array_2d(&[
         [scale - (y * sy + z * sz), x * sy + w * sz, x * sz - w * sy, 0.0],
