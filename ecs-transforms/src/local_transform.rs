@@ -51,11 +51,11 @@ impl LocalTransform {
         [x, y, z, w]
     }
 
-    /// With a rotation that is nearly unit, stored as plain floats.
+    /// With another rotation, stored as plain floats.
     #[inline(always)]
     fn with_quaternion(self, quaternion: [f32; 4]) -> Self {
         let ([a, b, c, scale, ..], [x, y, z, w]): ([f32; 8], _) =
-            (bytemuck::cast(self), renormalise(quaternion));
+            (bytemuck::cast(self), quaternion);
         bytemuck::cast([a, b, c, scale, x, y, z, w])
     }
 
@@ -151,14 +151,14 @@ impl LocalTransform {
     #[inline(always)]
     #[must_use]
     pub fn rotate(self, rotation: Quat) -> Self {
-        self.with_quaternion(multiply(self.quaternion(), rotation.to_array()))
+        self.with_quaternion(renormalise(multiply(self.quaternion(), rotation.to_array())))
     }
 
     /// Turned about its own X axis. A quarter turn takes +Y to +Z.
     #[inline(always)]
     #[must_use]
     pub fn rotate_x(self, radians: f32) -> Self {
-        let ((sin, cos), [x, y, z, w]) = (sin_cos(0.5 * radians), self.quaternion());
+        let ((sin, cos), [x, y, z, w]) = (sin_cos(0.5 * radians), renormalise(self.quaternion()));
         self.with_quaternion([
             x * cos + w * sin,
             y * cos + z * sin,
@@ -171,7 +171,7 @@ impl LocalTransform {
     #[inline(always)]
     #[must_use]
     pub fn rotate_y(self, radians: f32) -> Self {
-        let ((sin, cos), [x, y, z, w]) = (sin_cos(0.5 * radians), self.quaternion());
+        let ((sin, cos), [x, y, z, w]) = (sin_cos(0.5 * radians), renormalise(self.quaternion()));
         self.with_quaternion([
             x * cos - z * sin,
             y * cos + w * sin,
@@ -184,7 +184,7 @@ impl LocalTransform {
     #[inline(always)]
     #[must_use]
     pub fn rotate_z(self, radians: f32) -> Self {
-        let ((sin, cos), [x, y, z, w]) = (sin_cos(0.5 * radians), self.quaternion());
+        let ((sin, cos), [x, y, z, w]) = (sin_cos(0.5 * radians), renormalise(self.quaternion()));
         self.with_quaternion([
             x * cos + y * sin,
             y * cos - x * sin,

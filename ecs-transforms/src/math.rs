@@ -20,13 +20,15 @@ pub(crate) fn sin_cos(radians: f32) -> (f32, f32) {
         - quarters * QUARTER_TURN[0]
         - quarters * QUARTER_TURN[1]
         - quarters * QUARTER_TURN[2];
-    // Past about a million radians the remainder is noise. It must still give a rotation.
-    let x = if x.abs() > 1.0 { 0.0 } else { x };
-    // Minimax polynomials on an eighth of a turn, with the coefficients of the Cephes library.
+    // Past a million radians the remainder is noise. It must still give a rotation.
+    let x = if radians.abs() > 1e6 { 0.0 } else { x };
+    // Minimax polynomials on an eighth of a turn, with the coefficients of the Cephes library. The
+    // terms are paired rather than nested, since the chain of dependent steps is what costs time.
     let x2 = x * x;
-    let sin = x + x * x2 * (-0.166_666_55 + x2 * (8.332_161e-3 + x2 * -1.951_529_6e-4));
+    let (x3, x4) = (x2 * x, x2 * x2);
+    let sin = (x + x3 * -0.166_666_55) + (x3 * x2) * (8.332_161e-3 + x2 * -1.951_529_6e-4);
     let cos =
-        1.0 + x2 * (-0.5 + x2 * (4.166_664_6e-2 + x2 * (-1.388_731_6e-3 + x2 * 2.443_315_7e-5)));
+        (1.0 + x2 * -0.5) + x4 * ((4.166_664_6e-2 + x2 * -1.388_731_6e-3) + x4 * 2.443_315_7e-5);
 
     let (sin, cos) = if quadrant & 1 == 0 { (sin, cos) } else { (cos, sin) };
     let negate_if =

@@ -28,6 +28,7 @@ pub struct Batch<'w> {
     pub(super) view: View<'w>,
     pub(super) from: Cut,
     pub(super) to: Cut,
+    counts_chunks: bool,
     faults: &'w mut Faults,
 }
 
@@ -35,7 +36,7 @@ impl<'w> Batch<'w> {
     /// The batch's rows.
     #[inline(always)]
     pub fn spans(&self) -> Spans<'w> {
-        self.view.spans_between(self.from, self.to)
+        self.view.spans_between(self.from, self.to).count_chunks(self.counts_chunks)
     }
 
     /// Keeps the error of one call. The job carries on, so that no result depends on the batches.
@@ -113,7 +114,10 @@ pub(super) struct Instance {
     pub(super) storage: Option<Arc<StorageCell>>,
     faults: Arc<FaultLog>,
     cuts: Cuts,
+    /// Whether a parameter needs the index of the entity in the query.
     ranked: bool,
+    /// Whether one needs the index of the chunk.
+    counts_chunks: bool,
     /// The work of the last run, and its number of rows.
     last_cost: Option<(Duration, usize)>,
 }
@@ -140,6 +144,8 @@ impl Instance {
             faults,
             cuts: Cuts::new(),
             ranked: needs().any(|need| matches!(need, Need::JobIndex | Need::Fill(..))),
+            counts_chunks: needs()
+                .any(|need| matches!(need, Need::JobIndex | Need::Commands(_) | Need::Scratch)),
             last_cost: None,
         }
     }
@@ -227,7 +233,7 @@ impl Instance {
             }
         }
 
-        let slots = &self.bound.slots;
+        let (slots, counts_chunks) = (&self.bound.slots, self.counts_chunks);
         let run_batch = |workers: Workers<'_>, index: usize, desks: &mut [Desk]| {
             #[cfg(feature = "tracing")]
             let _span = tracing::trace_span!("batch", name = self.signature.name).entered();
@@ -238,7 +244,14 @@ impl Instance {
             unsafe {
                 (entry.work)(
                     entry.job,
-                    &mut Batch { args, view, from: cuts[index], to: cuts[index + 1], faults },
+                    &mut Batch {
+                        args,
+                        view,
+                        from: cuts[index],
+                        to: cuts[index + 1],
+                        counts_chunks,
+                        faults,
+                    },
                 )
             };
         };

@@ -44,12 +44,18 @@ impl<'a, D: QueryData> QueryIter<'a, D> {
             if let Some(offset) = self.scattered.next() {
                 return Some(self.rows.end + offset);
             }
-            let span = self.spans.next_rows()?;
-            // SAFETY: The plan is for `D`.
-            self.fetch.write(unsafe { D::fetch(&mut span.cursor()) });
-            self.rows = span.dense().unwrap_or(span.rows.start..span.rows.start);
-            self.scattered = RowSet(span.mask);
+            self.next_span()?;
         }
+    }
+
+    #[inline(always)]
+    fn next_span(&mut self) -> Option<()> {
+        let span = self.spans.next_rows_unaliased()?;
+        // SAFETY: The plan is for `D`.
+        self.fetch.write(unsafe { D::fetch(&mut span.cursor()) });
+        self.rows = span.dense().unwrap_or(span.rows.start..span.rows.start);
+        self.scattered = RowSet(span.mask);
+        Some(())
     }
 }
 
@@ -65,22 +71,27 @@ impl<'a, D: QueryData> Iterator for QueryIter<'a, D> {
 
     fn size_hint(&self) -> (usize, Option<usize>) {
         let (here, (certain, possible)) =
-            (self.rows.len() + self.scattered.len(), self.spans.remaining());
+            (self.rows.len() + self.scattered.len(), self.spans.clone().remaining());
         (here + certain, Some(here + possible))
     }
 
     /// A plain loop per span, which the compiler can vectorise.
     #[inline(always)]
     fn fold<B, G: FnMut(B, Self::Item) -> B>(mut self, mut sum: B, mut step: G) -> B {
-        while let Some(first) = self.next_row() {
-            let end = self.rows.end.max(first + 1);
-            self.rows.start = self.rows.end;
-            for row in first..end {
+        loop {
+            let first = self.rows.end;
+            for row in self.rows.clone() {
                 // SAFETY: As in `next`.
                 sum = step(sum, unsafe { D::item(self.fetch.assume_init(), row) });
             }
+            for offset in self.scattered.clone() {
+                // SAFETY: As in `next`.
+                sum = step(sum, unsafe { D::item(self.fetch.assume_init(), first + offset) });
+            }
+            if self.next_span().is_none() {
+                return sum;
+            }
         }
-        sum
     }
 }
 

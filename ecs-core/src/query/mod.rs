@@ -67,9 +67,10 @@ mod plan;
 mod row_set;
 mod runtime_filters;
 mod selection;
-#[allow(unsafe_code)]
 mod spans;
 mod test;
+#[allow(unsafe_code)]
+mod view;
 
 pub(crate) use borrow::Scope;
 pub use borrow::{Lookup, Query};
@@ -92,5 +93,5 @@ pub(crate) use plan::Plan;
 pub use row_set::RowSet;
 pub(crate) use runtime_filters::{Filters, NO_FILTERS};
 pub use selection::Selection;
-pub(crate) use spans::{Cut, View};
 pub use spans::{Span, Spans};
+pub(crate) use view::{Cut, View};

@@ -34,8 +34,8 @@ pub(super) struct Match {
     pub(super) table: u32,
     /// Where its sources start.
     pub(super) sources: u32,
-    /// Whether every row passes without a test.
-    pub(super) dense: bool,
+    /// Zero if its rows have to be tested. Otherwise, how many matches from this one on need no test.
+    pub(super) dense: u32,
 }
 
 /// How a matching archetype is read.
@@ -140,7 +140,7 @@ impl Plan {
 
     /// Whether it takes bits or versions to tell which rows match.
     pub(crate) fn tests_rows(&self) -> bool {
-        self.matches.iter().any(|found| !found.dense)
+        self.matches.iter().any(|found| found.dense == 0)
     }
 
     /// Catches up with `storage`, which must be the same one every time.
@@ -167,7 +167,7 @@ impl Plan {
                 let fit = self.fits[archetype].as_ref().expect("its bit is set");
                 for &table in storage.tables().occupied(archetype) {
                     let sources = u32::try_from(self.sources.len()).expect("too many tables");
-                    let found = Match { table, sources, dense: fit.test == Test::Always };
+                    let found = Match { table, sources, dense: (fit.test == Test::Always).into() };
                     let columns = &storage.table(table).columns;
                     self.sources.extend(fit.sources.iter().map(|&(column, is_column)| Source {
                         data: if is_column { columns[column].data() } else { std::ptr::null_mut() },
@@ -180,6 +180,11 @@ impl Plan {
                     self.by_table[table as usize] = Some(found);
                 }
             }
+        }
+        let mut following = 0;
+        for found in self.matches.iter_mut().rev() {
+            found.dense *= following + 1;
+            following = found.dense;
         }
         self.built_at = (storage.tables().epoch(), storage.archetypes().len());
     }
