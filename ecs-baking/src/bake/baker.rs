@@ -1,0 +1,261 @@
+//! What a baker is, and what it can do.
+
+use std::any::{Any, TypeId};
+use std::fmt;
+
+use disqualified::ShortName;
+use ecs_core::kind::PerEntity;
+use ecs_core::{Component, Enableable, Entity, World};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::prefabs;
+use super::state::{Request, Role, State};
+use crate::bakery::Bakery;
+use crate::components::NodeIndex;
+use crate::error::BakeError;
+use crate::node::Node;
+use crate::reference::{NodeRef, PrefabRef};
+use crate::tree::Tree;
+use crate::usage::TransformUsage;
+
+/// An authoring component: data in the form that is convenient to edit, which bakes to components
+/// in the form that is fast to run.
+///
+/// [The derive](macro@crate::Bake) makes a plain component its own authoring type.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an authoring component",
+    note = "implement `Bake` for it, or add `#[derive(Bake)]` if it is a component itself"
+)]
+pub trait Bake: Any + Send + Sync {
+    /// Runs once for each node that has this component. Bakers run in no promised order.
+    fn bake(&self, baker: &mut Baker) -> Result<(), BakeError>;
+}
+
+/// One call of a baker.
+#[derive(Clone, Copy)]
+struct Turn {
+    /// Counts within the node.
+    number: usize,
+    name: ShortName<'static>,
+}
+
+/// A baker's view of its node, and its means to make entities.
+///
+/// A baker may add components to its node's entity and to those that it created, and change only
+/// what it added. Anything else fails the bake once the baker returns. Components must be `Clone`,
+/// since each load copies them.
+pub struct Baker<'a> {
+    bakery: &'a Bakery,
+    state: &'a mut State,
+    world: &'a mut World,
+    tree: &'a Tree,
+    slot: usize,
+    origin: NodeIndex,
+    turn: Turn,
+    /// Who added what, among the bakers of this node.
+    added: FxHashMap<(Entity, TypeId), Turn>,
+    /// The additional entities of this turn.
+    created: FxHashSet<Entity>,
+    fault: Option<BakeError>,
+}
+
+impl<'a> Baker<'a> {
+    /// The node that is being baked.
+    pub fn node(&self) -> &'a Node {
+        &self.tree[self.index()]
+    }
+
+    /// The index of the node.
+    pub fn index(&self) -> usize {
+        self.origin.node
+    }
+
+    /// The name of the node.
+    pub fn name(&self) -> Option<&'a str> {
+        self.node().name()
+    }
+
+    /// The index of the node's mesh.
+    pub fn mesh(&self) -> Option<usize> {
+        self.node().mesh()
+    }
+
+    /// The index of the node's parent.
+    pub fn parent(&self) -> Option<usize> {
+        self.tree.parent(self.index())
+    }
+
+    /// All nodes of the file or tree that this one is in.
+    pub fn tree(&self) -> &'a Tree {
+        self.tree
+    }
+
+    /// Asks for the node's entity.
+    pub fn entity(&mut self, usage: TransformUsage) -> Entity {
+        self.state.ask(self.slot, usage, self.world)
+    }
+
+    /// Asks for the entity of another node, to refer to it. The null reference gives
+    /// [`Entity::NULL`], and so does [`parent`](Self::parent) for a root.
+    ///
+    /// # Errors
+    ///
+    /// If no node has that index or name, or several have that name. The bake also fails, later,
+    /// if the node is neither in the scene nor in a prefab.
+    pub fn entity_of(
+        &mut self,
+        node: impl Into<NodeRef>,
+        usage: TransformUsage,
+    ) -> Result<Entity, BakeError> {
+        let Some(node) = self.tree.resolve(node)? else { return Ok(Entity::NULL) };
+        let target = self.state.slot_of(self.origin.file, node);
+        self.state.references.push(Request { by: self.slot, target });
+        Ok(self.state.ask(target, usage, self.world))
+    }
+
+    /// Creates one more entity. It is placed as a child of the node with no offset, and is a
+    /// prefab, disabled or static if the node is.
+    pub fn additional_entity(&mut self, usage: TransformUsage) -> Entity {
+        let slot = self.state.add_slot(self.origin, Role::Additional);
+        let entity = self.state.ask(slot, usage, self.world);
+        self.created.insert(entity);
+        entity
+    }
+
+    /// Asks for the root entity of a prefab, for `World::instantiate`. The null reference gives
+    /// [`Entity::NULL`].
+    ///
+    /// A prefab is baked once, however many ask for it. A node that is named as one leaves its
+    /// parent and the scene: it keeps its local pose, and it and its descendants get `Prefab`.
+    ///
+    /// # Errors
+    ///
+    /// If the node or file is missing, or the file is refused. The bake also fails, later, if the
+    /// prefab asks for itself, directly or through others.
+    pub fn prefab(&mut self, prefab: &PrefabRef) -> Result<Entity, BakeError> {
+        let found = prefabs::find(self.bakery, self.state, self.origin.file, prefab)?;
+        let Some(target) = found else { return Ok(Entity::NULL) };
+        self.state.prefab_requests.push(Request { by: self.slot, target });
+        self.state.reach(target);
+        let root = &mut self.state.slots[target];
+        (root.is_prefab_root, root.has_group) = (true, true);
+        Ok(self.state.ask(target, TransformUsage::DYNAMIC, self.world))
+    }
+
+    /// Gives the node's entity a `LinkedEntityGroup` of itself and all entities under it, so that
+    /// they are despawned, instantiated and deactivated together. A prefab's root has one anyway.
+    pub fn link_descendants(&mut self) {
+        self.entity(TransformUsage::NONE);
+        self.state.slots[self.slot].has_group = true;
+    }
+
+    /// Adds a component that the entity does not have yet.
+    pub fn insert<T: Component>(&mut self, entity: Entity, component: T) {
+        let ty = ShortName::of::<T>();
+        let is_own = entity == self.state.slots[self.slot].entity || self.created.contains(&entity);
+        if entity.is_null() || !is_own {
+            self.fail(format!(
+                "cannot add `{ty}` to an entity that is not its node's, and that it did not create"
+            ));
+        } else if let Some(first) = self.added.insert((entity, TypeId::of::<T>()), self.turn) {
+            self.fail(format!("cannot add `{ty}`: `{}` has added it already", first.name));
+        } else if let Err(error) = self.world.insert(entity, component) {
+            self.fault.get_or_insert(error.into());
+        }
+    }
+
+    /// A component that this baker added, to change it. `None` for any other.
+    pub fn get_mut<T: Component<Kind: PerEntity<T>>>(&mut self, entity: Entity) -> Option<&mut T> {
+        if self.has_added::<T>(entity) { self.world.get_mut(entity) } else { None }
+    }
+
+    /// Sets the enabled bit of a component that this baker added.
+    pub fn set_enabled<T: Component + Enableable>(&mut self, entity: Entity, enabled: bool) {
+        if !self.has_added::<T>(entity) || self.world.set_enabled::<T>(entity, enabled).is_err() {
+            self.fail(format!(
+                "cannot set the enabled bit of `{}`, which it did not add",
+                ShortName::of::<T>()
+            ));
+        }
+    }
+
+    /// Adds a line to [`Baked::warnings`](crate::Baked::warnings), with the file, node and baker.
+    pub fn warn(&mut self, message: impl fmt::Display) {
+        let warning = self.blame(BakeError::new(message));
+        self.state.notes.warnings.push(warning);
+    }
+
+    fn has_added<T: Component>(&self, entity: Entity) -> bool {
+        self.added
+            .get(&(entity, TypeId::of::<T>()))
+            .is_some_and(|turn| turn.number == self.turn.number)
+    }
+
+    fn fail(&mut self, cause: String) {
+        self.fault.get_or_insert_with(|| BakeError::new(cause));
+    }
+
+    fn blame(&self, error: BakeError) -> BakeError {
+        self.state.blame(self.slot, error.within(format_args!("`{}`", self.turn.name)))
+    }
+
+    fn take_turn(
+        &mut self,
+        name: ShortName<'static>,
+        bake: impl FnOnce(&mut Self) -> Result<(), BakeError>,
+    ) -> Result<(), BakeError> {
+        self.turn = Turn { number: self.turn.number + 1, name };
+        self.created = FxHashSet::default();
+        let outcome = bake(self);
+        self.fault.take().map_or(outcome, Err).map_err(|error| self.blame(error))
+    }
+}
+
+/// Runs the bakers of one node, and queues its children.
+pub(super) fn bake_node(
+    bakery: &Bakery,
+    state: &mut State,
+    world: &mut World,
+    slot: usize,
+) -> Result<(), BakeError> {
+    let origin = state.slots[slot].origin;
+    let tree = state.sources[origin.file].tree.clone();
+    let node = &tree[origin.node];
+    for &child in tree.children(origin.node) {
+        state.reach(state.slot_of(origin.file, child));
+    }
+    for usage in
+        [bakery.every_node, node.mesh.map(|_| TransformUsage::RENDERABLE)].into_iter().flatten()
+    {
+        state.ask(slot, usage, world);
+    }
+
+    let turn = Turn { number: 0, name: ShortName("") };
+    let (added, created) = Default::default();
+    let mut baker = Baker {
+        bakery,
+        state,
+        world,
+        tree: &tree,
+        slot,
+        origin,
+        turn,
+        added,
+        created,
+        fault: None,
+    };
+    for authoring in &node.authoring {
+        baker.take_turn(authoring.name, |baker| authoring.value.bake(baker))?;
+        let value = authoring.as_any();
+        for extra in bakery.bakers.iter().filter(|extra| extra.authoring == value.type_id()) {
+            baker.take_turn(extra.name, |baker| (extra.run)(value, baker))?;
+        }
+    }
+    Ok(())
+}
+
+impl fmt::Debug for Baker<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Baker").field("node", self.node()).finish_non_exhaustive()
+    }
+}

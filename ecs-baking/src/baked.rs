@@ -1,0 +1,127 @@
+//! The result of a bake, and its copies in a world.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use ecs_core::{Entity, Error, World};
+
+use crate::import::Extra;
+
+/// Where the nodes of the baked file or tree are in a list of entities.
+pub(crate) type Directory = [Option<Entry>];
+
+#[derive(Clone)]
+pub(crate) struct Entry {
+    pub(crate) position: usize,
+    pub(crate) name: Option<Arc<str>>,
+}
+
+/// Baked entities, ready to be loaded into any world any number of times.
+pub struct Baked {
+    pub(crate) world: World,
+    pub(crate) entities: Vec<Entity>,
+    pub(crate) directory: Arc<Directory>,
+    pub(crate) files: Vec<Option<PathBuf>>,
+    pub(crate) warnings: Vec<String>,
+    pub(crate) extras: Vec<Extra>,
+}
+
+impl Baked {
+    /// Copies the entities into `world`. Their references to each other name the copies.
+    ///
+    /// # Errors
+    ///
+    /// If the world refuses the copies. Nothing is created then.
+    #[track_caller]
+    pub fn load(&self, world: &mut World) -> Result<Scene, Error> {
+        let entities = world.copy_from(&self.world, &self.entities)?;
+        Ok(Scene { entities, directory: self.directory.clone() })
+    }
+
+    /// The number of entities that each load creates, those of prefabs included.
+    pub fn len(&self) -> usize {
+        self.entities.len()
+    }
+
+    /// Whether a load creates no entities.
+    pub fn is_empty(&self) -> bool {
+        self.entities.is_empty()
+    }
+
+    /// What looked like a mistake and did not stop the bake, one line each. Nothing prints these
+    /// unless you do.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// The extras of nodes and meshes that name no authoring type, in all files that were read.
+    pub fn other_extras(&self) -> &[Extra] {
+        &self.extras
+    }
+
+    /// The path behind the `file` of a [`NodeIndex`](crate::NodeIndex),
+    /// [`MeshIndex`](crate::MeshIndex) or [`Extra`]. File 0 is the one that was baked, and has no
+    /// path if it was bytes or a tree. The others hold prefabs.
+    pub fn file(&self, index: usize) -> Option<&Path> {
+        self.files.get(index)?.as_deref()
+    }
+}
+
+/// One loaded copy of a [`Baked`]. Dropping it leaves the entities in the world.
+#[derive(Clone)]
+pub struct Scene {
+    entities: Vec<Entity>,
+    directory: Arc<Directory>,
+}
+
+impl Scene {
+    /// Every entity that the load created, those of prefabs included.
+    pub fn entities(&self) -> &[Entity] {
+        &self.entities
+    }
+
+    /// The entity of the node with this index in the baked file or tree, if it has one.
+    pub fn entity(&self, node: usize) -> Option<Entity> {
+        Some(self.entities[self.directory.get(node)?.as_ref()?.position])
+    }
+
+    /// Each node of the baked file or tree that has an entity, in the order of their indices.
+    pub fn nodes(&self) -> impl Iterator<Item = (usize, Entity)> + '_ {
+        (0..self.directory.len()).filter_map(|node| Some((node, self.entity(node)?)))
+    }
+
+    /// The entity of the first of those nodes that has this name. It searches them one by one.
+    pub fn find(&self, name: &str) -> Option<Entity> {
+        let entry =
+            self.directory.iter().flatten().find(|entry| entry.name.as_deref() == Some(name))?;
+        Some(self.entities[entry.position])
+    }
+
+    /// Despawns those of its entities that are left. Instances made from its prefabs stay.
+    ///
+    /// `world` must be the one that it was loaded into, since ids mean other entities elsewhere.
+    #[track_caller]
+    pub fn unload(self, world: &mut World) {
+        for entity in self.entities {
+            if world.is_living(entity) {
+                world.despawn(entity).expect("it is alive");
+            }
+        }
+    }
+}
+
+impl fmt::Debug for Baked {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Baked")
+            .field("entities", &self.len())
+            .field("warnings", &self.warnings)
+            .finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for Scene {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Scene").field("entities", &self.entities.len()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,171 @@
+//! The [`Bakery`]: which authoring types, bakers and systems there are.
+
+use std::any::{Any, TypeId};
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use disqualified::ShortName;
+use ecs_core::{
+    Component, IgnoreEnabled, IncludeDisabled, IncludePrefabs, Schedule, System, With, World,
+};
+use serde::de::DeserializeOwned;
+
+use crate::bake::{self, Bake, Baker, Source};
+use crate::baked::Baked;
+use crate::error::BakeError;
+use crate::import::{self, Notes, Registry};
+use crate::limits::Limits;
+use crate::tree::Tree;
+use crate::usage::TransformUsage;
+
+/// When a baking system runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum BakeStage {
+    /// Before any baker, on the empty baking world.
+    Pre,
+    /// After the bakers, once the entities have their transform components.
+    Main,
+    /// Last, once the linked entity groups are made.
+    Post,
+}
+
+/// A baker besides the type's own.
+pub(crate) struct ExtraBaker {
+    pub(crate) authoring: TypeId,
+    pub(crate) name: ShortName<'static>,
+    pub(crate) run: Box<dyn Fn(&dyn Any, &mut Baker) -> Result<(), BakeError> + Send + Sync>,
+}
+
+/// Bakes files and trees. Set it up once, and use it for any number of them.
+#[derive(Default)]
+#[must_use]
+pub struct Bakery {
+    pub(crate) registry: Registry,
+    pub(crate) bakers: Vec<ExtraBaker>,
+    pub(crate) systems: Vec<(BakeStage, Box<dyn Fn(&mut Schedule) + Send + Sync>)>,
+    /// Each removes one temporary type.
+    pub(crate) sweeps: Vec<fn(&mut World) -> Result<usize, ecs_core::Error>>,
+    pub(crate) every_node: Option<TransformUsage>,
+    pub(crate) limits: Limits,
+    pub(crate) prefab_folder: Option<PathBuf>,
+    scene: Option<usize>,
+}
+
+impl Bakery {
+    /// A bakery that knows no authoring types.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Reads the extras that have the name of `T`, without its module path, as a `T`.
+    ///
+    /// # Panics
+    ///
+    /// If the name stands for something else already.
+    #[track_caller]
+    pub fn with<T: Bake + DeserializeOwned>(self) -> Self {
+        self.with_named::<T>(&ShortName::of::<T>().to_string())
+    }
+
+    /// Reads the extras called `name` as a `T`. A type can have several names.
+    ///
+    /// # Panics
+    ///
+    /// If the name stands for something else already.
+    #[track_caller]
+    pub fn with_named<T: Bake + DeserializeOwned>(mut self, name: &str) -> Self {
+        self.registry.add::<T>(name);
+        self
+    }
+
+    /// Runs `baker` on every authoring component of type `T`, besides the type's own baker.
+    pub fn with_baker<T: Bake, F>(mut self, baker: F) -> Self
+    where
+        F: Fn(&T, &mut Baker) -> Result<(), BakeError> + Send + Sync + 'static,
+    {
+        self.bakers.push(ExtraBaker {
+            authoring: TypeId::of::<T>(),
+            name: ShortName::of::<F>(),
+            run: Box::new(move |value, context| {
+                baker(value.downcast_ref().expect("chosen by its type"), context)
+            }),
+        });
+        self
+    }
+
+    /// Runs a clone of `system` once per bake, on the baking world.
+    ///
+    /// It may change any entity, but those that it creates are not part of the result. As anywhere,
+    /// its queries see prefabs and disabled entities only if they ask to. Declare it with
+    /// `no_bootstrap`, or `Schedule::bootstrap` runs it in the game too.
+    pub fn with_system<S: System + Clone + Send + Sync>(
+        mut self,
+        stage: BakeStage,
+        system: S,
+    ) -> Self {
+        self.systems.push((stage, Box::new(move |schedule| _ = schedule.add(system.clone()))));
+        self
+    }
+
+    /// Removes the component `T` from the result. Bakers use such types to pass data to baking
+    /// systems.
+    pub fn with_temporary<T: Component>(mut self) -> Self {
+        type Hidden = (IncludePrefabs, IncludeDisabled, IgnoreEnabled);
+        self.sweeps.push(|world| world.select::<(With<T>, Hidden)>().remove::<T>());
+        self
+    }
+
+    /// Asks for the entity of every node with `usage`. Without this, a node has an entity only if
+    /// it has a mesh, a baker asks for it, or it links a carried entity to what carries it.
+    pub fn keep_every_node(self, usage: TransformUsage) -> Self {
+        Self { every_node: Some(usage), ..self }
+    }
+
+    /// Bakes the scene with this index. Without this, it is the file's default scene, or else its
+    /// first, or in a file without scenes all the nodes. Trees and prefab files are not affected.
+    pub fn scene(self, index: usize) -> Self {
+        Self { scene: Some(index), ..self }
+    }
+
+    /// Where the prefab files of bytes and trees are. Without this, they can name none.
+    pub fn prefab_folder(self, folder: impl Into<PathBuf>) -> Self {
+        Self { prefab_folder: Some(folder.into()), ..self }
+    }
+
+    /// Replaces the default limits.
+    pub fn limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    /// Bakes a `.gltf` or `.glb` file, which are told apart by their content.
+    ///
+    /// Buffers and images are not read, and no URL is ever fetched.
+    ///
+    /// # Errors
+    ///
+    /// See [`BakeErrorKind`](crate::BakeErrorKind).
+    pub fn bake_file(&self, path: impl AsRef<Path>) -> Result<Baked, BakeError> {
+        let path = path.as_ref();
+        let (tree, notes) = import::from_file(path, self.scene, &self.registry, &self.limits)?;
+        bake::run(self, Source::new(tree, Some(path.to_owned())), notes)
+    }
+
+    /// As [`bake_file`](Self::bake_file), for the content of a file.
+    pub fn bake_bytes(&self, bytes: &[u8]) -> Result<Baked, BakeError> {
+        let (tree, notes) = import::from_bytes(bytes, self.scene, &self.registry, &self.limits)?;
+        bake::run(self, Source::new(tree, None), notes)
+    }
+
+    /// As [`bake_file`](Self::bake_file), for a tree built in code.
+    pub fn bake_tree(&self, tree: &Tree) -> Result<Baked, BakeError> {
+        bake::run(self, Source::new(tree.clone(), None), Notes::default())
+    }
+}
+
+impl fmt::Debug for Bakery {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names: Vec<_> = self.registry.names().collect();
+        f.debug_struct("Bakery").field("authoring", &names).finish_non_exhaustive()
+    }
+}

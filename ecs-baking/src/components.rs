@@ -1,0 +1,55 @@
+//! The components that baking itself adds or acts on.
+
+use std::fmt;
+use std::ops::Deref;
+use std::sync::Arc;
+
+use ecs_core::Component;
+
+/// The name of the node that an entity was baked from, exactly as it was written. It derefs to
+/// `str`. Entities of unnamed nodes, and additional entities, have none.
+#[derive(Component, Clone, Debug, PartialEq, Eq, Hash)]
+pub struct NodeName(pub(crate) Arc<str>);
+
+impl Deref for NodeName {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for NodeName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// The node that an entity was baked from. Additional entities have none.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct NodeIndex {
+    /// 0 for the file or tree that was baked. See [`Baked::file`](crate::Baked::file).
+    pub file: usize,
+    /// An index into that file's `nodes`.
+    pub node: usize,
+}
+
+/// The mesh of an entity's node, for a renderer to look up.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct MeshIndex {
+    /// 0 for the file or tree that was baked. See [`Baked::file`](crate::Baked::file).
+    pub file: usize,
+    /// An index into that file's `meshes`.
+    pub mesh: usize,
+}
+
+/// Marks the entities of a static node. They never move, and of the transform components have at
+/// most `LocalToWorld`.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Static;
+
+/// Leaves an entity out of the result. Baking systems still see it.
+///
+/// References to it become null, and its children stay where they are in the world.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct BakingOnly;

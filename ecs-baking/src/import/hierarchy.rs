@@ -1,0 +1,98 @@
+//! Checks that a file's nodes form a forest, and picks the scene.
+
+use super::document::{Document, NodeData};
+use crate::error::{BakeError, BakeErrorKind, label};
+
+fn refuse(nodes: &[NodeData], index: usize, cause: impl std::fmt::Display) -> BakeError {
+    BakeErrorKind::Malformed.because(cause).at_node(index, nodes[index].name.as_deref())
+}
+
+/// The parent of each node.
+pub(super) fn parents(nodes: &[NodeData]) -> Result<Vec<Option<usize>>, BakeError> {
+    let name = |index: usize| label("node", index, nodes[index].name.as_deref());
+    let mut parents = vec![None; nodes.len()];
+    for (index, node) in nodes.iter().enumerate() {
+        for &child in &node.children {
+            let (culprit, cause) = match parents.get_mut(child).map(|parent| parent.replace(index))
+            {
+                None => (
+                    index,
+                    format!("its child {child} does not exist; the file has {} nodes", nodes.len()),
+                ),
+                Some(_) if child == index => {
+                    (index, "it is its own child, which is a loop".to_owned())
+                }
+                Some(None) => continue,
+                Some(Some(first)) if first == index => {
+                    (index, format!("it lists {} twice", name(child)))
+                }
+                Some(Some(first)) => {
+                    (child, format!("it has two parents, {} and {}", name(first), name(index)))
+                }
+            };
+            return Err(refuse(nodes, culprit, cause));
+        }
+    }
+    match find_loop(&parents) {
+        Some(index) => Err(refuse(nodes, index, "it is its own ancestor, which is a loop")),
+        None => Ok(parents),
+    }
+}
+
+/// A node on a loop. Each climb ends at the first node that any climb has passed.
+fn find_loop(parents: &[Option<usize>]) -> Option<usize> {
+    let mut passed_by = vec![None; parents.len()];
+    (0..parents.len()).find_map(|start| {
+        let mut node = start;
+        while passed_by[node].is_none() {
+            passed_by[node] = Some(start);
+            node = parents[node]?;
+        }
+        (passed_by[node] == Some(start)).then_some(node)
+    })
+}
+
+/// The roots of the `wanted` scene, or else of the default one, or else of the first. In a file
+/// without scenes, they are all the nodes that have no parent.
+pub(super) fn roots(
+    document: &Document,
+    parents: &[Option<usize>],
+    wanted: Option<usize>,
+) -> Result<Vec<usize>, BakeError> {
+    let Document { scene: default, scenes, nodes, .. } = document;
+    let index = match wanted.or(*default) {
+        None if scenes.is_empty() => {
+            return Ok((0..nodes.len()).filter(|&node| parents[node].is_none()).collect());
+        }
+        index => index.unwrap_or(0),
+    };
+    let scene = scenes.get(index).ok_or_else(|| {
+        let kind = wanted.map_or(BakeErrorKind::Malformed, |_| BakeErrorKind::InvalidReference);
+        kind.because(format!(
+            "scene {index} does not exist; the file has {}, numbered from 0",
+            scenes.len()
+        ))
+    })?;
+    let mut listed = vec![false; nodes.len()];
+    for &root in &scene.nodes {
+        let Some(parent) = parents.get(root) else {
+            let cause = format!(
+                "scene {index}: its node {root} does not exist; the file has {} nodes",
+                nodes.len()
+            );
+            return Err(BakeErrorKind::Malformed.because(cause));
+        };
+        if let &Some(parent) = parent {
+            let parent = label("node", parent, nodes[parent].name.as_deref());
+            return Err(refuse(
+                nodes,
+                root,
+                format!("it is a root of scene {index} and also a child of {parent}"),
+            ));
+        }
+        if std::mem::replace(&mut listed[root], true) {
+            return Err(refuse(nodes, root, format!("scene {index} lists it twice")));
+        }
+    }
+    Ok(scene.nodes.clone())
+}

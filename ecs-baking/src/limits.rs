@@ -1,0 +1,37 @@
+//! How much one bake may take on.
+
+use crate::error::{BakeError, BakeErrorKind};
+
+/// The sizes past which a bake is refused. Change a field of the default, and pass it to
+/// [`Bakery::limits`](crate::Bakery::limits).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// The bytes of one file. The default is 2 GiB.
+    pub file_bytes: usize,
+    /// The nodes of all files together, and the meshes or scenes of one. The default is 10 million.
+    pub nodes: usize,
+    /// The files that are read as prefabs. The default is 10,000.
+    pub prefab_files: usize,
+    /// The members of all linked entity groups together. The default is 50 million.
+    pub linked_entities: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            file_bytes: 2 << 30,
+            nodes: 10_000_000,
+            prefab_files: 10_000,
+            linked_entities: 50_000_000,
+        }
+    }
+}
+
+/// Refuses a `count` of `things` that is above `limit`.
+pub(crate) fn check(count: usize, limit: usize, things: &str) -> Result<(), BakeError> {
+    if count > limit {
+        return Err(BakeErrorKind::TooLarge.because(format!("past the limit of {limit} {things}")));
+    }
+    Ok(())
+}

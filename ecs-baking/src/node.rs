@@ -1,0 +1,163 @@
+//! One authoring object.
+
+use std::any::Any;
+use std::fmt;
+use std::sync::Arc;
+
+use disqualified::ShortName;
+use glam::{Mat3, Mat4, Quat, Vec3, Vec4};
+
+use crate::bake::Bake;
+use crate::pose::Pose;
+
+/// An authoring component of any type. The nodes of one mesh share those of the mesh.
+#[derive(Clone)]
+pub(crate) struct Authoring {
+    pub(crate) name: ShortName<'static>,
+    pub(crate) value: Arc<dyn Bake>,
+}
+
+impl Authoring {
+    pub(crate) fn new<T: Bake>(value: T) -> Self {
+        Self { name: ShortName::of::<T>(), value: Arc::new(value) }
+    }
+
+    pub(crate) fn as_any(&self) -> &dyn Any {
+        &*self.value
+    }
+}
+
+impl fmt::Debug for Authoring {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.name)
+    }
+}
+
+/// An authoring object: a pose, perhaps a name and a mesh, and authoring components.
+///
+/// Build one to put it in a [`Tree`](crate::Tree). A [`Baker`](crate::Baker) shows those of a file
+/// in the same form. The default is an unnamed node at the origin.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Node {
+    pub(crate) name: Option<Arc<str>>,
+    pub(crate) pose: Pose,
+    /// Why a part of the pose could not be taken, for the bake to report.
+    pub(crate) flaw: Option<&'static str>,
+    pub(crate) mesh: Option<usize>,
+    pub(crate) is_active: bool,
+    pub(crate) is_static: bool,
+    pub(crate) authoring: Vec<Authoring>,
+}
+
+impl Default for Node {
+    fn default() -> Self {
+        Self {
+            name: None,
+            pose: Pose::IDENTITY,
+            flaw: None,
+            mesh: None,
+            is_active: true,
+            is_static: false,
+            authoring: Vec::new(),
+        }
+    }
+}
+
+impl Node {
+    /// A named node at the origin.
+    pub fn new(name: impl Into<Arc<str>>) -> Self {
+        Self { name: Some(name.into()), ..Self::default() }
+    }
+
+    /// Adds an authoring component. Its type need not be registered with the bakery.
+    pub fn with(mut self, authoring: impl Bake) -> Self {
+        self.authoring.push(Authoring::new(authoring));
+        self
+    }
+
+    /// With another position, relative to the parent.
+    pub fn with_position(mut self, position: impl Into<Vec3>) -> Self {
+        let position = position.into();
+        self.pose.position = position;
+        self.require(position.is_finite(), "its translation is not finite")
+    }
+
+    /// With another rotation, which is made unit.
+    pub fn with_rotation(mut self, rotation: Quat) -> Self {
+        let unit = Vec4::from(rotation).try_normalize();
+        self.pose.rotation = unit.map_or(Quat::IDENTITY, Quat::from_vec4);
+        self.require(unit.is_some(), "its rotation has no length")
+            .require(rotation.length().is_finite(), "its rotation is not finite")
+    }
+
+    /// With another scale along each axis.
+    pub fn with_scale(mut self, scale: impl Into<Vec3>) -> Self {
+        let scale = scale.into();
+        self.pose.stretch = Mat3::from_diagonal(scale);
+        self.require(scale.is_finite(), "its scale is not finite")
+    }
+
+    /// With the position, rotation, scale and shear of an affine matrix.
+    pub fn with_matrix(mut self, matrix: Mat4) -> Self {
+        let pose = Pose::from_matrix(matrix);
+        self.pose = pose.unwrap_or(Pose::IDENTITY);
+        self.require(
+            pose.is_some(),
+            "the last row of its matrix is not 0, 0, 0, 1; list it column by column",
+        )
+        .require(matrix.is_finite(), "its matrix is not finite")
+    }
+
+    /// With a mesh, which makes it [`RENDERABLE`](crate::TransformUsage::RENDERABLE).
+    pub fn with_mesh(self, mesh: usize) -> Self {
+        Self { mesh: Some(mesh), ..self }
+    }
+
+    /// Active or not. The entities of an inactive node and of its descendants get `Disabled`.
+    pub fn with_active(self, is_active: bool) -> Self {
+        Self { is_active, ..self }
+    }
+
+    /// Static or not. The entities of a static node get [`Static`](crate::Static).
+    pub fn with_static(self, is_static: bool) -> Self {
+        Self { is_static, ..self }
+    }
+
+    /// Its name.
+    pub fn name(&self) -> Option<&str> {
+        self.name.as_deref()
+    }
+
+    /// The index of its mesh.
+    pub fn mesh(&self) -> Option<usize> {
+        self.mesh
+    }
+
+    /// Its transform, relative to the parent.
+    pub fn matrix(&self) -> Mat4 {
+        self.pose.matrix()
+    }
+
+    /// Its own flag, whatever those of its ancestors are.
+    pub fn is_active(&self) -> bool {
+        self.is_active
+    }
+
+    /// Whether it is static.
+    pub fn is_static(&self) -> bool {
+        self.is_static
+    }
+
+    /// Its first authoring component of type `T`.
+    pub fn get<T: Bake>(&self) -> Option<&T> {
+        self.authoring.iter().find_map(|authoring| authoring.as_any().downcast_ref())
+    }
+
+    fn require(mut self, condition: bool, flaw: &'static str) -> Self {
+        if !condition {
+            self.flaw = Some(flaw);
+        }
+        self
+    }
+}
