@@ -1,0 +1,81 @@
+//! Each value is dropped once, even when `Drop` or `Clone` panics.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use ecs_core::prelude::*;
+
+use crate::common::*;
+
+/// Counted by its `Arc`, which holds the number of clones that may still be made.
+#[derive(Component)]
+struct Counted {
+    clones_left: Arc<AtomicUsize>,
+    explodes: bool,
+}
+
+fn counted(clones_left: &Arc<AtomicUsize>, explodes: bool) -> Counted {
+    Counted { clones_left: clones_left.clone(), explodes }
+}
+
+impl Clone for Counted {
+    fn clone(&self) -> Self {
+        assert!(self.clones_left.fetch_sub(1, Relaxed) > 0, "clone failed");
+        counted(&self.clones_left, false)
+    }
+}
+
+impl Drop for Counted {
+    fn drop(&mut self) {
+        assert!(!self.explodes, "drop failed");
+    }
+}
+
+#[test]
+fn panic_in_drop_leaves_every_entity_whole() {
+    let changes: [fn(&mut World, Entity); 7] = [
+        |world, id| world.insert(id, (counted(&Arc::default(), false), Tag)).unwrap(),
+        |world, id| world.set(id, counted(&Arc::default(), false)).unwrap(),
+        |world, id| world.remove::<Counted>(id).unwrap(),
+        |world, id| world.despawn(id).unwrap(),
+        |world, _| _ = world.select::<()>().remove::<Counted>(),
+        |world, _| _ = world.select::<()>().despawn(),
+        |world, _| world.clear(),
+    ];
+    for (change, count) in changes.into_iter().flat_map(|change| [(change, 5), (change, 200)]) {
+        let (mut world, live) = (world(), Arc::default());
+        let ids = world.spawn_batch((0..count).map(|i| (Health(i), counted(&live, i == 2))));
+        assert_panics(|| change(&mut world, ids[2]), &["drop failed"]);
+        assert_eq!(world.query::<&Health, ()>().count(), world.len());
+        for (&id, i) in ids.iter().zip(0..).filter(|(id, _)| world.contains(**id)) {
+            assert_eq!(world.get(id), Some(&Health(i)));
+        }
+        drop(world);
+        assert_eq!(Arc::strong_count(&live), 1);
+    }
+}
+
+#[test]
+fn panic_in_clone_creates_nothing() {
+    let (mut world, live) = (world(), Arc::new(AtomicUsize::new(2)));
+    let source = world.spawn((Health(1), counted(&live, false), Buffer::from([Item(0); 9])));
+    assert_panics(|| world.instantiate_batch(source, 5), &["clone failed"]);
+    assert_eq!((world.len(), matching::<With<Counted>>(&mut world)), (1, vec![source]));
+    assert_eq!(Arc::strong_count(&live), 2);
+}
+
+#[test]
+fn overwritten_unplayed_and_half_built_values_are_dropped_once() {
+    let (mut world, live) = (world(), Arc::default());
+    let entity = world.spawn(counted(&live, false));
+    world.insert(entity, counted(&live, false)).unwrap();
+    let mut commands = CommandBuffer::new();
+    commands.spawn(counted(&live, false));
+    drop(commands);
+    assert_eq!(Arc::strong_count(&live), 2);
+    let failing = (0..5).inspect(|&i| assert!(i < 3, "no more")).map(|_| counted(&live, false));
+    assert_panics(|| world.spawn_batch(failing), &["no more"]);
+    assert_eq!((world.len(), Arc::strong_count(&live)), (4, 5));
+    drop(world);
+    assert_eq!(Arc::strong_count(&live), 1);
+}

@@ -1,0 +1,14 @@
+//! The data model, through the public API.
+
+mod aspects;
+mod bad_input;
+mod common;
+mod components;
+mod destructors;
+mod entities;
+mod parallel;
+mod prefabs;
+mod queries;
+mod tables;
+mod versions;
+mod write_groups;

@@ -1,0 +1,140 @@
+//! Instantiation, linked groups and copies between worlds.
+
+use ecs_core::prelude::*;
+
+use crate::common::*;
+
+#[derive(Component, Clone, Debug, PartialEq)]
+struct Targets(Vec<Entity>);
+
+fn members(world: &World, owner: Entity) -> Vec<Entity> {
+    world.get::<Buffer<LinkedEntityGroup>>(owner).unwrap().iter().map(|it| it.0).collect()
+}
+
+/// An owner whose group lists a member, whose own group lists a third entity.
+fn nested_groups(world: &mut World) -> [Entity; 3] {
+    let [owner, member, inner] = [0, 1, 2].map(|i| world.spawn(Health(i)));
+    link(world, owner, &[owner, member]);
+    link(world, member, &[member, inner]);
+    [owner, member, inner]
+}
+
+#[test]
+fn instance_has_everything_but_prefab_and_cleanup() {
+    let mut world = world();
+    let source = spawn_unshielded(&mut world);
+    let items = Buffer::from([Item(1); 5]);
+    world.insert(source, (Prefab, Disabled, Handle(1), Team(2), items.clone())).unwrap();
+    let copy = world.instantiate(source).unwrap();
+    world.get_mut::<Buffer<Item>>(source).unwrap().clear();
+    assert_eq!((world.get(copy), world.get(copy)), (Some(&items), Some(&Team(2))));
+    assert!(!world.is_enabled::<Shield>(copy).unwrap() && world.has::<Disabled>(copy));
+    assert!(!world.has::<Prefab>(copy) && !world.has::<Handle>(copy));
+}
+
+#[test]
+fn references_to_members_are_remapped_per_instance_in_every_kind() {
+    #[derive(Component, Clone, PartialEq, Eq, Hash)]
+    #[component(shared)]
+    struct Leader(Entity);
+    #[derive(Component, Clone)]
+    #[component(managed)]
+    struct Camera(Entity);
+    let mut world = world();
+    let [owner, member, inner] = nested_groups(&mut world);
+    let targets = Targets(vec![owner, inner, Entity::NULL]);
+    world.insert(member, (targets, Leader(owner), Camera(member))).unwrap();
+    for root in world.instantiate_batch(owner, 70).unwrap() {
+        let copy = members(&world, root)[1];
+        assert_eq!(world.get(copy), Some(&Targets(vec![root, inner, Entity::NULL])));
+        assert_eq!(world.get::<Leader>(copy).unwrap().0, root);
+        assert_eq!(world.get::<Camera>(copy).unwrap().0, copy);
+    }
+    assert_eq!(world.len(), 3 + 140, "the member's own group is not followed");
+}
+
+#[test]
+fn reference_to_itself_is_remapped_without_a_group() {
+    let mut world = world();
+    let source = world.spawn(());
+    world.insert(source, Targets(vec![source])).unwrap();
+    let copy = world.instantiate(source).unwrap();
+    assert_eq!(world.get(copy), Some(&Targets(vec![copy])));
+}
+
+#[test]
+fn malformed_group_is_not_instantiated() {
+    let mut world = world();
+    let [owner, dead, residue] = [(); 3].map(|()| world.spawn(Handle(0)));
+    world.remove::<Handle>(dead).unwrap();
+    [dead, residue].into_iter().for_each(|entity| world.despawn(entity).unwrap());
+    for (group, cause) in [
+        (&[][..], "must start with itself"),
+        (&[residue, owner], "must start with itself"),
+        (&[owner, dead], "was despawned"),
+        (&[owner, residue], "was despawned"),
+    ] {
+        link(&mut world, owner, group);
+        assert_refused(world.instantiate(owner), &[&owner.to_string(), cause]);
+        assert_eq!(world.len(), 2);
+    }
+}
+
+#[test]
+fn despawn_follows_nested_and_circular_groups_and_no_other_reference() {
+    let mut world = world();
+    let [owner, _, inner] = nested_groups(&mut world);
+    let bystander = world.spawn(Targets(vec![owner]));
+    world.insert(owner, Targets(vec![bystander])).unwrap();
+    link(&mut world, inner, &[inner, owner]);
+    world.despawn(owner).unwrap();
+    assert_eq!(world.entities().collect::<Vec<_>>(), [bystander]);
+}
+
+#[test]
+fn despawned_member_stays_listed_and_is_skipped() {
+    let mut world = world();
+    let [owner, member, _] = nested_groups(&mut world);
+    world.despawn(member).unwrap();
+    assert_eq!(members(&world, owner), [owner, member]);
+    world.despawn(owner).unwrap();
+    assert!(world.is_empty());
+}
+
+#[test]
+fn despawning_a_selection_refuses_to_tear_a_group() {
+    let mut world = world();
+    let [owner, member, _] = nested_groups(&mut world);
+    world.insert(owner, Tag).unwrap();
+    let result = world.select::<With<Tag>>().despawn();
+    assert_refused(result, &[&owner.to_string(), &member.to_string()]);
+    assert_eq!(world.select::<With<Health>>().despawn().unwrap(), 3);
+}
+
+#[test]
+fn deactivating_reaches_one_level_and_only_when_the_owner_changes() {
+    let mut world = world();
+    let [owner, member, inner] = nested_groups(&mut world);
+    world.set_active(owner, false).unwrap();
+    assert_eq!(matching::<()>(&mut world), [inner]);
+    world.remove::<Disabled>(member).unwrap();
+    world.set_active(owner, false).unwrap();
+    assert!(!world.has::<Disabled>(member));
+    world.set_active(owner, true).unwrap();
+    assert_eq!(matching::<()>(&mut world).len(), 3);
+}
+
+#[test]
+fn copy_into_another_world_remaps_listed_ids_and_nulls_the_rest() {
+    let (mut source, mut target) = (world(), world());
+    target.spawn_batch([Tag; 5]);
+    let (outside, a) = (source.spawn(()), spawn_unshielded(&mut source));
+    let b = source.spawn((Targets(vec![a, outside]), Handle(1), Team(3), Prefab));
+    let ids = target.copy_from(&source, &[b, a]).unwrap();
+    assert_eq!(target.get(ids[0]), Some(&Targets(vec![ids[1], Entity::NULL])));
+    assert_eq!((target.get(ids[0]), target.get::<Handle>(ids[0])), (Some(&Team(3)), None));
+    assert!(target.has::<Prefab>(ids[0]) && !target.is_enabled::<Shield>(ids[1]).unwrap());
+    assert_refused(target.copy_from(&source, &[a, a]), &["listed twice"]);
+    assert_refused(target.copy_from(&source, &[a, Entity::NULL]), &["no such entity"]);
+    assert_eq!((target.copy_from(&source, &[]).unwrap(), target.len()), (vec![], 7));
+}

@@ -1,0 +1,103 @@
+//! Chunk sizes, alignment, bulk moves and memory.
+
+use std::sync::Arc;
+
+use ecs_core::prelude::*;
+
+use crate::common::*;
+
+#[derive(Component, Clone)]
+struct Bytes<const N: usize>([u8; N]);
+
+#[test]
+fn chunk_holds_a_power_of_two_of_rows_and_at_least_one() {
+    fn check<const N: usize>(capacity: usize) {
+        let mut world = world();
+        let ids = world.spawn_batch((0..130).map(|i| (Bytes([i; N]), Tag, Team(0))));
+        let info = world.archetype_of(ids[0]).unwrap();
+        assert_eq!(
+            (info.chunk_capacity(), info.chunk_count()),
+            (capacity, 130_usize.div_ceil(capacity))
+        );
+        world.despawn(ids[0]).unwrap();
+        let first = world.query::<&Bytes<N>, ()>().iter().next().unwrap().0[N - 1];
+        assert_eq!(first, 129, "the last row fills the hole");
+    }
+    check::<96>(128);
+    check::<200>(64);
+    check::<1000>(16);
+    check::<20_000>(1);
+}
+
+#[test]
+fn over_aligned_components_are_aligned() {
+    #[derive(Component, Clone)]
+    #[repr(align(32))]
+    struct Empty;
+    #[derive(Component, Clone)]
+    #[repr(align(128))]
+    struct Line(u8);
+    #[system]
+    fn record(mut commands: Commands) {
+        commands.spawn((Health(0), Empty, Line(7)));
+    }
+    let mut world = world();
+    world.spawn_batch(vec![(Empty, Line(7)); 200]);
+    world.run_system(RecordSystem).unwrap();
+    let query = world.query::<(&Empty, &Line), ()>();
+    assert!(query.chunks().all(|(_, (a, b))| a.as_ptr().is_aligned() && b.as_ptr().is_aligned()));
+    assert_eq!(query.iter().filter(|(_, line)| line.0 == 7).count(), 201);
+}
+
+#[test]
+fn whole_tables_and_partial_runs_move_with_their_values_and_bits() {
+    for count in [63, 64, 65, 300] {
+        let mut world = world();
+        let ids = world.spawn_batch((0..count).map(|i| (Health(i), Shield(i))));
+        let is_on = |i: u32| i % 50 < 37;
+        ids.iter().zip(0..).for_each(|(&id, i)| world.set_enabled::<Shield>(id, is_on(i)).unwrap());
+        world.select::<()>().insert(Bytes([1; 900])).unwrap();
+        world.select::<With<Shield>>().insert(Tag).unwrap();
+        world.select::<()>().remove::<Bytes<900>>().unwrap();
+        for (&id, i) in ids.iter().zip(0..) {
+            assert_eq!(world.get(id), Some(&Health(i)));
+            assert_eq!(
+                [world.has::<Tag>(id), world.is_enabled::<Shield>(id).unwrap()],
+                [is_on(i); 2]
+            );
+        }
+    }
+}
+
+#[test]
+fn memory_of_emptied_tables_is_reused_and_can_be_given_back() {
+    fn fill_and_empty(world: &mut World, bundle: impl Bundle + Clone) -> usize {
+        world.spawn_batch(std::iter::repeat_n(bundle, 50_000));
+        let peak = world.allocated_bytes();
+        world.select::<()>().despawn().unwrap();
+        peak
+    }
+    let mut world = world();
+    let first = fill_and_empty(&mut world, Health(0));
+    let later = [
+        fill_and_empty(&mut world, (Health(0), Tag)),
+        fill_and_empty(&mut world, Shield(0)),
+        fill_and_empty(&mut world, (Shield(0), Team(0))),
+    ];
+    assert!(later.iter().all(|&peak| peak < first * 3 / 2), "{first}, then {later:?}");
+    world.shrink_to_fit();
+    assert_eq!(world.allocated_bytes(), 0);
+}
+
+#[test]
+fn unused_shared_values_are_freed_and_empty_tables_are_not_visited() {
+    #[derive(Component, PartialEq, Eq, Hash)]
+    #[component(shared)]
+    struct Mesh(u32, Arc<()>);
+    let (mut world, live) = (world(), Arc::new(()));
+    world.spawn_batch((0..500).map(|i| (Health(i), Mesh(i, live.clone()))));
+    assert_eq!(world.query::<&Health, ()>().chunk_count(), 500);
+    world.select::<()>().remove::<Mesh>().unwrap();
+    assert_eq!(world.query::<&Health, ()>().unfiltered_chunk_count(), 4);
+    assert_eq!(Arc::strong_count(&live), 1);
+}

@@ -1,0 +1,149 @@
+//! Change and order versions.
+
+use ecs_core::prelude::*;
+
+use crate::common::*;
+
+/// Logs how many entities it finds changed, and writes to them.
+#[derive(Default)]
+struct Watcher {
+    seen: Vec<usize>,
+    versions: Vec<(u64, u64)>,
+}
+
+#[system]
+impl Watcher {
+    fn update(&mut self, mut changed: Query<&mut Health, Changed<Health>>, state: SystemState) {
+        self.seen.push(changed.iter_mut().map(|health| health.0 += 1).count());
+        self.versions.push((state.last_version(), state.version()));
+    }
+}
+
+#[test]
+fn system_sees_everything_first_then_each_foreign_write_once_across_pauses() {
+    let (mut world, mut schedule) = (world(), Schedule::new());
+    assert_eq!(world.version(), 1);
+    let ids = world.spawn_batch([Health(0); 130]);
+    schedule.add(Watcher::default());
+    for frame in 0..14 {
+        schedule.set_enabled::<Watcher>(!(2..12).contains(&frame));
+        if frame == 5 {
+            world.set(ids[129], Health(9)).unwrap();
+        }
+        schedule.update(&mut world, 0.1).unwrap();
+    }
+    let watcher = schedule.get::<Watcher>().unwrap();
+    assert_eq!(watcher.seen, [130, 0, 2, 0]);
+    assert_eq!(watcher.versions[0].0, 0);
+    assert!(watcher.versions.windows(2).all(|it| it[1].0 == it[0].1 && it[1].1 > it[0].1));
+}
+
+#[test]
+fn fixed_step_system_sees_each_change_and_removal_once() {
+    #[derive(Default)]
+    struct Tally(usize, usize);
+    #[system(group = FixedStep)]
+    impl Tally {
+        fn update(
+            &mut self,
+            changed: Query<Entity, Changed<Health>>,
+            gone: Query<Entity, (With<Handle>, Without<Health>)>,
+            mut commands: Commands<EndFixedStep>,
+        ) {
+            self.0 += changed.count();
+            self.1 += gone.iter().map(|entity| commands.remove::<Handle>(entity)).count();
+        }
+    }
+    let (mut world, mut schedule) = (world(), Schedule::new());
+    schedule.add(Tally::default()).set_step::<FixedStep>(0.0625);
+    let entity = world.spawn(Health(0));
+    for i in 0..3 {
+        world.set(entity, Health(i)).unwrap();
+        let doomed = world.spawn((Health(0), Handle(i)));
+        world.despawn(doomed).unwrap();
+        for delta in [0.0, 0.1875] {
+            schedule.update(&mut world, delta).unwrap();
+        }
+    }
+    let tally = schedule.get::<Tally>().unwrap();
+    assert_eq!((tally.0, tally.1, world.len()), (3, 3, 1));
+}
+
+#[test]
+fn write_access_stamps_and_nothing_else_does() {
+    #[system(parallel)]
+    fn visit(_shield: &mut Shield) {}
+    let accesses: [(bool, fn(&mut World, Entity)); 9] = [
+        (true, |world, id| _ = world.get_mut::<Shield>(id)),
+        (true, |world, id| world.set_enabled::<Shield>(id, true).unwrap()),
+        (true, |world, id| _ = world.query::<&mut Shield, ()>().get_mut(id)),
+        (true, |world, _| world.query::<&mut Shield, ()>().iter_mut().for_each(drop)),
+        (true, |world, _| world.run_system(VisitSystem).unwrap()),
+        (false, |world, id| _ = world.get::<Shield>(id)),
+        (false, |world, _| world.query::<&mut Shield, ()>().iter().for_each(drop)),
+        (false, |world, _| _ = world.query::<&mut Shield, ()>().count()),
+        (false, |world, _| {
+            world.query::<&mut Shield, WithDisabled<Shield>>().iter_mut().for_each(drop);
+        }),
+    ];
+    for (case, (stamps, access)) in accesses.into_iter().enumerate() {
+        let mut world = world();
+        let entity = world.spawn(Shield(0));
+        let since = world.checkpoint();
+        access(&mut world, entity);
+        assert_eq!(world.change_version::<Shield>(entity) > Some(since), stamps, "case {case}");
+        assert_eq!(world.order_version(entity), Some(since));
+    }
+}
+
+#[test]
+fn arriving_stamps_values_and_leaving_stamps_only_the_order() {
+    let mut world = world();
+    let [stays, leaves] = [0, 1].map(|i| world.spawn(Health(i)));
+    let (since, structure) = (world.checkpoint(), world.structure_version::<Health>());
+    world.spawn(Tag);
+    assert_eq!(world.structure_version::<Health>(), structure);
+    world.despawn(leaves).unwrap();
+    assert_ne!(world.structure_version::<Health>(), structure);
+    assert_eq!(world.change_version::<Health>(stays), Some(since));
+    assert!(world.query::<Entity, OrderChanged>().set_since(since).contains(stays));
+    world.instantiate(stays).unwrap();
+    assert_eq!(world.change_version::<Health>(stays), Some(since + 1));
+}
+
+#[test]
+fn moved_entities_keep_the_newer_version_and_stamp_what_is_new() {
+    for count in [1, 200] {
+        let mut world = world();
+        let entity = world.spawn_batch(vec![(Health(0), Team(0)); count])[0];
+        let old = world.checkpoint();
+        world.select::<()>().insert((Tag, Team(1))).unwrap();
+        assert_eq!(world.change_version::<Health>(entity), Some(old));
+        assert_eq!(world.change_version::<Tag>(entity), Some(old + 1));
+        assert_eq!(world.change_version::<Team>(entity), Some(old + 1));
+        world.spawn((Health(0), Team(1)));
+        world.checkpoint();
+        world.remove::<Tag>(entity).unwrap();
+        assert_eq!(world.change_version::<Health>(entity), Some(old + 1));
+    }
+}
+
+#[test]
+fn tracked_rows_narrow_a_change_to_the_rows_written() {
+    #[derive(Component, Clone)]
+    #[component(track_rows)]
+    struct Pose;
+    fn touched(world: &mut World, since: u64) -> Vec<usize> {
+        let mut query = world.query::<&Pose, ()>();
+        query.set_since(since).chunks().flat_map(|(chunk, _)| chunk.touched::<Pose>()).collect()
+    }
+    let mut world = world();
+    let ids = world.spawn_batch(vec![Pose; 100]);
+    assert_eq!(touched(&mut world, 0).len(), 100);
+    for row in [3, 70] {
+        let since = world.checkpoint();
+        world.set(ids[row], Pose).unwrap();
+        assert_eq!(touched(&mut world, since), [row]);
+    }
+    assert_eq!(touched(&mut world, 0).len(), 100, "a reader that fell behind misses nothing");
+}
