@@ -79,7 +79,7 @@ impl World {
     }
 
     /// Removes or adds [`Disabled`] on an entity, and on the members of its group. Nothing happens
-    /// if the entity itself is in that state already.
+    /// if the entity itself is in that state already, or was despawned and only awaits cleanup.
     ///
     /// # Errors
     ///
@@ -87,7 +87,7 @@ impl World {
     #[track_caller]
     pub fn set_active(&mut self, entity: Entity, active: bool) -> Result<(), Error> {
         self.locate(entity, || if active { "activate" } else { "deactivate" }.to_owned())?;
-        if self.has::<Disabled>(entity) != active {
+        if !self.is_living(entity) || self.has::<Disabled>(entity) != active {
             return Ok(());
         }
         self.with_scratch(|world, [members, _]| {

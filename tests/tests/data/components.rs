@@ -167,3 +167,31 @@ fn singleton_needs_exactly_one_visible_owner() {
     assert_refused(world.find_single::<Health>(), &[&owner, "both"]);
     assert_refused(world.spawn_single(Shield(0)), &["`Shield`", "enableable"]);
 }
+
+#[test]
+fn buffer_may_keep_nothing_inline() {
+    #[derive(Component, Clone, Debug, PartialEq)]
+    #[component(buffer = 0)]
+    struct Name(String);
+    let mut world = world();
+    let source = world.spawn(Buffer::<Name>::new());
+    world.get_mut::<Buffer<Name>>(source).unwrap().push(Name("orc".into()));
+    let copy = world.instantiate(source).unwrap();
+    assert_eq!(world.get(copy), Some(&Buffer::from([Name("orc".into())])));
+}
+
+#[test]
+fn archetype_can_have_more_than_sixteen_shared_types() {
+    #[derive(Component, PartialEq, Eq, Hash)]
+    #[component(shared)]
+    struct Layer<const N: usize>(usize);
+    let mut world = world();
+    let entity = world.spawn(());
+    macro_rules! check {
+        ($($n:literal)*) => {
+            $(world.insert(entity, Layer::<$n>($n)).unwrap();)*
+            $(assert_eq!(world.get::<Layer<$n>>(entity).unwrap().0, $n);)*
+        };
+    }
+    check!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16);
+}

@@ -95,3 +95,16 @@ fn debug_shows_components_and_occupancy() {
     assert_eq!(format!("{:?}", world.debug(entity)), format!("{entity} {{Shield(0) (disabled)}}"));
     assert!(format!("{world:?}").contains("[Shield]: 1 in 1 x 128 rows"), "{world:?}");
 }
+
+#[test]
+fn schedule_refuses_another_world() {
+    #[system]
+    fn heal(mut wounded: Query<&mut Health>) {
+        wounded.iter_mut().for_each(|health| health.0 += 1);
+    }
+    let (mut home, mut away, mut schedule) = (world(), world(), Schedule::new());
+    let entity = away.spawn((Shield(0), Health(0)));
+    schedule.add(HealSystem).update(&mut home, 0.1).unwrap();
+    assert_refused(schedule.update(&mut away, 0.1), &["world"]);
+    assert_eq!(away.get(entity), Some(&Health(0)));
+}

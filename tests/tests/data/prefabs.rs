@@ -138,3 +138,81 @@ fn copy_into_another_world_remaps_listed_ids_and_nulls_the_rest() {
     assert_refused(target.copy_from(&source, &[a, Entity::NULL]), &["no such entity"]);
     assert_eq!((target.copy_from(&source, &[]).unwrap(), target.len()), (vec![], 7));
 }
+
+#[test]
+fn deactivating_does_not_hide_a_despawned_entity_from_cleanup() {
+    let mut world = world();
+    let entity = world.spawn(Handle(0));
+    world.despawn(entity).unwrap();
+    world.set_active(entity, false).unwrap();
+    assert_eq!(matching::<With<Handle>>(&mut world), [entity]);
+}
+
+#[test]
+fn tag_is_copied_without_being_clone() {
+    #[derive(Component)]
+    struct Boss;
+    let mut world = world();
+    let source = world.spawn(Boss);
+    let copy = world.instantiate(source).unwrap();
+    assert!(world.has::<Boss>(copy));
+}
+
+#[test]
+fn large_group_copies_a_member_that_is_listed_twice_once() {
+    let mut world = world();
+    let mut group = world.spawn_batch((0..300).map(|i| (Health(i), Team(i % 7))));
+    group.push(group[5]);
+    link(&mut world, group[0], &group);
+    for root in world.instantiate_batch(group[0], 3).unwrap() {
+        let copies = members(&world, root);
+        assert_eq!(copies[5], copies[300]);
+        for (&copy, &original) in copies.iter().zip(&group) {
+            assert_ne!(copy, original);
+            assert_eq!(world.get::<Health>(copy), world.get(original));
+            assert_eq!(world.get::<Team>(copy), world.get(original));
+        }
+    }
+    assert_eq!(world.len(), 1200);
+}
+
+#[test]
+fn ids_are_found_in_containers_and_nested_types_unless_skipped() {
+    use std::collections::{BTreeSet, HashMap};
+    #[derive(MapEntities, Clone, Debug, PartialEq)]
+    enum Order {
+        Follow(Option<(Entity, f32)>),
+    }
+    #[derive(Component, Clone, Debug, PartialEq)]
+    struct Memory {
+        orders: HashMap<Entity, Box<Order>>,
+        seen: [BTreeSet<Entity>; 1],
+        #[entities(skip)]
+        origin: Entity,
+    }
+    let memory = |id, origin| Memory {
+        orders: [(id, Box::new(Order::Follow(Some((id, 1.0)))))].into(),
+        seen: [[id].into()],
+        origin,
+    };
+    let mut world = world();
+    let source = world.spawn(());
+    world.insert(source, memory(source, source)).unwrap();
+    let copy = world.instantiate(source).unwrap();
+    assert_eq!(world.get(copy), Some(&memory(copy, source)));
+}
+
+#[test]
+fn shared_ids_are_remapped_into_another_world() {
+    #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    #[component(shared)]
+    struct Leader(Entity);
+    let (mut source, mut target) = (world(), world());
+    target.spawn(Tag);
+    let ids = source.spawn_batch([Tag; 100]);
+    ids.iter().zip(ids.iter().rev()).for_each(|(&id, &to)| source.insert(id, Leader(to)).unwrap());
+    let copies = target.copy_from(&source, &ids).unwrap();
+    for (&id, &to) in copies.iter().zip(copies.iter().rev()) {
+        assert_eq!(target.get(id), Some(&Leader(to)));
+    }
+}

@@ -144,3 +144,21 @@ fn optional_data_narrows_nothing_and_finds_disabled_components() {
     let found: Vec<_> = query.iter().map(|(a, b, c)| (a.is_some(), *b, c.map(|on| *on))).collect();
     assert_eq!(found, [(false, false, None), (true, true, Some(false))]);
 }
+
+#[test]
+fn filter_of_a_system_stays_from_one_update_to_the_next() {
+    #[derive(Default)]
+    struct Census(Vec<usize>);
+    #[system]
+    impl Census {
+        fn update(&mut self, mut members: Query<&Team>) {
+            self.0.push(members.count());
+            members.set_shared_filter(Team(1));
+        }
+    }
+    let (mut world, mut schedule) = (world(), Schedule::new());
+    world.spawn_batch([1, 2, 2].map(Team));
+    schedule.add(Census::default());
+    (0..2).for_each(|_| schedule.update(&mut world, 0.1).unwrap());
+    assert_eq!(schedule.get::<Census>().unwrap().0, [3, 1]);
+}

@@ -147,3 +147,50 @@ fn tracked_rows_narrow_a_change_to_the_rows_written() {
     }
     assert_eq!(touched(&mut world, 0).len(), 100, "a reader that fell behind misses nothing");
 }
+
+#[test]
+fn job_stamps_with_the_version_at_which_it_was_scheduled() {
+    struct Heal;
+    #[job]
+    impl Heal {
+        fn execute(&self, health: &mut Health) {
+            health.0 += 1;
+        }
+    }
+    let mut world = World::with_threads(2);
+    let entity = world.spawn(Health(0));
+    let earlier = world.checkpoint();
+    let _unused = world.jobs::<Heal>().parallel(Heal);
+    let later = world.checkpoint();
+    world.insert(entity, Tag).unwrap();
+    assert_eq!(world.get(entity), Some(&Health(1)));
+    assert!((earlier + 1..=later).contains(&world.change_version::<Health>(entity).unwrap()));
+}
+
+#[test]
+fn version_rises_around_a_system_and_not_for_a_skipped_one() {
+    #[system]
+    fn heal(mut patient: Single<&mut Health>) {
+        patient.0 += 1;
+    }
+    let mut world = world();
+    assert_refused(world.run_system(HealSystem), &["heal"]);
+    let entity = world.spawn(Health(0));
+    let start = world.version();
+    assert_eq!(start, 1);
+    world.run_system(HealSystem).unwrap();
+    let stamp = world.change_version::<Health>(entity).unwrap();
+    assert!(start < stamp && stamp < world.version());
+}
+
+#[test]
+fn either_change_filter_is_enough_and_unchanged_chunks_are_not_stamped() {
+    let mut world = world();
+    let ids = world.spawn_batch([(Health(0), Shield(0)); 384]);
+    let since = world.checkpoint();
+    world.set(ids[0], Health(1)).unwrap();
+    world.set(ids[300], Shield(1)).unwrap();
+    let mut query = world.query::<&mut Health, Or<(Changed<Health>, Changed<Shield>)>>();
+    assert_eq!(query.set_since(since).iter_mut().map(|health| health.0 += 1).count(), 256);
+    assert_eq!(world.change_version::<Health>(ids[128]), Some(since));
+}
