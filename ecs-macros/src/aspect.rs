@@ -4,11 +4,11 @@
 //! public aspect can hide private components.
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{format_ident, quote};
+use quote::{format_ident, quote, quote_spanned};
 use syn::{Data, DeriveInput, Fields, GenericParam, Lifetime, Type, parse_quote};
 
 use crate::args::{Args, Errors};
-use crate::tokens::{replace_lifetimes, static_generics};
+use crate::tokens::{glue_at, replace_lifetimes, static_generics};
 
 struct Aspect<'a> {
     krate: TokenStream,
@@ -98,7 +98,13 @@ impl Aspect<'_> {
             if read_only { quote!(<#ty as #krate::QueryData>::ReadOnly) } else { quote!(#ty) }
         };
         let types: Vec<_> = declared.iter().map(fetched).collect();
-        let (members, indices) = (self.fields.members(), (0..types.len()).map(syn::Index::from));
+        let members = self.fields.members();
+        // The lifetime is spelled out, or a field of type `&'static mut T` would be given one.
+        let items = types.iter().zip(&declared).enumerate().map(|(index, (ty, declared))| {
+            let (index, span) = (syn::Index::from(index), glue_at(declared));
+            let item = quote!(<#ty as #krate::QueryData>::item::<'__item>(__fetch.#index, __row));
+            quote_spanned!(span=> { #item })
+        });
         let mut term =
             quote!(#krate::__private::Term::All(&[#(<#declared as #krate::QueryData>::TERM),*]));
         if read_only {
@@ -136,7 +142,7 @@ impl Aspect<'_> {
 
                 #[inline(always)]
                 unsafe fn item<'__item>(__fetch: Self::Fetch, __row: ::core::primitive::usize) -> Self::Item<'__item> {
-                    #name { #(#members: unsafe { <#types as #krate::QueryData>::item(__fetch.#indices, __row) }),* }
+                    #name { #(#members: unsafe #items),* }
                 }
             }
         }

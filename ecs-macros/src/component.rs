@@ -190,7 +190,10 @@ fn spec(
     let clone = match &input.data {
         _ if options.clone => quote!(#some(<Self as ::core::clone::Clone>::clone)),
         // Anyone who can name a struct without fields can make another.
-        Data::Struct(data) if data.fields.is_empty() => {
+        Data::Struct(data)
+            if data.fields.is_empty()
+                && !input.attrs.iter().any(|attr| attr.path().is_ident("non_exhaustive")) =>
+        {
             quote!(if #probe::CLONE.is_some() { #probe::CLONE } else { #some(|_| Self {}) })
         }
         _ => quote!(#probe::CLONE),

@@ -6,7 +6,7 @@ use syn::ext::IdentExt;
 use syn::{FnArg, Pat, ReceiverKind, ReturnType, Safety, Signature, Type};
 
 use crate::args::Errors;
-use crate::tokens::{display, ends, mentions, replace_lifetimes};
+use crate::tokens::{display, ends, glue_at, mentions, replace_lifetimes};
 
 pub(crate) struct Param {
     pub(crate) name: String,
@@ -66,11 +66,7 @@ impl Function {
                         display(&typed.pat)
                     },
                     ty: replace_lifetimes(&typed.ty, &sig.generics, "'_"),
-                    variable: format_ident!(
-                        "__argument{}",
-                        params.len(),
-                        span = Span::call_site().located_at(ends(typed).0)
-                    ),
+                    variable: format_ident!("__argument{}", params.len(), span = glue_at(typed)),
                     ends: ends(typed),
                 }),
             }

@@ -2,7 +2,7 @@
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
-use syn::{Attribute, Generics, Item, Type, parse_quote};
+use syn::{Attribute, Generics, Item, Meta, Type, parse_quote};
 
 use crate::args::{Args, Errors};
 use crate::function::{Function, Receiver, inherent_name, method};
@@ -46,6 +46,7 @@ impl Options {
 
 /// A large body that is only `#[inline]` stays outside the copy of the loop for a wider instruction set.
 pub(crate) fn force_inline(attrs: &mut Vec<Attribute>) {
+    attrs.retain(|attr| !matches!(&attr.meta, Meta::Path(path) if path.is_ident("inline")));
     if !attrs.iter().any(|attr| attr.path().is_ident("inline")) {
         attrs.push(parse_quote!(#[inline(always)]));
     }
@@ -129,7 +130,7 @@ impl Job<'_> {
         let parameters = function.parameters(krate, &param_trait);
         let filter_ty = filter.as_ref().map_or_else(|| quote!(()), |filter| quote!(#filter));
         let mutates_self = function.receiver == Receiver::Mutable;
-        let this = if mutates_self { quote!(&mut *__job) } else { quote!(&*__job) };
+        let mutability = mutates_self.then(|| quote!(mut));
         let call = function.call(krate, path, &quote!(__this));
         let body = self.body(&param_trait, &quote!(__batch.report(#call);));
         let checks = self
@@ -151,7 +152,12 @@ impl Job<'_> {
 
                 #[inline(always)]
                 unsafe fn work(__job: *mut Self, __batch: &mut #krate::__private::Batch<'_>) {
-                    let __this = unsafe { #this };
+                    // A bare `&*` would have any lifetime, and `&'static self` could keep the job.
+                    #[inline(always)]
+                    unsafe fn __borrow<__J>(__job: &*mut __J) -> &#mutability __J {
+                        unsafe { &#mutability **__job }
+                    }
+                    let __this = unsafe { __borrow(&__job) };
                     #body
                 }
             }

@@ -2,21 +2,24 @@
 
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::ToTokens;
-use syn::visit_mut::{self, VisitMut};
+use syn::visit_mut::VisitMut;
 use syn::{Generics, Lifetime, Type, parse_quote};
+
+/// Replaces the lifetimes that some generics declare.
+struct Replace<'a>(&'a Generics, &'a str);
+
+impl VisitMut for Replace<'_> {
+    fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
+        if self.0.lifetimes().any(|declared| declared.lifetime == *lifetime) {
+            *lifetime = Lifetime::new(self.1, lifetime.span());
+        }
+    }
+}
 
 /// `ty` with each of the lifetimes that `generics` declares replaced by `with`.
 pub(crate) fn replace_lifetimes(ty: &Type, generics: &Generics, with: &str) -> Type {
-    struct Replace<'a>(&'a Generics, &'a str);
-    impl VisitMut for Replace<'_> {
-        fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
-            if self.0.lifetimes().any(|declared| declared.lifetime == *lifetime) {
-                *lifetime = Lifetime::new(self.1, lifetime.span());
-            }
-        }
-    }
     let mut ty = ty.clone();
-    visit_mut::visit_type_mut(&mut Replace(generics, with), &mut ty);
+    Replace(generics, with).visit_type_mut(&mut ty);
     ty
 }
 
@@ -39,6 +42,7 @@ pub(crate) fn static_generics(generics: &Generics) -> Generics {
         let ident = &param.ident;
         parse_quote!(#ident: 'static)
     }));
+    Replace(generics, "'static").visit_generics_mut(&mut result);
     result
 }
 
@@ -56,6 +60,11 @@ pub(crate) fn ends(tokens: &impl ToTokens) -> (Span, Span) {
     let mut spans = tokens.to_token_stream().into_iter().map(|token| token.span());
     let first = spans.next().unwrap_or_else(Span::call_site);
     (first, spans.last().unwrap_or(first))
+}
+
+/// A span for generated code whose errors belong on `tokens`. Lints still see it as the macro's.
+pub(crate) fn glue_at(tokens: &impl ToTokens) -> Span {
+    Span::call_site().located_at(ends(tokens).0)
 }
 
 /// Tokens as a person would write them.
