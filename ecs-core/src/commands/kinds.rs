@@ -54,6 +54,9 @@ impl<F: FnOnce(&mut Playback<'_>) -> Result<(), Error> + Send + 'static> Command
         for Self(call) in commands {
             let result = call(playback);
             playback.report(result);
+            if playback.lost_world() {
+                return;
+            }
         }
     }
 }

@@ -43,6 +43,8 @@ impl Placeholders {
 
 pub(super) struct Playback<'a> {
     pub(super) world: &'a mut World,
+    /// The world that the ids were reserved in.
+    pub(super) world_id: u64,
     pub(super) placeholders: &'a Placeholders,
     /// The index of the id of the next command that creates an entity.
     pub(super) next_id: usize,
@@ -51,6 +53,12 @@ pub(super) struct Playback<'a> {
 }
 
 impl<'a> Playback<'a> {
+    /// Whether a closure has put another world in place. No recorded id means anything there.
+    #[inline]
+    pub(super) fn lost_world(&self) -> bool {
+        self.world.kernel.id != self.world_id
+    }
+
     pub(super) fn take_ids(&mut self, count: usize) -> &'a [Entity] {
         self.next_id += count;
         &self.placeholders.ids[self.next_id - count..self.next_id]

@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use super::CommandList;
 use super::list::Run;
 use super::playback::{Placeholders, Playback};
-use crate::error::{Error, Faults};
+use crate::error::{Error, ErrorKind, Faults};
 use crate::pool::{Shared, TaskId};
 use crate::world::World;
 
@@ -135,6 +135,7 @@ impl Queue {
 
     fn apply(&mut self, world: &mut World, faults: &mut Faults) {
         let mut playback = Playback {
+            world_id: world.kernel.id,
             world,
             placeholders: &self.placeholders,
             next_id: 0,
@@ -158,6 +159,10 @@ impl Queue {
             for (list, run) in &self.order {
                 playback.next_id = run.placeholders_before;
                 lists[*list].play(run, &mut playback);
+                if playback.lost_world() {
+                    let message = "a closure replaced the world, so later commands were dropped";
+                    return playback.report(Err(Error::new(ErrorKind::WrongWorld, message.into())));
+                }
             }
         }
     }

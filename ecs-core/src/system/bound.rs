@@ -265,12 +265,15 @@ impl BoundSystem {
         points
     }
 
-    /// Gives up the unread events, as the system is not running.
-    pub(super) fn skip_events(&mut self) {
-        self.each_params(|params| {
-            params.common.skip_events();
-            params.jobs().for_each(|slot| slot.skip_events());
-        });
+    /// Gives up the unread events of functions that are not running.
+    pub(super) fn skip_events_of(&mut self, stages: &[Stage]) {
+        for &stage in stages {
+            let Some(function) = &mut self.functions[stage as usize] else { continue };
+            function.params.each(&mut |params| {
+                params.common.skip_events();
+                params.jobs().for_each(|slot| slot.skip_events());
+            });
+        }
     }
 
     /// Whether a query or job of `update` matches an archetype that has entities.

@@ -8,6 +8,9 @@ use crate::param::Readiness;
 use crate::query::Plan;
 use crate::world::{Kernel, World};
 
+/// The functions that do not run at every turn, and so must not keep events waiting.
+const CALLBACKS: [Stage; 4] = [Stage::Create, Stage::Start, Stage::Stop, Stage::Destroy];
+
 /// The `require` arguments of a system or group: each list needs one plan that has rows.
 #[derive(Default)]
 pub(super) struct Requirements(Vec<Vec<Plan>>);
@@ -39,7 +42,7 @@ pub(super) enum Skipped {
     SwitchedOff,
     Requirement,
     NoMatch(&'static str),
-    /// The fault is in the log.
+    /// The fault is in the log, or the world was replaced.
     Fault,
 }
 
@@ -47,6 +50,7 @@ pub(super) struct Runner {
     pub(super) bound: BoundSystem,
     requirements: Requirements,
     require_queries: bool,
+    has_callbacks: bool,
     created: bool,
     running: bool,
 }
@@ -59,6 +63,7 @@ impl Runner {
             bound,
             requirements: Requirements::new(spec),
             require_queries,
+            has_callbacks: CALLBACKS.iter().any(|&stage| spec.stages[stage as usize].is_some()),
             created: false,
             running: false,
         }
@@ -69,8 +74,16 @@ impl Runner {
         kernel.faults.push(kernel.next_sequence(), error.within(&origin));
     }
 
+    /// Whether one of the system's functions has put another world in place.
+    fn lost(&self, world: &World) -> bool {
+        world.kernel.id != self.bound.run.world_id
+    }
+
     /// Calls a function other than `update`. A `Single` without a match is a fault there.
     fn callback(&mut self, stage: Stage, world: &mut World) {
+        if self.lost(world) {
+            return;
+        }
         match self.bound.readiness(stage, &world.kernel) {
             Ok(Readiness::Ready) => self.bound.call(stage, world),
             Ok(Readiness::Missing(name)) => {
@@ -119,6 +132,9 @@ impl Runner {
             self.start(world)?;
         }
         self.bound.call(Stage::Update, world);
+        if self.has_callbacks {
+            self.bound.skip_events_of(&CALLBACKS);
+        }
         Ok(())
     }
 
@@ -126,7 +142,7 @@ impl Runner {
     fn start(&mut self, world: &mut World) -> Result<(), Skipped> {
         self.running = true;
         self.callback(Stage::Start, world);
-        self.check_singles(&world.kernel)
+        if self.lost(world) { Err(Skipped::Fault) } else { self.check_singles(&world.kernel) }
     }
 
     /// Passes the system over.
@@ -134,7 +150,8 @@ impl Runner {
         if std::mem::take(&mut self.running) {
             self.callback(Stage::Stop, world);
         }
-        self.bound.skip_events();
+        self.bound.skip_events_of(&CALLBACKS);
+        self.bound.skip_events_of(&[Stage::Update]);
     }
 
     pub(super) fn create(&mut self, world: &mut World) {
@@ -159,7 +176,7 @@ impl World {
     ///
     /// # Errors
     ///
-    /// If the system is refused, would have been skipped, or has a fault.
+    /// If the system is refused, would have been skipped, has a fault, or replaces the world.
     #[track_caller]
     pub fn run_system<S: System>(&mut self, system: S) -> Result<(), Error> {
         let bound =
@@ -169,7 +186,7 @@ impl World {
 
     #[track_caller]
     fn run_bound(&mut self, mut runner: Runner) -> Result<(), Error> {
-        let (world_id, first) = (self.kernel.id, self.kernel.next_sequence());
+        let first = self.kernel.next_sequence();
         let spec = runner.bound.system.spec();
         let skipped = |cause: &str| {
             Err(Error::new(
@@ -181,21 +198,19 @@ impl World {
             return skipped("it is a group or a playback point");
         }
         runner.create(self);
-        assert!(
-            self.kernel.id == world_id,
-            "system `{}` replaced the world in `on_create`",
-            spec.name
-        );
-        let turn = runner.turn(self);
-        if self.kernel.id != world_id {
-            return Ok(());
-        }
+        let turn = if runner.lost(self) { Err(Skipped::Fault) } else { runner.turn(self) };
         runner.destroy(self);
         self.kernel.wait_all();
         for point in runner.bound.points() {
-            if let Err(error) = point.play(self) {
+            if !runner.lost(self)
+                && let Err(error) = point.play(self)
+            {
                 self.kernel.faults.push(self.kernel.next_sequence(), error);
             }
+        }
+        if runner.lost(self) {
+            let message = format!("system `{}` replaced the world that it runs in", spec.name);
+            return Err(Error::new(ErrorKind::WrongWorld, message));
         }
         self.kernel.faults.take(first)?;
         match turn {
