@@ -1,0 +1,15 @@
+//! Systems, groups, jobs, commands and events, through the public API.
+
+#![forbid(unsafe_code)]
+
+mod binding;
+mod commands;
+mod dependencies;
+mod determinism;
+mod events;
+mod explain;
+mod jobs;
+mod lifecycle;
+mod ordering;
+mod support;
+mod time;
