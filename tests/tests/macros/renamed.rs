@@ -1,0 +1,53 @@
+//! `crate = path` reaches the runtime through another name.
+
+mod engine {
+    pub use ecs_core as ecs;
+}
+
+use engine::ecs;
+
+#[derive(ecs::MapEntities)]
+#[entities(crate = ecs)]
+struct Link(ecs::Entity);
+
+#[derive(ecs::Component)]
+#[component(crate = crate::renamed::engine::ecs)]
+struct Count(u32, Link);
+
+#[derive(ecs::Bundle)]
+#[bundle(crate = ecs)]
+struct Counted(Count);
+
+#[ecs::aspect(crate = ecs)]
+struct Counter<'a>(&'a mut Count);
+
+#[ecs::system_group(crate = ecs)]
+struct Counting;
+
+#[ecs::playback_point(crate = self::ecs, group = Counting)]
+struct Point;
+
+struct Add;
+
+#[ecs::job(crate = ecs)]
+impl Add {
+    fn execute(&self, counter: Counter) {
+        counter.0.0 += 1;
+    }
+}
+
+#[ecs::system(crate = engine::ecs, group = Counting)]
+fn count(mut jobs: ecs::Jobs<Add>) {
+    jobs.parallel(Add);
+}
+
+#[test]
+fn every_macro_takes_the_path_of_a_re_export() {
+    let mut world = ecs::World::new();
+    let other = world.spawn(());
+    let entity = world.spawn(Counted(Count(0, Link(other))));
+    let mut schedule = ecs::Schedule::new();
+    schedule.add(Counting).add(Point).add(CountSystem);
+    schedule.update(&mut world, 0.0).unwrap();
+    assert_eq!(world.get::<Count>(entity).unwrap().0, 1);
+}
