@@ -2,7 +2,10 @@
 
 #![forbid(unsafe_code)]
 
+pub mod app;
 pub mod checksum;
 pub mod cli;
+pub mod cubes;
 pub mod frames;
+pub mod prelude;
 pub mod rotation;

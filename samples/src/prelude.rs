@@ -1,0 +1,6 @@
+//! What every sample uses: `use samples::prelude::*`.
+
+pub use crate::app::{self, App, NoArgs};
+pub use crate::cli::Outcome;
+pub use crate::cubes::{self, Color};
+pub use crate::rotation::{RotationSpeed, RotationSpeedAuthoring};
