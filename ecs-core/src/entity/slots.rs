@@ -70,12 +70,14 @@ impl Slots {
         self.slots.reserve(new);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn reserve(&mut self) -> Entity {
         match self.free.pop() {
             Some(index) => reuse(&mut self.slots, index),
             None => {
-                self.make_room(1);
+                if self.slots.len() == Self::LIMIT {
+                    self.make_room(1);
+                }
                 self.slots.push(FRESH);
                 Entity::new(self.slots.len() as u32 - 1, FRESH.generation)
             }
@@ -103,28 +105,36 @@ impl Slots {
         }
     }
 
-    /// Frees live or reserved ids, such that the first of them is the first to be reused.
-    #[inline]
-    pub(crate) fn free(&mut self, entities: &[Entity]) {
-        let slots = self.slots.as_mut_slice();
-        let before = self.free.len();
-        let mut worn_out = false;
-        self.free.extend(entities.iter().rev().map(|entity| {
-            worn_out |= entity.generation() == Entity::MAX_GENERATION;
-            slots[entity.index() as usize] =
-                Slot { generation: entity.generation() + 1, location: FREE };
-            entity.index()
-        }));
-        if worn_out {
-            self.retire_from(before);
+    #[inline(always)]
+    pub(crate) fn place_one(&mut self, entity: Entity, location: Location) {
+        self.slots[entity.index() as usize].location = location;
+    }
+
+    #[inline(always)]
+    pub(crate) fn free_one(&mut self, entity: Entity) {
+        self.slots[entity.index() as usize] =
+            Slot { generation: entity.generation() + 1, location: FREE };
+        if entity.generation() < Entity::MAX_GENERATION {
+            self.free.push(entity.index());
+        } else {
+            self.retired += 1;
         }
     }
 
-    #[cold]
-    fn retire_from(&mut self, first: usize) {
-        let worn_out =
-            |index: &mut u32| self.slots[*index as usize].generation > Entity::MAX_GENERATION;
-        self.retired += self.free.extract_if(first.., worn_out).count();
+    /// Frees live or reserved ids, such that the first of them is the first to be reused.
+    #[inline]
+    pub(crate) fn free(&mut self, entities: &[Entity]) {
+        if entities.iter().fold(0, |highest, entity| highest | entity.generation())
+            == Entity::MAX_GENERATION
+        {
+            return entities.iter().rev().for_each(|&entity| self.free_one(entity));
+        }
+        let slots = self.slots.as_mut_slice();
+        for entity in entities {
+            slots[entity.index() as usize] =
+                Slot { generation: entity.generation() + 1, location: FREE };
+        }
+        self.free.extend(entities.iter().rev().map(|entity| entity.index()));
     }
 
     /// Slots stay, because their generations keep old ids dead.

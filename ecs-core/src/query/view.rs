@@ -115,6 +115,19 @@ impl<'w> View<'w> {
         }
     }
 
+    /// The one matching row, where it takes no test to see that there is exactly one.
+    #[inline(always)]
+    pub(crate) fn plainly_single(&self) -> Option<Cursor<'w>> {
+        let &[found @ Match { dense: 1, .. }] = &self.plan.matches[..] else { return None };
+        let table = self.table(found);
+        (table.len() == 1 && !self.filters.is_active()).then(|| Cursor {
+            table,
+            sources: self.sources_of(found),
+            touch: Touch::Row(0),
+            version: self.version,
+        })
+    }
+
     /// The row of an entity that matches, and a cursor to fetch it with.
     #[inline(always)]
     pub(crate) fn find(

@@ -3,8 +3,9 @@
 //! Archetypes are numbered in order of creation and never go away.
 
 use std::any::TypeId;
+use std::hash::BuildHasher;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::component::{
     Buffer, ComponentType, Disabled, LinkedEntityGroup, Parts, Place, Prefab, Residue,
@@ -17,6 +18,7 @@ type Ty = &'static ComponentType;
 /// The archetype without components.
 pub(super) const EMPTY: u32 = 0;
 
+const RECENT: usize = 64;
 const CHUNK_BYTES: usize = 16 * 1024;
 const MAX_CHUNK_SHIFT: u32 = 7;
 
@@ -31,6 +33,7 @@ pub(crate) struct Archetype {
 /// What an archetype has, for the questions that every structural change asks.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Flags {
+    pub(crate) drops: bool,
     pub(crate) shared: bool,
     pub(crate) chunk_values: bool,
     pub(crate) cleanup: bool,
@@ -45,6 +48,7 @@ impl Archetype {
         let row_bytes = size_of::<Entity>() + types.iter().map(|ty| ty.row_size()).sum::<usize>();
         let has = |id| types.iter().any(|ty| ty.id() == id);
         let flags = Flags {
+            drops: types.iter().any(|ty| ty.drop.is_some()),
             shared: types.iter().any(|ty| ty.place == Place::Table),
             chunk_values: types.iter().any(|ty| ty.place == Place::Chunk),
             cleanup: types.iter().any(|ty| ty.facts.cleanup),
@@ -97,6 +101,9 @@ pub(crate) struct Archetypes {
     by_types: FxHashMap<Box<[TypeId]>, u32>,
     edges: Vec<Edge>,
     edge_index: FxHashMap<(u32, Change), u32>,
+    /// Recent entries of `edge_index`. The place of one is known but for the archetype when the
+    /// change is a constant, which spares most calls the hashing.
+    recent: Box<[Option<(u32, Change, u32)>; RECENT]>,
 }
 
 impl Archetypes {
@@ -106,6 +113,7 @@ impl Archetypes {
             by_types: FxHashMap::default(),
             edges: Vec::new(),
             edge_index: FxHashMap::default(),
+            recent: Box::new([None; RECENT]),
         };
         archetypes.intern(Vec::new());
         archetypes
@@ -131,17 +139,38 @@ impl Archetypes {
     }
 
     /// The id of an edge. `parts` are those of the bundle that `change` names.
-    #[inline]
-    pub(super) fn follow(&mut self, from: u32, change: Change, parts: Parts) -> Result<u32, Error> {
-        match self.edge_index.get(&(from, change)) {
-            Some(&id) => Ok(id),
-            None => self.add_edge(from, change, &parts.types()),
+    #[inline(always)]
+    pub(super) fn follow(
+        &mut self,
+        from: u32,
+        change: Change,
+        parts: &Parts,
+    ) -> Result<u32, Error> {
+        let place = (FxBuildHasher.hash_one(change) as usize).wrapping_add(from as usize) % RECENT;
+        match self.recent[place] {
+            Some((other, same, id)) if other == from && same == change => Ok(id),
+            _ => self.look_up(from, change, parts, place),
         }
+    }
+
+    fn look_up(
+        &mut self,
+        from: u32,
+        change: Change,
+        parts: &Parts,
+        place: usize,
+    ) -> Result<u32, Error> {
+        let id = match self.edge_index.get(&(from, change)) {
+            Some(&id) => id,
+            None => self.add_edge(from, change, &parts.types())?,
+        };
+        self.recent[place] = Some((from, change, id));
+        Ok(id)
     }
 
     /// The id of an edge that names no bundle.
     pub(super) fn follow_plain(&mut self, from: u32, change: Change) -> u32 {
-        self.follow(from, change, Parts::Many(&[])).expect("only a bundle can be refused")
+        self.follow(from, change, &Parts::Many(&[])).expect("only a bundle can be refused")
     }
 
     #[cold]

@@ -16,6 +16,8 @@ pub(crate) struct Column {
     pub(crate) ty: &'static ComponentType,
     /// The bytes per row: zero for tags, shared and chunk components.
     pub(super) stride: usize,
+    /// Whether it has enabled bits or row marks.
+    has_row_records: bool,
     pub(super) block: Block,
     /// The table's value of a shared component.
     pub(super) shared: Option<SharedValue>,
@@ -55,6 +57,7 @@ impl Column {
         Self {
             ty,
             stride: ty.row_size(),
+            has_row_records: ty.facts.enableable || ty.facts.track_rows,
             block: Block::new(ty.layout),
             shared,
             chunk_values: 0,
@@ -141,6 +144,14 @@ impl Column {
     ) {
         // SAFETY: As the caller vouches.
         unsafe { copy_bytes(source.row(from.row), self.row(to.row), count * self.stride) };
+        if count == 1 && !self.has_row_records {
+            self.stamps.inherit(to.chunk(), &source.stamps, from.chunk());
+        } else {
+            self.move_records(to, source, from, count, version);
+        }
+    }
+
+    fn move_records(&self, to: At, source: &Self, from: At, count: usize, version: u64) {
         if self.ty.facts.enableable {
             (0..count).for_each(|i| self.bits.set(to.row + i, source.bits.get(from.row + i)));
         }
@@ -159,8 +170,7 @@ impl Column {
     ) {
         while count > 0 {
             let step = count.min(to.rest_of_chunk()).min(from.rest_of_chunk());
-            let newer = self.stamps.version(to.chunk()).max(source.stamps.version(from.chunk()));
-            self.stamps.set(to.chunk(), newer);
+            self.stamps.inherit(to.chunk(), &source.stamps, from.chunk());
             if self.ty.facts.track_rows {
                 self.stamps.mark(to.chunk(), low_bits(step) << to.offset(), version);
             }
@@ -184,6 +194,14 @@ impl Column {
     /// Stamps and enables rows that are new to this type.
     #[inline(always)]
     pub(super) fn start_rows(&self, at: At, count: usize, version: u64) {
+        if count == 1 && !self.has_row_records {
+            self.stamps.set(at.chunk(), version);
+        } else {
+            self.start_records(at, count, version);
+        }
+    }
+
+    fn start_records(&self, at: At, count: usize, version: u64) {
         self.stamp(at, count, version);
         if self.ty.facts.enableable {
             self.bits.fill(at.row..at.row + count, true);
@@ -204,13 +222,16 @@ unsafe fn copy_bytes(from: *const u8, to: *mut u8, bytes: usize) {
             ptr::copy_nonoverlapping(from, to, n);
             ptr::copy_nonoverlapping(from.add(bytes - n), to.add(bytes - n), n);
         };
-        match bytes {
-            0 => {}
-            4..8 => ends(4),
-            8..16 => ends(8),
-            16..32 => ends(16),
-            32..=64 => ends(32),
-            _ => ptr::copy_nonoverlapping(from, to, bytes),
+        if (8..=16).contains(&bytes) {
+            ends(8);
+        } else if (32..=64).contains(&bytes) {
+            ends(32);
+        } else if (4..8).contains(&bytes) {
+            ends(4);
+        } else if (16..32).contains(&bytes) {
+            ends(16);
+        } else if bytes > 0 {
+            ptr::copy_nonoverlapping(from, to, bytes);
         }
     }
 }

@@ -10,7 +10,6 @@ use super::Storage;
 use super::archetype::Change;
 use super::column::Column;
 use super::shared::SharedValues;
-use super::transfer::one_row;
 use crate::component::{ComponentType, Place};
 use crate::entity::{Entity, Location};
 use crate::error::{Error, ErrorKind};
@@ -233,7 +232,7 @@ impl Storage {
                 let edge = self
                     .archetypes
                     .follow_plain(self.table(location.table).archetype, Change::Stay);
-                self.strip_runs(location.table, &[one_row(location)], edge, &[mapped], version);
+                self.strip_row(location, edge, &[mapped], version);
             }
         }
     }

@@ -3,13 +3,11 @@
 use std::ops::Range;
 
 use super::archetype::Change;
-use super::transfer::one_row;
 use super::{Rows, Storage, check_runs};
 use crate::entity::{Entity, Location};
 
 impl Storage {
     /// Drops the rows of `runs` and frees their ids, cleanup components or not.
-    #[inline(always)]
     pub(super) fn free_rows(&mut self, id: u32, runs: &[Range<usize>], version: u64) {
         let tables = &mut self.tables;
         let table = &mut tables.list[id as usize];
@@ -32,22 +30,38 @@ impl Storage {
         }
     }
 
-    #[inline(always)]
     fn despawn_runs(&mut self, id: u32, runs: &[Range<usize>], version: u64) {
         let table = self.table(id);
         if !table.flags.cleanup {
             self.free_rows(id, runs, version);
         } else if !table.flags.residue {
             let edge = self.archetypes.follow_plain(table.archetype, Change::Bury);
-            self.strip_runs(id, runs, edge, &[], version);
+            self.strip_runs(id, runs, edge, version);
         }
     }
 
+    #[inline(always)]
+    fn despawn_row(&mut self, location: Location, version: u64) {
+        let table = self.table(location.table);
+        if !table.flags.cleanup {
+            self.free_row(location, version);
+        } else if !table.flags.residue {
+            let edge = self.archetypes.follow_plain(table.archetype, Change::Bury);
+            self.strip_row(location, edge, &[], version);
+        }
+    }
+
+    /// Despawns the entity at `location`.
+    pub(crate) fn despawn(&mut self, location: Location, version: u64) {
+        self.despawn_row(location, version);
+        self.tables.panics.resume();
+    }
+
     /// Despawns those of `entities` that are alive.
-    pub(crate) fn despawn(&mut self, entities: &[Entity], version: u64) {
+    pub(crate) fn despawn_all(&mut self, entities: &[Entity], version: u64) {
         for &entity in entities {
             if let Some(location) = self.slots.locate(entity) {
-                self.despawn_runs(location.table, &[one_row(location)], version);
+                self.despawn_row(location, version);
             }
         }
         self.tables.panics.resume();

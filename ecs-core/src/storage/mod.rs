@@ -12,6 +12,7 @@ mod block;
 mod column;
 mod copy;
 mod despawn;
+mod one_row;
 mod panics;
 mod shared;
 mod spawn;
@@ -140,7 +141,7 @@ impl Storage {
     pub(crate) fn release_ids(&mut self, ids: &[Entity]) {
         for &id in ids.iter().rev() {
             if self.slots.is_reserved(id) {
-                self.slots.free(&[id]);
+                self.slots.free_one(id);
             }
         }
     }

@@ -4,7 +4,6 @@ use std::any::TypeId;
 
 use super::Storage;
 use super::archetype::{Change, EMPTY};
-use super::shared::SharedValues;
 use super::unpack::Unpacked;
 use crate::component::Bundle;
 use crate::entity::{Entity, Location};
@@ -24,7 +23,7 @@ pub(crate) enum Ids<'a> {
 impl Storage {
     #[inline(always)]
     fn spawn_edge<B: Bundle>(&mut self) -> Result<u32, Error> {
-        self.archetypes.follow(EMPTY, Change::Insert(TypeId::of::<B>()), B::PARTS)
+        self.archetypes.follow(EMPTY, Change::Insert(TypeId::of::<B>()), &B::PARTS)
     }
 
     /// Makes the archetype of `B`, and room for `count` more entities of it.
@@ -43,20 +42,28 @@ impl Storage {
     pub(crate) fn spawn<B: Bundle>(&mut self, bundle: B, version: u64) -> Result<Entity, Error> {
         let edge = self.spawn_edge::<B>()?;
         let table = self.write_next(edge, bundle);
-        let entity = self.slots.reserve();
         // SAFETY: `write_next` filled one row.
+        Ok(unsafe { self.commit_new(table, version) })
+    }
+
+    /// # Safety
+    ///
+    /// As for `commit`, with one row.
+    unsafe fn commit_new(&mut self, table: u32, version: u64) -> Entity {
+        let entity = self.slots.reserve();
+        // SAFETY: As the caller vouches.
         unsafe { self.commit(table, &[entity], version) };
         self.tables.panics.resume();
-        Ok(entity)
+        entity
     }
 
     /// Writes a bundle just past the last row of its table, which it returns.
     #[inline(always)]
     fn write_next<B: Bundle>(&mut self, edge: u32, bundle: B) -> u32 {
         let (edge, tables) = (self.archetypes.edge(edge), &mut self.tables);
-        let mut shared = SharedValues::new();
-        let bundle = Unpacked::split(bundle, &tables.shared, &mut shared, &mut tables.panics);
-        let id = tables.find(&self.archetypes, edge.to, &shared, None);
+        let (bundle, shared) = Unpacked::split(bundle, &tables.shared, &mut tables.panics);
+        let id =
+            tables.find(&self.archetypes, edge.to, shared.as_deref().unwrap_or_default(), None);
         tables.make_room(id, 1);
         let table = &tables.list[id as usize];
         // SAFETY: The edge inserts `B` into nothing, and the table has room for the row.
@@ -75,7 +82,9 @@ impl Storage {
     pub(super) unsafe fn commit(&mut self, id: u32, entities: &[Entity], version: u64) {
         let table = &mut self.tables.list[id as usize];
         let first = table.at(table.len());
-        table.columns.iter().for_each(|column| column.start_rows(first, entities.len(), version));
+        for column in &table.columns {
+            column.start_rows(first, entities.len(), version);
+        }
         // SAFETY: As the caller vouches.
         unsafe { table.append(entities, version) };
         self.slots.place(entities, Location { table: id, row: first.row as u32 });

@@ -60,6 +60,13 @@ impl Stamps {
         self.versions[chunk].store(version, Relaxed);
     }
 
+    /// Gives `chunk` the newer of its version and that of the chunk that rows came from.
+    #[inline(always)]
+    pub(super) fn inherit(&self, chunk: usize, source: &Self, source_chunk: usize) {
+        let (stamp, theirs) = (&self.versions[chunk], source.version(source_chunk));
+        stamp.store(stamp.load(Relaxed).max(theirs), Relaxed);
+    }
+
     /// Stamps a chunk that another job may be stamping: one writes the values and one the bits.
     #[inline(always)]
     pub(crate) fn raise(&self, chunk: usize, version: u64) {

@@ -195,7 +195,11 @@ impl Table {
 
     #[inline(always)]
     fn stamp_order(&mut self, rows: Range<usize>, version: u64) {
-        self.chunks_of(rows).for_each(|chunk| self.order.set(chunk, version));
+        if rows.len() == 1 {
+            self.order.set(rows.start >> self.shift, version);
+        } else {
+            self.chunks_of(rows).for_each(|chunk| self.order.set(chunk, version));
+        }
         self.changes += 1;
     }
 
@@ -217,32 +221,53 @@ impl Table {
         self.stamp_order(rows, version);
     }
 
-    /// Moves the kept components of `rows` to the end of `target`, and drops the others.
+    /// Moves the kept components of `count` rows from `first` on to the end of `target`, and drops
+    /// the others.
     ///
     /// # Safety
     ///
-    /// - `edge` leads from this archetype to that of `target`, and `rows` hold values.
+    /// - `edge` leads from this archetype to that of `target`, and the rows hold values.
     /// - The caller closes the gap, and meets the terms of `append` for the added columns.
     #[inline(always)]
     pub(super) unsafe fn send(
         &self,
-        rows: Range<usize>,
+        first: usize,
+        count: usize,
         edge: &Edge,
         target: &mut Self,
         version: u64,
         panics: &mut Panics,
     ) {
-        let (from, to) = (self.at(rows.start), target.at(target.len));
+        let (from, to) = (self.at(first), target.at(target.len));
+        let (sources, targets) = (&*self.columns, &*target.columns);
         // SAFETY: The edge pairs columns of one type, and the rest is the caller's word.
         unsafe {
             for &(old, new) in &edge.kept {
-                target.columns[new].move_in(to, &self.columns[old], from, rows.len(), version);
+                targets.get_unchecked(new).move_in(
+                    to,
+                    sources.get_unchecked(old),
+                    from,
+                    count,
+                    version,
+                );
             }
-            edge.dropped.iter().for_each(|&old| self.columns[old].drop_rows(rows.clone(), panics));
-            edge.added
-                .iter()
-                .for_each(|&new| target.columns[new].start_rows(to, rows.len(), version));
-            target.append(&self.entities()[rows], version);
+            for &old in edge.dropped.iter().filter(|_| self.flags.drops) {
+                sources[old].drop_rows(first..first + count, panics);
+            }
+            for &new in &edge.added {
+                targets[new].start_rows(to, count, version);
+            }
+            target.append(&self.entities()[first..][..count], version);
+        }
+    }
+
+    /// Stamps the shared values that the last `count` rows did not have in `source`.
+    pub(super) fn stamp_new_shared(&self, source: &Self, edge: &Edge, count: usize, version: u64) {
+        for &(old, new) in &edge.kept {
+            let (old, new) = (&source.columns[old], &self.columns[new]);
+            if old.shared().map(SharedValue::address) != new.shared().map(SharedValue::address) {
+                new.stamp(self.at(self.len - count), count, version);
+            }
         }
     }
 
@@ -295,7 +320,6 @@ impl Table {
     /// # Safety
     ///
     /// The values of `gap` were moved out or dropped, and all later rows hold values.
-    #[inline(always)]
     pub(super) unsafe fn close_gap(
         &mut self,
         gap: Range<usize>,
@@ -307,7 +331,6 @@ impl Table {
         if moved > 0 {
             // SAFETY: The last `moved` rows lie after the gap, and `truncate` forgets them.
             unsafe {
-                let moved = if gap.len() == 1 { 1 } else { moved };
                 let ids = self.entities.data().cast::<Entity>();
                 ptr::copy_nonoverlapping(ids.add(from.row), ids.add(to.row), moved);
                 self.columns
@@ -320,6 +343,38 @@ impl Table {
         self.stamp_order(len..self.len, version);
         self.truncate(len, panics);
         to.row..to.row + moved
+    }
+
+    /// As `close_gap` for one row. Returns the entity that was moved into it.
+    ///
+    /// # Safety
+    ///
+    /// As for `close_gap`.
+    #[inline(always)]
+    pub(super) unsafe fn close_row(
+        &mut self,
+        row: usize,
+        version: u64,
+        panics: &mut Panics,
+    ) -> Option<Entity> {
+        let (from, to) = (self.at(self.len - 1), self.at(row));
+        let filler = (row < from.row).then(|| self.entities()[from.row]);
+        if let Some(filler) = filler {
+            // SAFETY: The last row lies after the gap, and is forgotten below.
+            unsafe {
+                self.entities.data().cast::<Entity>().add(row).write(filler);
+                for column in &self.columns {
+                    column.move_in(to, column, from, 1, version);
+                }
+            }
+            self.order.set(row >> to.shift, version);
+        }
+        self.stamp_order(from.row..from.row + 1, version);
+        self.len = from.row;
+        if from.row % (1 << from.shift) == 0 {
+            self.reset_chunks(from.row >> from.shift..(from.row >> from.shift) + 1, panics);
+        }
+        filler
     }
 
     /// Forgets the rows from `len` on, and resets the chunks that this empties.

@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::slice;
 
 use super::archetype::Change;
-use super::shared::{SharedValue, SharedValues};
+use super::shared::SharedValue;
 use super::unpack::Unpacked;
 use super::{Rows, Storage, check_runs};
 use crate::component::{Bundle, Place};
@@ -18,10 +18,6 @@ use crate::error::Error;
 /// From this many rows on, a whole table hands over its columns instead of copying them.
 const HAND_OVER_ROWS: usize = 64;
 
-pub(super) fn one_row(location: Location) -> Range<usize> {
-    location.row as usize..location.row as usize + 1
-}
-
 impl Storage {
     #[inline(always)]
     fn bundle_edge<B: Bundle>(
@@ -29,18 +25,17 @@ impl Storage {
         table: u32,
         change: fn(TypeId) -> Change,
     ) -> Result<u32, Error> {
-        self.archetypes.follow(self.table(table).archetype, change(TypeId::of::<B>()), B::PARTS)
+        self.archetypes.follow(self.table(table).archetype, change(TypeId::of::<B>()), &B::PARTS)
     }
 
     /// Refuses a bundle that holds a type twice.
     pub(crate) fn check_bundle<B: Bundle>(&mut self) -> Result<(), Error> {
         let change = Change::Remove(TypeId::of::<B>());
-        self.archetypes.follow(super::archetype::EMPTY, change, B::PARTS).map(drop)
+        self.archetypes.follow(super::archetype::EMPTY, change, &B::PARTS).map(drop)
     }
 
     /// The table that `edge` leads to from `from`, ready for the rows of `runs`.
-    #[inline(always)]
-    pub(super) fn destination(
+    fn destination(
         &mut self,
         from: u32,
         runs: &[Range<usize>],
@@ -72,8 +67,7 @@ impl Storage {
     /// - `to` is what `destination` just returned for the same arguments, and is not `from`.
     /// - The caller writes every added column that has a size or a destructor, and runs no user
     ///   code first.
-    #[inline(always)]
-    pub(super) unsafe fn move_rows(
+    unsafe fn move_rows(
         &mut self,
         from: u32,
         runs: &[Range<usize>],
@@ -94,7 +88,7 @@ impl Storage {
                 source.hand_over(edge, target, version, &mut tables.spare, &mut tables.panics);
             } else {
                 for run in runs {
-                    source.send(run.clone(), edge, target, version, &mut tables.panics);
+                    source.send(run.start, run.len(), edge, target, version, &mut tables.panics);
                 }
                 for run in runs.iter().rev() {
                     let filled = source.close_gap(run.clone(), version, &mut tables.panics);
@@ -105,14 +99,8 @@ impl Storage {
         }
         self.slots
             .place(&target.entities()[first..][..count], Location { table: to, row: first as u32 });
-        if edge.to == source.archetype || !edge.parts.is_empty() && target.flags.shared {
-            for &(old, new) in &edge.kept {
-                let (old, new) = (&source.columns[old], &target.columns[new]);
-                if old.shared().map(SharedValue::address) != new.shared().map(SharedValue::address)
-                {
-                    new.stamp(target.at(first), count, version);
-                }
-            }
+        if target.flags.shared {
+            target.stamp_new_shared(source, edge, count, version);
         }
         let emptied = source.len() == 0;
         if first == 0 {
@@ -124,51 +112,13 @@ impl Storage {
         first
     }
 
-    /// Inserts one of `bundles` into each row of `runs`.
-    ///
-    /// # Safety
-    ///
-    /// `edge` inserts `B` into the archetype of `from`, and `bundles` returns without panicking
-    /// once per row.
+    /// Stamps the values that an insertion overwrote in `rows` of a table.
     #[inline(always)]
-    unsafe fn insert_runs<B: Bundle>(
-        &mut self,
-        from: u32,
-        runs: &[Range<usize>],
-        edge: u32,
-        shared: &[SharedValue],
-        mut bundles: impl FnMut() -> Unpacked<B>,
-        version: u64,
-    ) {
-        let to = self.destination(from, runs, edge, shared);
-        let moved;
-        let runs = if to == from {
-            runs
-        } else {
-            // SAFETY: The added columns are parts of the bundle, which are written below.
-            let first = unsafe { self.move_rows(from, runs, edge, to, version) };
-            moved = first..first + super::total(runs);
-            slice::from_ref(&moved)
-        };
-        let (table, parts) = (&self.tables.list[to as usize], &*self.archetypes.edge(edge).parts);
-        for run in runs {
-            for row in run.clone() {
-                // SAFETY: The rows exist, and hold a value where the source had the type.
-                unsafe {
-                    bundles().write(
-                        &table.columns,
-                        parts,
-                        row,
-                        table.shift,
-                        &mut self.tables.panics,
-                    )
-                };
-            }
-            for &(column, overwritten) in parts {
-                let column = &table.columns[column];
-                if overwritten && column.ty.place != Place::Table {
-                    column.stamp(table.at(run.start), run.len(), version);
-                }
+    fn stamp_overwritten(&self, table: u32, rows: Range<usize>, edge: u32, version: u64) {
+        let table = self.table(table);
+        for &(column, overwritten) in &self.archetypes.edge(edge).parts {
+            if overwritten && table.columns[column].ty.place != Place::Table {
+                table.columns[column].stamp(table.at(rows.start), rows.len(), version);
             }
         }
     }
@@ -181,18 +131,18 @@ impl Storage {
         version: u64,
     ) -> Result<(), Error> {
         let edge = self.bundle_edge::<B>(location.table, Change::Insert)?;
-        let mut shared = SharedValues::new();
-        let mut bundle = Some(Unpacked::split(
-            bundle,
-            &self.tables.shared,
-            &mut shared,
-            &mut self.tables.panics,
-        ));
-        let next = || bundle.take().expect("there is one row");
-        // SAFETY: There is one row and one bundle.
+        let (bundle, shared) =
+            Unpacked::split(bundle, &self.tables.shared, &mut self.tables.panics);
+        let shared = shared.as_deref().unwrap_or_default();
+        // SAFETY: The added columns are parts of the bundle, which is written at once. The row holds
+        // a value where the source had the type.
         unsafe {
-            self.insert_runs(location.table, &[one_row(location)], edge, &shared, next, version)
-        };
+            let Location { table: to, row } = self.move_row(location, edge, shared, version);
+            let (table, parts, row) =
+                (&self.tables.list[to as usize], &self.archetypes.edge(edge).parts, row as usize);
+            bundle.write(&table.columns, parts, row, table.shift, &mut self.tables.panics);
+            self.stamp_overwritten(to, row..row + 1, edge, version);
+        }
         self.tables.panics.resume();
         Ok(())
     }
@@ -207,57 +157,49 @@ impl Storage {
         self.check_bundle::<B>()?;
         let mut bundles = vec![bundle; rows.len()].into_iter();
         let Some(first) = bundles.next() else { return Ok(()) };
-        let mut shared = SharedValues::new();
-        let mut first =
-            Some(Unpacked::split(first, &self.tables.shared, &mut shared, &mut self.tables.panics));
-        for (table, runs) in rows.iter() {
-            let edge = self.bundle_edge::<B>(table, Change::Insert)?;
-            let next = || {
-                first
-                    .take()
-                    .unwrap_or_else(|| Unpacked::whole(bundles.next().expect("one per row")))
-            };
-            // SAFETY: There are as many bundles as rows.
-            unsafe { self.insert_runs(table, runs, edge, &shared, next, version) };
+        let (first, shared) = Unpacked::split(first, &self.tables.shared, &mut self.tables.panics);
+        let (mut first, shared) = (Some(first), shared.unwrap_or_default());
+        for (from, runs) in rows.iter() {
+            let edge = self.bundle_edge::<B>(from, Change::Insert)?;
+            let to = self.destination(from, runs, edge, &shared);
+            // SAFETY: The added columns are parts of the bundle, of which there is one for each row.
+            let moved =
+                (to != from).then(|| unsafe { self.move_rows(from, runs, edge, to, version) });
+            let moved = moved.map(|first| first..first + super::total(runs));
+            for run in moved.as_ref().map_or(runs, slice::from_ref) {
+                let (table, parts) =
+                    (&self.tables.list[to as usize], &*self.archetypes.edge(edge).parts);
+                let (columns, shift, panics) =
+                    (&*table.columns, table.shift, &mut self.tables.panics);
+                let mut rows = run.clone();
+                // SAFETY: The rows exist, and hold a value where the source had the type.
+                unsafe {
+                    if let Some((bundle, row)) =
+                        first.take().and_then(|bundle| Some((bundle, rows.next()?)))
+                    {
+                        bundle.write(columns, parts, row, shift, panics);
+                    }
+                    for (row, bundle) in rows.zip(&mut bundles) {
+                        Unpacked::whole(bundle).write(columns, parts, row, shift, panics);
+                    }
+                }
+                self.stamp_overwritten(to, run.clone(), edge, version);
+            }
         }
         self.tables.panics.resume();
         Ok(())
     }
 
-    /// Follows an edge that adds no column but tags.
-    #[inline(always)]
-    pub(super) fn strip(
-        &mut self,
-        from: u32,
-        runs: &[Range<usize>],
-        edge: u32,
-        shared: &[SharedValue],
-        version: u64,
-    ) {
+    /// Follows an edge that adds no column but the tag `Residue`, from the archetype of `from`.
+    pub(super) fn strip_runs(&mut self, from: u32, runs: &[Range<usize>], edge: u32, version: u64) {
         if self.archetypes.edge(edge).ends_residue {
             return self.free_rows(from, runs, version);
         }
-        let to = self.destination(from, runs, edge, shared);
+        let to = self.destination(from, runs, edge, &[]);
         if to != from {
-            // SAFETY: The only column that such an edge adds is the tag `Residue`.
+            // SAFETY: No added column has a size or a destructor.
             unsafe { self.move_rows(from, runs, edge, to, version) };
         }
-    }
-
-    fn strip_one(&mut self, location: Location, edge: u32, version: u64) {
-        self.strip(location.table, &[one_row(location)], edge, &[], version);
-        self.tables.panics.resume();
-    }
-
-    pub(super) fn strip_runs(
-        &mut self,
-        from: u32,
-        runs: &[Range<usize>],
-        edge: u32,
-        shared: &[SharedValue],
-        version: u64,
-    ) {
-        self.strip(from, runs, edge, shared, version);
     }
 
     #[inline]
@@ -267,7 +209,8 @@ impl Storage {
         version: u64,
     ) -> Result<(), Error> {
         let edge = self.bundle_edge::<B>(location.table, Change::Remove)?;
-        self.strip_one(location, edge, version);
+        self.strip_row(location, edge, &[], version);
+        self.tables.panics.resume();
         Ok(())
     }
 
@@ -279,7 +222,7 @@ impl Storage {
         self.check_bundle::<B>()?;
         for (table, runs) in rows.iter() {
             let edge = self.bundle_edge::<B>(table, Change::Remove)?;
-            self.strip_runs(table, runs, edge, &[], version);
+            self.strip_runs(table, runs, edge, version);
         }
         self.tables.panics.resume();
         Ok(())

@@ -32,17 +32,16 @@ impl<B: Bundle> Unpacked<B> {
     pub(super) fn split(
         mut bundle: B,
         index: &SharedIndex,
-        values: &mut SharedValues,
         panics: &mut Panics,
-    ) -> Self {
+    ) -> (Self, Option<SharedValues>) {
         if !const { B::PARTS.has_shared() } {
-            return Self::whole(bundle);
+            return (Self::whole(bundle), None);
         }
         let mut finder = Finder { index, found: SmallVec::new() };
         bundle.visit(&mut finder);
-        let mut bundle = ManuallyDrop::new(bundle);
-        bundle.visit(&mut Taker { found: finder.found.into_iter(), values, panics });
-        Self { bundle, shared_taken: true }
+        let (mut bundle, mut values) = (ManuallyDrop::new(bundle), SharedValues::new());
+        bundle.visit(&mut Taker { found: finder.found.into_iter(), values: &mut values, panics });
+        (Self { bundle, shared_taken: true }, Some(values))
     }
 
     /// Writes the components to `row`, in a table whose chunks have `1 << shift` rows.

@@ -51,10 +51,10 @@ impl World {
     #[track_caller]
     pub(crate) fn despawn_if_alive(&mut self, entity: Entity) -> bool {
         let (storage, version) = self.kernel.storage_mut();
-        match storage.row_of(entity) {
+        match storage.slots().locate(entity) {
             None => return false,
-            Some((table, _)) if table.flags.group => self.despawn_group(entity),
-            Some(_) => storage.despawn(&[entity], version),
+            Some(at) if storage.table(at.table).flags.group => self.despawn_group(entity),
+            Some(at) => storage.despawn(at, version),
         }
         true
     }
@@ -74,7 +74,7 @@ impl World {
                 next += 1;
             }
             let (storage, version) = world.kernel.storage_mut();
-            storage.despawn(doomed, version);
+            storage.despawn_all(doomed, version);
         });
     }
 

@@ -1,0 +1,95 @@
+//! The changes to a single row, which most programs make most of.
+//!
+//! Each does what its counterpart for runs does, without the loops over runs and chunks.
+
+use super::Storage;
+use super::shared::SharedValue;
+use crate::entity::{Entity, Location};
+
+impl Storage {
+    /// Moves a row along an edge, and returns where it is now.
+    ///
+    /// # Safety
+    ///
+    /// - `edge` starts at the archetype of the row, which exists.
+    /// - The caller writes every added column that has a size or a destructor, and runs no user
+    ///   code first.
+    pub(super) unsafe fn move_row(
+        &mut self,
+        from: Location,
+        edge: u32,
+        shared: &[SharedValue],
+        version: u64,
+    ) -> Location {
+        let (edge, tables) = (self.archetypes.edge(edge), &mut self.tables);
+        let to = tables.find(&self.archetypes, edge.to, shared, Some(from.table));
+        if to == from.table {
+            return from;
+        }
+        tables.make_room(to, 1);
+        let [source, target] =
+            tables.list.get_disjoint_mut([from.table as usize, to as usize]).expect("two tables");
+        let (row, arrived) = (from.row as usize, Location { table: to, row: target.len() as u32 });
+        self.slots.place_one(source.entities()[row], arrived);
+        // SAFETY: The target has room, the gap is closed, and the caller vouches for the rest.
+        let filler = unsafe {
+            source.send(row, 1, edge, target, version, &mut tables.panics);
+            source.close_row(row, version, &mut tables.panics)
+        };
+        if let Some(filler) = filler {
+            self.slots.place_one(filler, from);
+        }
+        if !shared.is_empty() {
+            target.stamp_new_shared(source, edge, 1, version);
+        }
+        let emptied = source.len() == 0;
+        if arrived.row == 0 {
+            tables.filled(to);
+        }
+        if emptied {
+            tables.emptied(from.table, &self.archetypes);
+        }
+        arrived
+    }
+
+    /// Follows an edge that adds no column but the tag `Residue`, from the archetype of the row.
+    #[inline]
+    pub(super) fn strip_row(
+        &mut self,
+        from: Location,
+        edge: u32,
+        shared: &[SharedValue],
+        version: u64,
+    ) {
+        if self.archetypes.edge(edge).ends_residue {
+            self.free_row(from, version);
+        } else {
+            // SAFETY: No added column has a size or a destructor.
+            unsafe { self.move_row(from, edge, shared, version) };
+        }
+    }
+
+    /// Drops a row and frees its id, cleanup components or not.
+    #[inline]
+    pub(super) fn free_row(&mut self, at: Location, version: u64) {
+        let (tables, row) = (&mut self.tables, at.row as usize);
+        let table = &mut tables.list[at.table as usize];
+        let entity: Entity = table.entities()[row];
+        self.slots.free_one(entity);
+        // SAFETY: The row exists, and is closed once its values are dropped.
+        let filler = unsafe {
+            if table.flags.drops {
+                table
+                    .columns
+                    .iter()
+                    .for_each(|column| column.drop_rows(row..row + 1, &mut tables.panics));
+            }
+            table.close_row(row, version, &mut tables.panics)
+        };
+        match filler {
+            Some(filler) => self.slots.place_one(filler, at),
+            None if table.len() == 0 => tables.emptied(at.table, &self.archetypes),
+            None => {}
+        }
+    }
+}
