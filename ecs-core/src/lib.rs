@@ -93,7 +93,7 @@ pub use system::{
     Initialization, LateSimulation, OneOf, Presentation, Schedule, Simulation, System, SystemParam,
     SystemState, Systems, Transform, VariableRate,
 };
-pub use world::{ArchetypeInfo, Time, World};
+pub use world::{ArchetypeInfo, Time, World, WorldId};
 
 /// What most programs need: `use ecs_core::prelude::*`.
 pub mod prelude {

@@ -47,9 +47,14 @@ impl Slots {
 
     #[inline]
     pub(crate) fn locate(&self, entity: Entity) -> Option<Location> {
+        self.peek(entity).filter(|location| location.table != FREE.table)
+    }
+
+    /// As `locate`, except that an id without a row may give a table that cannot exist.
+    #[inline(always)]
+    pub(crate) fn peek(&self, entity: Entity) -> Option<Location> {
         let slot = self.slots.get(entity.index() as usize)?;
-        (slot.generation == entity.generation() && slot.location.table != FREE.table)
-            .then_some(slot.location)
+        (slot.generation == entity.generation()).then_some(slot.location)
     }
 
     pub(crate) fn is_reserved(&self, entity: Entity) -> bool {

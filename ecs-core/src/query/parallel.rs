@@ -106,7 +106,8 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     ///
     /// # Panics
     ///
-    /// If `D` has a managed component or `EnabledMut`.
+    /// If `D` has a managed component or `EnabledMut`, or writes a `T` that `F` tests with
+    /// `Changed<T>` inside `Or`.
     #[track_caller]
     pub fn distinct(&mut self) -> Distinct<'_, D> {
         let view = self.parallel_view();
@@ -114,6 +115,11 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
             !view.plan.writes_bits,
             "`distinct` cannot write enabled bits: entities share their words"
         );
+        if let Some(ty) = view.plan.tests_own_writes {
+            panic!(
+                "`distinct` cannot have `Changed<{ty}>` inside `Or`: writing one entity would make others match"
+            );
+        }
         let (round, mut taken) = std::mem::take(&mut *view.plan.taken.lock());
         let round = round.checked_add(1).unwrap_or_else(|| {
             taken.iter_mut().for_each(|mark| *mark.get_mut() = 0);

@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use super::DynamicQuery;
 use super::matcher::Matcher;
 use super::test::Test;
-use crate::access::Term;
+use crate::access::{Resource, Term, claims_of_terms};
 use crate::component::ComponentType;
 use crate::storage::{Archetype, Storage};
 
@@ -38,11 +38,47 @@ pub(super) struct Match {
     pub(super) dense: u32,
 }
 
+impl Match {
+    /// Stands for a table that does not match. It is not dense, so one test sends both cases aside.
+    pub(super) const NONE: Self = Self { table: u32::MAX, sources: 0, dense: 0 };
+}
+
 /// How a matching archetype is read.
 struct Fit {
     test: Test,
     /// For each source, its `column` and whether that is one.
     sources: Vec<(usize, bool)>,
+}
+
+/// What a list of terms does with each type.
+#[derive(Default)]
+struct Survey {
+    read: Vec<&'static ComponentType>,
+    written: Vec<&'static ComponentType>,
+    changed_in_or: Vec<&'static ComponentType>,
+    managed: Option<&'static ComponentType>,
+    writes_bits: bool,
+}
+
+impl Survey {
+    fn add(&mut self, term: Term, in_or: bool) {
+        match term {
+            Term::Read(ty) | Term::Write(ty) => {
+                self.read.push(ty);
+                self.written.extend(matches!(term, Term::Write(_)).then_some(ty));
+                self.managed = self.managed.or(ty.managed.then_some(ty));
+            }
+            Term::Changed(ty) => {
+                self.read.push(ty);
+                self.changed_in_or.extend(in_or.then_some(ty));
+            }
+            Term::EnabledMut(_) => self.writes_bits = true,
+            Term::Optional(inner) | Term::ReadOnly(inner) => self.add(*inner, in_or),
+            Term::All(terms) => terms.iter().for_each(|term| self.add(*term, in_or)),
+            Term::Or(terms) => terms.iter().for_each(|term| self.add(*term, true)),
+            _ => {}
+        }
+    }
 }
 
 #[derive(Default)]
@@ -57,12 +93,14 @@ pub(crate) struct Plan {
     /// The storage's epoch and number of archetypes when the rest was built.
     built_at: (u64, usize),
     pub(super) matches: Vec<Match>,
-    pub(super) by_table: Vec<Option<Match>>,
+    pub(super) by_table: Vec<Match>,
     pub(super) sources: Vec<Source>,
     /// The types whose versions may be read, since their writers are waited for.
     watched: Vec<TypeId>,
     pub(crate) writes_bits: bool,
     pub(super) managed: Option<&'static ComponentType>,
+    /// A type whose writing can make more rows of a chunk match.
+    pub(super) tests_own_writes: Option<&'static ComponentType>,
     /// Kept for `Distinct`: its last round, and a mark per entity index.
     pub(super) taken: Mutex<(u8, Vec<AtomicU8>)>,
 }
@@ -72,27 +110,29 @@ impl Plan {
     pub(crate) fn new(terms: Vec<Term>) -> Self {
         let mut plan =
             Self { matchers: vec![Matcher::new(terms.clone(), Vec::new())], ..Self::default() };
-        terms.iter().for_each(|term| plan.survey(*term));
+        let mut found = Survey::default();
+        terms.iter().for_each(|term| found.add(*term, false));
+        // Flipping a bit stamps the version too, so the writers of the bits must be waited for.
+        let claims =
+            found.read.iter().any(|ty| ty.facts.enableable).then(|| claims_of_terms(&terms));
+        let waits_for_bits = |ty: &ComponentType| {
+            claims.iter().flatten().any(|claim| claim.key() == (ty.id(), Resource::Bits))
+        };
+        plan.watched = found
+            .read
+            .iter()
+            .filter(|ty| !ty.facts.enableable || waits_for_bits(ty))
+            .map(|ty| ty.id())
+            .collect();
+        plan.tests_own_writes =
+            found.changed_in_or.into_iter().find(|ty| found.written.contains(ty));
+        (plan.writes_bits, plan.managed) = (found.writes_bits, found.managed);
         Self { terms, ..plan }
     }
 
     /// The same plan with nothing cached.
     pub(crate) fn duplicate(&self) -> Self {
         Self::new(self.terms.clone())
-    }
-
-    fn survey(&mut self, term: Term) {
-        match term {
-            Term::Read(ty) | Term::Write(ty) => {
-                self.watched.push(ty.id());
-                self.managed = self.managed.or(ty.managed.then_some(ty));
-            }
-            Term::Changed(ty) => self.watched.push(ty.id()),
-            Term::EnabledMut(_) => self.writes_bits = true,
-            Term::Optional(inner) | Term::ReadOnly(inner) => self.survey(*inner),
-            Term::All(terms) | Term::Or(terms) => terms.iter().for_each(|term| self.survey(*term)),
-            _ => {}
-        }
     }
 
     /// Adds run-time conditions, in place of any earlier ones. Returns whether they differ.
@@ -114,11 +154,9 @@ impl Plan {
 
     #[track_caller]
     pub(super) fn check_watched(&self, ty: &ComponentType) {
-        assert!(
-            self.watched.contains(&ty.id()),
-            "cannot test `{ty}` for changes: the query does not read it, so a job may still be \
-             writing it\nhelp: add `&{ty}` or `Option<&{ty}>` to its data"
-        );
+        if !self.watched.contains(&ty.id()) {
+            unwatched(ty);
+        }
     }
 
     /// Whether an archetype matches, whatever its rows.
@@ -159,7 +197,7 @@ impl Plan {
             self.fitting[index / 64] |= u64::from(fit.is_some()) << (index % 64);
             self.fits.push(fit);
         }
-        self.matches.drain(..).for_each(|found| self.by_table[found.table as usize] = None);
+        self.matches.drain(..).for_each(|found| self.by_table[found.table as usize] = Match::NONE);
         self.sources.clear();
         let words = self.fitting.iter().zip(storage.tables().occupied_archetypes());
         for (word, (fitting, occupied)) in words.enumerate() {
@@ -175,9 +213,9 @@ impl Plan {
                     }));
                     self.matches.push(found);
                     if self.by_table.len() <= table as usize {
-                        self.by_table.resize(table as usize + 1, None);
+                        self.by_table.resize(table as usize + 1, Match::NONE);
                     }
-                    self.by_table[table as usize] = Some(found);
+                    self.by_table[table as usize] = found;
                 }
             }
         }
@@ -219,4 +257,18 @@ impl Plan {
             _ => {}
         }
     }
+}
+
+#[cold]
+#[track_caller]
+fn unwatched(ty: &ComponentType) -> ! {
+    let bit = if ty.facts.enableable {
+        format!(", and `Option<Enabled<{ty}>>` unless it tests the bit")
+    } else {
+        String::new()
+    };
+    panic!(
+        "cannot test `{ty}` for changes: the query does not read it, so a job may still be \
+         writing it\nhelp: add `&{ty}` or `Option<&{ty}>` to its data{bit}"
+    )
 }

@@ -135,13 +135,13 @@ impl<'w> View<'w> {
         entity: Entity,
         touch: fn(usize) -> Touch,
     ) -> Option<(Cursor<'w>, usize)> {
-        let location = self.storage.slots().locate(entity)?;
-        let found = (*self.plan.by_table.get(location.table as usize)?)?;
-        let table = self.table(found);
+        let location = self.storage.slots().peek(entity)?;
+        let found = *self.plan.by_table.get(location.table as usize)?;
         let row = location.row as usize;
-        if (found.dense == 0 || self.filters.is_active()) && !{ *self }.passes(table, row) {
+        if (found.dense == 0 || self.filters.is_active()) && !{ *self }.passes(found, row) {
             return None;
         }
+        let table = self.table(found);
         Some((
             Cursor {
                 table,
@@ -153,8 +153,12 @@ impl<'w> View<'w> {
         ))
     }
 
-    #[inline(never)]
-    fn passes(&self, table: &Table, row: usize) -> bool {
+    #[cold]
+    fn passes(&self, found: Match, row: usize) -> bool {
+        if found.table == Match::NONE.table {
+            return false;
+        }
+        let table = self.table(found);
         self.filters.pass_table(table)
             && self.rows_in(table, row >> table.shift) >> (row % (1 << table.shift)) & 1 != 0
     }

@@ -34,7 +34,7 @@ pub(crate) struct Table {
     /// When a row last entered or left each chunk.
     pub(crate) order: Stamps,
     pub(crate) flags: Flags,
-    /// How many times rows have entered or left.
+    /// Rises with each row that enters, leaves or moves, however the changes were batched.
     pub(super) changes: u64,
 }
 
@@ -195,12 +195,12 @@ impl Table {
 
     #[inline(always)]
     fn stamp_order(&mut self, rows: Range<usize>, version: u64) {
+        self.changes += rows.len() as u64;
         if rows.len() == 1 {
             self.order.set(rows.start >> self.shift, version);
         } else {
             self.chunks_of(rows).for_each(|chunk| self.order.set(chunk, version));
         }
-        self.changes += 1;
     }
 
     /// Appends rows whose values are already in place.

@@ -63,7 +63,8 @@ impl World {
         self.archetypes().flat_map(ArchetypeInfo::entities)
     }
 
-    /// The bytes that are allocated for rows, in use or not. What components own is not counted.
+    /// The bytes that are allocated for rows, in use or not. What components own is not counted,
+    /// and the figure can depend on the number of threads.
     pub fn allocated_bytes(&self) -> usize {
         self.kernel.storage().tables().bytes()
     }

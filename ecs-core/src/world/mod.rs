@@ -49,6 +49,10 @@ pub struct World {
     scratch: [Vec<Entity>; 2],
 }
 
+/// The identity of a [`World`], for state that belongs to one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct WorldId(u64);
+
 impl World {
     /// The most threads that a world can have.
     pub const MAX_THREADS: usize = 1024;
@@ -77,6 +81,11 @@ impl World {
             attachments: Attachments::default(),
             scratch: Default::default(),
         }
+    }
+
+    /// Tells this world from every other of the process. It differs from run to run.
+    pub fn id(&self) -> WorldId {
+        WorldId(self.kernel.id)
     }
 
     /// The world's threads, for parallel loops over other things than entities.
