@@ -10,11 +10,11 @@ use ecs_core::kind::Plain;
 use ecs_core::prelude::*;
 use glam::Mat4;
 
-use crate::{LocalToWorldSystem, LocalTransform, ParentSystem};
+use crate::{LocalToWorld, LocalToWorldSystem, LocalTransform, ParentSystem};
 
 /// A component that places an entity relative to its parent.
 ///
-/// Implement it for a type in the write group of [`LocalToWorld`](crate::LocalToWorld), and add
+/// Implement it for a type in the write group of [`LocalToWorld`], and add
 /// [`CustomTransformSystem`] for it. Entities with it and with [`LocalTransform`] mix in one tree.
 ///
 /// ```
@@ -66,6 +66,7 @@ impl LocalMatrix for CustomMatrix {
 /// Says that the entity's `CustomMatrix` comes from a `T`.
 #[derive(Component)]
 #[component(clone)]
+#[write_group(CustomMatrix)]
 struct MatrixFrom<T>(PhantomData<fn() -> T>);
 
 impl<T> Clone for MatrixFrom<T> {
@@ -84,14 +85,29 @@ impl<T> Default for CustomTransformSystem<T> {
     }
 }
 
-type Unplugged<T> = (With<MatrixFrom<T>>, Absent<T>);
-type New<T> = (Present<T>, Or<(Absent<MatrixFrom<T>>, Absent<CustomMatrix>)>);
+/// An enabled `T` that no other member of the write group overrides.
+type InCharge<T> = (With<T>, WithAspect<&'static mut LocalToWorld>, WriteGroups);
+type New<T> = (InCharge<T>, Absent<MatrixFrom<T>>);
+type Plugged<T> = (InCharge<T>, With<MatrixFrom<T>>);
+/// A `CustomMatrix` that comes from no type.
+type Sourceless = (WithAspect<&'static mut CustomMatrix>, WriteGroups);
+
+/// Unplugs `T` where it is gone, disabled or overridden.
+fn unplug<T: LocalMatrix>(world: &mut World) -> Result<(), Error> {
+    let mut entities: Vec<_> = world.query::<Entity, With<MatrixFrom<T>>>().into_iter().collect();
+    let plugged = world.query::<(), Plugged<T>>();
+    entities.retain(|&entity| !plugged.contains(entity));
+    entities.into_iter().try_for_each(|entity| world.remove::<MatrixFrom<T>>(entity))?;
+    // The system of another type may have taken the matrix over earlier in this frame.
+    world.select::<Sourceless>().remove::<CustomMatrix>().map(drop)
+}
 
 #[system(group = Transform, after = ParentSystem, before = LocalToWorldSystem)]
 impl<T: LocalMatrix> CustomTransformSystem<T> {
     fn update(&mut self, world: &mut World, state: SystemState) -> Result<(), Error> {
-        if !world.query::<(), Unplugged<T>>().is_empty() {
-            world.select::<Unplugged<T>>().remove::<(MatrixFrom<T>, CustomMatrix)>()?;
+        let plugged = world.query::<(), Plugged<T>>().count();
+        if plugged < world.query::<(), With<MatrixFrom<T>>>().count() {
+            unplug::<T>(world)?;
         }
         if !world.query::<(), New<T>>().is_empty() {
             world
@@ -105,7 +121,7 @@ impl<T: LocalMatrix> CustomTransformSystem<T> {
 
 struct CopyMatrices<T>(PhantomData<fn() -> T>);
 
-#[job(filter = Or<(Changed<T>, OrderChanged)>)]
+#[job(filter = (With<MatrixFrom<T>>, Or<(Changed<T>, OrderChanged)>))]
 impl<T: LocalMatrix> CopyMatrices<T> {
     fn execute(&self, transform: &T, matrix: &mut CustomMatrix) {
         matrix.0 = transform.local_matrix();

@@ -139,7 +139,8 @@ pub trait HierarchyCommands {
     /// Records [`EditHierarchy::set_parent_in_place`].
     fn set_parent_in_place(&mut self, child: Entity, parent: Option<Entity>);
 
-    /// Records [`EditHierarchy::despawn_tree`]. It is no fault if the entity is gone by then.
+    /// Records [`EditHierarchy::despawn_tree`]. It is no fault if the entity is gone by then,
+    /// unless it is a placeholder.
     fn despawn_tree(&mut self, root: Entity);
 }
 

@@ -30,6 +30,7 @@ mod marks;
 mod math;
 mod parent_system;
 mod propagate;
+mod released;
 mod traverse;
 mod walk;
 

@@ -86,12 +86,13 @@ impl LocalTransform {
     /// The nearest to any affine matrix: its last column, its longest axis as the scale, and the
     /// rotation of its axes. The scale is negative if the matrix mirrors.
     pub fn from_matrix(matrix: Mat4) -> Self {
-        let axes = Mat3::from_mat4(matrix);
+        // Squared lengths and the determinant leave the range of `f32` long before the matrix does.
+        let axes = Mat3::from_mat4(matrix).as_dmat3();
         let longest = axes.x_axis.length().max(axes.y_axis.length()).max(axes.z_axis.length());
-        let sign = if (axes * longest.recip()).determinant() < 0.0 { -1.0 } else { 1.0 };
+        let sign = if axes.determinant() < 0.0 { -1.0 } else { 1.0 };
         Self {
             position: matrix.w_axis.truncate(),
-            scale: sign * longest,
+            scale: sign * longest as f32,
             rotation: rotation_of(&(matrix * sign)),
         }
     }

@@ -25,6 +25,9 @@ pub struct ParentSystem {
     moved: Vec<Entity>,
     /// Parents and the children that leave them.
     leaving: Vec<(Entity, Entity)>,
+    /// Ancestors of those that stand in another list than their `Parent` says. They leave it even
+    /// if they are hidden, or restoring the old link could close a cycle that no search sees.
+    unsettled: Vec<Entity>,
     scratch: Vec<Entity>,
     marks: Marks,
 }
@@ -67,6 +70,10 @@ impl ParentSystem {
             if world.get(child) == Some(&Parent(parent)) {
                 world.remove::<Parent>(child)?;
             }
+            // A hidden child keeps this until it is shown, and may name the dead parent again.
+            if let Some(previous) = world.get_mut::<PreviousParent>(child) {
+                previous.0 = Entity::NULL;
+            }
         }
         if !world.query::<(), (With<Children>, Despawned)>().is_empty() {
             world.select::<(With<Children>, Despawned)>().remove::<Children>()?;
@@ -101,14 +108,20 @@ impl ParentSystem {
     fn break_cycles(&mut self, world: &mut World) -> Result<Vec<TransformError>, Error> {
         let (marks, path, mut cycles) = (&mut self.marks, &mut self.scratch, Vec::new());
         marks.clear();
+        self.unsettled.clear();
         self.moved.iter().for_each(|&child| marks.set(child, MOVED));
         for &start in &self.moved {
             path.clear();
             let mut next = Some(start);
             while let Some(entity) = next.filter(|&entity| marks.get(entity) <= MOVED) {
+                let parent = parent_of(world, entity);
+                let listed = world.get::<PreviousParent>(entity).map(|previous| previous.0);
+                if marks.get(entity) != MOVED && listed.is_some() && listed != parent {
+                    self.unsettled.push(entity);
+                }
                 marks.set(entity, marks.get(entity) | ON_PATH);
                 path.push(entity);
-                next = parent_of(world, entity).filter(|&parent| world.contains(parent));
+                next = parent.filter(|&parent| world.contains(parent));
             }
             if let Some(again) = next.filter(|&entity| marks.get(entity) & REACHES_ROOT == 0) {
                 let mut cycle =
@@ -138,6 +151,11 @@ impl ParentSystem {
                 .iter()
                 .filter_map(|&child| Some((world.get::<PreviousParent>(child)?.0, child))),
         );
+        for &child in &self.unsettled {
+            if let Some(previous) = world.get_mut::<PreviousParent>(child) {
+                self.leaving.push((std::mem::replace(&mut previous.0, Entity::NULL), child));
+            }
+        }
         self.leaving.retain(|(parent, _)| world.has::<Children>(*parent));
         self.leaving.sort_unstable();
 

@@ -14,18 +14,21 @@ use crate::alone::{CustomAlone, StockAlone};
 use crate::components::PreviousParent;
 use crate::custom::CustomMatrix;
 use crate::marks::Marks;
-use crate::walk::{Backlog, Node, Task, Tops, Walk};
+use crate::released::{HeldByBit, Placeable};
+use crate::walk::{Backlog, Node, Task, Tops, Walk, local_matrix};
 use crate::{Child, LocalToWorld, LocalTransform, Parent, ParentSystem, PostTransformMatrix};
 
 type Children = Buffer<Child>;
 type InTree = Or<(With<PreviousParent>, With<Children>)>;
 /// A `LocalTransform` that no member of the write group overrides.
-type Stock = (
+pub(crate) type Stock = (
     With<LocalTransform>,
     Absent<CustomMatrix>,
     WithAspect<&'static mut LocalToWorld>,
     WriteGroups,
 );
+type Loner =
+    (&'static mut LocalToWorld, &'static LocalTransform, Option<&'static PostTransformMatrix>);
 /// Rules out most chunks by their versions alone.
 type MaybeTouched = Or<(
     Changed<LocalTransform>,
@@ -59,6 +62,7 @@ pub struct LocalToWorldSystem {
     missed: Vec<Entity>,
     path: Vec<Entity>,
     marks: Marks,
+    held_by_bit: HeldByBit,
 }
 
 /// The marks of the search for the topmost touched entities.
@@ -71,7 +75,15 @@ impl LocalToWorldSystem {
     #[allow(clippy::too_many_arguments, reason = "each is one set of entities")]
     fn update(
         &mut self,
-        mut writers: OneOf<(Lookup<Node, InTree>, Jobs<StockAlone>, Jobs<CustomAlone>)>,
+        mut writers: OneOf<(
+            Lookup<Node, InTree>,
+            Jobs<StockAlone>,
+            Jobs<CustomAlone>,
+            Lookup<Loner, (Absent<Parent>, Absent<Children>)>,
+        )>,
+        all_stock: Query<(), Stock>,
+        stock_but_for_bits: QueryMask<Stock>,
+        placeable: Query<(), Placeable>,
         stock: Query<(), (Stock, InTree)>,
         custom: Query<(), (With<CustomMatrix>, With<LocalToWorld>, InTree)>,
         mut roots: Query<(), (With<Children>, Absent<Parent>, MaybeTouched)>,
@@ -81,12 +93,21 @@ impl LocalToWorldSystem {
         children: Lookup<&Children>,
         workers: Workers,
     ) {
+        self.missed.clear();
+        self.missed.extend(self.held_by_bit.released(&all_stock, stock_but_for_bits, &placeable));
+        if !self.missed.is_empty() {
+            let mut loners = writers.fourth();
+            self.missed.retain(|&entity| {
+                let Some((world, transform, post)) = loners.get_mut(entity) else { return true };
+                world.0 = local_matrix(transform, post);
+                false
+            });
+        }
         let computed = stock.count() + custom.count();
         if computed > 0 {
             let mut nodes = writers.first();
             let is_computed = |entity| stock.contains(entity) || custom.contains(entity);
             let test = (nodes.count() > computed).then_some(&is_computed as _);
-            self.missed.clear();
             self.backlog.waiting().clear();
             self.missed.extend(gaps.iter().flatten().map(|child| child.0));
             if test.is_some() {
@@ -100,6 +121,9 @@ impl LocalToWorldSystem {
             walk.finish(&mut self.backlog, &children, workers);
             if walk.visited() < computed {
                 self.missed.extend(inner.chunks().flat_map(|(chunk, ())| touched(chunk)));
+            } else {
+                // Row marks gather until they are read, and would count again with the next one.
+                inner.chunks().for_each(|(chunk, ())| drop(touched(chunk)));
             }
             self.missed.retain(|&entity| !walk.nodes.is_taken(entity) && is_computed(entity));
             drop(walk);
@@ -134,7 +158,7 @@ impl LocalToWorldSystem {
         parents: &Lookup<&Parent>,
         is_computed: impl Fn(Entity) -> bool,
     ) {
-        let Self { backlog, missed, path, marks } = self;
+        let Self { backlog, missed, path, marks, .. } = self;
         marks.clear();
         missed.retain(|&entity| {
             let is_new = marks.get(entity) == 0;
