@@ -1,0 +1,63 @@
+//! Despawning an entity with all that lies under it.
+
+use ecs_core::prelude::*;
+use ecs_transforms::prelude::*;
+
+use crate::scene::*;
+
+#[test]
+fn the_subtree_goes_and_the_rest_stays() {
+    let mut scene = Scene::new();
+    let [root, inner, ..] = scene.chain([1.0; 4]);
+    let sibling = scene.child(root, 1.0);
+    scene.update();
+    scene.despawn_tree(inner).unwrap();
+    scene.update();
+    assert_eq!((scene.len(), scene.children(root)), (2, vec![sibling]));
+    assert!(scene.despawn_tree(inner).is_err());
+}
+
+#[test]
+fn links_count_as_they_are_now() {
+    let mut scene = Scene::new();
+    let ([doomed, leaver], [other, joiner]) = (scene.chain([1.0; 2]), scene.chain([1.0; 2]));
+    scene.settle();
+    scene.set(leaver, Parent(other)).unwrap();
+    scene.set(joiner, Parent(doomed)).unwrap();
+    let new = scene.child(joiner, 1.0);
+    scene.despawn_tree(doomed).unwrap();
+    let living = [doomed, joiner, new, leaver, other].map(|entity| scene.is_living(entity));
+    assert_eq!(living, [false, false, false, true, true]);
+}
+
+#[test]
+fn disabled_children_go_too() {
+    let mut scene = Scene::new();
+    let [root, hidden, _] = scene.chain([1.0; 3]);
+    scene.insert(hidden, Disabled).unwrap();
+    scene.settle();
+    scene.despawn_tree(root).unwrap();
+    scene.update();
+    assert_eq!(scene.len(), 0);
+}
+
+#[test]
+fn a_cycle_and_a_linked_group_are_despawned_once() {
+    let mut scene = Scene::new();
+    let members = scene.chain([1.0; 3]);
+    let group = Buffer::from(members.map(LinkedEntityGroup));
+    scene.insert(members[0], (group, Parent(members[2]))).unwrap();
+    scene.despawn_tree(members[0]).unwrap();
+    assert_eq!(scene.len(), 0);
+}
+
+#[test]
+fn the_command_takes_a_placeholder_and_does_not_mind_a_tree_that_is_gone() {
+    let mut scene = Scene::new();
+    let ([root, child], mut commands) = (scene.chain([1.0; 2]), CommandBuffer::new());
+    let placeholder = commands.spawn(along_x(1.0));
+    commands.spawn(Parent(placeholder));
+    [root, child, placeholder].into_iter().for_each(|top| commands.despawn_tree(top));
+    commands.playback(&mut scene).unwrap();
+    assert_eq!(scene.len(), 0);
+}

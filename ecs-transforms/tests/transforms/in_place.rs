@@ -1,0 +1,105 @@
+//! Reparenting that keeps the pose in the world.
+
+use ecs_core::prelude::*;
+use ecs_transforms::TransformError;
+use ecs_transforms::prelude::*;
+
+use crate::scene::*;
+
+#[test]
+fn an_entity_and_its_children_keep_their_pose_under_a_new_parent_and_under_none() {
+    let (mut scene, mut rng) = (Scene::new(), fastrand::Rng::with_seed(3));
+    let ([old, child, leaf], new) = (scene.chain([0.0; 3]), scene.root(0.0));
+    for entity in [old, child, leaf, new] {
+        scene.set(entity, random_transform(&mut rng)).unwrap();
+    }
+    scene.update();
+    let before = scene.matrix(leaf);
+    for parent in [Some(new), None, None, Some(old)] {
+        scene.set_parent_in_place(child, parent).unwrap();
+        scene.update();
+        assert_eq!(scene.parent(child), parent);
+        assert_close(scene.matrix(leaf), before);
+        assert!(!scene.has::<PostTransformMatrix>(child));
+    }
+}
+
+#[test]
+fn moves_since_the_last_update_count() {
+    let mut scene = Scene::new();
+    let (parent, child) = (scene.root(10.0), scene.root(1.0));
+    scene.set_parent_in_place(child, Some(parent)).unwrap();
+    assert_eq!(scene.get(child), Some(&along_x(-9.0)));
+}
+
+#[test]
+fn shear_goes_in_a_post_transform_that_is_removed_when_no_longer_needed() {
+    let mut scene = Scene::new();
+    let [parent, child] = scene.chain([1.0, 1.0]);
+    scene.insert(parent, stretch(3.0, 1.0, -1.0)).unwrap();
+    scene.set(child, along_x(1.0).rotate_z(0.7)).unwrap();
+    scene.update();
+    let sheared = scene.matrix(child);
+    assert!(sheared.x_axis.dot(sheared.y_axis).abs() > 1.0);
+
+    for (parent, needs_post) in [(None, true), (Some(parent), false)] {
+        scene.set_parent_in_place(child, parent).unwrap();
+        scene.update();
+        assert_close(scene.matrix(child), sheared);
+        assert_eq!(scene.has::<PostTransformMatrix>(child), needs_post);
+    }
+}
+
+#[test]
+fn an_entity_of_scale_zero_keeps_its_pose_without_nan() {
+    let mut scene = Scene::new();
+    let parent = scene.spawn((along_x(5.0).rotate_y(1.0).with_scale(2.0), PLANTED));
+    for post in [stretch(0.0, 0.0, 0.0), stretch(1.0, 0.0, 2.0)] {
+        let child = scene.spawn((along_x(1.0).rotate_x(1.0), post, PLANTED));
+        scene.update();
+        let before = scene.matrix(child);
+        scene.set_parent_in_place(child, Some(parent)).unwrap();
+        scene.update();
+        assert_close(scene.matrix(child), before);
+    }
+}
+
+#[test]
+fn a_flat_parent_is_refused_but_a_tiny_one_is_not() {
+    let mut scene = Scene::new();
+    let child = scene.root(1.0);
+    for post in [stretch(0.0, 0.0, 0.0), stretch(1.0, 0.0, 1.0)] {
+        let parent = scene.spawn((along_x(0.0).rotate_x(1.0), post, PLANTED));
+        let refusal = scene.set_parent_in_place(child, Some(parent));
+        assert_eq!(refusal, Err(TransformError::FlatParent { child, parent }));
+        assert_eq!((scene.parent(child), scene.get(child)), (None, Some(&along_x(1.0))));
+    }
+    for scale in [1e-4, 1e-20] {
+        let tiny = scene.spawn((LocalTransform::from_scale(scale), PLANTED));
+        scene.set_parent_in_place(child, Some(tiny)).unwrap();
+        scene.update();
+        assert_close(scene.matrix(child), held_at(1.0).0);
+    }
+}
+
+#[test]
+fn a_descendant_or_a_dead_entity_is_refused_as_the_parent() {
+    let mut scene = Scene::new();
+    let ([a, b, c], dead) = (scene.chain([1.0; 3]), scene.root(0.0));
+    scene.despawn(dead).unwrap();
+    assert_eq!(scene.set_parent_in_place(a, Some(a)), Err(TransformError::Cycle(vec![a])));
+    assert_eq!(scene.set_parent_in_place(a, Some(c)), Err(TransformError::Cycle(vec![a, c, b])));
+    assert_eq!(scene.set_parent_in_place(a, Some(dead)), Err(TransformError::NoTransform(dead)));
+    assert_eq!(scene.parent(a), None);
+}
+
+#[test]
+fn the_command_takes_a_placeholder_as_the_child() {
+    let mut scene = Scene::new();
+    let (parent, mut commands) = (scene.root(10.0), CommandBuffer::new());
+    let child = commands.spawn((along_x(1.0), PLANTED));
+    commands.set_parent_in_place(child, Some(parent));
+    commands.playback(&mut scene).unwrap();
+    scene.update();
+    assert_eq!(scene.x(scene.children(parent)[0]), 1.0);
+}

@@ -1,0 +1,20 @@
+//! Transforms and hierarchies, through the public API.
+
+#![forbid(unsafe_code)]
+
+mod changes;
+mod custom_types;
+mod cycles;
+mod despawn_tree;
+mod helpers;
+mod hidden;
+mod in_place;
+mod large_trees;
+mod matrices;
+mod overrides;
+mod own_propagation;
+mod parents;
+mod propagation;
+mod random_edits;
+mod scene;
+mod traversal;

@@ -1,0 +1,82 @@
+//! Ancestors, descendants and `compute_world_matrix`.
+
+use ecs_core::prelude::*;
+use ecs_transforms::TransformError;
+use ecs_transforms::prelude::*;
+
+use crate::scene::*;
+
+#[test]
+fn ancestors_run_up_to_the_root_and_descendants_depth_first() {
+    let mut scene = Scene::new();
+    let [root, first, leaf] = scene.chain([1.0; 3]);
+    scene.update();
+    let second = scene.child(root, 1.0);
+    scene.update();
+    assert_eq!(Vec::from_iter(scene.ancestors(leaf)), [first, root]);
+    assert_eq!(Vec::from_iter(scene.descendants(root)), [first, leaf, second]);
+    assert_eq!(scene.ancestors(root).count() + scene.descendants(leaf).count(), 0);
+}
+
+#[test]
+fn a_system_traverses_through_lookups() {
+    #[derive(Component, Default)]
+    struct Found(Vec<Entity>, Mat4);
+
+    #[system]
+    fn survey(
+        mut surveyed: Query<(Entity, &mut Found)>,
+        parents: Lookup<&Parent>,
+        children: Lookup<&Buffer<Child>>,
+        links: Lookup<(&LocalTransform, Option<&PostTransformMatrix>, Option<&Parent>)>,
+    ) {
+        for (entity, found) in &mut surveyed {
+            found.0.extend(parents.ancestors(entity).chain(children.descendants(entity)));
+            found.1 = links.compute_world_matrix(entity).unwrap();
+        }
+    }
+
+    let mut scene = Scene::new();
+    let [root, inner, leaf] = scene.chain([100.0, 10.0, 1.0]);
+    scene.insert(inner, Found::default()).unwrap();
+    scene.update();
+    scene.run_system(SurveySystem).unwrap();
+    let Found(relatives, matrix) = scene.get(inner).unwrap();
+    assert_eq!((&relatives[..], *matrix), (&[root, leaf][..], held_at(110.0).0));
+}
+
+#[test]
+fn a_computed_matrix_is_current_and_is_what_the_next_update_gives() {
+    let (mut scene, mut rng) = (Scene::new(), fastrand::Rng::with_seed(4));
+    let chain = scene.chain([0.0; 5]);
+    scene.update();
+    chain.iter().for_each(|&entity| scene.set(entity, random_transform(&mut rng)).unwrap());
+    scene.insert(chain[2], stretch(1.0, 2.0, 3.0)).unwrap();
+    let computed = scene.compute_world_matrix(chain[4]).unwrap();
+    assert_ne!(scene.matrix(chain[4]), computed);
+    scene.update();
+    assert_eq!(scene.matrix(chain[4]), computed);
+}
+
+#[test]
+fn computing_a_matrix_names_the_ancestor_that_is_dead_or_has_no_transform() {
+    let mut scene = Scene::new();
+    let [root, inner, leaf] = scene.chain([1.0; 3]);
+    scene.despawn(root).unwrap();
+    assert_eq!(scene.compute_world_matrix(leaf), Err(TransformError::NoTransform(root)));
+    scene.remove::<LocalTransform>(inner).unwrap();
+    assert_eq!(scene.compute_world_matrix(leaf), Err(TransformError::NoTransform(inner)));
+}
+
+#[test]
+fn climbing_into_a_cycle_ends_and_computing_a_matrix_names_the_cycle() {
+    let mut scene = Scene::new();
+    let [a, b, c, _, leaf] = scene.chain([1.0; 5]);
+    scene.insert(a, Parent(c)).unwrap();
+    assert!(scene.ancestors(leaf).take(100).count() < 100);
+    let Err(TransformError::Cycle(mut cycle)) = scene.compute_world_matrix(leaf) else {
+        panic!("the cycle went unnoticed");
+    };
+    cycle.sort();
+    assert_eq!(cycle, [a, b, c]);
+}
