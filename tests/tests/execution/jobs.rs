@@ -75,8 +75,7 @@ fn chunk_job_gets_all_rows_and_the_mask_of_each_chunk_with_a_match() {
     impl Survey {
         fn execute(&self, chunk: Chunk, all: &[A], b: Option<&[B]>, mut commands: Commands) {
             assert!(b.is_none() && !chunk.has::<B>() && !chunk.all_enabled());
-            let lit =
-                chunk.enabled().into_iter().filter(|&row| all[row].0.is_multiple_of(3)).count();
+            let lit = chunk.enabled().filter(|&row| all[row].0.is_multiple_of(3)).count();
             let entry = format!("{}:{lit}/{}", chunk.index(), all.len());
             commands.run(move |_| log(entry));
         }
