@@ -100,7 +100,6 @@ impl<D: QueryData> Drop for Staged<D> {
     }
 }
 
-#[diagnostic::do_not_recommend]
 // SAFETY: The item is that of the query data.
 unsafe impl<D: QueryData> RowParam for D {
     type Held<'w> = ();
@@ -267,7 +266,6 @@ pub unsafe trait OnceParam {
     unsafe fn get<'w>(batch: &mut Batch<'w>) -> Self::Item<'w>;
 }
 
-#[diagnostic::do_not_recommend]
 // SAFETY: It only forwards.
 unsafe impl<P: Param> OnceParam for P {
     type Item<'w> = P::Item<'w>;

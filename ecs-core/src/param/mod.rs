@@ -30,6 +30,13 @@ use crate::world::Time;
 ///
 /// Only this crate implements it. An item reaches no more than `NEED` declares, and `get` takes
 /// exactly one slot.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a parameter of a system, or of a job that runs once",
+    label = "not such a parameter",
+    note = "reach components through `Query<&T>`, `Lookup<&T>` or `Single<&T>`, or write `#[system(parallel)]` to run once per entity",
+    note = "also allowed: `Time`, `Commands`, `Emit`, `Events`, `Local`, `Scratch`, `Array`, `ArrayMut`, `QueryMask` and `Workers`",
+    note = "only in a system: `Jobs`, `OneOf`, `SystemState` and `&mut World`"
+)]
 pub unsafe trait Param {
     /// What the function is given.
     type Item<'w>;

@@ -18,9 +18,9 @@ use crate::entity::Entity;
 /// order, and an item reaches only what `TERM` declares, in its own row. `ReadOnly` takes the same
 /// sources and writes nothing.
 #[diagnostic::on_unimplemented(
-    message = "a query cannot fetch `{Self}`",
+    message = "a query or an entity job cannot fetch `{Self}`",
     label = "not query data",
-    note = "borrow a component `T` as `&T` or `&mut T`; filters such as `With<T>` go in the second argument",
+    note = "borrow a component `T` as `&T` or `&mut T`; filters such as `With<T>` go in the second argument of `Query`, or in `filter = ..`",
     note = "a tuple holds at most 16 elements; nest tuples for more"
 )]
 pub unsafe trait QueryData {

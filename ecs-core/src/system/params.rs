@@ -36,7 +36,6 @@ pub unsafe trait SystemParam {
     unsafe fn get<'w>(args: &mut SystemArgs<'w>) -> Self::Item<'w>;
 }
 
-#[diagnostic::do_not_recommend]
 // SAFETY: It only forwards.
 unsafe impl<P: Param> SystemParam for P {
     type Item<'w> = P::Item<'w>;
