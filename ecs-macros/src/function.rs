@@ -8,6 +8,7 @@ use syn::{FnArg, Pat, ReceiverKind, ReturnType, Safety, Signature, Type};
 use crate::args::Errors;
 use crate::tokens::{display, ends, glue_at, mentions, replace_lifetimes};
 
+#[derive(Clone)]
 pub(crate) struct Param {
     pub(crate) name: String,
     /// Without the function's own lifetimes.
@@ -24,6 +25,7 @@ pub(crate) enum Receiver {
     Mutable,
 }
 
+#[derive(Clone)]
 pub(crate) struct Function {
     pub(crate) ident: Ident,
     pub(crate) receiver: Receiver,
@@ -41,7 +43,6 @@ impl Function {
         is_method: bool,
         errors: &mut Errors,
     ) -> Self {
-        let errors_before = errors.count();
         check_qualifiers(sig, owner, is_method, errors);
         let (mut receiver, mut params) = (Receiver::None, Vec::new());
         for input in &sig.inputs {
@@ -71,7 +72,8 @@ impl Function {
                 }),
             }
         }
-        let is_valid = errors.count() == errors_before;
+        // After a wrong argument the kind of function is in doubt, so its parameters are not judged.
+        let is_valid = errors.is_empty();
         params.retain(|_| is_valid);
         let returns = match &sig.output {
             ReturnType::Type(_, ty) if !mentions(ty.to_token_stream(), "impl") => {

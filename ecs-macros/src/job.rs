@@ -6,6 +6,7 @@ use syn::{Attribute, Generics, Item, Meta, Type, parse_quote};
 
 use crate::args::{Args, Errors};
 use crate::function::{Function, Receiver, inherent_name, method};
+use crate::gate::{self, Gate};
 use crate::tokens::{display, static_generics};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -127,12 +128,25 @@ impl Job<'_> {
             Kind::Chunk => (quote!(ChunkJob), quote!(#krate::__private::ChunkParam)),
             Kind::Once => (quote!(OnceJob), quote!(#krate::__private::OnceParam)),
         };
+        let help = match kind {
+            Kind::Entity => gate::ROW_HELP,
+            Kind::Chunk => gate::CHUNK_HELP,
+            Kind::Once => gate::SYSTEM_HELP,
+        };
+        let gate = Gate {
+            krate,
+            generics: self.generics,
+            param_trait: &param_trait,
+            owner: format!("job `{name}`"),
+            help,
+        };
+        let (tests, function) = &gate.apply(function);
         let parameters = function.parameters(krate, &param_trait);
         let filter_ty = filter.as_ref().map_or_else(|| quote!(()), |filter| quote!(#filter));
         let mutates_self = function.receiver == Receiver::Mutable;
         let mutability = mutates_self.then(|| quote!(mut));
         let call = function.call(krate, path, &quote!(__this));
-        let body = self.body(&param_trait, &quote!(__batch.report(#call);));
+        let body = self.body(function, &param_trait, &quote!(__batch.report(#call);));
         let checks = self
             .generics
             .params
@@ -161,15 +175,21 @@ impl Job<'_> {
                     #body
                 }
             }
+            #tests
             #checks
         }
     }
 
     /// Plain `for` loops, since the gain from wider vectors is lost in `Iterator::for_each`.
-    fn body(&self, param_trait: &TokenStream, call: &TokenStream) -> TokenStream {
-        let (krate, arguments) = (self.krate, self.function.variables());
+    fn body(
+        &self,
+        function: &Function,
+        param_trait: &TokenStream,
+        call: &TokenStream,
+    ) -> TokenStream {
+        let (krate, arguments) = (self.krate, function.variables());
         let params: Vec<_> =
-            self.function.types().iter().map(|ty| quote!(<#ty as #param_trait>)).collect();
+            function.types().iter().map(|ty| quote!(<#ty as #param_trait>)).collect();
         let names = |stem: &str| {
             (0..params.len()).map(|index| format_ident!("__{stem}{index}")).collect::<Vec<_>>()
         };

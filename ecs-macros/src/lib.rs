@@ -14,6 +14,7 @@ mod bundle;
 mod component;
 mod entity_fields;
 mod function;
+mod gate;
 mod group;
 mod job;
 mod placement;

@@ -7,6 +7,7 @@ use syn::{Generics, Item, ItemFn, ItemImpl};
 
 use crate::args::{Args, Errors};
 use crate::function::{Function, inherent_name, method};
+use crate::gate::{self, Gate};
 use crate::job::{self, Job, Kind, force_inline};
 use crate::placement::Placement;
 use crate::tokens::static_generics;
@@ -196,7 +197,16 @@ impl System {
         let Self { krate, self_ty, .. } = self;
         let param_trait = quote!(#krate::SystemParam);
         let mut checks = TokenStream::new();
+        let gate = Gate {
+            krate,
+            generics: &self.generics,
+            param_trait: &param_trait,
+            owner: format!("system `{}`", self.name),
+            help: gate::SYSTEM_HELP,
+        };
         let stages = functions.iter().map(|(stage, function, path)| {
+            let (tests, function) = gate.apply(function);
+            checks.extend(tests);
             if self.generics.params.is_empty() {
                 let signature = quote!(<#self_ty as #krate::System>::SPEC.stages[#stage].unwrap());
                 checks.extend(function.checks(krate, &signature, None, false));

@@ -20,7 +20,17 @@ pub(super) enum Fault {
 /// parameter is the job's filter.
 #[track_caller]
 pub const fn check_param(signature: &Signature, param: usize, parallel: bool) {
-    if let Some(fault) = find_fault(signature, &Uses::of(signature), param, parallel) {
+    let uses = Uses::of(signature);
+    if let Some(fault) = find_fault(signature, &uses, param, parallel) {
+        let mut earlier = 0;
+        while earlier < param {
+            if let Some(reported) = find_fault(signature, &uses, earlier, parallel)
+                && reported.has_the_cause_of(&fault)
+            {
+                return;
+            }
+            earlier += 1;
+        }
         let name = match fault.subject() {
             Some(Subject::Component(ty)) if ty.facts.buffer => ["Buffer<", ty.facts.ident, ">"],
             Some(Subject::Component(ty)) => ["", ty.facts.ident, ""],
@@ -171,6 +181,17 @@ const fn may_be_disjoint(uses: &Uses, requiring: usize, excluding: usize) -> boo
 }
 
 impl Fault {
+    /// Whether one parameter is behind both, so that one error is enough.
+    const fn has_the_cause_of(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::BesideWorld(a, _), Self::BesideWorld(b, _)) => *a == *b,
+            (Self::Conflict(a, _), Self::Conflict(b, _)) => {
+                a.key == b.key && a.site.param == b.site.param
+            }
+            _ => false,
+        }
+    }
+
     pub(super) const fn subject(&self) -> Option<Subject> {
         match self {
             Self::Conflict(this, _)
@@ -245,6 +266,16 @@ const fn name(signature: &Signature, param: usize) -> &'static str {
     if param < signature.params.len() { signature.params[param].name } else { "filter" }
 }
 
+/// The parameter, and the job if the use is one that the parameter schedules.
+const fn describe_user(text: &mut Text, signature: &Signature, this: &Use) {
+    text.add(&["`", name(signature, this.site.param), "`"]);
+    if this.site.scheduled
+        && let Need::Jobs(job) = signature.params[this.site.param].need
+    {
+        text.add(&[" (job `", job.name, "`)"]);
+    }
+}
+
 const fn describe_conflict(
     text: &mut Text,
     signature: &Signature,
@@ -253,7 +284,8 @@ const fn describe_conflict(
     other: &Use,
 ) {
     let what = if matches!(writer.role, Role::WriteBits) { "the enabled bit of `" } else { "`" };
-    text.add(&["`", name(signature, writer.site.param), "` writes ", what, subject, "`"]);
+    describe_user(text, signature, writer);
+    text.add(&[" writes ", what, subject, "`"]);
     let verb = match other.role {
         Role::Write | Role::WriteBits => "writes it too",
         Role::ReadVersion => "filters on changes to it",
@@ -262,7 +294,9 @@ const fn describe_conflict(
     if writer.site.param == other.site.param {
         text.add(&[" and also ", if writes(other.role) { "writes it again" } else { verb }]);
     } else {
-        text.add(&[" while `", name(signature, other.site.param), "` ", verb]);
+        text.add(&[" while "]);
+        describe_user(text, signature, other);
+        text.add(&[" ", verb]);
     }
     if writer.site.view == other.site.view {
         text.add(&["\nhelp: ask for `", subject, "` once, aspects included; `&mut` can read too"]);
