@@ -4,9 +4,10 @@
 //! integer, and text that holds JSON as a whole value or a list or object within it. Unlike in plain
 //! serde, a field that the type lacks is an error, and so is a number too large for an `f32`.
 
-use serde::de::value::{MapAccessDeserializer, MapDeserializer, SeqDeserializer};
+use serde::de::value::{MapDeserializer, SeqDeserializer};
 use serde::de::{
-    DeserializeOwned, Deserializer, Error as _, IntoDeserializer, Unexpected, Visitor,
+    DeserializeOwned, DeserializeSeed, Deserializer, EnumAccess, Error as _, IgnoredAny,
+    IntoDeserializer, Unexpected, VariantAccess, Visitor,
 };
 use serde_json::{Error, Map, Value};
 
@@ -144,7 +145,7 @@ impl<'de> Deserializer<'de> for Lenient {
         visitor: V,
     ) -> Result<V::Value, Error> {
         if fields.is_empty() {
-            Self::part(self.value).deserialize_unit(serde::de::IgnoredAny)?;
+            Self::part(self.value).deserialize_unit(IgnoredAny)?;
             return visit(Map::new().into(), visitor);
         }
         let known = || fields.join("`, `");
@@ -173,12 +174,10 @@ impl<'de> Deserializer<'de> for Lenient {
         visitor: V,
     ) -> Result<V::Value, Error> {
         match self.scalar() {
-            Value::Object(object) if object.len() == 1 => {
-                visitor.visit_enum(MapAccessDeserializer::new(entries(object)))
-            }
-            Value::Object(_) => {
-                Err(Error::invalid_value(Unexpected::Map, &"an object with one key, the variant"))
-            }
+            Value::Object(object) => match <[_; 1]>::try_from(Vec::from_iter(object)) {
+                Ok([(name, content)]) => visitor.visit_enum(Variant { name, content }),
+                Err(_) => Err(Error::invalid_value(Unexpected::Map, &"one key, the variant")),
+            },
             value => value.deserialize_enum(name, variants, visitor),
         }
     }
@@ -189,5 +188,44 @@ impl IntoDeserializer<'_, Error> for Lenient {
 
     fn into_deserializer(self) -> Self {
         self
+    }
+}
+
+/// serde's own adapter reads a variant's fields as a map, which lets a misspelt one through.
+struct Variant {
+    name: String,
+    content: Value,
+}
+
+impl<'de> EnumAccess<'de> for Variant {
+    type Error = Error;
+    type Variant = Lenient;
+
+    fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, Lenient), Error> {
+        Ok((seed.deserialize(Value::from(self.name))?, Lenient::part(self.content)))
+    }
+}
+
+impl<'de> VariantAccess<'de> for Lenient {
+    type Error = Error;
+
+    fn unit_variant(self) -> Result<(), Error> {
+        self.deserialize_unit(IgnoredAny).map(drop)
+    }
+
+    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, Error> {
+        seed.deserialize(self)
+    }
+
+    fn tuple_variant<V: Visitor<'de>>(self, _: usize, visitor: V) -> Result<V::Value, Error> {
+        self.deserialize_seq(visitor)
+    }
+
+    fn struct_variant<V: Visitor<'de>>(
+        self,
+        fields: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Error> {
+        self.deserialize_struct("", fields, visitor)
     }
 }
