@@ -1,0 +1,32 @@
+//! `#[derive(Bake)]`.
+
+use crate::common::*;
+
+#[derive(Component, Bake, Clone, Debug, PartialEq)]
+#[bake(usage = NONE)]
+enum Mood {
+    Calm,
+}
+
+#[derive(Component, Bake, Clone, Debug, PartialEq)]
+#[component(clone)]
+#[bake(usage = DYNAMIC | NON_UNIFORM_SCALE, crate = ecs_baking)]
+struct Stretchy<T>(T);
+
+#[test]
+fn a_plain_component_bakes_to_itself_on_an_entity_that_can_move() {
+    let loaded = load_tree(&chain([Node::default().with(Health { hit_points: 3.0 })]));
+    assert_eq!(loaded.get(0), Some(&Health { hit_points: 3.0 }));
+    assert_eq!(loaded.get(0), Some(&LocalTransform::IDENTITY));
+}
+
+#[test]
+fn the_usage_can_be_chosen() {
+    let loaded =
+        load_tree(&chain([Node::default().with(Mood::Calm), Node::default().with(Stretchy(7_u8))]));
+    assert_eq!((loaded.get(0), loaded.get::<LocalToWorld>(0)), (Some(&Mood::Calm), None));
+    assert_eq!(loaded.get(1), Some(&Stretchy(7_u8)));
+    assert!(
+        loaded.get::<LocalTransform>(1).is_some() && loaded.get::<PostTransformMatrix>(1).is_some()
+    );
+}

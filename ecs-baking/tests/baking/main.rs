@@ -1,0 +1,16 @@
+//! Baking through its public API. The modules share one binary, which links faster than many.
+
+#![forbid(unsafe_code)]
+
+mod bad_files;
+mod bakers;
+mod common;
+mod derive;
+mod extras;
+mod files;
+mod poses;
+mod prefabs;
+mod scenes;
+mod size;
+mod systems;
+mod usage;

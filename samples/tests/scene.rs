@@ -1,0 +1,250 @@
+//! The `scene` binary, run as a user runs it.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+fn mobile(extension: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("scenes/mobile").with_extension(extension)
+}
+
+fn scene(args: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_scene"));
+    command.args(args.split_whitespace()).env_remove("ECS_ISA");
+    command
+}
+
+/// Runs the binary on a file with this name and content.
+fn run_on(name: &str, content: impl AsRef<[u8]>, args: &str) -> Output {
+    let folder = TempDir::new().unwrap();
+    fs::write(folder.path().join(name), content).unwrap();
+    scene(args).arg(name).current_dir(&folder).output().unwrap()
+}
+
+fn gltf(nodes: Value) -> String {
+    json!({"asset": {"version": "2.0"}, "nodes": nodes}).to_string()
+}
+
+#[track_caller]
+fn printed(output: Output) -> String {
+    assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
+    String::from_utf8(output.stdout).unwrap()
+}
+
+#[track_caller]
+fn rows(output: Output) -> Vec<Value> {
+    serde_json::from_str(&printed(output)).unwrap()
+}
+
+#[track_caller]
+fn checksum(command: &mut Command) -> u64 {
+    let text = printed(command.output().unwrap());
+    u64::from_str_radix(text.lines().last().unwrap().strip_prefix("checksum ").unwrap(), 16)
+        .unwrap()
+}
+
+#[track_caller]
+fn assert_near(row: &Value, expected: &Value) {
+    let [actual, expected] = [&row["world"], expected]
+        .map(|matrix| serde_json::from_value::<[f64; 16]>(matrix.clone()).unwrap());
+    assert!(
+        actual.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-3),
+        "{row} is not {expected:?}"
+    );
+}
+
+#[track_caller]
+fn assert_fails(output: Output, parts: &[&str]) {
+    let message = String::from_utf8(output.stderr).unwrap();
+    assert!(matches!(output.status.code(), Some(1 | 2)), "{}: {message}", output.status);
+    assert!(output.stdout.is_empty() && message.starts_with("error: "), "{message}");
+    assert_eq!(message.lines().count(), 1, "{message}");
+    for part in parts {
+        assert!(message.contains(part), "`{part}` is not in: {message}");
+    }
+}
+
+#[test]
+fn both_forms_of_the_mobile_agree_with_blender_at_rest_and_after_45_frames() {
+    let blender: Value =
+        serde_json::from_slice(&fs::read(mobile("expected.json")).unwrap()).unwrap();
+    for extension in ["gltf", "glb"] {
+        for (args, state) in
+            [("--json --frames 0", "at_rest"), ("--json --frames 45", "after_45_frames")]
+        {
+            let rows = rows(scene(args).arg(mobile(extension)).output().unwrap());
+            assert_eq!(rows.len(), 30);
+            for (index, row) in rows.iter().enumerate() {
+                assert_eq!(row["node"], index);
+                assert_near(row, &blender[state][row["name"].as_str().unwrap()]);
+            }
+        }
+    }
+}
+
+/// The same JSON with the keys of every object in descending order.
+fn reordered(value: &Value) -> String {
+    let list = |items: Vec<String>| items.join(",");
+    match value {
+        Value::Array(items) => format!("[{}]", list(items.iter().map(reordered).collect())),
+        Value::Object(entries) => {
+            let entries = entries
+                .iter()
+                .rev()
+                .map(|(key, value)| format!("{}:{}", json!(key), reordered(value)));
+            format!("{{{}}}", list(entries.collect()))
+        }
+        other => other.to_string(),
+    }
+}
+
+#[test]
+fn the_way_a_file_was_saved_makes_no_difference() {
+    let (text, args) = (fs::read_to_string(mobile("gltf")).unwrap(), "--json --frames 5");
+    let clean = printed(run_on("clean.gltf", &text, args));
+    for (name, content) in [
+        ("crlf.gltf", text.lines().collect::<Vec<_>>().join("\r\n")),
+        ("bom.gltf", format!("\u{feff}{text}")),
+        ("reordered.gltf", reordered(&serde_json::from_str(&text).unwrap())),
+        ("UPPER.GLTF", text),
+    ] {
+        assert_eq!(printed(run_on(name, content, args)), clean, "{name}");
+    }
+}
+
+#[test]
+fn the_checksum_is_the_same_on_any_threads_and_instruction_set() {
+    let args = "--copies 400 --frames 4 --threads";
+    let expected = checksum(scene(args).arg("1"));
+    for isa in ["baseline", "avx2", "avx512"] {
+        for threads in ["1", "2", "8"] {
+            assert_eq!(
+                checksum(scene(args).arg(threads).env("ECS_ISA", isa)),
+                expected,
+                "{isa} on {threads}"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_checksum_tells_frames_and_copies_apart() {
+    let [one, later, more] = ["--frames 1", "--frames 2", "--frames 1 --copies 2"]
+        .map(|args| checksum(&mut scene(args)));
+    assert!(one != later && one != more);
+}
+
+#[test]
+fn without_a_file_the_mobile_runs_from_any_folder() {
+    let folder = TempDir::new().unwrap();
+    assert_eq!(
+        checksum(scene("--frames 3").current_dir(&folder)),
+        checksum(scene("--frames 3").arg(mobile("glb")))
+    );
+}
+
+#[test]
+fn the_summary_says_what_ran() {
+    let text = printed(
+        scene("--frames 2 --copies 3 --threads 5").env("ECS_ISA", "baseline").output().unwrap(),
+    );
+    for part in ["entities 90\n", "time per frame ", "threads 5\n", "instruction set baseline\n"] {
+        assert!(text.contains(part), "`{part}` is not in: {text}");
+    }
+}
+
+#[test]
+fn json_lists_each_node_of_the_chosen_scene_once() {
+    let file = json!({"asset": {"version": "2.0"}, "scenes": [{"nodes": [0]}, {"nodes": [1]}], "nodes": [{}, {}]});
+    let identity = ecs_transforms::LocalToWorld::IDENTITY.0.to_cols_array();
+    let rows = rows(run_on("two.gltf", file.to_string(), "--json --scene 1 --copies 2"));
+    assert_eq!(rows, [json!({"node": 1, "name": null, "world": identity})]);
+}
+
+#[test]
+fn an_object_turns_within_the_stretch_of_its_parent() {
+    let nodes = json!([{"scale": [3, 1, 1], "children": [1]}, {"extras": {"RotationSpeedAuthoring": {"degrees_per_second": 90}}}]);
+    let rows = rows(run_on("oval.gltf", gltf(nodes), "--json --frames 60"));
+    assert_near(&rows[1], &json!([0, 0, -1, 0, 0, 1, 0, 0, 3, 0, 0, 0, 0, 0, 0, 1]));
+}
+
+#[test]
+fn a_misspelt_component_is_a_warning_that_stays_out_of_the_json() {
+    let output =
+        run_on("slip.gltf", gltf(json!([{"extras": {"RotationSpedAuthoring": {}}}])), "--json");
+    assert!(output.status.success() && serde_json::from_slice::<Value>(&output.stdout).is_ok());
+    let warning = "warning: slip.gltf: node 0: `RotationSpedAuthoring` is ignored; did you mean `RotationSpeedAuthoring`?\n";
+    assert_eq!(String::from_utf8(output.stderr).unwrap(), warning);
+}
+
+#[test]
+fn a_missing_or_cut_off_file_is_one_line() {
+    assert_fails(
+        scene("").arg(mobile("absent")).output().unwrap(),
+        &["mobile.absent", "cannot read"],
+    );
+    assert_fails(scene("").arg(env!("CARGO_MANIFEST_DIR")).output().unwrap(), &["cannot read"]);
+    for extension in ["gltf", "glb"] {
+        let bytes = fs::read(mobile(extension)).unwrap();
+        assert_fails(run_on("half", &bytes[..bytes.len() / 2], "--json"), &["half: ", "cut off"]);
+    }
+}
+
+#[test]
+fn an_invalid_file_is_one_line_with_the_file_the_node_and_the_cause() {
+    let spinning = |value: Value| json!({"RotationSpeedAuthoring": value});
+    for (key, value, cause) in [
+        ("children", json!([0]), "loop"),
+        ("children", json!([5]), "child 5"),
+        ("scale", json!([1e39, 1, 1]), "not finite"),
+        (
+            "extras",
+            spinning(json!({"degrees_per_second": "fast"})),
+            "degrees_per_second: invalid type",
+        ),
+        ("extras", spinning(json!({"degrees_per_secnd": 1})), "`degrees_per_secnd`"),
+    ] {
+        assert_fails(
+            run_on("bad.gltf", gltf(json!([{"name": "Würfel", key: value}])), ""),
+            &["bad.gltf", "\"Würfel\"", cause],
+        );
+    }
+    assert_fails(run_on("bad.gltf", "a shopping list", ""), &["bad.gltf", "invalid glTF"]);
+}
+
+#[test]
+fn a_senseless_argument_is_one_line() {
+    for (args, part) in [
+        ("--threads 0", "--threads"),
+        ("--threads 100000", "--threads"),
+        ("--copies 0", "--copies"),
+        ("--copies 19000000", "limit"),
+        ("--copies 99999999999999999999", "--copies"),
+        ("--frames -1", "--frames"),
+        ("--frames 1e30", "--frames"),
+        ("--frames", "--frames"),
+        ("--scene 1", "scene 1"),
+        ("--frame 3", "--frames"),
+    ] {
+        assert_fails(scene(args).output().unwrap(), &[part]);
+    }
+}
+
+#[test]
+fn an_unknown_instruction_set_is_one_line() {
+    assert_fails(scene("").env("ECS_ISA", "sse9").output().unwrap(), &["ECS_ISA", "sse9", "avx2"]);
+}
+
+#[test]
+fn a_closed_output_pipe_is_one_line() {
+    for args in ["--frames 0", "--frames 0 --json"] {
+        // A process that another test is starting can hold the reading end open for a moment.
+        let (reader, mut writer) = std::io::pipe().unwrap();
+        drop(reader);
+        while std::io::Write::write(&mut writer, b"\n").is_ok() {}
+        assert_fails(scene(args).stdout(writer).output().unwrap(), &["standard output"]);
+    }
+}
