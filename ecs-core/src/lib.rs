@@ -90,10 +90,10 @@ pub use query::{
 pub use system::{
     BeginFixedStep, BeginInitialization, BeginPresentation, BeginSimulation, BeginVariableRate,
     EndFixedStep, EndInitialization, EndSimulation, EndVariableRate, FixedStep, Group,
-    Initialization, LateSimulation, OneOf, Presentation, Schedule, Simulation, System, SystemParam,
-    SystemState, Systems, Transform, VariableRate,
+    Initialization, LateSimulation, MemberId, MemberInfo, MemberKind, OneOf, Presentation,
+    Schedule, Simulation, System, SystemParam, SystemState, Systems, Transform, VariableRate,
 };
-pub use world::{ArchetypeInfo, Time, World, WorldId};
+pub use world::{ArchetypeInfo, ComponentInfo, Time, World, WorldId};
 
 /// What most programs need: `use ecs_core::prelude::*`.
 pub mod prelude {

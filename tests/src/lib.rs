@@ -21,6 +21,7 @@ pages! {
     commands_and_events: "docs/commands-and-events.md",
     access_safety: "docs/access-safety.md",
     determinism: "docs/determinism.md",
+    inspecting: "docs/inspecting.md",
     transforms: "docs/transforms.md",
     authoring: "docs/authoring.md",
 }

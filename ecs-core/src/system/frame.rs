@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::bound::AnySystem;
 use super::clock::Clock;
+use super::inspect::Times;
 use super::runner::{Requirements, Runner};
 use super::{FixedStep, SystemSpec};
 use crate::commands::Point;
@@ -28,6 +29,13 @@ impl Node {
             self.enabled
         }
     }
+
+    pub(super) fn set_enabled(&mut self, enabled: bool) {
+        self.enabled = enabled;
+        if let Body::System(runner) = &self.body {
+            runner.bound.run.enabled.set(enabled);
+        }
+    }
 }
 
 pub(super) enum Body {
@@ -49,11 +57,17 @@ pub(super) struct Frame<'a> {
     pub(super) world: &'a mut World,
     pub(super) world_id: u64,
     pub(super) max_delta: f32,
+    pub(super) times: Option<&'a mut Times>,
 }
 
 impl Frame<'_> {
     /// Gives each of `members` its turn. It gives up if a system replaces the world.
+    #[inline]
     pub(super) fn run(&mut self, members: &[usize]) {
+        if self.times.is_some() { self.run_timed(members) } else { self.run_untimed(members) }
+    }
+
+    pub(super) fn run_untimed(&mut self, members: &[usize]) {
         for &member in members {
             if self.world.kernel.id != self.world_id {
                 return;

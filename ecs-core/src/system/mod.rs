@@ -9,6 +9,7 @@ mod bound;
 mod clock;
 mod explain;
 mod frame;
+mod inspect;
 mod order;
 #[allow(unsafe_code)]
 mod params;
@@ -19,6 +20,7 @@ mod standard;
 
 pub use bootstrap::{Constructible, Registration};
 pub use bound::SystemArgs;
+pub use inspect::{MemberId, MemberInfo, MemberKind};
 pub use params::{OneOf, SystemParam, SystemState};
 pub use schedule::{Schedule, Systems};
 pub use spec::{Band, Group, Pace, Requirement, Role, Stage, SystemSpec};

@@ -69,6 +69,11 @@ impl Runner {
         }
     }
 
+    /// Whether it was started, and has not been passed over since.
+    pub(super) fn is_running(&self) -> bool {
+        self.running
+    }
+
     fn log(&self, kernel: &Kernel, error: Error) {
         let origin = Origin { system: Some(self.bound.run.name), job: None };
         kernel.faults.push(kernel.next_sequence(), error.within(&origin));

@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::bound::{AnySystem, BoundSystem};
 use super::clock::Clock;
 use super::frame::{Body, Frame, Node};
+use super::inspect::Times;
 use super::order::{Layout, lay_out, parent_of};
 use super::runner::{Requirements, Runner};
 use super::{Group, Role, System, SystemSpec, standard};
@@ -55,6 +56,8 @@ pub struct Schedule {
     /// Mistakes in calls that return no `Result`, for the next update.
     mistakes: Faults,
     printed: Vec<String>,
+    /// `None` unless frames are timed.
+    pub(super) times: Option<Times>,
 }
 
 /// Several systems that are added together: a tuple of them, or a type of your own.
@@ -87,6 +90,7 @@ impl Schedule {
             max_delta: 1.0 / 3.0,
             mistakes: Faults::default(),
             printed: Vec::new(),
+            times: None,
         };
         standard::members().for_each(|spec| schedule.push(spec, None, true));
         schedule
@@ -192,11 +196,7 @@ impl Schedule {
     /// If `S` is not in the schedule.
     #[track_caller]
     pub fn set_enabled<S: System>(&mut self, enabled: bool) -> &mut Self {
-        let node = self.node_mut::<S>();
-        node.enabled = enabled;
-        if let Body::System(runner) = &node.body {
-            runner.bound.run.enabled.set(enabled);
-        }
+        self.node_mut::<S>().set_enabled(enabled);
         self
     }
 
@@ -274,6 +274,7 @@ impl Schedule {
         let (last, delta) = (world.kernel.time, delta.min(self.max_delta));
         let elapsed = if last.tick == 0 { 0.0 } else { last.elapsed + f64::from(delta) };
         world.kernel.time = Time { elapsed, delta, tick: last.tick + 1, ..last };
+        self.times.iter_mut().for_each(Times::clear);
         self.guarded(world, |frame| {
             for member in uncreated {
                 if let (Body::System(runner), true) =
@@ -395,8 +396,14 @@ impl Schedule {
         let (world_id, time, first) =
             (world.kernel.id, world.kernel.time, world.kernel.next_sequence());
         let members = self.layout.as_ref().map_or(&[][..], |layout| &layout.members);
-        let mut frame =
-            Frame { nodes: &mut self.nodes, members, world, world_id, max_delta: self.max_delta };
+        let mut frame = Frame {
+            nodes: &mut self.nodes,
+            members,
+            world,
+            world_id,
+            max_delta: self.max_delta,
+            times: self.times.as_mut(),
+        };
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
             run(&mut frame);
             frame.world.kernel.wait_all();

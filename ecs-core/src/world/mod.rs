@@ -1,6 +1,8 @@
 //! The [`World`], and the structural changes to single entities.
 
 mod attachments;
+#[allow(unsafe_code)]
+mod components;
 mod inspect;
 #[allow(unsafe_code)]
 mod kernel;
@@ -11,6 +13,7 @@ mod time;
 mod values;
 
 pub(crate) use attachments::Attachments;
+pub use components::ComponentInfo;
 pub use inspect::ArchetypeInfo;
 pub(crate) use kernel::{FaultLog, Kernel, StorageCell};
 pub use time::Time;

@@ -1,7 +1,6 @@
 //! Values, enabled bits and versions of one entity.
 
 use std::any::TypeId;
-use std::fmt;
 
 use super::World;
 use crate::access::{Claim, Resource, Term};
@@ -174,36 +173,5 @@ impl World {
         let with_type =
             archetypes.filter(|(_, archetype)| archetype.column(TypeId::of::<T>()).is_some());
         with_type.map(|(index, _)| storage.tables().changes(index)).sum()
-    }
-
-    /// Prints an entity with all its components. Those that are not `Debug` show only their names.
-    pub fn debug(&self, entity: Entity) -> impl fmt::Debug + '_ {
-        fmt::from_fn(move |f| {
-            let Some((table, row)) = self.kernel.storage().row_of(entity) else {
-                return write!(f, "{entity} (no such entity)");
-            };
-            write!(f, "{entity} ")?;
-            let components = table.columns.iter().map(|column| {
-                fmt::from_fn(move |f| {
-                    let ty = column.ty;
-                    self.kernel.wait_for_term(Term::Read(ty));
-                    let index = match ty.place {
-                        Place::Row => row,
-                        Place::Chunk => row >> table.shift,
-                        Place::Table => 0,
-                    };
-                    match ty.debug.filter(|_| !ty.managed) {
-                        // SAFETY: This is the row's value, and its writers have finished.
-                        Some(debug) => unsafe {
-                            debug(column.data().add(index * ty.layout.size()), f)?
-                        },
-                        None => write!(f, "{ty}")?,
-                    }
-                    let disabled = ty.facts.enableable && !column.bits.get(row);
-                    f.write_str(if disabled { " (disabled)" } else { "" })
-                })
-            });
-            f.debug_set().entries(components).finish()
-        })
     }
 }

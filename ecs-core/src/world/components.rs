@@ -1,0 +1,85 @@
+//! An entity's components one by one, for tools that do not know their types.
+
+use std::fmt;
+
+use super::World;
+use crate::access::Term;
+use crate::component::{ComponentType, Place};
+use crate::entity::Entity;
+use crate::storage::{Column, Table};
+
+/// One component of one entity. It prints as its value, or else as its type.
+#[derive(Clone, Copy)]
+pub struct ComponentInfo<'w> {
+    world: &'w World,
+    table: &'w Table,
+    column: &'w Column,
+    row: usize,
+}
+
+impl<'w> ComponentInfo<'w> {
+    /// Its type.
+    pub fn ty(self) -> &'static ComponentType {
+        self.column.ty
+    }
+
+    /// Its enabled bit, if the type is enableable.
+    pub fn enabled(self) -> Option<bool> {
+        self.ty().facts.enableable.then(|| {
+            self.world.kernel.wait_for_term(Term::Read(self.ty()));
+            self.column.bits.get(self.row)
+        })
+    }
+
+    /// Its value, if the type is `Debug` and not managed.
+    pub fn value(self) -> Option<impl fmt::Debug + 'w> {
+        let ty = self.ty();
+        let debug = ty.debug.filter(|_| !ty.managed)?;
+        let index = match ty.place {
+            Place::Row => self.row,
+            Place::Chunk => self.row >> self.table.shift,
+            Place::Table => 0,
+        };
+        Some(fmt::from_fn(move |f| {
+            self.world.kernel.wait_for_term(Term::Read(ty));
+            // SAFETY: This is the row's value, its writers have finished, and the borrow of the
+            // world rules out new ones.
+            unsafe { debug(self.column.data().add(index * ty.layout.size()), f) }
+        }))
+    }
+}
+
+impl World {
+    /// The entity's components, in the order of its archetype's types. A dead entity has none.
+    pub fn components_of(&self, entity: Entity) -> impl Iterator<Item = ComponentInfo<'_>> {
+        self.kernel.storage().row_of(entity).into_iter().flat_map(move |(table, row)| {
+            table.columns.iter().map(move |column| ComponentInfo {
+                world: self,
+                table,
+                column,
+                row,
+            })
+        })
+    }
+
+    /// Prints an entity with all its components. Those that are not `Debug` show only their names.
+    pub fn debug(&self, entity: Entity) -> impl fmt::Debug + '_ {
+        fmt::from_fn(move |f| {
+            if !self.contains(entity) {
+                return write!(f, "{entity} (no such entity)");
+            }
+            write!(f, "{entity} ")?;
+            f.debug_set().entries(self.components_of(entity)).finish()
+        })
+    }
+}
+
+impl fmt::Debug for ComponentInfo<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.value() {
+            Some(value) => value.fmt(f)?,
+            None => write!(f, "{}", self.ty())?,
+        }
+        f.write_str(if self.enabled() == Some(false) { " (disabled)" } else { "" })
+    }
+}
