@@ -30,6 +30,8 @@ pub enum ErrorKind {
     InvalidSchedule,
     /// A frame time is negative or not finite.
     InvalidTime,
+    /// The environment variable `ECS_ISA` names no instruction set.
+    InvalidIsa,
     /// A schedule was given another world than the one it is bound to.
     WrongWorld,
     /// [`World::run_system`](crate::World::run_system) found that the system should not run.

@@ -3,8 +3,11 @@
 //! A loop is compiled once per instruction set, and the copy is chosen at run time. The copies
 //! give the same bits: Rust never fuses or reorders floating-point operations, whatever the width.
 
+use std::ffi::OsString;
 use std::fmt;
 use std::sync::LazyLock;
+
+use crate::error::{Error, ErrorKind};
 
 /// An instruction set for job loops, from the narrowest to the widest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -18,26 +21,38 @@ pub enum Isa {
     Avx512,
 }
 
-static WIDEST: LazyLock<Isa> = LazyLock::new(|| {
+static CAPPED: LazyLock<Result<Isa, OsString>> = LazyLock::new(|| {
     let cap = match std::env::var_os("ECS_ISA").unwrap_or_default() {
         name if name.is_empty() || name.eq_ignore_ascii_case("avx512") => Isa::Avx512,
         name if name.eq_ignore_ascii_case("avx2") => Isa::Avx2,
         name if name.eq_ignore_ascii_case("baseline") => Isa::Baseline,
-        name => panic!("ECS_ISA is {name:?}; it must be baseline, avx2 or avx512"),
+        name => return Err(name),
     };
-    cap.min(detect())
+    Ok(cap.min(detect()))
 });
+
+static WIDEST: LazyLock<Isa> =
+    LazyLock::new(|| Isa::widest().unwrap_or_else(|error| panic!("{error}")));
 
 impl Isa {
     /// The instruction set that a job uses here unless it asks for another.
     ///
     /// The environment variable `ECS_ISA`, set to `baseline`, `avx2` or `avx512`, caps the choice.
     ///
-    /// # Panics
+    /// # Errors
     ///
-    /// If `ECS_ISA` has another value.
-    pub fn current() -> Self {
-        Self::Avx2.min(*WIDEST)
+    /// If `ECS_ISA` has another value. Every job panics then.
+    pub fn current() -> Result<Self, Error> {
+        Ok(Self::Avx2.min(Self::widest()?))
+    }
+
+    fn widest() -> Result<Self, Error> {
+        CAPPED.clone().map_err(|name| {
+            Error::new(
+                ErrorKind::InvalidIsa,
+                format!("ECS_ISA is {name:?}; it must be baseline, avx2 or avx512"),
+            )
+        })
     }
 
     /// Calls `body` in a function compiled for `self`, or for the widest set below it that is

@@ -120,7 +120,7 @@ pub mod __private {
         Need, Owner, Parameter, Signature, Term, blocks_parallel, check_param,
     };
     pub use crate::component::{Facts, Fallback, Parts, Probe, Spec, Visitor, type_key};
-    pub use crate::job::{At, Batch, Bool, ChunkParam, OnceParam, RowParam};
+    pub use crate::job::{Batch, Bool, ChunkParam, OnceParam, RowParam};
     pub use crate::name::Label;
     pub use crate::query::Cursor;
     pub use crate::system::{

@@ -168,10 +168,11 @@ impl Job<'_> {
                 unsafe fn work(__job: *mut Self, __batch: &mut #krate::__private::Batch<'_>) {
                     // A bare `&*` would have any lifetime, and `&'static self` could keep the job.
                     #[inline(always)]
-                    unsafe fn __borrow<__J>(__job: &*mut __J) -> &#mutability __J {
+                    unsafe fn __borrow<__J>(__job: &mut *mut __J) -> &#mutability __J {
                         unsafe { &#mutability **__job }
                     }
-                    let __this = unsafe { __borrow(&__job) };
+                    let __job = &mut { __job };
+                    let __this = unsafe { __borrow(__job) };
                     #body
                 }
             }
@@ -187,7 +188,7 @@ impl Job<'_> {
         param_trait: &TokenStream,
         call: &TokenStream,
     ) -> TokenStream {
-        let (krate, arguments) = (self.krate, function.variables());
+        let arguments = function.variables();
         let params: Vec<_> =
             function.types().iter().map(|ty| quote!(<#ty as #param_trait>)).collect();
         let names = |stem: &str| {
@@ -214,7 +215,7 @@ impl Job<'_> {
             },
             Kind::Entity => {
                 let row = quote! {
-                    let __at = #krate::__private::At::new(&__span, __row);
+                    let __at = __span.at(__row);
                     #(let mut #staged = unsafe { #params::stage(#fetched, __at) };)*
                     #(let #arguments = unsafe { #params::item(&mut #held, &mut #staged, __at) };)*
                     #call

@@ -52,8 +52,9 @@ pub fn run<A: Parser>(sample: impl FnOnce(A, &mut dyn Write) -> Outcome) -> Exit
             return ExitCode::from(2);
         }
     };
+    let isa = ecs_core::Isa::current().map_err(Into::into);
     let mut out = BufWriter::new(Output(io::stdout().lock()));
-    match check_isa().and_then(|()| sample(args, &mut out)).and_then(|()| Ok(out.flush()?)) {
+    match isa.and_then(|_| sample(args, &mut out)).and_then(|()| Ok(out.flush()?)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             report("error", &error.to_string());
@@ -67,15 +68,6 @@ pub fn report(level: &str, message: &str) {
     let lines: Vec<_> = message.lines().map(str::trim).collect();
     // If standard error is closed too, there is nobody left to tell.
     _ = writeln!(io::stderr(), "{level}: {}", lines.join("; "));
-}
-
-/// `Isa::current` panics on a name that it does not know.
-fn check_isa() -> Outcome {
-    let name = std::env::var_os("ECS_ISA").unwrap_or_default();
-    if ["", "baseline", "avx2", "avx512"].iter().any(|known| name.eq_ignore_ascii_case(known)) {
-        return Ok(());
-    }
-    Err(format!("ECS_ISA is {name:?}; it must be baseline, avx2 or avx512").into())
 }
 
 /// Standard output, with errors that say so.

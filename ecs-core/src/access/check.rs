@@ -126,7 +126,7 @@ const fn writes(role: Role) -> bool {
     matches!(role, Role::Write | Role::WriteBits)
 }
 
-const fn compare(uses: &Uses, a: &Use, b: &Use) -> Option<Fault> {
+pub(super) const fn compare(uses: &Uses, a: &Use, b: &Use) -> Option<Fault> {
     // Jobs are ordered by their dependencies, and each is checked on its own.
     if a.key == 0 || a.key != b.key || (a.site.scheduled && b.site.scheduled) {
         return None;

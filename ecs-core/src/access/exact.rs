@@ -3,7 +3,7 @@
 use std::any::TypeId;
 use std::fmt;
 
-use super::check::find_fault;
+use super::check::{Fault, compare, find_fault};
 use super::uses::{Role, Subject, Use, Uses};
 use super::{Parameter, Signature, Term};
 use crate::error::{Error, ErrorKind};
@@ -53,7 +53,8 @@ impl fmt::Display for Claim {
 pub(crate) fn check_exactly(signature: &Signature, parallel: bool) -> Result<(), Error> {
     let uses = with_exact_keys(Uses::of(signature));
     let mut params = 0..=signature.params.len();
-    match params.find_map(|param| find_fault(signature, &uses, param, parallel)) {
+    let fault = params.find_map(|param| find_fault(signature, &uses, param, parallel));
+    match fault.or_else(|| find_group_conflict(&uses)) {
         None => Ok(()),
         Some(fault) => {
             let subject = fault.subject().map_or_else(String::new, |subject| match subject {
@@ -64,6 +65,22 @@ pub(crate) fn check_exactly(signature: &Signature, parallel: bool) -> Result<(),
             Err(Error::new(ErrorKind::AccessConflict, message))
         }
     }
+}
+
+/// A parameter that flips the bit of a member of a write group, beside one that tests that group.
+/// A constant cannot follow a member to its groups, so only this check finds it.
+fn find_group_conflict(uses: &Uses) -> Option<Fault> {
+    let with_role = |role| (0..uses.len).map(|i| uses.get(i)).filter(move |this| this.role == role);
+    with_role(Role::WriteBits).find_map(|writer| {
+        let Subject::Component(member) = writer.subject else { return None };
+        with_role(Role::TestsGroup).find_map(|tester| {
+            let Subject::Component(target) = tester.subject else { return None };
+            let is_tested = member.facts.write_groups.iter().any(|group| group() == target)
+                && !uses.has(tester.site.view, writer.key, Role::Required);
+            let reader = Use { role: Role::ReadBits, site: tester.site, ..*writer };
+            compare(uses, writer, &reader).filter(|_| is_tested)
+        })
+    })
 }
 
 /// The claims of parameters, but for `Jobs` and `OneOf`, which make theirs when they are used.

@@ -118,3 +118,14 @@ impl Signature {
         !matches!(self.owner, Owner::Query | Owner::System)
     }
 }
+
+/// A system's parameters with each `OneOf` replaced by its branches.
+pub(crate) fn flatten(params: &[Parameter]) -> Vec<Parameter> {
+    let branches = |param: &Parameter| match param.need {
+        Need::OneOf(needs) => {
+            flatten(&needs.iter().map(|&need| Parameter { need, ..*param }).collect::<Vec<_>>())
+        }
+        _ => vec![*param],
+    };
+    params.iter().flat_map(branches).collect()
+}

@@ -25,7 +25,7 @@ pub(super) enum Role {
     ImpliedBits,
     /// Reads the change version, which writers of the values and of the bits both stamp.
     ReadVersion,
-    /// Counts as a write for write groups alone.
+    /// Reads the bits of the members of the type's write group.
     TestsGroup,
     /// Every archetype of the view has the type.
     Required,
@@ -66,6 +66,7 @@ struct Context {
     read_only: bool,
     fetched: bool,
     ignore_enabled: bool,
+    write_groups: bool,
 }
 
 pub(super) struct Uses {
@@ -90,7 +91,7 @@ impl Uses {
     pub(super) const fn of_terms(terms: &[Term]) -> Self {
         let mut uses = Self::new();
         let site = Site { param: 0, view: 0, branch: 0, scheduled: false, own_rows: false };
-        uses.terms(terms, site, Context::new(ignores_enabled(terms)));
+        uses.terms(terms, site, Context::new(terms));
         uses
     }
 
@@ -138,7 +139,7 @@ impl Uses {
     /// `outer` is the site of the `Jobs` parameter that schedules the job that has these.
     const fn params(&mut self, params: &[Parameter], filter: Term, outer: Option<Site>) {
         let view = self.new_view();
-        let rows = Context::new(ignores_enabled(&[filter]));
+        let rows = Context::new(&[filter]);
         let mut param = 0;
         while param <= params.len() {
             let site = match outer {
@@ -161,7 +162,7 @@ impl Uses {
         let site = Site { view: self.new_view(), own_rows, ..site };
         match need {
             Need::Query(term) | Need::Single(term) => {
-                self.term(term, site, Context::new(ignores_enabled(&[term])));
+                self.term(term, site, Context::new(&[term]));
             }
             Need::Array(label) => self.push(Subject::Array(label), Role::Read, site),
             Need::ArrayMut(label) | Need::Fill(label, _) => {
@@ -222,10 +223,13 @@ impl Uses {
             _ => return,
         };
         let subject = Subject::Component(ty);
-        match role {
-            Some(role) if context.fetched => self.push(subject, role, site),
-            Some(Role::Write | Role::WriteBits) => self.push(subject, Role::TestsGroup, site),
-            _ => {}
+        if let Some(role) = role
+            && context.fetched
+        {
+            self.push(subject, role, site);
+        }
+        if context.write_groups && matches!(role, Some(Role::Write | Role::WriteBits)) {
+            self.push(subject, Role::TestsGroup, site);
         }
         if !context.uncertain {
             self.push(subject, Role::Required, site);
@@ -250,18 +254,29 @@ impl Uses {
 }
 
 impl Context {
-    const fn new(ignore_enabled: bool) -> Self {
-        Self { uncertain: false, optional: false, read_only: false, fetched: true, ignore_enabled }
+    /// The context at the top of a view that is all of `terms`.
+    const fn new(terms: &[Term]) -> Self {
+        let plain = Self {
+            uncertain: false,
+            optional: false,
+            read_only: false,
+            fetched: true,
+            ignore_enabled: false,
+            write_groups: false,
+        };
+        plain.with_settings_of(terms)
     }
-}
 
-const fn ignores_enabled(terms: &[Term]) -> bool {
-    match terms {
-        [] => false,
-        [Term::IgnoreEnabled, ..] => true,
-        [Term::All(inner) | Term::Or(inner), rest @ ..] => {
-            ignores_enabled(inner) || ignores_enabled(rest)
+    const fn with_settings_of(mut self, mut terms: &[Term]) -> Self {
+        while let [term, rest @ ..] = terms {
+            match term {
+                Term::IgnoreEnabled => self.ignore_enabled = true,
+                Term::WriteGroups => self.write_groups = true,
+                Term::All(inner) | Term::Or(inner) => self = self.with_settings_of(inner),
+                _ => {}
+            }
+            terms = rest;
         }
-        [_, rest @ ..] => ignores_enabled(rest),
+        self
     }
 }

@@ -15,10 +15,12 @@ impl<B: Bundle> Command for Spawn<B> {
         let (ids, placeholders) = (playback.take_ids(commands.len()), playback.placeholders);
         let bundles = commands.map(|Self(bundle)| placeholders.resolve_in(bundle.into_inner()));
         let (storage, version) = playback.world.kernel.storage_mut();
-        let spawned = storage.spawn_batch(bundles, Ids::Reserved(ids), version);
-        playback.report(spawned.map_err(|error| {
-            error.within(&format_args!("cannot spawn `{}`", ShortName::of::<B>()))
-        }));
+        if let Err(error) = storage.spawn_batch(bundles, Ids::Reserved(ids), version) {
+            // One fault for each command, however they were batched.
+            let message = format!("cannot spawn `{}`: {error}", ShortName::of::<B>());
+            ids.iter()
+                .for_each(|_| playback.report(Err(Error::new(error.kind(), message.clone()))));
+        }
     }
 }
 

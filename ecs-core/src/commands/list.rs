@@ -84,8 +84,8 @@ impl CommandList {
         }
     }
 
-    /// Whether nothing has been recorded.
-    pub fn is_empty(&self) -> bool {
+    /// Not public: in a job it would show how the work was cut into batches.
+    pub(crate) fn is_empty(&self) -> bool {
         self.runs.is_empty()
     }
 
@@ -182,7 +182,6 @@ fn owned_lane() -> u64 {
 
 impl fmt::Debug for CommandList {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let commands: usize = self.runs.iter().map(|run| run.range.len()).sum();
-        f.debug_struct("CommandList").field("commands", &commands).finish()
+        f.debug_struct("CommandList").finish_non_exhaustive()
     }
 }

@@ -1,6 +1,6 @@
 //! The parameters of chunk jobs.
 
-use super::{At, Batch, JobIndex};
+use super::{Batch, JobIndex};
 use crate::access::{Need, Term};
 use crate::component::kind::{Kind, PerChunk, Plain, Shared};
 use crate::component::{Component, ComponentType};
@@ -153,7 +153,7 @@ unsafe impl ChunkParam for JobIndex {
 
     #[inline(always)]
     unsafe fn item<'a>(rank: &'a mut usize, span: &Span<'a>, _: &mut Cursor<'a>) -> Self::Item<'a> {
-        let at = At::new(span, span.sparse().next().unwrap_or(span.rows.start));
+        let at = span.at(span.sparse().next().unwrap_or(span.rows.start));
         let in_query = std::mem::replace(rank, *rank + span.count());
         Self { in_query, in_chunk: at.in_chunk, chunk: at.chunk }
     }

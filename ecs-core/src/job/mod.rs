@@ -19,7 +19,7 @@ pub use chunk_param::ChunkParam;
 pub use instance::Batch;
 pub use jobs::Jobs;
 pub(crate) use jobs::Launcher;
-pub use row_param::{At, Fill, JobIndex, OnceParam, RowParam};
+pub use row_param::{Fill, JobIndex, OnceParam, RowParam};
 pub(crate) use slot::{Caller, JobSlot};
 
 use crate::access::Signature;

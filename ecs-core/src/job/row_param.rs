@@ -3,7 +3,7 @@
 //! The generated loop takes each parameter through four steps: `hold` once per batch, `fetch` once
 //! per span, and `stage` and `item` once per row.
 
-use std::mem::MaybeUninit;
+use std::mem::{ManuallyDrop, MaybeUninit};
 
 use super::Batch;
 use crate::access::Need;
@@ -24,12 +24,12 @@ pub struct At {
     pub(super) chunk: usize,
 }
 
-impl At {
+impl Span<'_> {
     /// The place of one of the span's rows.
     #[inline(always)]
-    pub fn new(span: &Span<'_>, row: usize) -> Self {
-        let shift = span.table.shift;
-        Self { row, in_chunk: row & ((1 << shift) - 1), chunk: span.chunks_before + (row >> shift) }
+    pub fn at(&self, row: usize) -> At {
+        let shift = self.table.shift;
+        At { row, in_chunk: row & ((1 << shift) - 1), chunk: self.chunks_before + (row >> shift) }
     }
 }
 
@@ -284,7 +284,7 @@ macro_rules! lend_to_jobs {
     ($([$($generics:tt)*] $param:ty),* $(,)?) => {$(
         // SAFETY: It only forwards.
         unsafe impl<$($generics)*> RowParam for $param {
-            type Held<'w> = <Self as Param>::Item<'w>;
+            type Held<'w> = ManuallyDrop<<Self as Param>::Item<'w>>;
             type Item<'a> = <Self as Param>::Item<'a>;
             const NEED: Need = <Self as Param>::NEED;
             fetches_nothing!();
@@ -292,32 +292,32 @@ macro_rules! lend_to_jobs {
             #[inline(always)]
             unsafe fn hold<'w>(batch: &mut Batch<'w>) -> Self::Held<'w> {
                 // SAFETY: The batch is bound for this parameter.
-                unsafe { <Self as Param>::get(&mut batch.args) }
+                ManuallyDrop::new(unsafe { <Self as Param>::get(&mut batch.args) })
             }
 
             #[inline(always)]
             unsafe fn item<'a>(held: &'a mut Self::Held<'_>, (): &'a mut (), at: At) -> Self::Item<'a> {
-                // SAFETY: What is held is only ever lent.
+                // SAFETY: What is held is only ever lent, and not even dropped.
                 unsafe { <Self as Param>::lend(held, at.chunk) }
             }
         }
 
         // SAFETY: It only forwards.
         unsafe impl<$($generics)*> super::ChunkParam for $param {
-            type Held<'w> = <Self as Param>::Item<'w>;
+            type Held<'w> = ManuallyDrop<<Self as Param>::Item<'w>>;
             type Item<'a> = <Self as Param>::Item<'a>;
             const NEED: Need = <Self as Param>::NEED;
 
             #[inline(always)]
             unsafe fn hold<'w>(batch: &mut Batch<'w>) -> Self::Held<'w> {
                 // SAFETY: The batch is bound for this parameter.
-                unsafe { <Self as Param>::get(&mut batch.args) }
+                ManuallyDrop::new(unsafe { <Self as Param>::get(&mut batch.args) })
             }
 
             #[inline(always)]
             unsafe fn item<'a>(held: &'a mut Self::Held<'_>, span: &Span<'a>, _: &mut Cursor<'a>) -> Self::Item<'a> {
-                // SAFETY: What is held is only ever lent.
-                unsafe { <Self as Param>::lend(held, At::new(span, span.rows.start).chunk) }
+                // SAFETY: What is held is only ever lent, and not even dropped.
+                unsafe { <Self as Param>::lend(held, span.at(span.rows.start).chunk) }
             }
         }
     )*};

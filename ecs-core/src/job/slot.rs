@@ -95,7 +95,10 @@ impl JobSlot {
     /// Picks an idle instance for the next job, and forgets what was set for an abandoned one.
     #[inline]
     pub(crate) fn begin(&mut self, kernel: &Kernel) {
-        let idle = self.instances.iter().position(|task| Arc::strong_count(task) == 1);
+        // Instances finish roughly in order, so those up to the last pick are worth no search.
+        let mut candidates =
+            (0..self.instances.len()).take(1).chain(self.next + 1..self.instances.len());
+        let idle = candidates.find(|&index| Arc::strong_count(&self.instances[index]) == 1);
         self.next = idle.unwrap_or_else(|| self.add_instance(kernel));
         self.prerequisites.clear();
         self.instance().filters.reset();

@@ -114,6 +114,16 @@ impl Bound {
         })
     }
 
+    /// Whether it takes no counting to see that each `Single` has one match.
+    #[inline(always)]
+    pub(crate) fn is_plainly_ready(&mut self, kernel: &Kernel) -> bool {
+        self.slots.iter_mut().all(|slot| {
+            let Slot::Single(plan) = slot else { return true };
+            plan.refresh(kernel.storage());
+            kernel.scope(0).view(plan, &NO_FILTERS).plainly_single().is_some()
+        })
+    }
+
     /// Counts the matches of each `Single`. It calls `wait` first if that takes bits or versions.
     #[inline]
     pub(crate) fn readiness(&self, scope: &Scope<'_>, wait: impl Fn()) -> Result<Readiness, Error> {

@@ -7,7 +7,7 @@ use std::ops::{Deref, DerefMut};
 use super::{Args, Drawer, Param, Slot, misbound};
 use crate::access::{Need, Term};
 use crate::name::ShortName;
-use crate::query::{NO_FILTERS, Query, QueryData, QueryFilter, QueryMask, Touch};
+use crate::query::{Cursor, NO_FILTERS, Query, QueryData, QueryFilter, QueryMask, Touch, View};
 
 // SAFETY: The query has the access of its terms.
 unsafe impl<D: QueryData, F: QueryFilter> Param for Query<'_, D, F> {
@@ -96,15 +96,16 @@ unsafe impl<D: QueryData, F: QueryFilter> Param for Single<'_, D, F> {
     type Item<'w> = Single<'w, D, F>;
     const NEED: Need = Need::Single(Term::All(&[D::TERM, F::TERM]));
 
-    #[inline]
+    #[inline(always)]
     unsafe fn get<'w>(args: &mut Args<'w>) -> Self::Item<'w> {
         let (Slot::Single(plan), _) = args.next() else { misbound() };
-        let Some(span) = args.scope.view(plan, &NO_FILTERS).spans().next_rows() else {
-            panic!("`{}` no longer has a match", ShortName::of::<Self>());
+        let view = args.scope.view(plan, &NO_FILTERS);
+        let (mut cursor, row) = match view.plainly_single() {
+            Some(cursor) => (cursor, 0),
+            None => first_row(view, ShortName::of::<Self>()),
         };
-        let row = span.sparse().next().unwrap_or(span.rows.start);
         // SAFETY: The slot is bound for these terms and ready, and the caller has their access.
-        unsafe { Single::new(D::fetch(&mut span.cursor_for(Touch::Row(row))), row) }
+        unsafe { Single::new(D::fetch(&mut cursor), row) }
     }
 
     #[inline(always)]
@@ -112,6 +113,13 @@ unsafe impl<D: QueryData, F: QueryFilter> Param for Single<'_, D, F> {
         // SAFETY: The item that was made from this source is never used, and is borrowed for `'a`.
         unsafe { Single::new(single.source.0, single.source.1) }
     }
+}
+
+#[inline(never)]
+fn first_row(view: View<'_>, single: ShortName) -> (Cursor<'_>, usize) {
+    let Some(span) = view.spans().next_rows() else { panic!("`{single}` no longer has a match") };
+    let row = span.sparse().next().unwrap_or(span.rows.start);
+    (span.cursor_for(Touch::Row(row)), row)
 }
 
 impl<'w, D: QueryData, F> Deref for Single<'w, D, F> {

@@ -25,6 +25,7 @@ mod section;
 mod signal;
 mod workers;
 
+use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
@@ -64,6 +65,12 @@ struct State {
     closing: bool,
 }
 
+thread_local! {
+    /// The address of the pool whose work this thread is doing. A `World` is `Send`, so a job can get
+    /// hold of its own, and must not wait for itself.
+    static RUNNING_FOR: Cell<usize> = const { Cell::new(0) };
+}
+
 type Guard<'a> = MutexGuard<'a, State>;
 
 impl Pool {
@@ -98,7 +105,8 @@ impl Drop for Pool {
         state.closing = true;
         self.shared.work.raise_all(&state);
         drop(state);
-        for thread in self.threads.drain(..) {
+        // A job that drops its own world cannot join its own thread, or those that wait for it.
+        for thread in self.threads.drain(..).filter(|_| !self.shared.is_running_here()) {
             // A worker catches every panic of the code that it runs.
             let _ = thread.join();
         }
@@ -181,9 +189,15 @@ impl Shared {
     }
 
     fn help_or_idle(&self, state: &mut Guard<'_>, any: bool) {
+        assert!(!self.is_running_here(), "a job cannot wait for the jobs of its own world");
         if !self.help(state, 0, any) {
             self.progress.wait(state);
         }
+    }
+
+    /// Whether this thread is in the middle of one of the pool's tasks.
+    pub(crate) fn is_running_here(&self) -> bool {
+        RUNNING_FOR.get() == std::ptr::from_ref(self).addr()
     }
 
     fn work(&self, seat: usize) {
@@ -197,6 +211,13 @@ impl Shared {
 
     /// Runs one ready task or joins one section: `any`, or one that a waiter wants.
     fn help(&self, state: &mut Guard<'_>, seat: usize, any: bool) -> bool {
+        let outer = RUNNING_FOR.replace(std::ptr::from_ref(self).addr());
+        let helped = self.run_one(state, seat, any);
+        RUNNING_FOR.set(outer);
+        helped
+    }
+
+    fn run_one(&self, state: &mut Guard<'_>, seat: usize, any: bool) -> bool {
         let Some((id, task, cancelled)) = state.graph.take_ready(any) else {
             return self.join_section(state, seat, any);
         };

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use super::Stage;
-use crate::access::{Need, Parameter, Signature, Term, check_exactly, claims_of};
+use crate::access::{Need, Parameter, Signature, Term, check_exactly, claims_of, flatten};
 use crate::commands::{Origin, Point};
 use crate::error::Error;
 use crate::job::{Caller, JobSlot};
@@ -39,16 +39,21 @@ pub(super) struct RunState {
 }
 
 impl Params {
-    fn bind(params: &[Parameter], kernel: &Kernel, mut caller: Caller) -> Result<Self, Error> {
-        let claims = claims_of(params, Term::All(&[]));
-        caller.claims.extend(&claims);
+    fn bind(params: &[Parameter], kernel: &Kernel, outer: &Caller) -> Result<Self, Error> {
+        let beside = |params: &[Parameter]| {
+            let claims =
+                [outer.claims.clone(), claims_of(&flatten(params), Term::All(&[]))].concat();
+            Caller { claims, ..outer.clone() }
+        };
+        let (claims, caller) = (claims_of(params, Term::All(&[])), beside(params));
         let mut extras = Vec::new();
-        for param in params {
+        for (index, param) in params.iter().enumerate() {
             match param.need {
                 Need::Jobs(job) => extras.push(Extra::Jobs(Box::new(JobSlot::bind(job, kernel)?))),
                 Need::OneOf(needs) => {
+                    let caller = beside(&[&params[..index], &params[index + 1..]].concat());
                     let branch =
-                        |&need| Self::bind(&[Parameter { need, ..*param }], kernel, caller.clone());
+                        |&need| Self::bind(&[Parameter { need, ..*param }], kernel, &caller);
                     extras.push(Extra::OneOf(needs.iter().map(branch).collect::<Result<_, _>>()?));
                 }
                 _ => {}
@@ -168,7 +173,7 @@ impl Function {
             claims: Vec::new(),
             dependency: has_state.then(Arc::default),
         };
-        let mut params = Params::bind(signature.params, kernel, caller)?;
+        let mut params = Params::bind(signature.params, kernel, &caller)?;
         let (mut has_mail, mut has_singles) = (false, false);
         params.each(&mut |params| {
             has_mail |= params.common.has_mail;
@@ -303,17 +308,21 @@ impl BoundSystem {
     #[inline(always)]
     #[track_caller]
     pub(super) fn readiness(&mut self, stage: Stage, kernel: &Kernel) -> Result<Readiness, Error> {
-        match &self.functions[stage as usize] {
-            Some(function) if function.has_singles || self.is_job => {
-                self.count_singles(stage, kernel)
-            }
-            _ => Ok(Readiness::Ready),
+        self.check_world(kernel);
+        let Some(function) = &mut self.functions[stage as usize] else {
+            return Ok(Readiness::Ready);
+        };
+        let Params { common, extras, .. } = &mut function.params;
+        if self.is_job
+            || function.has_singles && !(extras.is_empty() && common.is_plainly_ready(kernel))
+        {
+            return self.count_singles(stage, kernel);
         }
+        Ok(Readiness::Ready)
     }
 
     #[track_caller]
     fn count_singles(&mut self, stage: Stage, kernel: &Kernel) -> Result<Readiness, Error> {
-        self.check_world(kernel);
         let (scope, mut result) = (kernel.scope(self.run.last_version), Ok(Readiness::Ready));
         for function in self.functions[stage as usize].iter_mut() {
             function.params.each(&mut |params| {

@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use super::frame::Body;
 use super::{Pace, Role, Schedule, Stage, standard};
-use crate::access::{Claim, Need, Parameter, Resource, Term, claims_of};
+use crate::access::{Claim, Need, Parameter, Resource, Term, claims_of, flatten};
 use crate::name::Label;
 
 /// What a system or job uses.
@@ -65,17 +65,6 @@ impl Footprint {
 
 fn clause(verb: &str, names: Vec<String>) -> Option<String> {
     (!names.is_empty()).then(|| format!("{verb} {}", names.join(", ")))
-}
-
-/// A system's parameters with each `OneOf` replaced by its branches.
-fn flatten(params: &[Parameter]) -> Vec<Parameter> {
-    let branches = |param: &Parameter| match param.need {
-        Need::OneOf(needs) => {
-            flatten(&needs.iter().map(|&need| Parameter { need, ..*param }).collect::<Vec<_>>())
-        }
-        _ => vec![*param],
-    };
-    params.iter().flat_map(branches).collect()
 }
 
 struct Explainer<'a> {

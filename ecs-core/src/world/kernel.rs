@@ -224,6 +224,9 @@ impl Kernel {
 impl Drop for Kernel {
     fn drop(&mut self) {
         // The panic hook has already printed a failure, and there is nobody left to hand it to.
-        self.drain();
+        // A job that drops its own world cannot wait. The other jobs keep the storage alive.
+        if !self.pool().is_running_here() {
+            self.drain();
+        }
     }
 }

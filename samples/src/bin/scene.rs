@@ -123,6 +123,6 @@ fn print_summary(frames: u32, timing: Timing, world: &mut World, out: &mut dyn W
     writeln!(out, "first frame {:.4} ms", timing.first.as_secs_f64() * 1e3)?;
     writeln!(out, "time per frame {:.4} ms", timing.per_frame.as_secs_f64() * 1e3)?;
     writeln!(out, "threads {}", world.workers().threads())?;
-    writeln!(out, "instruction set {}", Isa::current())?;
+    writeln!(out, "instruction set {}", Isa::current()?)?;
     Ok(writeln!(out, "{}", Checksum::of(world))?)
 }

@@ -6,6 +6,7 @@ mod common;
 mod components;
 mod destructors;
 mod entities;
+mod fragmentation;
 mod parallel;
 mod prefabs;
 mod queries;

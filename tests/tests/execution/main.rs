@@ -11,5 +11,6 @@ mod explain;
 mod jobs;
 mod lifecycle;
 mod ordering;
+mod races;
 mod support;
 mod time;
