@@ -1,0 +1,31 @@
+//! Types whose fields or traits do not fit their declaration.
+
+use ecs_core::prelude::*;
+
+#[derive(Component)]
+struct Health(f32);
+
+struct Plain;
+
+#[aspect]
+struct LacksItsAmpersand<'a>(Health, &'a Prefab);
+
+#[derive(Bundle)]
+struct HoldsNoComponent(Health, Plain);
+
+#[derive(Component)]
+#[component(shared)]
+struct NoHash(f32);
+
+#[derive(Component)]
+#[component(chunk)]
+struct NoDefault(f32);
+
+#[derive(Component)]
+struct Unmappable(fn(Entity));
+
+#[derive(Component)]
+#[write_group(Plain)]
+struct JoinsNoComponent;
+
+fn main() {}
