@@ -36,7 +36,7 @@ fn a_write_group_cannot_be_tested_while_a_job_flips_a_member() {
     fn calm(_all: Query<&mut A>, _flips: Jobs<Flip>) {}
 
     let mut world = World::with_threads(1);
-    let parts = ["`_flips` writes the enabled bit of `OverridesA`", "`_stock`"];
+    let parts = ["`_flips` (job `Flip`) writes the enabled bit of `OverridesA`", "`_stock`"];
     assert_fails(world.run_system(RacingSystem), ErrorKind::AccessConflict, &parts);
     world.run_system(CalmSystem).unwrap();
 }

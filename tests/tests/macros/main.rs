@@ -1,6 +1,7 @@
 //! Valid uses of the macros compile without a warning, and do what they say.
 
 #![deny(warnings)]
+#![forbid(unsafe_code)]
 
 mod components;
 mod generics;
