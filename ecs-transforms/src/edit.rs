@@ -139,8 +139,7 @@ pub trait HierarchyCommands {
     /// Records [`EditHierarchy::set_parent_in_place`].
     fn set_parent_in_place(&mut self, child: Entity, parent: Option<Entity>);
 
-    /// Records [`EditHierarchy::despawn_tree`]. It is no fault if the entity is gone by then,
-    /// unless it is a placeholder.
+    /// Records [`EditHierarchy::despawn_tree`]. It is no fault if the entity is gone by then.
     fn despawn_tree(&mut self, root: Entity);
 }
 
@@ -150,12 +149,10 @@ impl HierarchyCommands for CommandList {
     }
 
     fn despawn_tree(&mut self, root: Entity) {
-        if root.is_placeholder() {
-            self.run_on(root, World::despawn_tree);
-        } else {
-            self.run(
-                move |world| if world.contains(root) { world.despawn_tree(root) } else { Ok(()) },
-            );
-        }
+        self.run_on(root, |world, root| {
+            // A placeholder that is still one here belongs to another playback, which is a fault.
+            let is_gone = !world.contains(root) && !root.is_placeholder();
+            if is_gone { Ok(()) } else { world.despawn_tree(root) }
+        });
     }
 }

@@ -198,8 +198,8 @@ impl CommandList {
         self.call(|playback| closure(playback.world).into_result());
     }
 
-    /// Runs a closure with the whole world and an entity, which may be a placeholder. It is a fault
-    /// if the entity is gone by then.
+    /// Runs a closure with the whole world and an entity, which may be a placeholder. The closure
+    /// runs even if the entity is gone by then.
     #[inline]
     #[track_caller]
     pub fn run_on<R: Outcome>(
@@ -207,13 +207,7 @@ impl CommandList {
         entity: Entity,
         closure: impl FnOnce(&mut World, Entity) -> R + Send + 'static,
     ) {
-        self.call_on(entity, |playback, entity| {
-            if playback.world.contains(entity) {
-                closure(playback.world, entity).into_result()
-            } else {
-                Err(Error::no_such_entity("run a closure on", entity))
-            }
-        });
+        self.call_on(entity, |playback, entity| closure(playback.world, entity).into_result());
     }
 }
 

@@ -57,7 +57,7 @@ fn the_command_takes_a_placeholder_and_does_not_mind_a_tree_that_is_gone() {
     let ([root, child], mut commands) = (scene.chain([1.0; 2]), CommandBuffer::new());
     let placeholder = commands.spawn(along_x(1.0));
     commands.spawn(Parent(placeholder));
-    [root, child, placeholder].into_iter().for_each(|top| commands.despawn_tree(top));
+    [root, child, placeholder, placeholder].into_iter().for_each(|top| commands.despawn_tree(top));
     commands.playback(&mut scene).unwrap();
     assert_eq!(scene.len(), 0);
 }

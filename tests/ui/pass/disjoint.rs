@@ -1,6 +1,7 @@
 //! Parameters that cannot meet are accepted, by the compiler and on binding.
 
 #![deny(warnings)]
+#![forbid(unsafe_code)]
 
 use ecs_core::prelude::*;
 
