@@ -9,3 +9,4 @@ pub mod cubes;
 pub mod frames;
 pub mod prelude;
 pub mod rotation;
+pub mod spawner;

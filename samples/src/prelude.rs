@@ -4,3 +4,4 @@ pub use crate::app::{self, App, NoArgs};
 pub use crate::cli::Outcome;
 pub use crate::cubes::{self, Color};
 pub use crate::rotation::{RotationSpeed, RotationSpeedAuthoring};
+pub use crate::spawner::{self, Spawner};
