@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use ecs_core::{Entity, Error, World};
+use ecs_core::{Entity, Error, World, WorldId};
 
 use crate::import::Extra;
 
@@ -36,7 +36,7 @@ impl Baked {
     #[track_caller]
     pub fn load(&self, world: &mut World) -> Result<Scene, Error> {
         let entities = world.copy_from(&self.world, &self.entities)?;
-        Ok(Scene { entities, directory: self.directory.clone() })
+        Ok(Scene { world: world.id(), entities, directory: self.directory.clone() })
     }
 
     /// The number of entities that each load creates, those of prefabs included.
@@ -71,6 +71,7 @@ impl Baked {
 /// One loaded copy of a [`Baked`]. Dropping it leaves the entities in the world.
 #[derive(Clone)]
 pub struct Scene {
+    world: WorldId,
     entities: Vec<Entity>,
     directory: Arc<Directory>,
 }
@@ -100,9 +101,15 @@ impl Scene {
 
     /// Despawns those of its entities that are left. Instances made from its prefabs stay.
     ///
-    /// `world` must be the one that it was loaded into, since ids mean other entities elsewhere.
+    /// # Panics
+    ///
+    /// If it was loaded into another world, where its ids mean other entities.
     #[track_caller]
     pub fn unload(self, world: &mut World) {
+        assert!(
+            world.id() == self.world,
+            "cannot unload a scene from a world that it was not loaded into"
+        );
         for entity in self.entities {
             if world.is_living(entity) {
                 world.despawn(entity).expect("it is alive");

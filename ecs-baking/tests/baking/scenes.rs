@@ -87,3 +87,9 @@ fn nothing_of_an_unloaded_hierarchy_outlives_the_next_frame() {
     schedule.update(&mut world, 0.0).unwrap();
     assert!(world.is_empty());
 }
+
+#[test]
+#[should_panic(expected = "a world that it was not loaded into")]
+fn a_scene_cannot_be_unloaded_from_another_world() {
+    load_tree(&chain([asking(NONE)])).scene.unload(&mut World::with_threads(1));
+}

@@ -1,0 +1,11 @@
+use ecs_baking::Bake;
+use ecs_core::Component;
+
+#[derive(Component, Bake, Clone)]
+#[bake(usage = DYNAMIC)]
+#[bake(usage = NONE)]
+struct Speed(f32);
+
+fn main() {
+    _ = ecs_baking::Node::default().with(Speed(1.0));
+}

@@ -1,0 +1,10 @@
+use ecs_baking::Bake;
+use ecs_core::Component;
+
+#[derive(Component, Bake, Clone)]
+#[bake(usage = DYNAMIC | Renderable)]
+struct Speed(f32);
+
+fn main() {
+    _ = ecs_baking::Node::default().with(Speed(1.0));
+}
