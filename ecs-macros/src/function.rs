@@ -6,7 +6,7 @@ use syn::ext::IdentExt;
 use syn::{FnArg, Pat, ReceiverKind, ReturnType, Safety, Signature, Type};
 
 use crate::args::Errors;
-use crate::tokens::{display, ends, glue_at, mentions, replace_lifetimes};
+use crate::tokens::{borrows_for_ever, display, ends, glue_at, mentions, replace_lifetimes};
 
 #[derive(Clone)]
 pub(crate) struct Param {
@@ -50,6 +50,9 @@ impl Function {
                 FnArg::Receiver(given) if !is_method => errors
                     .at(given, format!("put `#[{owner}]` on the `impl` block, not on the method")),
                 FnArg::Receiver(given) => match &given.kind {
+                    ReceiverKind::Reference(_, Some(lifetime), _) if lifetime.ident == "static" => {
+                        errors.at(lifetime, lent_briefly(owner, sig, "self"));
+                    }
                     ReceiverKind::Reference(_, _, Some(_)) => receiver = Receiver::Mutable,
                     ReceiverKind::Reference(_, _, None) => receiver = Receiver::Shared,
                     _ => errors.at(
@@ -59,6 +62,9 @@ impl Function {
                 },
                 FnArg::Typed(typed) if mentions(typed.ty.to_token_stream(), "impl") => {
                     errors.at(&typed.ty, format!("the access of a {owner} comes from its types, so name this one; for a generic {owner}, declare a type parameter"));
+                }
+                FnArg::Typed(typed) if let Some(lifetime) = borrows_for_ever(&typed.ty) => {
+                    errors.at(lifetime, lent_briefly(owner, sig, &display(&typed.pat)));
                 }
                 FnArg::Typed(typed) => params.push(Param {
                     name: if let Pat::Ident(pat) = &*typed.pat {
@@ -141,6 +147,14 @@ impl Function {
         });
         checks.collect()
     }
+}
+
+fn lent_briefly(owner: &str, sig: &Signature, param: &str) -> String {
+    format!(
+        "`{param}` is lent to the {owner} for one call of `{}`, so it cannot be `'static`; remove the \
+         lifetime, and keep an `Entity` or a copy instead",
+        sig.ident
+    )
 }
 
 fn check_qualifiers(sig: &Signature, owner: &str, is_method: bool, errors: &mut Errors) {

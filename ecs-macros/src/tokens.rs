@@ -82,3 +82,21 @@ pub(crate) fn display(tokens: &impl ToTokens) -> String {
         text.replace(loose, tight)
     })
 }
+
+/// The `'static` of `&'static T` or `Query<'static, ..>`. This only improves a message: behind an
+/// alias the borrow checker refuses the same.
+pub(crate) fn borrows_for_ever(ty: &Type) -> Option<&Lifetime> {
+    let lifetime = match ty {
+        Type::Reference(reference) => reference.lifetime.as_ref()?,
+        Type::Path(path) => {
+            let syn::PathArguments::AngleBracketed(list) = &path.path.segments.last()?.arguments
+            else {
+                return None;
+            };
+            let syn::GenericArgument::Lifetime(lifetime) = list.args.first()? else { return None };
+            lifetime
+        }
+        _ => return None,
+    };
+    (lifetime.ident == "static").then_some(lifetime)
+}

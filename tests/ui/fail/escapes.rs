@@ -1,4 +1,4 @@
-//! References that would outlive the call that they were lent to.
+//! References that would outlive their call, spelled so that only the borrow checker sees it.
 
 use ecs_core::prelude::*;
 
@@ -10,31 +10,11 @@ type Forever = &'static mut Health;
 #[system(parallel)]
 fn keep_row(_health: Forever) {}
 
-#[system]
-fn keep_query(_healths: Query<'static, &Health>) {}
-
-#[system]
-fn keep_world(_world: &'static mut World) {}
-
-struct KeepColumn;
-
-#[job(chunk)]
-impl KeepColumn {
-    fn execute(&self, _healths: &'static [Health]) {}
-}
-
 struct KeepJob;
 
 #[job]
 impl KeepJob {
-    fn execute(&'static self) {}
-}
-
-struct KeepSystem;
-
-#[system]
-impl KeepSystem {
-    fn update(&'static mut self) {}
+    fn execute<'a: 'static>(&'a self) {}
 }
 
 #[aspect]
