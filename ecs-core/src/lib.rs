@@ -78,7 +78,7 @@ pub use ecs_macros::{
 pub use entity::{Entity, MapEntities};
 pub use error::{Error, ErrorKind, Outcome};
 pub use isa::Isa;
-pub use job::{Fill, Job, JobIndex, Jobs, ParallelJob};
+pub use job::{Closure, Fill, Job, JobIndex, Jobs, ParallelJob};
 pub use param::{Array, ArrayMut, Commands, Emit, EventIter, Events, Local, Scratch, Single};
 pub use pool::{JobHandle, Workers};
 pub use query::{

@@ -6,6 +6,7 @@
 
 #[allow(unsafe_code)]
 mod chunk_param;
+mod closure;
 #[allow(unsafe_code)]
 mod instance;
 #[allow(unsafe_code)]
@@ -16,6 +17,7 @@ mod row_param;
 mod slot;
 
 pub use chunk_param::ChunkParam;
+pub use closure::Closure;
 pub use instance::Batch;
 pub use jobs::Jobs;
 pub(crate) use jobs::Launcher;

@@ -264,3 +264,39 @@ fn playback_waits_for_a_recording_job_and_if_it_recorded_nothing_for_no_other() 
     assert!(waits_for(silent, |world, _| world.playback::<EndSimulation>().unwrap()));
     assert!(!waits_for(writer, |world, _| world.playback::<EndSimulation>().unwrap()));
 }
+
+#[test]
+fn closures_run_on_the_pool_in_the_order_of_their_handles() {
+    use ecs_core::Closure;
+
+    let (mut world, gate) = (World::with_threads(3), Gate::default());
+    let (sender, receiver) = std::sync::mpsc::channel();
+    let (early, held) = (sender.clone(), gate.clone());
+    let mut jobs = world.jobs();
+    let first = jobs.single(Closure::new(move |_| {
+        held.wait();
+        early.send("first").unwrap();
+    }));
+    let second = jobs.after(first).single(Closure::new(move |_| sender.send("second").unwrap()));
+    gate.open();
+    second.complete();
+    assert_eq!(receiver.try_iter().collect::<Vec<_>>(), ["first", "second"]);
+}
+
+#[test]
+fn a_job_outside_systems_sees_the_changes_since_the_version_it_is_given() {
+    struct CountChanged(usize);
+    #[job(filter = Changed<A>)]
+    impl CountChanged {
+        fn execute(&mut self, _: &A) {
+            self.0 += 1;
+        }
+    }
+
+    let mut world = World::with_threads(1);
+    let entities = world.spawn_batch((0..300).map(A));
+    let since = world.checkpoint();
+    world.set(entities[299], A(0)).unwrap();
+    assert_eq!(world.jobs().run(CountChanged(0)).0, 300);
+    assert_eq!(world.jobs().since(since).run(CountChanged(0)).0, 300 - 256);
+}
