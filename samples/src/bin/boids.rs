@@ -44,7 +44,7 @@ struct Lure;
 
 /// Fish flee from this.
 #[derive(Component, Bake, Clone, Copy, Debug)]
-struct Shark;
+pub struct Shark;
 
 /// Sums over some fish.
 #[derive(Clone, Copy, Debug, Default)]
@@ -89,8 +89,9 @@ struct Sighting {
     fish: Crowd,
 }
 
+/// An element of the array of lures.
 #[derive(Clone, Copy, Default)]
-struct LurePosition(Vec3);
+pub struct LurePosition(Vec3);
 
 #[system(parallel)]
 fn circle(transform: &mut LocalTransform, orbit: &Orbit, time: Time) {
@@ -120,8 +121,9 @@ fn rebuild_hash(sightings: Array<Sighting>, mut hash: Single<&mut SpatialHash>) 
     }
 }
 
+/// Turns and moves each fish.
 #[system(parallel, after = (RebuildHashSystem, ListLuresSystem))]
-fn steer(
+pub fn steer(
     boid: &mut Boid,
     matrix: &mut LocalToWorld,
     hash: Single<&SpatialHash>,

@@ -11,11 +11,11 @@ use samples::prelude::*;
 
 /// A click on the ground. It exists for one frame, and jobs that ask for it skip the others.
 #[derive(Component, Clone, Copy, Debug)]
-pub struct Click(Vec3);
+pub struct Click(pub Vec3);
 
 impl Click {
     /// The click of that second: they go round the centre of the field.
-    pub fn of_second(second: u64) -> Self {
+    fn of_second(second: u64) -> Self {
         Self(Quat::from_rotation_y(second as f32) * Vec3::new(100.0, 0.0, 0.0))
     }
 

@@ -1,0 +1,10 @@
+//! What each sample should do, checked on the source that its binary is built from.
+
+mod boids;
+mod common;
+mod hello_cube;
+mod jobs;
+mod programs;
+mod simulations;
+mod sources;
+mod tower_defence;
