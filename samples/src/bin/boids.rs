@@ -8,9 +8,8 @@ use std::process::ExitCode;
 
 use ecs_baking::prelude::*;
 use ecs_core::prelude::*;
-use ecs_transforms::glam::IVec3;
+use ecs_transforms::glam::{IVec3, Vec4};
 use ecs_transforms::prelude::*;
-use rustc_hash::FxHashMap;
 use samples::prelude::*;
 
 /// How far a fish swims in a second.
@@ -48,46 +47,49 @@ pub struct Shark;
 
 /// Sums over some fish.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Crowd {
-    /// How many there are.
-    pub count: f32,
-    positions: Vec3,
-    headings: Vec3,
+struct Crowd {
+    /// Each fish adds 1 to `w`, which so counts them.
+    positions: Vec4,
+    headings: Vec4,
 }
 
-impl Crowd {
-    fn add(&mut self, other: &Self, weight: f32) {
-        self.count += weight * other.count;
-        self.positions += weight * other.positions;
-        self.headings += weight * other.headings;
-    }
-}
-
-/// The cells of space that have fish in them.
-#[derive(Component, Clone, Default)]
-pub struct SpatialHash(pub FxHashMap<IVec3, Crowd>);
+/// A [`Crowd`] for each cell of space, in a table of fixed size.
+#[derive(Component, Clone)]
+pub struct SpatialHash(Vec<Crowd>);
 
 impl SpatialHash {
+    const BUCKETS: usize = 1 << 17;
+
+    /// Wraps each axis, so that cells share a bucket only if they are far apart.
+    #[inline(always)]
+    fn bucket(cell: IVec3) -> usize {
+        ((cell.x & 63) | (cell.z & 63) << 6 | (cell.y & 31) << 12) as usize
+    }
+
     /// Blends the eight cells around a point, so that the grid does not show in the school.
+    #[inline(always)]
     fn around(&self, position: Vec3) -> Crowd {
         let scaled = position / CELL_SIZE - 0.5;
         let (lowest, share) = (scaled.floor().as_ivec3(), scaled - scaled.floor());
         let mut crowd = Crowd::default();
         for corner in 0..8 {
             let step = IVec3::new(corner & 1, (corner >> 1) & 1, corner >> 2);
-            if let Some(cell) = self.0.get(&(lowest + step)) {
-                crowd.add(cell, (1.0 - step.as_vec3() - share).abs().element_product());
-            }
+            let weight = Vec3::select(step.cmpeq(IVec3::ONE), share, 1.0 - share).element_product();
+            let cell = &self.0[Self::bucket(lowest + step)];
+            crowd.positions += weight * cell.positions;
+            crowd.headings += weight * cell.headings;
         }
         crowd
+    }
+
+    /// How many fish there are in each bucket that has any.
+    pub fn counts(&self) -> impl Iterator<Item = usize> {
+        self.0.iter().map(|cell| cell.positions.w as usize).filter(|&count| count > 0)
     }
 }
 
 #[derive(Clone, Copy, Default)]
-struct Sighting {
-    cell: IVec3,
-    fish: Crowd,
-}
+struct Bucket(usize);
 
 /// An element of the array of lures.
 #[derive(Clone, Copy, Default)]
@@ -105,19 +107,19 @@ fn list_lures(transform: &LocalTransform, mut lure: Fill<LurePosition>) {
     lure.0 = transform.position;
 }
 
-/// Finds each fish's cell.
 #[system(parallel)]
-fn locate(boid: &Boid, mut sighting: Fill<Sighting>) {
-    sighting.cell = (boid.position / CELL_SIZE).floor().as_ivec3();
-    sighting.fish = Crowd { count: 1.0, positions: boid.position, headings: boid.heading };
+fn locate(boid: &Boid, mut bucket: Fill<Bucket>) {
+    bucket.0 = SpatialHash::bucket((boid.position / CELL_SIZE).floor().as_ivec3());
 }
 
 /// Adds in the order of the query, which makes the sums the same on any number of threads.
 #[system(once, after = LocateSystem)]
-fn rebuild_hash(sightings: Array<Sighting>, mut hash: Single<&mut SpatialHash>) {
-    hash.0.clear();
-    for sighting in sightings.iter() {
-        hash.0.entry(sighting.cell).or_default().add(&sighting.fish, 1.0);
+fn rebuild_hash(boids: Query<&Boid>, buckets: Array<Bucket>, mut hash: Single<&mut SpatialHash>) {
+    hash.0.fill(Crowd::default());
+    for (boid, bucket) in boids.iter().zip(buckets.iter()) {
+        let cell = &mut hash.0[bucket.0];
+        cell.positions += boid.position.extend(1.0);
+        cell.headings += boid.heading.extend(0.0);
     }
 }
 
@@ -133,9 +135,10 @@ pub fn steer(
 ) {
     // A fish is part of its own crowd, so the count is never zero.
     let crowd = hash.around(boid.position);
-    let alignment = crowd.headings / crowd.count;
-    let outwards = (boid.position - crowd.positions / crowd.count).normalize_or_zero();
-    let spacing = outwards * (crowd.count / COMPANY - 1.0).min(4.0);
+    let count = crowd.positions.w;
+    let alignment = (crowd.headings / count).truncate();
+    let outwards = (boid.position - (crowd.positions / count).truncate()).normalize_or_zero();
+    let spacing = outwards * (count / COMPANY - 1.0).min(4.0);
 
     let to_lures = lures.iter().map(|lure| lure.0 - boid.position);
     let nearest = to_lures.min_by(|a, b| a.length_squared().total_cmp(&b.length_squared()));
@@ -182,16 +185,15 @@ pub fn build(mut world: World, args: Args) -> Outcome<App> {
         boid.position = Vec3::new(200.0, 80.0, 200.0) * point();
         boid.heading = point().normalize_or(Vec3::Z);
     }
-    world.spawn(SpatialHash::default());
+    world.spawn(SpatialHash(vec![Crowd::default(); SpatialHash::BUCKETS]));
 
     let mut schedule = Schedule::new();
     schedule.add_all((CircleSystem, ListLuresSystem, LocateSystem, RebuildHashSystem, SteerSystem));
     schedule.add_all(TransformSystems);
     Ok(App::new(world, schedule, |world| {
-        let fish = world.query::<&Boid, ()>().count();
-        let cells = &world.single::<SpatialHash>()?.0;
-        let fullest = cells.values().map(|cell| cell.count).fold(0.0, f32::max);
-        Ok(format!("{fish} fish in {} cells, with {fullest} in the fullest", cells.len()))
+        let counts: Vec<_> = world.single::<SpatialHash>()?.counts().collect();
+        let (fish, fullest) = (counts.iter().sum::<usize>(), counts.iter().max().unwrap_or(&0));
+        Ok(format!("{fish} fish hashed into {} cells, {fullest} in the fullest", counts.len()))
     }))
 }
 

@@ -15,8 +15,7 @@ fn every_fish_is_hashed_and_swims_where_it_points() {
     let before: Vec<Boid> = fish.iter().map(|&fish| get(&app, fish)).collect();
     run_to(&mut app, 6);
 
-    let cells = &app.world.single::<SpatialHash>().unwrap().0;
-    assert_eq!(cells.values().map(|cell| cell.count).sum::<f32>(), 1000.0);
+    assert_eq!(app.world.single::<SpatialHash>().unwrap().counts().sum::<usize>(), 1000);
     for (fish, before) in fish.into_iter().zip(before) {
         let (now, matrix) = (get::<Boid>(&app, fish), get::<LocalToWorld>(&app, fish));
         assert_near(matrix.position(), before.position + SPEED * DELTA * now.heading);
