@@ -20,7 +20,7 @@ use serde::Serialize;
 
 const EMBEDDED: &[u8] = include_bytes!("../../scenes/mobile.glb");
 
-/// These take about 6 GB. Running out of memory would end the process with no message.
+/// These take about 7 GB. Running out of memory would end the process with no message.
 const MAX_ENTITIES: usize = 20_000_000;
 
 /// Bakes a glTF scene, and turns every object that has RotationSpeedAuthoring in a parallel job
