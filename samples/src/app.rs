@@ -10,7 +10,9 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use crate::checksum::Checksum;
 use crate::cli::{self, Outcome, RunArgs};
 use crate::cubes::Color;
-use crate::frames;
+use crate::frames::{self, Timing};
+#[cfg(feature = "window")]
+use crate::window::Viewer;
 
 /// A sample that is ready for its first frame.
 pub struct App {
@@ -20,6 +22,8 @@ pub struct App {
     pub schedule: Schedule,
     report: Box<dyn Fn(&mut World) -> Outcome<String>>,
     hashed: Vec<fn(&World, u64) -> u64>,
+    #[cfg(feature = "window")]
+    prepare_window: fn(&mut Self, &mut Viewer),
 }
 
 impl App {
@@ -29,7 +33,14 @@ impl App {
         schedule: Schedule,
         report: impl Fn(&mut World) -> Outcome<String> + 'static,
     ) -> Self {
-        Self { world, schedule, report: Box::new(report), hashed: vec![hash_all::<Color>] }
+        Self {
+            world,
+            schedule,
+            report: Box::new(report),
+            hashed: vec![hash_all::<Color>],
+            #[cfg(feature = "window")]
+            prepare_window: |_, _| {},
+        }
     }
 
     /// Makes the checksum cover every `T`, besides the world matrices and the colours.
@@ -37,6 +48,23 @@ impl App {
     pub fn hashing<T: Component + Debug>(mut self) -> Self {
         self.hashed.push(hash_all::<T>);
         self
+    }
+
+    /// Has `prepare` called before the first frame, if the sample runs in a window.
+    #[cfg(feature = "window")]
+    #[must_use]
+    pub fn in_window(self, prepare: fn(&mut Self, &mut Viewer)) -> Self {
+        Self { prepare_window: prepare, ..self }
+    }
+
+    fn play(&mut self, run: RunArgs) -> Outcome<Timing> {
+        #[cfg(feature = "window")]
+        if !run.headless {
+            let mut viewer = Viewer::open()?;
+            (self.prepare_window)(self, &mut viewer);
+            return viewer.run(&mut self.schedule, &mut self.world, run.frames);
+        }
+        Ok(frames::run(&mut self.schedule, &mut self.world, run.frames)?)
     }
 
     /// The sample's own account of its state.
@@ -83,11 +111,11 @@ struct CommandLine<A: Args> {
 pub fn run<A: Args>(build: fn(World, A) -> Outcome<App>) -> ExitCode {
     cli::run(|CommandLine { run, own }, out| {
         let mut app = build(run.world(), own)?;
-        let timing = frames::run(&mut app.schedule, &mut app.world, run.frames)?;
+        let timing = app.play(run)?;
         writeln!(out, "{}", app.report()?)?;
-        if run.frames > 0 {
+        if timing.frames > 0 {
             let seconds = timing.per_frame.as_secs_f64();
-            let (frames, milliseconds, rate) = (run.frames, 1e3 * seconds, seconds.recip());
+            let (frames, milliseconds, rate) = (timing.frames, 1e3 * seconds, seconds.recip());
             writeln!(out, "{frames} frames, {milliseconds:.3} ms each ({rate:.0} a second)")?;
         }
         Ok(writeln!(out, "{}", app.checksum())?)

@@ -14,13 +14,17 @@ pub type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 /// The arguments that every sample takes. Include them with `#[command(flatten)]`.
 #[derive(Args, Clone, Copy, Debug)]
 pub struct RunArgs {
-    /// Frames of 1/60 s to run
-    #[arg(long, value_name = "N", default_value_t = 600, allow_negative_numbers = true)]
-    pub frames: u32,
+    /// Frames of 1/60 s to run [default: 600, or in a window until it is closed]
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    pub frames: Option<u32>,
 
     /// Threads to run jobs on, the main one included [default: one per core]
     #[arg(long, value_name = "N", value_parser = count(World::MAX_THREADS), allow_negative_numbers = true)]
     pub threads: Option<usize>,
+
+    /// Open no window. Only a build with `--features window` opens one
+    #[arg(long)]
+    pub headless: bool,
 }
 
 impl RunArgs {

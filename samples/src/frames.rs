@@ -11,21 +11,50 @@ pub const DELTA: f32 = 1.0 / 60.0;
 /// How long the frames of a run took.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Timing {
+    /// How many there were.
+    pub frames: u32,
     /// The first frame, which also sets up the systems and links the hierarchy.
     pub first: Duration,
     /// The mean of the later frames, or the first if it is the only one.
     pub per_frame: Duration,
 }
 
-/// Updates the world `frames` times.
-pub fn run(schedule: &mut Schedule, world: &mut World, frames: u32) -> Result<Timing, Error> {
-    let (mut first, mut later) = (Duration::ZERO, Duration::ZERO);
-    for frame in (0..frames).progress_with(progress("frames", frames.into())) {
+/// Times the frames of a run.
+#[derive(Debug, Default)]
+pub struct Stopwatch {
+    frames: u32,
+    first: Duration,
+    later: Duration,
+}
+
+impl Stopwatch {
+    /// Updates the world once.
+    pub fn update(&mut self, schedule: &mut Schedule, world: &mut World) -> Result<(), Error> {
         let start = Instant::now();
         schedule.update(world, DELTA)?;
-        *if frame == 0 { &mut first } else { &mut later } += start.elapsed();
+        *if self.frames == 0 { &mut self.first } else { &mut self.later } += start.elapsed();
+        self.frames += 1;
+        Ok(())
     }
-    Ok(Timing { first, per_frame: if frames > 1 { later / (frames - 1) } else { first } })
+
+    /// The frames so far.
+    pub fn timing(&self) -> Timing {
+        let Self { frames, first, later } = *self;
+        Timing { frames, first, per_frame: if frames > 1 { later / (frames - 1) } else { first } }
+    }
+}
+
+/// Updates the world `frames` times, or else for ten seconds of its own time.
+pub fn run(
+    schedule: &mut Schedule,
+    world: &mut World,
+    frames: Option<u32>,
+) -> Result<Timing, Error> {
+    let (frames, mut stopwatch) = (frames.unwrap_or(600), Stopwatch::default());
+    for _ in (0..frames).progress_with(progress("frames", frames.into())) {
+        stopwatch.update(schedule, world)?;
+    }
+    Ok(stopwatch.timing())
 }
 
 /// A bar on standard error, if that is a terminal. It clears itself at the end.

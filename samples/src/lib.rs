@@ -10,3 +10,5 @@ pub mod frames;
 pub mod prelude;
 pub mod rotation;
 pub mod spawner;
+#[cfg(feature = "window")]
+pub mod window;

@@ -60,12 +60,12 @@ fn main() -> ExitCode {
 
         let mut schedule = Schedule::new();
         schedule.add(RotateSystem).add_all(TransformSystems);
-        let timing = frames::run(&mut schedule, &mut world, args.run.frames)?;
+        let timing = play(&args, &mut schedule, &mut world)?;
 
         if args.json {
             print_nodes(&scene, &world, out)
         } else {
-            print_summary(args.run.frames, timing, &mut world, out)
+            print_summary(timing, &mut world, out)
         }
     })
 }
@@ -100,6 +100,19 @@ fn load(baked: &Baked, copies: usize, world: &mut World) -> Outcome<Scene> {
     Ok(first)
 }
 
+fn play(args: &Args, schedule: &mut Schedule, world: &mut World) -> Outcome<Timing> {
+    #[cfg(feature = "window")]
+    if !args.run.headless {
+        let mut viewer = samples::window::Viewer::open()?;
+        match &args.file {
+            Some(path) => viewer.use_meshes(&std::fs::read(path)?, path.parent()),
+            None => viewer.use_meshes(EMBEDDED, None),
+        }
+        return viewer.run(schedule, world, args.run.frames);
+    }
+    Ok(frames::run(schedule, world, args.run.frames)?)
+}
+
 fn print_nodes(scene: &Scene, world: &World, out: &mut dyn Write) -> Outcome {
     #[derive(Serialize)]
     struct Row<'a> {
@@ -117,9 +130,9 @@ fn print_nodes(scene: &Scene, world: &World, out: &mut dyn Write) -> Outcome {
     Ok(writeln!(out)?)
 }
 
-fn print_summary(frames: u32, timing: Timing, world: &mut World, out: &mut dyn Write) -> Outcome {
+fn print_summary(timing: Timing, world: &mut World, out: &mut dyn Write) -> Outcome {
     writeln!(out, "entities {}", world.len())?;
-    writeln!(out, "frames {frames}")?;
+    writeln!(out, "frames {}", timing.frames)?;
     writeln!(out, "first frame {:.4} ms", timing.first.as_secs_f64() * 1e3)?;
     writeln!(out, "time per frame {:.4} ms", timing.per_frame.as_secs_f64() * 1e3)?;
     writeln!(out, "threads {}", world.workers().threads())?;
