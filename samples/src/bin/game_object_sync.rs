@@ -12,36 +12,47 @@ use ecs_core::prelude::*;
 use ecs_transforms::prelude::*;
 use samples::prelude::*;
 
-/// An object of the host. Clones are handles to the same object.
-#[derive(Clone, Debug, Default)]
-pub struct HostObject {
+/// An object of the host: in a window a node of the renderer, and otherwise a bare rotation.
+pub trait HostObject {
     /// How the host shows it.
-    pub rotation: Rc<Cell<Quat>>,
+    fn orientation(&self) -> Quat;
+    /// Changes how the host shows it.
+    fn set_orientation(&mut self, rotation: Quat);
+}
+
+impl HostObject for Quat {
+    fn orientation(&self) -> Quat {
+        *self
+    }
+
+    fn set_orientation(&mut self, rotation: Quat) {
+        *self = rotation;
+    }
 }
 
 /// What the host offers. Clones are handles to the same host.
-#[derive(Component, Clone, Debug)]
+#[derive(Component, Clone)]
 #[component(managed)]
 pub struct Directory {
     /// The checkbox that starts and stops the rotation.
     pub toggle: Rc<Cell<bool>>,
-    /// What new objects are copies of.
-    pub template: HostObject,
+    /// Makes a new object.
+    pub template: Rc<dyn Fn() -> Box<dyn HostObject>>,
     /// How many there have been.
     pub made: Rc<Cell<usize>>,
 }
 
 impl Directory {
-    fn make_object(&self) -> HostObject {
+    fn make_object(&self) -> Box<dyn HostObject> {
         self.made.set(self.made.get() + 1);
-        HostObject { rotation: Rc::new(Cell::new(self.template.rotation.get())) }
+        (self.template)()
     }
 }
 
 /// Ties an entity to its object.
-#[derive(Component, Debug)]
+#[derive(Component)]
 #[component(managed)]
-pub struct Link(pub HostObject);
+pub struct Link(pub Box<dyn HostObject>);
 
 /// Hands the host's directory to the world, once.
 pub struct PublishDirectory(pub Option<Directory>);
@@ -67,14 +78,14 @@ fn link_rotators(world: &mut World) -> Result<(), ecs_core::Error> {
 fn rotate(
     time: Time,
     directory: Single<&Directory>,
-    rotators: Query<(&mut LocalTransform, &RotationSpeed, &Link)>,
+    rotators: Query<(&mut LocalTransform, &RotationSpeed, &mut Link)>,
 ) {
     if !directory.toggle.get() {
         return;
     }
     for (transform, speed, Link(object)) in rotators {
         *transform = transform.rotate_y(speed.radians_per_second * time.delta());
-        object.rotation.set(transform.rotation);
+        object.set_orientation(transform.rotation);
     }
 }
 
@@ -85,20 +96,62 @@ pub fn build(mut world: World, _: NoArgs) -> Outcome<App> {
     cubes::load(&scene, &mut world)?;
 
     let toggle = Rc::new(Cell::new(true));
-    let host = Directory { toggle, template: HostObject::default(), made: Rc::default() };
+    let host =
+        Directory { toggle, template: Rc::new(|| Box::new(Quat::IDENTITY)), made: Rc::default() };
     let mut schedule = Schedule::new();
     schedule.add_all((PublishDirectory(Some(host.clone())), LinkRotatorsSystem, RotateSystem));
     schedule.add_all(TransformSystems);
     Ok(App::new(world, schedule, move |world| {
         let mut lines = vec![format!("host objects made: {}", host.made.get())];
         for (name, Link(object)) in world.query::<(&NodeName, &Link), ()>() {
-            let heading = cubes::heading(object.rotation.get());
+            let heading = cubes::heading(object.orientation());
             lines.push(format!("the object of {name} has turned by {heading} degrees"));
         }
         Ok(lines.join("\n"))
     }))
 }
 
+#[cfg(not(feature = "window"))]
 fn main() -> ExitCode {
     app::run(build)
+}
+
+#[cfg(feature = "window")]
+fn main() -> ExitCode {
+    app::run(|world, args| Ok(build(world, args)?.in_window(window::become_host)))
+}
+
+#[cfg(feature = "window")]
+mod window {
+    use samples::window::Viewer;
+    use samples::window::kiss3d::prelude::{self as kiss, SceneNode3d};
+
+    use super::*;
+
+    impl HostObject for SceneNode3d {
+        fn orientation(&self) -> Quat {
+            Quat::from_array(self.rotation().to_array())
+        }
+
+        fn set_orientation(&mut self, rotation: Quat) {
+            self.set_rotation(kiss::Quat::from_array(rotation.to_array()));
+        }
+    }
+
+    /// Makes the objects nodes of the renderer, and the toggle a checkbox.
+    pub fn become_host(app: &mut App, viewer: &mut Viewer) {
+        let publisher = app.schedule.get_mut::<PublishDirectory>().expect("`build` adds it");
+        let directory = publisher.0.as_mut().expect("no frame has run");
+
+        let root = viewer.root().clone();
+        directory.template =
+            Rc::new(move || Box::new(root.clone().add_cube(1.0, 1.0, 1.0).set_color(kiss::CORAL)));
+
+        let toggle = directory.toggle.clone();
+        viewer.set_controls(move |ui| {
+            let mut is_on = toggle.get();
+            ui.checkbox(&mut is_on, "Rotate");
+            toggle.set(is_on);
+        });
+    }
 }

@@ -1,6 +1,7 @@
 //! Three ways to keep a state that changes, to compare their code and their speed.
 //!
-//! Once a second a click lands on a field of cubes, and those near it spin.
+//! Once a second a click lands on a field of cubes, and those near it spin. In a window you can
+//! click instead.
 
 use std::f32::consts::PI;
 use std::process::ExitCode;
@@ -24,11 +25,22 @@ impl Click {
     }
 }
 
+/// Clicks once a second, until the user takes over.
+struct Mouse {
+    scripted: bool,
+    next: Option<Click>,
+}
+
 #[system(group = Initialization)]
-fn click(time: Time, mut commands: Commands<EndInitialization>) {
-    commands.select::<With<Click>>().despawn();
-    if time.tick() % 60 == 1 {
-        commands.spawn(Click::of_second(time.tick() / 60));
+impl Mouse {
+    fn update(&mut self, time: Time, mut commands: Commands<EndInitialization>) {
+        commands.select::<With<Click>>().despawn();
+        if self.scripted && time.tick() % 60 == 1 {
+            self.next = Some(Click::of_second(time.tick() / 60));
+        }
+        if let Some(click) = self.next.take() {
+            commands.spawn(click);
+        }
     }
 }
 
@@ -131,7 +143,7 @@ pub fn build(mut world: World, Args { mode, size }: Args) -> Outcome<App> {
             schedule.add_all((SpinEnabledSystem, SetBitSystem))
         }
     };
-    schedule.add_all((ClickSystem, PaintSystem)).add_all(TransformSystems);
+    schedule.add_all((Mouse { scripted: true, next: None }, PaintSystem)).add_all(TransformSystems);
 
     let offset = |index: usize| 1.5 * (index as f32 - (size - 1) as f32 / 2.0);
     for (i, cube) in world.instantiate_batch(prefab, size * size)?.into_iter().enumerate() {
@@ -144,6 +156,21 @@ pub fn build(mut world: World, Args { mode, size }: Args) -> Outcome<App> {
     }))
 }
 
+#[cfg(not(feature = "window"))]
 fn main() -> ExitCode {
     app::run(build)
+}
+
+#[cfg(feature = "window")]
+fn main() -> ExitCode {
+    app::run(|world, args| Ok(build(world, args)?.in_window(take_clicks)))
+}
+
+#[cfg(feature = "window")]
+fn take_clicks(_: &mut App, viewer: &mut samples::window::Viewer) {
+    viewer.set_controls(|ui| _ = ui.label("Click the field"));
+    viewer.set_on_click(|schedule, point| {
+        let mouse = schedule.get_mut::<Mouse>().expect("`build` adds it");
+        *mouse = Mouse { scripted: false, next: Some(Click(point)) };
+    });
 }

@@ -172,7 +172,7 @@ fn game_object_sync_drives_one_host_object_while_the_toggle_is_on() {
         run_to(&mut app, frame);
         assert_turned(&app, rotator, angle(steps));
         let object = &app.world.get::<Link>(rotator).unwrap().0;
-        assert_rotation(object.rotation.get(), Quat::from_rotation_y(angle(steps)));
+        assert_rotation(object.orientation(), Quat::from_rotation_y(angle(steps)));
         assert_eq!(host.made.get(), 1);
     }
 }
