@@ -18,7 +18,7 @@ use ecs_core::{Schedule, World};
 use ecs_transforms::prelude::{LocalToWorld, Vec3};
 pub use kiss3d;
 use kiss3d::egui::{self, Align2, Ui};
-use kiss3d::prelude::{Color, Light, SceneNode3d, Window};
+use kiss3d::prelude::{Color, Key, Light, SceneNode3d, Window};
 
 use self::camera::Camera;
 use self::inspector::Inspector;
@@ -54,6 +54,7 @@ impl Viewer {
         window.set_background_color(Color::new(0.03, 0.035, 0.05, 1.0));
         window.set_shadows_enabled(false);
         window.set_ambient(0.3);
+        window.rebind_close_key(Some(Key::Escape));
         window.egui_context().set_theme(egui::Theme::Dark);
         let mut root = SceneNode3d::empty();
         root.add_light(Light::directional([-0.3, -1.0, -0.6].into()));
