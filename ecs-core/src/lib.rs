@@ -67,6 +67,8 @@ mod job;
 
 mod system;
 
+mod save;
+
 pub use commands::{CommandBuffer, CommandList, DeferredSelection, PlaybackPoint};
 pub use component::{
     Buffer, BufferElement, Bundle, Component, ComponentType, Disabled, Enableable,

@@ -9,6 +9,7 @@ use syn::{Data, DeriveInput, Expr, Meta, Token, Type, parse_quote};
 
 use crate::args::{Args, Errors, exclusive};
 use crate::entity_fields::{Mapping, mapping};
+use crate::save::SaveOptions;
 use crate::tokens::static_generics;
 
 struct Options {
@@ -21,6 +22,7 @@ struct Options {
     track_rows: Option<Ident>,
     clone: bool,
     write_groups: Vec<Type>,
+    save: SaveOptions,
 }
 
 impl Options {
@@ -54,6 +56,7 @@ impl Options {
                 .iter()
                 .filter_map(|arg| arg.value("SomeComponent", errors))
                 .collect(),
+            save: SaveOptions::parse(&mut args, errors),
             krate: args.krate(errors),
         };
         args.finish("#[component]", errors);
@@ -73,6 +76,7 @@ impl Options {
     }
 
     fn check(&mut self, input: &DeriveInput, errors: &mut Errors) {
+        self.save.check(input, self.is("managed"), errors);
         if let Some(kind) = self.kind.clone().filter(|_| self.is("shared") || self.is("chunk")) {
             for flag in [self.enableable.take(), self.track_rows.take()].into_iter().flatten() {
                 errors.at(&flag, format!("a `{kind}` component has no value per entity, so it cannot be `{flag}`; remove one of the two"));
@@ -158,6 +162,7 @@ pub(crate) fn expand(input: &DeriveInput, errors: &mut Errors) -> syn::Result<To
     };
     let enableable = options.enableable.iter();
     let enableable = enableable.map(|_| quote!(impl #impl_generics #krate::Enableable for #name #type_generics #where_clause {}));
+    let saved = options.save.expand(name, options.is("buffer"), krate);
     Ok(quote! {
         #[automatically_derived]
         impl #impl_generics #krate::#implemented for #name #type_generics #where_clause {
@@ -165,6 +170,7 @@ pub(crate) fn expand(input: &DeriveInput, errors: &mut Errors) -> syn::Result<To
             const SPEC: #krate::__private::Spec<Self> = #spec;
         }
         #(#enableable)*
+        #saved
     })
 }
 
@@ -175,6 +181,7 @@ fn spec(
 ) -> TokenStream {
     let Options { krate, cleanup, write_groups, .. } = options;
     let (enableable, track_rows) = (options.enableable.is_some(), options.track_rows.is_some());
+    let no_save = options.save.no_save;
     let (ident, probe) =
         (input.ident.unraw().to_string(), quote!(#krate::__private::Probe::<Self>));
     let some = quote!(::core::option::Option::Some);
@@ -208,6 +215,7 @@ fn spec(
                 enableable: #enableable,
                 cleanup: #cleanup,
                 track_rows: #track_rows,
+                no_save: #no_save,
                 write_groups: &[#(#krate::ComponentType::of::<#write_groups>),*],
             },
             clone: #clone,

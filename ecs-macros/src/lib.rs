@@ -18,6 +18,7 @@ mod gate;
 mod group;
 mod job;
 mod placement;
+mod save;
 mod system;
 mod tokens;
 
@@ -50,6 +51,11 @@ fn expand(
 /// | `managed` | need not be `Send` or `Sync`; only for the thread that made the value |
 /// | `track_rows` | `Chunk::touched` tells single rows apart |
 /// | `clone` | for a generic type: it is `Clone` |
+/// | `save = "stable.name"` | `Serialize + Deserialize`; goes into saves under this name. Needs the feature `serde` |
+/// | `version = N` | with `save`: raise it from 1 when old values no longer fit the type |
+/// | `migrate = f` | with `version`: `fn(OldValue) -> Result<Self, E>` converts a value of an older version |
+/// | `after_load = f` | with `save`: `fn(&mut World, &[Entity])` gets all new entities of a load that has this type |
+/// | `no_save` | left out of saves on purpose, so `Save::left_out` does not list it |
 ///
 /// The derive finds `Clone`, `Debug` and the fields that hold entities by itself. Where the type of
 /// a field is generic, mark it `#[entities]`. A field marked `#[entities(skip)]` is never remapped.

@@ -83,6 +83,8 @@ pub struct Facts {
     pub cleanup: bool,
     /// `#[component(track_rows)]`.
     pub track_rows: bool,
+    /// `#[component(no_save)]`.
+    pub no_save: bool,
     /// The types whose write groups this one is in.
     pub write_groups: &'static [fn() -> &'static ComponentType],
 }
