@@ -38,6 +38,26 @@ pub enum ErrorKind {
     SystemSkipped,
     /// A system or a closure returned an error, which is the [`source`](std::error::Error::source).
     Failed,
+    /// A file cannot be read or written. The [`source`](std::error::Error::source) says why.
+    Io,
+    /// The bytes do not start as a save does.
+    NotASave,
+    /// A save ends before its stated length.
+    TruncatedSave,
+    /// A save fails its checksum, or contradicts itself.
+    DamagedSave,
+    /// A save, or a component in it, has a later version than the program knows.
+    NewerSave,
+    /// A save is past a limit of size or nesting.
+    SaveLimit,
+    /// A save holds a component under a name that no type has.
+    UnknownComponent,
+    /// A saved value does not fit the type that has its name now.
+    ChangedComponent,
+    /// A value cannot be saved such that it would load.
+    NotSaveable,
+    /// Two component types have the same name in saves.
+    DuplicateSaveName,
 }
 
 /// A refused operation, with a message in the program's own names.
@@ -87,7 +107,12 @@ impl Error {
 
     #[cold]
     pub(crate) fn failed(source: Source) -> Self {
-        let mut error = Self::new(ErrorKind::Failed, source.to_string());
+        Self::caused_by(ErrorKind::Failed, source)
+    }
+
+    #[cold]
+    pub(crate) fn caused_by(kind: ErrorKind, source: Source) -> Self {
+        let mut error = Self::new(kind, source.to_string());
         error.0.source = Some(source);
         error
     }

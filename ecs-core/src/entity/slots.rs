@@ -89,6 +89,16 @@ impl Slots {
         }
     }
 
+    /// The ids that the next `count` calls of `reserve` will give, if there is room for them.
+    #[cfg_attr(not(feature = "serde"), expect(dead_code))]
+    pub(crate) fn upcoming(&self, count: usize) -> Option<Vec<Entity>> {
+        let reused = self.free.iter().rev().map(|&index| (index, self.slots[index as usize]));
+        let new = (self.slots.len()..Self::LIMIT).map(|index| (index as u32, FRESH));
+        let ids = reused.chain(new).map(|(index, slot)| Entity::new(index, slot.generation));
+        (count <= self.free.len() + Self::LIMIT - self.slots.len())
+            .then(|| ids.take(count).collect())
+    }
+
     /// Appends the ids that `count` calls of `reserve` would give.
     pub(crate) fn reserve_many(&mut self, count: usize, ids: &mut Vec<Entity>) {
         self.make_room(count);

@@ -73,7 +73,7 @@ impl<F: QueryFilter> Selection<'_, F> {
 
     /// Lists the matching rows, or all rows of the matching chunks, and hands them to `change`.
     #[track_caller]
-    fn apply(
+    pub(crate) fn apply(
         self,
         whole_chunks: bool,
         change: impl FnOnce(&mut World, &Rows) -> Result<(), Error>,

@@ -11,8 +11,8 @@ use super::archetype::Change;
 use super::shared::SharedValue;
 use super::unpack::Unpacked;
 use super::{Rows, Storage, check_runs};
-use crate::component::{Bundle, Place};
-use crate::entity::Location;
+use crate::component::{Bundle, Component, Place};
+use crate::entity::{Entity, Location};
 use crate::error::Error;
 
 /// From this many rows on, a whole table hands over its columns instead of copying them.
@@ -145,6 +145,18 @@ impl Storage {
         }
         self.tables.panics.resume();
         Ok(())
+    }
+
+    /// Gives `to` the value of the shared `T` that `from` has. Both entities exist.
+    #[cfg_attr(not(feature = "serde"), expect(dead_code))]
+    pub(crate) fn share<T: Component>(&mut self, from: Entity, to: Entity, version: u64) {
+        let column = self.row_of(from).and_then(|(table, _)| table.column(TypeId::of::<T>()));
+        let value = column.and_then(|column| column.shared()).expect("it has the value").clone();
+        let location = self.slots.locate(to).expect("it exists");
+        let edge = self.bundle_edge::<T>(location.table, Change::Insert).expect("it is one type");
+        // SAFETY: The edge adds at most a shared column, which has nothing to write per row.
+        unsafe { self.move_row(location, edge, &[value], version) };
+        self.tables.panics.resume();
     }
 
     /// Inserts a clone of `bundle` into each of `rows`. A panic in `Clone` changes nothing.
