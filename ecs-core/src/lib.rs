@@ -67,7 +67,9 @@ mod job;
 
 mod system;
 
+#[cfg(feature = "serde")]
 mod save;
+mod save_gate;
 
 pub use commands::{CommandBuffer, CommandList, DeferredSelection, PlaybackPoint};
 pub use component::{
@@ -89,6 +91,8 @@ pub use query::{
     Present, Query, QueryBuilder, QueryData, QueryFilter, QueryIter, QueryMask, ReadItem, ReadOnly,
     RowSet, Selection, With, WithAspect, WithDisabled, Without, WriteGroups,
 };
+#[cfg(feature = "serde")]
+pub use save::{Loaded, Loader, OldValue, Save};
 pub use system::{
     BeginFixedStep, BeginInitialization, BeginPresentation, BeginSimulation, BeginVariableRate,
     EndFixedStep, EndInitialization, EndSimulation, EndVariableRate, FixedStep, Group,
@@ -125,6 +129,8 @@ pub mod __private {
     pub use crate::job::{Batch, Bool, ChunkParam, OnceParam, RowParam};
     pub use crate::name::Label;
     pub use crate::query::Cursor;
+    #[cfg(feature = "serde")]
+    pub use crate::save::{AfterLoad, Migrate, Saved, SavedType, migrate};
     pub use crate::system::{
         Band, Constructible, Pace, Registration, Requirement, Role, Stage, SystemArgs, SystemSpec,
     };

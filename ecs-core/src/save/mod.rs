@@ -1,8 +1,28 @@
-//! Saves: entities as bytes that later builds of a program can load.
+//! Saves: entities as bytes that later builds of a program can load. `docs/saves.md` has the format.
+//!
+//! A save numbers its entities from 1 and has one section per component type, so it says nothing of
+//! ids, archetypes or chunk sizes.
+//!
+//! Loading has two steps. The first checks and decodes everything, with the ids that the world will
+//! hand out next, and only reads the world. The second moves the values in, and cannot be refused.
+//! Saving ends by running the first step on its own output, so what it accepts will load.
 
-/// Keeps the first block if saves are compiled in, and else the second.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __if_saves {
-    ({ $($on:tt)* } else { $($off:tt)* }) => { $($off)* };
-}
+mod body;
+mod canonical;
+mod codec;
+mod column;
+mod decode;
+mod encode;
+mod envelope;
+mod file;
+mod ids;
+mod load;
+mod migration;
+mod place;
+mod registry;
+mod saving;
+
+pub use load::{Loaded, Loader};
+pub use migration::{Migrate, OldValue, migrate};
+pub use registry::{AfterLoad, Saved, SavedType};
+pub use saving::Save;

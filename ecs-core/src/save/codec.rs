@@ -1,0 +1,88 @@
+//! MessagePack, with the settings and limits that the format fixes.
+
+use rmp_serde::decode;
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+
+use super::canonical::Canonical;
+use super::envelope::damaged;
+use crate::error::{Error, ErrorKind};
+
+/// The most levels of arrays, maps and references in one item of the body.
+pub(super) const MAX_DEPTH: usize = 128;
+
+pub(super) fn write(out: &mut Vec<u8>, value: &impl Serialize) -> Result<(), String> {
+    write_canonical(out, &Canonical::new(value))
+}
+
+pub(super) fn write_canonical<T: Serialize + ?Sized>(
+    out: &mut Vec<u8>,
+    value: &Canonical<'_, T>,
+) -> Result<(), String> {
+    let mut serializer = rmp_serde::Serializer::new(out).with_struct_map();
+    value.serialize(&mut serializer).map_err(|error| error.to_string())
+}
+
+/// Starts an array, whose `len` items are written next.
+pub(super) fn begin_array(out: &mut Vec<u8>, len: usize) {
+    let len = u32::try_from(len).expect("there is at most an item per entity");
+    rmp::encode::write_array_len(out, len).expect("a `Vec` takes any write");
+}
+
+/// Takes the next item from `input`. Afterwards every length in it is known to be true, and its
+/// depth to be safe, so a type's `Deserialize` can be run on it.
+pub(super) fn take<'a>(input: &mut &'a [u8]) -> Result<&'a [u8], Error> {
+    let whole = *input;
+    let mut deserializer = rmp_serde::Deserializer::new(&mut *input);
+    deserializer.set_max_depth(MAX_DEPTH + 1);
+    match IgnoredAny::deserialize(&mut deserializer) {
+        Ok(_) => Ok(&whole[..whole.len() - input.len()]),
+        Err(decode::Error::DepthLimitExceeded) => Err(Error::new(ErrorKind::SaveLimit, too_deep())),
+        Err(decode::Error::InvalidMarkerRead(_) | decode::Error::InvalidDataRead(_)) => {
+            Err(damaged("it claims more data than it holds"))
+        }
+        Err(error) => Err(damaged(error)),
+    }
+}
+
+pub(super) fn too_deep() -> String {
+    format!("a value is nested too deeply: the limit is {MAX_DEPTH} levels")
+}
+
+/// The items of an array that [`take`] has passed.
+#[derive(Clone, Copy)]
+pub(super) struct Items<'a> {
+    pub(super) len: usize,
+    bytes: &'a [u8],
+}
+
+impl<'a> Items<'a> {
+    pub(super) fn of(mut bytes: &'a [u8]) -> Option<Self> {
+        let len = rmp::decode::read_array_len(&mut bytes).ok()? as usize;
+        Some(Self { len, bytes })
+    }
+
+    /// The bytes of each item.
+    pub(super) fn split(mut self) -> impl Iterator<Item = &'a [u8]> {
+        (0..self.len).map(move |_| take(&mut self.bytes).expect("the whole array has passed"))
+    }
+
+    /// Each item as a `T`. Those after an error mean nothing.
+    pub(super) fn read<T: Deserialize<'a>>(self) -> impl Iterator<Item = Result<T, String>> {
+        let mut deserializer = rmp_serde::Deserializer::from_read_ref(self.bytes);
+        (0..self.len).map(move |_| T::deserialize(&mut deserializer).map_err(explain))
+    }
+}
+
+/// Decodes an item that [`take`] has passed.
+pub(super) fn read<'a, T: Deserialize<'a>>(item: &'a [u8]) -> Result<T, String> {
+    rmp_serde::from_slice(item).map_err(explain)
+}
+
+/// The message can quote a string of the save, so it is kept short.
+fn explain(error: decode::Error) -> String {
+    match error {
+        decode::Error::TypeMismatch(found) => format!("invalid type: MessagePack {found:?}"),
+        other => format!("{:.300}", other.to_string()),
+    }
+}

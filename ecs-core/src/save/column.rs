@@ -1,0 +1,153 @@
+//! The values of one component type on their way into a save or out of it: all that is generic.
+
+use std::marker::PhantomData;
+use std::rc::Rc;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::body::Section;
+use super::codec::{self, Items};
+use super::ids::Numbering;
+use super::migration::OldValue;
+use super::registry::Saved;
+use crate::component::kind::Kind;
+use crate::component::{Buffer, BufferElement, Component, Place};
+use crate::entity::Entity;
+use crate::world::World;
+
+/// How the type that has `save` makes up a component.
+pub(super) trait Form: 'static {
+    type Declared: Saved;
+    type Component: Component + Serialize + DeserializeOwned;
+
+    fn migrate(old: OldValue<'_>) -> Result<Self::Component, String>;
+}
+
+pub(super) struct Direct<T>(PhantomData<T>);
+
+impl<T: Component + Saved> Form for Direct<T> {
+    type Declared = T;
+    type Component = T;
+
+    fn migrate(old: OldValue<'_>) -> Result<T, String> {
+        T::MIGRATE.expect(HAS_HOOK)(old)
+    }
+}
+
+pub(super) struct Buffered<T>(PhantomData<T>);
+
+impl<T: BufferElement + Saved> Form for Buffered<T> {
+    type Declared = T;
+    type Component = Buffer<T>;
+
+    fn migrate(old: OldValue<'_>) -> Result<Buffer<T>, String> {
+        let elements = Items::of(old.item).ok_or("a buffer is not an array")?.split();
+        elements.map(|item| T::MIGRATE.expect(HAS_HOOK)(OldValue { item, ..old })).collect()
+    }
+}
+
+const HAS_HOOK: &str = "an older version is refused unless the type has a hook";
+pub(super) const JUST_SPAWNED: &str = "the entity was just spawned";
+
+impl<T: BufferElement + Serialize> Serialize for Buffer<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self)
+    }
+}
+
+impl<'de, T: BufferElement + Deserialize<'de>> Deserialize<'de> for Buffer<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Vec::deserialize(deserializer)?.into_iter().collect())
+    }
+}
+
+/// The index of a value in its section, and why it cannot be read.
+pub(super) type BadValue = (usize, String);
+
+pub(super) struct Codec {
+    /// Appends the value of an entity that has one.
+    pub(super) write: fn(&World, Entity, &mut Vec<u8>) -> Result<(), String>,
+    pub(super) read: fn(&Section<'_>) -> Result<Box<dyn Values>, BadValue>,
+}
+
+pub(super) const fn codec<F: Form>() -> Codec {
+    Codec {
+        write: |world, entity, out| {
+            codec::write(out, world.get::<F::Component>(entity).expect("it is listed as an owner"))
+        },
+        read: |section| Ok(Box::new(Typed::<F>::read(section)?)),
+    }
+}
+
+/// The decoded values of a section.
+pub(super) trait Values {
+    /// Gives the component to its entities. A chunk component gets its default.
+    fn insert(&mut self, world: &mut World, section: &Section<'_>, ids: &Numbering);
+
+    /// Gives each chunk that starts with a loaded entity the value that was saved for that entity.
+    fn fill_chunks(&mut self, world: &mut World, section: &Section<'_>, ids: &Rc<Numbering>);
+}
+
+struct Typed<F: Form>(Vec<F::Component>);
+
+impl<F: Form> Typed<F> {
+    fn read(section: &Section<'_>) -> Result<Self, BadValue> {
+        let version = section.heading.version;
+        let numbered = |(index, value): (usize, Result<_, _>)| value.map_err(|why| (index, why));
+        let values: Result<_, _> = if version == F::Declared::VERSION {
+            section.values.read().enumerate().map(numbered).collect()
+        } else {
+            let items = section.values.split();
+            items.map(|item| Self::read_one(item, version)).enumerate().map(numbered).collect()
+        };
+        values.map(Self)
+    }
+
+    fn read_one(item: &[u8], version: u32) -> Result<F::Component, String> {
+        if version == F::Declared::VERSION {
+            codec::read(item)
+        } else {
+            F::migrate(OldValue { version, item })
+        }
+    }
+}
+
+impl<T: Component, F: Form<Component = T>> Values for Typed<F> {
+    fn insert(&mut self, world: &mut World, section: &Section<'_>, ids: &Numbering) {
+        if T::Kind::PLACE == Place::Chunk {
+            let default = T::Kind::DEFAULT.expect("a chunk component is `Default`");
+            for &number in &section.heading.entities {
+                world.insert(ids.entity(number), default()).expect(JUST_SPAWNED);
+            }
+            return;
+        }
+        for (owners, value) in section.heading.owners().zip(std::mem::take(&mut self.0)) {
+            let first = ids.entity(owners[0]);
+            world.insert(first, value).expect(JUST_SPAWNED);
+            for &number in &owners[1..] {
+                let (storage, version) = world.kernel.storage_mut();
+                storage.share::<T>(first, ids.entity(number), version);
+            }
+        }
+    }
+
+    fn fill_chunks(&mut self, world: &mut World, section: &Section<'_>, ids: &Rc<Numbering>) {
+        let values = self.0.drain(..).zip(section.values.split());
+        for (owners, (value, item)) in section.heading.owners().zip(values) {
+            let mut value = Some(value);
+            for entity in owners.iter().map(|&number| ids.entity(number)) {
+                let row = world.kernel.storage().row_of(entity);
+                let starts_chunk = row.is_some_and(|(table, row)| row % (1 << table.shift) == 0);
+                // Where chunks have become smaller, one value is needed several times.
+                let again = || ids.apply(|| Self::read_one(item, section.heading.version)).ok();
+                if starts_chunk
+                    && world.has::<T>(entity)
+                    && let Some(value) = value.take().or_else(again)
+                {
+                    world.set(entity, value).expect("it has the component");
+                }
+            }
+        }
+    }
+}

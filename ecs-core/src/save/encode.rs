@@ -1,0 +1,152 @@
+//! Writes a set of entities as a save, in an order that does not depend on where their rows are.
+
+use rustc_hash::FxHashMap;
+
+use super::body::{Heading, Roster, SavedKind};
+use super::decode::{Decoded, Unknown};
+use super::ids::Numbering;
+use super::registry::{Registry, SavedType};
+use super::{Save, codec, envelope};
+use crate::component::ComponentType;
+use crate::entity::Entity;
+use crate::error::{Error, ErrorKind};
+use crate::storage::{Column, Table};
+use crate::world::World;
+
+/// `entities` exist and are distinct, and no job is running.
+pub(super) fn encode(world: &World, mut entities: Vec<Entity>) -> Result<Save, Error> {
+    let registry = Registry::get()?;
+    entities.sort_unstable_by_key(|entity| entity.index());
+    let Census { entities, owners, left_out } = Census::take(world, registry, entities);
+    let ids = Numbering::new(entities);
+
+    let mut bytes = envelope::begin();
+    let living = ids.entities.iter().map(|&entity| world.is_living(entity)).collect();
+    codec::write(&mut bytes, &Roster { living }).expect("a roster can be written");
+    for (saved, owners) in registry.types.iter().zip(owners) {
+        if !owners.is_empty() {
+            let heading = heading(world, saved, owners, &ids);
+            ids.apply(|| write_section(world, saved, &heading, &ids, &mut bytes))?;
+        }
+    }
+    envelope::seal(&mut bytes);
+
+    Decoded::new(&bytes, Unknown::Refuse, |_| Ok(ids.clone())).map_err(|error| {
+        Error::new(ErrorKind::NotSaveable, format!("the save would not load: {error}"))
+    })?;
+    Ok(Save { bytes, entities: ids.entities.clone(), left_out })
+}
+
+/// Who has what.
+struct Census {
+    entities: Vec<Entity>,
+    /// For each type of the registry, the numbers of the entities that have it.
+    owners: Vec<Vec<u32>>,
+    left_out: Vec<&'static ComponentType>,
+}
+
+impl Census {
+    fn take(world: &World, registry: &Registry, mut entities: Vec<Entity>) -> Self {
+        let (mut owners, mut left_out) = (vec![Vec::new(); registry.types.len()], Vec::new());
+        let (mut by_archetype, mut count) = (FxHashMap::default(), 0);
+        entities.retain(|&entity| {
+            let (table, _) = row_of(world, entity);
+            let places: &Vec<_> = by_archetype.entry(table.archetype).or_insert_with(|| {
+                let types = || table.columns.iter().map(|column| column.ty);
+                let is_missed = |ty: &&_| registry.place(ty).is_none() && !ty.facts.no_save;
+                left_out.extend(types().filter(is_missed));
+                types().filter_map(|ty| registry.place(ty)).collect()
+            });
+            // A despawned entity exists only through its cleanup components.
+            let is_cleanup = |&place: &usize| registry.types[place].ty.facts.cleanup;
+            let is_kept = world.is_living(entity) || places.iter().any(is_cleanup);
+            if is_kept {
+                count += 1;
+                places.iter().for_each(|&place| owners[place].push(count));
+            }
+            is_kept
+        });
+        left_out.sort_by_key(|ty| ((ty.label.path)(), ty.id()));
+        left_out.dedup();
+        Self { entities, owners, left_out }
+    }
+}
+
+fn row_of(world: &World, entity: Entity) -> (&Table, usize) {
+    world.kernel.storage().row_of(entity).expect("only entities that exist are saved")
+}
+
+fn heading(
+    world: &World,
+    saved: &SavedType,
+    mut entities: Vec<u32>,
+    ids: &Numbering,
+) -> Heading<'static> {
+    let kind = saved.kind();
+    let locate = |number| {
+        let (table, row) = row_of(world, ids.entity(number));
+        (table, table.column(saved.ty.id()).expect("it is listed as an owner"), row)
+    };
+    let mut disabled = Vec::new();
+    if saved.ty.facts.enableable {
+        disabled.extend(entities.iter().filter(|&&number| {
+            let (_, column, row) = locate(number);
+            !column.bits.get(row)
+        }));
+    }
+    let runs = match kind {
+        SavedKind::Plain | SavedKind::Buffer => Vec::new(),
+        // Equal shared values have one address.
+        SavedKind::Shared => sort_into_runs(&mut entities, |number| Seat {
+            group: Column::data(locate(number).1).addr(),
+            run: 0,
+            row: 0,
+        }),
+        // Loading appends the rows in this order, which makes the same chunks again.
+        SavedKind::Chunk => sort_into_runs(&mut entities, |number| {
+            let (table, _, row) = locate(number);
+            Seat { group: std::ptr::from_ref(table).addr(), run: row >> table.shift, row }
+        }),
+    };
+    Heading { name: saved.name, version: saved.version, kind, entities, runs, disabled }
+}
+
+/// Where an entity goes in a section with runs.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Seat {
+    /// Only tells groups apart. They are ordered by their first entities.
+    group: usize,
+    run: usize,
+    row: usize,
+}
+
+/// Returns the length of each run.
+fn sort_into_runs(entities: &mut Vec<u32>, seat: impl Fn(u32) -> Seat) -> Vec<u32> {
+    let mut firsts = FxHashMap::default();
+    let ranked = |number| {
+        let seat = seat(number);
+        (Seat { group: *firsts.entry(seat.group).or_insert(number as usize), ..seat }, number)
+    };
+    let mut seated: Vec<_> = entities.drain(..).map(ranked).collect();
+    seated.sort_unstable();
+    entities.extend(seated.iter().map(|&(_, number)| number));
+    let runs = seated.chunk_by(|(a, _), (b, _)| (a.group, a.run) == (b.group, b.run));
+    runs.map(|run| run.len() as u32).collect()
+}
+
+fn write_section(
+    world: &World,
+    saved: &SavedType,
+    heading: &Heading<'_>,
+    ids: &Numbering,
+    out: &mut Vec<u8>,
+) -> Result<(), Error> {
+    codec::write(out, heading).expect("a heading can be written");
+    codec::begin_array(out, heading.owners().count());
+    heading.owners().map(|owners| ids.entity(owners[0])).try_for_each(|entity| {
+        (saved.codec.write)(world, entity, out).map_err(|cause| {
+            let message = format!("cannot save `{}` of {entity}: {cause}", saved.ty);
+            Error::new(ErrorKind::NotSaveable, message)
+        })
+    })
+}

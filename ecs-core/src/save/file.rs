@@ -1,0 +1,38 @@
+//! Reads and replaces the files that hold saves.
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use atomic_write_file::AtomicWriteFile;
+
+use super::envelope::{HEADER_BYTES, check_length, claimed_length};
+use crate::error::{Error, ErrorKind};
+
+fn failed(cause: io::Error) -> Error {
+    Error::caused_by(ErrorKind::Io, cause.into())
+}
+
+/// Reads past the header only if that fits the file, so a large file of another kind costs nothing.
+pub(super) fn read(path: &Path) -> Result<Vec<u8>, Error> {
+    let file = File::open(path).map_err(failed)?;
+    let mut bytes = Vec::new();
+    (&file).take(HEADER_BYTES as u64).read_to_end(&mut bytes).map_err(failed)?;
+    let claimed = claimed_length(&bytes)?;
+    let metadata = file.metadata().map_err(failed)?;
+    if metadata.is_file() {
+        check_length(claimed, metadata.len())?;
+    }
+    file.take(claimed).read_to_end(&mut bytes).map_err(failed)?;
+    Ok(bytes)
+}
+
+pub(super) fn replace(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+    // Replacing a symbolic link would leave the file that it names out of date.
+    let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    if target.metadata().is_ok_and(|metadata| !metadata.is_file()) {
+        return Err(failed(io::Error::other("it exists and is not a regular file")));
+    }
+    let mut file = AtomicWriteFile::open(target).map_err(failed)?;
+    file.write_all(bytes).and_then(|()| file.commit()).map_err(failed)
+}

@@ -1,0 +1,114 @@
+//! Turns entity ids into the numbers of a save and back, inside `Serialize` and `Deserialize`.
+//!
+//! Doing it there finds every id, however it is nested, and needs no `Clone`. Serde passes no
+//! context, so the thread that saves or loads holds the numbering for that long.
+
+use std::cell::RefCell;
+use std::fmt;
+use std::rc::Rc;
+
+use rmp_serde::MSGPACK_EXT_STRUCT_NAME;
+use serde::de::{Error as _, Visitor};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::entity::Entity;
+
+/// The MessagePack extension type of a reference, which keeps one from being read as an integer.
+const REFERENCE: i8 = 1;
+
+thread_local! {
+    static CURRENT: RefCell<Option<Rc<Numbering>>> = const { RefCell::new(None) };
+}
+
+/// The entities of a save, which are numbered from 1. Zero stands for any other.
+pub(super) struct Numbering {
+    pub(super) entities: Vec<Entity>,
+    /// By the index of an entity, less `lowest`.
+    numbers: Vec<u32>,
+    lowest: u32,
+}
+
+impl Numbering {
+    pub(super) fn new(entities: Vec<Entity>) -> Rc<Self> {
+        let indices = || entities.iter().map(|entity| entity.index());
+        let lowest = indices().min().unwrap_or(0);
+        let mut numbers = vec![0; indices().max().map_or(0, |last| last - lowest + 1) as usize];
+        indices().zip(1..).for_each(|(index, number)| numbers[(index - lowest) as usize] = number);
+        Rc::new(Self { entities, numbers, lowest })
+    }
+
+    pub(super) fn number(&self, entity: Entity) -> u32 {
+        let number = self.numbers.get(entity.index().wrapping_sub(self.lowest) as usize);
+        number.copied().filter(|&number| self.entity(number) == entity).unwrap_or(0)
+    }
+
+    /// `number` is at most the number of entities.
+    pub(super) fn entity(&self, number: u32) -> Entity {
+        number.checked_sub(1).map_or(Entity::NULL, |place| self.entities[place as usize])
+    }
+
+    /// Makes the ids that `work` serializes or deserializes go through this numbering.
+    pub(super) fn apply<R>(self: &Rc<Self>, work: impl FnOnce() -> R) -> R {
+        struct Restore(Option<Rc<Numbering>>);
+        impl Drop for Restore {
+            fn drop(&mut self) {
+                CURRENT.set(self.0.take());
+            }
+        }
+        let _restore = Restore(CURRENT.replace(Some(self.clone())));
+        work()
+    }
+}
+
+/// In a save, a reference to one of its entities, or null. Anywhere else, [`Entity::to_bits`].
+impl Serialize for Entity {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match CURRENT.with_borrow(|numbering| Some(numbering.as_ref()?.number(*self))) {
+            Some(number) => serializer
+                .serialize_newtype_struct(MSGPACK_EXT_STRUCT_NAME, &(REFERENCE, Number(number))),
+            None => serializer.serialize_u64(self.to_bits()),
+        }
+    }
+}
+
+/// In a load, the new id of the entity that was saved, or null. Anywhere else, [`Entity::from_bits`].
+impl<'de> Deserialize<'de> for Entity {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match CURRENT.with_borrow(Clone::clone) {
+            Some(numbering) => deserializer
+                .deserialize_newtype_struct(MSGPACK_EXT_STRUCT_NAME, Reference(&numbering)),
+            None => u64::deserialize(deserializer).map(Self::from_bits),
+        }
+    }
+}
+
+struct Reference<'a>(&'a Numbering);
+
+impl<'de> Visitor<'de> for Reference<'_> {
+    type Value = Entity;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a reference to an entity")
+    }
+
+    fn visit_newtype_struct<D: Deserializer<'de>>(self, inner: D) -> Result<Entity, D::Error> {
+        let count = self.0.entities.len();
+        match <(i8, &[u8])>::deserialize(inner)? {
+            (REFERENCE, &[a, b, c, d]) => match u32::from_be_bytes([a, b, c, d]) {
+                number if number as usize <= count => Ok(self.0.entity(number)),
+                number => Err(D::Error::custom(format_args!(
+                    "it refers to entity {number}, and the save has {count}"
+                ))),
+            },
+            _ => Err(D::Error::custom("expected a reference to an entity")),
+        }
+    }
+}
+
+struct Number(u32);
+
+impl Serialize for Number {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(&self.0.to_be_bytes())
+    }
+}

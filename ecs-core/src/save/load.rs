@@ -1,0 +1,102 @@
+//! The ways to load a save, and what a load reports.
+
+use std::fmt;
+use std::path::Path;
+
+use super::decode::{Decoded, Unknown};
+use super::file;
+use super::ids::Numbering;
+use crate::entity::Entity;
+use crate::error::{Error, ErrorKind};
+use crate::world::World;
+
+impl World {
+    /// Adds the entities of a [`Save`](crate::Save) to those of this world, under new ids.
+    ///
+    /// Where a component named a saved entity it names the new one, and any other id is null.
+    ///
+    /// # Errors
+    ///
+    /// If the bytes are no whole save, or hold a component that is unknown or no longer fits its
+    /// type. The world is untouched then.
+    #[track_caller]
+    pub fn load(&mut self, bytes: &[u8]) -> Result<Loaded, Error> {
+        Loader::new().load(self, bytes)
+    }
+
+    /// As [`load`](Self::load), from a file.
+    #[track_caller]
+    pub fn load_file(&mut self, path: impl AsRef<Path>) -> Result<Loaded, Error> {
+        Loader::new().load_file(self, path)
+    }
+}
+
+/// Loads saves with other options than those of [`World::load`].
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Loader {
+    unknown: Unknown,
+}
+
+impl Loader {
+    /// The options of [`World::load`].
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Leaves out components whose name no type has, and lists them in [`Loaded::skipped`].
+    pub fn skip_unknown(mut self) -> Self {
+        self.unknown = Unknown::Skip;
+        self
+    }
+
+    /// As [`World::load`].
+    #[track_caller]
+    pub fn load(&self, world: &mut World, bytes: &[u8]) -> Result<Loaded, Error> {
+        world.kernel.wait_all();
+        let mut decoded = Decoded::new(bytes, self.unknown, |count| {
+            let upcoming = world.kernel.storage().slots().upcoming(count).ok_or_else(|| {
+                let message = format!("the world has no room for the save's {count} entities");
+                Error::new(ErrorKind::SaveLimit, message)
+            })?;
+            Ok(Numbering::new(upcoming))
+        })?;
+        Ok(Loaded { entities: decoded.place(world), skipped: decoded.skipped })
+    }
+
+    /// As [`World::load_file`].
+    #[track_caller]
+    pub fn load_file(&self, world: &mut World, path: impl AsRef<Path>) -> Result<Loaded, Error> {
+        let path = path.as_ref();
+        let within = |error: Error| error.within(&format_args!("cannot load {}", path.display()));
+        self.load(world, &file::read(path).map_err(within)?).map_err(within)
+    }
+}
+
+/// What a load added to a world. Dropping it leaves the entities there.
+#[derive(Clone)]
+pub struct Loaded {
+    entities: Vec<Entity>,
+    skipped: Vec<String>,
+}
+
+impl Loaded {
+    /// The new ids, in the order of [`Save::entities`](crate::Save::entities).
+    pub fn entities(&self) -> &[Entity] {
+        &self.entities
+    }
+
+    /// The names that [`Loader::skip_unknown`] left out, sorted.
+    pub fn skipped(&self) -> &[String] {
+        &self.skipped
+    }
+}
+
+impl fmt::Debug for Loaded {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Loaded")
+            .field("entities", &self.entities.len())
+            .field("skipped", &self.skipped)
+            .finish()
+    }
+}

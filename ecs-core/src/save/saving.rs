@@ -1,0 +1,144 @@
+//! The ways to choose what is saved, and the result.
+
+use std::fmt;
+use std::path::Path;
+
+use rustc_hash::FxHashSet;
+
+use super::encode::encode;
+use super::file;
+use crate::component::ComponentType;
+use crate::entity::Entity;
+use crate::error::{Error, ErrorKind};
+use crate::query::{QueryFilter, Selection};
+use crate::world::World;
+
+impl World {
+    /// Saves every entity, prefabs and disabled ones too, with those of its components that have
+    /// `#[component(save = "stable.name")]`.
+    ///
+    /// ```
+    /// use ecs_core::prelude::*;
+    /// use serde::{Deserialize, Serialize};
+    ///
+    /// #[derive(Component, Serialize, Deserialize)]
+    /// #[component(save = "game.health")]
+    /// struct Health(u32);
+    ///
+    /// let mut world = World::new();
+    /// world.spawn(Health(7));
+    /// let save = world.save()?;
+    ///
+    /// let mut later = World::new();
+    /// let orc = later.load(save.bytes())?.entities()[0];
+    /// assert_eq!(later.get::<Health>(orc).unwrap().0, 7);
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If two types of the program have one name, or a value cannot be written and read back.
+    #[track_caller]
+    pub fn save(&self) -> Result<Save, Error> {
+        self.kernel.wait_all();
+        encode(self, self.entities().collect())
+    }
+
+    /// As [`save`](Self::save), for `entities` and the members of their groups.
+    ///
+    /// # Errors
+    ///
+    /// Also if an entity does not exist or is listed twice.
+    #[track_caller]
+    pub fn save_entities(&self, entities: &[Entity]) -> Result<Save, Error> {
+        self.kernel.wait_all();
+        let mut chosen = FxHashSet::default();
+        for &entity in entities {
+            if !self.contains(entity) {
+                return Err(Error::no_such_entity("save", entity));
+            } else if !chosen.insert(entity) {
+                let message = format!("cannot save {entity}: it is listed twice");
+                return Err(Error::new(ErrorKind::DuplicateEntity, message));
+            }
+        }
+        let (mut entities, mut next) = (entities.to_vec(), 0);
+        while let Some(&owner) = entities.get(next) {
+            let members = self.group_of(owner).into_iter().flatten();
+            entities.extend(members.filter(|&it| self.contains(it) && chosen.insert(it)));
+            next += 1;
+        }
+        encode(self, entities)
+    }
+}
+
+impl<F: QueryFilter> Selection<'_, F> {
+    /// As [`World::save`], for the selected entities and the members of their groups.
+    #[track_caller]
+    pub fn save(self) -> Result<Save, Error> {
+        let mut save = None;
+        self.apply(false, |world, rows| {
+            let storage = world.kernel.storage();
+            let mut entities = Vec::with_capacity(rows.len());
+            for (table, runs) in rows.iter() {
+                let all = storage.table(table).entities();
+                runs.iter().for_each(|run| entities.extend(&all[run.clone()]));
+            }
+            save = Some(world.save_entities(&entities)?);
+            Ok(())
+        })?;
+        Ok(save.expect("a change that succeeded has run"))
+    }
+}
+
+/// Entities as bytes, for [`World::load`].
+#[derive(Clone)]
+#[must_use = "a save is only in memory until it is written"]
+pub struct Save {
+    pub(super) bytes: Vec<u8>,
+    pub(super) entities: Vec<Entity>,
+    pub(super) left_out: Vec<&'static ComponentType>,
+}
+
+impl Save {
+    /// The whole save.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// The whole save, without a copy.
+    pub fn into_bytes(self) -> Vec<u8> {
+        self.bytes
+    }
+
+    /// The ids that the saved entities had, by rising [`Entity::index`]. They are not in the bytes.
+    pub fn entities(&self) -> &[Entity] {
+        &self.entities
+    }
+
+    /// The types that the entities had, and that have neither `save` nor `no_save`.
+    pub fn left_out(&self) -> &[&'static ComponentType] {
+        &self.left_out
+    }
+
+    /// Makes the save the content of a file. After a failure or a crash, the file is either wholly
+    /// the old one or wholly the new one.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be written, as when its folder does not exist.
+    pub fn write_file(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        let path = path.as_ref();
+        file::replace(path, &self.bytes)
+            .map_err(|error| error.within(&format_args!("cannot write {}", path.display())))
+    }
+}
+
+impl fmt::Debug for Save {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Save")
+            .field("bytes", &self.bytes.len())
+            .field("entities", &self.entities.len())
+            .field("left_out", &self.left_out)
+            .finish()
+    }
+}
