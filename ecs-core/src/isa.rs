@@ -71,8 +71,14 @@ impl Isa {
                 }
             }
         }
-        body();
+        with_baseline(body);
     }
+}
+
+/// A call of its own like the others, so that the compiler knows what `body` borrows exclusively.
+#[inline(never)]
+fn with_baseline(body: impl FnOnce()) {
+    body();
 }
 
 impl fmt::Display for Isa {

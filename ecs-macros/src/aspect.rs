@@ -133,6 +133,7 @@ impl Aspect<'_> {
                 type ReadOnly = #twin #fixed;
                 type Fetch = __Fetch #type_generics;
                 type Written = ();
+                type Flags = ();
                 const TERM: #krate::__private::Term = #term;
 
                 #[inline(always)]

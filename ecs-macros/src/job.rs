@@ -181,7 +181,7 @@ impl Job<'_> {
         }
     }
 
-    /// Plain `for` loops, since the gain from wider vectors is lost in `Iterator::for_each`.
+    /// Plain loops, since the gain from wider vectors is lost in `Iterator::for_each`.
     fn body(
         &self,
         function: &Function,
@@ -199,7 +199,7 @@ impl Job<'_> {
             #(let mut #held = unsafe { #params::hold(__batch) };)*
             let mut __spans = __batch.spans();
         };
-        let some = quote!(::core::option::Option::Some);
+        let (some, signature) = (quote!(::core::option::Option::Some), self.signature());
         match self.options.kind {
             Kind::Once => quote! {
                 #(let #arguments = unsafe { #params::get(__batch) };)*
@@ -216,7 +216,7 @@ impl Job<'_> {
             Kind::Entity => {
                 let row = quote! {
                     let __at = __span.at(__row);
-                    #(let mut #staged = unsafe { #params::stage(#fetched, __at) };)*
+                    #(let mut #staged = unsafe { #params::stage(&mut #fetched, __at) };)*
                     #(let #arguments = unsafe { #params::item(&mut #held, &mut #staged, __at) };)*
                     #call
                 };
@@ -224,11 +224,15 @@ impl Job<'_> {
                     #hold
                     while let #some(__span) = __spans.next_rows() {
                         let __cursor = &mut __span.cursor();
-                        #(let #fetched = unsafe { #params::fetch(__cursor) };)*
-                        if let #some(__rows) = __span.dense() {
-                            for __row in __rows { #row }
+                        #(let mut #fetched = unsafe { #params::fetch(__cursor, &__span) };)*
+                        if const { #signature.may_scatter() } && __span.is_scattered() {
+                            for __half in 0..2 {
+                                let mut __rows = __span.half(__half);
+                                while let #some(__row) = __rows.next_row() { #row }
+                            }
                         } else {
-                            for __row in __span.sparse() { #row }
+                            let mut __rows = __span.run();
+                            while let #some(__row) = __rows.next_row() { #row }
                         }
                     }
                 }

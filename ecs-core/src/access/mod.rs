@@ -117,6 +117,39 @@ impl Signature {
     pub(crate) const fn is_job(&self) -> bool {
         !matches!(self.owner, Owner::Query | Owner::System)
     }
+
+    /// Whether enabled bits may pick out the rows that a job visits. It decides only whether the
+    /// job has a loop for scattered rows, so a wrong answer costs time and no more.
+    pub const fn may_scatter(&self) -> bool {
+        let (mut params, mut found) = (self.params, self.filter.may_test_bits());
+        while let [param, rest @ ..] = params {
+            found |= matches!(param.need, Need::Row(term) if term.may_test_bits());
+            params = rest;
+        }
+        found
+    }
+}
+
+impl Term {
+    const fn may_test_bits(self) -> bool {
+        match self {
+            Self::Read(ty) | Self::Write(ty) | Self::With(ty) | Self::Without(ty) => {
+                ty.facts.enableable
+            }
+            Self::Enabled(_) | Self::EnabledMut(_) | Self::WithDisabled(_) | Self::WriteGroups => true,
+            Self::ReadOnly(inner) | Self::Matching(inner) => inner.may_test_bits(),
+            Self::All(mut terms) | Self::Or(mut terms) => {
+                while let [first, rest @ ..] = terms {
+                    if first.may_test_bits() {
+                        return true;
+                    }
+                    terms = rest;
+                }
+                false
+            }
+            _ => false,
+        }
+    }
 }
 
 /// A system's parameters with each `OneOf` replaced by its branches.

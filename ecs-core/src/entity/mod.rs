@@ -6,7 +6,7 @@ mod slots;
 use std::fmt;
 
 pub use map::MapEntities;
-pub(crate) use slots::{Location, Slots};
+pub(crate) use slots::{Location, SlotList, Slots};
 
 /// The id of an entity: a slot index and the generation of that slot.
 ///

@@ -31,6 +31,19 @@ pub(crate) struct Slots {
     retired: usize,
 }
 
+/// The slots, for reading.
+#[derive(Clone, Copy)]
+pub(crate) struct SlotList<'a>(&'a [Slot]);
+
+impl SlotList<'_> {
+    /// As `Slots::locate`, except that an id without a row may give a table that cannot exist.
+    #[inline(always)]
+    pub(crate) fn peek(self, entity: Entity) -> Option<Location> {
+        let slot = self.0.get(entity.index() as usize)?;
+        (slot.generation == entity.generation()).then_some(slot.location)
+    }
+}
+
 impl Slots {
     /// The most entities in a world.
     pub(crate) const LIMIT: usize = i32::MAX as usize;
@@ -45,16 +58,14 @@ impl Slots {
         self.slots.len()
     }
 
-    #[inline]
-    pub(crate) fn locate(&self, entity: Entity) -> Option<Location> {
-        self.peek(entity).filter(|location| location.table != FREE.table)
+    #[inline(always)]
+    pub(crate) fn list(&self) -> SlotList<'_> {
+        SlotList(&self.slots)
     }
 
-    /// As `locate`, except that an id without a row may give a table that cannot exist.
-    #[inline(always)]
-    pub(crate) fn peek(&self, entity: Entity) -> Option<Location> {
-        let slot = self.slots.get(entity.index() as usize)?;
-        (slot.generation == entity.generation()).then_some(slot.location)
+    #[inline]
+    pub(crate) fn locate(&self, entity: Entity) -> Option<Location> {
+        self.list().peek(entity).filter(|location| location.table != FREE.table)
     }
 
     pub(crate) fn is_reserved(&self, entity: Entity) -> bool {

@@ -8,12 +8,12 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 use super::Job;
-use crate::access::{Need, Owner, Signature};
+use crate::access::{Need, Owner, Parameter, Signature};
 use crate::commands::Origin;
 use crate::error::{Error, Faults};
 use crate::param::{Args, Bound, Desk, Slot};
 use crate::pool::{Fence, Task, Workers};
-use crate::query::{Cut, Cuts, Filters, Plan, Scope, Spans, View};
+use crate::query::{Cut, Cuts, Filters, Plan, Scope, Spans, Style, View};
 use crate::storage::Storage;
 use crate::world::{FaultLog, StorageCell, Time};
 
@@ -28,7 +28,7 @@ pub struct Batch<'w> {
     pub(super) view: View<'w>,
     pub(super) from: Cut,
     pub(super) to: Cut,
-    counts_chunks: bool,
+    style: Style,
     faults: &'w mut Faults,
 }
 
@@ -36,7 +36,7 @@ impl<'w> Batch<'w> {
     /// The batch's rows.
     #[inline(always)]
     pub fn spans(&self) -> Spans<'w> {
-        self.view.spans_between(self.from, self.to).count_chunks(self.counts_chunks)
+        self.view.spans_between(self.from, self.to).in_style(self.style)
     }
 
     /// Keeps the error of one call. The job carries on, so that no result depends on the batches.
@@ -64,11 +64,23 @@ impl Entry {
         ///
         /// As for `Job::work`.
         unsafe fn work<J: Job>(job: *mut (), batch: &mut Batch<'_>) {
+            // The job is passed as a reference, so that the loop can keep its fields in registers.
             // SAFETY: As the caller vouches.
-            J::ISA.run(
-                #[inline(always)]
-                move || unsafe { J::work(job.cast(), batch) },
-            );
+            unsafe {
+                if const { J::SIGNATURE.mutates_self } {
+                    let job = &mut *job.cast::<J>();
+                    J::ISA.run(
+                        #[inline(always)]
+                        move || J::work(job, batch),
+                    );
+                } else {
+                    let job = &*job.cast::<J>();
+                    J::ISA.run(
+                        #[inline(always)]
+                        move || J::work(std::ptr::from_ref(job).cast_mut(), batch),
+                    );
+                }
+            }
         }
         Self { job: std::ptr::from_mut(job).cast(), work: work::<J> }
     }
@@ -116,10 +128,15 @@ pub(super) struct Instance {
     cuts: Cuts,
     /// Whether a parameter needs the index of the entity in the query.
     ranked: bool,
-    /// Whether one needs the index of the chunk.
-    counts_chunks: bool,
+    style: Style,
     /// The work of the last run, and its number of rows.
     last_cost: Option<(Duration, usize)>,
+}
+
+/// The plan for the rows that a job visits.
+pub(super) fn plan_of(signature: &Signature) -> Plan {
+    let row = |param: &Parameter| if let Need::Row(term) = param.need { Some(term) } else { None };
+    Plan::new(signature.params.iter().filter_map(row).chain([signature.filter]).collect())
 }
 
 impl Instance {
@@ -130,12 +147,17 @@ impl Instance {
         faults: Arc<FaultLog>,
     ) -> Self {
         let needs = || signature.params.iter().map(|param| param.need);
-        let rows =
-            needs().filter_map(|need| if let Need::Row(term) = need { Some(term) } else { None });
+        let plan = plan_of(signature);
+        let style = Style {
+            masks: signature.may_scatter(),
+            short: plan.writes_bits,
+            counts_chunks: needs()
+                .any(|need| matches!(need, Need::JobIndex | Need::Commands(_) | Need::Scratch)),
+        };
         Self {
             signature,
             bound,
-            plan: Plan::new(rows.chain([signature.filter]).collect()),
+            plan,
             filters: Filters::default(),
             fences,
             order: Order::default(),
@@ -144,8 +166,7 @@ impl Instance {
             faults,
             cuts: Cuts::new(),
             ranked: needs().any(|need| matches!(need, Need::JobIndex | Need::Fill(..))),
-            counts_chunks: needs()
-                .any(|need| matches!(need, Need::JobIndex | Need::Commands(_) | Need::Scratch)),
+            style,
             last_cost: None,
         }
     }
@@ -233,7 +254,7 @@ impl Instance {
             }
         }
 
-        let (slots, counts_chunks) = (&self.bound.slots, self.counts_chunks);
+        let (slots, style) = (&self.bound.slots, self.style);
         let run_batch = |workers: Workers<'_>, index: usize, desks: &mut [Desk]| {
             #[cfg(feature = "tracing")]
             let _span = tracing::trace_span!("batch", name = self.signature.name).entered();
@@ -249,7 +270,7 @@ impl Instance {
                         view,
                         from: cuts[index],
                         to: cuts[index + 1],
-                        counts_chunks,
+                        style,
                         faults,
                     },
                 )
@@ -282,10 +303,10 @@ impl Instance {
     }
 }
 
-/// An instance as the pool holds it. The main thread leaves it alone for as long as it is shared.
+/// An instance as the pool holds it. The main thread takes it back once this is no longer shared.
 pub(super) struct JobTask {
     pub(super) name: &'static str,
-    pub(super) instance: Mutex<Instance>,
+    pub(super) instance: Mutex<Option<Box<Instance>>>,
 }
 
 impl Task for JobTask {
@@ -295,6 +316,7 @@ impl Task for JobTask {
 
     fn run(&self, workers: Workers<'_>, cancelled: bool) {
         let mut instance = self.instance.lock();
+        let instance = instance.as_mut().expect("a task is given its instance");
         let storage = instance.storage.take().expect("a task is given the storage");
         if cancelled {
             instance.bound.discard();

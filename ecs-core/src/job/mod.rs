@@ -15,6 +15,8 @@ mod jobs;
 mod row_param;
 #[allow(unsafe_code)]
 mod slot;
+#[allow(unsafe_code)]
+mod staging;
 
 pub use chunk_param::ChunkParam;
 pub use closure::Closure;

@@ -1,11 +1,13 @@
 //! The parameters of entity jobs.
 //!
 //! The generated loop takes each parameter through four steps: `hold` once per batch, `fetch` once
-//! per span, and `stage` and `item` once per row.
+//! per span, and `stage` and `item` once per row. Each step's result stays in place until the
+//! results of the later ones have been dropped.
 
-use std::mem::{ManuallyDrop, MaybeUninit};
+use std::mem::ManuallyDrop;
 
 use super::Batch;
+use super::staging::{Fetched, Staged};
 use crate::access::Need;
 use crate::name::Label;
 use crate::param::{
@@ -49,14 +51,14 @@ impl Span<'_> {
 #[allow(missing_docs, clippy::missing_safety_doc, reason = "the module's header has the protocol")]
 pub unsafe trait RowParam {
     type Held<'w>;
-    type Fetch: Copy;
+    type Fetched;
     type Staged;
     type Item<'a>;
     const NEED: Need;
 
     unsafe fn hold<'w>(batch: &mut Batch<'w>) -> Self::Held<'w>;
-    unsafe fn fetch(cursor: &mut Cursor<'_>) -> Self::Fetch;
-    unsafe fn stage(fetch: Self::Fetch, at: At) -> Self::Staged;
+    unsafe fn fetch(cursor: &mut Cursor<'_>, span: &Span<'_>) -> Self::Fetched;
+    unsafe fn stage(fetched: &mut Self::Fetched, at: At) -> Self::Staged;
     unsafe fn item<'a>(
         held: &'a mut Self::Held<'_>,
         staged: &'a mut Self::Staged,
@@ -64,46 +66,10 @@ pub unsafe trait RowParam {
     ) -> Self::Item<'a>;
 }
 
-/// A value up to this size is copied in and back whole. Conditional writes to it then become
-/// selects, which lets a branchy body vectorise.
-const COPIED_BYTES: usize = 32;
-
-/// One row of query data, with the copy of a small written value. Dropping it writes that back.
-pub struct Staged<D: QueryData> {
-    fetch: D::Fetch,
-    row: usize,
-    copy: MaybeUninit<D::Written>,
-}
-
-impl<D: QueryData> Staged<D> {
-    const COPIES: bool =
-        size_of::<D::Written>() <= COPIED_BYTES && !std::mem::needs_drop::<D::Written>();
-
-    /// The value in the column, if it is copied.
-    #[inline(always)]
-    fn original(&mut self) -> Option<*mut D::Written> {
-        match D::written(&mut self.fetch) {
-            // SAFETY: `stage` was given a row that exists.
-            Some(first) if Self::COPIES => Some(unsafe { first.add(self.row) }),
-            _ => None,
-        }
-    }
-}
-
-impl<D: QueryData> Drop for Staged<D> {
-    #[inline(always)]
-    fn drop(&mut self) {
-        if let Some(original) = self.original() {
-            // SAFETY: `stage` moved the value out of there. This also runs if the job panics.
-            unsafe { original.write(self.copy.assume_init_read()) };
-        }
-    }
-}
-
 // SAFETY: The item is that of the query data.
 unsafe impl<D: QueryData> RowParam for D {
     type Held<'w> = ();
-    type Fetch = D::Fetch;
+    type Fetched = Fetched<D>;
     type Staged = Staged<D>;
     type Item<'a> = D::Item<'a>;
     const NEED: Need = Need::Row(D::TERM);
@@ -114,45 +80,35 @@ unsafe impl<D: QueryData> RowParam for D {
     }
 
     #[inline(always)]
-    unsafe fn fetch(cursor: &mut Cursor<'_>) -> D::Fetch {
+    unsafe fn fetch(cursor: &mut Cursor<'_>, span: &Span<'_>) -> Fetched<D> {
         // SAFETY: The job's plan lists the sources of its row parameters in order.
-        unsafe { D::fetch(cursor) }
+        unsafe { Fetched::new(D::fetch(cursor), span.rows.clone()) }
     }
 
     #[inline(always)]
-    unsafe fn stage(fetch: D::Fetch, at: At) -> Staged<D> {
-        let mut staged = Staged::<D> { fetch, row: at.row, copy: MaybeUninit::uninit() };
-        if let Some(original) = staged.original() {
-            // SAFETY: Only this call of the job may reach the value, and `Drop` puts it back.
-            staged.copy.write(unsafe { original.read() });
-        }
-        staged
+    unsafe fn stage(fetched: &mut Fetched<D>, at: At) -> Staged<D> {
+        // SAFETY: The row is one of the span, and only this call of the job may reach it.
+        unsafe { fetched.stage(at.row) }
     }
 
     #[inline(always)]
-    unsafe fn item<'a>(_: &'a mut (), staged: &'a mut Staged<D>, at: At) -> D::Item<'a> {
-        let (mut fetch, mut row) = (staged.fetch, at.row);
-        if let Some(first) = D::written(&mut fetch)
-            && Staged::<D>::COPIES
-        {
-            (*first, row) = (staged.copy.as_mut_ptr(), 0);
-        }
-        // SAFETY: The row exists and the job may reach it, or the copy stands in as row 0.
-        unsafe { D::item(fetch, row) }
+    unsafe fn item<'a>(_: &'a mut (), staged: &'a mut Staged<D>, _: At) -> D::Item<'a> {
+        // SAFETY: What it was staged from is still in place.
+        unsafe { staged.item() }
     }
 }
 
 /// The items of `RowParam` for a parameter that is no data of the row.
 macro_rules! fetches_nothing {
     () => {
-        type Fetch = ();
+        type Fetched = ();
         type Staged = ();
 
         #[inline(always)]
-        unsafe fn fetch(_: &mut Cursor<'_>) {}
+        unsafe fn fetch(_: &mut Cursor<'_>, _: &Span<'_>) {}
 
         #[inline(always)]
-        unsafe fn stage((): (), _: At) {}
+        unsafe fn stage((): &mut (), _: At) {}
     };
 }
 

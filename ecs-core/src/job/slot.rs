@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::instance::{Entry, Instance, JobTask, Order};
-use crate::access::{Claim, Need, Signature, check_exactly, claims_of};
+use super::instance::{Entry, Instance, JobTask, Order, plan_of};
+use crate::access::{Claim, Need, Owner, Signature, check_exactly, claims_of};
 use crate::commands::{Origin, Point};
 use crate::error::Error;
 use crate::param::{Bound, Readiness, Redirect, Sender};
 use crate::pool::{Failure, Fence, TaskId};
-use crate::query::DynamicQuery;
+use crate::query::{DynamicQuery, Plan};
 use crate::world::Kernel;
 
 /// The system that schedules jobs.
@@ -49,9 +49,14 @@ pub(crate) struct JobSlot {
     fences: Vec<Fence>,
     /// Why the job cannot run in parallel.
     serial_only: Option<Error>,
-    instances: Vec<Arc<JobTask>>,
-    /// The instance that the next job will use.
+    /// The instance that the next job will use. Jobs that run inline never give it away.
+    current: Option<Box<Instance>>,
+    /// Each holds an instance, except that of `current`.
+    tasks: Vec<Arc<JobTask>>,
+    /// The task that `current` belongs to, or last did.
     next: usize,
+    /// The job's rows without any run-time conditions, for `has_rows`.
+    unnarrowed: Option<Box<Plan>>,
     /// The tasks that the next job waits for.
     pub(super) prerequisites: Vec<TaskId>,
     /// The fences of the instance that is being submitted, which is out of reach once it is.
@@ -72,8 +77,10 @@ impl JobSlot {
             template: Bound::new(signature.params, kernel),
             fences,
             serial_only: check_exactly(signature, true).err(),
-            instances: Vec::new(),
+            current: None,
+            tasks: Vec::new(),
             next: 0,
+            unnarrowed: None,
             prerequisites: Vec::new(),
             submitted: Vec::new(),
             scheduled_at: (0, 0),
@@ -95,40 +102,41 @@ impl JobSlot {
     /// Picks an idle instance for the next job, and forgets what was set for an abandoned one.
     #[inline]
     pub(crate) fn begin(&mut self, kernel: &Kernel) {
-        // Instances finish roughly in order, so those up to the last pick are worth no search.
-        let mut candidates =
-            (0..self.instances.len()).take(1).chain(self.next + 1..self.instances.len());
-        let idle = candidates.find(|&index| Arc::strong_count(&self.instances[index]) == 1);
-        self.next = idle.unwrap_or_else(|| self.add_instance(kernel));
+        if self.current.is_none() {
+            self.take_instance(kernel);
+        }
         self.prerequisites.clear();
         self.instance().filters.reset();
     }
 
-    #[cold]
-    fn add_instance(&mut self, kernel: &Kernel) -> usize {
-        let instance = Instance::new(
-            self.signature,
-            self.template.duplicate(),
-            self.fences.clone(),
-            Arc::clone(&kernel.faults),
-        );
-        self.instances
-            .push(Arc::new(JobTask { name: self.signature.name, instance: Mutex::new(instance) }));
-        self.instances.len() - 1
+    fn take_instance(&mut self, kernel: &Kernel) {
+        // Tasks finish roughly in order, so those up to the last pick are worth no search.
+        let mut candidates = (0..self.tasks.len()).take(1).chain(self.next + 1..self.tasks.len());
+        if let Some(idle) = candidates.find(|&index| Arc::strong_count(&self.tasks[index]) == 1) {
+            (self.next, self.current) = (idle, self.tasks[idle].instance.lock().take());
+            return;
+        }
+        let (bound, faults) = (self.template.duplicate(), Arc::clone(&kernel.faults));
+        let instance = Instance::new(self.signature, bound, self.fences.clone(), faults);
+        (self.next, self.current) = (self.tasks.len(), Some(Box::new(instance)));
+        self.tasks.push(Arc::new(JobTask { name: self.signature.name, instance: Mutex::default() }));
     }
 
     /// The instance that `begin` picked.
     #[inline]
     pub(super) fn instance(&mut self) -> &mut Instance {
-        idle(&mut self.instances[self.next])
+        picked(&mut self.current)
     }
 
     /// Whether the job matches an archetype that has entities.
     pub(crate) fn has_rows(&mut self, kernel: &Kernel) -> bool {
-        self.begin(kernel);
-        let instance = self.instance();
-        instance.refresh(kernel.storage());
-        if instance.visits_rows() { instance.plan.has_rows() } else { instance.bound.has_rows() }
+        if self.signature.owner == Owner::OnceJob {
+            self.template.refresh(kernel.storage());
+            return self.template.has_rows();
+        }
+        let plan = self.unnarrowed.get_or_insert_with(|| Box::new(plan_of(self.signature)));
+        plan.refresh(kernel.storage());
+        plan.has_rows()
     }
 
     /// Whether each `Single` of the job has its match.
@@ -184,7 +192,7 @@ impl JobSlot {
         }
 
         let (storage, pool) = (kernel.storage(), kernel.pool());
-        let instance = idle(&mut self.instances[self.next]);
+        let instance = picked(&mut self.current);
         if instance.plan.narrow(settings.narrowed_by.as_ref()) {
             instance.fences.clone_from(&self.fences);
             let claims =
@@ -243,7 +251,8 @@ impl JobSlot {
         } else {
             instance.storage = Some(Arc::clone(kernel.storage_cell()));
             self.submitted.clone_from(&instance.fences);
-            let task = pool.submit(Arc::clone(&self.instances[self.next]) as _, prerequisites);
+            *self.tasks[self.next].instance.lock() = self.current.take();
+            let task = pool.submit(Arc::clone(&self.tasks[self.next]) as _, prerequisites);
             kernel.record(&self.submitted, task);
             Some(task)
         };
@@ -271,6 +280,6 @@ impl JobSlot {
 }
 
 #[inline]
-fn idle(task: &mut Arc<JobTask>) -> &mut Instance {
-    Arc::get_mut(task).expect("`begin` picked an idle instance").instance.get_mut()
+fn picked(current: &mut Option<Box<Instance>>) -> &mut Instance {
+    current.as_mut().expect("`begin` picked an instance")
 }

@@ -4,9 +4,10 @@ use std::any::TypeId;
 use std::fmt;
 use std::marker::PhantomData;
 
+use super::finder::Finder;
 use super::plan::Plan;
 use super::{
-    Chunk, ChunkData, Filters, IgnoreEnabled, IncludeDisabled, IncludePrefabs, QueryData,
+    Chunk, ChunkData, Cursor, Filters, IgnoreEnabled, IncludeDisabled, IncludePrefabs, QueryData,
     QueryFilter, QueryIter, ReadItem, Spans, Touch, View,
 };
 use crate::component::kind::{Kind, PerEntity, Shared};
@@ -39,6 +40,7 @@ pub struct Query<'w, D, F = ()> {
     scope: Scope<'w>,
     plan: &'w Plan,
     filters: &'w mut Filters,
+    finder: Finder<'w>,
     /// Invariant, since `TypeId` tells apart types that are subtypes of each other.
     marker: PhantomData<fn((D, F)) -> (D, F)>,
 }
@@ -69,7 +71,8 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// access for `'w`, and `D` must not conflict with itself.
     #[inline(always)]
     pub(crate) unsafe fn new(scope: Scope<'w>, plan: &'w Plan, filters: &'w mut Filters) -> Self {
-        Self { scope, plan, filters, marker: PhantomData }
+        let finder = Finder::new(scope.storage, plan, filters);
+        Self { scope, plan, filters, finder, marker: PhantomData }
     }
 
     #[inline(always)]
@@ -82,6 +85,19 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         self.scope.view(self.plan, self.filters)
     }
 
+    #[inline(always)]
+    fn find(&self, entity: Entity) -> Option<(Cursor<'_>, usize)> {
+        // SAFETY: The finder was made with this storage and plan.
+        unsafe { self.finder.find(self.view(), entity, Touch::Row) }
+    }
+
+    #[inline(always)]
+    fn change_filters(&mut self, change: impl FnOnce(&mut Filters)) -> &mut Self {
+        self.finder = self.finder.testing();
+        change(self.filters);
+        self
+    }
+
     pub(super) fn workers(&self) -> Workers<'w> {
         self.scope.workers
     }
@@ -89,7 +105,8 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// The same query for a shorter time, to pass on by value.
     #[inline(always)]
     pub fn reborrow(&mut self) -> Query<'_, D, F> {
-        Query { scope: self.scope, plan: self.plan, filters: self.filters, marker: PhantomData }
+        let Self { scope, plan, finder, .. } = *self;
+        Query { scope, plan, filters: self.filters, finder, marker: PhantomData }
     }
 
     /// Iterates over read-only items.
@@ -134,13 +151,13 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// Whether the entity matches, with all filters and enabled bits.
     #[inline]
     pub fn contains(&self, entity: Entity) -> bool {
-        self.view().find(entity, Touch::Row).is_some()
+        self.find(entity).is_some()
     }
 
     /// The read-only item of an entity, if it matches.
     #[inline(always)]
     pub fn get(&self, entity: Entity) -> Option<ReadItem<'_, D>> {
-        let (mut cursor, row) = self.view().find(entity, Touch::Row)?;
+        let (mut cursor, row) = self.find(entity)?;
         // SAFETY: As in `iter`.
         Some(unsafe { D::ReadOnly::item(D::ReadOnly::fetch(&mut cursor), row) })
     }
@@ -148,7 +165,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// The item of an entity, if it matches.
     #[inline(always)]
     pub fn get_mut(&mut self, entity: Entity) -> Option<D::Item<'_>> {
-        let (mut cursor, row) = self.view().find(entity, Touch::Row)?;
+        let (mut cursor, row) = self.find(entity)?;
         // SAFETY: The query has this access, and is borrowed exclusively.
         Some(unsafe { D::item(D::fetch(&mut cursor), row) })
     }
@@ -163,7 +180,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         entities: [Entity; N],
     ) -> Result<[D::Item<'_>; N], Error> {
         let view = self.view();
-        let found = entities.map(|entity| view.find(entity, Touch::Row));
+        let found = entities.map(|entity| self.find(entity));
         for (i, &entity) in entities.iter().enumerate() {
             let action = || format!("borrow `{}` of", ShortName::of::<D>());
             if view.storage.row_of(entity).is_none() {
@@ -204,12 +221,12 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
 
     /// The number of matching entities.
     pub fn count(&self) -> usize {
-        self.view().spans().count_rows()
+        self.view().count()
     }
 
     /// Whether no entity matches.
     pub fn is_empty(&self) -> bool {
-        self.view().spans().next_chunk().is_none()
+        !self.plan.has_rows() || self.view().spans().next_chunk().is_none()
     }
 
     /// The number of chunks that have a matching row.
@@ -221,6 +238,12 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// The number of entities in matching archetypes, whatever their bits, versions and shared values.
     pub fn unfiltered_count(&self) -> usize {
         self.view().unfiltered_rows()
+    }
+
+    /// A number above the [index](Entity::index) of every entity of the world, to size a list that
+    /// has a place for each.
+    pub fn index_bound(&self) -> usize {
+        self.scope.storage.slots().index_bound()
     }
 
     /// The number of chunks in matching archetypes.
@@ -239,8 +262,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     where
         Shared: Kind<T>,
     {
-        self.filters.set_shared(value);
-        self
+        self.change_filters(|filters| filters.set_shared(value))
     }
 
     /// Keeps only the chunks in which `T` changed, or for which another change or order filter
@@ -252,21 +274,22 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     #[track_caller]
     pub fn set_change_filter<T: Component>(&mut self) -> &mut Self {
         self.plan.check_watched(ComponentType::of::<T>());
-        self.filters.add_changed(TypeId::of::<T>());
-        self
+        self.change_filters(|filters| filters.add_changed(TypeId::of::<T>()))
     }
 
     /// Keeps only the chunks that an entity entered or left, or for which a change filter that was
     /// set at run time holds.
     pub fn set_order_filter(&mut self) -> &mut Self {
-        self.filters.add_order();
-        self
+        self.change_filters(Filters::add_order)
     }
 
     /// Takes back all filters that were set at run time.
     #[inline(always)]
     pub fn reset_filters(&mut self) -> &mut Self {
-        self.filters.reset();
+        if self.filters.is_active() {
+            self.filters.reset();
+            self.finder = Finder::new(self.scope.storage, self.plan, self.filters);
+        }
         self
     }
 

@@ -20,6 +20,17 @@ impl View<'_> {
         self.tables().map(|table| table.len()).sum()
     }
 
+    /// The rows that match.
+    pub(crate) fn count(&self) -> usize {
+        let matches = &self.plan.matches;
+        let all_dense = matches.first().is_none_or(|first| first.dense as usize == matches.len());
+        if all_dense && !self.filters.is_active() {
+            self.unfiltered_rows()
+        } else {
+            self.spans().count_rows()
+        }
+    }
+
     pub(crate) fn unfiltered_chunks(&self) -> usize {
         self.tables().map(|table| table.chunk_count()).sum()
     }

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use super::Cursor;
+use super::{BitsAt, Cursor};
 use crate::access::Term;
 use crate::component::kind::{Kind, PerEntity};
 use crate::component::{Component, ComponentType, Place, Stored};
@@ -34,6 +34,9 @@ pub unsafe trait QueryData {
     /// The value that a job may copy in and back, for `&mut T`.
     #[doc(hidden)]
     type Written;
+    /// Room for a job to unpack the bits of a span into, for `EnabledMut`.
+    #[doc(hidden)]
+    type Flags;
     #[doc(hidden)]
     const TERM: Term;
 
@@ -55,6 +58,13 @@ pub unsafe trait QueryData {
     fn written(_fetch: &mut Self::Fetch) -> Option<&mut *mut Self::Written> {
         None
     }
+
+    /// Where the bits are, if `Flags` has room for them.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn bits(_fetch: &mut Self::Fetch) -> Option<&mut BitsAt> {
+        None
+    }
 }
 
 /// What `D` yields through a shared borrow of a query.
@@ -66,6 +76,7 @@ unsafe impl QueryData for Entity {
     type ReadOnly = Self;
     type Fetch = *const Self;
     type Written = ();
+    type Flags = ();
     const TERM: Term = Term::Entity;
 
     #[inline(always)]
@@ -86,6 +97,7 @@ unsafe impl<T: Component> QueryData for &T {
     type ReadOnly = Self;
     type Fetch = (*const Stored<T>, u32);
     type Written = ();
+    type Flags = ();
     const TERM: Term = Term::Read(ComponentType::of::<T>());
 
     #[inline(always)]
@@ -112,6 +124,7 @@ unsafe impl<'r, T: Component<Kind: PerEntity<T>>> QueryData for &'r mut T {
     type ReadOnly = &'r T;
     type Fetch = *mut Stored<T>;
     type Written = Stored<T>;
+    type Flags = ();
     const TERM: Term = Term::Write(ComponentType::of::<T>());
 
     #[inline(always)]
@@ -140,6 +153,7 @@ unsafe impl<D: QueryData> QueryData for Option<D> {
     type ReadOnly = Option<D::ReadOnly>;
     type Fetch = Option<D::Fetch>;
     type Written = ();
+    type Flags = ();
     const TERM: Term = Term::Optional(&D::TERM);
 
     #[inline(always)]
@@ -166,6 +180,7 @@ unsafe impl<T: Component> QueryData for Has<T> {
     type ReadOnly = Self;
     type Fetch = bool;
     type Written = ();
+    type Flags = ();
     const TERM: Term = Term::Has(ComponentType::of::<T>());
 
     #[inline(always)]
@@ -190,6 +205,7 @@ unsafe impl<D: QueryData> QueryData for ReadOnly<D> {
     type ReadOnly = Self;
     type Fetch = <D::ReadOnly as QueryData>::Fetch;
     type Written = ();
+    type Flags = ();
     const TERM: Term = Term::ReadOnly(&D::TERM);
 
     #[inline(always)]
@@ -214,6 +230,7 @@ macro_rules! tuple {
             type ReadOnly = ($($ty::ReadOnly,)*);
             type Fetch = ($($ty::Fetch,)*);
             type Written = ();
+    type Flags = ();
             const TERM: Term = Term::All(&[$($ty::TERM),*]);
 
             #[inline(always)]

@@ -57,6 +57,8 @@ mod enabled;
 #[allow(unsafe_code)]
 mod filter;
 #[allow(unsafe_code)]
+mod finder;
+#[allow(unsafe_code)]
 mod iter;
 mod mask;
 mod matcher;
@@ -81,7 +83,7 @@ pub use cursor::Cursor;
 pub(crate) use cursor::Touch;
 pub(crate) use cuts::Cuts;
 pub use data::{Has, QueryData, ReadItem, ReadOnly};
-pub use enabled::{Enabled, EnabledMut};
+pub use enabled::{BitsAt, Enabled, EnabledMut};
 pub use filter::{
     Absent, Changed, Despawned, IgnoreEnabled, IncludeDisabled, IncludePrefabs, Or, OrderChanged,
     Present, QueryFilter, With, WithAspect, WithDisabled, Without, WriteGroups,
@@ -93,5 +95,6 @@ pub(crate) use plan::Plan;
 pub use row_set::RowSet;
 pub(crate) use runtime_filters::{Filters, NO_FILTERS};
 pub use selection::Selection;
+pub(crate) use spans::{SHORT_ROWS, Style};
 pub use spans::{Span, Spans};
 pub(crate) use view::{Cut, View};

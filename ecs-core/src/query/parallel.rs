@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use super::borrow::chunks_of;
+use super::finder::Finder;
 use super::{Chunk, ChunkData, Cuts, Query, QueryData, QueryFilter, QueryIter, Touch, View};
 use crate::entity::Entity;
 use crate::isa::Isa;
@@ -126,7 +127,8 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
             1
         });
         taken.resize_with(view.storage.slots().index_bound(), AtomicU8::default);
-        Distinct { view, round, taken, marker: PhantomData }
+        let finder = Finder::new(view.storage, view.plan, view.filters);
+        Distinct { view, finder, round, taken, marker: PhantomData }
     }
 }
 
@@ -150,6 +152,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
 /// ```
 pub struct Distinct<'a, D> {
     view: View<'a>,
+    finder: Finder<'a>,
     /// An entity is taken if its mark equals this.
     round: u8,
     taken: Vec<AtomicU8>,
@@ -165,7 +168,8 @@ impl<'a, D: QueryData> Distinct<'a, D> {
     #[inline(always)]
     #[track_caller]
     pub fn take(&self, entity: Entity) -> Option<D::Item<'a>> {
-        let (mut cursor, row) = self.view.find(entity, Touch::Contended)?;
+        // SAFETY: The finder was made for this view.
+        let (mut cursor, row) = unsafe { self.finder.find(self.view, entity, Touch::Contended) }?;
         // Of two swaps, one sees the other's mark, whatever the ordering.
         if self.taken[entity.index() as usize].swap(self.round, Relaxed) == self.round {
             taken_twice(entity);

@@ -38,14 +38,37 @@ pub(super) struct Match {
     pub(super) dense: u32,
 }
 
-impl Match {
-    /// Stands for a table that does not match. It is not dense, so one test sends both cases aside.
-    pub(super) const NONE: Self = Self { table: u32::MAX, sources: 0, dense: 0 };
+/// The way from a table's id to its sources. It is their address, with the lowest bit set if rows
+/// have to be tested, so that a lookup by entity takes one branch.
+#[derive(Clone, Copy)]
+pub(super) struct Route(*const Source);
+
+// SAFETY: It points into the plan that holds it.
+unsafe impl Send for Route {}
+// SAFETY: As for `Send`.
+unsafe impl Sync for Route {}
+
+impl Route {
+    /// For a table that does not match.
+    const NONE: Self = Self(std::ptr::without_provenance(1));
+
+    /// The sources, if every row matches.
+    #[inline(always)]
+    pub(super) fn direct(self) -> Option<*const Source> {
+        (self.0.addr() & 1 == 0).then_some(self.0)
+    }
+
+    /// The sources, if the table matches.
+    #[inline(always)]
+    pub(super) fn sources(self) -> Option<*const Source> {
+        (self.0 != Self::NONE.0).then(|| self.0.map_addr(|address| address & !1))
+    }
 }
 
 /// How a matching archetype is read.
 struct Fit {
     test: Test,
+    reads_bits: bool,
     /// For each source, its `column` and whether that is one.
     sources: Vec<(usize, bool)>,
 }
@@ -93,7 +116,8 @@ pub(crate) struct Plan {
     /// The storage's epoch and number of archetypes when the rest was built.
     built_at: (u64, usize),
     pub(super) matches: Vec<Match>,
-    pub(super) by_table: Vec<Match>,
+    /// By table.
+    pub(super) routes: Vec<Route>,
     pub(super) sources: Vec<Source>,
     /// The types whose versions may be read, since their writers are waited for.
     watched: Vec<TypeId>,
@@ -143,13 +167,17 @@ impl Plan {
             (old, new) => old.is_none() && new.is_none(),
         };
         if !same {
-            *self = self.duplicate();
-            if let Some(query) = query {
-                (self.matchers, self.narrowed_by) =
-                    (query.matchers(&self.terms), Some(query.clone()));
-            }
+            self.replace_conditions(query);
         }
         !same
+    }
+
+    #[cold]
+    fn replace_conditions(&mut self, query: Option<&DynamicQuery>) {
+        *self = self.duplicate();
+        if let Some(query) = query {
+            (self.matchers, self.narrowed_by) = (query.matchers(&self.terms), Some(query.clone()));
+        }
     }
 
     #[track_caller]
@@ -168,6 +196,12 @@ impl Plan {
     #[inline]
     pub(super) fn test(&self, archetype: u32) -> &Test {
         self.fits[archetype as usize].as_ref().map_or(&Test::Never, |fit| &fit.test)
+    }
+
+    /// Whether the test of an archetype can tell the rows of one chunk apart.
+    #[inline]
+    pub(super) fn reads_bits(&self, archetype: u32) -> bool {
+        self.fits[archetype as usize].as_ref().is_some_and(|fit| fit.reads_bits)
     }
 
     /// Whether a matching archetype has entities.
@@ -197,7 +231,8 @@ impl Plan {
             self.fitting[index / 64] |= u64::from(fit.is_some()) << (index % 64);
             self.fits.push(fit);
         }
-        self.matches.drain(..).for_each(|found| self.by_table[found.table as usize] = Match::NONE);
+        self.matches.drain(..).for_each(|found| self.routes[found.table as usize] = Route::NONE);
+        self.routes.resize(storage.tables().all().len(), Route::NONE);
         self.sources.clear();
         let words = self.fitting.iter().zip(storage.tables().occupied_archetypes());
         for (word, (fitting, occupied)) in words.enumerate() {
@@ -212,15 +247,14 @@ impl Plan {
                         column,
                     }));
                     self.matches.push(found);
-                    if self.by_table.len() <= table as usize {
-                        self.by_table.resize(table as usize + 1, Match::NONE);
-                    }
-                    self.by_table[table as usize] = found;
                 }
             }
         }
         let mut following = 0;
         for found in self.matches.iter_mut().rev() {
+            let sources = self.sources.as_ptr().wrapping_add(found.sources as usize);
+            self.routes[found.table as usize] =
+                Route(sources.map_addr(|address| address | usize::from(found.dense == 0)));
             found.dense *= following + 1;
             following = found.dense;
         }
@@ -232,7 +266,7 @@ impl Plan {
         (test != Test::Never).then(|| {
             let mut sources = Vec::new();
             self.terms.iter().for_each(|term| self.locate(*term, archetype, &mut sources));
-            Box::new(Fit { test, sources })
+            Box::new(Fit { reads_bits: test.reads_bits(), test, sources })
         })
     }
 

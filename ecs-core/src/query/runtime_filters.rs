@@ -3,7 +3,7 @@
 use std::any::TypeId;
 
 use crate::component::{AnyValue, Component, ComponentType};
-use crate::storage::Table;
+use crate::storage::{Stamps, Table};
 
 /// A chunk passes if it has every shared value, and, if any change or order filter is set, one of
 /// those holds.
@@ -79,13 +79,14 @@ impl Filters {
         self.order || !self.changed.is_empty()
     }
 
+    /// As `Test::chunks`.
     #[inline]
-    pub(super) fn pass_chunk(&self, table: &Table, chunk: usize, since: u64) -> bool {
-        let changed = |id: &TypeId| {
-            table.column(*id).is_some_and(|column| column.stamps.version(chunk) > since)
-        };
-        !self.test_chunks()
-            || self.order && table.order.version(chunk) > since
-            || self.changed.iter().any(changed)
+    pub(super) fn chunks(&self, table: &Table, changed: &impl Fn(&Stamps) -> u64) -> u64 {
+        if !self.test_chunks() {
+            return u64::MAX;
+        }
+        let columns = self.changed.iter().filter_map(|id| table.column(*id));
+        let order = if self.order { changed(&table.order) } else { 0 };
+        columns.fold(order, |mask, column| mask | changed(&column.stamps))
     }
 }

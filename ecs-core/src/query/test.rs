@@ -1,8 +1,6 @@
 //! What is left of a query's conditions once the archetype is known: tests on bits and versions.
 
-use std::ops::Range;
-
-use crate::storage::Table;
+use crate::storage::{Stamps, Table};
 
 /// A condition on the rows of a table. The numbers are column indices.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -63,21 +61,29 @@ impl Test {
         }
     }
 
-    /// Skips the chunks at the start of `chunks` that the versions alone rule out.
-    pub(super) fn first_candidate(&self, table: &Table, chunks: Range<usize>, since: u64) -> usize {
-        let Range { start, end } = chunks;
+    /// Whether it takes enabled bits to tell which rows of a chunk pass.
+    pub(super) fn reads_bits(&self) -> bool {
         match self {
-            Self::Changed(column) => {
-                table.columns[*column].stamps.first_changed(chunks, since).unwrap_or(end)
-            }
-            Self::OrderChanged => table.order.first_changed(chunks, since).unwrap_or(end),
-            Self::All(tests) => tests
-                .iter()
-                .fold(start, |start, test| test.first_candidate(table, start..end, since)),
-            Self::Any(tests) => {
-                tests.iter().fold(end, |end, test| test.first_candidate(table, start..end, since))
-            }
-            Self::Always | Self::Never | Self::Enabled(_) | Self::Disabled(_) => start,
+            Self::Enabled(_) | Self::Disabled(_) => true,
+            Self::All(tests) | Self::Any(tests) => tests.iter().any(Self::reads_bits),
+            Self::Always | Self::Never | Self::Changed(_) | Self::OrderChanged => false,
+        }
+    }
+
+    /// A bit for each chunk that the versions do not rule out, where `changed` gives those of one
+    /// list of stamps. Bits past the last chunk mean nothing.
+    pub(super) fn chunks(&self, table: &Table, changed: &impl Fn(&Stamps) -> u64) -> u64 {
+        let part = |test: &Self| match test {
+            Self::Changed(column) => changed(&table.columns[*column].stamps),
+            Self::OrderChanged => changed(&table.order),
+            nested => nested.chunks(table, changed),
+        };
+        match self {
+            Self::Never => 0,
+            Self::Always | Self::Enabled(_) | Self::Disabled(_) => u64::MAX,
+            Self::Changed(_) | Self::OrderChanged => part(self),
+            Self::All(tests) => tests.iter().fold(u64::MAX, |mask, test| mask & part(test)),
+            Self::Any(tests) => tests.iter().fold(0, |mask, test| mask | part(test)),
         }
     }
 }

@@ -4,11 +4,8 @@ use std::ops::Range;
 
 use super::plan::{Match, Plan, Source};
 use super::{Cursor, Filters, Spans, Touch};
-use crate::entity::Entity;
-use crate::storage::{Storage, Table, low_bits};
-
-/// How many chunks are searched at once for a changed one.
-const WINDOW: usize = 64;
+use crate::entity::Location;
+use crate::storage::{Stamps, Storage, Table, low_bits};
 
 /// A refreshed plan, with all that it takes to walk it.
 #[derive(Clone, Copy)]
@@ -54,62 +51,38 @@ impl<'w> View<'w> {
         self.plan.matches.iter().map(move |found| storage.table(found.table))
     }
 
-    /// The rows of one chunk that match, in a table that passes the shared filters.
+    /// Whether the shared values and the newest versions of a table let any of its rows match.
     #[inline]
-    fn rows_in(&self, table: &Table, chunk: usize) -> u128 {
-        if !self.filters.pass_chunk(table, chunk, self.since) {
-            return 0;
-        }
+    pub(super) fn admits(&self, table: &Table) -> bool {
+        (!self.filters.is_active() || self.filters.pass_table(table))
+            && self.by_versions(table, &|stamps| stamps.any_changed(self.since).into()) & 1 != 0
+    }
+
+    /// A bit for each of at most 64 `chunks` that the versions do not rule out.
+    #[inline]
+    pub(super) fn candidates(&self, table: &Table, chunks: Range<usize>) -> u64 {
+        self.by_versions(table, &|stamps| stamps.changed(chunks.clone(), self.since))
+            & u64::MAX >> (64 - chunks.len())
+    }
+
+    #[inline(always)]
+    fn by_versions(&self, table: &Table, changed: &impl Fn(&Stamps) -> u64) -> u64 {
+        self.plan.test(table.archetype).chunks(table, changed) & self.filters.chunks(table, changed)
+    }
+
+    /// The rows that match in a chunk that is a candidate.
+    #[inline]
+    pub(super) fn rows_in(&self, table: &Table, chunk: usize) -> u128 {
         self.plan.test(table.archetype).rows(table, chunk, self.since)
             & low_bits(table.rows_of(chunk).len())
-    }
-
-    /// The first of `chunks` that has a matching row, and those rows.
-    fn first_match(&self, table: &Table, mut chunks: Range<usize>) -> Option<(usize, u128)> {
-        let test = self.plan.test(table.archetype);
-        while chunks.start < chunks.end {
-            let window = chunks.start..chunks.end.min(chunks.start + WINDOW);
-            chunks.start = test.first_candidate(table, window.clone(), self.since);
-            if chunks.start < window.end {
-                match self.rows_in(table, chunks.start) {
-                    0 => chunks.start += 1,
-                    rows => return Some((chunks.start, rows)),
-                }
-            }
-        }
-        None
-    }
-
-    /// The next span within `rows`: its rows, and its mask unless all of them match.
-    #[inline]
-    pub(super) fn first_span(
-        &self,
-        table: &Table,
-        rows: Range<usize>,
-        fuse: bool,
-    ) -> Option<(Range<usize>, u128)> {
-        let chunks = table.chunks_of(rows);
-        let (first, mask) = self.first_match(table, chunks.clone())?;
-        let is_full = |chunk, mask| mask == low_bits(table.rows_of(chunk).len());
-        if !is_full(first, mask) {
-            return Some((table.rows_of(first), mask));
-        }
-        let later = (first + 1..chunks.end)
-            .take_while(|&chunk| fuse && is_full(chunk, self.rows_in(table, chunk)));
-        Some((table.rows_of(first).start..table.rows_of(later.last().unwrap_or(first)).end, 0))
     }
 
     /// Calls `visit` with the table and rows of each chunk that would match with the right bits.
     pub(super) fn for_each_chunk_ignoring_bits(&self, mut visit: impl FnMut(u32, Range<usize>)) {
         for (found, table) in self.plan.matches.iter().zip(self.tables()) {
-            let test = self.plan.test(table.archetype);
-            let passes = |&chunk: &usize| {
-                self.filters.pass_chunk(table, chunk, self.since)
-                    && test.first_candidate(table, chunk..chunk + 1, self.since) == chunk
-            };
-            if self.filters.pass_table(table) {
+            if self.admits(table) {
                 (0..table.chunk_count())
-                    .filter(passes)
+                    .filter(|&chunk| self.candidates(table, chunk..chunk + 1) != 0)
                     .for_each(|chunk| visit(found.table, table.rows_of(chunk)));
             }
         }
@@ -128,39 +101,16 @@ impl<'w> View<'w> {
         })
     }
 
-    /// The row of an entity that matches, and a cursor to fetch it with.
-    #[inline(always)]
-    pub(crate) fn find(
-        &self,
-        entity: Entity,
-        touch: fn(usize) -> Touch,
-    ) -> Option<(Cursor<'w>, usize)> {
-        let location = self.storage.slots().peek(entity)?;
-        let found = *self.plan.by_table.get(location.table as usize)?;
-        let row = location.row as usize;
-        if (found.dense == 0 || self.filters.is_active()) && !{ *self }.passes(found, row) {
-            return None;
-        }
-        let table = self.table(found);
-        Some((
-            Cursor {
-                table,
-                sources: self.sources_of(found),
-                touch: touch(row),
-                version: self.version,
-            },
-            row,
-        ))
-    }
-
+    /// The sources of a row that matches.
     #[cold]
-    fn passes(&self, found: Match, row: usize) -> bool {
-        if found.table == Match::NONE.table {
-            return false;
-        }
-        let table = self.table(found);
-        self.filters.pass_table(table)
-            && self.rows_in(table, row >> table.shift) >> (row % (1 << table.shift)) & 1 != 0
+    pub(super) fn test_row(&self, at: Location) -> Option<*const Source> {
+        let sources = self.plan.routes.get(at.table as usize)?.sources()?;
+        let (table, row) = (self.storage.table(at.table), at.row as usize);
+        let chunk = row >> table.shift;
+        let passes = self.filters.pass_table(table)
+            && self.filters.chunks(table, &|stamps| (stamps.version(chunk) > self.since).into()) != 0
+            && self.rows_in(table, chunk) >> (row % (1 << table.shift)) & 1 != 0;
+        passes.then_some(sources)
     }
 
     #[inline(always)]

@@ -29,6 +29,7 @@ pub(crate) use bits::{low_bits, store_masked};
 pub(crate) use column::Column;
 pub(crate) use copy::Originals;
 pub(crate) use spawn::Ids;
+pub(crate) use stamps::Stamps;
 pub(crate) use table::Table;
 
 use crate::entity::{Entity, Slots};

@@ -3,6 +3,7 @@
 //! Jobs stamp through shared references, so everything here is atomic. `Relaxed` is enough: a
 //! reader is ordered after the writer by the pool's lock.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -14,6 +15,8 @@ pub(crate) struct Stamps {
     versions: Vec<AtomicU64>,
     /// Empty unless the type is `track_rows`.
     marks: Vec<Marks>,
+    /// No version or mark is above it, so a column that nobody wrote is passed over at once.
+    newest: AtomicU64,
 }
 
 /// The rows of a chunk that were written or moved in at a version above `floor`.
@@ -46,25 +49,56 @@ impl Stamps {
         self.versions[chunk].load(Relaxed)
     }
 
-    /// The first of `chunks` that changed after `since`.
-    #[inline]
-    pub(crate) fn first_changed(&self, chunks: Range<usize>, since: u64) -> Option<usize> {
-        let first = chunks.start;
-        let found = self.versions[chunks].iter().position(|version| version.load(Relaxed) > since);
-        found.map(|offset| first + offset)
+    /// Whether any chunk may have changed after `since`.
+    #[inline(always)]
+    pub(crate) fn any_changed(&self, since: u64) -> bool {
+        self.newest.load(Relaxed) > since
     }
 
-    /// For structural changes, which no job runs beside.
+    /// A bit for each of at most 64 `chunks` that changed after `since`.
+    #[inline]
+    pub(crate) fn changed(&self, chunks: Range<usize>, since: u64) -> u64 {
+        if !self.any_changed(since) {
+            return 0;
+        }
+        let bit = |version: &AtomicU64| u64::from(version.load(Relaxed) > since);
+        self.versions[chunks].iter().rev().fold(0, |mask, version| mask + mask + bit(version))
+    }
+
+    /// For the only writer of the column, whose `version` is therefore the newest.
     #[inline(always)]
     pub(super) fn set(&self, chunk: usize, version: u64) {
         self.versions[chunk].store(version, Relaxed);
+        self.newest.store(version, Relaxed);
+    }
+
+    /// For a chunk that has lost its last row.
+    #[inline(always)]
+    pub(super) fn reset(&self, chunk: usize) {
+        self.versions[chunk].store(0, Relaxed);
     }
 
     /// Gives `chunk` the newer of its version and that of the chunk that rows came from.
     #[inline(always)]
     pub(super) fn inherit(&self, chunk: usize, source: &Self, source_chunk: usize) {
-        let (stamp, theirs) = (&self.versions[chunk], source.version(source_chunk));
-        stamp.store(stamp.load(Relaxed).max(theirs), Relaxed);
+        let theirs = source.version(source_chunk);
+        if self.version(chunk) < theirs {
+            self.versions[chunk].store(theirs, Relaxed);
+            self.newest.store(self.newest.load(Relaxed).max(theirs), Relaxed);
+        }
+    }
+
+    /// Every thread of a job comes here, so only the first one writes. Two jobs can stamp an
+    /// enableable type at once: one writes the values and one the bits.
+    #[inline(always)]
+    fn renew(&self, version: u64, enableable: bool) {
+        if self.newest.load(Relaxed) < version {
+            if enableable {
+                self.newest.fetch_max(version, Relaxed);
+            } else {
+                self.newest.store(version, Relaxed);
+            }
+        }
     }
 
     /// Stamps a chunk that another job may be stamping: one writes the values and one the bits.
@@ -72,6 +106,7 @@ impl Stamps {
     pub(crate) fn raise(&self, chunk: usize, version: u64) {
         if self.version(chunk) < version {
             self.versions[chunk].fetch_max(version, Relaxed);
+            self.renew(version, true);
         }
     }
 
@@ -82,6 +117,7 @@ impl Stamps {
             chunks.clone().for_each(|chunk| self.raise(chunk, version));
         } else {
             self.versions[chunks.clone()].iter().for_each(|stamp| stamp.store(version, Relaxed));
+            self.renew(version, false);
         }
         if facts.track_rows {
             for marks in &self.marks[chunks] {
@@ -110,28 +146,28 @@ impl Stamps {
             self.set(row >> shift, version);
         }
         if facts.track_rows {
-            self.mark(row >> shift, 1 << (row % (1 << shift)), version);
+            self.marks[row >> shift].add_one(row % (1 << shift), version);
         }
     }
 
+    /// Marks rows in a structural change.
     #[inline]
     pub(super) fn mark(&self, chunk: usize, rows: u128, version: u64) {
         let marks = &self.marks[chunk];
-        let latest = marks.latest.load(Relaxed);
-        let mut kept = marks.rows();
-        if latest < version && latest <= marks.seen.load(Relaxed) {
-            marks.floor.store(latest, Relaxed);
-            kept = 0;
-        }
-        marks.rows[0].store((kept | rows) as u64, Relaxed);
-        marks.rows[1].store(((kept | rows) >> 64) as u64, Relaxed);
-        marks.latest.store(version, Relaxed);
+        marks.open(version);
+        let rows = marks.rows() | rows;
+        marks.rows[0].store(rows as u64, Relaxed);
+        marks.rows[1].store((rows >> 64) as u64, Relaxed);
+        self.newest.store(version, Relaxed);
     }
 
     /// At least the rows written or moved in after `since`, or `None` if rows are not tracked.
     #[inline]
     pub(crate) fn marked(&self, chunk: usize, since: u64) -> Option<u128> {
         let marks = self.marks.get(chunk)?;
+        if !self.any_changed(since) {
+            return Some(0);
+        }
         let latest = marks.latest.load(Relaxed);
         if latest <= since {
             return Some(0);
@@ -142,6 +178,25 @@ impl Stamps {
 }
 
 impl Marks {
+    /// Readies them for a mark at `version`. It has no branch, as scattered writes would miss it.
+    #[inline(always)]
+    fn open(&self, version: u64) {
+        let latest = self.latest.load(Relaxed);
+        let afresh = (latest < version) & (latest <= self.seen.load(Relaxed));
+        self.floor.store(select_unpredictable(afresh, latest, self.floor.load(Relaxed)), Relaxed);
+        for word in &self.rows {
+            word.store(select_unpredictable(afresh, 0, word.load(Relaxed)), Relaxed);
+        }
+        self.latest.store(version, Relaxed);
+    }
+
+    #[inline(always)]
+    fn add_one(&self, row: usize, version: u64) {
+        self.open(version);
+        let word = &self.rows[row / 64 % 2];
+        word.store(word.load(Relaxed) | 1 << (row % 64), Relaxed);
+    }
+
     #[inline]
     fn rows(&self) -> u128 {
         u128::from(self.rows[0].load(Relaxed)) | u128::from(self.rows[1].load(Relaxed)) << 64

@@ -389,7 +389,7 @@ impl Table {
 
     fn reset_chunks(&mut self, chunks: Range<usize>, panics: &mut Panics) {
         for column in &mut self.columns {
-            chunks.clone().for_each(|chunk| column.stamps.set(chunk, 0));
+            chunks.clone().for_each(|chunk| column.stamps.reset(chunk));
             column.close_chunks(chunks.start, panics);
         }
     }
