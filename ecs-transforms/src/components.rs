@@ -1,7 +1,7 @@
 //! World matrices, and the links of a hierarchy.
 
 use bytemuck::{Pod, Zeroable};
-use ecs_core::{Component, Entity};
+use ecs_core::{Buffer, Component, Entity, Or, With};
 use glam::{Mat4, Quat, Vec3};
 
 use crate::math::rotation_of;
@@ -71,3 +71,7 @@ pub struct Child(pub Entity);
 #[derive(Component, Clone, Copy, Debug)]
 #[component(cleanup)]
 pub(crate) struct PreviousParent(pub(crate) Entity);
+
+pub(crate) type Children = Buffer<Child>;
+/// The entities that a list of children names, or that have one.
+pub(crate) type InTree = Or<(With<PreviousParent>, With<Children>)>;

@@ -20,7 +20,7 @@
 
 #![forbid(unsafe_code)]
 
-mod alone;
+mod branches;
 mod components;
 mod custom;
 mod edit;
@@ -29,8 +29,12 @@ mod local_transform;
 mod marks;
 mod math;
 mod parent_system;
+mod progress;
 mod propagate;
 mod released;
+mod rows;
+mod source;
+mod topmost;
 mod traverse;
 mod walk;
 

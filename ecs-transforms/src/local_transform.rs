@@ -2,9 +2,9 @@
 
 use bytemuck::{Pod, Zeroable};
 use ecs_core::Component;
-use glam::{Mat3, Mat4, Quat, Vec3};
+use glam::{Mat3, Mat4, Quat, Vec3, Vec4};
 
-use crate::math::{compose, multiply, renormalise, rotation_of, sin_cos, turn};
+use crate::math::{axes, multiply, renormalise, rotation_of, sin_cos, turn};
 
 /// How far, relative to its size, a matrix may be from one that a `LocalTransform` can hold.
 const TOLERANCE: f32 = 1e-5;
@@ -103,14 +103,22 @@ impl LocalTransform {
         let nearest = Self::from_matrix(matrix);
         let axes_agree = Mat3::from_mat4(nearest.to_matrix())
             .abs_diff_eq(Mat3::from_mat4(matrix), TOLERANCE * nearest.scale.abs());
-        (axes_agree && matrix.is_finite() && matrix.row(3).abs_diff_eq(glam::Vec4::W, TOLERANCE))
+        (axes_agree && matrix.is_finite() && matrix.row(3).abs_diff_eq(Vec4::W, TOLERANCE))
             .then_some(nearest)
     }
 
     /// Translate * rotate * scale, for column vectors.
     #[inline(always)]
     pub fn to_matrix(self) -> Mat4 {
-        compose(self.position, self.quaternion(), self.scale)
+        let column = |[x, y, z]: [f32; 3], w| Vec4::new(x, y, z, w);
+        let [x, y, z] = self.axes();
+        Mat4::from_cols(column(x, 0.0), column(y, 0.0), column(z, 0.0), self.position.extend(1.0))
+    }
+
+    /// The first three rows of the first three columns of the matrix.
+    #[inline(always)]
+    pub(crate) fn axes(self) -> [[f32; 3]; 3] {
+        axes(self.quaternion(), self.scale)
     }
 
     /// With another position.

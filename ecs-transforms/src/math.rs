@@ -62,16 +62,15 @@ pub(crate) fn turn([x, y, z, w]: [f32; 4], vector: Vec3) -> Vec3 {
     vector + w * twice_cross + axis.cross(twice_cross)
 }
 
-/// Translate * rotate * scale.
+/// The columns of rotate * scale.
 #[inline(always)]
-pub(crate) fn compose(position: Vec3, [x, y, z, w]: [f32; 4], scale: f32) -> Mat4 {
-    let [sx, sy, sz] = [x, y, z].map(|part| part * (scale + scale));
-    Mat4::from_cols_array_2d(&[
-        [scale - (y * sy + z * sz), x * sy + w * sz, x * sz - w * sy, 0.0],
-        [x * sy - w * sz, scale - (x * sx + z * sz), y * sz + w * sx, 0.0],
-        [x * sz + w * sy, y * sz - w * sx, scale - (x * sx + y * sy), 0.0],
-        [position.x, position.y, position.z, 1.0],
-    ])
+pub(crate) fn axes([x, y, z, w]: [f32; 4], scale: f32) -> [[f32; 3]; 3] {
+    let (sx, sy, sz) = (x * (scale + scale), y * (scale + scale), z * (scale + scale));
+    [
+        [scale - (y * sy + z * sz), x * sy + w * sz, x * sz - w * sy],
+        [x * sy - w * sz, scale - (x * sx + z * sz), y * sz + w * sx],
+        [x * sz + w * sy, y * sz - w * sx, scale - (x * sx + y * sy)],
+    ]
 }
 
 /// The rotation whose axes are those of `matrix`, made orthonormal and right-handed: X keeps its

@@ -7,11 +7,12 @@
 use ecs_core::prelude::*;
 use ecs_core::{Despawned, Error};
 
-use crate::components::PreviousParent;
+use crate::components::{Children, InTree, PreviousParent};
 use crate::marks::Marks;
 use crate::{Child, Parent, TransformError};
 
-type Children = Buffer<Child>;
+/// The chunks in which a link may have changed.
+type Unsettled = (Or<(With<Parent>, InTree)>, Or<(Changed<Parent>, OrderChanged)>);
 type Unlisted = (With<Parent>, Absent<PreviousParent>);
 type Detached = (With<PreviousParent>, Absent<Parent>);
 
@@ -44,6 +45,13 @@ impl ParentSystem {
         world: &mut World,
         state: SystemState,
     ) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
+        if world
+            .query::<(), (Unsettled, IncludePrefabs, IncludeDisabled)>()
+            .set_since(state.last_version())
+            .is_empty()
+        {
+            return Ok(());
+        }
         self.orphan_children_of_despawned(world)?;
         if !world.query::<(), Unlisted>().is_empty() {
             world.select::<Unlisted>().insert(PreviousParent(Entity::NULL))?;
@@ -185,6 +193,13 @@ impl ParentSystem {
             }
         }
         Ok(())
+    }
+}
+
+/// An update takes nothing but memory from the last, so a snapshot needs none of it.
+impl Clone for ParentSystem {
+    fn clone(&self) -> Self {
+        Self::default()
     }
 }
 

@@ -5,12 +5,12 @@
 
 use ecs_core::prelude::*;
 
-use crate::propagate::Stock;
+use crate::source::Stock;
 use crate::{LocalToWorld, LocalTransform};
 
 pub(crate) type Placeable = (With<LocalTransform>, With<LocalToWorld>);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct HeldByBit {
     held: Vec<Entity>,
     released: Vec<Entity>,
@@ -23,7 +23,7 @@ impl HeldByBit {
         stock: &Query<(), Stock>,
         stock_but_for_bits: QueryMask<Stock>,
         placeable: &Query<(), Placeable>,
-    ) -> &[Entity] {
+    ) -> &mut Vec<Entity> {
         self.released.clear();
         self.released.extend(self.held.drain(..).filter(|&entity| stock.contains(entity)));
         if stock.count() < stock.unfiltered_count() {
@@ -39,6 +39,16 @@ impl HeldByBit {
                 }
             }
         }
-        &self.released
+        &mut self.released
+    }
+}
+
+/// Makes the transforms of some entities count as written, so that they are placed again.
+pub(crate) struct Touch(pub(crate) Vec<Entity>);
+
+#[job(once, isa = baseline)]
+impl Touch {
+    fn execute(&self, mut transforms: Lookup<&mut LocalTransform>) {
+        self.0.iter().for_each(|&entity| _ = transforms.get_mut(entity));
     }
 }

@@ -4,7 +4,7 @@ use ecs_core::QueryFilter;
 use ecs_core::prelude::*;
 use glam::Mat4;
 
-use crate::walk::local_matrix;
+use crate::source::local_matrix;
 use crate::{Child, LocalTransform, Parent, PostTransformMatrix, TransformError};
 
 /// The entities that `parent_of` leads to from `start`. In a cycle it ends after a few laps.

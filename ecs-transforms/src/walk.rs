@@ -5,40 +5,34 @@
 //! Which thread computes a matrix makes no difference to it.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
 use ecs_core::Distinct;
 use ecs_core::prelude::*;
 use glam::Mat4;
 
+use crate::components::Children;
 use crate::custom::CustomMatrix;
-use crate::{Child, LocalMatrix, LocalToWorld, LocalTransform, PostTransformMatrix};
+use crate::progress::{Progress, Step};
+use crate::source::world_matrix;
+use crate::{Child, LocalToWorld, LocalTransform, PostTransformMatrix};
 
-/// How many matrices one task computes before it leaves the rest to others.
+/// How many entities one task visits before it leaves the rest to others.
 const BUDGET: usize = 2048;
 /// Longer lists of children are shared out in pieces of this length.
 const PIECE: usize = 256;
 const MAX_DEPTH: usize = 32;
 
-pub(crate) type Node = (
-    &'static mut LocalToWorld,
-    Option<&'static LocalTransform>,
-    Option<&'static CustomMatrix>,
-    Option<&'static PostTransformMatrix>,
-    Option<&'static Buffer<Child>>,
+pub(crate) type Leaf<'a> = (
+    &'a mut LocalToWorld,
+    Option<&'a LocalTransform>,
+    Option<&'a CustomMatrix>,
+    Option<&'a PostTransformMatrix>,
 );
+pub(crate) type Branch<'a> = (&'a Children, Leaf<'a>);
 
-#[inline(always)]
-pub(crate) fn local_matrix(
-    transform: &impl LocalMatrix,
-    post: Option<&PostTransformMatrix>,
-) -> Mat4 {
-    match post {
-        None => transform.local_matrix(),
-        Some(post) => transform.local_matrix() * post.0,
-    }
-}
+/// Whether an entity's matrix is computed here. `None` if all in a tree are.
+pub(crate) type IsComputed<'a> = Option<&'a (dyn Fn(Entity) -> bool + Sync)>;
 
 /// Subtrees to recompute under a matrix that is up to date.
 pub(crate) struct Task {
@@ -63,40 +57,42 @@ impl Backlog {
     pub(crate) fn waiting(&mut self) -> &mut Vec<Task> {
         self.next.get_mut().unwrap_or_else(PoisonError::into_inner)
     }
+
+    pub(crate) fn add(&self, tasks: impl IntoIterator<Item = Task>) {
+        add(&self.next, tasks);
+    }
+}
+
+fn add(next: &Mutex<Vec<Task>>, tasks: impl IntoIterator<Item = Task>) {
+    next.lock().unwrap_or_else(PoisonError::into_inner).extend(tasks);
+}
+
+/// The tasks for all children of an entity.
+pub(crate) fn children_of(parent: Entity, above: Mat4, count: usize) -> impl Iterator<Item = Task> {
+    let piece = move |first: usize| Tops::ChildrenOf(parent, first..count.min(first + PIECE));
+    (0..count).step_by(PIECE).map(move |first| Task { above, tops: piece(first) })
 }
 
 /// One pass, in which each matrix is written at most once.
 pub(crate) struct Walk<'a> {
-    pub(crate) nodes: Distinct<'a, Node>,
-    /// Whether an entity's matrix is computed here. `None` if all are.
-    is_computed: Option<&'a (dyn Fn(Entity) -> bool + Sync)>,
-    visited: AtomicUsize,
+    pub(crate) branches: Distinct<'a, Branch<'static>>,
+    /// `None` if the leaves are left to a job.
+    pub(crate) leaves: Option<Distinct<'a, Leaf<'static>>>,
+    pub(crate) is_computed: IsComputed<'a>,
+    pub(crate) progress: &'a Progress,
 }
 
 impl<'a> Walk<'a> {
-    pub(crate) fn new(
-        nodes: Distinct<'a, Node>,
-        is_computed: Option<&'a (dyn Fn(Entity) -> bool + Sync)>,
-    ) -> Self {
-        Self { nodes, is_computed, visited: AtomicUsize::new(0) }
-    }
-
-    /// How many matrices have been computed.
-    pub(crate) fn visited(&self) -> usize {
-        self.visited.load(Relaxed)
-    }
-
-    /// Recomputes the trees of `roots`, or leaves parts of them in the backlog.
-    pub(crate) fn start(&self, roots: impl Iterator<Item = Entity>, backlog: &Backlog) {
-        let mut walker = Walker { walk: self, next: &backlog.next, visited: 0, limit: BUDGET };
-        roots.for_each(|root| walker.visit(root, None, 0));
+    /// A way down from entities that are placed. It leaves large trees in the backlog.
+    pub(crate) fn walker<'w>(&'w self, backlog: &'w Backlog) -> Walker<'w, 'a> {
+        Walker { walk: self, next: &backlog.next, budget: BUDGET }
     }
 
     /// Works through the backlog, round by round.
     pub(crate) fn finish(
         &self,
         backlog: &mut Backlog,
-        children: &Lookup<&Buffer<Child>>,
+        children: &Lookup<&Children>,
         workers: Workers,
     ) {
         while !backlog.waiting().is_empty() {
@@ -104,96 +100,92 @@ impl<'a> Walk<'a> {
             current.clear();
             // Copied rather than swapped, so that neither vector has to grow in a later frame.
             current.append(next.get_mut().unwrap_or_else(PoisonError::into_inner));
-            workers.for_each_range(
-                current.len(),
-                current.len().div_ceil(16 * workers.threads()),
-                |tasks| {
-                    let mut walker = Walker { walk: self, next, visited: 0, limit: 0 };
-                    for Task { above, tops } in &current[tasks] {
-                        walker.limit = walker.visited + BUDGET;
-                        match tops {
-                            Tops::One(top) => walker.visit(*top, Some(above), 0),
-                            Tops::ChildrenOf(parent, range) => {
-                                let tops = children
-                                    .get(*parent)
-                                    .map_or(&[][..], |children| &children[range.clone()]);
-                                tops.iter().for_each(|top| walker.visit(top.0, Some(above), 0));
-                            }
+            let batch = current.len().div_ceil(16 * workers.threads());
+            workers.for_each_range(current.len(), batch, |tasks| {
+                for Task { above, tops } in &current[tasks] {
+                    let mut walker = Walker { walk: self, next, budget: BUDGET };
+                    match tops {
+                        Tops::One(top) => walker.visit_all(&[Child(*top)], above, 0),
+                        Tops::ChildrenOf(parent, range) => {
+                            let tops =
+                                children.get(*parent).map_or(&[][..], |all| &all[range.clone()]);
+                            walker.visit_all(tops, above, 0);
                         }
                     }
-                },
-            );
+                }
+            });
         }
     }
-}
 
-struct Walker<'w, 'a> {
-    walk: &'w Walk<'a>,
-    next: &'w Mutex<Vec<Task>>,
-    visited: usize,
-    /// The value of `visited` at which the task's budget ends.
-    limit: usize,
-}
-
-impl<'a> Walker<'_, 'a> {
     /// Writes one matrix, and returns it with the children if there are any.
     #[inline(always)]
-    fn compute(&mut self, entity: Entity, above: Option<&Mat4>) -> Option<(&'a Mat4, &'a [Child])> {
-        if self.walk.is_computed.is_some_and(|is_computed| !is_computed(entity)) {
+    fn compute(&self, entity: Entity, above: &Mat4) -> Option<(&'a Mat4, &'a [Child])> {
+        if self.is_computed.is_some_and(|is_computed| !is_computed(entity)) {
             return None;
         }
-        let (world, transform, custom, post, children) = self.walk.nodes.take(entity)?;
-        let local = match custom {
-            Some(custom) => local_matrix(custom, post),
-            None => local_matrix(transform?, post),
+        let (children, (world, transform, custom, post)) = match self.branches.take(entity) {
+            Some((children, branch)) => (Some(children), branch),
+            None => (None, self.leaves.as_ref()?.take(entity)?),
         };
-        world.0 = above.map_or(local, |above| *above * local);
-        self.visited += 1;
-        Some((&world.0, children?))
-    }
-
-    #[inline(always)]
-    fn visit(&mut self, entity: Entity, above: Option<&Mat4>, depth: usize) {
-        if let Some((matrix, children)) = self.compute(entity, above) {
-            self.descend(entity, matrix, children, depth);
-        }
-    }
-
-    /// The last child takes the place of its parent, so a chain needs no stack.
-    fn descend(
-        &mut self,
-        mut parent: Entity,
-        mut matrix: &'a Mat4,
-        mut children: &'a [Child],
-        depth: usize,
-    ) {
-        while let Some((last, others)) = children.split_last() {
-            if children.len() > PIECE || self.visited >= self.limit || depth == MAX_DEPTH {
-                return self.postpone(parent, matrix, children.len());
-            }
-            others.iter().for_each(|child| self.visit(child.0, Some(matrix), depth + 1));
-            let Some(below) = self.compute(last.0, Some(matrix)) else { return };
-            (parent, (matrix, children)) = (last.0, below);
-        }
-    }
-
-    #[cold]
-    fn postpone(&self, parent: Entity, matrix: &Mat4, children: usize) {
-        let piece = |first: usize| Task {
-            above: *matrix,
-            tops: Tops::ChildrenOf(parent, first..children.min(first + PIECE)),
+        world.0 = match custom {
+            Some(custom) => world_matrix(above, custom, post),
+            None => world_matrix(above, transform?, post),
         };
-        self.next
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .extend((0..children).step_by(PIECE).map(piece));
+        let children = children?;
+        self.progress.set(entity, Step::Placed);
+        Some((&world.0, children))
     }
 }
 
-impl Drop for Walker<'_, '_> {
-    fn drop(&mut self) {
-        if self.visited > 0 {
-            self.walk.visited.fetch_add(self.visited, Relaxed);
+pub(crate) struct Walker<'w, 'a> {
+    walk: &'w Walk<'a>,
+    next: &'w Mutex<Vec<Task>>,
+    /// How many more entities it may visit.
+    budget: usize,
+}
+
+impl Walker<'_, '_> {
+    /// Recomputes all that lies under `parent`.
+    #[inline]
+    pub(crate) fn descend(&mut self, parent: Entity, matrix: &Mat4, children: &[Child]) {
+        if self.may_enter(parent, matrix, children, 0) {
+            self.visit_all(children, matrix, 0);
         }
+    }
+
+    /// The children of the last entity take the place of the list, so a chain needs no stack.
+    fn visit_all(&mut self, entities: &[Child], above: &Mat4, depth: usize) {
+        let (mut entities, mut above) = (entities, above);
+        while let [Child(entity), rest @ ..] = entities {
+            entities = rest;
+            if let Some((matrix, children)) = self.walk.compute(*entity, above)
+                && self.may_enter(*entity, matrix, children, depth)
+            {
+                if rest.is_empty() {
+                    (entities, above) = (children, matrix);
+                } else {
+                    self.visit_all(children, matrix, depth + 1);
+                }
+            }
+        }
+    }
+
+    /// Either pays for a visit to the children, or postpones it.
+    #[inline(always)]
+    fn may_enter(
+        &mut self,
+        parent: Entity,
+        matrix: &Mat4,
+        children: &[Child],
+        depth: usize,
+    ) -> bool {
+        let affordable = children.len() <= PIECE.min(self.budget) && depth < MAX_DEPTH;
+        if affordable {
+            self.budget -= children.len();
+        } else {
+            std::hint::cold_path();
+            add(self.next, children_of(parent, *matrix, children.len()));
+        }
+        affordable
     }
 }

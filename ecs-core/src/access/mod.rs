@@ -136,7 +136,9 @@ impl Term {
             Self::Read(ty) | Self::Write(ty) | Self::With(ty) | Self::Without(ty) => {
                 ty.facts.enableable
             }
-            Self::Enabled(_) | Self::EnabledMut(_) | Self::WithDisabled(_) | Self::WriteGroups => true,
+            Self::Enabled(_) | Self::EnabledMut(_) | Self::WithDisabled(_) | Self::WriteGroups => {
+                true
+            }
             Self::ReadOnly(inner) | Self::Matching(inner) => inner.may_test_bits(),
             Self::All(mut terms) | Self::Or(mut terms) => {
                 while let [first, rest @ ..] = terms {

@@ -119,7 +119,8 @@ impl JobSlot {
         let (bound, faults) = (self.template.duplicate(), Arc::clone(&kernel.faults));
         let instance = Instance::new(self.signature, bound, self.fences.clone(), faults);
         (self.next, self.current) = (self.tasks.len(), Some(Box::new(instance)));
-        self.tasks.push(Arc::new(JobTask { name: self.signature.name, instance: Mutex::default() }));
+        self.tasks
+            .push(Arc::new(JobTask { name: self.signature.name, instance: Mutex::default() }));
     }
 
     /// The instance that `begin` picked.

@@ -33,7 +33,10 @@ impl<D: QueryData> Fetched<D> {
         let mut fetched = Self { fetch, words, flags: MaybeUninit::uninit() };
         if const { size_of::<D::Flags>() > 0 } {
             let (words, flags) = fetched.bits();
-            words.iter().zip(flags).for_each(|(word, flags)| _ = flags.write(unpack(word.load(Relaxed))));
+            words
+                .iter()
+                .zip(flags)
+                .for_each(|(word, flags)| _ = flags.write(unpack(word.load(Relaxed))));
         }
         fetched
     }
@@ -41,7 +44,9 @@ impl<D: QueryData> Fetched<D> {
     /// The words, and 64 flags for each.
     #[inline(always)]
     fn bits(&mut self) -> (&[AtomicU64], &mut [MaybeUninit<Flags>]) {
-        let Some(&mut BitsAt::Words(first)) = D::bits(&mut self.fetch) else { return (&[], &mut []) };
+        let Some(&mut BitsAt::Words(first)) = D::bits(&mut self.fetch) else {
+            return (&[], &mut []);
+        };
         let count = self.words.len();
         assert!(count <= size_of::<D::Flags>() / 64, "a job that writes bits has short spans");
         // SAFETY: The words cover rows that exist, and `flags` has room for them.
@@ -145,7 +150,8 @@ fn unpack(word: u64) -> Flags {
 #[inline(always)]
 fn pack(flags: &Flags) -> u64 {
     // The product gathers the low bit of byte `i` in bit `56 + i`.
-    let gather = |bytes| (u64::from_le_bytes(bytes).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
+    let gather =
+        |bytes| (u64::from_le_bytes(bytes).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
     u64::from_le_bytes(flags.map(gather))
 }
 

@@ -131,7 +131,9 @@ unsafe impl<T: Component + Enableable> QueryData for EnabledMut<'_, T> {
         // SAFETY: The row exists, and has a bit or a flag.
         let place = unsafe {
             match bits {
-                BitsAt::Words(words) => Place::Packed { word: &*words.add(row / 64), bit: 1 << (row % 64) },
+                BitsAt::Words(words) => {
+                    Place::Packed { word: &*words.add(row / 64), bit: 1 << (row % 64) }
+                }
                 BitsAt::Flags(flags) => Place::Unpacked(Cell::from_mut(&mut *flags.add(row))),
             }
         };

@@ -71,7 +71,10 @@ impl<'w> Span<'w> {
     /// The rows of a scattered span that lie in its first or its second 64.
     #[inline(always)]
     pub fn half(&self, half: usize) -> Half {
-        Half(self.rows.start + 64 * half, if half == 0 { self.mask } else { self.mask >> 64 } as u64)
+        Half(
+            self.rows.start + 64 * half,
+            if half == 0 { self.mask } else { self.mask >> 64 } as u64,
+        )
     }
 
     /// The rows, if all of them match.
@@ -356,7 +359,8 @@ impl<'w> Spans<'w> {
             tables.iter().filter(|found| found.dense > 0 && !view.filters.is_active()).map(len);
         let chunks = untested.len() + candidates.1.count_ones() as usize;
         let in_open = open.map_or(0, |(found, _)| chunks << view.table(found).shift);
-        let possible = tables.iter().map(len).sum::<usize>() + in_open + runs.1.count_ones() as usize;
+        let possible =
+            tables.iter().map(len).sum::<usize>() + in_open + runs.1.count_ones() as usize;
         (whole + certain.sum::<usize>(), whole + possible)
     }
 }

@@ -108,7 +108,8 @@ impl<'w> View<'w> {
         let (table, row) = (self.storage.table(at.table), at.row as usize);
         let chunk = row >> table.shift;
         let passes = self.filters.pass_table(table)
-            && self.filters.chunks(table, &|stamps| (stamps.version(chunk) > self.since).into()) != 0
+            && self.filters.chunks(table, &|stamps| (stamps.version(chunk) > self.since).into())
+                != 0
             && self.rows_in(table, chunk) >> (row % (1 << table.shift)) & 1 != 0;
         passes.then_some(sources)
     }

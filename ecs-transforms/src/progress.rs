@@ -1,0 +1,58 @@
+//! What one update has found out about each entity that has children.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+
+use ecs_core::Entity;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Step {
+    /// Its matrix is new, and final.
+    Placed,
+    /// It was moved or lies under an entity that was, and has not been placed yet.
+    Waiting,
+    /// Nothing above it is waiting.
+    Still,
+}
+
+const STEPS: u8 = 3;
+
+/// A byte per entity index, which all threads share. A byte that was set in one parallel loop is
+/// relied on only in later ones, or else only saves work, so `Relaxed` is enough.
+#[derive(Clone, Default)]
+pub(crate) struct Progress {
+    bytes: Arc<[AtomicU8]>,
+    /// The byte of the first step. Each update takes new ones, and so need not clear the old.
+    base: u8,
+}
+
+impl Progress {
+    /// Forgets everything, and makes room for the indices below `bound`.
+    pub(crate) fn restart(&mut self, bound: usize) {
+        if self.bytes.len() < bound {
+            self.bytes = (0..bound + bound / 4).map(|_| AtomicU8::new(0)).collect();
+        }
+        if self.base > u8::MAX - 2 * STEPS {
+            self.bytes.iter().for_each(|byte| byte.store(0, Relaxed));
+            self.base = 0;
+        }
+        self.base += STEPS;
+    }
+
+    #[inline(always)]
+    pub(crate) fn is(&self, entity: Entity, step: Step) -> bool {
+        let byte = self.bytes.get(entity.index() as usize);
+        byte.is_some_and(|byte| byte.load(Relaxed) == self.base + step as u8)
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_known(&self, entity: Entity) -> bool {
+        self.bytes.get(entity.index() as usize).is_some_and(|byte| byte.load(Relaxed) >= self.base)
+    }
+
+    /// The entity must exist.
+    #[inline(always)]
+    pub(crate) fn set(&self, entity: Entity, step: Step) {
+        self.bytes[entity.index() as usize].store(self.base + step as u8, Relaxed);
+    }
+}

@@ -1,0 +1,88 @@
+//! The chunk jobs for the entities that need no order among themselves: those without a parent, and
+//! those without children. They read and write memory from front to back.
+
+use std::marker::PhantomData;
+
+use ecs_core::prelude::*;
+use ecs_core::{QueryFilter, RowSet};
+use glam::Mat4;
+
+use crate::components::{Children, PreviousParent};
+use crate::progress::{Progress, Step};
+use crate::source::{Source, local_matrix, world_matrix};
+use crate::{LocalToWorld, Parent, PostTransformMatrix};
+
+/// Rules out most chunks by their versions alone.
+pub(crate) type MaybeMoved<T> =
+    Or<(Changed<T>, Changed<PostTransformMatrix>, Changed<Parent>, OrderChanged)>;
+
+#[inline(always)]
+fn moved<T: Source>(chunk: Chunk, posts: Option<&[PostTransformMatrix]>) -> RowSet {
+    match posts {
+        None => chunk.touched::<T>(),
+        Some(_) => chunk.touched::<T>() | chunk.touched::<PostTransformMatrix>(),
+    }
+}
+
+/// Places the entities that have no parent and were moved.
+pub(crate) struct Roots<T>(pub(crate) PhantomData<fn() -> T>);
+
+#[job(chunk, filter = (Absent<Parent>, T::InCharge, MaybeMoved<T>))]
+impl<T: Source> Roots<T> {
+    fn execute(
+        &self,
+        chunk: Chunk,
+        transforms: &[T],
+        posts: Option<&[PostTransformMatrix]>,
+        mut worlds: ChunkMut<LocalToWorld>,
+    ) {
+        let rows = moved::<T>(chunk, posts);
+        if rows.len() == transforms.len() && posts.is_none() {
+            for (world, transform) in worlds.iter_mut().zip(transforms) {
+                world.0 = transform.local_matrix();
+            }
+        } else {
+            for row in rows {
+                worlds[row].0 = local_matrix(&transforms[row], posts.map(|posts| &posts[row]));
+            }
+        }
+    }
+}
+
+/// Places the entities that have a parent and no children, in the chunks that pass `F`: those that
+/// were moved, and with a `Progress` also those whose parent was.
+pub(crate) struct Leaves<T, F>(pub(crate) Option<Progress>, pub(crate) PhantomData<fn() -> (T, F)>);
+
+#[job(chunk, filter = (With<PreviousParent>, Absent<Children>, T::InCharge, F))]
+impl<T: Source, F: QueryFilter> Leaves<T, F> {
+    fn execute(
+        &self,
+        chunk: Chunk,
+        transforms: &[T],
+        posts: Option<&[PostTransformMatrix]>,
+        parents: &[Parent],
+        mut worlds: ChunkMut<LocalToWorld>,
+        matrices: Lookup<&LocalToWorld, With<Children>>,
+    ) {
+        let above =
+            |parent: &Parent| matrices.get(parent.0).map_or(&Mat4::IDENTITY, |world| &world.0);
+        let follows = |parent: &Parent| {
+            self.0.as_ref().is_some_and(|progress| progress.is(parent.0, Step::Placed))
+        };
+        let moved = moved::<T>(chunk, posts) | chunk.touched::<Parent>();
+        let all =
+            moved.len() == parents.len() || chunk.all_enabled() && parents.iter().all(follows);
+        if all && posts.is_none() {
+            for ((world, transform), parent) in worlds.iter_mut().zip(transforms).zip(parents) {
+                world.0 = transform.under(above(parent));
+            }
+            return;
+        }
+        for row in if self.0.is_some() { chunk.enabled() } else { moved.clone() } {
+            if moved.contains(row) || follows(&parents[row]) {
+                let post = posts.map(|posts| &posts[row]);
+                worlds[row].0 = world_matrix(above(&parents[row]), &transforms[row], post);
+            }
+        }
+    }
+}
