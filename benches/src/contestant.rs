@@ -13,6 +13,9 @@ use crate::work::Checksum;
 /// The library name that marks a contestant as ours.
 pub const OURS: &str = "ours";
 
+/// The variant that is a plain `for` loop over a query.
+pub const FOR_LOOP: &str = "for loop";
+
 /// What a round measures.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Meter {

@@ -6,7 +6,6 @@ use ecs_transforms::prelude::*;
 
 use super::{Game, entry, forest};
 use crate::contestant::Contestant;
-use crate::work::THREADS;
 use crate::work::components::RotationSpeed;
 use crate::work::cubes::{self, CHILD, DROP, SPEED};
 
@@ -45,12 +44,18 @@ fn fall(
     }
 }
 
-pub fn frame(size: usize) -> Contestant {
-    let mut game = Game::new(THREADS).with(FallSystem);
+pub fn game(threads: usize, size: usize) -> Game {
+    let mut game = Game::new(threads).with(FallSystem);
     let world = &mut game.world;
     let prefab = world.spawn((Prefab, LocalTransform::IDENTITY, LocalToWorld::IDENTITY, SPEED));
     let child = world.spawn((Prefab, CHILD, LocalToWorld::IDENTITY, Parent(prefab)));
     world.insert(prefab, Buffer::from([prefab, child].map(LinkedEntityGroup))).unwrap();
     game.schedule.add(Spawner { prefab, size, waves: 0 }).add_all(TransformSystems);
-    entry("prefab", game).run(Game::frame).checksum(|game| forest::checksum(&mut game.world))
+    game
+}
+
+pub fn frame(threads: usize, size: usize) -> Contestant {
+    entry("prefab", game(threads, size))
+        .run(Game::frame)
+        .checksum(|game| forest::checksum(&mut game.world))
 }

@@ -4,7 +4,6 @@ use ecs_core::prelude::*;
 
 use super::{Game, entry, loops, structure};
 use crate::contestant::Contestant;
-use crate::work::THREADS;
 use crate::work::bodies::{bodies, body, bystanders};
 use crate::work::components::{Matrix, Slot};
 use crate::work::kernels::Move;
@@ -19,8 +18,8 @@ fn spawn_bodies(slot: &Slot, mut commands: Commands) {
     commands.spawn(body(slot.0 as usize));
 }
 
-pub fn despawn(size: usize) -> Contestant {
-    let mut game = Game::new(THREADS).with(DespawnBodiesSystem);
+pub fn despawn(threads: usize, size: usize) -> Contestant {
+    let mut game = Game::new(threads).with(DespawnBodiesSystem);
     game.world.spawn_batch(bystanders());
     entry("commands", game)
         .prepare(move |game, _| drop(game.world.spawn_batch(bodies(size))))
@@ -28,8 +27,8 @@ pub fn despawn(size: usize) -> Contestant {
         .checksum(|game| loops::checksum::<Move>(&mut game.world))
 }
 
-pub fn spawn(size: usize) -> Contestant {
-    let mut game = Game::new(THREADS).with(SpawnBodiesSystem);
+pub fn spawn(threads: usize, size: usize) -> Contestant {
+    let mut game = Game::new(threads).with(SpawnBodiesSystem);
     game.world.spawn_batch((0..size as u32).map(Slot));
     entry("commands", game)
         .prepare(|game, _| _ = game.world.select::<With<Matrix>>().despawn().unwrap())

@@ -5,16 +5,16 @@ use ecs_transforms::prelude::*;
 
 use super::{Game, entry};
 use crate::contestant::Contestant;
+use crate::work::Checksum;
 use crate::work::forest::{self, Frame, Motion, STEP, Shape};
-use crate::work::{Checksum, THREADS};
 
 #[system(parallel)]
 fn move_all(transform: &mut LocalTransform) {
     transform.position.x += STEP;
 }
 
-pub fn propagate(shape: Shape, motion: Motion, size: usize) -> Contestant {
-    let mut game = Game::new(THREADS);
+pub fn propagate(shape: Shape, motion: Motion, threads: usize, size: usize) -> Contestant {
+    let mut game = Game::new(threads);
     game.schedule.add_all(TransformSystems);
     if motion.moves_all() {
         game.schedule.add(MoveAllSystem);

@@ -4,7 +4,7 @@ use ecs_core::System;
 use ecs_core::prelude::*;
 
 use super::{Game, entry};
-use crate::contestant::Contestant;
+use crate::contestant::{Contestant, FOR_LOOP};
 use crate::work::Checksum;
 use crate::work::components::{Local, Matrix, Position, RotationSpeed, Velocity};
 use crate::work::fragments::{Value, entities, for_each_tag};
@@ -38,7 +38,7 @@ pub fn job<K: Kernel>(system: impl System, threads: usize, size: usize) -> Conte
 pub fn plain<K: Kernel>(size: usize) -> Contestant {
     let mut world = World::with_threads(1);
     world.spawn_batch((0..size).map(K::entity));
-    entry("for loop", world)
+    entry(FOR_LOOP, world)
         .run(|world| {
             for (target, source) in world.query::<(&mut K::Target, &K::Source), ()>() {
                 K::apply(target, source);
@@ -73,6 +73,12 @@ pub fn fragments(archetypes: usize, size: usize) -> Vec<Contestant> {
         variant("job", |world| _ = world.jobs().run(Scale)),
         variant("for_each", |world| {
             world.query::<&mut Value, ()>().into_iter().for_each(Value::scale)
+        })
+        .outside_ratio(),
+        variant(FOR_LOOP, |world| {
+            for value in world.query::<&mut Value, ()>() {
+                value.scale();
+            }
         })
         .outside_ratio(),
     ]

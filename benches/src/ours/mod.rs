@@ -1,6 +1,6 @@
 //! Our contestants, written through the public API as the manual teaches.
 
-mod cubes;
+pub mod cubes;
 mod deferred;
 mod forest;
 mod loops;
@@ -17,6 +17,11 @@ use crate::work::{DT, THREADS, Work};
 
 /// One contestant for `work`, and any further variants, which are outside the ratio.
 pub fn contestants(work: Work, size: usize) -> Vec<Contestant> {
+    on_threads(THREADS, work, size)
+}
+
+/// The same, with `threads` threads wherever the work may be parallel.
+pub fn on_threads(threads: usize, work: Work, size: usize) -> Vec<Contestant> {
     match work {
         Work::Move => {
             vec![loops::job::<Move>(loops::AdvanceSystem, 1, size), loops::plain::<Move>(size)]
@@ -24,8 +29,8 @@ pub fn contestants(work: Work, size: usize) -> Vec<Contestant> {
         Work::Rotate => {
             vec![loops::job::<Rotate>(loops::RotateSystem, 1, size), loops::plain::<Rotate>(size)]
         }
-        Work::RotateParallel => vec![loops::job::<Rotate>(loops::RotateSystem, THREADS, size)],
-        Work::InvertParallel => vec![loops::job::<Invert>(loops::InvertSystem, THREADS, size)],
+        Work::RotateParallel => vec![loops::job::<Rotate>(loops::RotateSystem, threads, size)],
+        Work::InvertParallel => vec![loops::job::<Invert>(loops::InvertSystem, threads, size)],
         Work::Fragments { archetypes } => loops::fragments(archetypes, size),
         Work::SpawnBatch(start) => vec![structure::spawn_batch(start, size)],
         Work::SpawnOne(start) => vec![structure::spawn_one(start, size)],
@@ -36,12 +41,12 @@ pub fn contestants(work: Work, size: usize) -> Vec<Contestant> {
         Work::Memory => vec![structure::memory(size)],
         Work::RandomGet => reading::random(size),
         Work::Changed(pattern) => vec![reading::changed(pattern, size)],
-        Work::DeferredDespawn => vec![deferred::despawn(size)],
-        Work::DeferredSpawn => vec![deferred::spawn(size)],
+        Work::DeferredDespawn => vec![deferred::despawn(threads, size)],
+        Work::DeferredSpawn => vec![deferred::spawn(threads, size)],
         Work::TinySystems => vec![systems::tiny(size)],
-        Work::Propagate(shape, motion) => vec![forest::propagate(shape, motion, size)],
+        Work::Propagate(shape, motion) => vec![forest::propagate(shape, motion, threads, size)],
         Work::ToggleHalf => vec![toggles::half(size)],
-        Work::Cubes => vec![cubes::frame(size)],
+        Work::Cubes => vec![cubes::frame(threads, size)],
     }
 }
 
@@ -50,9 +55,9 @@ fn entry<S: 'static>(variant: &str, state: S) -> Entry<S> {
 }
 
 /// A world and the systems that run on it.
-struct Game {
-    world: World,
-    schedule: Schedule,
+pub struct Game {
+    pub world: World,
+    pub schedule: Schedule,
 }
 
 impl Game {
@@ -65,7 +70,7 @@ impl Game {
         self
     }
 
-    fn frame(&mut self) {
+    pub fn frame(&mut self) {
         self.schedule.update(&mut self.world, DT).unwrap();
     }
 }
