@@ -8,8 +8,8 @@ use std::fmt;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::contestant::{Contestant, OURS};
-use crate::rows::Row;
+use crate::contestant::{Contestant, FOR_LOOP, OURS};
+use crate::rows::{Effort, Pace, Row};
 use crate::work::Checksum;
 
 /// No new lap starts after this long, once `MIN_LAPS` are done.
@@ -17,15 +17,15 @@ const BUDGET: Duration = Duration::from_secs(2);
 const MIN_LAPS: usize = 5;
 
 /// One round to allocate and fill caches, and one for its changes to age.
-const WARM_UP_ROUNDS: usize = 2;
+pub const WARM_UP_ROUNDS: usize = 2;
 
 /// Lets the last contestant's workers stop spinning before the next turn.
-const PAUSE: Duration = Duration::from_millis(1);
+pub const PAUSE: Duration = Duration::from_millis(1);
 
 /// A contestant's median, in nanoseconds or bytes per item.
 pub struct Score {
     pub library: &'static str,
-    pub name: String,
+    pub variant: String,
     pub in_ratio: bool,
     pub median: f64,
 }
@@ -36,7 +36,21 @@ pub struct Outcome<'a> {
     pub scores: Vec<Score>,
 }
 
-impl Outcome<'_> {
+impl<'a> Outcome<'a> {
+    fn new(row: &'a Row, size: usize, field: &[Contestant], medians: Vec<f64>) -> Self {
+        let items = row.work.items(size) as f64;
+        let mut scores: Vec<Score> = (field.iter().zip(medians))
+            .map(|(contestant, median)| Score {
+                library: contestant.library,
+                variant: contestant.variant.clone(),
+                in_ratio: contestant.in_ratio,
+                median: median / items,
+            })
+            .collect();
+        scores.sort_by(|a, b| a.median.total_cmp(&b.median));
+        Self { row, scores }
+    }
+
     pub fn ours(&self) -> Option<&Score> {
         self.counted().find(|score| score.library == OURS)
     }
@@ -49,13 +63,39 @@ impl Outcome<'_> {
         Some(self.best_peer()?.median / self.ours()?.median)
     }
 
+    pub fn meets_target(&self) -> bool {
+        self.ratio().is_some_and(|ratio| ratio >= self.row.target)
+    }
+
+    pub fn for_loop(&self, library: &str) -> Option<&Score> {
+        self.scores.iter().find(|score| score.library == library && score.variant == FOR_LOOP)
+    }
+
     fn counted(&self) -> impl Iterator<Item = &Score> {
         self.scores.iter().filter(|score| score.in_ratio)
     }
 }
 
 pub fn measure<'a>(row: &'a Row, field: &mut [Contestant]) -> Result<Outcome<'a>, Mismatch> {
-    let pace = row.pace;
+    let medians = medians(row.id, row.pace, field)?;
+    Ok(Outcome::new(row, row.size, field, medians))
+}
+
+/// Plays only enough for the checksums to mean something. The figures do not.
+pub fn check<'a>(row: &'a Row, field: &mut [Contestant]) -> Result<Outcome<'a>, Mismatch> {
+    let medians = (field.iter_mut())
+        .map(|contestant| median(&mut contestant.play(row.check_rounds(), row.pace.meter)))
+        .collect();
+    compare_checksums(row.id, field)?;
+    Ok(Outcome::new(row, Effort::Check.size(row.size), field, medians))
+}
+
+/// Each contestant's median reading of a round, in the order of `field`.
+pub fn medians(
+    id: &'static str,
+    pace: Pace,
+    field: &mut [Contestant],
+) -> Result<Vec<f64>, Mismatch> {
     for contestant in field.iter_mut() {
         contestant.play(WARM_UP_ROUNDS, pace.meter);
     }
@@ -75,41 +115,25 @@ pub fn measure<'a>(row: &'a Row, field: &mut [Contestant]) -> Result<Outcome<'a>
             readings[i].extend_from_slice(&turn[pace.discarded..]);
         }
     }
-    compare_checksums(row, field)?;
-
-    let items = row.work.items(row.size) as f64;
-    let mut scores: Vec<Score> = (field.iter().zip(&mut readings))
-        .map(|(contestant, readings)| Score {
-            library: contestant.library,
-            name: contestant.name(),
-            in_ratio: contestant.in_ratio,
-            median: median(readings) / items,
-        })
-        .collect();
-    scores.sort_by(|a, b| a.median.total_cmp(&b.median));
-    Ok(Outcome { row, scores })
+    compare_checksums(id, field)?;
+    Ok(readings.iter_mut().map(|readings| median(readings)).collect())
 }
 
-pub fn check(row: &Row, field: &mut [Contestant]) -> Result<(), Mismatch> {
-    for contestant in field.iter_mut() {
-        contestant.play(row.check_rounds(), row.pace.meter);
-    }
-    compare_checksums(row, field)
-}
-
-fn median(readings: &mut [f64]) -> f64 {
+pub fn median(readings: &mut [f64]) -> f64 {
     readings.sort_by(f64::total_cmp);
     let len = readings.len();
     readings[(len - 1) / 2].midpoint(readings[len / 2])
 }
 
-fn compare_checksums(row: &Row, field: &mut [Contestant]) -> Result<(), Mismatch> {
-    let checksums: Vec<_> =
-        (field.iter_mut()).map(|contestant| (contestant.name(), contestant.checksum())).collect();
+pub fn compare_checksums(id: &'static str, field: &mut [Contestant]) -> Result<(), Mismatch> {
+    compare(id, field.iter_mut().map(|it| (it.name(), it.checksum())).collect())
+}
+
+pub fn compare(id: &'static str, checksums: Vec<(String, Checksum)>) -> Result<(), Mismatch> {
     if (checksums.iter()).all(|(_, sum)| sum.agrees_with(&checksums[0].1)) {
         Ok(())
     } else {
-        Err(Mismatch { row: row.id, checksums })
+        Err(Mismatch { row: id, checksums })
     }
 }
 

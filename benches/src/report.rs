@@ -1,40 +1,89 @@
-//! Prints outcomes as a table or as JSON.
+//! Writes the outcomes of a race as Markdown or as JSON.
 
 use serde::Serialize;
 
+use crate::contestant::{FOR_LOOP, OURS};
+use crate::markdown::{self, figure};
 use crate::race::Outcome;
 
-pub fn print_header() {
-    print_line(["row", "ours", "best peer", "ratio", "target", ""]);
+/// A plain loop should be at least level with that of hecs.
+const FOR_LOOP_TARGET: f64 = 1.0;
+
+pub fn header() -> String {
+    markdown::header(["Row", "Ours", "Best peer", "Which", "Ratio", "Target", "Met"])
 }
 
-/// Variants outside the ratio are always listed; the others only with `all`.
-pub fn print_row(outcome: &Outcome, all: bool) {
-    let (row, peer, ratio) = (outcome.row, outcome.best_peer(), outcome.ratio());
-    let missed = ratio.is_some_and(|ratio| ratio < row.target);
-    let name = peer.map_or("", |peer| &peer.name);
-    print_line([
-        row.id,
-        &figure(outcome.ours().map(|ours| ours.median)),
-        &figure(peer.map(|peer| peer.median)),
-        &figure(ratio),
-        &row.target.to_string(),
-        &format!("{name}{}", if missed { "  [below target]" } else { "" }),
-    ]);
-    for score in outcome.scores.iter().filter(|score| all || !score.in_ratio) {
-        let note = if score.in_ratio { "" } else { ", outside the ratio" };
-        println!("  {:>9}  {}{note}", figure(Some(score.median)), score.name);
-    }
+pub fn row(outcome: &Outcome) -> String {
+    let peer = outcome.best_peer();
+    markdown::row([
+        markdown::code(outcome.row.id),
+        figure(outcome.ours().map(|ours| ours.median)),
+        figure(peer.map(|peer| peer.median)),
+        peer.map_or(String::new(), |peer| format!("{} ({})", peer.library, peer.variant)),
+        figure(outcome.ratio()),
+        outcome.row.target.to_string(),
+        yes_or_no(outcome.meets_target()),
+    ])
 }
 
-pub fn print_footer(outcomes: &[Outcome]) {
+/// What follows the rows. Variants outside the ratio are always listed; the others only with `all`.
+pub fn footer(outcomes: &[Outcome], all: bool) -> String {
     let logs: Vec<f64> = (outcomes.iter().filter_map(Outcome::ratio)).map(f64::ln).collect();
     let mean = (!logs.is_empty()).then(|| (logs.iter().sum::<f64>() / logs.len() as f64).exp());
-    print_line(["geometric mean", "", "", &figure(mean), "", ""]);
-    println!("\nMedians in ns per item (`memory`: bytes). Ratio is best peer over ours.");
+    let met = outcomes.iter().filter(|outcome| outcome.meets_target()).count();
+    format!(
+        "\nMedians in ns per item (`memory`: bytes). The ratio is the best peer's figure over ours.\n\
+         The geometric mean of the ratios is {}. Targets met: {met} of {}.\n{}{}",
+        figure(mean),
+        outcomes.len(),
+        for_loops(outcomes),
+        variants(outcomes, all),
+    )
 }
 
-pub fn print_json(outcomes: &[Outcome]) {
+fn for_loops(outcomes: &[Outcome]) -> String {
+    markdown::table(
+        "Plain `for` loops over a query, outside the geometric mean:",
+        ["Row", "Ours", "hecs", "Ratio", "Target", "Met"],
+        outcomes.iter().filter_map(|outcome| {
+            let (ours, hecs) = (outcome.for_loop(OURS)?.median, outcome.for_loop("hecs")?.median);
+            Some([
+                markdown::code(outcome.row.id),
+                figure(ours),
+                figure(hecs),
+                figure(hecs / ours),
+                FOR_LOOP_TARGET.to_string(),
+                yes_or_no(hecs / ours >= FOR_LOOP_TARGET),
+            ])
+        }),
+    )
+}
+
+fn variants(outcomes: &[Outcome], all: bool) -> String {
+    markdown::table(
+        if all { "Every variant:" } else { "Other variants outside the ratio:" },
+        ["Row", "Library", "Variant", "Median", "In the ratio"],
+        outcomes.iter().flat_map(|outcome| {
+            (outcome.scores.iter())
+                .filter(|score| all || (!score.in_ratio && score.variant != FOR_LOOP))
+                .map(|score| {
+                    [
+                        markdown::code(outcome.row.id),
+                        score.library.to_owned(),
+                        score.variant.clone(),
+                        figure(score.median),
+                        yes_or_no(score.in_ratio),
+                    ]
+                })
+        }),
+    )
+}
+
+fn yes_or_no(met: bool) -> String {
+    if met { "yes" } else { "no" }.to_owned()
+}
+
+pub fn json(outcomes: &[Outcome]) -> String {
     #[derive(Serialize)]
     struct Record<'a> {
         id: &'a str,
@@ -53,19 +102,37 @@ pub fn print_json(outcomes: &[Outcome]) {
             ratio: outcome.ratio(),
         })
         .collect();
-    let json = serde_json::to_string_pretty(&records).expect("records hold only text and numbers");
-    println!("{json}");
+    serde_json::to_string_pretty(&records).expect("records hold only text and numbers") + "\n"
 }
 
-fn print_line([id, ours, peer, ratio, target, note]: [&str; 6]) {
-    let line = format!("{id:<18} {ours:>9} {peer:>9} {ratio:>7} {target:>6}  {note}");
-    println!("{}", line.trim_end());
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::race::Score;
+    use crate::rows;
 
-/// Three significant digits, or a dash.
-fn figure(value: Option<f64>) -> String {
-    value.map_or("-".to_owned(), |value| {
-        let decimals = (2.0 - value.log10().floor()).clamp(0.0, 6.0) as usize;
-        format!("{value:.decimals$}")
-    })
+    #[test]
+    fn plain_loops_are_compared_with_each_other_and_leave_the_mean_alone() {
+        let scores = [
+            (OURS, "job", 1.0),
+            ("hecs", FOR_LOOP, 3.0),
+            ("hecs", "columns", 8.0),
+            (OURS, FOR_LOOP, 12.0),
+        ]
+        .map(|(library, variant, median)| Score {
+            library,
+            variant: variant.to_owned(),
+            in_ratio: variant != FOR_LOOP,
+            median,
+        });
+        let outcome = Outcome { row: rows::find("move_10k"), scores: scores.into() };
+        assert_eq!(
+            row(&outcome),
+            "| `move_10k` | 1.00 | 8.00 | hecs (columns) | 8.00 | 5 | yes |\n"
+        );
+
+        let footer = footer(&[outcome], false);
+        assert!(footer.contains("the ratios is 8.00. Targets met: 1 of 1."), "{footer}");
+        assert!(footer.ends_with("| `move_10k` | 12.0 | 3.00 | 0.250 | 1 | no |\n"), "{footer}");
+    }
 }

@@ -56,12 +56,38 @@ const fn row(id: &'static str, work: Work, size: usize, pace: Pace, target: f64)
     Row { id, work, size, pace, target }
 }
 
-impl Row {
-    /// Small, yet enough for two wide trees and a score of changed entities.
-    pub fn check_size(&self) -> usize {
-        self.size.min(2_000)
+/// # Panics
+///
+/// If there is no such row.
+pub fn find(id: &str) -> &'static Row {
+    ROWS.iter().find(|row| row.id == id).unwrap_or_else(|| panic!("there is no row `{id}`"))
+}
+
+/// Small, yet enough for two wide trees and a score of changed entities.
+const CHECK_SIZE: usize = 2_000;
+
+/// Whether a tool measures, or only shows that it works.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Effort {
+    Full,
+    Check,
+}
+
+impl Effort {
+    pub fn pick<T>(self, full: T, check: T) -> T {
+        if self == Self::Full { full } else { check }
     }
 
+    pub fn size(self, full: usize) -> usize {
+        self.pick(full, full.min(CHECK_SIZE))
+    }
+
+    pub fn pace(self, full: Pace) -> Pace {
+        self.pick(full, Pace { discarded: 0, kept: 1, max_laps: 1, ..full })
+    }
+}
+
+impl Row {
     pub fn check_rounds(&self) -> usize {
         match self.work {
             // Far enough to be well into the second wave.
@@ -83,7 +109,7 @@ pub struct Pace {
 }
 
 /// For work that a program does frame after frame on the same entities.
-const FRAMES: Pace = repeated(1);
+pub const FRAMES: Pace = repeated(1);
 
 /// Stops after 27 frames, when nine cubes in ten are still falling.
 const EARLY_FRAMES: Pace = Pace { max_laps: 5, ..FRAMES };
@@ -95,6 +121,6 @@ const COLD: Pace = Pace { meter: Meter::ColdTime, ..REBUILT };
 
 const BYTES: Pace = Pace { meter: Meter::Bytes, max_laps: 1, ..REBUILT };
 
-const fn repeated(repeats: u32) -> Pace {
+pub const fn repeated(repeats: u32) -> Pace {
     Pace { meter: Meter::Time { repeats }, discarded: 1, kept: 4, max_laps: 40 }
 }

@@ -1,13 +1,17 @@
 //! Our contestants, written through the public API as the manual teaches.
 
+#[cfg(feature = "boids")]
+pub mod boids;
 pub mod cubes;
 mod deferred;
 mod forest;
+pub mod growth;
 mod loops;
 mod reading;
 mod structure;
 mod systems;
 mod toggles;
+pub mod unmatched;
 
 use ecs_core::{Schedule, System, World};
 

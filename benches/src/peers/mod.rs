@@ -25,3 +25,8 @@ pub fn contestants(work: Work, size: usize) -> Vec<Contestant> {
     let libraries = [bevy::contestants, hecs::contestants, flecs::contestants, legion::contestants];
     (libraries.iter()).flat_map(|contestants| contestants(work, size)).collect()
 }
+
+/// Worlds that each round spawns more bodies in, one by one.
+pub fn growing(per_round: usize) -> [Contestant; 2] {
+    [bevy::growing(per_round), hecs::growing(per_round)]
+}

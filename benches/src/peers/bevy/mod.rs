@@ -13,6 +13,8 @@ mod spawn;
 mod systems;
 mod toggles;
 
+pub use spawn::growing;
+
 use bevy_ecs::prelude::*;
 use bevy_ecs::schedule::SingleThreadedExecutor;
 use bevy_tasks::{ComputeTaskPool, TaskPoolBuilder};

@@ -16,15 +16,21 @@ pub fn batch(start: Start, size: usize) -> Vec<Contestant> {
 }
 
 pub fn one_by_one(start: Start, size: usize) -> Vec<Contestant> {
-    vec![
-        empty("spawn", start)
-            .run(move |world| {
-                for body in bodies(size) {
-                    world.spawn(body);
-                }
-            })
-            .checksum(checksum),
-    ]
+    vec![spawn_each(empty("spawn", start), size)]
+}
+
+pub fn growing(per_round: usize) -> Contestant {
+    spawn_each(entry("spawn", World::new()), per_round)
+}
+
+fn spawn_each(entry: Entry<World>, size: usize) -> Contestant {
+    entry
+        .run(move |world| {
+            for body in bodies(size) {
+                world.spawn(body);
+            }
+        })
+        .checksum(checksum)
 }
 
 pub fn memory(size: usize) -> Vec<Contestant> {

@@ -3,7 +3,7 @@
 use hecs::{PreparedQuery, World};
 
 use super::entry;
-use crate::contestant::Contestant;
+use crate::contestant::{Contestant, FOR_LOOP};
 use crate::work::Checksum;
 use crate::work::fragments::{Value, entities, for_each_tag};
 
@@ -30,6 +30,14 @@ pub fn scale(archetypes: usize, size: usize) -> Vec<Contestant> {
                 }
             })
             .checksum(checksum),
+        entry(FOR_LOOP, world())
+            .run(|world| {
+                for value in world.query_mut::<&mut Value>() {
+                    value.scale();
+                }
+            })
+            .checksum(checksum)
+            .outside_ratio(),
     ]
 }
 

@@ -4,7 +4,7 @@ use hecs::{PreparedQuery, World};
 use rayon::prelude::*;
 
 use super::entry;
-use crate::contestant::Contestant;
+use crate::contestant::{Contestant, FOR_LOOP};
 use crate::work::kernels::Kernel;
 use crate::work::{Checksum, THREADS};
 
@@ -36,6 +36,14 @@ pub fn serial<K: Kernel>(size: usize) -> Vec<Contestant> {
         entry("columns", world::<K>(size))
             .run(|world| for_each_column::<K>(world, K::apply_all))
             .checksum(checksum::<K>),
+        entry(FOR_LOOP, world::<K>(size))
+            .run(|world| {
+                for (target, source) in world.query_mut::<Pair<K>>() {
+                    K::apply(target, source);
+                }
+            })
+            .checksum(checksum::<K>)
+            .outside_ratio(),
     ]
 }
 

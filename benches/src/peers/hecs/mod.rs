@@ -11,6 +11,8 @@ mod loops;
 mod spawn;
 mod toggles;
 
+pub use spawn::growing;
+
 use crate::contestant::{Contestant, Entry};
 use crate::work::Work;
 use crate::work::kernels::{Invert, Move, Rotate};
