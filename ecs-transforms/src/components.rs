@@ -12,6 +12,8 @@ use crate::math::rotation_of;
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[component(track_rows)]
 #[repr(transparent)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", component(save = "ecs.local_to_world"))]
 pub struct LocalToWorld(pub Mat4);
 
 impl LocalToWorld {
@@ -53,11 +55,15 @@ impl LocalToWorld {
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[component(track_rows)]
 #[repr(transparent)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", component(save = "ecs.post_transform_matrix"))]
 pub struct PostTransformMatrix(pub Mat4);
 
 /// Makes an entity's transform relative to another entity. Insert, change or remove it freely.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
 #[component(track_rows)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", component(save = "ecs.parent"))]
 pub struct Parent(pub Entity);
 
 /// An element of `Buffer<Child>`, which the `Transform` group derives from [`Parent`].
@@ -65,11 +71,13 @@ pub struct Parent(pub Entity);
 /// Children are listed in the order they were attached. An entity without any has no buffer.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
 #[component(buffer = 2, cleanup)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", component(save = "ecs.child", after_load = crate::relink::relink))]
 pub struct Child(pub Entity);
 
 /// The parent in whose `Buffer<Child>` the entity is listed, or null.
 #[derive(Component, Clone, Copy, Debug)]
-#[component(cleanup)]
+#[component(cleanup, no_save)]
 pub(crate) struct PreviousParent(pub(crate) Entity);
 
 pub(crate) type Children = Buffer<Child>;

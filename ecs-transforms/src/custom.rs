@@ -53,7 +53,7 @@ impl LocalMatrix for LocalTransform {
 
 /// The local matrix of an entity whose transform is of a custom type.
 #[derive(Component, Clone, Copy, Debug)]
-#[component(track_rows)]
+#[component(track_rows, no_save)]
 pub(crate) struct CustomMatrix(Mat4);
 
 impl LocalMatrix for CustomMatrix {
@@ -65,7 +65,7 @@ impl LocalMatrix for CustomMatrix {
 
 /// Says that the entity's `CustomMatrix` comes from a `T`.
 #[derive(Component)]
-#[component(clone)]
+#[component(clone, no_save)]
 #[write_group(CustomMatrix)]
 struct MatrixFrom<T>(PhantomData<fn() -> T>);
 

@@ -32,6 +32,8 @@ mod parent_system;
 mod progress;
 mod propagate;
 mod released;
+#[cfg(feature = "serde")]
+mod relink;
 mod rows;
 mod source;
 mod topmost;

@@ -24,6 +24,8 @@ const TOLERANCE: f32 = 1e-5;
 #[derive(Component, Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[component(track_rows)]
 #[repr(C)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", component(save = "ecs.local_transform"))]
 pub struct LocalTransform {
     /// The origin.
     pub position: Vec3,
