@@ -31,9 +31,6 @@ static CAPPED: LazyLock<Result<Isa, OsString>> = LazyLock::new(|| {
     Ok(cap.min(detect()))
 });
 
-static WIDEST: LazyLock<Isa> =
-    LazyLock::new(|| Isa::widest().unwrap_or_else(|error| panic!("{error}")));
-
 impl Isa {
     /// The instruction set that a job uses here unless it asks for another.
     ///
@@ -54,31 +51,74 @@ impl Isa {
             )
         })
     }
+}
 
-    /// Calls `body` in a function compiled for `self`, or for the widest set below it that is
-    /// available. Only what is inlined into `body` gains from it.
+/// A type that loops are compiled for.
+///
+/// These are methods so that the compiler files each copy with the module that declares the type.
+/// An edit to one job then leaves the others compiled. None is inlined, which also tells the
+/// compiler that a `body` has what it borrows to itself.
+pub(crate) trait Compiled {
+    /// The widest set that its loops have a copy for.
+    const WIDEST: Isa;
+
+    /// Calls `body` in the widest copy that is available. Only what is inlined into `body` gains.
     #[inline(always)]
-    pub(crate) fn run(self, body: impl FnOnce()) {
+    fn run(body: impl FnOnce()) {
         #[cfg(target_arch = "x86_64")]
-        {
-            // SAFETY: `WIDEST` is at most what `detect` found on this processor.
-            unsafe {
-                if self == Self::Avx512 && *WIDEST == Self::Avx512 {
-                    return x86::with_avx512(body);
-                }
-                if self != Self::Baseline && *WIDEST != Self::Baseline {
-                    return x86::with_avx2(body);
-                }
+        // SAFETY: `available` is at most what `detect` found on this processor.
+        unsafe {
+            if const { matches!(Self::WIDEST, Isa::Avx512) } && available() == Isa::Avx512 {
+                return Self::with_avx512(body);
+            }
+            if const { !matches!(Self::WIDEST, Isa::Baseline) } && available() != Isa::Baseline {
+                return Self::with_avx2(body);
             }
         }
-        with_baseline(body);
+        Self::with_baseline(body);
+    }
+
+    #[inline(never)]
+    fn with_baseline(body: impl FnOnce()) {
+        body();
+    }
+
+    /// # Safety
+    ///
+    /// The processor must have the features.
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+    unsafe fn with_avx2(body: impl FnOnce()) {
+        body();
+    }
+
+    /// # Safety
+    ///
+    /// The processor must have the features.
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx2,bmi1,bmi2,popcnt,avx512f,avx512vl,avx512bw,avx512dq")]
+    unsafe fn with_avx512(body: impl FnOnce()) {
+        body();
     }
 }
 
-/// A call of its own like the others, so that the compiler knows what `body` borrows exclusively.
-#[inline(never)]
-fn with_baseline(body: impl FnOnce()) {
-    body();
+/// The loops of a closure.
+pub(crate) struct OfClosure;
+
+impl Compiled for OfClosure {
+    const WIDEST: Isa = if cfg!(debug_assertions) { Isa::Baseline } else { Isa::Avx2 };
+}
+
+/// The widest set that may be used.
+///
+/// # Panics
+///
+/// If `ECS_ISA` names none.
+#[inline]
+pub(crate) fn available() -> Isa {
+    static AVAILABLE: LazyLock<Isa> =
+        LazyLock::new(|| Isa::widest().unwrap_or_else(|error| panic!("{error}")));
+    *AVAILABLE
 }
 
 impl fmt::Display for Isa {
@@ -115,15 +155,5 @@ mod x86 {
         } else {
             Isa::Avx2
         }
-    }
-
-    #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
-    pub(super) fn with_avx2(body: impl FnOnce()) {
-        body();
-    }
-
-    #[target_feature(enable = "avx2,bmi1,bmi2,popcnt,avx512f,avx512vl,avx512bw,avx512dq")]
-    pub(super) fn with_avx512(body: impl FnOnce()) {
-        body();
     }
 }

@@ -46,10 +46,11 @@ impl Options {
 }
 
 /// A large body that is only `#[inline]` stays outside the copy of the loop for a wider instruction set.
+/// A debug build has no such copy.
 pub(crate) fn force_inline(attrs: &mut Vec<Attribute>) {
     attrs.retain(|attr| !matches!(&attr.meta, Meta::Path(path) if path.is_ident("inline")));
     if !attrs.iter().any(|attr| attr.path().is_ident("inline")) {
-        attrs.push(parse_quote!(#[inline(always)]));
+        attrs.push(parse_quote!(#[cfg_attr(not(debug_assertions), inline(always))]));
     }
 }
 
@@ -162,7 +163,8 @@ impl Job<'_> {
                     filter: <#filter_ty as #krate::QueryFilter>::TERM,
                     mutates_self: #mutates_self,
                 };
-                const ISA: #krate::Isa = #krate::Isa::#isa;
+                const ISA: #krate::Isa =
+                    if ::core::cfg!(debug_assertions) { #krate::Isa::Baseline } else { #krate::Isa::#isa };
 
                 #[inline(always)]
                 unsafe fn work(__job: *mut Self, __batch: &mut #krate::__private::Batch<'_>) {

@@ -11,6 +11,7 @@ use super::Job;
 use crate::access::{Need, Owner, Parameter, Signature};
 use crate::commands::Origin;
 use crate::error::{Error, Faults};
+use crate::isa::{self, Compiled, Isa};
 use crate::param::{Args, Bound, Desk, Slot};
 use crate::pool::{Fence, Task, Workers};
 use crate::query::{Cut, Cuts, Filters, Plan, Scope, Spans, Style, View};
@@ -60,31 +61,41 @@ unsafe impl Sync for Entry {}
 
 impl Entry {
     pub(super) fn new<J: Job>(job: &mut J) -> Self {
-        /// # Safety
-        ///
-        /// As for `Job::work`.
-        unsafe fn work<J: Job>(job: *mut (), batch: &mut Batch<'_>) {
-            // The job is passed as a reference, so that the loop can keep its fields in registers.
-            // SAFETY: As the caller vouches.
-            unsafe {
-                if const { J::SIGNATURE.mutates_self } {
-                    let job = &mut *job.cast::<J>();
-                    J::ISA.run(
-                        #[inline(always)]
-                        move || J::work(job, batch),
-                    );
-                } else {
-                    let job = &*job.cast::<J>();
-                    J::ISA.run(
-                        #[inline(always)]
-                        move || J::work(std::ptr::from_ref(job).cast_mut(), batch),
-                    );
-                }
-            }
-        }
-        Self { job: std::ptr::from_mut(job).cast(), work: work::<J> }
+        Self { job: std::ptr::from_mut(job).cast(), work: J::enter }
     }
 }
+
+impl<J: Job> Compiled for J {
+    const WIDEST: Isa = J::ISA;
+}
+
+/// A trait for the reason that `Compiled` is one.
+trait Enter: Job {
+    /// # Safety
+    ///
+    /// As for `Job::work`.
+    unsafe fn enter(job: *mut (), batch: &mut Batch<'_>) {
+        // The job is passed as a reference, so that the loop can keep its fields in registers.
+        // SAFETY: As the caller vouches.
+        unsafe {
+            if const { Self::SIGNATURE.mutates_self } {
+                let job = &mut *(job as *mut Self);
+                <Self as Compiled>::run(
+                    #[inline(always)]
+                    move || Self::work(job, batch),
+                );
+            } else {
+                let job = &*(job as *const Self);
+                <Self as Compiled>::run(
+                    #[inline(always)]
+                    move || Self::work(job as *const Self as *mut Self, batch),
+                );
+            }
+        }
+    }
+}
+
+impl<J: Job> Enter for J {}
 
 /// An `Option<J>`, which keeps its allocation from one scheduling to the next.
 pub(super) trait Payload: Any + Send {
@@ -237,6 +248,10 @@ impl Instance {
     ///
     /// As for `run`.
     unsafe fn run_batches(&mut self, entry: Entry, storage: &Storage, workers: Workers<'_>) {
+        // A mistake in `ECS_ISA` shows in every build, though a debug build has nothing to choose.
+        if cfg!(debug_assertions) {
+            isa::available();
+        }
         // With one thread there is nothing to decide, and so no need for a clock.
         let started = (workers.threads() > 1 && self.visits_rows()).then(Instant::now);
         let splits = self.order.parallel

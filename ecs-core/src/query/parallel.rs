@@ -8,7 +8,7 @@ use super::borrow::chunks_of;
 use super::finder::Finder;
 use super::{Chunk, ChunkData, Cuts, Query, QueryData, QueryFilter, QueryIter, Touch, View};
 use crate::entity::Entity;
-use crate::isa::Isa;
+use crate::isa::{Compiled, OfClosure};
 use crate::pool::Parts;
 
 impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
@@ -36,7 +36,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
             // SAFETY: The query is borrowed exclusively, and no two batches share a chunk.
             let items =
                 unsafe { QueryIter::<D>::new(view.spans_between(cuts[batch], cuts[batch + 1])) };
-            Isa::Avx2.run(
+            OfClosure::run(
                 #[inline(always)]
                 || {
                     items.fold(

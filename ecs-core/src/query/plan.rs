@@ -180,6 +180,7 @@ impl Plan {
         }
     }
 
+    #[inline(always)]
     #[track_caller]
     pub(super) fn check_watched(&self, ty: &ComponentType) {
         if !self.watched.contains(&ty.id()) {
