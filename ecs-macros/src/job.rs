@@ -224,7 +224,8 @@ impl Job<'_> {
                 };
                 quote! {
                     #hold
-                    while let #some(__span) = __spans.next_rows() {
+                    let mut __whole = __spans.whole();
+                    while let #some(__span) = unsafe { __whole.next_rows(&mut __spans) } {
                         let __cursor = &mut __span.cursor();
                         #(let mut #fetched = unsafe { #params::fetch(__cursor, &__span) };)*
                         if const { #signature.may_scatter() } && __span.is_scattered() {

@@ -35,7 +35,7 @@ pub struct Batch<'w> {
 
 impl<'w> Batch<'w> {
     /// The batch's rows.
-    #[inline(always)]
+    #[inline(never)]
     pub fn spans(&self) -> Spans<'w> {
         self.view.spans_between(self.from, self.to).in_style(self.style)
     }

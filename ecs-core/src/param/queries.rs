@@ -117,7 +117,9 @@ unsafe impl<D: QueryData, F: QueryFilter> Param for Single<'_, D, F> {
 
 #[inline(never)]
 fn first_row(view: View<'_>, single: ShortName) -> (Cursor<'_>, usize) {
-    let Some(span) = view.spans().next_rows() else { panic!("`{single}` no longer has a match") };
+    let Some(span) = view.spans().fused().next() else {
+        panic!("`{single}` no longer has a match")
+    };
     let row = span.sparse().next().unwrap_or(span.rows.start);
     (span.cursor_for(Touch::Row(row)), row)
 }

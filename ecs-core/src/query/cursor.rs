@@ -62,9 +62,10 @@ impl<'w> Cursor<'w> {
     pub(super) fn stamp_values(&self, column: &Column, facts: &Facts) {
         let (stamps, shift) = (&column.stamps, self.table.shift);
         match self.touch {
-            Touch::Rows(start, end) => {
-                stamps.write_chunks(start >> shift..((end - 1) >> shift) + 1, self.version, facts)
-            }
+            // SAFETY: A span has a row, and its table has a version for each chunk.
+            Touch::Rows(start, end) => unsafe {
+                stamps.write_chunks(start >> shift, (end - 1) >> shift, self.version, facts)
+            },
             Touch::Row(row) => stamps.write_row(row, shift, self.version, facts),
             Touch::Contended(row) => stamps.write_contended(row >> shift, self.version, facts),
         }

@@ -6,10 +6,11 @@ use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
-use super::{Query, QueryData, QueryFilter, RowSet, Spans};
+use super::{Query, QueryData, QueryFilter, RowSet, Spans, Whole};
 
 /// The items of a [`Query`]: archetypes by age, and rows in order.
 pub struct QueryIter<'a, D: QueryData> {
+    whole: Whole<'a>,
     spans: Spans<'a>,
     /// Set whenever `rows` or `scattered` has a row.
     fetch: MaybeUninit<D::Fetch>,
@@ -24,8 +25,9 @@ impl<'a, D: QueryData> QueryIter<'a, D> {
     ///
     /// The spans must be of a plan for `D`, and the caller must have its access to them for `'a`.
     #[inline(always)]
-    pub(super) unsafe fn new(spans: Spans<'a>) -> Self {
+    pub(super) unsafe fn new(mut spans: Spans<'a>) -> Self {
         Self {
+            whole: spans.whole(),
             spans,
             fetch: MaybeUninit::uninit(),
             rows: 0..0,
@@ -50,7 +52,8 @@ impl<'a, D: QueryData> QueryIter<'a, D> {
 
     #[inline(always)]
     fn next_span(&mut self) -> Option<()> {
-        let span = self.spans.next_rows_unaliased()?;
+        // SAFETY: `whole` came from these spans.
+        let span = unsafe { self.whole.next_with::<true>(&mut self.spans) }?;
         // SAFETY: The plan is for `D`.
         self.fetch.write(unsafe { D::fetch(&mut span.cursor()) });
         self.rows = span.dense().unwrap_or(span.rows.start..span.rows.start);
@@ -70,8 +73,10 @@ impl<'a, D: QueryData> Iterator for QueryIter<'a, D> {
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        let (here, (certain, possible)) =
-            (self.rows.len() + self.scattered.len(), self.spans.clone().remaining());
+        let (here, (certain, possible)) = (
+            self.rows.len() + self.scattered.len(),
+            self.spans.clone().remaining(self.whole.clone()),
+        );
         (here + certain, Some(here + possible))
     }
 

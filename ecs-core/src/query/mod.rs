@@ -69,6 +69,8 @@ mod plan;
 mod row_set;
 mod runtime_filters;
 mod selection;
+mod span;
+#[allow(unsafe_code)]
 mod spans;
 mod test;
 #[allow(unsafe_code)]
@@ -95,6 +97,7 @@ pub(crate) use plan::Plan;
 pub use row_set::RowSet;
 pub(crate) use runtime_filters::{Filters, NO_FILTERS};
 pub use selection::Selection;
+pub use span::Span;
 pub(crate) use spans::{SHORT_ROWS, Style};
-pub use spans::{Span, Spans};
+pub use spans::{Spans, Whole};
 pub(crate) use view::{Cut, View};

@@ -86,8 +86,7 @@ impl<F: QueryFilter> Selection<'_, F> {
         if whole_chunks {
             view.for_each_chunk_ignoring_bits(|table, run| rows.push(table, run));
         } else {
-            let mut spans = view.spans();
-            while let Some(span) = spans.next_rows() {
+            for span in view.spans().fused() {
                 span.runs().for_each(|run| rows.push(span.table_id, run));
             }
         }

@@ -8,7 +8,8 @@ use std::ops::Range;
 use std::slice;
 
 use super::plan::{Match, Source};
-use super::{Cursor, Cut, RowSet, Touch, View};
+use super::span::take_run;
+use super::{Cut, Span, View};
 use crate::storage::{Table, low_bits};
 
 /// A chunk with at most this many runs is walked run by run.
@@ -31,127 +32,9 @@ pub(crate) struct Style {
     pub(crate) counts_chunks: bool,
 }
 
-/// Matching rows of one table.
-pub struct Span<'w> {
-    pub(crate) table: &'w Table,
-    pub(crate) table_id: u32,
-    sources: *const Source,
-    version: u64,
-    pub(crate) rows: Range<usize>,
-    /// Which of `rows` match, or zero if all do.
-    pub(crate) mask: u128,
-    /// How many chunks the earlier tables of the view have, if the spans count chunks.
-    pub(crate) chunks_before: usize,
-}
-
-impl<'w> Span<'w> {
-    /// A cursor that stamps the span's chunks for each column that is fetched for writing.
-    #[inline(always)]
-    pub fn cursor(&self) -> Cursor<'w> {
-        self.cursor_for(Touch::Rows(self.rows.start, self.rows.end))
-    }
-
-    #[inline(always)]
-    pub(crate) fn cursor_for(&self, touch: Touch) -> Cursor<'w> {
-        Cursor { table: self.table, sources: self.sources, touch, version: self.version }
-    }
-
-    /// Whether only some of the rows match.
-    #[inline(always)]
-    pub fn is_scattered(&self) -> bool {
-        self.mask != 0
-    }
-
-    /// The rows of a span that is not scattered.
-    #[inline(always)]
-    pub fn run(&self) -> Run {
-        Run(self.rows.start, self.rows.end)
-    }
-
-    /// The rows of a scattered span that lie in its first or its second 64.
-    #[inline(always)]
-    pub fn half(&self, half: usize) -> Half {
-        Half(
-            self.rows.start + 64 * half,
-            if half == 0 { self.mask } else { self.mask >> 64 } as u64,
-        )
-    }
-
-    /// The rows, if all of them match.
-    #[inline(always)]
-    pub(crate) fn dense(&self) -> Option<Range<usize>> {
-        (self.mask == 0).then(|| self.rows.clone())
-    }
-
-    /// The rows, where `dense` has none.
-    #[inline(always)]
-    pub(crate) fn sparse(&self) -> impl Iterator<Item = usize> + use<> {
-        let first = self.rows.start;
-        RowSet(self.mask).map(move |offset| first + offset)
-    }
-
-    #[inline]
-    pub(crate) fn count(&self) -> usize {
-        if self.mask == 0 { self.rows.len() } else { self.mask.count_ones() as usize }
-    }
-
-    /// The matching rows as runs.
-    pub(crate) fn runs(&self) -> impl Iterator<Item = Range<usize>> + use<> {
-        let (first, mut mask) = (self.rows.start, self.mask);
-        self.dense().into_iter().chain(std::iter::from_fn(move || take_run(first, &mut mask)))
-    }
-}
-
-/// Neighbouring rows. Unlike a `Range`, it makes no calls in a debug build.
-pub struct Run(usize, usize);
-
-impl Run {
-    #[inline(always)]
-    pub fn next_row(&mut self) -> Option<usize> {
-        if self.0 >= self.1 {
-            return None;
-        }
-        self.0 += 1;
-        Some(self.0 - 1)
-    }
-}
-
-/// A row, and a bit for each of the 64 from it on that is still to come.
-pub struct Half(usize, u64);
-
-impl Half {
-    #[inline(always)]
-    pub fn next_row(&mut self) -> Option<usize> {
-        if self.1 == 0 {
-            return None;
-        }
-        let row = self.0 + self.1.trailing_zeros() as usize;
-        self.1 &= self.1 - 1;
-        Some(row)
-    }
-}
-
-/// Clears the lowest run of ones in `mask`, whose bit 0 is row `first`, and returns its rows.
-#[inline]
-fn take_run(first: usize, mask: &mut u128) -> Option<Range<usize>> {
-    let start = (*mask != 0).then(|| mask.trailing_zeros() as usize)?;
-    let end = start + (*mask >> start).trailing_ones() as usize;
-    *mask &= !low_bits(end);
-    Some(first + start..first + end)
-}
-
-/// The spans of a view, in the order of iteration.
-///
-/// Only the step to the next table that needs no test is inlined into loops. All else is one call.
+/// The spans of a view, in the order of iteration. A loop over entities takes them through `Whole`.
 #[derive(Clone)]
 pub struct Spans<'w> {
-    /// Whole tables in which every row matches. They come before the rest.
-    whole: slice::Iter<'w, Match>,
-    rest: Rest<'w>,
-}
-
-#[derive(Clone)]
-struct Rest<'w> {
     view: View<'w>,
     tables: &'w [Match],
     /// Where the first of `tables` starts, and where the last ends.
@@ -191,7 +74,7 @@ impl<'w> View<'w> {
     }
 }
 
-impl<'w> Rest<'w> {
+impl<'w> Spans<'w> {
     /// With `fuse` a span is as large as can be; without, it is one whole chunk.
     #[inline(never)]
     fn step(&mut self, fuse: bool) -> Step<'w> {
@@ -203,16 +86,10 @@ impl<'w> Rest<'w> {
                 self.open = None;
             }
             let Some(&found) = self.tables.first() else { return Step::End };
-            let (view, Style { short, counts_chunks, .. }) = (&self.view, self.style);
-            let untried = fuse && !short && !view.filters.is_active();
-            if untried && !counts_chunks && self.first_row == 0 {
-                let uncut = self.tables.len() - usize::from(self.last_row != usize::MAX);
-                if let count @ 1.. = uncut.min(found.dense as usize) {
-                    let whole;
-                    (whole, self.tables) = self.tables.split_at(count);
-                    return Step::Whole(whole);
-                }
+            if fuse && let whole @ [_, ..] = self.take_whole_tables() {
+                return Step::Whole(whole);
             }
+            let view = &self.view;
             self.tables = &self.tables[1..];
             let table = view.table(found);
             let end =
@@ -220,13 +97,27 @@ impl<'w> Rest<'w> {
             let (rows, chunks_before) =
                 (std::mem::take(&mut self.first_row)..end, self.chunks_before);
             self.chunks_before += table.chunk_count();
-            if untried && found.dense > 0 {
+            if fuse && found.dense > 0 && !self.style.short && !view.filters.is_active() {
                 return Step::Span(view.span(found, chunks_before, rows, 0));
             }
             if view.admits(table) {
                 (self.open, self.untested) = (Some((found, chunks_before)), table.chunks_of(rows));
             }
         }
+    }
+
+    /// The next tables, as far as they are uncut and every row matches.
+    #[inline(always)]
+    fn take_whole_tables(&mut self) -> &'w [Match] {
+        let Style { short, counts_chunks, .. } = self.style;
+        let is_plain = !(short || counts_chunks || self.view.filters.is_active());
+        let Some(first) = self.tables.first().filter(|_| is_plain && self.first_row == 0) else {
+            return &[];
+        };
+        let uncut = self.tables.len() - usize::from(self.last_row != usize::MAX);
+        let whole;
+        (whole, self.tables) = self.tables.split_at(uncut.min(first.dense as usize));
+        whole
     }
 
     /// The next span of the open table: its rows, and its mask unless all of them match.
@@ -282,7 +173,7 @@ fn has_few_runs(mask: u128) -> bool {
 impl<'w> Spans<'w> {
     #[inline(always)]
     pub(super) fn new(view: View<'w>, from: Cut, to: Cut) -> Self {
-        let rest = Rest {
+        Self {
             view,
             tables: &view.plan.matches[from.table..to.table + usize::from(to.row > 0)],
             first_row: from.row,
@@ -293,68 +184,44 @@ impl<'w> Spans<'w> {
             untested: 0..0,
             candidates: (0, 0),
             runs: (0, 0),
-        };
-        Self { whole: [].iter(), rest }
-    }
-
-    #[inline(always)]
-    pub(crate) fn in_style(mut self, style: Style) -> Self {
-        self.rest.style = style;
-        self
-    }
-
-    /// The next rows for a loop over entities.
-    #[inline(always)]
-    pub fn next_rows(&mut self) -> Option<Span<'w>> {
-        self.next_rows_with(|rest| rest.step(true))
-    }
-
-    /// As `next_rows`, on a copy. No address of an iterator around it escapes then, so that the
-    /// iterator's own fields can live in registers.
-    #[inline(always)]
-    pub(super) fn next_rows_unaliased(&mut self) -> Option<Span<'w>> {
-        self.next_rows_with(|rest| {
-            let mut copy = rest.clone();
-            let step = copy.step(true);
-            *rest = copy;
-            step
-        })
-    }
-
-    #[inline(always)]
-    fn next_rows_with(&mut self, step: impl Fn(&mut Rest<'w>) -> Step<'w>) -> Option<Span<'w>> {
-        loop {
-            if let Some(&found) = self.whole.next() {
-                let view = &self.rest.view;
-                return Some(view.span(found, 0, 0..view.table(found).len(), 0));
-            }
-            std::hint::cold_path();
-            if self.rest.tables.is_empty() && self.rest.open.is_none() {
-                return None;
-            }
-            match step(&mut self.rest) {
-                Step::Span(span) => return Some(span),
-                Step::Whole(tables) => self.whole = tables.iter(),
-                Step::End => return None,
-            }
         }
     }
 
-    /// The next chunk that has a matching row. Do not mix it with `next_rows`.
     #[inline(always)]
-    pub fn next_chunk(&mut self) -> Option<Span<'w>> {
-        if let Step::Span(span) = self.rest.step(false) { Some(span) } else { None }
+    pub(crate) fn in_style(self, style: Style) -> Self {
+        Self { style, ..self }
     }
 
-    pub(crate) fn count_rows(mut self) -> usize {
-        std::iter::from_fn(|| self.next_rows()).map(|span| span.count()).sum()
+    /// Starts a loop over entities.
+    #[inline(always)]
+    pub fn whole(&mut self) -> Whole<'w> {
+        let View { storage, plan, version, .. } = self.view;
+        let (tables, sources) = (storage.tables().all(), plan.sources.as_ptr());
+        Whole { matches: self.take_whole_tables().iter(), tables, sources, version }
+    }
+
+    /// The spans as a loop over entities would take them.
+    pub(crate) fn fused(mut self) -> impl Iterator<Item = Span<'w>> {
+        let mut whole = self.whole();
+        // SAFETY: It came from these spans.
+        std::iter::from_fn(move || unsafe { whole.next_rows(&mut self) })
+    }
+
+    /// The next chunk that has a matching row. Do not mix it with `whole`.
+    #[inline(always)]
+    pub fn next_chunk(&mut self) -> Option<Span<'w>> {
+        if let Step::Span(span) = self.step(false) { Some(span) } else { None }
+    }
+
+    pub(crate) fn count_rows(self) -> usize {
+        self.fused().map(|span| span.count()).sum()
     }
 
     /// Bounds on the rows that are still to come, where the spans end with the view.
-    pub(super) fn remaining(self) -> (usize, usize) {
-        let Rest { view, tables, open, untested, candidates, runs, .. } = self.rest;
+    pub(super) fn remaining(self, whole: Whole<'w>) -> (usize, usize) {
+        let Self { view, tables, open, untested, candidates, runs, .. } = self;
         let len = |found: &Match| view.table(*found).len();
-        let whole: usize = self.whole.map(len).sum();
+        let whole: usize = whole.matches.map(len).sum();
         let certain =
             tables.iter().filter(|found| found.dense > 0 && !view.filters.is_active()).map(len);
         let chunks = untested.len() + candidates.1.count_ones() as usize;
@@ -362,5 +229,77 @@ impl<'w> Spans<'w> {
         let possible =
             tables.iter().map(len).sum::<usize>() + in_open + runs.1.count_ones() as usize;
         (whole + certain.sum::<usize>(), whole + possible)
+    }
+}
+
+/// The tables before the rest of some `Spans` in which every row matches.
+///
+/// Only the step to the next of these is inlined into loops, and all else is one call. They are
+/// kept apart from the `Spans`, whose address that call takes, so that they can live in registers.
+#[derive(Clone)]
+pub struct Whole<'w> {
+    matches: slice::Iter<'w, Match>,
+    tables: &'w [Table],
+    sources: *const Source,
+    version: u64,
+}
+
+impl<'w> Whole<'w> {
+    /// The next rows for a loop over entities.
+    ///
+    /// # Safety
+    ///
+    /// `self` must come from `spans`.
+    #[inline(always)]
+    pub unsafe fn next_rows(&mut self, spans: &mut Spans<'w>) -> Option<Span<'w>> {
+        // SAFETY: As the caller vouches.
+        unsafe { self.next_with::<false>(spans) }
+    }
+
+    /// With `COPY` the call is made on a copy of `spans`. No address of an iterator around them
+    /// escapes then.
+    ///
+    /// # Safety
+    ///
+    /// As for `next_rows`.
+    #[inline(always)]
+    pub(super) unsafe fn next_with<const COPY: bool>(
+        &mut self,
+        spans: &mut Spans<'w>,
+    ) -> Option<Span<'w>> {
+        loop {
+            if let Some(found) = self.matches.next() {
+                // SAFETY: The plan is refreshed, so its tables exist.
+                let table = unsafe { self.tables.get_unchecked(found.table as usize) };
+                // SAFETY: A plan lists only tables that have rows.
+                unsafe { std::hint::assert_unchecked(table.len() > 0) };
+                return Some(Span {
+                    table,
+                    table_id: found.table,
+                    sources: self.sources.wrapping_add(found.sources as usize),
+                    version: self.version,
+                    rows: 0..table.len(),
+                    mask: 0,
+                    chunks_before: 0,
+                });
+            }
+            std::hint::cold_path();
+            if spans.tables.is_empty() && spans.open.is_none() {
+                return None;
+            }
+            let step = if COPY {
+                let mut copy = spans.clone();
+                let step = copy.step(true);
+                *spans = copy;
+                step
+            } else {
+                spans.step(true)
+            };
+            match step {
+                Step::Span(span) => return Some(span),
+                Step::Whole(tables) => self.matches = tables.iter(),
+                Step::End => return None,
+            }
+        }
     }
 }

@@ -110,9 +110,35 @@ impl Stamps {
         }
     }
 
-    /// Records that any value in `chunks` may have been written.
+    /// Records that any value in the chunks from `first` to `last` may have been written.
+    ///
+    /// # Safety
+    ///
+    /// `first` is at most `last`, which is a chunk of the table.
     #[inline(always)]
-    pub(crate) fn write_chunks(&self, chunks: Range<usize>, version: u64, facts: &Facts) {
+    pub(crate) unsafe fn write_chunks(
+        &self,
+        first: usize,
+        last: usize,
+        version: u64,
+        facts: &Facts,
+    ) {
+        if facts.enableable || facts.track_rows {
+            return self.write_with_records(first..last + 1, version, facts);
+        }
+        let mut chunk = first;
+        loop {
+            // SAFETY: As the caller vouches.
+            unsafe { self.versions.get_unchecked(chunk) }.store(version, Relaxed);
+            if chunk == last {
+                return self.renew(version, false);
+            }
+            chunk += 1;
+        }
+    }
+
+    /// As `write_chunks`, for any type.
+    fn write_with_records(&self, chunks: Range<usize>, version: u64, facts: &Facts) {
         if facts.enableable {
             chunks.clone().for_each(|chunk| self.raise(chunk, version));
         } else {
@@ -133,7 +159,7 @@ impl Stamps {
         if self.version(chunk) < version
             || facts.track_rows && self.marks[chunk].floor.load(Relaxed) < version
         {
-            self.write_chunks(chunk..chunk + 1, version, facts);
+            self.write_with_records(chunk..chunk + 1, version, facts);
         }
     }
 
