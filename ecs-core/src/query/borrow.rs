@@ -71,7 +71,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// access for `'w`, and `D` must not conflict with itself.
     #[inline(always)]
     pub(crate) unsafe fn new(scope: Scope<'w>, plan: &'w Plan, filters: &'w mut Filters) -> Self {
-        let finder = Finder::new(scope.storage, plan, filters);
+        let finder = Finder::new(scope.storage, plan);
         Self { scope, plan, filters, finder, marker: PhantomData }
     }
 
@@ -89,13 +89,6 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     fn find(&self, entity: Entity) -> Option<(Cursor<'_>, usize)> {
         // SAFETY: The finder was made with this storage and plan.
         unsafe { self.finder.find(self.view(), entity, Touch::Row) }
-    }
-
-    #[inline(always)]
-    fn change_filters(&mut self, change: impl FnOnce(&mut Filters)) -> &mut Self {
-        self.finder = self.finder.testing();
-        change(self.filters);
-        self
     }
 
     pub(super) fn workers(&self) -> Workers<'w> {
@@ -262,7 +255,8 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     where
         Shared: Kind<T>,
     {
-        self.change_filters(|filters| filters.set_shared(value))
+        self.filters.set_shared(value);
+        self
     }
 
     /// Keeps only the chunks in which `T` changed, or for which another change or order filter
@@ -274,22 +268,21 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     #[track_caller]
     pub fn set_change_filter<T: Component>(&mut self) -> &mut Self {
         self.plan.check_watched(ComponentType::of::<T>());
-        self.change_filters(|filters| filters.add_changed(TypeId::of::<T>()))
+        self.filters.add_changed(TypeId::of::<T>());
+        self
     }
 
     /// Keeps only the chunks that an entity entered or left, or for which a change filter that was
     /// set at run time holds.
     pub fn set_order_filter(&mut self) -> &mut Self {
-        self.change_filters(Filters::add_order)
+        self.filters.add_order();
+        self
     }
 
     /// Takes back all filters that were set at run time.
     #[inline(always)]
     pub fn reset_filters(&mut self) -> &mut Self {
-        if self.filters.is_active() {
-            self.filters.reset();
-            self.finder = Finder::new(self.scope.storage, self.plan, self.filters);
-        }
+        self.filters.reset();
         self
     }
 

@@ -1,7 +1,7 @@
 //! Finds the row of an entity in a view.
 
 use super::plan::Route;
-use super::{Cursor, Filters, Plan, Touch, View};
+use super::{Cursor, Plan, Touch, View};
 use crate::entity::{Entity, SlotList};
 use crate::storage::Storage;
 
@@ -10,20 +10,13 @@ use crate::storage::Storage;
 #[derive(Clone, Copy)]
 pub(super) struct Finder<'w> {
     slots: SlotList<'w>,
-    /// Empty while run-time filters make every row need a test.
     routes: &'w [Route],
 }
 
 impl<'w> Finder<'w> {
     #[inline(always)]
-    pub(super) fn new(storage: &'w Storage, plan: &'w Plan, filters: &Filters) -> Self {
-        let routes = if filters.is_active() { &[] } else { &plan.routes[..] };
-        Self { slots: storage.slots().list(), routes }
-    }
-
-    /// The finder for after a run-time filter has been set.
-    pub(super) fn testing(self) -> Self {
-        Self { routes: &[], ..self }
+    pub(super) fn new(storage: &'w Storage, plan: &'w Plan) -> Self {
+        Self { slots: storage.slots().list(), routes: &plan.routes }
     }
 
     /// The row of an entity that matches, and a cursor to fetch it with.
@@ -39,12 +32,14 @@ impl<'w> Finder<'w> {
         touch: fn(usize) -> Touch,
     ) -> Option<(Cursor<'v>, usize)> {
         let at = self.slots.peek(entity)?;
-        let route = self.routes.get(at.table as usize);
-        let sources = match route.and_then(|route| route.direct()) {
-            Some(sources) => sources,
-            None if route.is_some_and(|route| route.sources().is_none()) => return None,
-            // A copy, so that no address of the caller's escapes.
-            None => { view }.test_row(at)?,
+        let route = self.routes.get(at.table as usize)?;
+        let sources = match route.direct() {
+            Some(sources) if !view.filters.is_active() => sources,
+            _ => {
+                let sources = route.sources()?;
+                // A copy, so that no address of the caller's escapes.
+                { view }.passes(at).then_some(sources)?
+            }
         };
         // SAFETY: The plan is refreshed, so a table that it has sources for exists.
         let table = unsafe { view.storage.tables().all().get_unchecked(at.table as usize) };

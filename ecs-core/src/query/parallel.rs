@@ -127,7 +127,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
             1
         });
         taken.resize_with(view.storage.slots().index_bound(), AtomicU8::default);
-        let finder = Finder::new(view.storage, view.plan, view.filters);
+        let finder = Finder::new(view.storage, view.plan);
         Distinct { view, finder, round, taken, marker: PhantomData }
     }
 }

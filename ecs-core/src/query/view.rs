@@ -101,17 +101,15 @@ impl<'w> View<'w> {
         })
     }
 
-    /// The sources of a row that matches.
+    /// Whether a row of a matching table passes the tests and the filters.
     #[cold]
-    pub(super) fn test_row(&self, at: Location) -> Option<*const Source> {
-        let sources = self.plan.routes.get(at.table as usize)?.sources()?;
+    pub(super) fn passes(&self, at: Location) -> bool {
         let (table, row) = (self.storage.table(at.table), at.row as usize);
         let chunk = row >> table.shift;
-        let passes = self.filters.pass_table(table)
-            && self.filters.chunks(table, &|stamps| (stamps.version(chunk) > self.since).into())
-                != 0
-            && self.rows_in(table, chunk) >> (row % (1 << table.shift)) & 1 != 0;
-        passes.then_some(sources)
+        let changed = |stamps: &Stamps| (stamps.version(chunk) > self.since).into();
+        self.filters.pass_table(table)
+            && self.filters.chunks(table, &changed) != 0
+            && self.rows_in(table, chunk) >> (row % (1 << table.shift)) & 1 != 0
     }
 
     #[inline(always)]

@@ -17,4 +17,5 @@ mod parents;
 mod propagation;
 mod random_edits;
 mod scene;
+mod sweeps;
 mod traversal;

@@ -8,6 +8,7 @@ mod dependencies;
 mod determinism;
 mod events;
 mod explain;
+mod fast_paths;
 mod jobs;
 mod lifecycle;
 mod ordering;
