@@ -34,6 +34,10 @@ pub enum ErrorKind {
     InvalidIsa,
     /// A schedule was given another world than the one it is bound to.
     WrongWorld,
+    /// A snapshot is empty or of another schedule, or cannot be taken or restored just now.
+    InvalidSnapshot,
+    /// A text is not what a [`Digest`](crate::Digest) prints.
+    InvalidDigest,
     /// [`World::run_system`](crate::World::run_system) found that the system should not run.
     SystemSkipped,
     /// A system or a closure returned an error, which is the [`source`](std::error::Error::source).

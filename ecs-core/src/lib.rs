@@ -70,6 +70,7 @@ mod system;
 #[cfg(feature = "serde")]
 mod save;
 mod save_gate;
+mod snapshot;
 
 pub use commands::{CommandBuffer, CommandList, DeferredSelection, PlaybackPoint};
 pub use component::{
@@ -93,6 +94,7 @@ pub use query::{
 };
 #[cfg(feature = "serde")]
 pub use save::{Loaded, Loader, OldValue, Save};
+pub use snapshot::{Difference, Digest, Snapshot};
 pub use system::{
     BeginFixedStep, BeginInitialization, BeginPresentation, BeginSimulation, BeginVariableRate,
     EndFixedStep, EndInitialization, EndSimulation, EndVariableRate, FixedStep, Group,
@@ -111,8 +113,8 @@ pub mod prelude {
         FixedStep, Has, IgnoreEnabled, IncludeDisabled, IncludePrefabs, Initialization, JobHandle,
         JobIndex, Jobs, LateSimulation, LinkedEntityGroup, Local, Lookup, MapEntities, OneOf, Or,
         OrderChanged, Prefab, Present, Presentation, Query, QueryBuilder, QueryMask, ReadOnly,
-        Schedule, Scratch, Simulation, Single, SystemState, Time, Transform, VariableRate, With,
-        WithAspect, WithDisabled, Without, Workers, World, WriteGroups,
+        Schedule, Scratch, Simulation, Single, Snapshot, SystemState, Time, Transform,
+        VariableRate, With, WithAspect, WithDisabled, Without, Workers, World, WriteGroups,
     };
     pub use ecs_macros::{aspect, job, playback_point, system, system_group, write_group};
 }
@@ -125,7 +127,9 @@ pub mod __private {
     pub use crate::access::{
         Need, Owner, Parameter, Signature, Term, blocks_parallel, check_param,
     };
-    pub use crate::component::{Facts, Fallback, Parts, Probe, Spec, Visitor, type_key};
+    pub use crate::component::{
+        Blank, Facts, Fallback, Parts, Probe, Spec, Visitor, type_key, ways,
+    };
     pub use crate::job::{Batch, Bool, ChunkParam, OnceParam, RowParam};
     pub use crate::name::Label;
     pub use crate::query::Cursor;

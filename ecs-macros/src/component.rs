@@ -9,6 +9,7 @@ use syn::{Data, DeriveInput, Expr, Meta, Token, Type, parse_quote};
 
 use crate::args::{Args, Errors, exclusive};
 use crate::entity_fields::{Mapping, mapping};
+use crate::feed::feed;
 use crate::save::SaveOptions;
 use crate::tokens::static_generics;
 
@@ -21,6 +22,7 @@ struct Options {
     cleanup: bool,
     track_rows: Option<Ident>,
     clone: bool,
+    no_snapshot: Option<Ident>,
     write_groups: Vec<Type>,
     save: SaveOptions,
 }
@@ -51,6 +53,7 @@ impl Options {
             cleanup: args.flag("cleanup", errors).is_some(),
             track_rows: args.flag("track_rows", errors),
             clone: args.flag("clone", errors).is_some(),
+            no_snapshot: args.flag("no_snapshot", errors),
             write_groups: args
                 .all("write_group")
                 .iter()
@@ -78,7 +81,8 @@ impl Options {
     fn check(&mut self, input: &DeriveInput, errors: &mut Errors) {
         self.save.check(input, self.is("managed"), errors);
         if let Some(kind) = self.kind.clone().filter(|_| self.is("shared") || self.is("chunk")) {
-            for flag in [self.enableable.take(), self.track_rows.take()].into_iter().flatten() {
+            let flags = [self.enableable.take(), self.track_rows.take(), self.no_snapshot.take()];
+            for flag in flags.into_iter().flatten() {
                 errors.at(&flag, format!("a `{kind}` component has no value per entity, so it cannot be `{flag}`; remove one of the two"));
             }
         }
@@ -146,6 +150,9 @@ pub(crate) fn expand(input: &DeriveInput, errors: &mut Errors) -> syn::Result<To
         if !options.is("managed") {
             bounds.push(parse_quote!(Self: ::core::marker::Send + ::core::marker::Sync + #needs));
         }
+        if options.no_snapshot.is_some() && !options.is("buffer") {
+            bounds.push(parse_quote!(Self: ::core::default::Default));
+        }
         if options.clone {
             bounds.push(parse_quote!(Self: ::core::clone::Clone));
         }
@@ -205,6 +212,15 @@ fn spec(
         }
         _ => quote!(#probe::CLONE),
     };
+    let (no_snapshot, none) = (options.no_snapshot.is_some(), quote!(::core::option::Option::None));
+    let blank = match &options.no_snapshot {
+        Some(keyword) if !options.is("buffer") => {
+            let this = Ident::new("Self", keyword.span());
+            quote!(#some(<#this as #krate::__private::Blank>::blank))
+        }
+        _ => none.clone(),
+    };
+    let feed = feed(input, krate).map_or(none, |feed| quote!(#some(#feed)));
     quote! {{
         use #krate::__private::Fallback as _;
         #krate::__private::Spec {
@@ -216,10 +232,14 @@ fn spec(
                 cleanup: #cleanup,
                 track_rows: #track_rows,
                 no_save: #no_save,
+                no_snapshot: #no_snapshot,
                 write_groups: &[#(#krate::ComponentType::of::<#write_groups>),*],
             },
             clone: #clone,
+            copy: #probe::COPY,
+            blank: #blank,
             debug: #probe::DEBUG,
+            feed: #feed,
             map_entities: if #probe::MAP.is_some() {
                 #probe::MAP
             } else if #holds_entities {

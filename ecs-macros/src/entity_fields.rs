@@ -37,7 +37,7 @@ fn treatment(field: &Field, errors: &mut Errors) -> Treatment {
     }
 }
 
-fn is_packed(input: &DeriveInput) -> bool {
+pub(crate) fn is_packed(input: &DeriveInput) -> bool {
     input
         .attrs
         .iter()

@@ -113,7 +113,15 @@ impl Function {
     /// The `Parameter` constants, with each need taken from `param_trait`.
     pub(crate) fn parameters(&self, krate: &TokenStream, param_trait: &TokenStream) -> TokenStream {
         let (names, types) = (self.params.iter().map(|param| &param.name), self.types());
-        quote!(&[#(#krate::__private::Parameter { name: #names, need: <#types as #param_trait>::NEED }),*])
+        let private = quote!(#krate::__private);
+        quote! {{
+            use #private::Fallback as _;
+            &[#(#private::Parameter {
+                name: #names,
+                need: <#types as #param_trait>::NEED,
+                keeper: #private::Probe::<#types>::KEEPER,
+            }),*]
+        }}
     }
 
     /// Calls `path` with `this` and the variables, and gives a `Result<(), Error>`.

@@ -13,6 +13,7 @@ mod aspect;
 mod bundle;
 mod component;
 mod entity_fields;
+mod feed;
 mod function;
 mod gate;
 mod group;
@@ -51,6 +52,7 @@ fn expand(
 /// | `managed` | need not be `Send` or `Sync`; only for the thread that made the value |
 /// | `track_rows` | `Chunk::touched` tells single rows apart |
 /// | `clone` | for a generic type: it is `Clone` |
+/// | `no_snapshot` | `Default`; its values are left out of snapshots and checksums |
 /// | `save = "stable.name"` | `Serialize + Deserialize`; goes into saves under this name. Needs the feature `serde` |
 /// | `version = N` | with `save`: raise it from 1 when old values no longer fit the type |
 /// | `migrate = f` | with `version`: `fn(OldValue) -> Result<Self, E>` converts a value of an older version |

@@ -40,6 +40,8 @@ struct System {
     name: String,
     self_ty: TokenStream,
     generics: Generics,
+    /// False for the struct that stands for a function.
+    has_fields: bool,
 }
 
 pub(crate) fn expand(
@@ -80,6 +82,7 @@ pub(crate) fn expand(
                 name: function.sig.ident.unraw().to_string(),
                 self_ty,
                 generics,
+                has_fields: false,
             };
             Ok(system.of_function(function, &ident, mode.zip(options), errors))
         }
@@ -100,6 +103,7 @@ pub(crate) fn expand(
                 name,
                 self_ty: quote!(#self_ty),
                 generics: static_generics(&block.generics),
+                has_fields: true,
             };
             Ok(system.of_block(block, errors))
         }
@@ -238,7 +242,7 @@ impl System {
             quote!(<#krate::Jobs<'_, Self> as #krate::SystemParam>),
             if parallel { quote!(parallel) } else { quote!(single) },
         );
-        let parameters = quote!(&[#krate::__private::Parameter { name: #name, need: #jobs::NEED }]);
+        let parameters = quote!(&[#krate::__private::Parameter { name: #name, need: #jobs::NEED, keeper: ::core::option::Option::None }]);
         let body = quote! {
             unsafe { #jobs::get(__args) }.#schedule(::core::default::Default::default());
             ::core::result::Result::Ok(())
@@ -271,12 +275,21 @@ impl System {
             }
         });
         let spec = self.placement.spec(krate, name, role, &quote!([#(#signatures),*]));
+        let clone = self.has_fields.then(|| {
+            quote! {
+                const CLONE: ::core::option::Option<fn(&Self) -> Self> = {
+                    use #private::Fallback as _;
+                    #private::Probe::<Self>::CLONE
+                };
+            }
+        });
         let variants = stages.iter().map(|(stage, ..)| format_ident!("{}", STAGES[*stage].0));
         let bodies = stages.iter().map(|(.., body)| body);
         let (impl_generics, _, where_clause) = self.generics.split_for_impl();
         quote! {
             unsafe impl #impl_generics #krate::System for #self_ty #where_clause {
                 #spec
+                #clone
 
                 #[inline]
                 unsafe fn call(

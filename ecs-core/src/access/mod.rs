@@ -85,7 +85,12 @@ pub struct Parameter {
     pub name: &'static str,
     /// What its type asks for.
     pub need: Need,
+    /// Present if it keeps a value from run to run, and that value is `Clone`.
+    pub keeper: Option<Keeper>,
 }
+
+/// Clones what a `Local` or an output array holds.
+pub type Keeper = fn(&(dyn Any + Send)) -> Box<dyn Any + Send>;
 
 /// Whose signature it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,5 +1,6 @@
 //! The types that commands are stored as, and what each does at playback.
 
+use super::cargo::{Cargo, Obstacle};
 use super::list::Command;
 use super::playback::Playback;
 use crate::component::{Bundle, Sendable};
@@ -9,6 +10,12 @@ use crate::name::ShortName;
 use crate::storage::Ids;
 
 pub(super) struct Spawn<B>(pub(super) Sendable<B>);
+
+impl<B: Bundle> Cargo for Spawn<B> {
+    fn duplicate(&mut self) -> Result<Self, Obstacle> {
+        self.0.duplicate().map(Self)
+    }
+}
 
 impl<B: Bundle> Command for Spawn<B> {
     fn play(commands: impl ExactSizeIterator<Item = Self>, playback: &mut Playback<'_>) {
@@ -26,6 +33,12 @@ impl<B: Bundle> Command for Spawn<B> {
 
 pub(super) struct Instantiate(pub(super) Entity);
 
+impl Cargo for Instantiate {
+    fn duplicate(&mut self) -> Result<Self, Obstacle> {
+        self.0.duplicate().map(Self)
+    }
+}
+
 impl Command for Instantiate {
     fn play(commands: impl ExactSizeIterator<Item = Self>, playback: &mut Playback<'_>) {
         for Self(prefab) in commands {
@@ -38,6 +51,12 @@ impl Command for Instantiate {
 
 pub(super) struct Despawn(pub(super) Entity);
 
+impl Cargo for Despawn {
+    fn duplicate(&mut self) -> Result<Self, Obstacle> {
+        self.0.duplicate().map(Self)
+    }
+}
+
 impl Command for Despawn {
     fn play(commands: impl ExactSizeIterator<Item = Self>, playback: &mut Playback<'_>) {
         for Self(entity) in commands {
@@ -48,13 +67,23 @@ impl Command for Despawn {
     }
 }
 
-/// Any other command. Each closure has a type of its own, and so a shelf of its own.
-pub(super) struct Call<F>(pub(super) F);
+/// Any other command: values, and what to do with them. Each closure has a type of its own, and so
+/// a shelf of its own.
+pub(super) struct Call<C, F>(pub(super) C, pub(super) F);
 
-impl<F: FnOnce(&mut Playback<'_>) -> Result<(), Error> + Send + 'static> Command for Call<F> {
+impl<C: Cargo, F: Copy + Send + 'static> Cargo for Call<C, F> {
+    fn duplicate(&mut self) -> Result<Self, Obstacle> {
+        Ok(Self(self.0.duplicate()?, self.1))
+    }
+}
+
+impl<C: Cargo, F> Command for Call<C, F>
+where
+    F: FnOnce(&mut Playback<'_>, C) -> Result<(), Error> + Copy + Send + 'static,
+{
     fn play(commands: impl ExactSizeIterator<Item = Self>, playback: &mut Playback<'_>) {
-        for Self(call) in commands {
-            let result = call(playback);
+        for Self(cargo, call) in commands {
+            let result = call(playback, cargo);
             playback.report(result);
             if playback.lost_world() {
                 return;

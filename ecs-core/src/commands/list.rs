@@ -10,13 +10,14 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crossbeam_utils::CachePadded;
 
+use super::cargo::{Cargo, Obstacle};
 use super::playback::Playback;
 use crate::entity::Entity;
 
 /// The sort key of commands that were given none. They play last.
 const UNKEYED: usize = usize::MAX;
 
-pub(super) trait Command: Send + Sized + 'static {
+pub(super) trait Command: Cargo {
     /// Applies neighbouring commands, with the same result as one at a time.
     fn play(commands: impl ExactSizeIterator<Item = Self>, playback: &mut Playback<'_>);
 }
@@ -24,6 +25,7 @@ pub(super) trait Command: Send + Sized + 'static {
 trait Shelf: Any + Send {
     fn play(&mut self, range: Range<usize>, playback: &mut Playback<'_>);
     fn clear(&mut self);
+    fn duplicate(&mut self) -> Result<Box<dyn Shelf>, Obstacle>;
 }
 
 /// Padded, since each thread writes the length of its own.
@@ -39,6 +41,15 @@ impl<C: Command> Shelf for ShelfOf<C> {
 
     fn clear(&mut self) {
         Vec::clear(self);
+    }
+
+    fn duplicate(&mut self) -> Result<Box<dyn Shelf>, Obstacle> {
+        let mut copy = Box::<Self>::default();
+        for command in self.iter_mut() {
+            let Some(command) = command else { unreachable!("the list has not begun to play") };
+            copy.push(Some(command.duplicate()?));
+        }
+        Ok(copy)
     }
 }
 
@@ -159,6 +170,21 @@ impl CommandList {
 
     pub(super) fn play(&mut self, run: &Run, playback: &mut Playback<'_>) {
         self.shelves[run.shelf].1.play(run.range.clone(), playback);
+    }
+
+    /// A copy of a list that has not begun to play.
+    pub(super) fn duplicate(&mut self) -> Result<Self, Obstacle> {
+        let Self { shelves, runs, key, lane, lanes, placeholders, in_job } = self;
+        let shelves = shelves.iter_mut().map(|(id, shelf)| Ok((*id, shelf.duplicate()?)));
+        Ok(Self {
+            shelves: shelves.collect::<Result<_, _>>()?,
+            runs: runs.clone(),
+            key: *key,
+            lane: *lane,
+            lanes: lanes.clone(),
+            placeholders: *placeholders,
+            in_job: *in_job,
+        })
     }
 
     /// Drops the commands and keeps the memory.

@@ -4,14 +4,18 @@
 //! lists of one system run or job form a `Recording`, and recordings wait in a `Queue`: that of a
 //! playback point, or that of a [`CommandBuffer`].
 
+mod backlog;
 mod buffer;
+mod cargo;
 mod kinds;
 mod list;
+mod narrow;
 mod playback;
 mod point;
 mod queue;
 mod record;
 
+pub(crate) use backlog::Backlog;
 pub use buffer::CommandBuffer;
 pub use list::CommandList;
 pub use point::PlaybackPoint;

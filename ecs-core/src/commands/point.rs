@@ -21,9 +21,9 @@ pub trait PlaybackPoint: 'static {}
 #[derive(Default)]
 pub(crate) struct Point {
     /// Spares an idle point the lock.
-    waiting: AtomicBool,
+    pub(super) waiting: AtomicBool,
     /// The queue, and the sequence number of each recording in it.
-    queue: Mutex<(Queue, Vec<u64>)>,
+    pub(super) queue: Mutex<(Queue, Vec<u64>)>,
 }
 
 impl Point {

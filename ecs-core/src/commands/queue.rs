@@ -76,8 +76,8 @@ impl Drop for Pending {
 pub(super) struct Queue {
     pub(super) pending: Vec<Pending>,
     /// Kept for their memory.
-    placeholders: Placeholders,
-    order: Vec<(usize, Run)>,
+    pub(super) placeholders: Placeholders,
+    pub(super) order: Vec<(usize, Run)>,
 }
 
 impl Queue {

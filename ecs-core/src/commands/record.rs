@@ -4,7 +4,9 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::CommandList;
+use super::cargo::{Cargo, Element, Opaque};
 use super::kinds::{Call, Despawn, Instantiate, Spawn};
+use super::narrow::{ByQuery, ByValue, Narrow};
 use super::playback::Playback;
 use crate::component::kind::{Kind, Shared};
 use crate::component::{
@@ -13,7 +15,7 @@ use crate::component::{
 use crate::entity::Entity;
 use crate::error::{Error, Outcome};
 use crate::name::ShortName;
-use crate::query::{DynamicQuery, QueryFilter, Selection};
+use crate::query::{DynamicQuery, QueryFilter};
 use crate::world::World;
 
 #[inline]
@@ -41,20 +43,25 @@ impl CommandList {
     }
 
     #[inline]
-    fn call(&mut self, call: impl FnOnce(&mut Playback<'_>) -> Result<(), Error> + Send + 'static) {
-        self.push(Call(call));
+    fn call<C: Cargo>(
+        &mut self,
+        cargo: C,
+        call: impl FnOnce(&mut Playback<'_>, C) -> Result<(), Error> + Copy + Send + 'static,
+    ) {
+        self.push(Call(cargo, call));
     }
 
     /// Records a call that is given its target, with a placeholder resolved.
     #[inline]
     #[track_caller]
-    fn call_on(
+    fn call_on<C: Cargo>(
         &mut self,
         entity: Entity,
-        call: impl FnOnce(&mut Playback<'_>, Entity) -> Result<(), Error> + Send + 'static,
+        cargo: C,
+        call: impl FnOnce(&mut Playback<'_>, Entity, C) -> Result<(), Error> + Copy + Send + 'static,
     ) {
         check_target(entity);
-        self.call(move |playback| call(playback, playback.target(entity)));
+        self.call(cargo, move |playback, cargo| call(playback, playback.target(entity), cargo));
     }
 
     /// Spawns an entity, and returns a placeholder for it.
@@ -89,7 +96,7 @@ impl CommandList {
     #[track_caller]
     pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) {
         let bundle = self.carry(bundle);
-        self.call_on(entity, |playback, entity| {
+        self.call_on(entity, bundle, |playback, entity, bundle| {
             playback.world.insert(entity, playback.unpack(bundle))
         });
     }
@@ -99,7 +106,9 @@ impl CommandList {
     #[track_caller]
     pub fn set<T: Component>(&mut self, entity: Entity, value: T) {
         let value = self.carry(value);
-        self.call_on(entity, |playback, entity| playback.world.set(entity, playback.unpack(value)));
+        self.call_on(entity, value, |playback, entity, value| {
+            playback.world.set(entity, playback.unpack(value))
+        });
     }
 
     /// Removes the components of `B`, if the entity is still there.
@@ -107,17 +116,19 @@ impl CommandList {
     #[track_caller]
     pub fn remove<B: Bundle>(&mut self, entity: Entity) {
         check_target(entity);
-        self.call(move |playback| match playback.target_unless_gone(entity, "remove from") {
-            Some(entity) => playback.world.remove::<B>(entity),
-            None => Ok(()),
+        self.call(entity, |playback, entity| {
+            match playback.target_unless_gone(entity, "remove from") {
+                Some(entity) => playback.world.remove::<B>(entity),
+                None => Ok(()),
+            }
         });
     }
 
     /// Adds an element to the end of a buffer. It is a fault if the entity then lacks the buffer.
     #[inline]
     #[track_caller]
-    pub fn append<T: BufferElement>(&mut self, entity: Entity, mut element: T) {
-        self.call_on(entity, |playback, entity| {
+    pub fn append<T: BufferElement>(&mut self, entity: Entity, element: T) {
+        self.call_on(entity, Element(element), |playback, entity, Element(mut element)| {
             if let Some(map_entities) = T::SPEC.map_entities {
                 map_entities(&mut element, &mut |entity| {
                     playback.placeholders.resolve_or_null(entity)
@@ -141,7 +152,7 @@ impl CommandList {
     #[inline]
     #[track_caller]
     pub fn set_enabled<T: Component + Enableable>(&mut self, entity: Entity, enabled: bool) {
-        self.call_on(entity, move |playback, entity| {
+        self.call_on(entity, (), move |playback, entity, ()| {
             playback.world.set_enabled::<T>(entity, enabled)
         });
     }
@@ -150,7 +161,9 @@ impl CommandList {
     #[inline]
     #[track_caller]
     pub fn set_active(&mut self, entity: Entity, active: bool) {
-        self.call_on(entity, move |playback, entity| playback.world.set_active(entity, active));
+        self.call_on(entity, (), move |playback, entity, ()| {
+            playback.world.set_active(entity, active)
+        });
     }
 
     /// Inserts a clone of `bundle` into each member of the owner's group that passes the mask `F`.
@@ -161,7 +174,7 @@ impl CommandList {
         bundle: B,
     ) {
         let bundle = self.carry(bundle);
-        self.call_on(owner, |playback, owner| {
+        self.call_on(owner, bundle, |playback, owner, bundle| {
             playback.for_members::<F, B>(owner, bundle, World::insert)
         });
     }
@@ -174,7 +187,7 @@ impl CommandList {
         value: T,
     ) {
         let value = self.carry(value);
-        self.call_on(owner, |playback, owner| {
+        self.call_on(owner, value, |playback, owner, value| {
             playback.for_members::<F, T>(owner, value, World::set)
         });
     }
@@ -183,19 +196,18 @@ impl CommandList {
     pub fn select<F: QueryFilter + 'static>(
         &mut self,
     ) -> DeferredSelection<'_, F, impl Narrow<F> + use<F>> {
-        DeferredSelection {
-            list: self,
-            narrow: narrowing(|selection| selection),
-            marker: PhantomData,
-        }
+        DeferredSelection { list: self, narrow: (), marker: PhantomData }
     }
 
     /// Runs a closure with the whole world. It returns nothing, or a `Result`.
     ///
-    /// Placeholders that it captures are not resolved; [`run_on`](Self::run_on) resolves one.
+    /// Placeholders that it captures are not resolved; [`run_on`](Self::run_on) resolves one. No
+    /// snapshot can be taken while a closure waits for its playback.
     #[inline]
     pub fn run<R: Outcome>(&mut self, closure: impl FnOnce(&mut World) -> R + Send + 'static) {
-        self.call(|playback| closure(playback.world).into_result());
+        self.call(Opaque(closure), |playback, Opaque(closure)| {
+            closure(playback.world).into_result()
+        });
     }
 
     /// Runs a closure with the whole world and an entity, which may be a placeholder. The closure
@@ -207,21 +219,13 @@ impl CommandList {
         entity: Entity,
         closure: impl FnOnce(&mut World, Entity) -> R + Send + 'static,
     ) {
-        self.call_on(entity, |playback, entity| closure(playback.world, entity).into_result());
+        self.call_on(entity, Opaque(closure), |playback, entity, Opaque(closure)| {
+            closure(playback.world, entity).into_result()
+        });
     }
 }
 
-/// Applies the run-time conditions of a [`DeferredSelection`].
-pub trait Narrow<F>: for<'w> FnOnce(Selection<'w, F>) -> Selection<'w, F> + Send + 'static {}
-
-impl<F, N: for<'w> FnOnce(Selection<'w, F>) -> Selection<'w, F> + Send + 'static> Narrow<F> for N {}
-
-/// Tells the compiler that a closure returns the lifetime that it takes.
-fn narrowing<F, N: for<'w> FnOnce(Selection<'w, F>) -> Selection<'w, F>>(narrow: N) -> N {
-    narrow
-}
-
-/// A [`Selection`] that is made at playback. See [`CommandList::select`].
+/// A [`Selection`](crate::Selection) that is made at playback. See [`CommandList::select`].
 #[must_use = "a selection records nothing until one of its methods is called"]
 pub struct DeferredSelection<'a, F, N> {
     list: &'a mut CommandList,
@@ -239,11 +243,7 @@ impl<'a, F: QueryFilter + 'static, N: Narrow<F>> DeferredSelection<'a, F, N> {
         Shared: Kind<T>,
     {
         let Self { list, narrow, marker } = self;
-        DeferredSelection {
-            list,
-            narrow: narrowing(|selection| narrow(selection).with_shared(value)),
-            marker,
-        }
+        DeferredSelection { list, narrow: (narrow, ByValue(value)), marker }
     }
 
     /// Adds conditions that were built at run time.
@@ -252,40 +252,37 @@ impl<'a, F: QueryFilter + 'static, N: Narrow<F>> DeferredSelection<'a, F, N> {
         conditions: &DynamicQuery,
     ) -> DeferredSelection<'a, F, impl Narrow<F> + use<F, N>> {
         let (Self { list, narrow, marker }, conditions) = (self, conditions.clone());
-        DeferredSelection {
-            list,
-            narrow: narrowing(move |selection| narrow(selection).with_query(&conditions)),
-            marker,
-        }
+        DeferredSelection { list, narrow: (narrow, ByQuery(conditions)), marker }
     }
 
-    /// Records [`Selection::insert`].
+    /// Records [`Selection::insert`](crate::Selection::insert).
     #[track_caller]
     pub fn insert<B: Bundle + Clone>(self, bundle: B) {
         let (bundle, narrow) = (self.list.carry(bundle), self.narrow);
-        self.list.call(|playback| {
+        self.list.call((bundle, narrow), |playback, (bundle, narrow)| {
             let bundle = playback.unpack(bundle);
-            narrow(playback.world.select()).insert(bundle).map(drop)
+            narrow.narrow(playback.world.select::<F>()).insert(bundle).map(drop)
         });
     }
 
-    /// Records [`Selection::remove`].
+    /// Records [`Selection::remove`](crate::Selection::remove).
     pub fn remove<B: Bundle>(self) {
-        let narrow = self.narrow;
-        self.list.call(|playback| narrow(playback.world.select()).remove::<B>().map(drop));
+        self.list.call(self.narrow, |playback, narrow| {
+            narrow.narrow(playback.world.select::<F>()).remove::<B>().map(drop)
+        });
     }
 
-    /// Records [`Selection::despawn`].
+    /// Records [`Selection::despawn`](crate::Selection::despawn).
     pub fn despawn(self) {
-        let narrow = self.narrow;
-        self.list.call(|playback| narrow(playback.world.select()).despawn().map(drop));
+        self.list.call(self.narrow, |playback, narrow| {
+            narrow.narrow(playback.world.select::<F>()).despawn().map(drop)
+        });
     }
 
-    /// Records [`Selection::set_enabled`].
+    /// Records [`Selection::set_enabled`](crate::Selection::set_enabled).
     pub fn set_enabled<T: Component + Enableable>(self, enabled: bool) {
-        let narrow = self.narrow;
-        self.list.call(move |playback| {
-            narrow(playback.world.select()).set_enabled::<T>(enabled).map(drop)
+        self.list.call(self.narrow, move |playback, narrow| {
+            narrow.narrow(playback.world.select::<F>()).set_enabled::<T>(enabled).map(drop)
         });
     }
 }

@@ -5,6 +5,7 @@ use std::ops::{Deref, DerefMut};
 
 use smallvec::SmallVec;
 
+use super::feed::feed_by;
 use super::kind::Plain;
 use super::{Component, Enableable, Facts, Spec};
 
@@ -111,6 +112,14 @@ impl<T: BufferElement> Component for Buffer<T> {
                 buffer.iter().map(clone).collect()
             }),
         },
+        copy: T::SPEC.copy.for_list(),
+        blank: if T::SPEC.facts.no_snapshot { Some(Self::new) } else { None },
+        feed: Some(|buffer, sink| {
+            sink.count(buffer.len());
+            for element in buffer {
+                feed_by(&T::SPEC, element, sink);
+            }
+        }),
         debug: match T::SPEC.debug {
             None => None,
             Some(_) => Some(|buffer, f| {

@@ -124,6 +124,14 @@ impl<B: Bundle> Sendable<B> {
         }
     }
 
+    /// A clone, or a type in the bundle that cannot be cloned.
+    pub(crate) fn try_clone(&mut self) -> Result<Self, &'static ComponentType> {
+        match super::duplicate::clone_bundle(self.0.get_mut()) {
+            Ok(bundle) => Ok(Self::new(bundle)),
+            Err(ty) => Err(ty),
+        }
+    }
+
     #[inline]
     pub(crate) fn into_inner(self) -> B {
         self.0.into_inner()

@@ -9,7 +9,7 @@ use std::fmt;
 use std::ptr;
 
 use super::kind::{Kind, Place};
-use super::{Component, Facts, Stored};
+use super::{Component, Copying, Facts, FeedFn, Sink, Stored};
 use crate::entity::Entity;
 use crate::name::Label;
 
@@ -27,6 +27,11 @@ pub struct ComponentType {
     pub(crate) managed: bool,
     pub(crate) drop: Option<unsafe fn(*mut u8, usize)>,
     pub(crate) clone: Option<unsafe fn(Strided, Strided, usize)>,
+    pub(crate) copying: Copying,
+    /// Present for a component that snapshots leave out.
+    pub(crate) blank: Option<unsafe fn(*mut u8)>,
+    /// Takes a value that nobody writes meanwhile. A managed component has none.
+    pub(crate) feed: Option<unsafe fn(*const u8, &mut Sink)>,
     pub(crate) default: Option<unsafe fn(*mut u8)>,
     pub(crate) debug: Option<unsafe fn(*const u8, &mut fmt::Formatter<'_>) -> fmt::Result>,
     pub(crate) map_entities: Option<unsafe fn(*mut u8, Mapper<'_>)>,
@@ -61,6 +66,21 @@ impl ComponentType {
             managed: T::Kind::MANAGED,
             drop: if std::mem::needs_drop::<Stored<T>>() { Some(drop_many::<T>) } else { None },
             clone: if spec.clone.is_some() { Some(clone_many::<T>) } else { None },
+            copying: match spec.copy.0 {
+                Copying::Bits if T::Kind::MANAGED => Copying::Stamped,
+                copying => copying,
+            },
+            blank: match (spec.blank, T::Kind::PLACE) {
+                (Some(_), Place::Row) => Some(write_blank::<T>),
+                _ => None,
+            },
+            feed: match spec.feed {
+                // SAFETY: `&T` and `*const u8` are passed alike, and the stored form is `T` itself.
+                Some(feed) if !T::Kind::MANAGED => Some(unsafe {
+                    std::mem::transmute::<FeedFn<T>, unsafe fn(*const u8, &mut Sink)>(feed)
+                }),
+                _ => None,
+            },
             default: if T::Kind::DEFAULT.is_some() { Some(write_default::<T>) } else { None },
             debug: if spec.debug.is_some() { Some(debug::<T>) } else { None },
             map_entities: if spec.map_entities.is_some() { Some(map_entities::<T>) } else { None },
@@ -152,6 +172,15 @@ unsafe fn clone_many<T: Component>(from: Strided, to: Strided, count: usize) {
 /// `place` must be a vacant place for a stored `T`.
 unsafe fn write_default<T: Component>(place: *mut u8) {
     let value = T::Kind::wrap(T::Kind::DEFAULT.expect(DESCRIBED)());
+    // SAFETY: As the caller vouches.
+    unsafe { place.cast::<Stored<T>>().write(value) }
+}
+
+/// # Safety
+///
+/// As for `write_default`.
+unsafe fn write_blank<T: Component>(place: *mut u8) {
+    let value = T::Kind::wrap(T::SPEC.blank.expect(DESCRIBED)());
     // SAFETY: As the caller vouches.
     unsafe { place.cast::<Stored<T>>().write(value) }
 }

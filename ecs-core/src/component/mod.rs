@@ -5,7 +5,11 @@ mod builtin;
 #[allow(unsafe_code)]
 mod bundle;
 #[allow(unsafe_code)]
+mod duplicate;
+#[allow(unsafe_code)]
 mod erased;
+mod feed;
+mod feed_text;
 #[allow(unsafe_code)]
 pub mod kind;
 mod probe;
@@ -21,8 +25,10 @@ pub use bundle::{Bundle, Parts, Visitor};
 pub(crate) use bundle::{Sendable, map_bundle};
 pub(crate) use erased::AnyValue;
 pub use erased::ComponentType;
+pub use feed::{FeedFn, Sink, ways};
 pub(crate) use kind::Place;
-pub use probe::{Fallback, Probe};
+pub(crate) use probe::Copying;
+pub use probe::{Blank, CopyProof, Fallback, Probe};
 
 use crate::entity::Entity;
 use kind::Kind;
@@ -62,6 +68,12 @@ pub struct Spec<T> {
     pub facts: Facts,
     /// `Clone::clone`.
     pub clone: Option<fn(&T) -> T>,
+    /// Whether it is `Copy`.
+    pub copy: CopyProof<T>,
+    /// What a restore gives an entity that has lost its `no_snapshot` component.
+    pub blank: Option<fn() -> T>,
+    /// Absent if the fields cannot be read one by one.
+    pub feed: Option<FeedFn<T>>,
     /// `Debug::fmt`.
     pub debug: Option<fn(&T, &mut fmt::Formatter<'_>) -> fmt::Result>,
     /// Present if a field can hold entities.
@@ -85,6 +97,8 @@ pub struct Facts {
     pub track_rows: bool,
     /// `#[component(no_save)]`.
     pub no_save: bool,
+    /// `#[component(no_snapshot)]`.
+    pub no_snapshot: bool,
     /// The types whose write groups this one is in.
     pub write_groups: &'static [fn() -> &'static ComponentType],
 }

@@ -7,9 +7,49 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::{Component, MapFn};
+use crate::access::Keeper;
 use crate::entity::MapEntities;
 
 type DebugFn<T> = fn(&T, &mut fmt::Formatter<'_>) -> fmt::Result;
+
+/// How a snapshot copies the values of a type.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Copying {
+    /// Bit for bit, in the chunks that were stamped.
+    Bits,
+    /// With `Clone`, in the chunks that were stamped.
+    Stamped,
+    /// With `Clone`, everywhere: it may hold an atomic or a lock, which changes without a stamp.
+    Always,
+}
+
+/// How `T` is copied. Only this crate makes one, so unsafe code can trust it.
+pub struct CopyProof<T>(pub(crate) Copying, PhantomData<fn(T) -> T>);
+
+impl<T> CopyProof<T> {
+    /// For a type that owns `T`s on the heap, and nothing else.
+    pub(super) const fn for_list<L>(&self) -> CopyProof<L> {
+        let is_copy = matches!(self.0, Copying::Bits);
+        CopyProof(if is_copy { Copying::Stamped } else { Copying::Always }, PhantomData)
+    }
+}
+
+/// `Default`, with a message for `no_snapshot` components.
+#[diagnostic::on_unimplemented(
+    message = "a `no_snapshot` component must be `Default`, and `{Self}` is not",
+    note = "an entity that a restore brings back gets the default; wrap a handle in an `Option`"
+)]
+pub trait Blank {
+    /// `Default::default`.
+    fn blank() -> Self;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Default> Blank for T {
+    fn blank() -> Self {
+        Self::default()
+    }
+}
 
 /// Answers questions about `T`.
 pub struct Probe<T>(PhantomData<T>);
@@ -17,6 +57,11 @@ pub struct Probe<T>(PhantomData<T>);
 impl<T: Clone> Probe<T> {
     /// `T::clone`.
     pub const CLONE: Option<fn(&T) -> T> = Some(T::clone);
+}
+
+impl<T: Copy> Probe<T> {
+    /// It is `Copy`.
+    pub const COPY: CopyProof<T> = CopyProof(Copying::Bits, PhantomData);
 }
 
 impl<T: Default> Probe<T> {
@@ -43,6 +88,10 @@ impl<T: Component> Probe<T> {
 pub trait Fallback<T> {
     /// Not `Clone`.
     const CLONE: Option<fn(&T) -> T> = None;
+    /// Not `Copy`.
+    const COPY: CopyProof<T> = CopyProof(Copying::Always, PhantomData);
+    /// Not a parameter that keeps a `Clone` value.
+    const KEEPER: Option<Keeper> = None;
     /// Not `Default`.
     const DEFAULT: Option<fn() -> T> = None;
     /// Not `Debug`.

@@ -12,6 +12,8 @@ mod instance;
 #[allow(unsafe_code)]
 mod jobs;
 #[allow(unsafe_code)]
+mod memory;
+#[allow(unsafe_code)]
 mod row_param;
 #[allow(unsafe_code)]
 mod slot;
@@ -23,6 +25,7 @@ pub use closure::Closure;
 pub use instance::Batch;
 pub use jobs::Jobs;
 pub(crate) use jobs::Launcher;
+pub(crate) use memory::WorldJobs;
 pub use row_param::{Fill, JobIndex, OnceParam, RowParam};
 pub(crate) use slot::{Caller, JobSlot};
 

@@ -95,6 +95,11 @@ impl JobSlot {
         self.template.points()
     }
 
+    /// The job's signature, and all that it keeps from frame to frame.
+    pub(crate) fn lasting(&mut self) -> (&'static Signature, &mut Bound, &mut (u64, u64)) {
+        (self.signature, &mut self.template, &mut self.scheduled_at)
+    }
+
     pub(crate) fn skip_events(&self) {
         self.template.skip_events();
     }

@@ -26,7 +26,7 @@ pub(crate) struct Desk {
 }
 
 pub(crate) struct Bound {
-    params: Vec<Parameter>,
+    pub(super) params: Vec<Parameter>,
     pub(crate) slots: Vec<Slot>,
     /// There is always one.
     pub(crate) desks: Vec<Desk>,
@@ -51,10 +51,7 @@ enum Parcel {
 
 impl Bound {
     pub(crate) fn new(params: &[Parameter], kernel: &Kernel) -> Self {
-        Self::with_slots(
-            params,
-            params.iter().map(|param| Slot::bind(param.need, kernel)).collect(),
-        )
+        Self::with_slots(params, params.iter().map(|param| Slot::bind(param, kernel)).collect())
     }
 
     pub(crate) fn duplicate(&self) -> Self {

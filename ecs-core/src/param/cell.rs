@@ -2,11 +2,20 @@
 
 use std::any::Any;
 use std::cell::UnsafeCell;
+use std::sync::OnceLock;
+
+use crate::access::Keeper;
+use crate::name::Label;
 
 pub(crate) type Contents = Option<Box<dyn Any + Send>>;
 
 #[derive(Default)]
-pub(crate) struct FencedCell(UnsafeCell<Contents>);
+pub(crate) struct FencedCell {
+    contents: UnsafeCell<Contents>,
+    /// What the parameters that name an array have found out about it.
+    pub(super) element: OnceLock<Label>,
+    pub(super) keeper: OnceLock<Keeper>,
+}
 
 // SAFETY: The contents are `Send`, and the callers of `read` and `write` keep threads apart.
 unsafe impl Sync for FencedCell {}
@@ -17,7 +26,7 @@ impl FencedCell {
     /// Nobody may write the cell while the result is in use.
     pub(crate) unsafe fn read<T: Sync + 'static>(&self) -> Option<&T> {
         // SAFETY: As the caller vouches.
-        unsafe { &*self.0.get() }.as_ref()?.downcast_ref()
+        unsafe { &*self.contents.get() }.as_ref()?.downcast_ref()
     }
 
     /// # Safety
@@ -27,7 +36,7 @@ impl FencedCell {
     #[inline]
     pub(crate) unsafe fn write(&self) -> &mut Contents {
         // SAFETY: As the caller vouches.
-        unsafe { &mut *self.0.get() }
+        unsafe { &mut *self.contents.get() }
     }
 }
 

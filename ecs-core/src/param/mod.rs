@@ -8,14 +8,16 @@ mod array;
 mod bound;
 mod cell;
 mod mail;
+mod memory;
 mod queries;
 mod slot;
 mod state;
 
 pub use array::{Array, ArrayMut};
 pub(crate) use bound::{Bound, Desk, Readiness, Sender};
-pub(crate) use cell::{Contents, or_default};
+pub(crate) use cell::{Contents, FencedCell, or_default};
 pub use mail::{Commands, Emit, EventIter, Events};
+pub(crate) use memory::{Held, Keeps, LeftOut, Memo, not_clone};
 pub use queries::Single;
 pub(crate) use slot::{Drawer, Redirect, Slot};
 pub use state::{Local, Scratch};

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use super::cell::{Contents, FencedCell};
-use crate::access::Need;
+use crate::access::{Need, Parameter};
 use crate::commands::{CommandBuffer, CommandList, Point, Recording, Recordings};
 use crate::events::{AnyEvents, Blank, Reader, Segment, Stream};
+use crate::name::Label;
 use crate::query::{Filters, Plan};
 use crate::world::Kernel;
 
@@ -47,14 +48,22 @@ pub(crate) enum Redirect<'a> {
 }
 
 impl Slot {
-    pub(super) fn bind(need: Need, kernel: &Kernel) -> Self {
-        match need {
+    pub(super) fn bind(param: &Parameter, kernel: &Kernel) -> Self {
+        let array = |label: Label| {
+            let cell = kernel.channel::<FencedCell>(label.id);
+            cell.element.get_or_init(|| label);
+            if let Some(keeper) = param.keeper {
+                cell.keeper.get_or_init(|| keeper);
+            }
+            cell
+        };
+        match param.need {
             Need::Query(term) | Need::QueryMask(term) => {
                 Self::Query(Box::new(Plan::new(vec![term])))
             }
             Need::Single(term) => Self::Single(Box::new(Plan::new(vec![term]))),
-            Need::Array(label) | Need::ArrayMut(label) => Self::Cell(kernel.channel(label.id)),
-            Need::Fill(label, refill) => Self::fill(kernel.channel(label.id), refill),
+            Need::Array(label) | Need::ArrayMut(label) => Self::Cell(array(label)),
+            Need::Fill(label, refill) => Self::fill(array(label), refill),
             Need::Commands(label) => Self::commands(kernel.channel(label.id)),
             Need::Emit(label) => Self::emit(Stream::of(kernel, label.id)),
             Need::Events(label) => Self::events(Reader::new(Stream::of(kernel, label.id))),

@@ -27,6 +27,7 @@ impl<D: QueryData, F: QueryFilter> Described for (D, F) {
         params: &[Parameter {
             name: "the query",
             need: Need::Query(Term::All(&[D::TERM, F::TERM])),
+            keeper: None,
         }],
         filter: Term::All(&[]),
         mutates_self: false,

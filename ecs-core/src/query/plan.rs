@@ -115,6 +115,8 @@ pub(crate) struct Plan {
     fitting: Vec<u64>,
     /// The storage's epoch and number of archetypes when the rest was built.
     built_at: (u64, usize),
+    /// The storage's numbering of archetypes that `fits` goes by.
+    numbering: u64,
     pub(super) matches: Vec<Match>,
     /// By table.
     pub(super) routes: Vec<Route>,
@@ -226,6 +228,10 @@ impl Plan {
 
     #[cold]
     fn rebuild(&mut self, storage: &Storage) {
+        if std::mem::replace(&mut self.numbering, storage.numbering()) != storage.numbering() {
+            self.fits.clear();
+            self.fitting.clear();
+        }
         self.fitting.resize(storage.archetypes().len().div_ceil(64), 0);
         for (index, archetype) in storage.archetypes().iter().enumerate().skip(self.fits.len()) {
             let fit = self.fit(archetype);

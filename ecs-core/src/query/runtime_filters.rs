@@ -54,6 +54,18 @@ impl Filters {
         }
     }
 
+    /// A copy of the filters in force, or the type of a shared value that is not `Clone`.
+    pub(crate) fn duplicate(&self) -> Result<Self, &'static ComponentType> {
+        let Self { active, shared, changed, order } = self;
+        let copy = |&SharedFilter { ty, ref value, in_force }: &SharedFilter| {
+            let value = ty.shared.as_ref().and_then(|hooks| (hooks.copy)(&**value, &mut |id| id));
+            Ok(SharedFilter { ty, value: value.ok_or(ty)?, in_force })
+        };
+        let shared: Result<_, &ComponentType> =
+            shared.iter().filter(|filter| filter.in_force).map(copy).collect();
+        Ok(Self { active: *active, shared: shared?, changed: changed.clone(), order: *order })
+    }
+
     pub(crate) fn add_changed(&mut self, id: TypeId) {
         self.active = true;
         if !self.changed.contains(&id) {

@@ -1,6 +1,6 @@
 //! Sets of component types, and the cached edges that lead from one set to another.
 //!
-//! Archetypes are numbered in order of creation and never go away.
+//! Archetypes are numbered in order of creation. Only the restore of a snapshot takes any away.
 
 use std::any::TypeId;
 use std::hash::BuildHasher;
@@ -97,13 +97,14 @@ pub(super) struct Edge {
 }
 
 pub(crate) struct Archetypes {
-    list: Vec<Archetype>,
-    by_types: FxHashMap<Box<[TypeId]>, u32>,
-    edges: Vec<Edge>,
-    edge_index: FxHashMap<(u32, Change), u32>,
+    pub(super) list: Vec<Archetype>,
+    pub(super) by_types: FxHashMap<Box<[TypeId]>, u32>,
+    pub(super) edges: Vec<Edge>,
+    pub(super) edge_index: FxHashMap<(u32, Change), u32>,
     /// Recent entries of `edge_index`. The place of one is known but for the archetype when the
     /// change is a constant, which spares most calls the hashing.
-    recent: Box<[Option<(u32, Change, u32)>; RECENT]>,
+    pub(super) recent: Box<[Option<(u32, Change, u32)>; RECENT]>,
+    pub(super) numbering: u64,
 }
 
 impl Archetypes {
@@ -114,6 +115,7 @@ impl Archetypes {
             edges: Vec::new(),
             edge_index: FxHashMap::default(),
             recent: Box::new([None; RECENT]),
+            numbering: 0,
         };
         archetypes.intern(Vec::new());
         archetypes

@@ -26,6 +26,13 @@ impl Bits {
         self.0.shrink_to_fit();
     }
 
+    /// Copies the bits of the first `rows` rows, if both columns have bits.
+    pub(super) fn copy_from(&mut self, source: &Self, rows: usize) {
+        for (word, theirs) in self.0.iter_mut().zip(&source.0).take(rows.div_ceil(64)) {
+            *word.get_mut() = theirs.load(Relaxed);
+        }
+    }
+
     #[inline(always)]
     pub(crate) fn words(&self) -> &[AtomicU64] {
         &self.0

@@ -17,12 +17,12 @@ pub(crate) struct Column {
     /// The bytes per row: zero for tags, shared and chunk components.
     pub(super) stride: usize,
     /// Whether it has enabled bits or row marks.
-    has_row_records: bool,
+    pub(super) has_row_records: bool,
     pub(super) block: Block,
     /// The table's value of a shared component.
     pub(super) shared: Option<SharedValue>,
     /// How many values of a chunk component `block` holds.
-    chunk_values: usize,
+    pub(super) chunk_values: usize,
     pub(crate) stamps: Stamps,
     pub(crate) bits: Bits,
 }

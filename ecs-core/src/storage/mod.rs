@@ -12,6 +12,7 @@ mod block;
 mod column;
 mod copy;
 mod despawn;
+mod mirror;
 mod one_row;
 mod panics;
 mod shared;
@@ -28,6 +29,7 @@ pub(crate) use archetype::Archetype;
 pub(crate) use bits::{low_bits, store_masked};
 pub(crate) use column::Column;
 pub(crate) use copy::Originals;
+pub(crate) use mirror::Image;
 pub(crate) use spawn::Ids;
 pub(crate) use stamps::Stamps;
 pub(crate) use table::Table;
@@ -114,6 +116,11 @@ impl Storage {
     #[inline(always)]
     pub(crate) fn archetypes(&self) -> &[Archetype] {
         self.archetypes.all()
+    }
+
+    /// Rises when a restore takes archetypes away, after which their numbers go to others.
+    pub(crate) fn numbering(&self) -> u64 {
+        self.archetypes.numbering
     }
 
     #[inline(always)]

@@ -44,6 +44,39 @@ impl Stamps {
         self.marks.shrink_to_fit();
     }
 
+    /// Makes a chunk that has lost its last row as good as new.
+    #[inline]
+    pub(super) fn reset(&mut self, chunk: usize) {
+        *self.versions[chunk].get_mut() = 0;
+        if let Some(marks) = self.marks.get_mut(chunk) {
+            *marks = Marks::default();
+        }
+    }
+
+    /// Copies the versions of the first `chunks` chunks, and their marks if both sides have any.
+    pub(super) fn copy_from(&mut self, source: &Self, chunks: usize) {
+        let Self { versions, marks, newest } = self;
+        let copy = |stamp: &AtomicU64| AtomicU64::new(stamp.load(Relaxed));
+        *newest = copy(&source.newest);
+        for (version, theirs) in versions[..chunks].iter_mut().zip(&source.versions) {
+            *version = copy(theirs);
+        }
+        for (marks, theirs) in marks.iter_mut().zip(&source.marks).take(chunks) {
+            *marks = Marks {
+                rows: theirs.rows.each_ref().map(copy),
+                floor: copy(&theirs.floor),
+                latest: copy(&theirs.latest),
+                seen: copy(&theirs.seen),
+            };
+        }
+    }
+
+    /// The versions of the first `chunks` chunks.
+    #[inline]
+    pub(super) fn versions(&self, chunks: usize) -> impl Iterator<Item = u64> {
+        self.versions[..chunks].iter().map(|version| version.load(Relaxed))
+    }
+
     #[inline(always)]
     pub(crate) fn version(&self, chunk: usize) -> u64 {
         self.versions[chunk].load(Relaxed)
@@ -70,12 +103,6 @@ impl Stamps {
     pub(super) fn set(&self, chunk: usize, version: u64) {
         self.versions[chunk].store(version, Relaxed);
         self.newest.store(version, Relaxed);
-    }
-
-    /// For a chunk that has lost its last row.
-    #[inline(always)]
-    pub(super) fn reset(&self, chunk: usize) {
-        self.versions[chunk].store(0, Relaxed);
     }
 
     /// Gives `chunk` the newer of its version and that of the chunk that rows came from.

@@ -21,16 +21,16 @@ use crate::component::{Component, Place, Stored, kind::Kind};
 use crate::entity::Entity;
 
 pub(crate) struct Table {
-    len: usize,
+    pub(super) len: usize,
     pub(crate) shift: u32,
     pub(crate) archetype: u32,
-    entities: Block,
+    pub(super) entities: Block,
     pub(crate) columns: Box<[Column]>,
     /// The type of each column, packed for a quick search.
-    ids: Box<[TypeId]>,
-    capacity: usize,
+    pub(super) ids: Box<[TypeId]>,
+    pub(super) capacity: usize,
     /// The capacity before the memory was last given up.
-    former_capacity: usize,
+    pub(super) former_capacity: usize,
     /// When a row last entered or left each chunk.
     pub(crate) order: Stamps,
     pub(crate) flags: Flags,

@@ -17,37 +17,37 @@ use crate::component::Place;
 type Key = (u32, SmallVec<[usize; 2]>);
 
 #[derive(Default)]
-struct Family {
+pub(super) struct Family {
     /// The one table of an archetype without shared components.
-    sole: Option<u32>,
+    pub(super) sole: Option<u32>,
     /// The tables that have rows. The last takes the place of one that empties.
-    occupied: Vec<u32>,
+    pub(super) occupied: Vec<u32>,
     /// The `changes` of tables that have gone away.
-    past_changes: u64,
+    pub(super) past_changes: u64,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Status {
+pub(super) struct Status {
     /// The place in `Family::occupied`, while the table has rows.
-    position: usize,
+    pub(super) position: usize,
     /// Whether the table is listed in `idle`.
-    listed: bool,
+    pub(super) listed: bool,
     /// Whether room was reserved that no row has used yet.
-    reserved: bool,
+    pub(super) reserved: bool,
 }
 
 #[derive(Default)]
 pub(crate) struct Tables {
     pub(super) list: Vec<Table>,
-    status: Vec<Status>,
-    unused: Vec<u32>,
-    families: Vec<Family>,
+    pub(super) status: Vec<Status>,
+    pub(super) unused: Vec<u32>,
+    pub(super) families: Vec<Family>,
     /// A bit per archetype that has rows.
-    occupied: Vec<u64>,
-    by_values: FxHashMap<Key, u32>,
+    pub(super) occupied: Vec<u64>,
+    pub(super) by_values: FxHashMap<Key, u32>,
     pub(super) shared: SharedIndex,
     /// Large tables that emptied, and give up their memory when another grows.
-    idle: Vec<u32>,
+    pub(super) idle: Vec<u32>,
     pub(super) spare: Spare,
     pub(super) panics: Panics,
     /// Rises whenever a column moves in memory, or a table gains its first row or loses its last.

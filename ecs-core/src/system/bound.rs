@@ -16,7 +16,7 @@ use crate::world::{Kernel, World};
 
 /// Parameters that are borrowed together: those of a function, or one branch of a `OneOf`.
 pub(super) struct Params {
-    common: Bound,
+    pub(super) common: Bound,
     fences: Vec<Fence>,
     /// What only systems have, in the order of the parameters.
     extras: Vec<Extra>,
@@ -77,7 +77,7 @@ impl Params {
         }
     }
 
-    fn jobs(&mut self) -> impl Iterator<Item = &mut JobSlot> {
+    pub(super) fn jobs(&mut self) -> impl Iterator<Item = &mut JobSlot> {
         self.extras.iter_mut().filter_map(|extra| {
             if let Extra::Jobs(slot) = extra { Some(&mut **slot) } else { None }
         })
@@ -134,6 +134,8 @@ pub(super) trait AnySystem: std::any::Any {
     /// As for `System::call`.
     unsafe fn call(&mut self, stage: Stage, args: &mut SystemArgs<'_>) -> Result<(), Error>;
     fn spec(&self) -> &'static super::SystemSpec;
+    /// `None` if the type is not `Clone`.
+    fn duplicate(&self) -> Option<Box<dyn AnySystem>>;
 }
 
 impl<S: super::System> AnySystem for S {
@@ -146,18 +148,22 @@ impl<S: super::System> AnySystem for S {
     fn spec(&self) -> &'static super::SystemSpec {
         S::SPEC
     }
+
+    fn duplicate(&self) -> Option<Box<dyn AnySystem>> {
+        Some(Box::new(S::CLONE?(self)))
+    }
 }
 
 /// A system, with the parameters of each of its functions.
 pub(super) struct BoundSystem {
     pub(super) system: Box<dyn AnySystem>,
-    functions: [Option<Box<Function>>; 5],
+    pub(super) functions: [Option<Box<Function>>; 5],
     pub(super) run: RunState,
     /// Whether it only schedules itself as a job.
-    is_job: bool,
+    pub(super) is_job: bool,
 }
 
-struct Function {
+pub(super) struct Function {
     params: Params,
     has_mail: bool,
     has_singles: bool,
@@ -256,7 +262,7 @@ impl BoundSystem {
         Ok(functions)
     }
 
-    fn each_params(&mut self, mut visit: impl FnMut(&mut Params)) {
+    pub(super) fn each_params(&mut self, mut visit: impl FnMut(&mut Params)) {
         self.functions.iter_mut().flatten().for_each(|function| function.params.each(&mut visit));
     }
 

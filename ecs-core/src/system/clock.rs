@@ -5,6 +5,7 @@ use crate::world::Time;
 
 const STEPS: std::ops::RangeInclusive<f32> = 0.0001..=10.0;
 
+#[derive(Clone, Copy)]
 pub(super) struct Clock {
     pace: Pace,
     /// The time of the last tick. `None` before the first, and after a pause.

@@ -10,6 +10,8 @@ mod clock;
 mod explain;
 mod frame;
 mod inspect;
+#[allow(unsafe_code)]
+mod memory;
 mod order;
 #[allow(unsafe_code)]
 mod params;
@@ -21,6 +23,7 @@ mod standard;
 pub use bootstrap::{Constructible, Registration};
 pub use bound::SystemArgs;
 pub use inspect::{MemberId, MemberInfo, MemberKind};
+pub(crate) use memory::ScheduleMemory;
 pub use params::{OneOf, SystemParam, SystemState};
 pub use schedule::{Schedule, Systems};
 pub use spec::{Band, Group, Pace, Requirement, Role, Stage, SystemSpec};
@@ -42,9 +45,11 @@ use crate::error::Error;
     note = "`#[system] fn turn_cubes` declares the unit struct `TurnCubesSystem`; name that, not the function"
 )]
 #[allow(unsafe_code)]
-pub unsafe trait System: 'static {
+pub unsafe trait System: Sized + 'static {
     #[doc(hidden)]
     const SPEC: &'static SystemSpec;
+    #[doc(hidden)]
+    const CLONE: Option<fn(&Self) -> Self> = None;
 
     /// # Safety
     ///

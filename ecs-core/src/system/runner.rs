@@ -48,11 +48,11 @@ pub(super) enum Skipped {
 
 pub(super) struct Runner {
     pub(super) bound: BoundSystem,
-    requirements: Requirements,
-    require_queries: bool,
-    has_callbacks: bool,
-    created: bool,
-    running: bool,
+    pub(super) requirements: Requirements,
+    pub(super) require_queries: bool,
+    pub(super) has_callbacks: bool,
+    pub(super) created: bool,
+    pub(super) running: bool,
 }
 
 impl Runner {

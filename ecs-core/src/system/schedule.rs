@@ -4,6 +4,7 @@ use std::any::{Any, TypeId};
 use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rustc_hash::FxHashMap;
 
@@ -17,7 +18,7 @@ use super::{Group, Role, System, SystemSpec, standard};
 use crate::error::{Error, ErrorKind, Faults};
 use crate::events::AllStreams;
 use crate::name::ShortName;
-use crate::world::{Time, World};
+use crate::world::{Moment, Time, World};
 
 /// Systems in their groups, which [`update`](Self::update) runs on a world.
 ///
@@ -45,19 +46,27 @@ use crate::world::{Time, World};
 /// ```
 pub struct Schedule {
     pub(super) nodes: Vec<Node>,
-    by_id: FxHashMap<TypeId, usize>,
+    pub(super) by_id: FxHashMap<TypeId, usize>,
     /// `None` after a change to the members.
-    layout: Option<Layout>,
+    pub(super) layout: Option<Layout>,
     /// Whether every member has been bound and created.
-    created: bool,
+    pub(super) created: bool,
     /// The world's id and its event streams.
-    bound_to: Option<(u64, Arc<AllStreams>)>,
-    max_delta: f32,
+    pub(super) bound_to: Option<(u64, Arc<AllStreams>)>,
+    pub(super) max_delta: f32,
     /// Mistakes in calls that return no `Result`, for the next update.
-    mistakes: Faults,
-    printed: Vec<String>,
+    pub(super) mistakes: Faults,
+    pub(super) printed: Vec<String>,
     /// `None` unless frames are timed.
     pub(super) times: Option<Times>,
+    /// Tells this schedule from all others.
+    pub(super) id: u64,
+    /// Rises when a member is added or removed.
+    pub(super) revision: u64,
+    /// The point in the world's history that the systems' versions refer to.
+    pub(super) seen: Moment,
+    /// The types that snapshots leave out.
+    pub(crate) left_out: Vec<TypeId>,
 }
 
 /// Several systems that are added together: a tuple of them, or a type of your own.
@@ -81,6 +90,7 @@ for_tuples!(tuple);
 impl Schedule {
     /// A schedule with the standard groups and playback points, and no systems.
     pub fn new() -> Self {
+        static SCHEDULES: AtomicU64 = AtomicU64::new(0);
         let mut schedule = Self {
             nodes: Vec::new(),
             by_id: FxHashMap::default(),
@@ -91,6 +101,10 @@ impl Schedule {
             mistakes: Faults::default(),
             printed: Vec::new(),
             times: None,
+            id: SCHEDULES.fetch_add(1, Relaxed),
+            revision: 0,
+            seen: Moment::default(),
+            left_out: Vec::new(),
         };
         standard::members().for_each(|spec| schedule.push(spec, None, true));
         schedule
@@ -147,7 +161,7 @@ impl Schedule {
         };
         self.by_id.insert(spec.label.id, self.nodes.len());
         self.nodes.push(Node { spec, body, enabled: true, implicit });
-        (self.layout, self.created) = (None, false);
+        (self.layout, self.created, self.revision) = (None, false, self.revision + 1);
     }
 
     fn node<S: System>(&self) -> Option<&Node> {
@@ -308,7 +322,7 @@ impl Schedule {
         let result = self.destroy_members(world, &[index]);
         self.nodes.remove(index);
         self.by_id = self.nodes.iter().map(|node| node.spec.label.id).zip(0..).collect();
-        (self.layout, self.created) = (None, false);
+        (self.layout, self.created, self.revision) = (None, false, self.revision + 1);
         result
     }
 
@@ -341,7 +355,7 @@ impl Schedule {
         })
     }
 
-    fn check_world(&self, world: &World) -> Result<(), Error> {
+    pub(super) fn check_world(&self, world: &World) -> Result<(), Error> {
         match self.bound_to {
             Some((id, _)) if id != world.kernel.id => {
                 let message =
@@ -354,7 +368,7 @@ impl Schedule {
 
     /// Sorts and binds the members, and returns them in the order of creation.
     #[cold]
-    fn bind(&mut self, world: &World) -> Result<Vec<usize>, Error> {
+    pub(super) fn bind(&mut self, world: &World) -> Result<Vec<usize>, Error> {
         let layout = self.lay_out()?;
         for warning in &layout.warnings {
             if !self.printed.contains(warning) {
@@ -393,6 +407,7 @@ impl Schedule {
         world: &mut World,
         run: impl FnOnce(&mut Frame<'_>),
     ) -> Result<(), Error> {
+        self.catch_up(&world.kernel);
         let (world_id, time, first) =
             (world.kernel.id, world.kernel.time, world.kernel.next_sequence());
         let members = self.layout.as_ref().map_or(&[][..], |layout| &layout.members);
@@ -413,6 +428,7 @@ impl Schedule {
             panic::resume_unwind(payload);
         }
         self.check_world(world)?;
+        self.catch_up(&world.kernel);
         self.bound_to.iter().for_each(|(_, streams)| streams.trim());
         world.kernel.faults.take(first)
     }
@@ -423,6 +439,7 @@ impl Schedule {
         if world.kernel.id == world_id {
             world.kernel.time = time;
             world.kernel.version += 1;
+            self.catch_up(&world.kernel);
         }
         // The panic may have come before some systems were created.
         self.created = false;

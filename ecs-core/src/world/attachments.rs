@@ -19,6 +19,21 @@ impl Attachments {
         entry.downcast_mut().expect("the key holds the type")
     }
 
+    /// Every `T`, with its key, in no particular order.
+    pub(crate) fn all<T: Any + Send>(&mut self) -> impl Iterator<Item = (TypeId, &mut T)> {
+        let entries = self.0.iter_mut().filter(|((_, ty), _)| *ty == TypeId::of::<T>());
+        entries.filter_map(|((key, _), entry)| Some((*key, entry.downcast_mut()?)))
+    }
+
+    /// Takes out each `T` whose key is not `wanted`.
+    pub(crate) fn extract<T: Any + Send>(
+        &mut self,
+        wanted: impl Fn(TypeId) -> bool,
+    ) -> Vec<Box<dyn Any + Send>> {
+        let unwanted = self.0.extract_if(|&(key, ty), _| ty == TypeId::of::<T>() && !wanted(key));
+        unwanted.map(|(_, entry)| entry).collect()
+    }
+
     /// The one `T` of the world.
     #[inline]
     pub(crate) fn sole<T: Any + Send + Default>(&mut self) -> &mut T {

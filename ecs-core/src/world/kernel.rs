@@ -12,7 +12,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
-use super::{Attachments, Time};
+use super::{Attachments, Time, Timeline};
 use crate::access::{Claim, Term, claims_of_terms};
 use crate::entity::Entity;
 use crate::error::{Error, Faults};
@@ -63,20 +63,21 @@ impl FaultLog {
 pub(crate) struct Kernel {
     /// Tells worlds apart. It reaches no result.
     pub(crate) id: u64,
-    storage: Arc<StorageCell>,
-    pool: Pool,
+    pub(super) storage: Arc<StorageCell>,
+    pub(super) pool: Pool,
     /// Whether a task was submitted since all were last waited for.
-    busy: Cell<bool>,
+    pub(super) busy: Cell<bool>,
     pub(crate) fences: RefCell<Fences>,
-    blockers: RefCell<Vec<TaskId>>,
+    pub(super) blockers: RefCell<Vec<TaskId>>,
     /// What writes are stamped with. It starts at 1, so everything is newer than 0.
     pub(crate) version: u64,
+    pub(crate) timeline: Timeline,
     pub(crate) time: Time,
-    sequence: Cell<u64>,
-    lanes: Cell<u64>,
+    pub(super) sequence: Cell<u64>,
+    pub(super) lanes: Cell<u64>,
     pub(crate) faults: Arc<FaultLog>,
     /// Playback points, event streams and arrays, each behind an `Arc`.
-    channels: RefCell<Attachments>,
+    pub(super) channels: RefCell<Attachments>,
 }
 
 impl Kernel {
@@ -90,6 +91,7 @@ impl Kernel {
             fences: RefCell::default(),
             blockers: RefCell::default(),
             version: 1,
+            timeline: Timeline::new(),
             time: Time::default(),
             sequence: Cell::new(0),
             lanes: Cell::new(0),
@@ -204,6 +206,13 @@ impl Kernel {
     /// The world's `T` for the type `key`. It lives as long as the kernel.
     pub(crate) fn channel<T: Default + Send + Sync + 'static>(&self, key: TypeId) -> Arc<T> {
         Arc::clone(self.channels.borrow_mut().get_or_insert(key, Arc::default))
+    }
+
+    /// Every `T` that `channel` has made, with its key.
+    pub(crate) fn channels<T: Send + Sync + 'static>(
+        &mut self,
+    ) -> impl Iterator<Item = (TypeId, &Arc<T>)> {
+        self.channels.get_mut().all::<Arc<T>>().map(|(key, channel)| (key, &*channel))
     }
 
     /// Numbers system runs and jobs in the order the main thread starts them.

@@ -6,9 +6,12 @@ mod components;
 mod inspect;
 #[allow(unsafe_code)]
 mod kernel;
+#[allow(unsafe_code)]
+mod memory;
 mod prefab;
 mod singleton;
 mod time;
+mod timeline;
 #[allow(unsafe_code)]
 mod values;
 
@@ -16,7 +19,9 @@ pub(crate) use attachments::Attachments;
 pub use components::ComponentInfo;
 pub use inspect::ArchetypeInfo;
 pub(crate) use kernel::{FaultLog, Kernel, StorageCell};
+pub(crate) use memory::WorldMemory;
 pub use time::Time;
+pub(crate) use timeline::{Moment, Timeline};
 
 use crate::component::Bundle;
 use crate::entity::{Entity, Location};
@@ -53,8 +58,15 @@ pub struct World {
 }
 
 /// The identity of a [`World`], for state that belongs to one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct WorldId(u64);
+
+/// It prints like an address, and so stays out of checksums like one.
+impl std::fmt::Debug for WorldId {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "WorldId({:#x})", self.0)
+    }
+}
 
 impl World {
     /// The most threads that a world can have.

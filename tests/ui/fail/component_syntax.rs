@@ -73,4 +73,12 @@ struct NoLifetime(Entity);
 #[aspect]
 struct TwoLifetimes<'a, 'b>(&'a Prefab, &'b Disabled);
 
+#[derive(Component)]
+#[component(no_snapshot)]
+struct NoDefault(u32);
+
+#[derive(Component, Default)]
+#[component(chunk, no_snapshot)]
+struct LeftOutChunk;
+
 fn main() {}

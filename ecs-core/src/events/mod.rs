@@ -4,6 +4,8 @@
 //! when the job is scheduled, and the job fills it when it ends, so the order never depends on
 //! timing. Each reader has a cursor, and a segment is freed once all cursors have passed it.
 
+mod backlog;
+
 use std::any::{Any, TypeId};
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -11,6 +13,8 @@ use std::sync::{Arc, OnceLock, Weak};
 
 use crossbeam_utils::CachePadded;
 use parking_lot::Mutex;
+
+pub(crate) use backlog::Backlog;
 
 use crate::pool::TaskId;
 use crate::world::{Kernel, World};
@@ -202,7 +206,8 @@ impl Stream {
     ) {
         let mut state = self.0.lock();
         let position = position.map_or(state.end(), |position| {
-            state.positions().fold(position.max(state.freed), usize::max)
+            // A restore may have changed the stream since the position was taken.
+            state.positions().fold(position.clamp(state.freed, state.end()), usize::max)
         });
         let index = position - state.freed;
         state.segments.insert(index, (segment, task));

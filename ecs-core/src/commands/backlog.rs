@@ -1,0 +1,72 @@
+//! The commands that wait at a playback point, as a snapshot keeps them.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use parking_lot::Mutex;
+
+use super::cargo::Obstacle;
+use super::queue::Queue;
+use super::{CommandList, Pending, Point};
+use crate::error::{Error, ErrorKind};
+
+/// Recordings that no recorder shares, and the sequence number of each.
+#[derive(Default)]
+pub(crate) struct Backlog {
+    pending: Vec<Pending>,
+    sequences: Vec<u64>,
+}
+
+impl Backlog {
+    fn copy_of(pending: &[Pending], sequences: &[u64]) -> Result<Self, Error> {
+        let mut backlog = Self::default();
+        for (Pending { recording, origin, task: _ }, &sequence) in pending.iter().zip(sequences) {
+            let mut lists = recording.lock();
+            let lists = lists.iter_mut().filter(|list| !list.is_empty());
+            let lists: Result<Vec<_>, _> = lists.map(CommandList::duplicate).collect();
+            let lists = lists.map_err(|obstacle| refusal(obstacle).within(origin))?;
+            if !lists.is_empty() {
+                let recording = Arc::new(Mutex::new(lists));
+                backlog.pending.push(Pending { recording, origin: *origin, task: None });
+                backlog.sequences.push(sequence);
+            }
+        }
+        Ok(backlog)
+    }
+
+    pub(crate) fn duplicate(&self) -> Result<Self, Error> {
+        Self::copy_of(&self.pending, &self.sequences)
+    }
+}
+
+#[cold]
+fn refusal(obstacle: Obstacle) -> Error {
+    let cause = match obstacle {
+        Obstacle::NotClone(ty) => format!("carries `{ty}`, which is not `Clone`"),
+        Obstacle::Closure => "is a closure, which cannot be cloned".to_owned(),
+    };
+    let message = format!(
+        "a command that waits for its playback {cause}\nhelp: record it for a point that comes \
+         later in the same frame"
+    );
+    Error::new(ErrorKind::NotCloneable, message)
+}
+
+impl Point {
+    /// No job may be running.
+    pub(crate) fn backlog(&self) -> Result<Backlog, Error> {
+        let Self { waiting: _, queue } = self;
+        let (Queue { pending, placeholders: _, order: _ }, sequences) = &*queue.lock();
+        Backlog::copy_of(pending, sequences)
+    }
+
+    /// No job may be running.
+    pub(crate) fn swap_backlog(&self, backlog: &mut Backlog) {
+        let (queue, sequences) = &mut *self.queue.lock();
+        if !(queue.pending.is_empty() && backlog.pending.is_empty()) {
+            std::mem::swap(&mut queue.pending, &mut backlog.pending);
+            std::mem::swap(sequences, &mut backlog.sequences);
+            self.waiting.store(!queue.pending.is_empty(), Relaxed);
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! Copies what commands carry, so that a snapshot can keep those that wait for a later frame.
+
+use crate::component::{BufferElement, Bundle, ComponentType, Sendable};
+use crate::entity::Entity;
+
+/// Why a command cannot be copied.
+pub enum Obstacle {
+    NotClone(&'static ComponentType),
+    Closure,
+}
+
+/// A command, or a value in one.
+pub trait Cargo: Send + Sized + 'static {
+    /// It leaves `self` as it is; a bundle can only be visited mutably.
+    fn duplicate(&mut self) -> Result<Self, Obstacle>;
+}
+
+impl Cargo for () {
+    fn duplicate(&mut self) -> Result<Self, Obstacle> {
+        Ok(())
+    }
+}
+
+impl Cargo for Entity {
+    fn duplicate(&mut self) -> Result<Self, Obstacle> {
+        Ok(*self)
+    }
+}
+
+impl<A: Cargo, B: Cargo> Cargo for (A, B) {
+    fn duplicate(&mut self) -> Result<Self, Obstacle> {
+        Ok((self.0.duplicate()?, self.1.duplicate()?))
+    }
+}
+
+impl<B: Bundle> Cargo for Sendable<B> {
+    fn duplicate(&mut self) -> Result<Self, Obstacle> {
+        self.try_clone().map_err(Obstacle::NotClone)
+    }
+}
+
+/// An element for a buffer.
+pub(super) struct Element<T>(pub(super) T);
+
+impl<T: BufferElement> Cargo for Element<T> {
+    fn duplicate(&mut self) -> Result<Self, Obstacle> {
+        let ty = ComponentType::of::<crate::component::Buffer<T>>();
+        Ok(Self(T::SPEC.clone.ok_or(Obstacle::NotClone(ty))?(&self.0)))
+    }
+}
+
+/// A user's closure. Nothing says whether it is `Clone`.
+pub(super) struct Opaque<F>(pub(super) F);
+
+impl<F: Send + 'static> Cargo for Opaque<F> {
+    fn duplicate(&mut self) -> Result<Self, Obstacle> {
+        Err(Obstacle::Closure)
+    }
+}

@@ -1,0 +1,55 @@
+//! The run-time conditions of a selection that is made at playback.
+
+use super::cargo::{Cargo, Obstacle};
+use crate::component::kind::{Kind, Shared};
+use crate::component::{Component, ComponentType};
+use crate::query::{DynamicQuery, QueryFilter, Selection};
+
+/// Applies the conditions of a [`DeferredSelection`](super::DeferredSelection).
+pub trait Narrow<F: QueryFilter>: Cargo {
+    #[doc(hidden)]
+    fn narrow(self, selection: Selection<'_, F>) -> Selection<'_, F>;
+}
+
+impl<F: QueryFilter> Narrow<F> for () {
+    fn narrow(self, selection: Selection<'_, F>) -> Selection<'_, F> {
+        selection
+    }
+}
+
+impl<F: QueryFilter, A: Narrow<F>, B: Narrow<F>> Narrow<F> for (A, B) {
+    fn narrow(self, selection: Selection<'_, F>) -> Selection<'_, F> {
+        self.1.narrow(self.0.narrow(selection))
+    }
+}
+
+pub(super) struct ByValue<T>(pub(super) T);
+
+impl<T: Component + Send> Cargo for ByValue<T> {
+    fn duplicate(&mut self) -> Result<Self, Obstacle> {
+        Ok(Self(T::SPEC.clone.ok_or(Obstacle::NotClone(ComponentType::of::<T>()))?(&self.0)))
+    }
+}
+
+impl<F: QueryFilter, T: Component<Kind = Shared> + Send + Sync> Narrow<F> for ByValue<T>
+where
+    Shared: Kind<T>,
+{
+    fn narrow(self, selection: Selection<'_, F>) -> Selection<'_, F> {
+        selection.with_shared(self.0)
+    }
+}
+
+pub(super) struct ByQuery(pub(super) DynamicQuery);
+
+impl Cargo for ByQuery {
+    fn duplicate(&mut self) -> Result<Self, Obstacle> {
+        Ok(Self(self.0.clone()))
+    }
+}
+
+impl<F: QueryFilter> Narrow<F> for ByQuery {
+    fn narrow(self, selection: Selection<'_, F>) -> Selection<'_, F> {
+        selection.with_query(&self.0)
+    }
+}

@@ -1,0 +1,152 @@
+//! Snapshots of a world and its schedule, and checksums to compare runs by.
+//!
+//! Each layer says in a `memory` or `backlog` module what it keeps from frame to frame. This one
+//! puts the parts together, such that all that can fail or panic comes before the first change.
+
+#[allow(unsafe_code)]
+mod channels;
+#[allow(unsafe_code)]
+mod checksum;
+mod digest;
+
+use std::any::TypeId;
+use std::fmt;
+
+pub use digest::{Difference, Digest};
+
+use crate::error::{Error, ErrorKind};
+use crate::job::WorldJobs;
+use crate::system::{Schedule, ScheduleMemory};
+use crate::world::{Time, World, WorldMemory};
+use channels::Channels;
+
+/// All that can affect the later frames of a world and a schedule. See [`Schedule::snapshot`].
+///
+/// The default is an empty one, for [`Schedule::snapshot_into`] to fill.
+#[derive(Default)]
+pub struct Snapshot {
+    world: WorldMemory,
+    /// `None` while it is empty.
+    rest: Option<Rest>,
+}
+
+/// All but the rows. It is small, and is cloned whole.
+struct Rest {
+    schedule: ScheduleMemory,
+    channels: Channels,
+    jobs: WorldJobs,
+}
+
+impl Snapshot {
+    /// The world's clock when the snapshot was taken.
+    pub fn time(&self) -> Time {
+        self.world.time()
+    }
+}
+
+impl fmt::Debug for Snapshot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (tick, entities) = (self.time().tick(), self.world.len());
+        f.debug_struct("Snapshot").field("tick", &tick).field("entities", &entities).finish()
+    }
+}
+
+impl Schedule {
+    /// Copies all that can affect a later frame, for [`restore`](Self::restore): entities, ids,
+    /// order, versions, clocks, waiting commands and events, arrays, and the systems' own state.
+    ///
+    /// It waits for all jobs, binds the schedule to the world, and acts as a
+    /// [`checkpoint`](World::checkpoint).
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Copy)] struct Health(u32);
+    /// # let (mut world, mut schedule) = (World::new(), Schedule::new());
+    /// let orc = world.spawn(Health(10));
+    /// let snapshot = schedule.snapshot(&mut world)?;
+    /// world.despawn(orc)?;
+    /// schedule.restore(&mut world, &snapshot)?;
+    /// assert_eq!(world.get::<Health>(orc).unwrap().0, 10);
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If something is neither `Clone` nor left out, or a closure waits for its playback. Also if
+    /// [`update`](Self::update) would refuse the world or the systems.
+    #[track_caller]
+    pub fn snapshot(&mut self, world: &mut World) -> Result<Snapshot, Error> {
+        let mut snapshot = Snapshot::default();
+        self.snapshot_into(world, &mut snapshot)?;
+        Ok(snapshot)
+    }
+
+    /// As [`snapshot`](Self::snapshot), in place of any earlier one. It reuses the memory, and of
+    /// `Copy` components it copies only the chunks that may differ.
+    ///
+    /// # Errors
+    ///
+    /// As for `snapshot`. After an error, or a panic in a `Clone`, `snapshot` is as it was.
+    #[track_caller]
+    pub fn snapshot_into(
+        &mut self,
+        world: &mut World,
+        snapshot: &mut Snapshot,
+    ) -> Result<(), Error> {
+        let refused = |error: Error| error.within(&"cannot take a snapshot");
+        let rest = Rest {
+            schedule: ScheduleMemory::of(self, world).map_err(refused)?,
+            channels: Channels::of(world, &self.left_out).map_err(refused)?,
+            jobs: WorldJobs::of(world, &self.left_out).map_err(refused)?,
+        };
+        snapshot.world.remember(world).map_err(refused)?;
+        let _former = snapshot.rest.replace(rest);
+        snapshot.world.resume_panic();
+        Ok(())
+    }
+
+    /// Puts the world and the schedule back as they were at `snapshot`. The same inputs then give
+    /// the same bits, ids and order, whatever happened in between.
+    ///
+    /// Snapshots can be restored any number of times and in any order. No `on_create`, `on_start`
+    /// or `on_stop` is called. Ids and versions that were read after the snapshot mean nothing now.
+    ///
+    /// # Errors
+    ///
+    /// If the snapshot is empty or of another world or schedule, or systems have been added or
+    /// removed since. After an error, or a panic in a `Clone`, nothing has changed.
+    #[track_caller]
+    pub fn restore(&mut self, world: &mut World, snapshot: &Snapshot) -> Result<(), Error> {
+        let refused = |error: Error| error.within(&"cannot restore the snapshot");
+        let Some(Rest { schedule, channels, jobs }) = &snapshot.rest else {
+            return Err(refused(Error::new(ErrorKind::InvalidSnapshot, "it is empty".to_owned())));
+        };
+        if !snapshot.world.is_of(world) {
+            let cause = "it is of another world".to_owned();
+            return Err(refused(Error::new(ErrorKind::WrongWorld, cause)));
+        }
+        schedule.check(self).map_err(refused)?;
+        world.kernel.wait_all();
+        let (mut schedule, mut jobs) = (schedule.clone(), jobs.clone());
+        let mut channels = channels.duplicate().map_err(refused)?;
+        snapshot.world.recall(world).map_err(refused)?;
+
+        channels.recall(world, &self.left_out);
+        let _newer_jobs = jobs.recall(world, &self.left_out);
+        schedule.recall(self, world);
+        world.kernel.storage_mut().0.resume_panic();
+        Ok(())
+    }
+
+    /// Makes snapshots leave out `T`: the fields of the system `T`, the value of each `Local<T>`,
+    /// and the array of `T`. They need not be `Clone`, and a restore leaves them as they are.
+    ///
+    /// This is for what does not affect the simulation, such as a socket or a log. A component says
+    /// the same with `#[component(no_snapshot)]`.
+    pub fn leave_out<T: 'static>(&mut self) -> &mut Self {
+        if !self.left_out.contains(&TypeId::of::<T>()) {
+            self.left_out.push(TypeId::of::<T>());
+        }
+        self
+    }
+}

@@ -1,0 +1,118 @@
+//! Copies which archetypes and tables there are, and in what order.
+
+use super::super::archetype::Archetypes;
+use super::super::block::Spare;
+use super::super::column::Column;
+use super::super::shared::SharedIndex;
+use super::super::table::Table;
+use super::super::tables::{Family, Status, Tables};
+use super::{Hollow, Target};
+use crate::component::ComponentType;
+
+impl Archetypes {
+    pub(super) fn copy_from(&mut self, source: &Self) {
+        let Self { list, by_types, edges, edge_index, recent, numbering } = self;
+        let same = list.iter().zip(&source.list).take_while(|(a, b)| a.types == b.types).count();
+        if same < list.len() {
+            list.truncate(same);
+            by_types.retain(|_, id| (*id as usize) < same);
+            edges.clear();
+            edge_index.clear();
+            recent.fill(None);
+            *numbering += 1;
+        }
+        for archetype in &source.list[same..] {
+            self.intern(archetype.types.to_vec());
+        }
+    }
+}
+
+impl Tables {
+    /// Makes each table like the source's table of that number, by replacing it with an empty one if
+    /// need be. Returns whether the tables with shared values have to be indexed again.
+    pub(super) fn match_up(
+        &mut self,
+        source: &Self,
+        archetypes: &Archetypes,
+        target: Target,
+        spare: &mut Spare,
+    ) -> bool {
+        let mut rekeyed = false;
+        for id in 0..self.list.len().max(source.list.len()) {
+            let (old, from) = (self.list.get_mut(id), source.list.get(id));
+            if let (Some(old), Some(from)) = (&old, from)
+                && old.is_like(from)
+            {
+                rekeyed |= from.flags.shared && old.archetype != from.archetype;
+                continue;
+            }
+            // The index goes first, so that each shared value is dropped by a table.
+            (self.shared, rekeyed) = (SharedIndex::default(), true);
+            if let Some(old) = old {
+                old.clear(&mut self.panics);
+                old.give_up(spare);
+            }
+            let Some(from) = from else { continue };
+            let values = from.columns.iter().filter_map(|column| column.shared().cloned());
+            let archetype = &archetypes.all()[from.archetype as usize];
+            let mut table = Table::new(from.archetype, archetype, values);
+            for column in &mut table.columns {
+                if target == Target::Image && column.ty.blank.is_some() {
+                    *column = Column::new(ComponentType::of::<Hollow>(), None);
+                }
+            }
+            match self.list.get_mut(id) {
+                Some(old) => *old = table,
+                None => self.list.push(table),
+            }
+        }
+        self.list.truncate(source.list.len());
+        rekeyed
+    }
+
+    /// Copies all but the tables themselves.
+    pub(super) fn copy_lists(&mut self, source: &Self, archetypes: &Archetypes, rekeyed: bool) {
+        let Self {
+            list,
+            status,
+            unused,
+            families,
+            occupied,
+            by_values,
+            shared,
+            idle,
+            spare: _,
+            panics: _,
+            epoch,
+        } = self;
+        status.resize(list.len(), Status::default());
+        for ((status, theirs), table) in status.iter_mut().zip(&source.status).zip(&*list) {
+            let Status { position, listed: _, reserved } = status;
+            (*position, *reserved) = (theirs.position, *reserved && table.len() == 0);
+        }
+        idle.retain(|&id| (id as usize) < list.len());
+        unused.clone_from(&source.unused);
+        occupied.clone_from(&source.occupied);
+        families.resize_with(source.families.len(), Family::default);
+        for (family, Family { sole, occupied, past_changes }) in
+            families.iter_mut().zip(&source.families)
+        {
+            (family.sole, family.past_changes) = (*sole, *past_changes);
+            family.occupied.clone_from(occupied);
+        }
+        if rekeyed {
+            *shared = SharedIndex::default();
+            by_values.clone_from(&source.by_values);
+            let columns = list.iter().flat_map(|table| &table.columns);
+            columns.filter_map(Column::shared).for_each(|value| shared.retain(value));
+        }
+        *epoch += 1;
+        // A table that has lost its rows this way offers its memory like any other.
+        for id in 0..self.list.len() {
+            let (table, status) = (&self.list[id], self.status[id]);
+            if table.len() == 0 && !table.flags.shared && !status.reserved {
+                self.rest(id as u32, archetypes);
+            }
+        }
+    }
+}
