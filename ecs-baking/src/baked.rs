@@ -39,6 +39,19 @@ impl Baked {
         Ok(Scene { world: world.id(), entities, directory: self.directory.clone() })
     }
 
+    /// The entities as a save, which [`World::load`] takes without any glTF or baker.
+    ///
+    /// The loaded entities are in the order of [`Scene::entities`]. The paths behind
+    /// [`file`](Self::file) are not saved.
+    ///
+    /// # Errors
+    ///
+    /// As for [`World::save`].
+    #[cfg(feature = "serde")]
+    pub fn save(&self) -> Result<ecs_core::Save, Error> {
+        self.world.save_entities(&self.entities)
+    }
+
     /// The number of entities that each load creates, those of prefabs included.
     pub fn len(&self) -> usize {
         self.entities.len()

@@ -9,6 +9,7 @@ use ecs_core::Component;
 /// The name of the node that an entity was baked from, exactly as it was written. It derefs to
 /// `str`. Entities of unnamed nodes, and additional entities, have none.
 #[derive(Component, Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", component(save = "ecs.node_name"))]
 pub struct NodeName(pub(crate) Arc<str>);
 
 impl Deref for NodeName {
@@ -25,8 +26,24 @@ impl fmt::Display for NodeName {
     }
 }
 
+#[cfg(feature = "serde")]
+impl serde::Serialize for NodeName {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self)
+    }
+}
+
+#[cfg(feature = "serde")]
+impl<'de> serde::Deserialize<'de> for NodeName {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer).map(|name| Self(name.into()))
+    }
+}
+
 /// The node that an entity was baked from. Additional entities have none.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", component(save = "ecs.node_index"))]
 pub struct NodeIndex {
     /// 0 for the file or tree that was baked. See [`Baked::file`](crate::Baked::file).
     pub file: usize,
@@ -36,6 +53,8 @@ pub struct NodeIndex {
 
 /// The mesh of an entity's node, for a renderer to look up.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", component(save = "ecs.mesh_index"))]
 pub struct MeshIndex {
     /// 0 for the file or tree that was baked. See [`Baked::file`](crate::Baked::file).
     pub file: usize,
@@ -46,10 +65,14 @@ pub struct MeshIndex {
 /// Marks the entities of a static node. They never move, and of the transform components have at
 /// most `LocalToWorld`.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", component(save = "ecs.static"))]
 pub struct Static;
 
 /// Leaves an entity out of the result. Baking systems still see it.
 ///
 /// References to it become null, and its children stay where they are in the world.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", component(save = "ecs.baking_only"))]
 pub struct BakingOnly;

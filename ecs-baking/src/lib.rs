@@ -39,42 +39,66 @@
 //!
 //! Baking fills a world of its own, so a failure leaves yours untouched. The manual's page on this
 //! is `docs/authoring.md`.
+//!
+//! With the feature `serde`, `Baked::save` gives a save. A program that only loads such saves can
+//! switch off the default feature `bakery`, and with it all but the components.
 
 #![forbid(unsafe_code)]
 
-mod bake;
-mod baked;
-mod bakery;
 mod components;
+
+pub use components::{BakingOnly, MeshIndex, NodeIndex, NodeName, Static};
+// A save of a scene holds its components, which are found only if it is linked.
+use ecs_transforms as _;
+
+#[cfg(feature = "bakery")]
+mod bake;
+#[cfg(feature = "bakery")]
+mod baked;
+#[cfg(feature = "bakery")]
+mod bakery;
+#[cfg(feature = "bakery")]
 mod error;
+#[cfg(feature = "bakery")]
 mod import;
+#[cfg(feature = "bakery")]
 mod limits;
+#[cfg(feature = "bakery")]
 mod node;
+#[cfg(feature = "bakery")]
 mod pose;
+#[cfg(feature = "bakery")]
 mod reference;
+#[cfg(feature = "bakery")]
 mod spelling;
+#[cfg(feature = "bakery")]
 mod tree;
+#[cfg(feature = "bakery")]
 mod usage;
 
-pub use bake::{Bake, Baker};
-pub use baked::{Baked, Scene};
-pub use bakery::{BakeStage, Bakery};
-pub use components::{BakingOnly, MeshIndex, NodeIndex, NodeName, Static};
-pub use ecs_baking_macros::Bake;
-pub use error::{BakeError, BakeErrorKind};
-pub use import::{Extra, ExtraOwner};
-pub use limits::Limits;
-pub use node::Node;
-pub use reference::{NodeRef, PrefabRef};
-pub use tree::Tree;
-pub use usage::TransformUsage;
+#[cfg(feature = "bakery")]
+pub use {
+    bake::{Bake, Baker},
+    baked::{Baked, Scene},
+    bakery::{BakeStage, Bakery},
+    ecs_baking_macros::Bake,
+    error::{BakeError, BakeErrorKind},
+    import::{Extra, ExtraOwner},
+    limits::Limits,
+    node::Node,
+    reference::{NodeRef, PrefabRef},
+    tree::Tree,
+    usage::TransformUsage,
+};
 
 /// What most programs need: `use ecs_baking::prelude::*`.
 pub mod prelude {
+    #[cfg(feature = "bakery")]
     pub use crate::{
-        Bake, BakeError, BakeStage, Baked, Baker, Bakery, BakingOnly, MeshIndex, Node, NodeIndex,
-        NodeName, NodeRef, PrefabRef, Scene, Static, TransformUsage, Tree,
+        Bake, BakeError, BakeStage, Baked, Baker, Bakery, Node, NodeRef, PrefabRef, Scene,
+        TransformUsage, Tree,
     };
+    pub use crate::{BakingOnly, MeshIndex, NodeIndex, NodeName, Static};
 }
 
 /// What the derive's output names. It is not part of the stable API.

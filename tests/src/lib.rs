@@ -23,5 +23,6 @@ pages! {
     determinism: "docs/determinism.md",
     inspecting: "docs/inspecting.md",
     transforms: "docs/transforms.md",
+    saves: "docs/saves.md",
     authoring: "docs/authoring.md",
 }

@@ -27,11 +27,11 @@ pub fn migrate<T, E: Into<Cause>>(
 /// use serde::{Deserialize, Serialize};
 ///
 /// #[derive(Component, Serialize, Deserialize)]
-/// #[component(save = "game.health", version = 2, migrate = from_points)]
-/// struct Health { fraction: f32 }
+/// #[component(save = "game.stamina", version = 2, migrate = from_points)]
+/// struct Stamina { fraction: f32 }
 ///
-/// fn from_points(old: OldValue) -> Result<Health, Error> {
-///     Ok(Health { fraction: f32::from(old.read::<u8>()?) / 100.0 })
+/// fn from_points(old: OldValue) -> Result<Stamina, Error> {
+///     Ok(Stamina { fraction: f32::from(old.read::<u8>()?) / 100.0 })
 /// }
 /// ```
 #[derive(Clone, Copy)]

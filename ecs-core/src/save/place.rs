@@ -19,6 +19,9 @@ struct Loading;
 impl Decoded<'_> {
     /// The ids must still be the next that `world` hands out. Returns them.
     pub(super) fn place(&mut self, world: &mut World) -> Vec<Entity> {
+        if self.living.is_empty() {
+            return Vec::new();
+        }
         let entities = world.spawn_batch(self.living.iter().map(|_| Loading));
         assert!(entities == self.ids.entities, "a world hands out the ids that it announces");
 

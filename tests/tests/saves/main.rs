@@ -1,0 +1,16 @@
+//! Saving and loading through the public API.
+
+#![forbid(unsafe_code)]
+
+mod bad_input;
+mod bytes;
+mod chunks;
+mod common;
+mod evolution;
+mod files;
+mod fixture;
+mod forge;
+mod hierarchies;
+mod references;
+mod selection;
+mod values;

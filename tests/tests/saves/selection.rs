@@ -1,0 +1,118 @@
+//! Which entities and types go into a save.
+
+use crate::common::*;
+
+#[derive(Component)]
+#[component(no_save)]
+struct Cache;
+
+#[derive(Component)]
+#[component(managed)]
+struct Window(std::rc::Rc<()>);
+
+#[derive(Component)]
+#[component(cleanup)]
+struct Handle;
+
+#[test]
+fn an_empty_world_saves_and_loads() {
+    let mut target = busy_world();
+    assert_eq!(target.load(world().save().unwrap().bytes()).unwrap().entities(), []);
+    assert_same(target, busy_world());
+}
+
+#[test]
+fn a_selection_saves_what_a_query_would_match() {
+    let mut source = world();
+    let [red, blue, off] =
+        ["red", "blue", "red"].map(|name| source.spawn((Shield { strength: 1.0 }, team(name))));
+    source.set_enabled::<Shield>(off, false).unwrap();
+    source.spawn(Tag);
+    let hidden = source.spawn((Shield { strength: 1.0 }, Disabled));
+
+    assert_eq!(source.select::<With<Shield>>().save().unwrap().entities(), [red, blue]);
+    let reds = source.select::<With<Team>>().with_shared(team("red")).save().unwrap();
+    assert_eq!(reds.entities(), [red, off]);
+    let all = source.select::<(With<Shield>, IncludeDisabled)>().save().unwrap();
+    assert_eq!(all.entities(), [red, blue, hidden]);
+}
+
+#[test]
+fn a_group_is_saved_whole_so_its_prefab_still_works() {
+    let mut source = world();
+    let [barrel, turret, tank] = [1, 2, 3].map(|health| source.spawn((Prefab, Health(health))));
+    source.insert(turret, Buffer::from([turret, barrel].map(LinkedEntityGroup))).unwrap();
+    source.insert(tank, (Tag, Buffer::from([tank, turret].map(LinkedEntityGroup)))).unwrap();
+    source.spawn(Health(4));
+    let save = source.select::<(With<Tag>, IncludePrefabs)>().save().unwrap();
+    assert_eq!(save.entities(), [barrel, turret, tank]);
+
+    let mut world = world();
+    let new = load(&mut world, &save);
+    world.instantiate(new(tank)).unwrap();
+    let mut visible: Vec<_> = world.query::<&Health, ()>().iter().map(|health| health.0).collect();
+    visible.sort_unstable();
+    assert_eq!(visible, [2, 3]);
+}
+
+#[test]
+fn saving_lists_the_types_that_it_left_out_unasked() {
+    let mut source = world();
+    let plain = source.spawn((Health(1), Cache));
+    source.spawn((Window(Default::default()), Unsaved));
+    source.spawn((Health(2), Unsaved));
+    let save = source.save().unwrap();
+    assert_eq!(format!("{:?}", save.left_out()), "[Unsaved, Window]");
+    assert!(source.save_entities(&[plain]).unwrap().left_out().is_empty());
+
+    let mut world = world();
+    let loaded = world.load(save.bytes()).unwrap();
+    let counts = loaded.entities().iter().map(|&entity| world.components_of(entity).count());
+    assert_eq!(counts.collect::<Vec<_>>(), [1, 0, 1]);
+}
+
+#[test]
+fn a_despawned_entity_is_saved_only_for_a_saved_cleanup_component() {
+    let mut source = world();
+    let (waiting, other) = (source.spawn((Socket(1), Health(1))), source.spawn(Handle));
+    [waiting, other].into_iter().for_each(|entity| source.despawn(entity).unwrap());
+    let save = source.save().unwrap();
+    assert_eq!(save.entities(), [waiting]);
+    assert_eq!(format!("{:?}", save.left_out()), "[Handle]");
+
+    let mut world = world();
+    let waiting = load(&mut world, &save)(waiting);
+    assert_eq!(world.query::<&Socket, ecs_core::Despawned>().count(), 1);
+    world.remove::<Socket>(waiting).unwrap();
+    assert!(world.is_empty());
+}
+
+#[test]
+fn an_entity_that_is_dead_or_listed_twice_is_refused() {
+    let mut world = world();
+    let (alive, dead) = (world.spawn(Tag), world.spawn(Tag));
+    world.despawn(dead).unwrap();
+    let error = world.save_entities(&[alive, dead]).unwrap_err();
+    assert_error(&error, ErrorKind::NoSuchEntity, &[&dead.to_string()]);
+    let error = world.save_entities(&[alive, alive]).unwrap_err();
+    assert_error(&error, ErrorKind::DuplicateEntity, &[&alive.to_string(), "twice"]);
+}
+
+struct Heal;
+
+#[job]
+impl Heal {
+    fn execute(&self, health: &mut Health) {
+        health.0 += 1;
+    }
+}
+
+#[test]
+fn saving_waits_for_jobs() {
+    let mut source = World::with_threads(3);
+    source.spawn_batch((0..5000).map(|_| Health(0)));
+    source.jobs().parallel(Heal);
+    let mut world = world();
+    world.load(source.save().unwrap().bytes()).unwrap();
+    assert_eq!(world.query::<&Health, ()>().iter().map(|health| health.0).sum::<u32>(), 5000);
+}
