@@ -56,7 +56,7 @@ impl Point {
     /// No job may be running.
     pub(crate) fn backlog(&self) -> Result<Backlog, Error> {
         let Self { waiting: _, queue } = self;
-        let (Queue { pending, placeholders: _, order: _ }, sequences) = &*queue.lock();
+        let (Queue { pending, placeholders: _, order: _, doomed: _ }, sequences) = &*queue.lock();
         Backlog::copy_of(pending, sequences)
     }
 

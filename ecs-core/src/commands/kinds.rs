@@ -1,6 +1,7 @@
 //! The types that commands are stored as, and what each does at playback.
 
 use super::cargo::{Cargo, Obstacle};
+use super::doomed::Doomed;
 use super::list::Command;
 use super::playback::Playback;
 use crate::component::{Bundle, Sendable};
@@ -8,6 +9,7 @@ use crate::entity::Entity;
 use crate::error::Error;
 use crate::name::ShortName;
 use crate::storage::Ids;
+use crate::world::World;
 
 pub(super) struct Spawn<B>(pub(super) Sendable<B>);
 
@@ -58,11 +60,33 @@ impl Cargo for Despawn {
 }
 
 impl Command for Despawn {
+    const GATHERS: bool = true;
+
     fn play(commands: impl ExactSizeIterator<Item = Self>, playback: &mut Playback<'_>) {
         for Self(entity) in commands {
-            if let Some(entity) = playback.target_unless_gone(entity, "despawn") {
-                playback.world.despawn_if_alive(entity);
+            let at = playback.world.kernel.storage().slots().locate(entity);
+            if !at.is_some_and(|at| playback.doomed.extend(at)) {
+                start_run(entity, playback);
             }
+        }
+    }
+}
+
+#[inline(never)]
+fn start_run(entity: Entity, playback: &mut Playback<'_>) {
+    let Some(entity) = playback.target_unless_gone(entity, "despawn") else { return };
+    let Playback { world, doomed, .. } = playback;
+    let gather = |doomed: &mut Doomed, world: &World| {
+        let storage = world.kernel.storage();
+        let at = storage.slots().locate(entity);
+        at.is_some_and(|at| {
+            !storage.table(at.table).flags.group && (doomed.extend(at) || doomed.add(at))
+        })
+    };
+    if !gather(doomed, world) {
+        doomed.flush(world);
+        if !gather(doomed, world) {
+            world.despawn_if_alive(entity);
         }
     }
 }

@@ -18,7 +18,10 @@ use crate::entity::Entity;
 const UNKEYED: usize = usize::MAX;
 
 pub(super) trait Command: Cargo {
-    /// Applies neighbouring commands, with the same result as one at a time.
+    /// Whether `play` adds to the playback's doomed rows. They go before any other command plays.
+    const GATHERS: bool = false;
+
+    /// Applies neighbouring commands. The result must not depend on how they are cut into calls.
     fn play(commands: impl ExactSizeIterator<Item = Self>, playback: &mut Playback<'_>);
 }
 
@@ -33,6 +36,9 @@ type ShelfOf<C> = CachePadded<Vec<Option<C>>>;
 
 impl<C: Command> Shelf for ShelfOf<C> {
     fn play(&mut self, range: Range<usize>, playback: &mut Playback<'_>) {
+        if !C::GATHERS {
+            playback.doomed.flush(playback.world);
+        }
         C::play(
             self[range].iter_mut().map(|command| command.take().expect("a command plays once")),
             playback,
@@ -118,28 +124,34 @@ impl CommandList {
         (self.key, self.lane, self.in_job) = (UNKEYED, Some(lane), in_job);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn push<C: Command>(&mut self, command: C) {
-        let last = self.runs.last().map(|run| run.shelf);
-        let shelf = last
-            .filter(|&shelf| self.shelves[shelf].0 == TypeId::of::<C>())
-            .unwrap_or_else(|| self.shelf::<C>());
+        if let Some(run) = self.runs.last_mut()
+            && run.key == self.key
+            && let Some(commands) =
+                (&mut *self.shelves[run.shelf].1 as &mut dyn Any).downcast_mut::<ShelfOf<C>>()
+        {
+            commands.push(Some(command));
+            run.range.end += 1;
+        } else {
+            self.start_run().push(Some(command));
+        }
+    }
+
+    /// Returns the shelf that the run's first command is to be pushed on.
+    #[inline(never)]
+    fn start_run<C: Command>(&mut self) -> &mut ShelfOf<C> {
+        let shelf = self.shelf::<C>();
         let any: &mut dyn Any = &mut *self.shelves[shelf].1;
         let commands = any.downcast_mut::<ShelfOf<C>>().expect("a shelf is filed under its type");
-        commands.push(Some(command));
-        match self.runs.last_mut() {
-            Some(run) if run.shelf == shelf && run.key == self.key => run.range.end += 1,
-            _ => {
-                let range = commands.len() - 1..commands.len();
-                self.runs.push(Run {
-                    key: self.key,
-                    number: self.runs.len(),
-                    shelf,
-                    range,
-                    placeholders_before: self.placeholders,
-                });
-            }
-        }
+        self.runs.push(Run {
+            key: self.key,
+            number: self.runs.len(),
+            shelf,
+            range: commands.len()..commands.len() + 1,
+            placeholders_before: self.placeholders,
+        });
+        commands
     }
 
     fn shelf<C: Command>(&mut self) -> usize {
@@ -150,14 +162,14 @@ impl CommandList {
     }
 
     /// Records a command that creates an entity, and returns its placeholder.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub(super) fn push_creating<C: Command>(&mut self, command: C) -> Entity {
-        let lane = *self.lane.get_or_insert_with(owned_lane);
-        if self.lanes.last().is_none_or(|(last, _)| *last != lane) {
-            self.lanes.push((lane, self.placeholders));
-        }
-        let ordinal = self.placeholders - self.lanes[self.lanes.len() - 1].1;
+        let (lane, first) = match self.lanes.last() {
+            Some(&(lane, first)) if self.lane == Some(lane) => (lane, first),
+            _ => self.start_lane(),
+        };
+        let ordinal = self.placeholders - first;
         assert!(
             ordinal < Entity::ORDINALS as usize,
             "one system run, or one chunk of a job, can record at most {} new entities",
@@ -166,6 +178,11 @@ impl CommandList {
         self.push(command);
         self.placeholders += 1;
         Entity::placeholder(lane, ordinal as u32)
+    }
+
+    #[inline(never)]
+    fn start_lane(&mut self) -> (u64, usize) {
+        *self.lanes.push_mut((*self.lane.get_or_insert_with(owned_lane), self.placeholders))
     }
 
     pub(super) fn play(&mut self, run: &Run, playback: &mut Playback<'_>) {

@@ -7,6 +7,7 @@
 mod backlog;
 mod buffer;
 mod cargo;
+mod doomed;
 mod kinds;
 mod list;
 mod narrow;

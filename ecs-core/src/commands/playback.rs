@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::Origin;
+use super::doomed::Doomed;
 use crate::component::{Buffer, Bundle, ComponentType, LinkedEntityGroup, Sendable, map_bundle};
 use crate::entity::Entity;
 use crate::error::{Error, Faults};
@@ -50,6 +51,7 @@ pub(super) struct Playback<'a> {
     pub(super) next_id: usize,
     pub(super) origin: Origin,
     pub(super) faults: &'a mut Faults,
+    pub(super) doomed: &'a mut Doomed,
 }
 
 impl<'a> Playback<'a> {

@@ -10,6 +10,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::CommandList;
+use super::doomed::Doomed;
 use super::list::Run;
 use super::playback::{Placeholders, Playback};
 use crate::error::{Error, ErrorKind, Faults};
@@ -78,6 +79,7 @@ pub(super) struct Queue {
     /// Kept for their memory.
     pub(super) placeholders: Placeholders,
     pub(super) order: Vec<(usize, Run)>,
+    pub(super) doomed: Doomed,
 }
 
 impl Queue {
@@ -141,6 +143,7 @@ impl Queue {
             next_id: 0,
             origin: Origin::default(),
             faults,
+            doomed: &mut self.doomed,
         };
         let mut ids_before = 0;
         for pending in &self.pending {
@@ -164,6 +167,7 @@ impl Queue {
                     return playback.report(Err(Error::new(ErrorKind::WrongWorld, message.into())));
                 }
             }
+            playback.doomed.flush(playback.world);
         }
     }
 }

@@ -68,7 +68,7 @@ impl CommandList {
     ///
     /// Later commands of the same playback can target the placeholder, and any of them can hold it
     /// in a component: playback puts the real id in its place. Anywhere else it is a dead entity.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
         let bundle = self.carry(bundle);
@@ -84,7 +84,7 @@ impl CommandList {
     }
 
     /// Despawns an entity and its group, if it is still there.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn despawn(&mut self, entity: Entity) {
         check_target(entity);

@@ -47,6 +47,15 @@ impl Parts {
         }
     }
 
+    /// The number of components.
+    pub(crate) const fn len(self) -> usize {
+        match self {
+            Self::One(_) => 1,
+            Self::Many([]) => 0,
+            Self::Many([first, rest @ ..]) => first.len() + Self::Many(rest).len(),
+        }
+    }
+
     /// Whether there is a shared component, and whether there is a managed one.
     const fn shared_and_managed(self) -> (bool, bool) {
         match self {

@@ -88,15 +88,16 @@ impl Slots {
         self.slots.reserve(new);
     }
 
+    /// A new id, for the row at `location`.
     #[inline(always)]
-    pub(crate) fn reserve(&mut self) -> Entity {
+    pub(crate) fn place_new(&mut self, location: Location) -> Entity {
         match self.free.pop() {
-            Some(index) => reuse(&mut self.slots, index),
+            Some(index) => reuse(&mut self.slots, index, location),
             None => {
                 if self.slots.len() == Self::LIMIT {
                     self.make_room(1);
                 }
-                self.slots.push(FRESH);
+                self.slots.push(Slot { location, ..FRESH });
                 Entity::new(self.slots.len() as u32 - 1, FRESH.generation)
             }
         }
@@ -112,15 +113,32 @@ impl Slots {
             .then(|| ids.take(count).collect())
     }
 
-    /// Appends the ids that `count` calls of `reserve` would give.
+    /// Appends `count` new ids that have no rows yet.
     pub(crate) fn reserve_many(&mut self, count: usize, ids: &mut Vec<Entity>) {
+        self.take_many(count, ids, |_| RESERVED);
+    }
+
+    /// Appends `count` new ids, for the rows from `first` on.
+    pub(crate) fn place_many(&mut self, count: usize, first: Location, ids: &mut Vec<Entity>) {
+        self.take_many(count, ids, |nth| Location { row: first.row + nth as u32, ..first });
+    }
+
+    /// Appends the ids that `count` calls of `place_new` would give.
+    fn take_many(
+        &mut self,
+        count: usize,
+        ids: &mut Vec<Entity>,
+        location: impl Fn(usize) -> Location,
+    ) {
         self.make_room(count);
         ids.reserve(count);
-        let reused = count.min(self.free.len());
-        let freed = self.free.drain(self.free.len() - reused..).rev();
-        ids.extend(freed.map(|index| reuse(&mut self.slots, index)));
+        let (reused, slots) = (count.min(self.free.len()), self.slots.as_mut_slice());
+        let kept = self.free.len() - reused;
+        let freed = self.free[kept..].iter().rev().enumerate();
+        ids.extend(freed.map(|(nth, &index)| reuse(slots, index, location(nth))));
+        self.free.truncate(kept);
         let new = self.slots.len()..self.slots.len() + count - reused;
-        self.slots.resize(new.end, FRESH);
+        self.slots.extend((reused..count).map(|nth| Slot { location: location(nth), ..FRESH }));
         ids.extend(new.map(|index| Entity::new(index as u32, FRESH.generation)));
     }
 
@@ -152,17 +170,17 @@ impl Slots {
     /// Frees live or reserved ids, such that the first of them is the first to be reused.
     #[inline]
     pub(crate) fn free(&mut self, entities: &[Entity]) {
-        if entities.iter().fold(0, |highest, entity| highest | entity.generation())
-            == Entity::MAX_GENERATION
-        {
-            return entities.iter().rev().for_each(|&entity| self.free_one(entity));
-        }
-        let slots = self.slots.as_mut_slice();
-        for entity in entities {
+        let (slots, kept, mut highest) = (self.slots.as_mut_slice(), self.free.len(), 0);
+        self.free.extend(entities.iter().rev().map(|entity| {
+            highest |= entity.generation() + 1;
             slots[entity.index() as usize] =
                 Slot { generation: entity.generation() + 1, location: FREE };
+            entity.index()
+        }));
+        if highest > Entity::MAX_GENERATION {
+            self.free.truncate(kept);
+            entities.iter().rev().for_each(|&entity| self.free_one(entity));
         }
-        self.free.extend(entities.iter().rev().map(|entity| entity.index()));
     }
 
     /// Slots stay, because their generations keep old ids dead.
@@ -173,9 +191,9 @@ impl Slots {
 }
 
 #[inline]
-fn reuse(slots: &mut [Slot], index: u32) -> Entity {
+fn reuse(slots: &mut [Slot], index: u32, location: Location) -> Entity {
     let slot = &mut slots[index as usize];
-    slot.location = RESERVED;
+    slot.location = location;
     Entity::new(index, slot.generation)
 }
 
@@ -187,16 +205,16 @@ mod tests {
     fn a_slot_that_runs_out_of_generations_is_never_reused() {
         let here = Location { table: 0, row: 0 };
         let mut slots = Slots::default();
-        let first = slots.reserve();
+        let first = slots.place_new(RESERVED);
         slots.free(&[first]);
         slots.slots[0].generation = Entity::MAX_GENERATION;
-        let last = slots.reserve();
+        let last = slots.place_new(RESERVED);
         slots.place(&[last], here);
         assert_eq!(slots.locate(last), Some(here));
         assert!(!last.is_placeholder());
 
         slots.free(&[last]);
-        let next = slots.reserve();
+        let next = slots.place_new(RESERVED);
         slots.place(&[next], here);
         assert_eq!((next.index(), slots.len()), (1, 1));
         for dead in [first, last, Entity::NULL, Entity::new(0, Entity::MAX_GENERATION + 1)] {

@@ -4,6 +4,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use smallvec::SmallVec;
 
 use super::instance::{Entry, Instance, JobTask, Order, plan_of};
 use crate::access::{Claim, Need, Owner, Signature, check_exactly, claims_of};
@@ -12,6 +13,7 @@ use crate::error::Error;
 use crate::param::{Bound, Readiness, Redirect, Sender};
 use crate::pool::{Failure, Fence, TaskId};
 use crate::query::{DynamicQuery, Plan};
+use crate::storage::Storage;
 use crate::world::Kernel;
 
 /// The system that schedules jobs.
@@ -150,6 +152,15 @@ impl JobSlot {
     pub(crate) fn readiness(&mut self, kernel: &Kernel) -> Result<Readiness, Error> {
         self.template.refresh_singles(kernel.storage());
         self.template.readiness(&kernel.scope(self.since(kernel)), || kernel.wait_for(&self.fences))
+    }
+
+    /// As for `Bound`.
+    pub(crate) fn list_single_tables(
+        &mut self,
+        storage: &Storage,
+        tables: &mut SmallVec<[u32; 4]>,
+    ) -> bool {
+        self.template.list_single_tables(storage, tables)
     }
 
     /// A job sees the changes since the system last scheduled it, even if the system ran without.

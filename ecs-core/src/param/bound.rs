@@ -111,13 +111,17 @@ impl Bound {
         })
     }
 
-    /// Whether it takes no counting to see that each `Single` has one match.
-    #[inline(always)]
-    pub(crate) fn is_plainly_ready(&mut self, kernel: &Kernel) -> bool {
-        self.slots.iter_mut().all(|slot| {
+    /// Lists the table of each `Single`. False unless each is all that its `Single` matches, with
+    /// no test.
+    pub(crate) fn list_single_tables(
+        &mut self,
+        storage: &Storage,
+        tables: &mut SmallVec<[u32; 4]>,
+    ) -> bool {
+        self.refresh_singles(storage);
+        self.slots.iter().all(|slot| {
             let Slot::Single(plan) = slot else { return true };
-            plan.refresh(kernel.storage());
-            kernel.scope(0).view(plan, &NO_FILTERS).plainly_single().is_some()
+            plan.sole_table().map(|table| tables.push(table)).is_some()
         })
     }
 
@@ -134,7 +138,7 @@ impl Bound {
             if plan.tests_rows() {
                 wait();
             }
-            match scope.view(plan, &NO_FILTERS).spans().count_rows() {
+            match scope.view(plan, &NO_FILTERS).count() {
                 0 => readiness = Readiness::Missing(param.name),
                 1 => {}
                 count => {

@@ -100,7 +100,7 @@ unsafe impl<D: QueryData, F: QueryFilter> Param for Single<'_, D, F> {
     unsafe fn get<'w>(args: &mut Args<'w>) -> Self::Item<'w> {
         let (Slot::Single(plan), _) = args.next() else { misbound() };
         let view = args.scope.view(plan, &NO_FILTERS);
-        let (mut cursor, row) = match view.plainly_single() {
+        let (mut cursor, row) = match view.plainly_first() {
             Some(cursor) => (cursor, 0),
             None => first_row(view, ShortName::of::<Self>()),
         };

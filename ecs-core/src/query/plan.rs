@@ -213,6 +213,12 @@ impl Plan {
         !self.matches.is_empty()
     }
 
+    /// The table that matches, if there is one and all its rows do.
+    #[inline(always)]
+    pub(crate) fn sole_table(&self) -> Option<u32> {
+        if let [Match { table, dense: 1, .. }] = self.matches[..] { Some(table) } else { None }
+    }
+
     /// Whether it takes bits or versions to tell which rows match.
     pub(crate) fn tests_rows(&self) -> bool {
         self.matches.iter().any(|found| found.dense == 0)

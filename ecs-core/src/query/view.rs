@@ -88,13 +88,12 @@ impl<'w> View<'w> {
         }
     }
 
-    /// The one matching row, where it takes no test to see that there is exactly one.
+    /// The first row, where it takes no test to see that it matches. A matching table has a row.
     #[inline(always)]
-    pub(crate) fn plainly_single(&self) -> Option<Cursor<'w>> {
-        let &[found @ Match { dense: 1, .. }] = &self.plan.matches[..] else { return None };
-        let table = self.table(found);
-        (table.len() == 1 && !self.filters.is_active()).then(|| Cursor {
-            table,
+    pub(crate) fn plainly_first(&self) -> Option<Cursor<'w>> {
+        let found = *self.plan.matches.first()?;
+        (found.dense > 0 && !self.filters.is_active()).then(|| Cursor {
+            table: self.table(found),
             sources: self.sources_of(found),
             touch: Touch::Row(0),
             version: self.version,

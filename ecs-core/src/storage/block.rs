@@ -70,6 +70,7 @@ impl Block {
             if base.is_null() {
                 alloc::handle_alloc_error(layout);
             }
+            super::hints::prefer_huge_pages(base, layout.size());
             let offset = base.addr().wrapping_neg() % self.align;
             if offset != old_offset {
                 ptr::copy(base.add(old_offset), base.add(offset), used);

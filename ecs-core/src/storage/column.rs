@@ -36,12 +36,12 @@ pub(super) struct At {
 
 impl At {
     #[inline(always)]
-    fn chunk(self) -> usize {
+    pub(super) fn chunk(self) -> usize {
         self.row >> self.shift
     }
 
     #[inline(always)]
-    fn offset(self) -> usize {
+    pub(super) fn offset(self) -> usize {
         self.row & ((1 << self.shift) - 1)
     }
 
@@ -144,10 +144,48 @@ impl Column {
     ) {
         // SAFETY: As the caller vouches.
         unsafe { copy_bytes(source.row(from.row), self.row(to.row), count * self.stride) };
-        if count == 1 && !self.has_row_records {
-            self.stamps.inherit(to.chunk(), &source.stamps, from.chunk());
-        } else {
-            self.move_records(to, source, from, count, version);
+        self.move_records(to, source, from, count, version);
+    }
+
+    /// As `move_in` for one row.
+    ///
+    /// # Safety
+    ///
+    /// As for `move_in`.
+    #[inline(always)]
+    pub(super) unsafe fn move_row_in(&self, to: At, source: &Self, from: At, version: u64) {
+        // SAFETY: As the caller vouches; rows within the capacity have versions.
+        unsafe {
+            copy_bytes(source.row(from.row), self.row(to.row), self.stride);
+            self.stamps.inherit_unchecked(to.chunk(), &source.stamps, from.chunk());
+        }
+        if self.has_row_records {
+            self.set_records(to, !self.ty.facts.enableable || source.bits.get(from.row), version);
+        }
+    }
+
+    /// As `start_rows` for one row.
+    ///
+    /// # Safety
+    ///
+    /// The row must be within the capacity.
+    #[inline(always)]
+    pub(super) unsafe fn start_row(&self, at: At, version: u64) {
+        // SAFETY: Rows within the capacity have versions.
+        unsafe { self.stamps.set_unchecked(at.chunk(), version) };
+        if self.has_row_records {
+            self.set_records(at, true, version);
+        }
+    }
+
+    /// Gives a row that has come in its enabled bit and its mark.
+    #[inline(never)]
+    fn set_records(&self, at: At, enabled: bool, version: u64) {
+        if self.ty.facts.enableable {
+            self.bits.set(at.row, enabled);
+        }
+        if self.ty.facts.track_rows {
+            self.stamps.mark_one(at.chunk(), at.offset(), version);
         }
     }
 
@@ -192,16 +230,7 @@ impl Column {
     }
 
     /// Stamps and enables rows that are new to this type.
-    #[inline(always)]
     pub(super) fn start_rows(&self, at: At, count: usize, version: u64) {
-        if count == 1 && !self.has_row_records {
-            self.stamps.set(at.chunk(), version);
-        } else {
-            self.start_records(at, count, version);
-        }
-    }
-
-    fn start_records(&self, at: At, count: usize, version: u64) {
         self.stamp(at, count, version);
         if self.ty.facts.enableable {
             self.bits.fill(at.row..at.row + count, true);
@@ -222,15 +251,21 @@ unsafe fn copy_bytes(from: *const u8, to: *mut u8, bytes: usize) {
             ptr::copy_nonoverlapping(from, to, n);
             ptr::copy_nonoverlapping(from.add(bytes - n), to.add(bytes - n), n);
         };
-        if (8..=16).contains(&bytes) {
-            ends(8);
-        } else if (32..=64).contains(&bytes) {
-            ends(32);
-        } else if (4..8).contains(&bytes) {
-            ends(4);
-        } else if (16..32).contains(&bytes) {
+        if bytes <= 16 {
+            if bytes >= 8 {
+                ends(8);
+            } else if bytes >= 4 {
+                ends(4);
+            } else if bytes >= 2 {
+                ends(2);
+            } else if bytes == 1 {
+                ends(1);
+            }
+        } else if bytes <= 32 {
             ends(16);
-        } else if bytes > 0 {
+        } else if bytes <= 64 {
+            ends(32);
+        } else {
             ptr::copy_nonoverlapping(from, to, bytes);
         }
     }

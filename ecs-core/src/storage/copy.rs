@@ -232,7 +232,7 @@ impl Storage {
                 let edge = self
                     .archetypes
                     .follow_plain(self.table(location.table).archetype, Change::Stay);
-                self.strip_row(location, edge, &[mapped], version);
+                self.strip_row((set[place], location), edge, &[mapped], version);
             }
         }
     }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::archetype::Change;
-use super::{Rows, Storage, check_runs};
+use super::{Placed, Rows, Storage, check_runs};
 use crate::entity::{Entity, Location};
 
 impl Storage {
@@ -13,6 +13,15 @@ impl Storage {
         let table = &mut tables.list[id as usize];
         check_runs(table, runs);
         for run in runs.iter().rev() {
+            if run.len() == 1 {
+                self.slots.free_one(table.entities()[run.start]);
+                // SAFETY: The row exists, since later gaps do not reach it.
+                let filler = unsafe { table.drop_row(run.start, version, &mut tables.panics) };
+                if let Some(filler) = filler {
+                    self.slots.place_one(filler, Location { table: id, row: run.start as u32 });
+                }
+                continue;
+            }
             self.slots.free(&table.entities()[run.clone()]);
             // SAFETY: The rows hold values, as do all after them, since later gaps are closed.
             let filled = unsafe {
@@ -41,19 +50,18 @@ impl Storage {
     }
 
     #[inline(always)]
-    fn despawn_row(&mut self, location: Location, version: u64) {
-        let table = self.table(location.table);
+    fn despawn_row(&mut self, placed: Placed, version: u64) {
+        let table = self.table(placed.1.table);
         if !table.flags.cleanup {
-            self.free_row(location, version);
+            self.free_row(placed, version);
         } else if !table.flags.residue {
             let edge = self.archetypes.follow_plain(table.archetype, Change::Bury);
-            self.strip_row(location, edge, &[], version);
+            self.strip_row(placed, edge, &[], version);
         }
     }
 
-    /// Despawns the entity at `location`.
-    pub(crate) fn despawn(&mut self, location: Location, version: u64) {
-        self.despawn_row(location, version);
+    pub(crate) fn despawn(&mut self, placed: Placed, version: u64) {
+        self.despawn_row(placed, version);
         self.tables.panics.resume();
     }
 
@@ -61,9 +69,14 @@ impl Storage {
     pub(crate) fn despawn_all(&mut self, entities: &[Entity], version: u64) {
         for &entity in entities {
             if let Some(location) = self.slots.locate(entity) {
-                self.despawn_row(location, version);
+                self.despawn_row((entity, location), version);
             }
         }
+        self.tables.panics.resume();
+    }
+
+    pub(crate) fn despawn_in(&mut self, table: u32, runs: &[Range<usize>], version: u64) {
+        self.despawn_runs(table, runs, version);
         self.tables.panics.resume();
     }
 

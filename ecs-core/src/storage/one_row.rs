@@ -6,6 +6,9 @@ use super::Storage;
 use super::shared::SharedValue;
 use crate::entity::{Entity, Location};
 
+/// An entity and where its slot says that it is.
+pub(crate) type Placed = (Entity, Location);
+
 impl Storage {
     /// Moves a row along an edge, and returns where it is now.
     ///
@@ -16,7 +19,7 @@ impl Storage {
     ///   code first.
     pub(super) unsafe fn move_row(
         &mut self,
-        from: Location,
+        (entity, from): Placed,
         edge: u32,
         shared: &[SharedValue],
         version: u64,
@@ -30,12 +33,10 @@ impl Storage {
         let [source, target] =
             tables.list.get_disjoint_mut([from.table as usize, to as usize]).expect("two tables");
         let (row, arrived) = (from.row as usize, Location { table: to, row: target.len() as u32 });
-        self.slots.place_one(source.entities()[row], arrived);
-        // SAFETY: The target has room, the gap is closed, and the caller vouches for the rest.
-        let filler = unsafe {
-            source.send(row, 1, edge, target, version, &mut tables.panics);
-            source.close_row(row, version, &mut tables.panics)
-        };
+        self.slots.place_one(entity, arrived);
+        // SAFETY: The target has room, and the caller vouches for the rest.
+        let filler =
+            unsafe { source.send_row((entity, row), edge, target, version, &mut tables.panics) };
         if let Some(filler) = filler {
             self.slots.place_one(filler, from);
         }
@@ -56,36 +57,33 @@ impl Storage {
     #[inline]
     pub(super) fn strip_row(
         &mut self,
-        from: Location,
+        (entity, from): Placed,
         edge: u32,
         shared: &[SharedValue],
         version: u64,
     ) {
         if self.archetypes.edge(edge).ends_residue {
-            self.free_row(from, version);
+            self.free_residue((entity, from), version);
         } else {
             // SAFETY: No added column has a size or a destructor.
-            unsafe { self.move_row(from, edge, shared, version) };
+            unsafe { self.move_row((entity, from), edge, shared, version) };
         }
     }
 
+    #[inline(never)]
+    fn free_residue(&mut self, placed: Placed, version: u64) {
+        self.free_row(placed, version);
+    }
+
     /// Drops a row and frees its id, cleanup components or not.
-    #[inline]
-    pub(super) fn free_row(&mut self, at: Location, version: u64) {
+    #[inline(always)]
+    pub(super) fn free_row(&mut self, (entity, at): Placed, version: u64) {
         let (tables, row) = (&mut self.tables, at.row as usize);
         let table = &mut tables.list[at.table as usize];
-        let entity: Entity = table.entities()[row];
+        assert!(row < table.len());
         self.slots.free_one(entity);
-        // SAFETY: The row exists, and is closed once its values are dropped.
-        let filler = unsafe {
-            if table.flags.drops {
-                table
-                    .columns
-                    .iter()
-                    .for_each(|column| column.drop_rows(row..row + 1, &mut tables.panics));
-            }
-            table.close_row(row, version, &mut tables.panics)
-        };
+        // SAFETY: The row exists.
+        let filler = unsafe { table.drop_row(row, version, &mut tables.panics) };
         match filler {
             Some(filler) => self.slots.place_one(filler, at),
             None if table.len() == 0 => tables.emptied(at.table, &self.archetypes),

@@ -50,9 +50,14 @@ impl Storage {
     ///
     /// As for `commit`, with one row.
     unsafe fn commit_new(&mut self, table: u32, version: u64) -> Entity {
-        let entity = self.slots.reserve();
+        let (id, table) = (table, &mut self.tables.list[table as usize]);
+        let row = table.len();
+        let entity = self.slots.place_new(Location { table: id, row: row as u32 });
         // SAFETY: As the caller vouches.
-        unsafe { self.commit(table, &[entity], version) };
+        unsafe { table.start_row(entity, version) };
+        if row == 0 {
+            self.tables.filled(id);
+        }
         self.tables.panics.resume();
         entity
     }
@@ -80,6 +85,16 @@ impl Storage {
     /// Every column holds values in those rows, and their chunks are open.
     #[inline(always)]
     pub(super) unsafe fn commit(&mut self, id: u32, entities: &[Entity], version: u64) {
+        let first = Location { table: id, row: self.table(id).len() as u32 };
+        self.slots.place(entities, first);
+        // SAFETY: As the caller vouches.
+        unsafe { self.commit_placed(id, entities, version) };
+    }
+
+    /// # Safety
+    ///
+    /// As for `commit`, and the slots of `entities` already name the rows.
+    unsafe fn commit_placed(&mut self, id: u32, entities: &[Entity], version: u64) {
         let table = &mut self.tables.list[id as usize];
         let first = table.at(table.len());
         for column in &table.columns {
@@ -87,7 +102,6 @@ impl Storage {
         }
         // SAFETY: As the caller vouches.
         unsafe { table.append(entities, version) };
-        self.slots.place(entities, Location { table: id, row: first.row as u32 });
         if first.row == 0 {
             self.tables.filled(id);
         }
@@ -114,15 +128,25 @@ impl Storage {
                 tables.make_room(batch.table, bundles.size_hint().0.min(TRUSTED_HINT) + 1);
                 let (table, parts) =
                     (&tables.list[batch.table as usize], &*archetypes.edge(edge).parts);
-                let (columns, shift, panics) = (&*table.columns, table.shift, &mut tables.panics);
-                let mut write = |row, bundle| {
-                    // SAFETY: The edge inserts `B` into nothing, and the row is within the capacity.
-                    unsafe { Unpacked::whole(bundle).write(columns, parts, row, shift, panics) };
-                    batch.written += 1;
-                };
-                write(table.len(), first);
-                for (row, bundle) in (table.len() + 1..table.capacity()).zip(&mut bundles) {
-                    write(row, bundle);
+                let (rows, panics) = (table.len() + 1..table.capacity(), &mut tables.panics);
+                // SAFETY: The edge inserts `B` into nothing, and the rows are within the capacity.
+                unsafe {
+                    Unpacked::whole(first).write(
+                        &table.columns,
+                        parts,
+                        table.len(),
+                        table.shift,
+                        panics,
+                    );
+                    batch.written = 1;
+                    Unpacked::write_many(
+                        &mut bundles,
+                        table,
+                        parts,
+                        rows,
+                        &mut batch.written,
+                        panics,
+                    );
                 }
             }
             batch.commit();
@@ -148,19 +172,21 @@ impl Batch<'_, '_> {
         if count == 0 {
             return;
         }
-        let entities = match &mut self.ids {
+        let Self { storage, table, version, .. } = self;
+        match &mut self.ids {
             Ids::New(all) => {
-                self.storage.slots.reserve_many(count, all);
-                &all[all.len() - count..]
+                let first = Location { table: *table, row: storage.table(*table).len() as u32 };
+                storage.slots.place_many(count, first, all);
+                // SAFETY: `written` counted the rows that were filled.
+                unsafe { storage.commit_placed(*table, &all[all.len() - count..], *version) };
             }
             Ids::Reserved(rest) => {
                 let ids = rest.split_off(..count).expect("each bundle has an id");
-                self.storage.check_reserved(ids);
-                ids
+                storage.check_reserved(ids);
+                // SAFETY: As above.
+                unsafe { storage.commit(*table, ids, *version) };
             }
-        };
-        // SAFETY: `written` counted the rows that were filled.
-        unsafe { self.storage.commit(self.table, entities, self.version) };
+        }
     }
 }
 

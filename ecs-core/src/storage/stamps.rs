@@ -3,7 +3,7 @@
 //! Jobs stamp through shared references, so everything here is atomic. `Relaxed` is enough: a
 //! reader is ordered after the writer by the pool's lock.
 
-use std::hint::select_unpredictable;
+use std::hint::{assert_unchecked, select_unpredictable};
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -105,14 +105,42 @@ impl Stamps {
         self.newest.store(version, Relaxed);
     }
 
+    /// # Safety
+    ///
+    /// The chunk must be within the table's capacity.
+    #[inline(always)]
+    pub(super) unsafe fn set_unchecked(&self, chunk: usize, version: u64) {
+        // SAFETY: As the caller vouches.
+        unsafe { assert_unchecked(chunk < self.versions.len()) };
+        self.set(chunk, version);
+    }
+
     /// Gives `chunk` the newer of its version and that of the chunk that rows came from.
     #[inline(always)]
     pub(super) fn inherit(&self, chunk: usize, source: &Self, source_chunk: usize) {
-        let theirs = source.version(source_chunk);
-        if self.version(chunk) < theirs {
-            self.versions[chunk].store(theirs, Relaxed);
+        let (ours, theirs) = (&self.versions[chunk], source.version(source_chunk));
+        if ours.load(Relaxed) < theirs {
+            ours.store(theirs, Relaxed);
             self.newest.store(self.newest.load(Relaxed).max(theirs), Relaxed);
         }
+    }
+
+    /// # Safety
+    ///
+    /// Both chunks must be within their table's capacity.
+    #[inline(always)]
+    pub(super) unsafe fn inherit_unchecked(
+        &self,
+        chunk: usize,
+        source: &Self,
+        source_chunk: usize,
+    ) {
+        // SAFETY: As the caller vouches.
+        unsafe {
+            assert_unchecked(chunk < self.versions.len());
+            assert_unchecked(source_chunk < source.versions.len());
+        }
+        self.inherit(chunk, source, source_chunk);
     }
 
     /// Every thread of a job comes here, so only the first one writes. Two jobs can stamp an
@@ -201,6 +229,13 @@ impl Stamps {
         if facts.track_rows {
             self.marks[row >> shift].add_one(row % (1 << shift), version);
         }
+    }
+
+    /// Marks one row in a structural change.
+    #[inline(always)]
+    pub(super) fn mark_one(&self, chunk: usize, row: usize, version: u64) {
+        self.marks[chunk].add_one(row, version);
+        self.newest.store(version, Relaxed);
     }
 
     /// Marks rows in a structural change.

@@ -196,11 +196,7 @@ impl Table {
     #[inline(always)]
     fn stamp_order(&mut self, rows: Range<usize>, version: u64) {
         self.changes += rows.len() as u64;
-        if rows.len() == 1 {
-            self.order.set(rows.start >> self.shift, version);
-        } else {
-            self.chunks_of(rows).for_each(|chunk| self.order.set(chunk, version));
-        }
+        self.chunks_of(rows).for_each(|chunk| self.order.set(chunk, version));
     }
 
     /// Appends rows whose values are already in place.
@@ -345,38 +341,6 @@ impl Table {
         to.row..to.row + moved
     }
 
-    /// As `close_gap` for one row. Returns the entity that was moved into it.
-    ///
-    /// # Safety
-    ///
-    /// As for `close_gap`.
-    #[inline(always)]
-    pub(super) unsafe fn close_row(
-        &mut self,
-        row: usize,
-        version: u64,
-        panics: &mut Panics,
-    ) -> Option<Entity> {
-        let (from, to) = (self.at(self.len - 1), self.at(row));
-        let filler = (row < from.row).then(|| self.entities()[from.row]);
-        if let Some(filler) = filler {
-            // SAFETY: The last row lies after the gap, and is forgotten below.
-            unsafe {
-                self.entities.data().cast::<Entity>().add(row).write(filler);
-                for column in &self.columns {
-                    column.move_in(to, column, from, 1, version);
-                }
-            }
-            self.order.set(row >> to.shift, version);
-        }
-        self.stamp_order(from.row..from.row + 1, version);
-        self.len = from.row;
-        if from.row % (1 << from.shift) == 0 {
-            self.reset_chunks(from.row >> from.shift..(from.row >> from.shift) + 1, panics);
-        }
-        filler
-    }
-
     /// Forgets the rows from `len` on, and resets the chunks that this empties.
     #[inline(always)]
     fn truncate(&mut self, len: usize, panics: &mut Panics) {
@@ -387,7 +351,7 @@ impl Table {
         }
     }
 
-    fn reset_chunks(&mut self, chunks: Range<usize>, panics: &mut Panics) {
+    pub(super) fn reset_chunks(&mut self, chunks: Range<usize>, panics: &mut Panics) {
         for column in &mut self.columns {
             chunks.clone().for_each(|chunk| column.stamps.reset(chunk));
             column.close_chunks(chunks.start, panics);

@@ -1,6 +1,6 @@
 //! All tables of a world: which exist, which have rows, and where their memory goes.
 //!
-//! An archetype without shared components has one table for good. One with them has a table per
+//! An archetype without shared components has one table for good, though not one id. One with them has a table per
 //! set of values, which goes away with its last row.
 
 use rustc_hash::FxHashMap;
@@ -199,8 +199,26 @@ impl Tables {
         self.epoch += 1;
     }
 
+    /// To be called when all rows of `from` were handed over to `to`, and neither has shared values.
+    /// The tables change places, so that no slot has to learn of the move.
+    pub(super) fn trade_ids(&mut self, from: u32, to: u32, archetypes: &Archetypes) {
+        self.unlist(from);
+        self.list.swap(from as usize, to as usize);
+        for id in [from, to] {
+            self.families[self.list[id as usize].archetype as usize].sole = Some(id);
+        }
+        self.filled(from);
+        self.rest(to, archetypes);
+    }
+
     /// To be called when a table has lost its last row.
     pub(super) fn emptied(&mut self, id: u32, archetypes: &Archetypes) {
+        self.unlist(id);
+        self.rest(id, archetypes);
+    }
+
+    /// Takes a table off the lists of those that have rows.
+    fn unlist(&mut self, id: u32) {
         let archetype = self.list[id as usize].archetype as usize;
         let (occupied, position) =
             (&mut self.families[archetype].occupied, self.status[id as usize].position);
@@ -212,7 +230,6 @@ impl Tables {
             self.occupied[archetype / 64] &= !(1 << (archetype % 64));
         }
         self.epoch += 1;
-        self.rest(id, archetypes);
     }
 
     /// Puts an empty table out of use: for good if it has shared values, else until it is needed.

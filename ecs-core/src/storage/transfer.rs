@@ -10,7 +10,7 @@ use std::slice;
 use super::archetype::Change;
 use super::shared::SharedValue;
 use super::unpack::Unpacked;
-use super::{Rows, Storage, check_runs};
+use super::{Placed, Rows, Storage, check_runs};
 use crate::component::{Bundle, Component, Place};
 use crate::entity::{Entity, Location};
 use crate::error::Error;
@@ -60,7 +60,7 @@ impl Storage {
         count >= HAND_OVER_ROWS && count == self.table(from).len() && self.table(to).len() == 0
     }
 
-    /// Moves `runs` to the end of another table, and returns the first row there.
+    /// Moves `runs` to the end of another table, and returns where the first of them is now.
     ///
     /// # Safety
     ///
@@ -74,7 +74,7 @@ impl Storage {
         edge: u32,
         to: u32,
         version: u64,
-    ) -> usize {
+    ) -> Location {
         let count = super::total(runs);
         let hands_over = self.hands_over(from, to, count);
         let (edge, tables) = (self.archetypes.edge(edge), &mut self.tables);
@@ -97,8 +97,12 @@ impl Storage {
                 }
             }
         }
-        self.slots
-            .place(&target.entities()[first..][..count], Location { table: to, row: first as u32 });
+        if hands_over && !source.flags.shared && !target.flags.shared {
+            tables.trade_ids(from, to, &self.archetypes);
+            return Location { table: from, row: 0 };
+        }
+        let arrived = Location { table: to, row: first as u32 };
+        self.slots.place(&target.entities()[first..][..count], arrived);
         if target.flags.shared {
             target.stamp_new_shared(source, edge, count, version);
         }
@@ -109,7 +113,7 @@ impl Storage {
         if emptied {
             tables.emptied(from, &self.archetypes);
         }
-        first
+        arrived
     }
 
     /// Stamps the values that an insertion overwrote in `rows` of a table.
@@ -126,18 +130,18 @@ impl Storage {
     #[inline]
     pub(crate) fn insert<B: Bundle>(
         &mut self,
-        location: Location,
+        placed: Placed,
         bundle: B,
         version: u64,
     ) -> Result<(), Error> {
-        let edge = self.bundle_edge::<B>(location.table, Change::Insert)?;
+        let edge = self.bundle_edge::<B>(placed.1.table, Change::Insert)?;
         let (bundle, shared) =
             Unpacked::split(bundle, &self.tables.shared, &mut self.tables.panics);
         let shared = shared.as_deref().unwrap_or_default();
         // SAFETY: The added columns are parts of the bundle, which is written at once. The row holds
         // a value where the source had the type.
         unsafe {
-            let Location { table: to, row } = self.move_row(location, edge, shared, version);
+            let Location { table: to, row } = self.move_row(placed, edge, shared, version);
             let (table, parts, row) =
                 (&self.tables.list[to as usize], &self.archetypes.edge(edge).parts, row as usize);
             bundle.write(&table.columns, parts, row, table.shift, &mut self.tables.panics);
@@ -152,10 +156,10 @@ impl Storage {
     pub(crate) fn share<T: Component>(&mut self, from: Entity, to: Entity, version: u64) {
         let column = self.row_of(from).and_then(|(table, _)| table.column(TypeId::of::<T>()));
         let value = column.and_then(|column| column.shared()).expect("it has the value").clone();
-        let location = self.slots.locate(to).expect("it exists");
-        let edge = self.bundle_edge::<T>(location.table, Change::Insert).expect("it is one type");
+        let placed = (to, self.slots.locate(to).expect("it exists"));
+        let edge = self.bundle_edge::<T>(placed.1.table, Change::Insert).expect("it is one type");
         // SAFETY: The edge adds at most a shared column, which has nothing to write per row.
-        unsafe { self.move_row(location, edge, &[value], version) };
+        unsafe { self.move_row(placed, edge, &[value], version) };
         self.tables.panics.resume();
     }
 
@@ -177,7 +181,9 @@ impl Storage {
             // SAFETY: The added columns are parts of the bundle, of which there is one for each row.
             let moved =
                 (to != from).then(|| unsafe { self.move_rows(from, runs, edge, to, version) });
-            let moved = moved.map(|first| first..first + super::total(runs));
+            let to = moved.map_or(to, |first| first.table);
+            let moved =
+                moved.map(|first| first.row as usize..first.row as usize + super::total(runs));
             for run in moved.as_ref().map_or(runs, slice::from_ref) {
                 let (table, parts) =
                     (&self.tables.list[to as usize], &*self.archetypes.edge(edge).parts);
@@ -191,9 +197,7 @@ impl Storage {
                     {
                         bundle.write(columns, parts, row, shift, panics);
                     }
-                    for (row, bundle) in rows.zip(&mut bundles) {
-                        Unpacked::whole(bundle).write(columns, parts, row, shift, panics);
-                    }
+                    Unpacked::write_many(&mut bundles, table, parts, rows, &mut 0, panics);
                 }
                 self.stamp_overwritten(to, run.clone(), edge, version);
             }
@@ -215,13 +219,9 @@ impl Storage {
     }
 
     #[inline]
-    pub(crate) fn remove<B: Bundle>(
-        &mut self,
-        location: Location,
-        version: u64,
-    ) -> Result<(), Error> {
-        let edge = self.bundle_edge::<B>(location.table, Change::Remove)?;
-        self.strip_row(location, edge, &[], version);
+    pub(crate) fn remove<B: Bundle>(&mut self, placed: Placed, version: u64) -> Result<(), Error> {
+        let edge = self.bundle_edge::<B>(placed.1.table, Change::Remove)?;
+        self.strip_row(placed, edge, &[], version);
         self.tables.panics.resume();
         Ok(())
     }

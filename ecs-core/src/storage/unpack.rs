@@ -3,6 +3,7 @@
 //! Shared values go first, since they decide the table. The rest follow once there is a row.
 
 use std::mem::{ManuallyDrop, needs_drop};
+use std::ops::Range;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
@@ -10,6 +11,7 @@ use smallvec::SmallVec;
 use super::column::Column;
 use super::panics::Panics;
 use super::shared::{SharedIndex, SharedValue, SharedValues};
+use super::table::Table;
 use crate::component::kind::Kind;
 use crate::component::{Bundle, Component, ComponentType, Place, Stored, Visitor};
 
@@ -52,23 +54,86 @@ impl<B: Bundle> Unpacked<B> {
     /// - The row is within the capacity, its chunk is open, and no job is running.
     #[inline(always)]
     pub(super) unsafe fn write(
-        mut self,
+        self,
         columns: &[Column],
         parts: &[(usize, bool)],
         row: usize,
         shift: u32,
         panics: &mut Panics,
     ) {
-        let shared_taken = self.shared_taken;
-        self.bundle.visit(&mut Writer {
-            columns,
-            parts: parts.iter(),
-            row,
-            shift,
-            shared_taken,
-            panics,
-        });
+        // SAFETY: As the caller vouches.
+        unsafe { self.write_to(places(columns, parts), row, shift, panics) }
     }
+
+    /// # Safety
+    ///
+    /// As for `write`, with `places` for its columns and parts.
+    #[inline(always)]
+    unsafe fn write_to(
+        mut self,
+        places: impl Iterator<Item = (*mut u8, bool)>,
+        row: usize,
+        shift: u32,
+        panics: &mut Panics,
+    ) {
+        let shared_taken = self.shared_taken;
+        self.bundle.visit(&mut Writer { places, row, shift, shared_taken, panics });
+    }
+
+    /// Writes a bundle to each of `rows` for as long as there are any, and counts it in `written`.
+    ///
+    /// # Safety
+    ///
+    /// As for `write`, for each row.
+    #[inline(always)]
+    pub(super) unsafe fn write_many(
+        bundles: &mut impl Iterator<Item = B>,
+        table: &Table,
+        parts: &[(usize, bool)],
+        rows: Range<usize>,
+        written: &mut usize,
+        panics: &mut Panics,
+    ) {
+        // In an array of their own, the places stay in registers while the rows are written.
+        let mut near = [(std::ptr::null_mut(), false); NEAR_PARTS];
+        // SAFETY: As the caller vouches.
+        let places = || unsafe { places(&table.columns, parts) };
+        near.iter_mut()
+            .take(const { B::PARTS.len() })
+            .zip(places())
+            .for_each(|(near, place)| *near = place);
+        let shift = table.shift;
+        for row in rows {
+            let Some(bundle) = bundles.next() else { return };
+            // SAFETY: As the caller vouches.
+            unsafe {
+                if const { B::PARTS.len() <= NEAR_PARTS } {
+                    Self::whole(bundle).write_to(near.iter().copied(), row, shift, panics);
+                } else {
+                    Self::whole(bundle).write_to(places(), row, shift, panics);
+                }
+            }
+            *written += 1;
+        }
+    }
+}
+
+const NEAR_PARTS: usize = 16;
+
+/// The first value of each part's column, and whether the row holds one there.
+///
+/// # Safety
+///
+/// `parts` must be those of an edge to the archetype of `columns`.
+#[inline(always)]
+unsafe fn places(
+    columns: &[Column],
+    parts: &[(usize, bool)],
+) -> impl Iterator<Item = (*mut u8, bool)> {
+    // SAFETY: As the caller vouches.
+    parts
+        .iter()
+        .map(|&(column, held)| (unsafe { columns.get_unchecked(column) }.block.data(), held))
 }
 
 /// Moves a component out of a bundle.
@@ -121,27 +186,27 @@ impl Visitor for Taker<'_> {
     }
 }
 
-struct Writer<'a> {
-    columns: &'a [Column],
-    parts: std::slice::Iter<'a, (usize, bool)>,
+struct Writer<'a, P> {
+    places: P,
     row: usize,
     shift: u32,
     shared_taken: bool,
     panics: &'a mut Panics,
 }
 
-impl Visitor for Writer<'_> {
+impl<P: Iterator<Item = (*mut u8, bool)>> Visitor for Writer<'_, P> {
     #[inline(always)]
     fn component<T: Component>(&mut self, value: &mut T) {
         // SAFETY: `write` consumes the bundle without dropping it, and its caller vouches for the
         // parts, the row and the chunk.
         unsafe {
-            let &(column, occupied) = self.parts.next().unwrap_unchecked();
-            let data = self.columns.get_unchecked(column).block.data().cast::<Stored<T>>();
+            let (data, occupied) = self.places.next().unwrap_unchecked();
+            let data = data as *mut Stored<T>;
+            if const { matches!(T::Kind::PLACE, Place::Row) && !needs_drop::<Stored<T>>() } {
+                return data.add(self.row).write(take(value));
+            }
             let old = match T::Kind::PLACE {
-                Place::Row if occupied && needs_drop::<Stored<T>>() => {
-                    data.add(self.row).replace(take(value))
-                }
+                Place::Row if occupied => data.add(self.row).replace(take(value)),
                 Place::Row => return data.add(self.row).write(take(value)),
                 Place::Chunk => data.add(self.row >> self.shift).replace(take(value)),
                 Place::Table if self.shared_taken => return,

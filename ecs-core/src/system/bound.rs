@@ -4,6 +4,8 @@ use std::cell::Cell;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::Stage;
 use crate::access::{Need, Parameter, Signature, Term, check_exactly, claims_of, flatten};
 use crate::commands::{Origin, Point};
@@ -87,7 +89,7 @@ impl Params {
     ///
     /// # Safety
     ///
-    /// `world` must be the world that they are bound to, and nothing that they conflict with may
+    /// `world` must be the world that they are bound to and refreshed for, and nothing that they conflict with may
     /// be borrowed during `'w`.
     #[inline(always)]
     #[track_caller]
@@ -100,7 +102,6 @@ impl Params {
         // the pool are allocations of their own.
         let (scope, time): (Scope<'w>, _) = unsafe {
             let kernel = &(*world).kernel;
-            self.common.refresh(kernel.storage());
             kernel.wait_for(&self.fences);
             (kernel.scope(run.last_version), kernel.time)
         };
@@ -166,7 +167,6 @@ pub(super) struct BoundSystem {
 pub(super) struct Function {
     params: Params,
     has_mail: bool,
-    has_singles: bool,
     blockers: Vec<TaskId>,
 }
 
@@ -180,12 +180,9 @@ impl Function {
             dependency: has_state.then(Arc::default),
         };
         let mut params = Params::bind(signature.params, kernel, &caller)?;
-        let (mut has_mail, mut has_singles) = (false, false);
-        params.each(&mut |params| {
-            has_mail |= params.common.has_mail;
-            has_singles |= params.common.has_singles;
-        });
-        Ok(Self { params, has_mail, has_singles, blockers: Vec::new() })
+        let mut has_mail = false;
+        params.each(&mut |params| has_mail |= params.common.has_mail);
+        Ok(Self { params, has_mail, blockers: Vec::new() })
     }
 
     #[track_caller]
@@ -208,9 +205,11 @@ impl Function {
 
     /// Lists what the system's jobs would wait for now.
     fn reset_dependency(&mut self, kernel: &Kernel) {
-        if let Some(dependency) = self.params.caller.dependency.clone() {
+        self.params.caller.dependency.iter().for_each(|tasks| tasks.lock().clear());
+        if kernel.is_busy()
+            && let Some(dependency) = self.params.caller.dependency.clone()
+        {
             let mut tasks = dependency.lock();
-            tasks.clear();
             self.params.each(&mut |params| {
                 params
                     .jobs()
@@ -310,25 +309,30 @@ impl BoundSystem {
         );
     }
 
+    /// Lists the table of each `Single` of `update`. False unless each is all that its `Single`
+    /// matches, with no test.
+    pub(super) fn list_single_tables(
+        &mut self,
+        kernel: &Kernel,
+        tables: &mut SmallVec<[u32; 4]>,
+    ) -> bool {
+        tables.clear();
+        let (mut plain, is_job) = (true, self.is_job);
+        for function in self.functions[Stage::Update as usize].iter_mut() {
+            function.params.each(&mut |params| {
+                plain &= params.common.list_single_tables(kernel.storage(), tables);
+                for slot in params.jobs().filter(|_| is_job) {
+                    plain &= slot.list_single_tables(kernel.storage(), tables);
+                }
+            });
+        }
+        plain
+    }
+
     /// Whether each `Single` of a function has its match.
-    #[inline(always)]
     #[track_caller]
     pub(super) fn readiness(&mut self, stage: Stage, kernel: &Kernel) -> Result<Readiness, Error> {
         self.check_world(kernel);
-        let Some(function) = &mut self.functions[stage as usize] else {
-            return Ok(Readiness::Ready);
-        };
-        let Params { common, extras, .. } = &mut function.params;
-        if self.is_job
-            || function.has_singles && !(extras.is_empty() && common.is_plainly_ready(kernel))
-        {
-            return self.count_singles(stage, kernel);
-        }
-        Ok(Readiness::Ready)
-    }
-
-    #[track_caller]
-    fn count_singles(&mut self, stage: Stage, kernel: &Kernel) -> Result<Readiness, Error> {
         let (scope, mut result) = (kernel.scope(self.run.last_version), Ok(Readiness::Ready));
         for function in self.functions[stage as usize].iter_mut() {
             function.params.each(&mut |params| {
@@ -344,10 +348,28 @@ impl BoundSystem {
         result
     }
 
+    /// Brings the plans of a function up to date. The branches of a `OneOf` see to their own.
+    pub(super) fn refresh(&mut self, stage: Stage, kernel: &Kernel) {
+        self.check_world(kernel);
+        if let Some(function) = &mut self.functions[stage as usize] {
+            function.params.common.refresh(kernel.storage());
+        }
+    }
+
     /// Calls one function, if the system has it. Its error is logged.
-    #[inline(always)]
     #[track_caller]
     pub(super) fn call(&mut self, stage: Stage, world: &mut World) {
+        self.refresh(stage, &world.kernel);
+        // SAFETY: They were just refreshed.
+        unsafe { self.call_refreshed(stage, world) }
+    }
+
+    /// # Safety
+    ///
+    /// If `world` is the system's own, its epoch must be what it was at the last `refresh`.
+    #[inline(always)]
+    #[track_caller]
+    pub(super) unsafe fn call_refreshed(&mut self, stage: Stage, world: &mut World) {
         self.check_world(&world.kernel);
         let Some(function) = &mut self.functions[stage as usize] else { return };
         #[cfg(feature = "tracing")]

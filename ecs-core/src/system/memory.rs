@@ -50,8 +50,15 @@ impl Runner {
         left_out: LeftOut<'_>,
         memos: &mut Vec<Memo>,
     ) -> Result<Member, Error> {
-        let Self { bound, requirements: _, require_queries: _, has_callbacks: _, created, running } =
-            self;
+        let Self {
+            bound,
+            requirements: _,
+            require_queries: _,
+            has_callbacks: _,
+            created,
+            running,
+            steady: _,
+        } = self;
         let BoundSystem { system, functions: _, run, is_job: _ } = bound;
         let RunState { name, world_id: _, pool: _, version, last_version, ref enabled } = *run;
         let label = system.spec().label;

@@ -15,6 +15,7 @@ mod memory;
 mod order;
 #[allow(unsafe_code)]
 mod params;
+#[allow(unsafe_code)]
 mod runner;
 mod schedule;
 mod spec;

@@ -165,6 +165,7 @@ impl<T> OneOf<'_, T> {
                 "system `{}` replaced the world that its parameters are bound to",
                 self.run.name
             );
+            self.branches[index].common.refresh((*self.world).kernel.storage());
             P::get(&mut self.branches[index].borrow(self.world, self.run))
         }
     }

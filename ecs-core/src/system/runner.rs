@@ -1,11 +1,14 @@
 //! The life of one system: created, started, updated, stopped and destroyed.
 
+use smallvec::SmallVec;
+
 use super::bound::BoundSystem;
 use super::{Stage, System, SystemSpec};
 use crate::commands::Origin;
 use crate::error::{Error, ErrorKind};
 use crate::param::Readiness;
 use crate::query::Plan;
+use crate::storage::Storage;
 use crate::world::{Kernel, World};
 
 /// The functions that do not run at every turn, and so must not keep events waiting.
@@ -53,6 +56,26 @@ pub(super) struct Runner {
     pub(super) has_callbacks: bool,
     pub(super) created: bool,
     pub(super) running: bool,
+    pub(super) steady: Steady,
+}
+
+/// What a system's last turn found. While it holds, the next needs no checks and no plan refreshed.
+#[derive(Default)]
+pub(super) struct Steady {
+    /// The storage's epoch then, which stays while the same tables have rows.
+    epoch: Option<u64>,
+    /// The table of each `Single`.
+    singles: SmallVec<[u32; 4]>,
+}
+
+impl Steady {
+    #[inline(always)]
+    fn holds(&self, storage: &Storage) -> bool {
+        let has_one_row = |&id: &u32| {
+            storage.tables().all().get(id as usize).is_some_and(|table| table.len() == 1)
+        };
+        self.epoch == Some(storage.tables().epoch()) && self.singles.iter().all(has_one_row)
+    }
 }
 
 impl Runner {
@@ -66,6 +89,7 @@ impl Runner {
             has_callbacks: CALLBACKS.iter().any(|&stage| spec.stages[stage as usize].is_some()),
             created: false,
             running: false,
+            steady: Steady::default(),
         }
     }
 
@@ -129,16 +153,36 @@ impl Runner {
     /// Gives the system its turn in the world that it is bound to.
     #[inline(always)]
     pub(super) fn turn(&mut self, world: &mut World) -> Result<(), Skipped> {
+        if !(self.running
+            && self.bound.run.enabled.get()
+            && self.steady.holds(world.kernel.storage()))
+        {
+            self.prepare(world)?;
+        }
+        // SAFETY: `prepare` refreshed the plans, and the epoch has not moved since.
+        unsafe { self.bound.call_refreshed(Stage::Update, world) };
+        if self.has_callbacks {
+            self.bound.skip_events_of(&CALLBACKS);
+        }
+        Ok(())
+    }
+
+    /// Checks whether the system is to update, starts or stops it, and refreshes its plans.
+    #[inline(never)]
+    fn prepare(&mut self, world: &mut World) -> Result<(), Skipped> {
+        self.steady.epoch = None;
         if let Err(skipped) = self.should_run(&world.kernel) {
             self.stop(world);
             return Err(skipped);
         }
-        if !self.running {
+        // What `on_start` does may undo the checks, so that turn proves nothing for the next.
+        let was_running = self.running;
+        if !was_running {
             self.start(world)?;
         }
-        self.bound.call(Stage::Update, world);
-        if self.has_callbacks {
-            self.bound.skip_events_of(&CALLBACKS);
+        self.bound.refresh(Stage::Update, &world.kernel);
+        if was_running && self.bound.list_single_tables(&world.kernel, &mut self.steady.singles) {
+            self.steady.epoch = Some(world.kernel.storage().tables().epoch());
         }
         Ok(())
     }

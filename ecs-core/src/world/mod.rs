@@ -210,7 +210,7 @@ impl World {
         let location = self.locate(entity, refusal)?;
         let (storage, version) = self.kernel.storage_mut();
         storage
-            .insert(location, bundle, version)
+            .insert((entity, location), bundle, version)
             .map_err(|error| refused(error, &refusal(), entity))
     }
 
@@ -225,7 +225,9 @@ impl World {
         let refusal = || format!("remove `{}` from", ShortName::of::<B>());
         let location = self.locate(entity, refusal)?;
         let (storage, version) = self.kernel.storage_mut();
-        storage.remove::<B>(location, version).map_err(|error| refused(error, &refusal(), entity))
+        storage
+            .remove::<B>((entity, location), version)
+            .map_err(|error| refused(error, &refusal(), entity))
     }
 
     #[inline(always)]

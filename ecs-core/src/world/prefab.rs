@@ -54,7 +54,7 @@ impl World {
         match storage.slots().locate(entity) {
             None => return false,
             Some(at) if storage.table(at.table).flags.group => self.despawn_group(entity),
-            Some(at) => storage.despawn(at, version),
+            Some(at) => storage.despawn((entity, at), version),
         }
         true
     }

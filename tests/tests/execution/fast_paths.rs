@@ -161,3 +161,97 @@ fn a_lookup_follows_the_filters_that_are_set_and_reset() {
     query.reborrow().reset_filters();
     assert_eq!(found(&query), [true, true, false]);
 }
+
+/// Despawns stretches, strays, an entity twice, and one of an earlier row, between other commands.
+#[system(parallel)]
+fn cull(entity: Entity, number: &Number, first: Single<&First>, mut commands: Commands) {
+    match number.0 % 700 {
+        0..300 | 450 | 452 => commands.despawn(entity),
+        400 => commands.insert(entity, Visits(1)),
+        500 => (0..2).for_each(|_| commands.despawn(entity)),
+        600 => commands.despawn(first.0),
+        _ => {}
+    }
+}
+
+#[derive(Component)]
+struct First(Entity);
+
+#[derive(Component, Clone, Copy)]
+#[component(cleanup)]
+struct Remains;
+
+#[test]
+fn despawns_that_play_together_take_what_each_would_alone_on_any_number_of_threads() {
+    let run = |threads| {
+        let (mut world, all) = patterned(threads, 8);
+        let follower = world.spawn(Visits(7));
+        let group = Buffer::from([all[10], follower].map(LinkedEntityGroup));
+        world.insert(all[10], group).unwrap();
+        all[20..90].iter().for_each(|&entity| world.insert(entity, Remains).unwrap());
+        world.spawn(First(all[301]));
+        let numbers: Vec<u32> = all.iter().map(|&id| world.get::<Number>(id).unwrap().0).collect();
+        world.run_system(CullSystem).unwrap();
+
+        for (index, (&entity, number)) in all.iter().zip(numbers).enumerate() {
+            let stays = !matches!(number % 700, 0..300 | 450 | 452 | 500) && index != 301;
+            assert_eq!(world.get::<Number>(entity).map(|own| own.0), stays.then_some(number));
+            assert_eq!(world.contains(entity), stays || (20..90).contains(&index));
+        }
+        assert!(!world.contains(follower));
+        let order: Vec<Entity> = world.query::<Entity, ()>().into_iter().collect();
+        (order, world.spawn_batch((0..5_000).map(Number)))
+    };
+    let alone = run(1);
+    assert!(run(2) == alone && run(8) == alone);
+}
+
+#[test]
+fn a_system_that_ran_without_checks_sees_its_single_multiply_and_go() {
+    #[system]
+    fn count(mut visits: Single<&mut Visits>) {
+        visits.0 += 1;
+    }
+
+    let (mut world, mut schedule) = (World::with_threads(1), Schedule::new());
+    schedule.add(CountSystem);
+    world.reserve::<Visits>(10);
+    let first = world.spawn(Visits(0));
+    (0..4).for_each(|_| schedule.update(&mut world, 0.1).unwrap());
+    let second = world.spawn(Visits(100));
+    assert_eq!(
+        schedule.update(&mut world, 0.1).unwrap_err().kind(),
+        ecs_core::ErrorKind::NotSingle
+    );
+    assert_eq!(visits(&world, &[first, second]), [4, 100]);
+
+    world.despawn(first).unwrap();
+    (0..4).for_each(|_| schedule.update(&mut world, 0.1).unwrap());
+    world.insert(second, Lit).unwrap();
+    schedule.update(&mut world, 0.1).unwrap();
+    assert_eq!(visits(&world, &[second]), [105]);
+    world.despawn(second).unwrap();
+    schedule.update(&mut world, 0.1).unwrap();
+}
+
+#[test]
+fn a_whole_table_that_changes_its_archetype_is_found_by_every_id_and_query() {
+    let (mut world, all) = patterned(1, 9);
+    let numbers = |world: &mut World| {
+        let by_id: Vec<u32> = all.iter().map(|&id| world.get::<Number>(id).unwrap().0).collect();
+        let query = world.query::<&Number, ()>();
+        assert!(all.iter().zip(&by_id).all(|(&id, &number)| query.get(id).unwrap().0 == number));
+        (by_id, lit(world, &all))
+    };
+    let before = numbers(&mut world);
+    for round in 0..3 {
+        world.select::<With<Number>>().remove::<Visits>().unwrap();
+        let newcomer = world.spawn((Number(1), Visits(9), Lit));
+        assert_eq!(world.query::<&Visits, ()>().count(), 1);
+        assert!(numbers(&mut world) == before);
+        world.despawn(newcomer).unwrap();
+        world.select::<With<Number>>().insert(Visits(round)).unwrap();
+        assert!(visits(&world, &all).iter().all(|&visits| visits == round));
+        assert!(numbers(&mut world) == before);
+    }
+}

@@ -1,0 +1,52 @@
+//! Gathers neighbouring despawn commands, so that their rows go in runs.
+//!
+//! A job records in the order of the rows, so its commands usually fill whole tables' worth of
+//! runs. What is gathered depends only on the order of the commands, and not on how they were cut
+//! into lists.
+
+use std::ops::Range;
+
+use crate::entity::Location;
+use crate::world::World;
+
+/// Rows of one table, in ascending order.
+#[derive(Default)]
+pub(super) struct Doomed {
+    table: u32,
+    runs: Vec<Range<usize>>,
+}
+
+impl Doomed {
+    /// Adds a row if it is the very next one.
+    #[inline(always)]
+    pub(super) fn extend(&mut self, at: Location) -> bool {
+        let run =
+            self.runs.last_mut().filter(|run| self.table == at.table && run.end == at.row as usize);
+        run.map(|run| run.end += 1).is_some()
+    }
+
+    /// Adds a row if it lies after the others.
+    #[inline]
+    pub(super) fn add(&mut self, at: Location) -> bool {
+        let row = at.row as usize;
+        let fits = self.runs.last().is_none_or(|run| self.table == at.table && run.end < row);
+        if fits {
+            self.table = at.table;
+            self.runs.push(row..row + 1);
+        }
+        fits
+    }
+
+    /// Despawns the rows. Nothing else may have changed the world's structure since the first.
+    #[inline]
+    pub(super) fn flush(&mut self, world: &mut World) {
+        if !self.runs.is_empty() {
+            // After a panic in a destructor the rows are gone all the same.
+            let mut runs = std::mem::take(&mut self.runs);
+            let (storage, version) = world.kernel.storage_mut();
+            storage.despawn_in(self.table, &runs, version);
+            runs.clear();
+            self.runs = runs;
+        }
+    }
+}
