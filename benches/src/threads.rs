@@ -87,7 +87,10 @@ pub fn serial_shares(effort: Effort) -> Result<String, Mismatch> {
             checksums.push((format!("run {run}"), checksum(&mut game)));
         }
         race::compare(name, checksums)?;
-        lines.push([markdown::code(name), percent(race::median(&mut shares))]);
+        let share = race::median(&mut shares);
+        // More than all of it means that other programs had the cores.
+        let cell = if share > 1.0 { "unknown: the machine is busy".into() } else { percent(share) };
+        lines.push([markdown::code(name), cell]);
     }
     Ok(markdown::table(
         "The share of the work that one of two threads does while the other sleeps. A thread that \
