@@ -291,7 +291,7 @@ impl System {
                 #spec
                 #clone
 
-                #[inline]
+                #[inline(always)]
                 unsafe fn call(
                     &mut self,
                     __stage: #private::Stage,

@@ -70,6 +70,12 @@ impl Slots {
         self.list().peek(entity).filter(|location| location.table != FREE.table)
     }
 
+    /// Where the slot of an id is, or would be.
+    #[inline(always)]
+    pub(crate) fn address(&self, entity: Entity) -> *const u8 {
+        self.slots.as_ptr().wrapping_add(entity.index() as usize).cast()
+    }
+
     pub(crate) fn is_reserved(&self, entity: Entity) -> bool {
         self.slots
             .get(entity.index() as usize)

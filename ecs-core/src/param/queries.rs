@@ -7,7 +7,10 @@ use std::ops::{Deref, DerefMut};
 use super::{Args, Drawer, Param, Slot, misbound};
 use crate::access::{Need, Term};
 use crate::name::ShortName;
-use crate::query::{Cursor, NO_FILTERS, Query, QueryData, QueryFilter, QueryMask, Touch, View};
+use crate::query::{
+    Cursor, NO_FILTERS, Plan, Query, QueryData, QueryFilter, QueryMask, Touch, View,
+};
+use crate::storage::Storage;
 
 // SAFETY: The query has the access of its terms.
 unsafe impl<D: QueryData, F: QueryFilter> Param for Query<'_, D, F> {
@@ -99,13 +102,16 @@ unsafe impl<D: QueryData, F: QueryFilter> Param for Single<'_, D, F> {
     #[inline(always)]
     unsafe fn get<'w>(args: &mut Args<'w>) -> Self::Item<'w> {
         let (Slot::Single(plan), _) = args.next() else { misbound() };
-        let view = args.scope.view(plan, &NO_FILTERS);
-        let (mut cursor, row) = match view.plainly_first() {
-            Some(cursor) => (cursor, 0),
-            None => first_row(view, ShortName::of::<Self>()),
-        };
+        let (storage, version) = (args.scope.storage, args.scope.version);
         // SAFETY: The slot is bound for these terms and ready, and the caller has their access.
-        unsafe { Single::new(D::fetch(&mut cursor), row) }
+        unsafe {
+            if let Some(mut cursor) = plan.plainly_first(storage, version) {
+                return Single::new(D::fetch(&mut cursor), 0);
+            }
+            let (mut cursor, row) =
+                first_row(storage, plan, version, args.scope.since, ShortName::of::<Self>);
+            Single::new(D::fetch(&mut cursor), row)
+        }
     }
 
     #[inline(always)]
@@ -115,10 +121,17 @@ unsafe impl<D: QueryData, F: QueryFilter> Param for Single<'_, D, F> {
     }
 }
 
-#[inline(never)]
-fn first_row(view: View<'_>, single: ShortName) -> (Cursor<'_>, usize) {
+#[cold]
+fn first_row<'w>(
+    storage: &'w Storage,
+    plan: &'w Plan,
+    version: u64,
+    since: u64,
+    single: fn() -> ShortName,
+) -> (Cursor<'w>, usize) {
+    let view = View { storage, plan, filters: &NO_FILTERS, version, since };
     let Some(span) = view.spans().fused().next() else {
-        panic!("`{single}` no longer has a match")
+        panic!("`{}` no longer has a match", single())
     };
     let row = span.sparse().next().unwrap_or(span.rows.start);
     (span.cursor_for(Touch::Row(row)), row)

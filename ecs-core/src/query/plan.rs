@@ -8,9 +8,9 @@ use std::sync::atomic::AtomicU8;
 
 use parking_lot::Mutex;
 
-use super::DynamicQuery;
 use super::matcher::Matcher;
 use super::test::Test;
+use super::{Cursor, DynamicQuery, Touch};
 use crate::access::{Resource, Term, claims_of_terms};
 use crate::component::ComponentType;
 use crate::storage::{Archetype, Storage};
@@ -217,6 +217,18 @@ impl Plan {
     #[inline(always)]
     pub(crate) fn sole_table(&self) -> Option<u32> {
         if let [Match { table, dense: 1, .. }] = self.matches[..] { Some(table) } else { None }
+    }
+
+    /// The first row, where it takes no test to see that it matches. A matching table has a row.
+    #[inline(always)]
+    pub(crate) fn plainly_first<'w>(
+        &'w self,
+        storage: &'w Storage,
+        version: u64,
+    ) -> Option<Cursor<'w>> {
+        let found = self.matches.first().filter(|found| found.dense > 0)?;
+        let (table, sources) = (storage.table(found.table), self.sources.as_ptr());
+        Some(Cursor { table, sources, touch: Touch::Row(0), version })
     }
 
     /// Whether it takes bits or versions to tell which rows match.

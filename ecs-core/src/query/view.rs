@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::plan::{Match, Plan, Source};
-use super::{Cursor, Filters, Spans, Touch};
+use super::{Filters, Spans};
 use crate::entity::Location;
 use crate::storage::{Stamps, Storage, Table, low_bits};
 
@@ -86,18 +86,6 @@ impl<'w> View<'w> {
                     .for_each(|chunk| visit(found.table, table.rows_of(chunk)));
             }
         }
-    }
-
-    /// The first row, where it takes no test to see that it matches. A matching table has a row.
-    #[inline(always)]
-    pub(crate) fn plainly_first(&self) -> Option<Cursor<'w>> {
-        let found = *self.plan.matches.first()?;
-        (found.dense > 0 && !self.filters.is_active()).then(|| Cursor {
-            table: self.table(found),
-            sources: self.sources_of(found),
-            touch: Touch::Row(0),
-            version: self.version,
-        })
     }
 
     /// Whether a row of a matching table passes the tests and the filters.

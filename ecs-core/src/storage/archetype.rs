@@ -34,6 +34,8 @@ pub(crate) struct Archetype {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Flags {
     pub(crate) drops: bool,
+    /// Enabled bits or row marks.
+    pub(crate) row_records: bool,
     pub(crate) shared: bool,
     pub(crate) chunk_values: bool,
     pub(crate) cleanup: bool,
@@ -49,6 +51,7 @@ impl Archetype {
         let has = |id| types.iter().any(|ty| ty.id() == id);
         let flags = Flags {
             drops: types.iter().any(|ty| ty.drop.is_some()),
+            row_records: types.iter().any(|ty| ty.facts.enableable || ty.facts.track_rows),
             shared: types.iter().any(|ty| ty.place == Place::Table),
             chunk_values: types.iter().any(|ty| ty.place == Place::Chunk),
             cleanup: types.iter().any(|ty| ty.facts.cleanup),

@@ -16,8 +16,6 @@ pub(crate) struct Column {
     pub(crate) ty: &'static ComponentType,
     /// The bytes per row: zero for tags, shared and chunk components.
     pub(super) stride: usize,
-    /// Whether it has enabled bits or row marks.
-    pub(super) has_row_records: bool,
     pub(super) block: Block,
     /// The table's value of a shared component.
     pub(super) shared: Option<SharedValue>,
@@ -57,7 +55,6 @@ impl Column {
         Self {
             ty,
             stride: ty.row_size(),
-            has_row_records: ty.facts.enableable || ty.facts.track_rows,
             block: Block::new(ty.layout),
             shared,
             chunk_values: 0,
@@ -133,7 +130,6 @@ impl Column {
     /// - Both columns have one type, and no job is running.
     /// - The rows at `from` hold values, and count as vacant afterwards.
     /// - The rows at `to` are vacant, within the capacity, and not among those at `from`.
-    #[inline(always)]
     pub(super) unsafe fn move_in(
         &self,
         to: At,
@@ -143,57 +139,24 @@ impl Column {
         version: u64,
     ) {
         // SAFETY: As the caller vouches.
-        unsafe { copy_bytes(source.row(from.row), self.row(to.row), count * self.stride) };
-        self.move_records(to, source, from, count, version);
-    }
-
-    /// As `move_in` for one row.
-    ///
-    /// # Safety
-    ///
-    /// As for `move_in`.
-    #[inline(always)]
-    pub(super) unsafe fn move_row_in(&self, to: At, source: &Self, from: At, version: u64) {
-        // SAFETY: As the caller vouches; rows within the capacity have versions.
         unsafe {
-            copy_bytes(source.row(from.row), self.row(to.row), self.stride);
-            self.stamps.inherit_unchecked(to.chunk(), &source.stamps, from.chunk());
-        }
-        if self.has_row_records {
-            self.set_records(to, !self.ty.facts.enableable || source.bits.get(from.row), version);
-        }
-    }
-
-    /// As `start_rows` for one row.
-    ///
-    /// # Safety
-    ///
-    /// The row must be within the capacity.
-    #[inline(always)]
-    pub(super) unsafe fn start_row(&self, at: At, version: u64) {
-        // SAFETY: Rows within the capacity have versions.
-        unsafe { self.stamps.set_unchecked(at.chunk(), version) };
-        if self.has_row_records {
-            self.set_records(at, true, version);
-        }
-    }
-
-    /// Gives a row that has come in its enabled bit and its mark.
-    #[inline(never)]
-    fn set_records(&self, at: At, enabled: bool, version: u64) {
-        if self.ty.facts.enableable {
-            self.bits.set(at.row, enabled);
-        }
-        if self.ty.facts.track_rows {
-            self.stamps.mark_one(at.chunk(), at.offset(), version);
-        }
-    }
-
-    fn move_records(&self, to: At, source: &Self, from: At, count: usize, version: u64) {
+            ptr::copy_nonoverlapping(source.row(from.row), self.row(to.row), count * self.stride)
+        };
         if self.ty.facts.enableable {
             (0..count).for_each(|i| self.bits.set(to.row + i, source.bits.get(from.row + i)));
         }
         self.inherit_versions(to, source, from, count, version);
+    }
+
+    /// Gives a row that has come in its enabled bit and its mark.
+    #[inline(always)]
+    pub(super) fn set_records(&self, at: At, enabled: impl FnOnce() -> bool, version: u64) {
+        if self.ty.facts.enableable {
+            self.bits.set(at.row, enabled());
+        }
+        if self.ty.facts.track_rows {
+            self.stamps.mark_one(at.chunk(), at.offset(), version);
+        }
     }
 
     /// Gives each chunk at `to` the newer of its version and that of the rows that came in.
@@ -234,39 +197,6 @@ impl Column {
         self.stamp(at, count, version);
         if self.ty.facts.enableable {
             self.bits.fill(at.row..at.row + count, true);
-        }
-    }
-}
-
-/// `copy_nonoverlapping`, without the call for the sizes that most components have.
-///
-/// # Safety
-///
-/// As for `copy_nonoverlapping`.
-#[inline(always)]
-unsafe fn copy_bytes(from: *const u8, to: *mut u8, bytes: usize) {
-    // SAFETY: Each arm copies the first and the last `n` bytes, where `n <= bytes <= 2 * n`.
-    unsafe {
-        let ends = |n: usize| {
-            ptr::copy_nonoverlapping(from, to, n);
-            ptr::copy_nonoverlapping(from.add(bytes - n), to.add(bytes - n), n);
-        };
-        if bytes <= 16 {
-            if bytes >= 8 {
-                ends(8);
-            } else if bytes >= 4 {
-                ends(4);
-            } else if bytes >= 2 {
-                ends(2);
-            } else if bytes == 1 {
-                ends(1);
-            }
-        } else if bytes <= 32 {
-            ends(16);
-        } else if bytes <= 64 {
-            ends(32);
-        } else {
-            ptr::copy_nonoverlapping(from, to, bytes);
         }
     }
 }

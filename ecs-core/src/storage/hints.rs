@@ -1,4 +1,15 @@
-//! Advice to the kernel about memory. It changes no result.
+//! Advice to the processor and the kernel about memory. None of it changes a result.
+
+/// Starts to load the cache line at `address`, which need not be valid.
+#[inline(always)]
+pub(crate) fn prefetch<T>(address: *const T) {
+    #[cfg(all(target_arch = "x86_64", not(miri)))]
+    // SAFETY: Every x86-64 processor has SSE, and a prefetch never faults.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+    }
+    let _ = address;
+}
 
 /// Asks Linux to back a large allocation with huge pages. Filling it then takes far fewer page
 /// faults, and reaching into it at random far fewer walks of the page tables.

@@ -39,12 +39,14 @@ pub(crate) use table::Table;
 
 use crate::entity::{Entity, Slots};
 use archetype::Archetypes;
+use spawn::LastSpawn;
 use tables::Tables;
 
 pub(crate) struct Storage {
     slots: Slots,
     archetypes: Archetypes,
     tables: Tables,
+    last_spawn: LastSpawn,
 }
 
 /// Rows to change at once: runs within tables.
@@ -108,7 +110,12 @@ fn check_runs(table: &Table, runs: &[Range<usize>]) -> usize {
 
 impl Storage {
     pub(crate) fn new() -> Self {
-        Self { slots: Slots::default(), archetypes: Archetypes::new(), tables: Tables::default() }
+        Self {
+            slots: Slots::default(),
+            archetypes: Archetypes::new(),
+            tables: Tables::default(),
+            last_spawn: LastSpawn::NONE,
+        }
     }
 
     #[inline(always)]

@@ -3,6 +3,7 @@
 //! Each does what its counterpart for runs does, without the loops over runs and chunks.
 
 use super::Storage;
+use super::hints::prefetch;
 use super::shared::SharedValue;
 use crate::entity::{Entity, Location};
 
@@ -14,7 +15,7 @@ impl Storage {
     ///
     /// # Safety
     ///
-    /// - `edge` starts at the archetype of the row, which exists.
+    /// - `edge` starts at the archetype of the row.
     /// - The caller writes every added column that has a size or a destructor, and runs no user
     ///   code first.
     pub(super) unsafe fn move_row(
@@ -33,8 +34,9 @@ impl Storage {
         let [source, target] =
             tables.list.get_disjoint_mut([from.table as usize, to as usize]).expect("two tables");
         let (row, arrived) = (from.row as usize, Location { table: to, row: target.len() as u32 });
+        assert!(row < source.len());
         self.slots.place_one(entity, arrived);
-        // SAFETY: The target has room, and the caller vouches for the rest.
+        // SAFETY: The row exists, the target has room, and the caller vouches for the rest.
         let filler =
             unsafe { source.send_row((entity, row), edge, target, version, &mut tables.panics) };
         if let Some(filler) = filler {
@@ -43,11 +45,10 @@ impl Storage {
         if !shared.is_empty() {
             target.stamp_new_shared(source, edge, 1, version);
         }
-        let emptied = source.len() == 0;
         if arrived.row == 0 {
             tables.filled(to);
         }
-        if emptied {
+        if from.row == 0 && tables.list[from.table as usize].len() == 0 {
             tables.emptied(from.table, &self.archetypes);
         }
         arrived
@@ -81,6 +82,7 @@ impl Storage {
         let (tables, row) = (&mut self.tables, at.row as usize);
         let table = &mut tables.list[at.table as usize];
         assert!(row < table.len());
+        prefetch(self.slots.address(table.entities()[table.len() - 1]));
         self.slots.free_one(entity);
         // SAFETY: The row exists.
         let filler = unsafe { table.drop_row(row, version, &mut tables.panics) };

@@ -20,6 +20,22 @@ pub(crate) enum Ids<'a> {
     Reserved(&'a [Entity]),
 }
 
+/// The way that the last single spawn took. The next one with that bundle takes it again, unless the
+/// tables' epoch has moved.
+#[derive(Clone, Copy)]
+pub(super) struct LastSpawn {
+    bundle: TypeId,
+    epoch: u64,
+    edge: u32,
+    table: u32,
+}
+
+impl LastSpawn {
+    /// This is no bundle's type.
+    pub(super) const NONE: Self =
+        Self { bundle: TypeId::of::<Self>(), epoch: 0, edge: 0, table: 0 };
+}
+
 impl Storage {
     #[inline(always)]
     fn spawn_edge<B: Bundle>(&mut self) -> Result<u32, Error> {
@@ -38,19 +54,52 @@ impl Storage {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn spawn<B: Bundle>(&mut self, bundle: B, version: u64) -> Result<Entity, Error> {
+        let LastSpawn { bundle: last, epoch, edge, table: id } = self.last_spawn;
+        if last == TypeId::of::<B>()
+            && epoch == self.tables.epoch
+            && let table = &self.tables.list[id as usize]
+            && table.len() < table.capacity()
+        {
+            let (parts, panics) = (&self.archetypes.edge(edge).parts, &mut self.tables.panics);
+            // SAFETY: The edge inserts `B` into nothing, and leads to this table, which has room
+            // and no chunks to open. The row is then filled.
+            unsafe {
+                Unpacked::whole(bundle).write(
+                    &table.columns,
+                    parts,
+                    table.len(),
+                    table.shift,
+                    panics,
+                );
+                return Ok(self.commit_new(id, version));
+            }
+        }
+        self.spawn_anew(bundle, version)
+    }
+
+    #[inline(never)]
+    fn spawn_anew<B: Bundle>(&mut self, bundle: B, version: u64) -> Result<Entity, Error> {
         let edge = self.spawn_edge::<B>()?;
         let table = self.write_next(edge, bundle);
         // SAFETY: `write_next` filled one row.
-        Ok(unsafe { self.commit_new(table, version) })
+        let entity = unsafe { self.commit_new(table, version) };
+        let flags = self.table(table).flags;
+        if !(flags.shared || flags.chunk_values) {
+            self.last_spawn =
+                LastSpawn { bundle: TypeId::of::<B>(), epoch: self.tables.epoch, edge, table };
+        }
+        self.tables.panics.resume();
+        Ok(entity)
     }
 
     /// # Safety
     ///
     /// As for `commit`, with one row.
-    unsafe fn commit_new(&mut self, table: u32, version: u64) -> Entity {
-        let (id, table) = (table, &mut self.tables.list[table as usize]);
+    #[inline]
+    unsafe fn commit_new(&mut self, id: u32, version: u64) -> Entity {
+        let table = &mut self.tables.list[id as usize];
         let row = table.len();
         let entity = self.slots.place_new(Location { table: id, row: row as u32 });
         // SAFETY: As the caller vouches.
@@ -58,7 +107,6 @@ impl Storage {
         if row == 0 {
             self.tables.filled(id);
         }
-        self.tables.panics.resume();
         entity
     }
 

@@ -1,8 +1,13 @@
-//! What a table does to one row. Most structural changes come through here, so it checks no index:
-//! a table has a version for each chunk within its capacity.
+//! What a table does to one row.
+//!
+//! Most structural changes come through here. The loops over columns therefore make almost no
+//! call and check no index: a table has a version for each chunk within its capacity. Enabled bits, row marks
+//! and destructors, which most tables lack, have passes of their own.
+
+use std::mem::MaybeUninit;
 
 use super::archetype::Edge;
-use super::column::{At, Column};
+use super::hints::prefetch;
 use super::panics::Panics;
 use super::table::Table;
 use crate::entity::Entity;
@@ -15,12 +20,16 @@ impl Table {
     /// As for `append`.
     #[inline(always)]
     pub(super) unsafe fn start_row(&mut self, entity: Entity, version: u64) {
-        let at = self.at(self.len);
-        // SAFETY: As the caller vouches.
-        unsafe {
-            self.columns.iter().for_each(|column| column.start_row(at, version));
-            self.push_entity(entity, version);
+        let chunk = self.len >> self.shift;
+        for column in &self.columns {
+            // SAFETY: The row is within the capacity.
+            unsafe { column.stamps.set_unchecked(chunk, version) };
         }
+        if self.flags.row_records {
+            self.start_records(version);
+        }
+        // SAFETY: As the caller vouches.
+        unsafe { self.push_entity(entity, version) };
     }
 
     /// # Safety
@@ -28,13 +37,13 @@ impl Table {
     /// As for `append`.
     #[inline(always)]
     unsafe fn push_entity(&mut self, entity: Entity, version: u64) {
+        let row = self.len;
+        (self.len, self.changes) = (row + 1, self.changes + 1);
         // SAFETY: The row is within the capacity.
         unsafe {
-            self.entities.data().cast::<Entity>().add(self.len).write(entity);
-            self.order.set_unchecked(self.len >> self.shift, version);
+            self.order.set_unchecked(row >> self.shift, version);
+            self.entities.data().cast::<Entity>().add(row).write(entity);
         }
-        self.len += 1;
-        self.changes += 1;
     }
 
     /// Moves the row of `entity` to the end of `target`, and drops the values that it has no column
@@ -53,23 +62,29 @@ impl Table {
         version: u64,
         panics: &mut Panics,
     ) -> Option<Entity> {
+        if target.flags.row_records {
+            self.send_records(row, edge, target, version);
+        }
         let (from, to, targets) = (self.at(row), target.at(target.len), &*target.columns);
         // SAFETY: The edge pairs columns of one type, and the rest is the caller's word.
         unsafe {
             for &(old, new) in &edge.kept {
-                targets.get_unchecked(new).move_row_in(
-                    to,
-                    self.columns.get_unchecked(old),
-                    from,
-                    version,
+                let (old, new) = (self.columns.get_unchecked(old), targets.get_unchecked(new));
+                copy_value(
+                    old.row(from.row),
+                    new.block.data().add(to.row * old.stride),
+                    old.stride,
                 );
+                new.stamps.inherit_unchecked(to.chunk(), &old.stamps, from.chunk());
             }
-            if self.flags.drops {
-                self.drop_values(edge.dropped.iter().map(|&old| &self.columns[old]), row, panics);
+            for &new in &edge.added {
+                targets.get_unchecked(new).stamps.set_unchecked(to.chunk(), version);
             }
-            edge.added.iter().for_each(|&new| targets.get_unchecked(new).start_row(to, version));
             target.push_entity(entity, version);
-            self.close_row(from, version, panics)
+            if self.flags.drops {
+                self.drop_values(edge.dropped.iter().copied(), row, panics);
+            }
+            self.close_row(row, version, panics)
         }
     }
 
@@ -85,54 +100,121 @@ impl Table {
         version: u64,
         panics: &mut Panics,
     ) -> Option<Entity> {
+        // A processor waits for stores one by one, and for loads all at once.
+        prefetch(self.entities.data().cast::<Entity>().wrapping_add(row));
+        self.columns.iter().for_each(|column| prefetch(column.row(row)));
         // SAFETY: As the caller vouches, and the row is closed once its values are dropped.
         unsafe {
             if self.flags.drops {
-                self.drop_values(self.columns.iter(), row, panics);
+                self.drop_values(0..self.columns.len(), row, panics);
             }
-            self.close_row(self.at(row), version, panics)
+            self.close_row(row, version, panics)
         }
-    }
-
-    /// # Safety
-    ///
-    /// The row must hold values in `columns`, which are never used again.
-    #[inline(never)]
-    unsafe fn drop_values<'a>(
-        &self,
-        columns: impl Iterator<Item = &'a Column>,
-        row: usize,
-        panics: &mut Panics,
-    ) {
-        // SAFETY: As the caller vouches.
-        columns.for_each(|column| unsafe { column.drop_rows(row..row + 1, panics) });
     }
 
     /// # Safety
     ///
     /// The row must exist, and its values have been moved out or dropped.
     #[inline(always)]
-    unsafe fn close_row(&mut self, hole: At, version: u64, panics: &mut Panics) -> Option<Entity> {
-        let last = self.at(self.len - 1);
-        // SAFETY: Both rows exist. The last is another row than the hole, and is forgotten below.
-        let filler = unsafe {
+    unsafe fn close_row(
+        &mut self,
+        row: usize,
+        version: u64,
+        panics: &mut Panics,
+    ) -> Option<Entity> {
+        let (hole, last) = (self.at(row), self.at(self.len - 1));
+        (self.len, self.changes) = (last.row, self.changes + 1);
+        let mut filler = None;
+        // SAFETY: Both rows existed. The last is another row than the hole, and no longer counts.
+        unsafe {
             self.order.set_unchecked(last.chunk(), version);
-            (hole.row < last.row).then(|| {
-                let ids = self.entities.data().cast::<Entity>();
-                let filler = *ids.add(last.row);
-                ids.add(hole.row).write(filler);
-                self.columns
-                    .iter()
-                    .for_each(|column| column.move_row_in(hole, column, last, version));
+            if hole.row < last.row {
                 self.order.set_unchecked(hole.chunk(), version);
-                filler
-            })
-        };
-        self.len = last.row;
-        self.changes += 1;
+                let ids = self.entities.data().cast::<Entity>();
+                ids.add(hole.row).write(*filler.insert(*ids.add(last.row)));
+                for column in &self.columns {
+                    copy_value(column.row(last.row), column.row(hole.row), column.stride);
+                    column.stamps.inherit_unchecked(hole.chunk(), &column.stamps, last.chunk());
+                }
+                if self.flags.row_records {
+                    self.fill_records(row, version);
+                }
+            }
+        }
         if last.offset() == 0 {
             self.reset_chunks(last.chunk()..last.chunk() + 1, panics);
         }
         filler
+    }
+
+    /// # Safety
+    ///
+    /// The row must hold values in `columns`, which are never used again.
+    #[inline(never)]
+    unsafe fn drop_values(
+        &self,
+        columns: impl Iterator<Item = usize>,
+        row: usize,
+        panics: &mut Panics,
+    ) {
+        // SAFETY: As the caller vouches.
+        columns.for_each(|column| unsafe { self.columns[column].drop_rows(row..row + 1, panics) });
+    }
+
+    /// Enables and marks the row past the end.
+    #[inline(never)]
+    fn start_records(&self, version: u64) {
+        self.columns
+            .iter()
+            .for_each(|column| column.set_records(self.at(self.len), || true, version));
+    }
+
+    /// Marks the row past the end of `target`, and gives it the bits of `row`.
+    #[inline(never)]
+    fn send_records(&self, row: usize, edge: &Edge, target: &Self, version: u64) {
+        let to = target.at(target.len);
+        for &(old, new) in &edge.kept {
+            target.columns[new].set_records(to, || self.columns[old].bits.get(row), version);
+        }
+        edge.added.iter().for_each(|&new| target.columns[new].set_records(to, || true, version));
+    }
+
+    /// Marks `row`, and gives it the bits of the row past the end.
+    #[inline(never)]
+    fn fill_records(&self, row: usize, version: u64) {
+        for column in &self.columns {
+            column.set_records(self.at(row), || column.bits.get(self.len), version);
+        }
+    }
+}
+
+/// `copy_nonoverlapping` without a call, for the sizes that components have.
+///
+/// # Safety
+///
+/// As for `copy_nonoverlapping`.
+#[inline(always)]
+unsafe fn copy_value(from: *const u8, to: *mut u8, bytes: usize) {
+    /// # Safety
+    ///
+    /// `N` bytes from `offset` on must lie within the value.
+    #[inline(always)]
+    unsafe fn piece<const N: usize>(from: *const u8, to: *mut u8, offset: usize) {
+        // SAFETY: As the caller vouches. The bytes may be padding, or parts of pointers.
+        unsafe { *(to.add(offset) as *mut MaybeUninit<[u8; N]>) = *(from.add(offset) as *const _) }
+    }
+    // SAFETY: Each arm copies pieces no larger than the value, of which the last ends with it.
+    unsafe {
+        match bytes {
+            8..=16 => _ = (piece::<8>(from, to, 0), piece::<8>(from, to, bytes - 8)),
+            17..=32 => _ = (piece::<16>(from, to, 0), piece::<16>(from, to, bytes - 16)),
+            33..=64 => _ = (piece::<32>(from, to, 0), piece::<32>(from, to, bytes - 32)),
+            4..=7 => _ = (piece::<4>(from, to, 0), piece::<4>(from, to, bytes - 4)),
+            0 => {}
+            _ => {
+                std::hint::cold_path();
+                std::ptr::copy_nonoverlapping(from, to, bytes);
+            }
+        }
     }
 }

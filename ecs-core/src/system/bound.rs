@@ -91,7 +91,7 @@ impl Params {
     ///
     /// `world` must be the world that they are bound to and refreshed for, and nothing that they conflict with may
     /// be borrowed during `'w`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub(super) unsafe fn borrow<'w>(
         &'w mut self,
@@ -132,18 +132,30 @@ pub struct SystemArgs<'w> {
 pub(super) trait AnySystem: std::any::Any {
     /// # Safety
     ///
-    /// As for `System::call`.
-    unsafe fn call(&mut self, stage: Stage, args: &mut SystemArgs<'_>) -> Result<(), Error>;
+    /// As for `Params::borrow`, and the parameters must be those of this stage.
+    unsafe fn call(
+        &mut self,
+        stage: Stage,
+        params: &mut Params,
+        world: *mut World,
+        run: &RunState,
+    ) -> Result<(), Error>;
     fn spec(&self) -> &'static super::SystemSpec;
     /// `None` if the type is not `Clone`.
     fn duplicate(&self) -> Option<Box<dyn AnySystem>>;
 }
 
 impl<S: super::System> AnySystem for S {
-    #[inline]
-    unsafe fn call(&mut self, stage: Stage, args: &mut SystemArgs<'_>) -> Result<(), Error> {
+    /// The arguments are made here, so that the compiler drops the parts that the system never takes.
+    unsafe fn call(
+        &mut self,
+        stage: Stage,
+        params: &mut Params,
+        world: *mut World,
+        run: &RunState,
+    ) -> Result<(), Error> {
         // SAFETY: As the caller vouches.
-        unsafe { super::System::call(self, stage, args) }
+        unsafe { super::System::call(self, stage, &mut params.borrow(world, run)) }
     }
 
     fn spec(&self) -> &'static super::SystemSpec {
@@ -385,8 +397,7 @@ impl BoundSystem {
         }
         // SAFETY: The parameters are those of this stage, they passed the check, and they are bound
         // to this world, which is borrowed exclusively.
-        let result =
-            unsafe { self.system.call(stage, &mut function.params.borrow(world, &self.run)) };
+        let result = unsafe { self.system.call(stage, &mut function.params, world, &self.run) };
         let origin = Origin { system: Some(self.run.name), job: None };
         if function.has_mail {
             function.close(Sender { kernel: &world.kernel, origin, sequence, task: None });

@@ -130,16 +130,8 @@ impl Table {
                 staged.iter_mut().for_each(|staged| staged.move_chunk_values(column, spare));
             }
             staged.into_iter().for_each(|staged| staged.recycle(spare));
-            let Column {
-                ty: _,
-                stride: _,
-                has_row_records: _,
-                block: _,
-                shared: _,
-                chunk_values: _,
-                stamps,
-                bits,
-            } = source;
+            let Column { ty: _, stride: _, block: _, shared: _, chunk_values: _, stamps, bits } =
+                source;
             column.stamps.copy_from(stamps, chunks);
             (chunks..old_chunks).for_each(|chunk| column.stamps.reset(chunk));
             column.bits.copy_from(bits, *len);
