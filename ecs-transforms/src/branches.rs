@@ -17,8 +17,8 @@ use crate::custom::CustomMatrix;
 use crate::progress::{Progress, Step};
 use crate::rows::MaybeMoved;
 use crate::source::{Custom, Stock};
-use crate::topmost::Climber;
-use crate::walk::{Backlog, Branch, IsComputed, Leaf, Task, Tops, Walk, children_of};
+use crate::topmost::{Climber, Links};
+use crate::walk::{Backlog, Branch, IsComputed, Leaf, Walk, children_of};
 use crate::{LocalToWorld, LocalTransform, Parent, PostTransformMatrix};
 
 /// The leaves are swept from one in this many being out of date.
@@ -34,7 +34,7 @@ fn moved(chunk: Chunk) -> RowSet {
     chunk.touched::<LocalTransform>()
         | chunk.touched::<CustomMatrix>()
         | chunk.touched::<PostTransformMatrix>()
-        | chunk.touched::<Parent>()
+        | chunk.touched::<PreviousParent>()
 }
 
 /// Calls `body` with each chunk, on all threads if `rows` of them are enough work.
@@ -68,12 +68,15 @@ impl Branches {
         roots: Lookup<(&Children, &LocalToWorld), Absent<Parent>>,
         gaps: Lookup<&Children, (Absent<LocalToWorld>, OrderChanged)>,
         mut moved_roots: Query<(&Children, &LocalToWorld), (Absent<Parent>, AnyMoved)>,
-        mut moved_branches: Query<&Parent, (With<PreviousParent>, With<Children>, AnyMoved)>,
+        mut moved_branches: Query<
+            (&Children, &PreviousParent),
+            (With<Parent>, With<LocalToWorld>, AnyMoved),
+        >,
         moved_leaves: Query<(), (With<PreviousParent>, Absent<Children>, AnyMoved)>,
         nodes: Lookup<(), (With<LocalToWorld>, InTree)>,
         stock: Query<(), (Stock, InTree)>,
         custom: Query<(), (Custom, InTree)>,
-        parents: Lookup<&'static Parent>,
+        parents: Links,
         children: Lookup<&Children>,
         workers: Workers,
     ) {
@@ -87,7 +90,7 @@ impl Branches {
 
         // A change starts anew at an entity that has no matrix, or holds its own.
         let start_at = |entity, matrix, children: &Children| {
-            progress.set(entity, Step::Placed);
+            progress.set(entity, Step::First);
             backlog.add(children_of(entity, matrix, children.len()));
         };
         for (chunk, lists) in gaps.chunks() {
@@ -108,44 +111,46 @@ impl Branches {
             }
         }
 
-        let (mut root_count, mut stale) = (0, 0);
-        for (chunk, (lists, _)) in moved_roots.chunks() {
-            let mut rows = moved(chunk);
-            root_count += rows.len();
-            // An estimate will do, as it decides only which way is taken.
-            stale += rows.len() * rows.next().map_or(0, |first| lists[first].len());
-        }
-        let branch_count = count_moved(moved_branches.chunks().map(|(chunk, _)| chunk), SHARE_FROM);
+        let (root_count, under_roots) =
+            survey(moved_roots.chunks().map(|(chunk, (lists, _))| (chunk, lists)));
+        let (branch_count, under_branches) =
+            survey(moved_branches.chunks().map(|(chunk, (lists, _))| (chunk, lists)));
+        let mut stale = under_roots + under_branches;
         let enough = leaves.count().div_ceil(SWEEP_FROM);
         if stale < enough && (root_count > 0 || branch_count > 0) {
-            stale += count_moved(moved_leaves.chunks().map(|(chunk, ())| chunk), enough - stale);
+            let mut chunks = moved_leaves.chunks();
+            while stale < enough
+                && let Some((chunk, ())) = chunks.next()
+            {
+                stale += moved(chunk).len();
+            }
         }
         *sweeps = stale >= enough;
         let walks = !*sweeps || !branches.is_empty();
 
-        let walk = Walk {
+        let mut walk = Walk {
             branches: branches.distinct(),
             leaves: (!*sweeps).then(|| leaves.distinct()),
             is_computed,
             progress,
+            step: Step::First,
         };
         share(&mut moved_roots, root_count, |chunk, (lists, worlds)| {
             let (mut walker, entities) = (walk.walker(backlog), chunk.entities());
             for row in moved(chunk).filter(|&row| computes(entities[row])) {
-                progress.set(entities[row], Step::Placed);
+                progress.set(entities[row], Step::First);
                 if walks {
                     walker.descend(entities[row], &worlds[row].0, &lists[row]);
                 }
             }
         });
         walk.finish(backlog, &children, workers);
-        drop(walk);
 
         let missed = AtomicBool::new(false);
         share(&mut moved_branches, branch_count, |chunk, _| {
             for entity in moved(chunk).map(|row| chunk.entities()[row]) {
-                if !progress.is(entity, Step::Placed) && computes(entity) {
-                    progress.set(entity, Step::Waiting);
+                if !progress.is(entity, Step::First) && computes(entity) {
+                    progress.set(entity, Step::Second);
                     if !missed.load(Relaxed) {
                         missed.store(true, Relaxed);
                     }
@@ -156,21 +161,20 @@ impl Branches {
             return;
         }
         let climber = Climber { parents: &parents, is_computed, progress };
-        let matrix_of = |parent| match branches.get(parent) {
-            Some((_, (world, ..))) => world.0,
-            None => roots.get(parent).map_or(Mat4::IDENTITY, |(_, world)| world.0),
-        };
-        share(&mut moved_branches, branch_count, |chunk, parents| {
-            for (entity, parent) in moved(chunk).map(|row| (chunk.entities()[row], parents[row].0))
-            {
-                if progress.is(entity, Step::Waiting) && climber.is_topmost(entity) {
-                    backlog.add([Task { above: matrix_of(parent), tops: Tops::One(entity) }]);
+        walk.step = Step::Second;
+        share(&mut moved_branches, branch_count, |chunk, (_, parents)| {
+            let (mut walker, entities) = (walk.walker(backlog), chunk.entities());
+            for (entity, parent) in moved(chunk).map(|row| (entities[row], parents[row].0)) {
+                if progress.is(entity, Step::Second) && climber.is_topmost(entity) {
+                    let above = match walk.branches.read(parent) {
+                        Some((_, (world, ..))) => &world.0,
+                        None => roots.get(parent).map_or(&Mat4::IDENTITY, |(_, world)| &world.0),
+                    };
+                    walker.visit(entity, above);
                 }
             }
         });
-        let leaves = (!*sweeps).then(|| leaves.distinct());
-        Walk { branches: branches.distinct(), leaves, is_computed, progress }
-            .finish(backlog, &children, workers);
+        walk.finish(backlog, &children, workers);
     }
 }
 
@@ -188,14 +192,10 @@ impl Branches {
     }
 }
 
-/// Counts moved rows, and stops once there are `enough`.
-fn count_moved<'a>(chunks: impl Iterator<Item = Chunk<'a>>, enough: usize) -> usize {
-    let mut count = 0;
-    for chunk in chunks {
-        count += moved(chunk).len();
-        if count >= enough {
-            break;
-        }
-    }
-    count
+/// How many rows were moved, and about how many children they have.
+fn survey<'a>(chunks: impl Iterator<Item = (Chunk<'a>, &'a [Children])>) -> (usize, usize) {
+    chunks.fold((0, 0), |(count, children), (chunk, lists)| {
+        let mut rows = moved(chunk);
+        (count + rows.len(), children + rows.len() * rows.next().map_or(0, |row| lists[row].len()))
+    })
 }

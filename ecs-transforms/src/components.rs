@@ -75,10 +75,16 @@ pub struct Parent(pub Entity);
 #[cfg_attr(feature = "serde", component(save = "ecs.child", after_load = crate::relink::relink))]
 pub struct Child(pub Entity);
 
-/// The parent in whose `Buffer<Child>` the entity is listed, or null.
+/// The parent in whose `Buffer<Child>` the entity is listed, or null. Propagation follows this and
+/// not `Parent`, so that going up and going down agree whenever `Parent` was written.
+#[derive(Component, Clone, Copy, Debug)]
+#[component(cleanup, track_rows, no_save)]
+pub(crate) struct PreviousParent(pub(crate) Entity);
+
+/// Stands beside each `PreviousParent`. Its version says when the links were last taken into account.
 #[derive(Component, Clone, Copy, Debug)]
 #[component(cleanup, no_save)]
-pub(crate) struct PreviousParent(pub(crate) Entity);
+pub(crate) struct Settled;
 
 pub(crate) type Children = Buffer<Child>;
 /// The entities that a list of children names, or that have one.

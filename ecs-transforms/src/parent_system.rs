@@ -7,7 +7,7 @@
 use ecs_core::prelude::*;
 use ecs_core::{Despawned, Error};
 
-use crate::components::{Children, InTree, PreviousParent};
+use crate::components::{Children, InTree, PreviousParent, Settled};
 use crate::marks::Marks;
 use crate::{Child, Parent, TransformError};
 
@@ -54,7 +54,7 @@ impl ParentSystem {
         }
         self.orphan_children_of_despawned(world)?;
         if !world.query::<(), Unlisted>().is_empty() {
-            world.select::<Unlisted>().insert(PreviousParent(Entity::NULL))?;
+            world.select::<Unlisted>().insert((PreviousParent(Entity::NULL), Settled))?;
         }
         self.find_moved(world, state.last_version())?;
         let cycles = self.break_cycles(world)?;
@@ -103,7 +103,7 @@ impl ParentSystem {
         }
         if inspected && let Some(first) = first_listed(world) {
             // Stamps the chunk, for `settled_version`.
-            world.get_mut::<PreviousParent>(first);
+            world.get_mut::<Settled>(first);
         }
         self.scratch.clear();
         self.scratch.extend(self.moved.extract_if(.., |child| {
@@ -178,7 +178,7 @@ impl ParentSystem {
             }
         }
         if any_detached {
-            world.select::<Detached>().remove::<PreviousParent>()?;
+            world.select::<Detached>().remove::<(PreviousParent, Settled)>()?;
         }
         Ok(())
     }
@@ -219,8 +219,8 @@ fn first_listed(world: &mut World) -> Option<Entity> {
 
 /// A version up to which the `Parent` of every visible entity has been taken into account.
 ///
-/// Only the system writes `PreviousParent`, so any version of that will do. It keeps the first
+/// Only the system writes `Settled`, so any version of that will do. It keeps the first
 /// one recent.
 pub(crate) fn settled_version(world: &mut World) -> u64 {
-    first_listed(world).and_then(|first| world.change_version::<PreviousParent>(first)).unwrap_or(0)
+    first_listed(world).and_then(|first| world.change_version::<Settled>(first)).unwrap_or(0)
 }

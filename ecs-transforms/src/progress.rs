@@ -7,11 +7,11 @@ use ecs_core::Entity;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Step {
-    /// Its matrix is new, and final.
-    Placed,
-    /// It was moved or lies under an entity that was, and has not been placed yet.
-    Waiting,
-    /// Nothing above it is waiting.
+    /// Its matrix was given in the first walk, or starts it.
+    First,
+    /// Its matrix is given in the second walk.
+    Second,
+    /// The second walk reaches neither it nor any ancestor.
     Still,
 }
 
@@ -43,6 +43,13 @@ impl Progress {
     pub(crate) fn is(&self, entity: Entity, step: Step) -> bool {
         let byte = self.bytes.get(entity.index() as usize);
         byte.is_some_and(|byte| byte.load(Relaxed) == self.base + step as u8)
+    }
+
+    /// Whether the entity has a new matrix, once both walks are done.
+    #[inline(always)]
+    pub(crate) fn is_placed(&self, entity: Entity) -> bool {
+        let byte = self.bytes.get(entity.index() as usize);
+        byte.is_some_and(|byte| byte.load(Relaxed).wrapping_sub(self.base) <= Step::Second as u8)
     }
 
     #[inline(always)]

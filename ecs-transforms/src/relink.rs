@@ -6,7 +6,7 @@
 
 use ecs_core::prelude::*;
 
-use crate::components::PreviousParent;
+use crate::components::{PreviousParent, Settled};
 use crate::marks::Marks;
 use crate::{Child, Parent};
 
@@ -37,7 +37,7 @@ pub(crate) fn relink(world: &mut World, loaded: &[Entity]) {
 
     for &entity in loaded {
         if let (UNDER_ROOT, Some(&Parent(parent))) = (marks.get(entity), world.get(entity)) {
-            world.insert(entity, PreviousParent(parent)).expect("it exists");
+            world.insert(entity, (PreviousParent(parent), Settled)).expect("it exists");
         }
         let in_cycle = marks.get(entity) == LISTED;
         if world.get::<Buffer<Child>>(entity).is_some_and(|list| in_cycle || list.is_empty()) {

@@ -2,45 +2,48 @@
 
 use ecs_core::prelude::*;
 
-use crate::Parent;
+use crate::components::PreviousParent;
 use crate::progress::{Progress, Step};
 use crate::walk::IsComputed;
+use crate::{LocalToWorld, Parent};
 
 /// A longer climb leaves its answer along the way, so that all climbs together take linear time.
 const SHORT_CLIMB: usize = 128;
 
+pub(crate) type Links<'a> = Lookup<'a, &'static PreviousParent, (With<Parent>, With<LocalToWorld>)>;
+
 pub(crate) struct Climber<'a> {
-    pub(crate) parents: &'a Lookup<'a, &'static Parent>,
+    pub(crate) parents: &'a Links<'a>,
     pub(crate) is_computed: IsComputed<'a>,
     pub(crate) progress: &'a Progress,
 }
 
 impl Climber<'_> {
-    /// The ancestors that a change can come down from. None passes an entity that holds its matrix.
+    /// The ancestors that a change can come down from. None passes an entity that holds its matrix, or has
+    /// none.
     #[inline(always)]
     fn ancestors(&self, entity: Entity) -> impl Iterator<Item = Entity> {
         let step = |&entity: &Entity| {
             let parent = self.parents.get(entity)?.0;
             self.is_computed.is_none_or(|is_computed| is_computed(parent)).then_some(parent)
         };
-        // A system may have closed a cycle since the links were checked.
-        std::iter::successors(Some(entity), step).skip(1).take(self.parents.index_bound())
+        std::iter::successors(Some(entity), step).skip(1)
     }
 
-    /// Whether no ancestor is waiting.
+    /// Whether the second walk reaches no ancestor.
     pub(crate) fn is_topmost(&self, entity: Entity) -> bool {
         let (mut steps, mut answer) = (0, Step::Still);
         for ancestor in self.ancestors(entity) {
             if self.progress.is_known(ancestor) {
-                if self.progress.is(ancestor, Step::Waiting) {
-                    answer = Step::Waiting;
+                if self.progress.is(ancestor, Step::Second) {
+                    answer = Step::Second;
                 }
                 break;
             }
             steps += 1;
         }
         if steps > SHORT_CLIMB {
-            // The last one may be a dead parent.
+            // The last one may be dead, or have no matrix.
             self.ancestors(entity)
                 .take(steps - 1)
                 .for_each(|passed| self.progress.set(passed, answer));

@@ -34,15 +34,11 @@ pub(crate) type Branch<'a> = (&'a Children, Leaf<'a>);
 /// Whether an entity's matrix is computed here. `None` if all in a tree are.
 pub(crate) type IsComputed<'a> = Option<&'a (dyn Fn(Entity) -> bool + Sync)>;
 
-/// Subtrees to recompute under a matrix that is up to date.
+/// Some of the children of an entity whose matrix is up to date, with all that lies under them.
 pub(crate) struct Task {
-    pub(crate) above: Mat4,
-    pub(crate) tops: Tops,
-}
-
-pub(crate) enum Tops {
-    One(Entity),
-    ChildrenOf(Entity, Range<usize>),
+    parent: Entity,
+    above: Mat4,
+    children: Range<usize>,
 }
 
 /// The tasks of this round and of the next. It keeps its memory from frame to frame.
@@ -69,17 +65,20 @@ fn add(next: &Mutex<Vec<Task>>, tasks: impl IntoIterator<Item = Task>) {
 
 /// The tasks for all children of an entity.
 pub(crate) fn children_of(parent: Entity, above: Mat4, count: usize) -> impl Iterator<Item = Task> {
-    let piece = move |first: usize| Tops::ChildrenOf(parent, first..count.min(first + PIECE));
-    (0..count).step_by(PIECE).map(move |first| Task { above, tops: piece(first) })
+    let piece =
+        move |first: usize| Task { parent, above, children: first..count.min(first + PIECE) };
+    (0..count).step_by(PIECE).map(piece)
 }
 
-/// One pass, in which each matrix is written at most once.
+/// A way down the trees, on which each matrix is written at most once.
 pub(crate) struct Walk<'a> {
     pub(crate) branches: Distinct<'a, Branch<'static>>,
     /// `None` if the leaves are left to a job.
     pub(crate) leaves: Option<Distinct<'a, Leaf<'static>>>,
     pub(crate) is_computed: IsComputed<'a>,
     pub(crate) progress: &'a Progress,
+    /// What it notes for each branch.
+    pub(crate) step: Step,
 }
 
 impl<'a> Walk<'a> {
@@ -92,7 +91,7 @@ impl<'a> Walk<'a> {
     pub(crate) fn finish(
         &self,
         backlog: &mut Backlog,
-        children: &Lookup<&Children>,
+        lists: &Lookup<&Children>,
         workers: Workers,
     ) {
         while !backlog.waiting().is_empty() {
@@ -102,16 +101,9 @@ impl<'a> Walk<'a> {
             current.append(next.get_mut().unwrap_or_else(PoisonError::into_inner));
             let batch = current.len().div_ceil(16 * workers.threads());
             workers.for_each_range(current.len(), batch, |tasks| {
-                for Task { above, tops } in &current[tasks] {
-                    let mut walker = Walker { walk: self, next, budget: BUDGET };
-                    match tops {
-                        Tops::One(top) => walker.visit_all(&[Child(*top)], above, 0),
-                        Tops::ChildrenOf(parent, range) => {
-                            let tops =
-                                children.get(*parent).map_or(&[][..], |all| &all[range.clone()]);
-                            walker.visit_all(tops, above, 0);
-                        }
-                    }
+                for Task { parent, above, children } in &current[tasks] {
+                    let piece = lists.get(*parent).map_or(&[][..], |all| &all[children.clone()]);
+                    Walker { walk: self, next, budget: BUDGET }.visit_all(piece, above, 0);
                 }
             });
         }
@@ -132,7 +124,7 @@ impl<'a> Walk<'a> {
             None => world_matrix(above, transform?, post),
         };
         let children = children?;
-        self.progress.set(entity, Step::Placed);
+        self.progress.set(entity, self.step);
         Some((&world.0, children))
     }
 }
@@ -151,6 +143,12 @@ impl Walker<'_, '_> {
         if self.may_enter(parent, matrix, children, 0) {
             self.visit_all(children, matrix, 0);
         }
+    }
+
+    /// Recomputes an entity and all that lies under it.
+    #[inline]
+    pub(crate) fn visit(&mut self, entity: Entity, above: &Mat4) {
+        self.visit_all(&[Child(entity)], above, 0);
     }
 
     /// The children of the last entity take the place of the list, so a chain needs no stack.

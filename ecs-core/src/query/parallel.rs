@@ -6,7 +6,9 @@ use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use super::borrow::chunks_of;
 use super::finder::Finder;
-use super::{Chunk, ChunkData, Cuts, Query, QueryData, QueryFilter, QueryIter, Touch, View};
+use super::{
+    Chunk, ChunkData, Cuts, Query, QueryData, QueryFilter, QueryIter, ReadItem, Touch, View,
+};
 use crate::entity::Entity;
 use crate::isa::{Compiled, OfClosure};
 use crate::pool::Parts;
@@ -122,9 +124,9 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
             );
         }
         let (round, mut taken) = std::mem::take(&mut *view.plan.taken.lock());
-        let round = round.checked_add(1).unwrap_or_else(|| {
+        let round = round.checked_add(2).unwrap_or_else(|| {
             taken.iter_mut().for_each(|mark| *mark.get_mut() = 0);
-            1
+            2
         });
         taken.resize_with(view.storage.slots().index_bound(), AtomicU8::default);
         let finder = Finder::new(view.storage, view.plan);
@@ -153,7 +155,8 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
 pub struct Distinct<'a, D> {
     view: View<'a>,
     finder: Finder<'a>,
-    /// An entity is taken if its mark equals this.
+    /// An entity is taken if its mark equals this, and has been read if it is one less. Older marks
+    /// are lower still.
     round: u8,
     taken: Vec<AtomicU8>,
     marker: PhantomData<fn(D) -> D>,
@@ -164,32 +167,45 @@ impl<'a, D: QueryData> Distinct<'a, D> {
     ///
     /// # Panics
     ///
-    /// If the entity has been taken before.
+    /// If the entity has been taken or [read](Self::read) before.
     #[inline(always)]
     #[track_caller]
     pub fn take(&self, entity: Entity) -> Option<D::Item<'a>> {
         // SAFETY: The finder was made for this view.
         let (mut cursor, row) = unsafe { self.finder.find(self.view, entity, Touch::Contended) }?;
         // Of two swaps, one sees the other's mark, whatever the ordering.
-        if self.taken[entity.index() as usize].swap(self.round, Relaxed) == self.round {
+        if self.taken[entity.index() as usize].swap(self.round, Relaxed) >= self.round - 1 {
             taken_twice(entity);
         }
         // SAFETY: The query is borrowed exclusively, and this row is handed out only now.
         Some(unsafe { D::item(D::fetch(&mut cursor), row) })
     }
 
-    /// Whether the entity has been taken. Ask between parallel loops, not during them.
-    #[inline]
-    pub fn is_taken(&self, entity: Entity) -> bool {
-        self.taken.get(entity.index() as usize).is_some_and(|mark| mark.load(Relaxed) == self.round)
-            && self.view.storage.slots().locate(entity).is_some()
+    /// The read-only item of an entity, if it matches the query. It can be read again, but no longer
+    /// be taken.
+    ///
+    /// # Panics
+    ///
+    /// If the entity has been taken.
+    #[inline(always)]
+    #[track_caller]
+    pub fn read(&self, entity: Entity) -> Option<ReadItem<'a, D>> {
+        // SAFETY: The finder was made for this view.
+        let (mut cursor, row) = unsafe { self.finder.find(self.view, entity, Touch::Contended) }?;
+        // Once the mark says "read", every `take` fails, whether it is seen here or made here.
+        let (mark, read) = (&self.taken[entity.index() as usize], self.round - 1);
+        if mark.load(Relaxed) != read && mark.fetch_max(read, Relaxed) == self.round {
+            taken_twice(entity);
+        }
+        // SAFETY: The query is borrowed exclusively, and this row is never handed out for writing.
+        Some(unsafe { D::ReadOnly::item(D::ReadOnly::fetch(&mut cursor), row) })
     }
 }
 
 #[cold]
 #[track_caller]
 fn taken_twice(entity: Entity) -> ! {
-    panic!("{entity} was taken twice from one `Distinct`")
+    panic!("{entity} was taken twice from one `Distinct`, or both taken and read")
 }
 
 impl<D> Drop for Distinct<'_, D> {

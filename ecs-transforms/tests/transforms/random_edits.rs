@@ -40,13 +40,14 @@ fn lies_under(scene: &Scene, entity: Entity, top: Entity) -> bool {
         .any(|above| above == top)
 }
 
-fn edit(scene: &mut Scene, rng: &mut Rng) {
+/// With `plain`, no entity comes to hold its own matrix, which lets propagation skip its tests.
+fn edit(scene: &mut Scene, rng: &mut Rng, plain: bool) {
     let all = living(scene);
     let (Some(&entity), Some(&other)) = (rng.choice(&all), rng.choice(&all)) else {
         return spawn(scene, rng);
     };
     let (transform, offset) = (random_transform(rng), random_vector(rng));
-    match rng.u8(..29) {
+    match rng.u8(..if plain { 20 } else { 29 }) {
         0..3 => spawn(scene, rng),
         3..6 => scene.insert(entity, transform).unwrap(),
         6 => {
@@ -73,6 +74,7 @@ fn edit(scene: &mut Scene, rng: &mut Rng) {
         }
         16 => _ = scene.instantiate(entity).unwrap(),
         17 => toggle(scene, rng, entity, stretch(transform.scale, 1.1, 0.9)),
+        18 if plain => {}
         18 => toggle(scene, rng, entity, transform),
         19 if scene.has::<LocalToWorld>(entity) => scene.remove::<LocalToWorld>(entity).unwrap(),
         19 => scene.insert(entity, LocalToWorld(reference(transform))).unwrap(),
@@ -165,12 +167,12 @@ fn update_and_check(scene: &mut Scene, context: &str) {
 
 #[test]
 fn every_frame_of_a_randomly_edited_forest_matches_a_naive_computation() {
-    for seed in 0..32 {
+    for seed in 0..48 {
         let (mut scene, mut rng) = (Scene::with_threads(1 + seed % 2), Rng::with_seed(seed as u64));
         let (size, frames) = if seed % 16 == 15 { (300, 15) } else { (4 + seed, 120) };
         (0..size).for_each(|_| spawn(&mut scene, &mut rng));
         for frame in 0..frames {
-            (0..rng.usize(..=1 + seed % 7)).for_each(|_| edit(&mut scene, &mut rng));
+            (0..rng.usize(..=1 + seed % 7)).for_each(|_| edit(&mut scene, &mut rng, seed % 3 == 2));
             update_and_check(&mut scene, &format!("seed {seed}, frame {frame}"));
         }
     }

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use ecs_core::prelude::*;
 use ecs_transforms::prelude::*;
+use ecs_transforms::{LocalToWorldSystem, ParentSystem};
 
 use crate::scene::*;
 
@@ -83,4 +84,38 @@ fn many_moved_twigs_under_one_long_still_stem_are_all_placed() {
         scene.update();
         assert!(tips.iter().all(|&entity| scene.x(entity) == tip));
     }
+}
+
+#[derive(Component)]
+struct Relink(Vec<(Entity, Entity)>);
+
+#[system(group = Transform, after = ParentSystem, before = LocalToWorldSystem)]
+fn relink_late(mut orders: Single<&mut Relink>, mut parents: Query<&mut Parent>) {
+    orders.0.drain(..).for_each(|(child, parent)| parents.get_mut(child).unwrap().0 = parent);
+}
+
+#[test]
+fn a_link_written_between_the_two_systems_counts_from_the_next_update() {
+    let mut scene = Scene::new();
+    scene.schedule.add(RelinkLateSystem);
+    let [_, old, joint, tip] = scene.chain([1.0, 2.0, 4.0, 8.0]);
+    let (leaf, new) = (scene.child(old, 0.5), scene.root(100.0));
+    scene.settle();
+    scene.set(old, along_x(3.0)).unwrap();
+    scene.spawn(Relink(vec![(joint, new), (leaf, new)]));
+    scene.update();
+    assert_eq!([tip, leaf].map(|entity| scene.x(entity)), [16.0, 4.5]);
+    scene.update();
+    assert_eq!([tip, leaf].map(|entity| scene.x(entity)), [112.0, 100.5]);
+}
+
+#[test]
+fn moved_entities_on_both_sides_of_one_without_a_matrix_are_both_placed() {
+    let mut scene = Scene::new();
+    let [_, upper, gap, lower, tip] = scene.chain([1.0; 5]);
+    scene.remove::<LocalToWorld>(gap).unwrap();
+    scene.settle();
+    [upper, gap, lower].into_iter().for_each(|moved| scene.set(moved, along_x(10.0)).unwrap());
+    scene.update();
+    assert_eq!([upper, tip].map(|entity| scene.x(entity)), [11.0, 11.0]);
 }

@@ -43,7 +43,12 @@ fn distinct_hands_each_entity_out_once_per_round() {
         }
     });
     assert_panics(|| distinct.take(ids[9]), &["taken twice"]);
+    assert_panics(|| distinct.read(ids[9]), &["both taken and read"]);
     assert!(distinct.take(Entity::NULL).is_none());
+    drop(distinct);
+    let distinct = query.distinct();
+    assert_eq!([(); 2].map(|()| distinct.read(ids[9])), [Some(&Health(10)); 2]);
+    assert_panics(|| distinct.take(ids[9]), &["both taken and read"]);
     drop(distinct);
     assert_eq!((world.get(ids[0]), world.get(ids[9])), (Some(&Health(301)), Some(&Health(10))));
 }
