@@ -15,6 +15,7 @@ const INTERVAL: f32 = 0.7;
 #[playback_point(after = Reparent, before = Transform)]
 struct BeforeTransforms;
 
+#[derive(Clone)]
 struct Reparent {
     timer: f32,
 }

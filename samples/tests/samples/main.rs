@@ -4,7 +4,10 @@ mod boids;
 mod common;
 mod hello_cube;
 mod jobs;
+mod mispredictions;
 mod programs;
+#[cfg(feature = "ggrs")]
+mod rollback;
 mod simulations;
 mod sources;
 mod tower_defence;

@@ -66,6 +66,11 @@ mod checksum_is_the_same_on_any_threads_and_instruction_set {
         boids: "--frames 8 --boids 2000";
         tower_defence: "--frames 600";
     }
+
+    #[cfg(feature = "ggrs")]
+    programs! {
+        rollback: "--frames 60 --loss 0";
+    }
 }
 
 /// It goes through the binary, because here `bootstrap` would find every sample's systems.

@@ -32,6 +32,9 @@ pub mod prefabs;
 pub mod random_spawn;
 #[path = "../../src/bin/reparenting.rs"]
 pub mod reparenting;
+#[cfg(feature = "ggrs")]
+#[path = "../../src/bin/rollback/main.rs"]
+pub mod rollback;
 #[path = "../../src/bin/shared_filter.rs"]
 pub mod shared_filter;
 #[path = "../../src/bin/state_change.rs"]

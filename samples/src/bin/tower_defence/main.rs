@@ -17,7 +17,7 @@ use level::{Gate, Keep};
 use samples::prelude::*;
 
 /// The loaded level. Its entity goes when the game ends.
-#[derive(Component, Debug)]
+#[derive(Component, Clone, Debug)]
 struct Level(Scene);
 
 /// On the level's entity, unless the game is paused.
@@ -38,6 +38,7 @@ pub struct Score {
 }
 
 /// Stands in for a player who holds the pause key during these frames.
+#[derive(Clone)]
 struct PauseKey(Range<u64>);
 
 #[system(group = Initialization)]
