@@ -23,6 +23,7 @@ pages! {
     determinism: "docs/determinism.md",
     inspecting: "docs/inspecting.md",
     transforms: "docs/transforms.md",
+    rollback: "docs/rollback.md",
     saves: "docs/saves.md",
     authoring: "docs/authoring.md",
 }

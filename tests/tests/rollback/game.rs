@@ -21,6 +21,11 @@ struct Shield(u32);
 #[derive(Component, Clone, Debug)]
 struct Owned(Box<u32>, Arc<()>);
 
+/// Counted like `Owned`. Which entities have one is rolled back, and its value is not.
+#[derive(Component, Default)]
+#[component(no_snapshot)]
+struct Voice(Option<Arc<()>>);
+
 #[derive(Component, Debug)]
 struct Hits(AtomicU32);
 
@@ -85,6 +90,7 @@ fn react(
         1 => noises.send(Noise(health.0)),
         2 => {
             let friend = commands.spawn((Pose(health.0), Buffer::from([Item(1); 3])));
+            noises.send(Noise((friend.to_bits() >> 24) as u32));
             commands.append(friend, Item(health.0));
             commands.sort_key(1).spawn((Friend(friend), Team(health.0 % 3)));
         }
@@ -163,9 +169,10 @@ impl Game {
         let (number, count) = (random.u32(..1000), [1, 3, 20, 150][random.usize(..4)]);
         let (numbers, team) = (number..number + count, Team(number % 4));
         let owned = |number| Owned(Box::new(number), Arc::clone(token));
+        let voice = || Voice(Some(Arc::clone(token)));
         // A move that has no entity, or the wrong one, is refused and so does nothing.
         let entity = random.choice(&entities).copied().unwrap_or_default();
-        match random.u32(..32) {
+        match random.u32(..35) {
             0 => drop(world.spawn_batch(numbers.map(|n| (Health(n), Pose(n), Shield(n))))),
             1 => drop(world.spawn_batch(numbers.map(|n| (Health(n), team, Bounds::default())))),
             2 => drop(world.spawn_batch(numbers.map(|n| (owned(n), Hits(n.into()), Pose(n))))),
@@ -199,6 +206,8 @@ impl Game {
             23 => _ = schedule.set_step::<FixedStep>(0.01 + 0.03 * random.f32()),
             24 => _ = schedule.set_max_delta(0.02 + 0.03 * random.f32()),
             25 => world.shrink_to_fit(),
+            26 => drop(world.spawn_batch(numbers.map(|n| (Health(n), voice())))),
+            27 => _ = world.insert(entity, voice()),
             _ => schedule.update(world, 0.05 * random.f32()).unwrap(),
         }
     }
