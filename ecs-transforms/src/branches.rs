@@ -111,12 +111,23 @@ impl Branches {
             }
         }
 
-        let (root_count, under_roots) =
-            survey(moved_roots.chunks().map(|(chunk, (lists, _))| (chunk, lists)));
-        let (branch_count, under_branches) =
-            survey(moved_branches.chunks().map(|(chunk, (lists, _))| (chunk, lists)));
-        let mut stale = under_roots + under_branches;
-        let enough = leaves.count().div_ceil(SWEEP_FROM);
+        // The counts decide only which way is taken, so each stops once that is plain.
+        let (enough, mut stale) = (leaves.count().div_ceil(SWEEP_FROM), 0);
+        let mut survey = |chunks: &mut dyn Iterator<Item = (Chunk, &[Children])>| {
+            let mut count = 0;
+            while (count < SHARE_FROM || stale < enough)
+                && let Some((chunk, lists)) = chunks.next()
+            {
+                let mut rows = moved(chunk);
+                count += rows.len();
+                stale += rows.len() * rows.next().map_or(0, |first| lists[first].len());
+            }
+            count
+        };
+        let root_count =
+            survey(&mut moved_roots.chunks().map(|(chunk, (lists, _))| (chunk, lists)));
+        let branch_count =
+            survey(&mut moved_branches.chunks().map(|(chunk, (lists, _))| (chunk, lists)));
         if stale < enough && (root_count > 0 || branch_count > 0) {
             let mut chunks = moved_leaves.chunks();
             while stale < enough
@@ -190,12 +201,4 @@ impl Branches {
     pub(crate) fn left_to_sweep(&self) -> Option<Progress> {
         self.sweeps.then(|| self.progress.clone())
     }
-}
-
-/// How many rows were moved, and about how many children they have.
-fn survey<'a>(chunks: impl Iterator<Item = (Chunk<'a>, &'a [Children])>) -> (usize, usize) {
-    chunks.fold((0, 0), |(count, children), (chunk, lists)| {
-        let mut rows = moved(chunk);
-        (count + rows.len(), children + rows.len() * rows.next().map_or(0, |row| lists[row].len()))
-    })
 }

@@ -54,6 +54,7 @@ impl<'w> Cursor<'w> {
         // SAFETY: As the caller vouches; the plan took the index from this table's archetype.
         unsafe {
             let source = self.next();
+            std::hint::assert_unchecked(!source.data.is_null());
             (self.table.columns.get_unchecked(source.column), source.data)
         }
     }

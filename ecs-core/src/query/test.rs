@@ -35,8 +35,15 @@ impl Test {
             if test == decisive {
                 return decisive;
             }
-            if test != neutral && !kept.contains(&test) {
-                kept.push(test);
+            // A nested test of the same kind gives up its parts.
+            let parts = match (test, &decisive) {
+                (Self::All(parts), Self::Never) | (Self::Any(parts), Self::Always) => parts,
+                (test, _) => vec![test],
+            };
+            for part in parts {
+                if part != neutral && !kept.contains(&part) {
+                    kept.push(part);
+                }
             }
         }
         if kept.len() > 1 { node(kept) } else { kept.pop().unwrap_or(neutral) }

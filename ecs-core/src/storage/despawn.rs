@@ -6,6 +6,9 @@ use super::archetype::Change;
 use super::{Placed, Rows, Storage, check_runs};
 use crate::entity::{Entity, Location};
 
+/// How many members of a group have their rows fetched at once.
+const PREFETCHED: usize = 4;
+
 impl Storage {
     /// Drops the rows of `runs` and frees their ids, cleanup components or not.
     pub(super) fn free_rows(&mut self, id: u32, runs: &[Range<usize>], version: u64) {
@@ -67,6 +70,11 @@ impl Storage {
 
     /// Despawns those of `entities` that are alive.
     pub(crate) fn despawn_all(&mut self, entities: &[Entity], version: u64) {
+        for (table, row) in
+            entities.iter().take(PREFETCHED).filter_map(|&entity| self.row_of(entity))
+        {
+            table.prefetch_row(row);
+        }
         for &entity in entities {
             if let Some(location) = self.slots.locate(entity) {
                 self.despawn_row((entity, location), version);

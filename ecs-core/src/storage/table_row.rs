@@ -88,6 +88,13 @@ impl Table {
         }
     }
 
+    /// A processor waits for stores one by one, and for loads all at once.
+    #[inline(always)]
+    pub(super) fn prefetch_row(&self, row: usize) {
+        prefetch(self.entities.data().cast::<Entity>().wrapping_add(row));
+        self.columns.iter().for_each(|column| prefetch(column.row(row)));
+    }
+
     /// Drops a row, and returns the entity that takes its place.
     ///
     /// # Safety
@@ -100,9 +107,7 @@ impl Table {
         version: u64,
         panics: &mut Panics,
     ) -> Option<Entity> {
-        // A processor waits for stores one by one, and for loads all at once.
-        prefetch(self.entities.data().cast::<Entity>().wrapping_add(row));
-        self.columns.iter().for_each(|column| prefetch(column.row(row)));
+        self.prefetch_row(row);
         // SAFETY: As the caller vouches, and the row is closed once its values are dropped.
         unsafe {
             if self.flags.drops {
