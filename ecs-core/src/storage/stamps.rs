@@ -178,22 +178,18 @@ impl Stamps {
         version: u64,
         facts: &Facts,
     ) {
-        if facts.enableable || facts.track_rows {
-            return self.write_with_records(first..last + 1, version, facts);
+        if facts.enableable || facts.track_rows || first != last {
+            return self.write_range(first..last + 1, version, facts);
         }
-        let mut chunk = first;
-        loop {
-            // SAFETY: As the caller vouches.
-            unsafe { self.versions.get_unchecked(chunk) }.store(version, Relaxed);
-            if chunk == last {
-                return self.renew(version, false);
-            }
-            chunk += 1;
-        }
+        // SAFETY: As the caller vouches.
+        unsafe { self.versions.get_unchecked(first) }.store(version, Relaxed);
+        self.renew(version, false);
     }
 
-    /// As `write_chunks`, for any type.
-    fn write_with_records(&self, chunks: Range<usize>, version: u64, facts: &Facts) {
+    /// Kept out of the loops, since only a small table has too few rows to pay for a call.
+    #[cold]
+    #[inline(never)]
+    fn write_range(&self, chunks: Range<usize>, version: u64, facts: &Facts) {
         if facts.enableable {
             chunks.clone().for_each(|chunk| self.raise(chunk, version));
         } else {
@@ -214,7 +210,7 @@ impl Stamps {
         if self.version(chunk) < version
             || facts.track_rows && self.marks[chunk].floor.load(Relaxed) < version
         {
-            self.write_with_records(chunk..chunk + 1, version, facts);
+            self.write_range(chunk..chunk + 1, version, facts);
         }
     }
 
