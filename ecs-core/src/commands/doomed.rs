@@ -6,14 +6,15 @@
 
 use std::ops::Range;
 
-use crate::entity::Location;
+use crate::entity::{Entity, Location};
 use crate::world::World;
 
-/// Rows of one table, in ascending order.
+/// Rows of one table in ascending order, or else the owners of groups.
 #[derive(Default)]
 pub(super) struct Doomed {
     table: u32,
     runs: Vec<Range<usize>>,
+    owners: Vec<Entity>,
 }
 
 impl Doomed {
@@ -29,7 +30,8 @@ impl Doomed {
     #[inline]
     pub(super) fn add(&mut self, at: Location) -> bool {
         let row = at.row as usize;
-        let fits = self.runs.last().is_none_or(|run| self.table == at.table && run.end < row);
+        let fits = self.owners.is_empty()
+            && self.runs.last().is_none_or(|run| self.table == at.table && run.end < row);
         if fits {
             self.table = at.table;
             self.runs.push(row..row + 1);
@@ -37,7 +39,16 @@ impl Doomed {
         fits
     }
 
-    /// Despawns the rows. Nothing else may have changed the world's structure since the first.
+    /// Adds the owner of a group, if no rows are waiting.
+    #[inline]
+    pub(super) fn add_owner(&mut self, owner: Entity) -> bool {
+        if self.runs.is_empty() {
+            self.owners.push(owner);
+        }
+        self.runs.is_empty()
+    }
+
+    /// Despawns all that was added. Nothing else may have changed the world's structure since the first.
     #[inline]
     pub(super) fn flush(&mut self, world: &mut World) {
         if !self.runs.is_empty() {
@@ -47,6 +58,11 @@ impl Doomed {
             storage.despawn_in(self.table, &runs, version);
             runs.clear();
             self.runs = runs;
+        } else if !self.owners.is_empty() {
+            let mut owners = std::mem::take(&mut self.owners);
+            world.despawn_groups(&owners);
+            owners.clear();
+            self.owners = owners;
         }
     }
 }

@@ -78,16 +78,14 @@ fn start_run(entity: Entity, playback: &mut Playback<'_>) {
     let Playback { world, doomed, .. } = playback;
     let gather = |doomed: &mut Doomed, world: &World| {
         let storage = world.kernel.storage();
-        let at = storage.slots().locate(entity);
-        at.is_some_and(|at| {
-            !storage.table(at.table).flags.group && (doomed.extend(at) || doomed.add(at))
+        storage.slots().locate(entity).is_none_or(|at| match storage.table(at.table).flags.group {
+            true => doomed.add_owner(entity),
+            false => doomed.extend(at) || doomed.add(at),
         })
     };
     if !gather(doomed, world) {
         doomed.flush(world);
-        if !gather(doomed, world) {
-            world.despawn_if_alive(entity);
-        }
+        gather(doomed, world);
     }
 }
 

@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use super::archetype::Change;
+use super::hints::prefetch;
 use super::{Placed, Rows, Storage, check_runs};
 use crate::entity::{Entity, Location};
 
-/// How many members of a group have their rows fetched at once.
-const PREFETCHED: usize = 4;
+/// How far down a list of entities the rows are fetched before they are needed.
+const AHEAD: usize = 2;
 
 impl Storage {
     /// Drops the rows of `runs` and frees their ids, cleanup components or not.
@@ -70,12 +71,16 @@ impl Storage {
 
     /// Despawns those of `entities` that are alive.
     pub(crate) fn despawn_all(&mut self, entities: &[Entity], version: u64) {
-        for (table, row) in
-            entities.iter().take(PREFETCHED).filter_map(|&entity| self.row_of(entity))
-        {
-            table.prefetch_row(row);
-        }
-        for &entity in entities {
+        for (index, &entity) in entities.iter().enumerate() {
+            if let Some(&later) = entities.get(index + 2 * AHEAD) {
+                prefetch(self.slots.address(later));
+            }
+            if let Some((table, row)) =
+                entities.get(index + AHEAD).and_then(|&next| self.row_of(next))
+            {
+                table.prefetch_row(row);
+                table.prefetch_records(row);
+            }
             if let Some(location) = self.slots.locate(entity) {
                 self.despawn_row((entity, location), version);
             }

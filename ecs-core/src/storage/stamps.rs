@@ -7,6 +7,7 @@ use std::hint::{assert_unchecked, select_unpredictable};
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use super::hints::prefetch;
 use crate::component::Facts;
 
 #[derive(Default)]
@@ -80,6 +81,12 @@ impl Stamps {
     #[inline(always)]
     pub(crate) fn version(&self, chunk: usize) -> u64 {
         self.versions[chunk].load(Relaxed)
+    }
+
+    #[inline(always)]
+    pub(super) fn prefetch(&self, chunk: usize) {
+        prefetch(self.versions.as_ptr().wrapping_add(chunk));
+        self.marks.get(chunk).into_iter().for_each(|marks| prefetch(marks));
     }
 
     /// Whether any chunk may have changed after `since`.

@@ -95,6 +95,11 @@ impl Table {
         self.columns.iter().for_each(|column| prefetch(column.row(row)));
     }
 
+    #[inline]
+    pub(super) fn prefetch_records(&self, row: usize) {
+        self.columns.iter().for_each(|column| column.stamps.prefetch(row >> self.shift));
+    }
+
     /// Drops a row, and returns the entity that takes its place.
     ///
     /// # Safety

@@ -53,25 +53,29 @@ impl World {
         let (storage, version) = self.kernel.storage_mut();
         match storage.slots().locate(entity) {
             None => return false,
-            Some(at) if storage.table(at.table).flags.group => self.despawn_group(entity),
+            Some(at) if storage.table(at.table).flags.group => self.despawn_groups(&[entity]),
             Some(at) => storage.despawn((entity, at), version),
         }
         true
     }
 
-    fn despawn_group(&mut self, root: Entity) {
+    /// Despawns the owners of groups, with all members.
+    pub(crate) fn despawn_groups(&mut self, roots: &[Entity]) {
         self.with_scratch(|world, [doomed, _]| {
             // Groups may list each other, so each nested owner is followed once.
             let mut followed = FxHashSet::default();
-            doomed.push(root);
-            let mut next = 0;
-            while let Some(&owner) = doomed.get(next) {
-                if let Some(members) = world.group_of(owner)
-                    && (next == 0 || owner != root && followed.insert(owner))
-                {
-                    doomed.extend(members.skip(1));
+            for &root in roots {
+                let first = doomed.len();
+                doomed.push(root);
+                let mut next = first;
+                while let Some(&owner) = doomed.get(next) {
+                    if let Some(members) = world.group_of(owner)
+                        && (next == first || owner != root && followed.insert(owner))
+                    {
+                        doomed.extend(members.skip(1));
+                    }
+                    next += 1;
                 }
-                next += 1;
             }
             let (storage, version) = world.kernel.storage_mut();
             storage.despawn_all(doomed, version);

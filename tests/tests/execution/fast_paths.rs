@@ -185,9 +185,10 @@ struct Remains;
 fn despawns_that_play_together_take_what_each_would_alone_on_any_number_of_threads() {
     let run = |threads| {
         let (mut world, all) = patterned(threads, 8);
-        let follower = world.spawn(Visits(7));
-        let group = Buffer::from([all[10], follower].map(LinkedEntityGroup));
-        world.insert(all[10], group).unwrap();
+        let followers = world.spawn_batch([Visits(7); 9]);
+        for (&owner, &follower) in all[10..].iter().zip(&followers) {
+            world.insert(owner, Buffer::from([owner, follower].map(LinkedEntityGroup))).unwrap();
+        }
         all[20..90].iter().for_each(|&entity| world.insert(entity, Remains).unwrap());
         world.spawn(First(all[301]));
         let numbers: Vec<u32> = all.iter().map(|&id| world.get::<Number>(id).unwrap().0).collect();
@@ -198,7 +199,7 @@ fn despawns_that_play_together_take_what_each_would_alone_on_any_number_of_threa
             assert_eq!(world.get::<Number>(entity).map(|own| own.0), stays.then_some(number));
             assert_eq!(world.contains(entity), stays || (20..90).contains(&index));
         }
-        assert!(!world.contains(follower));
+        assert!(!followers.iter().any(|&follower| world.contains(follower)));
         let order: Vec<Entity> = world.query::<Entity, ()>().into_iter().collect();
         (order, world.spawn_batch((0..5_000).map(Number)))
     };
