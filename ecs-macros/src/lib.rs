@@ -110,7 +110,7 @@ pub fn aspect(args: TokenStream, item: TokenStream) -> TokenStream {
 /// | `chunk` | for each chunk, with columns as slices |
 /// | `once` | once, with the parameters of a system |
 /// | `filter = F` | narrows the entities or chunks |
-/// | `isa = baseline`, `avx2` or `avx512` | the widest instruction set for the loop; the default is `avx2` |
+/// | `isa = baseline`, `avx2` or `avx512` | the widest instruction set for the loop; the default is `avx2`, and with debug assertions it is always `baseline` |
 ///
 /// The query and the dependencies come from the parameters. `execute` may return a `Result`.
 #[proc_macro_attribute]

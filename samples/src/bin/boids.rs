@@ -112,8 +112,7 @@ fn locate(boid: &Boid, mut bucket: Fill<Bucket>) {
     bucket.0 = SpatialHash::bucket((boid.position / CELL_SIZE).floor().as_ivec3());
 }
 
-/// Each thread sums up its own part of the table. It adds in the order of the query, which makes the
-/// sums the same on any number of threads.
+/// Adds in the order of the query, which makes the sums the same on any number of threads.
 #[system(once, after = LocateSystem)]
 fn rebuild_hash(
     boids: Query<&Boid>,
@@ -121,17 +120,12 @@ fn rebuild_hash(
     mut hash: Single<&mut SpatialHash>,
     workers: Workers,
 ) {
-    let size = SpatialHash::BUCKETS.div_ceil(workers.threads());
-    let mut parts: Vec<_> = hash.0.chunks_mut(size).collect();
-    workers.for_each_mut(&mut parts, 1, |index, part| {
-        part.fill(Crowd::default());
-        for (boid, bucket) in boids.iter().zip(buckets.iter()) {
-            if let Some(cell) = part.get_mut(bucket.0.wrapping_sub(index * size)) {
-                cell.positions += boid.position.extend(1.0);
-                cell.headings += boid.heading.extend(0.0);
-            }
-        }
-    });
+    workers.for_each_mut(&mut hash.0, 8192, |_, cell| *cell = Crowd::default());
+    for (boid, bucket) in boids.iter().zip(buckets.iter()) {
+        let cell = &mut hash.0[bucket.0];
+        cell.positions += boid.position.extend(1.0);
+        cell.headings += boid.heading.extend(0.0);
+    }
 }
 
 /// Turns and moves each fish.
