@@ -28,9 +28,6 @@ mod workers;
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
-use std::thread::{self, JoinHandle};
-
-use parking_lot::{Mutex, MutexGuard};
 
 pub(crate) use fences::{Fence, Fences};
 pub(crate) use graph::{Failure, Task, TaskId};
@@ -38,6 +35,7 @@ pub use handle::JobHandle;
 pub(crate) use section::Parts;
 pub use workers::Workers;
 
+use crate::sync::{Builder, JoinHandle, Mutex, MutexGuard, thread_local};
 use graph::Graph;
 use section::Open;
 use signal::Signal;
@@ -85,7 +83,7 @@ impl Pool {
         let mut pool = Self { shared: Arc::new(shared), threads: Vec::new() };
         for seat in 1..threads {
             let shared = Arc::clone(&pool.shared);
-            let thread = thread::Builder::new().name(format!("ecs-worker-{seat}"));
+            let thread = Builder::new().name(format!("ecs-worker-{seat}"));
             pool.threads.push(
                 thread.spawn(move || shared.work(seat)).expect("cannot start a worker thread"),
             );

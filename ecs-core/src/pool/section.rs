@@ -11,13 +11,13 @@ use std::any::Any;
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
 use crossbeam_utils::CachePadded;
-use parking_lot::{Mutex, MutexGuard};
 use smallvec::SmallVec;
 
 use super::{Guard, Shared, TaskId, Workers};
+use crate::sync::{AtomicUsize, Mutex, MutexGuard};
 
 /// More threads than this share lanes.
 const MAX_LANES: usize = 16;

@@ -1,15 +1,11 @@
 //! Lets idle threads spin briefly and then sleep.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
 use crossbeam_utils::CachePadded;
-use parking_lot::{Condvar, MutexGuard};
 
 use super::Guard;
-
-/// Waking a sleeper takes about 14 µs, so a thread stays awake for a few times that.
-const ROUNDS: usize = 48;
-const SPINS_PER_ROUND: usize = 48;
+use crate::sync::{self, AtomicU64, Condvar, MutexGuard, SPIN_ROUNDS, SPINS_PER_ROUND};
 
 /// A count of events. It changes only under the pool's lock, which the guards passed in prove, so
 /// it carries no data and `Relaxed` is enough.
@@ -38,15 +34,15 @@ impl Signal {
     pub(super) fn wait(&self, state: &mut Guard<'_>) {
         let seen = self.count.load(Relaxed);
         MutexGuard::unlocked(state, || {
-            for _ in 0..ROUNDS {
+            for _ in 0..SPIN_ROUNDS {
                 for _ in 0..SPINS_PER_ROUND {
                     if self.count.load(Relaxed) != seen {
                         return;
                     }
-                    std::hint::spin_loop();
+                    sync::spin_loop();
                 }
                 // With more threads than cores, the one being waited for may need this core.
-                std::thread::yield_now();
+                sync::yield_now();
             }
         });
         if self.count.load(Relaxed) == seen {
