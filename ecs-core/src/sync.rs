@@ -1,6 +1,6 @@
 //! The threads, locks and atomics that the pool is made of.
 //!
-//! The pool takes them from here alone, so that `tests/loom` can compile it against a model checker.
+//! The pool takes them from here, so that `tests/loom` can compile it against a model checker.
 
 pub(crate) use std::hint::spin_loop;
 pub(crate) use std::sync::atomic::{AtomicU64, AtomicUsize};

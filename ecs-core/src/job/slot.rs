@@ -11,7 +11,7 @@ use crate::access::{Claim, Need, Owner, Signature, check_exactly, claims_of};
 use crate::commands::{Origin, Point};
 use crate::error::Error;
 use crate::param::{Bound, Readiness, Redirect, Sender};
-use crate::pool::{Failure, Fence, TaskId};
+use crate::pool::{Failure, Fence, Private, TaskId};
 use crate::query::{DynamicQuery, Plan};
 use crate::storage::Storage;
 use crate::world::Kernel;
@@ -49,6 +49,8 @@ pub(crate) struct JobSlot {
     /// Never run. The instances are its duplicates.
     template: Bound,
     fences: Vec<Fence>,
+    /// Stands for the job's `Local`s among its fences.
+    _locals: Option<Private>,
     /// Why the job cannot run in parallel.
     serial_only: Option<Error>,
     /// The instance that the next job will use. Jobs that run inline never give it away.
@@ -71,13 +73,14 @@ impl JobSlot {
     pub(crate) fn bind(signature: &'static Signature, kernel: &Kernel) -> Result<Self, Error> {
         check_exactly(signature, false)?;
         let mut fences = kernel.fences_for(&claims_of(signature.params, signature.filter));
-        if signature.params.iter().any(|param| matches!(param.need, Need::Local)) {
-            fences.push(kernel.fences.borrow_mut().private());
-        }
+        let has_local = signature.params.iter().any(|param| matches!(param.need, Need::Local));
+        let locals = has_local.then(|| kernel.fences.borrow_mut().private());
+        fences.extend(locals.as_ref().map(Private::write_fence));
         Ok(Self {
             signature,
             template: Bound::new(signature.params, kernel),
             fences,
+            _locals: locals,
             serial_only: check_exactly(signature, true).err(),
             current: None,
             tasks: Vec::new(),

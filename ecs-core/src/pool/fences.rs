@@ -1,6 +1,7 @@
 //! For each resource, the last task that writes it and the tasks that have read it since.
 
 use std::any::TypeId;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -12,6 +13,15 @@ use crate::access::{Claim, Resource};
 pub(crate) struct Fence {
     index: usize,
     write: bool,
+}
+
+/// A resource that has no type. Once this is dropped, its place is used again.
+pub(crate) struct Private(Arc<usize>);
+
+impl Private {
+    pub(crate) fn write_fence(&self) -> Fence {
+        Fence { index: *self.0, write: true }
+    }
 }
 
 #[derive(Default)]
@@ -26,6 +36,8 @@ struct Users {
 pub(crate) struct Fences {
     by_key: FxHashMap<(TypeId, Resource), usize>,
     users: Vec<Users>,
+    /// The index of each `Private` that there has been.
+    private: Vec<Arc<usize>>,
     round: u64,
 }
 
@@ -38,10 +50,17 @@ impl Fences {
         Fence { index, write: claim.write }
     }
 
-    /// A write fence on a resource that has no type.
-    pub(crate) fn private(&mut self) -> Fence {
+    pub(crate) fn private(&mut self) -> Private {
+        let is_idle = |users: &Users| users.round != self.round || users.writer.is_none();
+        let is_free =
+            |index: &&Arc<usize>| Arc::strong_count(index) == 1 && is_idle(&self.users[***index]);
+        if let Some(index) = self.private.iter().find(is_free) {
+            return Private(Arc::clone(index));
+        }
+        let index = Arc::new(self.users.len());
         self.users.push(Users::default());
-        Fence { index: self.users.len() - 1, write: true }
+        self.private.push(Arc::clone(&index));
+        Private(index)
     }
 
     /// Adds the tasks that must finish before `fences` are passed.

@@ -12,11 +12,15 @@
 //! A thread with nothing to do waits on a [`Signal`]. It reads the signal's count under the lock
 //! in which it found nothing, and the count rises only under that lock, so no wake-up is lost.
 //!
-//! A thread that waits for tasks runs only those, their prerequisites and their sections, so it is
-//! never held up by unrelated work. The owner of a section runs only that section, and then waits
-//! only for threads that are already running parts of it. Waiting therefore cannot deadlock, and
-//! the stack is as deep as the user's own nesting.
+//! A thread that waits for tasks runs only those, their prerequisites and their sections, so
+//! unrelated work holds it up only when it has a panic to report. The owner of a section runs only
+//! that section, and then waits only for threads that are already running parts of it. A task that
+//! would wait for itself panics instead. Waiting therefore cannot deadlock, and the stack is as deep
+//! as the user's own nesting.
+//!
+//! `tests/loom` checks this protocol.
 
+mod cycles;
 mod fences;
 mod graph;
 mod handle;
@@ -25,22 +29,21 @@ mod section;
 mod signal;
 mod workers;
 
-use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
-pub(crate) use fences::{Fence, Fences};
-pub(crate) use graph::{Failure, Task, TaskId};
+pub(crate) use fences::{Fence, Fences, Private};
+pub(crate) use graph::{Failure, Task, TaskId, discard};
 pub use handle::JobHandle;
 pub(crate) use section::Parts;
 pub use workers::Workers;
 
-use crate::sync::{Builder, JoinHandle, Mutex, MutexGuard, thread_local};
+use crate::sync::{Builder, JoinHandle, Mutex, MutexGuard};
 use graph::Graph;
 use section::Open;
 use signal::Signal;
 
-/// The threads of one world. Dropping it ends them.
+/// The threads of one world. Dropping it ends them, once every task has finished.
 pub(crate) struct Pool {
     shared: Arc<Shared>,
     threads: Vec<JoinHandle<()>>,
@@ -48,9 +51,9 @@ pub(crate) struct Pool {
 
 pub(crate) struct Shared {
     state: Mutex<State>,
-    /// For workers: a task became ready, or a section opened.
+    /// For workers: a task became ready, a section opened, or it is time to end.
     work: Signal,
-    /// For threads that wait on something: that, or a task finished, or a helper left a section.
+    /// For threads that wait on something: a task finished, a section opened, or its helpers left.
     progress: Signal,
     /// Counts the calling thread.
     threads: usize,
@@ -63,10 +66,10 @@ struct State {
     closing: bool,
 }
 
-thread_local! {
-    /// The address of the pool whose work this thread is doing. A `World` is `Send`, so a job can get
-    /// hold of its own, and must not wait for itself.
-    static RUNNING_FOR: Cell<usize> = const { Cell::new(0) };
+impl State {
+    fn is_over(&self) -> bool {
+        self.closing && self.graph.is_idle()
+    }
 }
 
 type Guard<'a> = MutexGuard<'a, State>;
@@ -102,9 +105,12 @@ impl Drop for Pool {
         let mut state = self.shared.state.lock();
         state.closing = true;
         self.shared.work.raise_all(&state);
+        // Tasks remain if one of them is dropping the world, and it cannot wait for itself.
+        if !state.is_over() {
+            return;
+        }
         drop(state);
-        // A job that drops its own world cannot join its own thread, or those that wait for it.
-        for thread in self.threads.drain(..).filter(|_| !self.shared.is_running_here()) {
+        for thread in self.threads.drain(..) {
             // A worker catches every panic of the code that it runs.
             let _ = thread.join();
         }
@@ -175,9 +181,11 @@ impl Shared {
     pub(crate) fn wait_all(&self) -> Option<Failure> {
         let mut state = self.state.lock();
         self.drain(&mut state);
-        let failures = state.graph.take_failures();
+        let mut failures = state.graph.take_failures().into_iter();
         drop(state);
-        failures.into_iter().next()
+        let first = failures.next();
+        failures.for_each(|failure| discard(failure.payload));
+        first
     }
 
     fn drain(&self, state: &mut Guard<'_>) {
@@ -187,20 +195,23 @@ impl Shared {
     }
 
     fn help_or_idle(&self, state: &mut Guard<'_>, any: bool) {
-        assert!(!self.is_running_here(), "a job cannot wait for the jobs of its own world");
+        let _waiting = self.note_wait();
+        if self.is_running_here() {
+            // The panic hook is the user's, and may need the lock.
+            MutexGuard::unlocked(state, || {
+                panic!(
+                    "a job cannot wait for the jobs of its own world, or of one that waits for it"
+                )
+            });
+        }
         if !self.help(state, 0, any) {
             self.progress.wait(state);
         }
     }
 
-    /// Whether this thread is in the middle of one of the pool's tasks.
-    pub(crate) fn is_running_here(&self) -> bool {
-        RUNNING_FOR.get() == std::ptr::from_ref(self).addr()
-    }
-
     fn work(&self, seat: usize) {
         let mut state = self.state.lock();
-        while !state.closing {
+        while !state.is_over() {
             if !self.help(&mut state, seat, true) {
                 self.work.wait(&mut state);
             }
@@ -209,10 +220,7 @@ impl Shared {
 
     /// Runs one ready task or joins one section: `any`, or one that a waiter wants.
     fn help(&self, state: &mut Guard<'_>, seat: usize, any: bool) -> bool {
-        let outer = RUNNING_FOR.replace(std::ptr::from_ref(self).addr());
-        let helped = self.run_one(state, seat, any);
-        RUNNING_FOR.set(outer);
-        helped
+        self.as_own_work(|| self.run_one(state, seat, any))
     }
 
     fn run_one(&self, state: &mut Guard<'_>, seat: usize, any: bool) -> bool {
@@ -230,6 +238,9 @@ impl Shared {
         // This thread looks for work next, but a waiter may not take what it released.
         for _ in 0..state.graph.finish(id, failure) {
             self.work.raise_one(state);
+        }
+        if state.is_over() {
+            self.work.raise_all(state);
         }
         self.progress.raise_all(state);
         true

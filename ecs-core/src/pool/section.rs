@@ -16,7 +16,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use crossbeam_utils::CachePadded;
 use smallvec::SmallVec;
 
-use super::{Guard, Shared, TaskId, Workers};
+use super::{Guard, Shared, TaskId, Workers, discard};
 use crate::sync::{AtomicUsize, Mutex, MutexGuard};
 
 /// More threads than this share lanes.
@@ -63,8 +63,10 @@ impl Section<'_> {
                         Some((earlier, _)) if *earlier < index => Some((index, payload)),
                         _ => first.replace((index, payload)),
                     };
-                    // Dropping a payload could panic in turn.
-                    std::mem::forget(displaced);
+                    drop(first);
+                    if let Some((_, payload)) = displaced {
+                        discard(payload);
+                    }
                 }
             }
         }
@@ -87,6 +89,7 @@ impl Workers<'_> {
             Section { body, lanes: (0..lanes).map(lane).collect(), panic: Mutex::new(None) };
         let address = std::ptr::from_ref(&section).cast::<Section<'static>>();
 
+        let _waiting = pool.note_wait();
         let mut state = pool.state.lock();
         state.sections.push(Open { section: address, task: self.task, helpers: 0, closed: false });
         pool.work.raise_all(&state);
