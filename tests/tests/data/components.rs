@@ -141,7 +141,7 @@ fn managed_value_is_cloned_and_released_once() {
 }
 
 #[test]
-fn managed_value_is_neither_used_nor_dropped_on_another_thread() {
+fn leaky_managed_value_is_neither_used_nor_dropped_on_another_thread() {
     let (mut world, host) = (world(), Rc::new(()));
     let entity = world.spawn(Script(host.clone()));
     assert_panics(|| world.query::<&Script, ()>().par_for_each(|_| {}), &["`Script`", "managed"]);

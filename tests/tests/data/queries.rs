@@ -127,7 +127,7 @@ fn selection_respects_shared_values_and_bits_except_when_enabling() {
 }
 
 #[test]
-fn forgotten_borrows_leave_the_world_usable() {
+fn leaky_forgotten_borrows_leave_the_world_usable() {
     let mut world = world();
     let entity = world.spawn(Health(1));
     std::mem::forget(world.query::<&mut Health, ()>().distinct());

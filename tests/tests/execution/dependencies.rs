@@ -204,7 +204,7 @@ fn system_s_dependency_covers_the_jobs_it_scheduled() {
 }
 
 #[test]
-fn leaked_handles_and_launchers_are_harmless() {
+fn leaky_use_of_handles_and_launchers_is_harmless() {
     for mut world in worlds() {
         world.spawn_batch((0..1000).map(A));
         for _ in 0..50 {
