@@ -3,6 +3,7 @@
 //! A slot is free, reserved (its id is out but has no row yet) or placed. Freeing raises the
 //! generation; a slot that has run out of generations is never used again.
 
+mod invariants;
 mod mirror;
 
 use super::Entity;

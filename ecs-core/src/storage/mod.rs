@@ -13,6 +13,7 @@ mod column;
 mod copy;
 mod despawn;
 mod hints;
+mod invariants;
 mod mirror;
 mod one_row;
 mod panics;

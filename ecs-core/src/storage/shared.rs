@@ -3,6 +3,8 @@
 //! Tables hold the values. This index only finds an equal one, and forgets a value when its last
 //! table goes.
 
+mod invariants;
+
 use std::any::TypeId;
 use std::sync::Arc;
 

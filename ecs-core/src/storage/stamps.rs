@@ -3,6 +3,8 @@
 //! Jobs stamp through shared references, so everything here is atomic. `Relaxed` is enough: a
 //! reader is ordered after the writer by the pool's lock.
 
+mod invariants;
+
 use std::hint::{assert_unchecked, select_unpredictable};
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};

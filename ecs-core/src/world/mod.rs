@@ -4,6 +4,7 @@ mod attachments;
 #[allow(unsafe_code)]
 mod components;
 mod inspect;
+mod invariants;
 #[allow(unsafe_code)]
 mod kernel;
 #[allow(unsafe_code)]
