@@ -43,6 +43,7 @@ mod error;
 #[allow(unsafe_code)]
 mod isa;
 mod name;
+mod payload;
 mod sync;
 
 mod access;

@@ -6,12 +6,13 @@
 use std::alloc::Layout;
 use std::any::{Any, TypeId};
 use std::fmt;
-use std::ptr;
+use std::panic::{self, AssertUnwindSafe};
 
 use super::kind::{Kind, Place};
 use super::{Component, Copying, Facts, FeedFn, Sink, Stored};
 use crate::entity::Entity;
 use crate::name::Label;
+use crate::payload::dispose;
 
 /// A shared value with its type erased.
 pub(crate) type AnyValue = dyn Any + Send + Sync;
@@ -131,12 +132,43 @@ impl fmt::Debug for ComponentType {
 
 const DESCRIBED: &str = "`describe` installs a hook only where the type has it";
 
+/// Drops every value, and passes the first panic on. A slice would abort at the second.
+///
 /// # Safety
 ///
 /// `first` must start `count` stored `T`s that are never used again.
 unsafe fn drop_many<T: Component>(first: *mut u8, count: usize) {
-    // SAFETY: As the caller vouches.
-    unsafe { ptr::slice_from_raw_parts_mut(first.cast::<Stored<T>>(), count).drop_in_place() }
+    for index in 0..count {
+        let value = first.cast::<Stored<T>>().wrapping_add(index);
+        let rest = Undropped {
+            first: value.wrapping_add(1).cast(),
+            count: count - index - 1,
+            size: size_of::<Stored<T>>(),
+            drop: drop_many::<T>,
+        };
+        // SAFETY: As the caller vouches.
+        unsafe { value.drop_in_place() };
+        std::mem::forget(rest);
+    }
+}
+
+/// The values after one whose destructor panics.
+struct Undropped {
+    first: *mut u8,
+    count: usize,
+    size: usize,
+    drop: unsafe fn(*mut u8, usize),
+}
+
+impl Drop for Undropped {
+    #[cold]
+    fn drop(&mut self) {
+        for value in (0..self.count).map(|index| self.first.wrapping_add(index * self.size)) {
+            // SAFETY: `drop_many` was given this value, and has not come to it.
+            let dropping = AssertUnwindSafe(|| unsafe { (self.drop)(value, 1) });
+            panic::catch_unwind(dropping).unwrap_or_else(dispose);
+        }
+    }
 }
 
 /// Writes `count` clones, or none if one of them panics.

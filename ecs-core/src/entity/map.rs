@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet, LinkedList, VecDeque};
 use std::hash::{BuildHasher, Hash};
 
+use smallvec::SmallVec;
+
 use super::Entity;
 
 /// A value whose entity ids can be rewritten.
@@ -75,8 +77,35 @@ rebuilt!(
     [T: MapEntities + Ord] BinaryHeap<T>: T,
     [K: MapEntities + Ord, V: MapEntities] BTreeMap<K, V>: (K, V),
     [T: MapEntities + Eq + Hash, S: BuildHasher + Default] HashSet<T, S>: T,
-    [K: MapEntities + Eq + Hash, V: MapEntities, S: BuildHasher + Default] HashMap<K, V, S>: (K, V),
 );
+
+/// Where several keys become one, as ids that become null do, the entry whose key had the highest
+/// ids stays. The order of the hashes plays no part.
+impl<K, V, S> MapEntities for HashMap<K, V, S>
+where
+    K: MapEntities + Eq + Hash,
+    V: MapEntities,
+    S: BuildHasher,
+{
+    const HOLDS_ENTITIES: bool = K::HOLDS_ENTITIES || V::HOLDS_ENTITIES;
+
+    fn map_entities(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
+        self.values_mut().for_each(|value| value.map_entities(map));
+        if K::HOLDS_ENTITIES {
+            let mapped = |(mut key, value): (K, V)| {
+                let mut former = SmallVec::<[Entity; 2]>::new();
+                key.map_entities(&mut |entity| {
+                    former.push(entity);
+                    map(entity)
+                });
+                (former, (key, value))
+            };
+            let mut entries: Vec<_> = self.drain().map(mapped).collect();
+            entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+            self.extend(entries.into_iter().map(|(_, entry)| entry));
+        }
+    }
+}
 
 impl<T: MapEntities + ?Sized> MapEntities for Box<T> {
     const HOLDS_ENTITIES: bool = T::HOLDS_ENTITIES;

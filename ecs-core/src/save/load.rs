@@ -19,6 +19,10 @@ impl World {
     ///
     /// If the bytes are no whole save, or hold a component that is unknown or no longer fits its
     /// type. The world is untouched then.
+    ///
+    /// # Panics
+    ///
+    /// If a hook or a trait method of a component does. No loaded entity remains then.
     #[track_caller]
     pub fn load(&mut self, bytes: &[u8]) -> Result<Loaded, Error> {
         Loader::new().load(self, bytes)

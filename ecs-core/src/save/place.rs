@@ -4,6 +4,8 @@
 //! through no table that has other entities in it. Taking the tag off appends each to its final
 //! table, in an order that the save decides.
 
+use std::panic::{self, AssertUnwindSafe};
+
 use ecs_macros::Component;
 
 use super::body::SavedKind;
@@ -24,7 +26,20 @@ impl Decoded<'_> {
         }
         let entities = world.spawn_batch(self.living.iter().map(|_| Loading));
         assert!(entities == self.ids.entities, "a world hands out the ids that it announces");
+        let id = world.id();
+        if let Err(payload) = panic::catch_unwind(AssertUnwindSafe(|| self.fill(world))) {
+            // A hook can have put another world in place.
+            if world.id() == id {
+                let (storage, version) = world.kernel.storage_mut();
+                storage.abandon(&entities, version);
+            }
+            panic::resume_unwind(payload);
+        }
+        entities
+    }
 
+    /// Gives the bare entities their components, and runs the hooks.
+    fn fill(&mut self, world: &mut World) {
         // Each shared value splits a table, so there are fewest to pass through with those last.
         self.sections.sort_by_key(|section| section.saved.kind() == SavedKind::Shared);
         for DecodedSection { saved, section, values } in &mut self.sections {
@@ -54,7 +69,6 @@ impl Decoded<'_> {
                 values.fill_chunks(world, section, &self.ids);
             }
         }
-        entities
     }
 
     /// The entities with chunk components in the order that they had, then the others by number.

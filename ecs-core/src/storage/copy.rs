@@ -67,7 +67,7 @@ impl<'a> Positions<'a> {
     }
 }
 
-/// Clones that are no rows yet. Dropping this drops them.
+/// Clones that are no rows yet. Dropping this drops them, and any panic that was held back.
 struct Draft<'a> {
     storage: &'a mut Storage,
     members: Few<Member>,
@@ -102,21 +102,20 @@ impl Storage {
         draft.clone_values(originals.elsewhere);
         let (members, targets) =
             (std::mem::take(&mut draft.members), std::mem::take(&mut draft.targets));
-        drop(draft);
 
-        let start = ids.len();
+        let (storage, start) = (&mut *draft.storage, ids.len());
         if reserved.is_empty() {
-            self.slots.reserve_many(count * size, ids);
+            storage.slots.reserve_many(count * size, ids);
         }
         for &root in reserved {
             ids.push(root);
-            self.slots.reserve_many(size - 1, ids);
+            storage.slots.reserve_many(size - 1, ids);
         }
         let ids = &ids[start..];
-        self.commit_copies(&members, &targets, ids, version);
-        self.copy_bits(originals.elsewhere, &members, &targets, count);
-        self.remap(originals, &members, &targets, ids, version);
-        self.tables.panics.resume();
+        storage.commit_copies(&members, &targets, ids, version);
+        storage.copy_bits(originals.elsewhere, &members, &targets, count);
+        storage.remap(originals, &members, &targets, ids, version);
+        storage.tables.panics.resume();
         Ok(())
     }
 
@@ -280,9 +279,10 @@ impl Draft<'_> {
             self.targets[target].members += 1;
         }
         // Reserving first keeps an empty target's memory from going to the next one.
+        let Storage { archetypes, tables, .. } = &mut *self.storage;
         for target in &self.targets {
-            self.storage.tables.reserve(target.table, target.members * self.count);
-            self.storage.tables.make_room(target.table, target.members * self.count);
+            tables.reserve(target.table, target.members * self.count);
+            tables.make_room(target.table, target.members * self.count, archetypes);
         }
     }
 
@@ -358,8 +358,9 @@ impl Drop for Draft<'_> {
                 }
             }
         }
-        for target in self.targets.iter().filter(|target| target.first_row == 0) {
-            tables.rest(target.table, &self.storage.archetypes);
+        for target in &self.targets {
+            tables.call_off(target.table, &self.storage.archetypes);
         }
+        tables.panics.discard();
     }
 }

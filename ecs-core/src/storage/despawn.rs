@@ -98,6 +98,17 @@ impl Storage {
         self.tables.panics.resume();
     }
 
+    /// Frees those of `entities` that exist, for a change that a panic has cut short.
+    #[cfg_attr(not(feature = "serde"), expect(dead_code))]
+    pub(crate) fn abandon(&mut self, entities: &[Entity], version: u64) {
+        for &entity in entities.iter().rev() {
+            if let Some(location) = self.slots.locate(entity) {
+                self.free_row((entity, location), version);
+            }
+        }
+        self.tables.panics.discard();
+    }
+
     /// Frees every entity, residues too.
     pub(crate) fn clear(&mut self, version: u64) {
         for id in (0..self.tables.list.len() as u32).rev() {

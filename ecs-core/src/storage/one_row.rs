@@ -30,7 +30,7 @@ impl Storage {
         if to == from.table {
             return from;
         }
-        tables.make_room(to, 1);
+        tables.make_room(to, 1, &self.archetypes);
         let [source, target] =
             tables.list.get_disjoint_mut([from.table as usize, to as usize]).expect("two tables");
         let (row, arrived) = (from.row as usize, Location { table: to, row: target.len() as u32 });

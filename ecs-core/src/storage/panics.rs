@@ -5,6 +5,8 @@ use std::panic::{self, AssertUnwindSafe};
 
 use parking_lot::Mutex;
 
+use crate::payload::dispose;
+
 /// Holds back the first panic until the tables are whole again. The mutex only makes it `Sync`.
 #[derive(Default)]
 pub(super) struct Panics(Mutex<Option<Box<dyn Any + Send>>>);
@@ -14,8 +16,7 @@ impl Panics {
     pub(super) fn hold(&mut self, dropping: impl FnOnce()) {
         if let Err(payload) = panic::catch_unwind(AssertUnwindSafe(dropping)) {
             match self.0.get_mut() {
-                // Dropping a payload could panic in turn.
-                Some(_) => std::mem::forget(payload),
+                Some(_) => dispose(payload),
                 first => *first = Some(payload),
             }
         }
@@ -25,6 +26,14 @@ impl Panics {
     pub(super) fn resume(&mut self) {
         if self.0.get_mut().is_some() {
             panic::resume_unwind(self.0.get_mut().take().expect("just checked"));
+        }
+    }
+
+    /// For a change that another panic cuts short: the one held back must not hit a later change.
+    #[inline]
+    pub(super) fn discard(&mut self) {
+        if let Some(payload) = self.0.get_mut().take() {
+            dispose(payload);
         }
     }
 }

@@ -58,7 +58,14 @@ impl SharedIndex {
 
     /// The stored value that equals `value`, or else `value` itself.
     pub(super) fn intern(&self, ty: &'static ComponentType, value: Box<AnyValue>) -> SharedValue {
-        self.find(ty, &*value).unwrap_or_else(|hash| SharedValue::new(ty, hash, value.into()))
+        match self.find(ty, &*value) {
+            Ok(equal) => {
+                // If this panicked after the return, the result would leak.
+                drop(value);
+                equal
+            }
+            Err(hash) => SharedValue::new(ty, hash, value.into()),
+        }
     }
 
     pub(super) fn retain(&mut self, value: &SharedValue) {

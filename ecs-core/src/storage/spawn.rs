@@ -117,7 +117,7 @@ impl Storage {
         let (bundle, shared) = Unpacked::split(bundle, &tables.shared, &mut tables.panics);
         let id =
             tables.find(&self.archetypes, edge.to, shared.as_deref().unwrap_or_default(), None);
-        tables.make_room(id, 1);
+        tables.make_room(id, 1, &self.archetypes);
         let table = &tables.list[id as usize];
         // SAFETY: The edge inserts `B` into nothing, and the table has room for the row.
         unsafe {
@@ -158,10 +158,11 @@ impl Storage {
     /// Spawns every bundle. If the iterator panics, those before it are spawned.
     pub(crate) fn spawn_batch<B: Bundle>(
         &mut self,
-        mut bundles: impl Iterator<Item = B>,
+        bundles: impl Iterator<Item = B>,
         ids: Ids<'_>,
         version: u64,
     ) -> Result<(), Error> {
+        let mut bundles = bundles.fuse();
         let edge = self.spawn_edge::<B>()?;
         let archetype = self.archetypes.edge(edge).to;
         let flags = self.archetypes()[archetype as usize].flags;
@@ -173,7 +174,8 @@ impl Storage {
             } else {
                 let Storage { archetypes, tables, .. } = &mut *batch.storage;
                 batch.table = tables.find(archetypes, archetype, &[], None);
-                tables.make_room(batch.table, bundles.size_hint().0.min(TRUSTED_HINT) + 1);
+                let room = bundles.size_hint().0.min(TRUSTED_HINT) + 1;
+                tables.make_room(batch.table, room, archetypes);
                 let (table, parts) =
                     (&tables.list[batch.table as usize], &*archetypes.edge(edge).parts);
                 let (rows, panics) = (table.len() + 1..table.capacity(), &mut tables.panics);
@@ -199,8 +201,7 @@ impl Storage {
             }
             batch.commit();
         }
-        drop(batch);
-        self.tables.panics.resume();
+        batch.storage.tables.panics.resume();
         Ok(())
     }
 }
@@ -240,6 +241,7 @@ impl Batch<'_, '_> {
 
 impl Drop for Batch<'_, '_> {
     fn drop(&mut self) {
+        self.storage.tables.panics.discard();
         self.commit();
     }
 }

@@ -34,7 +34,7 @@ pub(crate) struct Table {
     /// When a row last entered or left each chunk.
     pub(crate) order: Stamps,
     pub(crate) flags: Flags,
-    /// Rises with each row that enters, leaves or moves, however the changes were batched.
+    /// Rises whenever a row enters, leaves or moves.
     pub(super) changes: u64,
 }
 
@@ -239,13 +239,7 @@ impl Table {
         // SAFETY: The edge pairs columns of one type, and the rest is the caller's word.
         unsafe {
             for &(old, new) in &edge.kept {
-                targets.get_unchecked(new).move_in(
-                    to,
-                    sources.get_unchecked(old),
-                    from,
-                    count,
-                    version,
-                );
+                targets[new].move_in(to, &sources[old], from, count, version);
             }
             for &old in edge.dropped.iter().filter(|_| self.flags.drops) {
                 sources[old].drop_rows(first..first + count, panics);
@@ -351,6 +345,7 @@ impl Table {
         }
     }
 
+    /// Makes `chunks` as good as new, and closes every chunk from their start on.
     pub(super) fn reset_chunks(&mut self, chunks: Range<usize>, panics: &mut Panics) {
         for column in &mut self.columns {
             chunks.clone().for_each(|chunk| column.stamps.reset(chunk));

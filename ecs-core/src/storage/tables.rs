@@ -3,6 +3,8 @@
 //! An archetype without shared components has one table for good, though not one id. One with them has a table per
 //! set of values, which goes away with its last row.
 
+use std::panic::{self, AssertUnwindSafe};
+
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -148,15 +150,35 @@ impl Tables {
 
     /// Readies a table for `count` more rows. The `Default` of a chunk component may panic.
     #[inline(always)]
-    pub(super) fn make_room(&mut self, id: u32, count: usize) {
+    pub(super) fn make_room(&mut self, id: u32, count: usize, archetypes: &Archetypes) {
         let table = &self.list[id as usize];
         if count > table.capacity() - table.len() {
             self.grow(id, count);
         }
+        if self.list[id as usize].flags.chunk_values {
+            self.open_chunks(id, count, archetypes);
+        }
+    }
+
+    /// Gives the chunks of `count` more rows their chunk components, or calls the rows off.
+    #[inline(never)]
+    pub(super) fn open_chunks(&mut self, id: u32, count: usize, archetypes: &Archetypes) {
+        self.epoch += 1;
         let table = &mut self.list[id as usize];
-        if table.flags.chunk_values {
-            self.epoch += 1;
-            table.open_chunks(table.len() + count, &mut self.spare);
+        let opening = AssertUnwindSafe(|| table.open_chunks(table.len() + count, &mut self.spare));
+        if let Err(payload) = panic::catch_unwind(opening) {
+            self.call_off(id, archetypes);
+            self.panics.discard();
+            panic::resume_unwind(payload);
+        }
+    }
+
+    /// To be called when a table was readied for rows that will not come.
+    pub(super) fn call_off(&mut self, id: u32, archetypes: &Archetypes) {
+        let table = &mut self.list[id as usize];
+        table.reset_chunks(table.chunk_count()..table.chunk_count(), &mut self.panics);
+        if table.len() == 0 {
+            self.rest(id, archetypes);
         }
     }
 

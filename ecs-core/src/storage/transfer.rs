@@ -48,9 +48,11 @@ impl Storage {
         if self.hands_over(from, to, count) {
             self.tables.epoch += 1;
             self.tables.collect_idle(to);
-            self.tables.list[to as usize].open_chunks(count, &mut self.tables.spare);
+            if self.table(to).flags.chunk_values {
+                self.tables.open_chunks(to, count, &self.archetypes);
+            }
         } else if to != from {
-            self.tables.make_room(to, count);
+            self.tables.make_room(to, count, &self.archetypes);
         }
         to
     }

@@ -15,8 +15,8 @@ use super::table::Table;
 use crate::component::kind::Kind;
 use crate::component::{Bundle, Component, ComponentType, Place, Stored, Visitor};
 
-/// A bundle on its way into a row. If it is dropped instead, what remains of it leaks.
-pub(super) struct Unpacked<B> {
+/// A bundle on its way into a row. Dropping it drops what remains of the bundle.
+pub(super) struct Unpacked<B: Bundle> {
     bundle: ManuallyDrop<B>,
     /// Whether the shared components have been taken out.
     shared_taken: bool,
@@ -70,14 +70,14 @@ impl<B: Bundle> Unpacked<B> {
     /// As for `write`, with `places` for its columns and parts.
     #[inline(always)]
     unsafe fn write_to(
-        mut self,
+        self,
         places: impl Iterator<Item = (*mut u8, bool)>,
         row: usize,
         shift: u32,
         panics: &mut Panics,
     ) {
-        let shared_taken = self.shared_taken;
-        self.bundle.visit(&mut Writer { places, row, shift, shared_taken, panics });
+        let Self { bundle, shared_taken } = &mut *ManuallyDrop::new(self);
+        bundle.visit(&mut Writer { places, row, shift, shared_taken: *shared_taken, panics });
     }
 
     /// Writes a bundle to each of `rows` for as long as there are any, and counts it in `written`.
@@ -115,6 +115,13 @@ impl<B: Bundle> Unpacked<B> {
             }
             *written += 1;
         }
+    }
+}
+
+impl<B: Bundle> Drop for Unpacked<B> {
+    #[inline]
+    fn drop(&mut self) {
+        self.bundle.visit(&mut Dropper { shared_taken: self.shared_taken });
     }
 }
 
@@ -173,7 +180,7 @@ impl Visitor for Taker<'_> {
     #[inline]
     fn component<T: Component>(&mut self, value: &mut T) {
         if T::Kind::PLACE == Place::Table {
-            // SAFETY: The bundle is never dropped, and `shared_taken` makes `Writer` skip this.
+            // SAFETY: The bundle is never dropped, and `shared_taken` keeps later visitors away.
             let value = unsafe { take(value) };
             self.values.push(match self.found.next().expect("`Finder` saw the same parts") {
                 Ok(equal) => {
@@ -182,6 +189,20 @@ impl Visitor for Taker<'_> {
                 }
                 Err(hash) => SharedValue::new(ComponentType::of::<T>(), hash, Arc::new(value)),
             });
+        }
+    }
+}
+
+struct Dropper {
+    shared_taken: bool,
+}
+
+impl Visitor for Dropper {
+    #[inline]
+    fn component<T: Component>(&mut self, value: &mut T) {
+        if !(self.shared_taken && T::Kind::PLACE == Place::Table) {
+            // SAFETY: The value is still in the bundle, which is never used or dropped again.
+            unsafe { std::ptr::drop_in_place(value) };
         }
     }
 }

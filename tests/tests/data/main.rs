@@ -11,5 +11,6 @@ mod parallel;
 mod prefabs;
 mod queries;
 mod tables;
+mod unruly_code;
 mod versions;
 mod write_groups;
