@@ -1,45 +1,27 @@
-//! Runs seeded random operations on a world and on a naive model, and compares the two.
+//! Runs seeded trials of the whole API.
+//!
+//! `ECS_SEEDS=1000` asks for more of them, and `ECS_SEEDS=17..18` for the one that failed.
 
-mod checks;
-mod kinds;
-mod model;
-mod operations;
+mod trial;
 
-use ecs_core::prelude::*;
+use std::ops::Range;
 
-/// A world, and what it should hold.
-struct Trial {
-    world: World,
-    model: model::Model,
-    rng: fastrand::Rng,
+/// The choices of one trial.
+const BYTES: usize = 900;
+
+fn seeds() -> Range<u64> {
+    let Ok(text) = std::env::var("ECS_SEEDS") else { return 0..12 };
+    let (first, end) = text.split_once("..").unwrap_or(("0", &text));
+    let number = |text: &str| text.parse().expect("`ECS_SEEDS` is a count, or a range like 17..18");
+    number(first)..number(end)
 }
 
 #[test]
 fn random_operations_agree_with_a_naive_model() {
-    for seed in 0..12 {
-        let mut trial = Trial {
-            world: World::with_threads(1 + seed as usize % 2),
-            model: model::Model::default(),
-            rng: fastrand::Rng::with_seed(seed),
-        };
-        let mut lagging = (trial.model.clone(), trial.world.checkpoint());
-        for step in 0..30 {
-            println!("seed {seed}, step {step}");
-            let (before, since) = (trial.model.clone(), trial.world.checkpoint());
-            let structure = trial.world.structure_version::<kinds::Team>();
-            for _ in 0..trial.rng.usize(1..12) {
-                trial.operate();
-            }
-            trial.check_entities();
-            trial.check_queries();
-            trial.check_changes(&before, since);
-            trial.check_structure_version(&before, structure);
-            if step % 4 == 3 {
-                trial.check_changes(&lagging.0, lagging.1);
-                lagging = (trial.model.clone(), trial.world.checkpoint());
-            }
-        }
-        drop(trial);
-        assert_eq!(kinds::tokens(), 0, "dropping the world drops every value");
+    for seed in seeds() {
+        println!("seed {seed}");
+        let mut bytes = [0; BYTES];
+        fastrand::Rng::with_seed(seed).fill(&mut bytes);
+        trial::run(&bytes, 1 + seed as usize % 3);
     }
 }

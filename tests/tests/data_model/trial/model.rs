@@ -1,0 +1,135 @@
+//! The naive model: a map from each entity to its numbers.
+
+use std::collections::BTreeMap;
+
+use ecs_core::prelude::*;
+
+use super::hierarchy::Place;
+use super::kinds::*;
+
+#[derive(Clone, Default, PartialEq, Debug)]
+pub struct Row {
+    pub numbers: [Option<u32>; SLOTS],
+    pub switched_off: bool,
+    pub residue: bool,
+    pub target: Option<Entity>,
+    pub group: Option<Vec<Entity>>,
+}
+
+impl Row {
+    pub fn of<T: Modelled>(number: u32) -> Self {
+        let mut row = Self::default();
+        row.put::<T>(number);
+        row
+    }
+
+    pub fn put<T: Modelled>(&mut self, number: u32) {
+        self.numbers[T::SLOT] = Some(T::make(number).number());
+    }
+
+    pub fn get<T: Modelled>(&self) -> Option<u32> {
+        self.numbers[T::SLOT]
+    }
+
+    pub fn has<T: Modelled>(&self) -> bool {
+        self.numbers[T::SLOT].is_some()
+    }
+
+    pub fn is_on(&self) -> bool {
+        self.has::<Switch>() && !self.switched_off
+    }
+
+    pub fn is_visible(&self) -> bool {
+        !self.has::<Prefab>() && !self.has::<Disabled>()
+    }
+
+    /// The tokens in the components that a snapshot copies.
+    pub fn copied_tokens(&self) -> usize {
+        let singles = [Owned::SLOT, Handle::SLOT, Script::SLOT];
+        singles.iter().filter(|&&slot| self.numbers[slot].is_some()).count()
+            + self.get::<Buffer<Item>>().unwrap_or(0) as usize
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Model {
+    pub rows: BTreeMap<Entity, Row>,
+    /// The members of hierarchies, which have no row.
+    pub nodes: BTreeMap<Entity, Place>,
+    pub dead: Vec<Entity>,
+    /// Those that a waiting command takes the `Tag` from.
+    pub to_untag: Vec<Entity>,
+}
+
+impl Model {
+    pub fn row(&mut self, entity: Entity) -> &mut Row {
+        self.rows.get_mut(&entity).unwrap()
+    }
+
+    pub fn add(&mut self, entity: Entity, row: Row) {
+        assert!(self.rows.insert(entity, row).is_none(), "{entity} was handed out twice");
+    }
+
+    pub fn is_living(&self, entity: Entity) -> bool {
+        self.rows.get(&entity).is_some_and(|row| !row.residue)
+    }
+
+    pub fn matching(&self, test: impl Fn(&Row) -> bool) -> Vec<Entity> {
+        self.rows.iter().filter(|(_, row)| test(row)).map(|(&entity, _)| entity).collect()
+    }
+
+    pub fn insert<T: Modelled>(&mut self, entity: Entity, number: u32) {
+        self.row(entity).put::<T>(number);
+    }
+
+    pub fn remove<T: Modelled>(&mut self, entity: Entity) {
+        let Some(row) = self.rows.get_mut(&entity) else { return };
+        row.numbers[T::SLOT] = None;
+        row.switched_off &= row.has::<Switch>();
+        if row.residue && !row.has::<Handle>() {
+            self.rows.remove(&entity);
+            self.dead.push(entity);
+        }
+    }
+
+    /// Despawns an entity with its group, and in turn with theirs.
+    pub fn despawn(&mut self, entity: Entity) {
+        let mut doomed = vec![entity];
+        while let Some(entity) = doomed.pop() {
+            if self.is_living(entity) {
+                let row = self.rows.remove(&entity).unwrap();
+                match row.get::<Handle>() {
+                    Some(number) => {
+                        self.add(entity, Row { residue: true, ..Row::of::<Handle>(number) })
+                    }
+                    None => self.dead.push(entity),
+                }
+                doomed.extend(row.group.into_iter().flatten());
+            }
+        }
+    }
+
+    /// Adds `copies` as copies of `members` that lack the `lost` slots. An id in them that names
+    /// no member goes through `outside`.
+    pub fn copy(
+        &mut self,
+        members: &[Entity],
+        copies: &[Entity],
+        lost: &[usize],
+        outside: fn(Entity) -> Entity,
+    ) {
+        assert_eq!(members.len(), copies.len());
+        let remap = |id: &mut Entity| {
+            *id = members
+                .iter()
+                .position(|member| member == id)
+                .map_or(outside(*id), |at| copies[at]);
+        };
+        for (member, &copy) in members.iter().zip(copies) {
+            let mut row = self.rows[member].clone();
+            lost.iter().for_each(|&slot| row.numbers[slot] = None);
+            row.target.iter_mut().chain(row.group.iter_mut().flatten()).for_each(remap);
+            self.add(copy, row);
+        }
+    }
+}
