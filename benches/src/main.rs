@@ -3,7 +3,7 @@
 //! A row ([`rows`]) names a piece of [`work`]. [`ours`] and [`peers`] each
 //! offer contestants for it, [`race`] measures them in turns, and [`report`]
 //! and [`chart`] show the result. [`scaling`] and [`threads`] vary what the
-//! rows hold fixed.
+//! rows hold fixed, and [`snapshots`] times rollback.
 
 mod chart;
 mod contestant;
@@ -16,6 +16,7 @@ mod race;
 mod report;
 mod rows;
 mod scaling;
+mod snapshots;
 mod threads;
 mod work;
 
@@ -57,6 +58,10 @@ struct Args {
     #[arg(long, conflicts_with_all = RACE_ARGS)]
     threads: bool,
 
+    /// Instead of the race, compare snapshots and restores with `memcpy`
+    #[arg(long, conflicts_with_all = RACE_ARGS)]
+    snapshots: bool,
+
     /// Run each workload at a small size and only compare checksums
     #[arg(long)]
     check: bool,
@@ -79,6 +84,9 @@ const THREADS: [Table; 3] = [
     ("members", threads::members),
 ];
 
+const SNAPSHOTS: [Table; 2] =
+    [("snapshots", snapshots::copies), ("world checksums", snapshots::checksums)];
+
 fn main() -> ExitCode {
     match run(&Args::parse()) {
         Ok(true) => ExitCode::SUCCESS,
@@ -93,7 +101,7 @@ fn main() -> ExitCode {
 /// Returns whether all checksums agreed, or what is wrong with the arguments.
 fn run(args: &Args) -> Result<bool, String> {
     let effort = if args.check { Effort::Check } else { Effort::Full };
-    let races = !args.scaling && !args.threads;
+    let races = !args.scaling && !args.threads && !args.snapshots;
     let checks_all = races && args.check && args.filter.is_none();
     if cfg!(debug_assertions) && !args.check {
         complain("note: this is a debug build, and the targets are for `--release`");
@@ -101,8 +109,10 @@ fn run(args: &Args) -> Result<bool, String> {
 
     peers::init();
     let mut agreed = !races || race_rows(args)?;
-    for (wanted, tables) in [(args.scaling, SCALING), (args.threads, THREADS)] {
-        for (name, table) in tables.into_iter().filter(|_| wanted || checks_all) {
+    let topics: [(bool, &[Table]); 3] =
+        [(args.scaling, &SCALING), (args.threads, &THREADS), (args.snapshots, &SNAPSHOTS)];
+    for (wanted, tables) in topics {
+        for (name, table) in tables.iter().filter(|_| wanted || checks_all) {
             match table(effort) {
                 Ok(table) => print(effort.pick(table, format!("{name:<18} checksums agree\n"))),
                 Err(mismatch) => {
