@@ -62,6 +62,17 @@ fn json_chunk(bytes: &[u8]) -> Result<Cow<'_, [u8]>, BakeError> {
             Err(BakeErrorKind::Unsupported
                 .because(format!("it is GLB version {version}; only 2 is read")))
         }
+        // glTF says to ignore a chunk of an unknown type, and `Glb` refuses one after the JSON.
+        Err(gltf::Error::Binary(gltf::binary::Error::UnknownChunkType(_)))
+            if let Some(json) = first_chunk_if_json(whole) =>
+        {
+            Ok(json.into())
+        }
         Err(error) => Err(malformed(format!("invalid GLB: {error}"))),
     }
+}
+
+fn first_chunk_if_json(glb: &[u8]) -> Option<&[u8]> {
+    let (length, rest) = glb.get(GLB_HEADER..)?.split_first_chunk()?;
+    rest.strip_prefix(b"JSON")?.get(..u32::from_le_bytes(*length) as usize)
 }

@@ -30,6 +30,24 @@ fn the_container_and_a_byte_order_mark_make_no_difference() {
 }
 
 #[test]
+fn a_chunk_of_an_unknown_type_is_ignored_unless_it_takes_the_place_of_the_json() {
+    let whole = glb(gltf(document()));
+    let renamed = |offset: usize| {
+        let mut bytes = whole.clone();
+        bytes[offset..][..4].copy_from_slice(b"ACME");
+        bytes
+    };
+    assert_bakes(&renamed(whole.len() - 8));
+
+    let mut third = [&whole[..], &[0; 4], b"ACME"].concat();
+    third[8..12].copy_from_slice(&u32::try_from(whole.len() + 8).unwrap().to_le_bytes());
+    assert_bakes(&third);
+
+    let refusal = bakery().bake_bytes(&renamed(16));
+    assert_refused(refusal, ecs_baking::BakeErrorKind::Malformed, &["unknown chunk type"]);
+}
+
+#[test]
 fn buffers_and_images_are_not_needed() {
     for uri in [
         "data:application/octet-stream;base64,AAAA",
