@@ -52,8 +52,7 @@ impl<C: Command> Shelf for ShelfOf<C> {
     fn duplicate(&mut self) -> Result<Box<dyn Shelf>, Obstacle> {
         let mut copy = Box::<Self>::default();
         for command in self.iter_mut() {
-            let Some(command) = command else { unreachable!("the list has not begun to play") };
-            copy.push(Some(command.duplicate()?));
+            copy.push(command.as_mut().map(C::duplicate).transpose()?);
         }
         Ok(copy)
     }

@@ -226,21 +226,22 @@ impl Instance {
     pub(super) unsafe fn run(&mut self, entry: Entry, storage: &Storage, workers: Workers<'_>) {
         #[cfg(feature = "tracing")]
         let _span = tracing::info_span!("job", name = self.signature.name).entered();
-        // SAFETY: As the caller vouches.
-        let outcome = panic::catch_unwind(AssertUnwindSafe(|| unsafe {
-            self.run_batches(entry, storage, workers)
+        let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
+            // SAFETY: As the caller vouches.
+            unsafe { self.run_batches(entry, storage, workers) };
+            for desk in &mut self.bound.desks {
+                if let Err(error) = desk.faults.take() {
+                    self.faults.push(self.order.sequence, error.within(&self.order.origin));
+                }
+            }
+            // This drops the commands for a buffer that is gone, and so can panic too.
+            if self.bound.has_mail {
+                self.bound.deliver();
+            }
         }));
         if let Err(payload) = outcome {
             self.bound.discard();
             panic::resume_unwind(payload);
-        }
-        for desk in &mut self.bound.desks {
-            if let Err(error) = desk.faults.take() {
-                self.faults.push(self.order.sequence, error.within(&self.order.origin));
-            }
-        }
-        if self.bound.has_mail {
-            self.bound.deliver();
         }
     }
 

@@ -5,6 +5,7 @@
 //! it ends without a panic. A job's mail is addressed and posted when it is scheduled, and a
 //! system's when it returns.
 
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
 use smallvec::SmallVec;
@@ -281,7 +282,13 @@ impl Bound {
         }
         for desk in &mut self.desks {
             desk.faults = Faults::default();
-            desk.drawers.iter_mut().for_each(Drawer::discard_mail);
+            for (drawer, param) in desk.drawers.iter_mut().zip(&self.params) {
+                if drawer.has_mail() {
+                    // The run's own panic is the one to report, and no mail may stay for the next.
+                    let mail = std::mem::replace(drawer, Drawer::new(param.need));
+                    _ = panic::catch_unwind(AssertUnwindSafe(|| drop(mail)));
+                }
+            }
         }
     }
 }

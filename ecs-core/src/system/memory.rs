@@ -162,8 +162,9 @@ impl ScheduleMemory {
                     schedule.created &= *created;
                     let bound = &mut runner.bound;
                     (bound.run.version, bound.run.last_version) = (*version, *last_version);
-                    // The revision is the same, so this is the type that the parameters are bound for.
                     if let Some(Fields(system)) = fields {
+                        // The parameters are bound for one type, and the revision is the same.
+                        assert!(system.spec().label.id == bound.system.spec().label.id);
                         std::mem::swap(&mut bound.system, system);
                     }
                     // SAFETY: They are bound to this world, which is idle and borrowed exclusively.

@@ -320,7 +320,8 @@ impl Schedule {
         };
         self.check_world(world)?;
         let result = self.destroy_members(world, &[index]);
-        self.nodes.remove(index);
+        // Its destructor may panic, so it is dropped once the schedule is whole again.
+        let _removed = self.nodes.remove(index);
         self.by_id = self.nodes.iter().map(|node| node.spec.label.id).zip(0..).collect();
         (self.layout, self.created, self.revision) = (None, false, self.revision + 1);
         result

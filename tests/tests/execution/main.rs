@@ -5,6 +5,7 @@
 mod binding;
 mod commands;
 mod dependencies;
+mod destructors;
 mod determinism;
 mod events;
 mod explain;
