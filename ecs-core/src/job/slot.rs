@@ -153,8 +153,13 @@ impl JobSlot {
     /// Whether each `Single` of the job has its match.
     #[inline]
     pub(crate) fn readiness(&mut self, kernel: &Kernel) -> Result<Readiness, Error> {
+        self.readiness_since(kernel, self.since(kernel))
+    }
+
+    #[inline]
+    fn readiness_since(&mut self, kernel: &Kernel, since: u64) -> Result<Readiness, Error> {
         self.template.refresh_singles(kernel.storage());
-        self.template.readiness(&kernel.scope(self.since(kernel)), || kernel.wait_for(&self.fences))
+        self.template.readiness(&kernel.scope(since), || kernel.wait_for(&self.fences))
     }
 
     /// As for `Bound`.
@@ -195,7 +200,9 @@ impl JobSlot {
             self.check_parallel();
         }
         let sequence = kernel.next_sequence();
-        match self.readiness(kernel) {
+        let last_scheduled = self.since(kernel);
+        let since = settings.since.unwrap_or(last_scheduled);
+        match self.readiness_since(kernel, since) {
             Ok(Readiness::Ready) => {}
             skipped => {
                 if let Err(error) = skipped {
@@ -206,17 +213,15 @@ impl JobSlot {
                 return None;
             }
         }
-        let since = self.since(kernel);
         if caller.name.is_some() {
-            self.scheduled_at = (since, kernel.version);
+            self.scheduled_at = (last_scheduled, kernel.version);
         }
 
         let (storage, pool) = (kernel.storage(), kernel.pool());
         let instance = picked(&mut self.current);
         if instance.plan.narrow(settings.narrowed_by.as_ref()) {
             instance.fences.clone_from(&self.fences);
-            let claims =
-                settings.narrowed_by.iter().flat_map(DynamicQuery::claims).collect::<Vec<_>>();
+            let claims = instance.plan.claims_of_conditions();
             instance.fences.extend(kernel.fences_for(&claims));
             if let Some(claim) = claims
                 .iter()
@@ -229,7 +234,6 @@ impl JobSlot {
             }
         }
         instance.refresh(storage);
-        let since = settings.since.unwrap_or(since);
         instance.order =
             Order { parallel, version: kernel.version, since, sequence, time: kernel.time, origin };
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::QueryFilter;
 use super::matcher::Matcher;
-use crate::access::{Claim, Term, claims_of_terms};
+use crate::access::Term;
 use crate::component::ComponentType;
 
 /// Collects conditions for a [`DynamicQuery`].
@@ -96,10 +96,13 @@ impl DynamicQuery {
             .collect()
     }
 
-    /// What testing these conditions reads. One term at a time, as there may be any number.
-    pub(crate) fn claims(&self) -> Vec<Claim> {
-        let terms = self.0.iter().flat_map(|part| part.all.iter().chain(&part.any));
-        terms.flat_map(|term| claims_of_terms(&[*term])).collect()
+    /// Each condition, and whether an entity can match without it.
+    pub(super) fn terms(&self) -> impl Iterator<Item = (Term, bool)> {
+        let is_union = self.0.len() > 1;
+        self.0.iter().flat_map(move |part| {
+            let all = part.all.iter().map(move |&term| (term, is_union));
+            all.chain(part.any.iter().map(|&term| (term, true)))
+        })
     }
 }
 

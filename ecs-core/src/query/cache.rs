@@ -57,9 +57,7 @@ impl Cached {
     pub(super) fn ready(&mut self, kernel: &Kernel, narrowed_by: Option<&DynamicQuery>) {
         if self.plan.narrow(narrowed_by) {
             self.fences.truncate(self.typed_fences);
-            self.fences.extend(
-                narrowed_by.into_iter().flat_map(|query| kernel.fences_for(&query.claims())),
-            );
+            self.fences.extend(kernel.fences_for(&self.plan.claims_of_conditions()));
         }
         self.plan.refresh(kernel.storage());
         kernel.wait_for(&self.fences);

@@ -82,6 +82,12 @@ impl Matcher {
         self.listed.iter().find(|(other, _)| *other == ty).map(|(_, listing)| *listing)
     }
 
+    /// The types whose write groups it tests.
+    pub(super) fn tested_groups(&self) -> impl Iterator<Item = Ty> {
+        let is_tested = |&&(_, listing): &&_| self.write_groups && listing == Listing::Write;
+        self.listed.iter().filter(is_tested).map(|&(ty, _)| ty)
+    }
+
     /// `Never` if the archetype does not match.
     pub(super) fn test(&self, archetype: &Archetype) -> Test {
         if archetype.flags.prefab && !self.prefabs || archetype.flags.disabled && !self.disabled {

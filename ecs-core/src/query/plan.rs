@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use super::matcher::Matcher;
 use super::test::Test;
 use super::{Cursor, DynamicQuery, Touch};
-use crate::access::{Resource, Term, claims_of_terms};
+use crate::access::{Claim, Resource, Term, claims_of_terms};
 use crate::component::ComponentType;
 use crate::storage::{Archetype, Storage};
 
@@ -102,6 +102,10 @@ impl Survey {
             _ => {}
         }
     }
+
+    fn tests_own_writes(&self) -> Option<&'static ComponentType> {
+        self.changed_in_or.iter().copied().find(|ty| self.written.contains(ty))
+    }
 }
 
 #[derive(Default)]
@@ -150,8 +154,7 @@ impl Plan {
             .filter(|ty| !ty.facts.enableable || waits_for_bits(ty))
             .map(|ty| ty.id())
             .collect();
-        plan.tests_own_writes =
-            found.changed_in_or.into_iter().find(|ty| found.written.contains(ty));
+        plan.tests_own_writes = found.tests_own_writes();
         (plan.writes_bits, plan.managed) = (found.writes_bits, found.managed);
         Self { terms, ..plan }
     }
@@ -179,7 +182,24 @@ impl Plan {
         *self = self.duplicate();
         if let Some(query) = query {
             (self.matchers, self.narrowed_by) = (query.matchers(&self.terms), Some(query.clone()));
+            let mut found = Survey::default();
+            self.terms.iter().for_each(|term| found.add(*term, false));
+            query.terms().for_each(|(term, in_or)| found.add(term, in_or));
+            self.tests_own_writes = found.tests_own_writes();
         }
+    }
+
+    /// What the run-time conditions read. `WriteGroups` on one side tests what the other writes.
+    #[cold]
+    pub(crate) fn claims_of_conditions(&self) -> Vec<Claim> {
+        let Some(query) = &self.narrowed_by else { return Vec::new() };
+        let typed = Matcher::new(self.terms.clone(), Vec::new());
+        let groups = self.matchers.iter().flat_map(Matcher::tested_groups);
+        let groups = groups
+            .filter(|ty| typed.tested_groups().all(|other| other != *ty))
+            .map(|ty| Claim { label: ty.label, resource: Resource::GroupBits, write: false });
+        // One term at a time, as there may be any number.
+        query.terms().flat_map(|(term, _)| claims_of_terms(&[term])).chain(groups).collect()
     }
 
     #[inline(always)]

@@ -300,3 +300,44 @@ fn a_job_outside_systems_sees_the_changes_since_the_version_it_is_given() {
     assert_eq!(world.jobs().run(CountChanged(0)).0, 300);
     assert_eq!(world.jobs().since(since).run(CountChanged(0)).0, 300 - 256);
 }
+
+#[test]
+fn the_version_that_a_job_is_given_also_decides_whether_its_single_has_a_match() {
+    struct Find(Option<usize>);
+    #[job(once)]
+    impl Find {
+        fn execute(&mut self, changed: Single<&A, Changed<A>>) {
+            self.0 = Some(changed.0);
+        }
+    }
+
+    let mut world = World::with_threads(1);
+    let entity = world.spawn(A(1));
+    let since = world.checkpoint();
+    assert_eq!(world.jobs().since(since).run(Find(None)).0, None);
+    world.spawn((A(2), B(0)));
+    assert_eq!(world.jobs().since(since).run(Find(None)).0, Some(2));
+    world.set(entity, A(3)).unwrap();
+    assert_eq!(world.jobs().since(since).run(Find(None)).0, None);
+    assert_fails(world.complete_jobs(), ecs_core::ErrorKind::NotSingle, &["2 entities"]);
+}
+
+#[test]
+fn a_forgotten_query_or_iterator_holds_nothing_up() {
+    for mut world in worlds() {
+        world.spawn_batch((0..300).map(A));
+        let mut items = world.query::<&mut A, ()>().into_iter();
+        items.next().unwrap().0 = 7;
+        #[expect(clippy::forget_non_drop, reason = "it must stay harmless if they get one")]
+        {
+            std::mem::forget(items);
+            std::mem::forget(world.query::<&mut A, ()>());
+        }
+        world.jobs().parallel(Increment);
+        world.spawn_batch((300..3000).map(A));
+        assert_eq!(
+            values(&mut world),
+            Vec::from_iter([8].into_iter().chain(2..301).chain(300..3000))
+        );
+    }
+}
