@@ -116,9 +116,11 @@ impl Compiled for OfClosure {
 /// If `ECS_ISA` names none.
 #[inline]
 pub(crate) fn available() -> Isa {
-    static AVAILABLE: LazyLock<Isa> =
-        LazyLock::new(|| Isa::widest().unwrap_or_else(|error| panic!("{error}")));
-    *AVAILABLE
+    #[cold]
+    fn refuse() -> Isa {
+        Isa::widest().unwrap_or_else(|error| panic!("{error}"))
+    }
+    CAPPED.as_ref().map_or_else(|_| refuse(), |&isa| isa)
 }
 
 impl fmt::Display for Isa {
