@@ -270,3 +270,37 @@ impl World {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::prelude::*;
+
+    #[derive(Component)]
+    struct Health;
+
+    #[derive(Default)]
+    struct Watcher(Vec<usize>);
+
+    #[system(no_bootstrap)]
+    impl Watcher {
+        fn update(&mut self, changed: Query<&Health, Changed<Health>>) {
+            self.0.push(changed.count());
+        }
+    }
+
+    #[test]
+    fn changes_are_seen_once_however_far_the_version_ran_while_a_system_was_off() {
+        let (mut world, mut schedule) = (World::with_threads(1), Schedule::new());
+        let written = world.spawn(Health);
+        world.spawn((Health, Buffer::<LinkedEntityGroup>::default()));
+        schedule.add(Watcher::default()).update(&mut world, 0.0).unwrap();
+        for version in [1 << 31, 1 << 32, 1 << 63] {
+            schedule.set_enabled::<Watcher>(false).update(&mut world, 0.0).unwrap();
+            world.kernel.version = version;
+            world.set(written, Health).unwrap();
+            schedule.set_enabled::<Watcher>(true);
+            (0..2).for_each(|_| schedule.update(&mut world, 0.0).unwrap());
+        }
+        assert_eq!(schedule.get::<Watcher>().unwrap().0, [2, 1, 0, 1, 0, 1, 0]);
+    }
+}
