@@ -69,6 +69,8 @@ mod job;
 
 mod system;
 
+mod gate;
+
 #[cfg(feature = "serde")]
 mod save;
 mod save_gate;
@@ -132,7 +134,10 @@ pub mod __private {
     pub use crate::component::{
         Blank, Facts, Fallback, Parts, Probe, Spec, Visitor, type_key, ways,
     };
-    pub use crate::job::{Batch, Bool, ChunkParam, OnceParam, RowParam};
+    pub use crate::gate::{
+        Bool, Otherwise, Passed, Test, VisitsRows, WritesNoField, WritesOnlyItsRow, require,
+    };
+    pub use crate::job::{Batch, ChunkParam, OnceParam, RowParam};
     pub use crate::name::Label;
     pub use crate::query::Cursor;
     #[cfg(feature = "serde")]

@@ -5,10 +5,11 @@
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
-use syn::{Data, DeriveInput, Fields, GenericParam, Lifetime, Type, parse_quote};
+use syn::{Data, DeriveInput, Fields, GenericParam, Item, Lifetime, Type, parse_quote};
 
 use crate::args::{Args, Errors};
-use crate::tokens::{glue_at, replace_lifetimes, static_generics};
+use crate::gate::{self, Gate};
+use crate::tokens::{display, glue_at, replace_lifetimes, static_generics};
 
 struct Aspect<'a> {
     krate: TokenStream,
@@ -16,13 +17,19 @@ struct Aspect<'a> {
     fields: &'a Fields,
     /// The name of the read-only form.
     twin: Ident,
+    /// The alias that leads to the type of a field, if all of them are query data.
+    gate: Option<Ident>,
 }
 
 pub(crate) fn expand(
     args: TokenStream,
-    input: &DeriveInput,
+    item: Item,
     errors: &mut Errors,
 ) -> syn::Result<TokenStream> {
+    let input: &DeriveInput = &match item {
+        Item::Struct(item) => item.into(),
+        other => syn::parse2(quote!(#other))?,
+    };
     let mut args = Args::parse(args, errors);
     let krate = args.krate(errors);
     args.finish("#[aspect]", errors);
@@ -44,7 +51,19 @@ pub(crate) fn expand(
         ));
     };
 
+    let owner = format!("aspect `{name}`");
+    let gate = Gate { krate: &krate, generics: &input.generics, wanted: gate::FIELD, owner };
+    let tests = data.fields.iter().zip(data.fields.members()).filter_map(|(field, member)| {
+        let ty = replace_lifetimes(&field.ty, &input.generics, "'_");
+        gate.test(&format!("field `{}`", display(&member)), &ty)
+    });
+    let tests: Vec<_> = tests.collect();
+    let alias =
+        (!tests.is_empty()).then(|| format_ident!("__{name}Field", span = Span::call_site()));
+    let tests = alias.as_ref().map(|alias| gate.alias(alias, &tests));
+
     let aspect = Aspect {
+        gate: alias,
         krate,
         input,
         fields: &data.fields,
@@ -54,6 +73,7 @@ pub(crate) fn expand(
     let (full, read_only) = (aspect.query_data(false), aspect.query_data(true));
     Ok(quote! {
         #input
+        #tests
         #twin
         const _: () = { #full };
         const _: () = { #read_only };
@@ -61,6 +81,10 @@ pub(crate) fn expand(
 }
 
 impl Aspect<'_> {
+    fn gated(&self, ty: &Type) -> Type {
+        self.gate.as_ref().map_or_else(|| ty.clone(), |gate| parse_quote!(#gate<#ty>))
+    }
+
     fn twin_struct(&self, lifetime: &Lifetime) -> DeriveInput {
         let (krate, doc) = (&self.krate, format!("The aspect `{}`, read-only.", self.input.ident));
         let mut twin = self.input.clone();
@@ -68,7 +92,7 @@ impl Aspect<'_> {
         twin.attrs = vec![parse_quote!(#[doc = #doc]), parse_quote!(#[allow(dead_code)])];
         if let Data::Struct(data) = &mut twin.data {
             for field in &mut data.fields {
-                let ty = &field.ty;
+                let ty = self.gated(&field.ty);
                 field.ty = parse_quote!(<<#ty as #krate::QueryData>::ReadOnly as #krate::QueryData>::Item<#lifetime>);
                 field.attrs.retain(|attr| attr.path().is_ident("doc"));
             }
@@ -92,7 +116,7 @@ impl Aspect<'_> {
         let declared: Vec<_> = self
             .fields
             .iter()
-            .map(|field| replace_lifetimes(&field.ty, &input.generics, "'static"))
+            .map(|field| self.gated(&replace_lifetimes(&field.ty, &input.generics, "'static")))
             .collect();
         let fetched = |ty: &Type| {
             if read_only { quote!(<#ty as #krate::QueryData>::ReadOnly) } else { quote!(#ty) }
@@ -100,8 +124,8 @@ impl Aspect<'_> {
         let types: Vec<_> = declared.iter().map(fetched).collect();
         let members = self.fields.members();
         // The lifetime is spelled out, or a field of type `&'static mut T` would be given one.
-        let items = types.iter().zip(&declared).enumerate().map(|(index, (ty, declared))| {
-            let (index, span) = (syn::Index::from(index), glue_at(declared));
+        let items = types.iter().zip(self.fields).enumerate().map(|(index, (ty, field))| {
+            let (index, span) = (syn::Index::from(index), glue_at(&field.ty));
             let item = quote!(<#ty as #krate::QueryData>::item::<'__item>(__fetch.#index, __row));
             quote_spanned!(span=> { #item })
         });

@@ -3,7 +3,7 @@
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
-use syn::{FnArg, Pat, ReceiverKind, ReturnType, Safety, Signature, Type};
+use syn::{Attribute, FnArg, Pat, ReceiverKind, ReturnType, Safety, Signature, Type};
 
 use crate::args::Errors;
 use crate::tokens::{borrows_for_ever, display, ends, glue_at, mentions, replace_lifetimes};
@@ -38,11 +38,13 @@ pub(crate) struct Function {
 impl Function {
     /// `owner` is "system" or "job". A method cannot have type parameters of its own.
     pub(crate) fn parse(
+        attrs: &[Attribute],
         sig: &Signature,
         owner: &str,
         is_method: bool,
         errors: &mut Errors,
     ) -> Self {
+        check_target_features(attrs, owner, errors);
         check_qualifiers(sig, owner, is_method, errors);
         let (mut receiver, mut params) = (Receiver::None, Vec::new());
         for input in &sig.inputs {
@@ -163,6 +165,20 @@ fn lent_briefly(owner: &str, sig: &Signature, param: &str) -> String {
          lifetime, and keep an `Entity` or a copy instead",
         sig.ident
     )
+}
+
+/// The expansion calls the function from an `unsafe fn`, where the compiler would let this pass.
+fn check_target_features(attrs: &[Attribute], owner: &str, errors: &mut Errors) {
+    let enables = |attr: &&Attribute| match attr.path().get_ident() {
+        // Its first argument is a condition, where `target_feature = ".."` is harmless.
+        Some(name) if name == "cfg_attr" => {
+            attr.to_token_stream().to_string().replace(' ', "").contains("target_feature(")
+        }
+        name => name.is_some_and(|name| name.unraw() == "target_feature"),
+    };
+    for attr in attrs.iter().filter(enables) {
+        errors.at(attr, format!("a {owner} is called on any processor, so it cannot have `target_feature`; a job can ask for `isa = avx512`"));
+    }
 }
 
 fn check_qualifiers(sig: &Signature, owner: &str, is_method: bool, errors: &mut Errors) {

@@ -1,13 +1,13 @@
 //! `#[job]`, and the job inside `#[system(parallel)]`.
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::{Attribute, Generics, Item, Meta, Type, parse_quote};
 
 use crate::args::{Args, Errors};
 use crate::function::{Function, Receiver, inherent_name, method};
 use crate::gate::{self, Gate};
-use crate::tokens::{display, static_generics};
+use crate::tokens::static_generics;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -69,7 +69,7 @@ pub(crate) fn expand(
     args.finish("#[job]", errors);
     let Item::Impl(mut block) = item else {
         let message = "put `#[job]` on an `impl` block that has `fn execute(&self, ..)`; for a function, use `#[system(parallel)]`";
-        return Err(syn::Error::new(proc_macro2::Span::call_site(), message));
+        return Err(syn::Error::new(Span::call_site(), message));
     };
     let name = inherent_name(&block, "job")?;
     if let Some(lifetime) = block.generics.lifetimes().next() {
@@ -81,7 +81,7 @@ pub(crate) fn expand(
     let function = match method(&mut block, "execute") {
         Some(execute) => {
             force_inline(&mut execute.attrs);
-            Function::parse(&execute.sig, "job", true, errors)
+            Function::parse(&execute.attrs, &execute.sig, "job", true, errors)
         }
         None => {
             errors.at(&block.self_ty, "a job needs `fn execute(&self, ..)` in this block");
@@ -92,6 +92,7 @@ pub(crate) fn expand(
     let job = Job {
         krate: &krate,
         options: &options,
+        noun: "job",
         name: &name,
         self_ty: quote!(#self_ty),
         generics: &generics,
@@ -108,6 +109,8 @@ pub(crate) fn expand(
 pub(crate) struct Job<'a> {
     pub(crate) krate: &'a TokenStream,
     pub(crate) options: &'a Options,
+    /// What the user declared it as.
+    pub(crate) noun: &'a str,
     pub(crate) name: &'a str,
     pub(crate) self_ty: TokenStream,
     pub(crate) generics: &'a Generics,
@@ -129,18 +132,13 @@ impl Job<'_> {
             Kind::Chunk => (quote!(ChunkJob), quote!(#krate::__private::ChunkParam)),
             Kind::Once => (quote!(OnceJob), quote!(#krate::__private::OnceParam)),
         };
-        let help = match kind {
-            Kind::Entity => gate::ROW_HELP,
-            Kind::Chunk => gate::CHUNK_HELP,
-            Kind::Once => gate::SYSTEM_HELP,
+        let wanted = match kind {
+            Kind::Entity => gate::ROW,
+            Kind::Chunk => gate::CHUNK,
+            Kind::Once => gate::ONCE,
         };
-        let gate = Gate {
-            krate,
-            generics: self.generics,
-            param_trait: &param_trait,
-            owner: format!("job `{name}`"),
-            help,
-        };
+        let (noun, generics) = (self.noun, self.generics);
+        let gate = Gate { krate, generics, wanted, owner: format!("{noun} `{name}`") };
         let (tests, function) = &gate.apply(function);
         let parameters = function.parameters(krate, &param_trait);
         let filter_ty = filter.as_ref().map_or_else(|| quote!(()), |filter| quote!(#filter));
@@ -158,6 +156,7 @@ impl Job<'_> {
             unsafe impl #impl_generics #krate::Job for #self_ty #where_clause {
                 const SIGNATURE: &'static #krate::__private::Signature = &#krate::__private::Signature {
                     owner: #krate::__private::Owner::#owner,
+                    noun: #noun,
                     name: #name,
                     params: #parameters,
                     filter: <#filter_ty as #krate::QueryFilter>::TERM,
@@ -243,56 +242,33 @@ impl Job<'_> {
         }
     }
 
-    /// Implements `ParallelJob` under one bound per possible obstacle. Each bound has a trait of its
-    /// own, whose message names the obstacle, and is checked only where `parallel` is called.
+    /// Implements `ParallelJob` under one bound per possible obstacle, which is checked only where
+    /// `parallel` is called. The bound's trait has the message, and its span shows the parameter.
     fn parallel_if_allowed(&self) -> TokenStream {
-        let Self { krate, self_ty, name, function, .. } = self;
-        let mut obstacles = Vec::new();
-        if self.options.kind == Kind::Once {
-            obstacles.push((
-                quote!(true),
-                "it is a `once` job".to_owned(),
-                "schedule it with `single`",
-            ));
-        } else if function.receiver == Receiver::Mutable {
-            let help = "schedule it with `single` or `run`, or take `&self` and put results in `Fill<T>` or `Emit<T>`";
-            obstacles.push((quote!(true), "`execute` takes `&mut self`".to_owned(), help));
-        } else if self.generics.params.is_empty() {
-            let help = "schedule it with `single`, or make the parameter read-only and send the change through `Commands` or `Emit`";
-            let signature = self.signature();
-            obstacles.extend(function.params.iter().enumerate().map(|(index, param)| {
-                let cause = format!(
-                    "`{}: {}` writes outside the entity being visited",
-                    param.name,
-                    display(&param.ty)
-                );
-                (quote!(#krate::__private::blocks_parallel(#signature, #index)), cause, help)
-            }));
-        }
-
+        let Self { krate, self_ty, function, .. } = self;
         let mut generics = self.generics.clone();
-        let mut traits = TokenStream::new();
-        for (index, (blocks, cause, help)) in obstacles.into_iter().enumerate() {
-            let allowed = format_ident!("SafeInParallel{index}");
-            let message = format!("job `{name}` cannot run in parallel: {cause}")
-                .replace('{', "{{")
-                .replace('}', "}}");
-            traits.extend(quote! {
-                #[diagnostic::on_unimplemented(message = #message, label = "two threads could write the same data", note = #help)]
-                pub trait #allowed {}
-                #[diagnostic::do_not_recommend]
-                impl #allowed for #krate::__private::Bool<false> {}
+        let mut require = |blocks: TokenStream, wanted: TokenStream, span: Span| {
+            let wanted = wanted.into_iter().map(|mut token| {
+                token.set_span(token.span().located_at(span));
+                token
             });
             // Without the binder, a bound that does not hold is an error even if it is never used.
-            generics
-                .make_where_clause()
-                .predicates
-                .push(parse_quote!(for<'__any> #krate::__private::Bool<{ #blocks }>: #allowed));
+            let bound = parse_quote!(for<'__any> #krate::__private::Bool<{ #blocks }>: #(#wanted)*);
+            generics.make_where_clause().predicates.push(bound);
+        };
+        let (private, here) = (quote!(#krate::__private), Span::call_site());
+        if self.options.kind == Kind::Once {
+            require(quote!(true), quote!(#private::VisitsRows<Self>), here);
+        } else if function.receiver == Receiver::Mutable {
+            require(quote!(true), quote!(#private::WritesNoField<Self>), here);
+        } else if self.generics.params.is_empty() {
+            let signature = self.signature();
+            for (index, param) in function.params.iter().enumerate() {
+                let blocks = quote!(#private::blocks_parallel(#signature, #index));
+                require(blocks, quote!(#private::WritesOnlyItsRow<Self>), param.variable.span());
+            }
         }
         let (impl_generics, _, where_clause) = generics.split_for_impl();
-        quote! {
-            #traits
-            impl #impl_generics #krate::ParallelJob for #self_ty #where_clause {}
-        }
+        quote!(impl #impl_generics #krate::ParallelJob for #self_ty #where_clause {})
     }
 }

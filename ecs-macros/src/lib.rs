@@ -12,6 +12,7 @@ mod args;
 mod aspect;
 mod bundle;
 mod component;
+mod conditional;
 mod entity_fields;
 mod feed;
 mod function;
@@ -24,12 +25,13 @@ mod system;
 mod tokens;
 
 use proc_macro::TokenStream;
+use proc_macro2::TokenStream as Tokens;
 
 use args::Errors;
 
 /// Runs an expansion, and puts the errors that it gathered in front of its output.
 fn expand(
-    expansion: impl FnOnce(&mut Errors) -> syn::Result<proc_macro2::TokenStream>,
+    expansion: impl FnOnce(&mut Errors) -> syn::Result<Tokens>,
     fallback: TokenStream,
 ) -> TokenStream {
     let mut errors = Errors::default();
@@ -37,7 +39,21 @@ fn expand(
         errors.push(error);
         fallback.into()
     });
-    errors.into_tokens().chain(output).collect::<proc_macro2::TokenStream>().into()
+    errors.into_tokens().chain(output).collect::<Tokens>().into()
+}
+
+/// Expands the attribute macro `name`, once no part of the item has a `#[cfg]` left.
+fn expand_configured(
+    name: &str,
+    expansion: fn(Tokens, syn::Item, &mut Errors) -> syn::Result<Tokens>,
+    args: TokenStream,
+    item: TokenStream,
+) -> TokenStream {
+    let configured = |errors: &mut Errors| {
+        let (args, mut item) = (args.into(), syn::parse(item.clone())?);
+        conditional::split(name, &args, &mut item).map_or_else(|| expansion(args, item, errors), Ok)
+    };
+    expand(configured, item.clone())
 }
 
 /// Makes a struct or enum a component. A zero-sized one is a tag.
@@ -99,7 +115,7 @@ pub fn write_group(args: TokenStream, item: TokenStream) -> TokenStream {
 /// which `ReadOnly<Mover>` and a shared borrow of a query yield.
 #[proc_macro_attribute]
 pub fn aspect(args: TokenStream, item: TokenStream) -> TokenStream {
-    expand(|errors| aspect::expand(args.into(), &syn::parse(item.clone())?, errors), item.clone())
+    expand_configured("aspect", aspect::expand, args, item)
 }
 
 /// Makes a type a job. It goes on an `impl` block that has `fn execute(&self, ..)`.
@@ -115,7 +131,7 @@ pub fn aspect(args: TokenStream, item: TokenStream) -> TokenStream {
 /// The query and the dependencies come from the parameters. `execute` may return a `Result`.
 #[proc_macro_attribute]
 pub fn job(args: TokenStream, item: TokenStream) -> TokenStream {
-    expand(|errors| job::expand(args.into(), syn::parse(item.clone())?, errors), item.clone())
+    expand_configured("job", job::expand, args, item)
 }
 
 /// Makes a function, or an `impl` block with `fn update(&mut self, ..)`, a system.
@@ -140,7 +156,7 @@ pub fn job(args: TokenStream, item: TokenStream) -> TokenStream {
 /// An argument that names a type can be repeated, or given a tuple.
 #[proc_macro_attribute]
 pub fn system(args: TokenStream, item: TokenStream) -> TokenStream {
-    expand(|errors| system::expand(args.into(), syn::parse(item.clone())?, errors), item.clone())
+    expand_configured("system", system::expand, args, item)
 }
 
 /// Makes a unit struct a group of systems.

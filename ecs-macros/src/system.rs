@@ -122,7 +122,7 @@ impl System {
         job: Option<(Ident, job::Options)>,
         errors: &mut Errors,
     ) -> TokenStream {
-        let function = Function::parse(&item.sig, "system", false, errors);
+        let function = Function::parse(&item.attrs, &item.sig, "system", false, errors);
         if item.sig.receiver().is_some() {
             return quote!(#item);
         }
@@ -147,7 +147,7 @@ impl System {
     fn of_block(&self, mut block: ItemImpl, errors: &mut Errors) -> TokenStream {
         let mut functions = STAGES.map(|(_, name)| {
             method(&mut block, name)
-                .map(|found| Function::parse(&found.sig, "system", true, errors))
+                .map(|found| Function::parse(&found.attrs, &found.sig, "system", true, errors))
         });
         functions[UPDATE].get_or_insert_with(|| {
             errors.at(&block.self_ty, "a system needs `fn update(&mut self, ..)` in this block");
@@ -201,13 +201,8 @@ impl System {
         let Self { krate, self_ty, .. } = self;
         let param_trait = quote!(#krate::SystemParam);
         let mut checks = TokenStream::new();
-        let gate = Gate {
-            krate,
-            generics: &self.generics,
-            param_trait: &param_trait,
-            owner: format!("system `{}`", self.name),
-            help: gate::SYSTEM_HELP,
-        };
+        let owner = format!("system `{}`", self.name);
+        let gate = Gate { krate, generics: &self.generics, wanted: gate::SYSTEM, owner };
         let stages = functions.iter().map(|(stage, function, path)| {
             let (tests, function) = gate.apply(function);
             checks.extend(tests);
@@ -233,8 +228,16 @@ impl System {
     ) -> TokenStream {
         let Self { krate, self_ty, generics, name, .. } = self;
         let parallel = mode == "parallel";
-        let job = Job { krate, options, name, self_ty: self_ty.clone(), generics, function }
-            .implement(path, parallel);
+        let job = Job {
+            krate,
+            options,
+            noun: "system",
+            name,
+            self_ty: self_ty.clone(),
+            generics,
+            function,
+        }
+        .implement(path, parallel);
         let (impl_generics, _, where_clause) = generics.split_for_impl();
         let allowed = parallel
             .then(|| quote!(impl #impl_generics #krate::ParallelJob for #self_ty #where_clause {}));
@@ -266,6 +269,7 @@ impl System {
                 Some((_, parameters, _)) => quote! {
                     ::core::option::Option::Some(&#private::Signature {
                         owner: #private::Owner::System,
+                        noun: "system",
                         name: #name,
                         params: #parameters,
                         filter: #private::Term::All(&[]),

@@ -133,9 +133,9 @@ pub(super) const fn compare(uses: &Uses, a: &Use, b: &Use) -> Option<Fault> {
     }
     if a.site.view == b.site.view {
         return match (a.role, b.role) {
-            (Role::Write, Role::Read | Role::Write) | (Role::Read, Role::Write) => {
-                Some(Fault::Conflict(*a, *b))
-            }
+            (Role::Write, Role::Read | Role::Write)
+            | (Role::Read, Role::Write)
+            | (Role::WriteBits, Role::WriteBits) => Some(Fault::Conflict(*a, *b)),
             (Role::Required, Role::Excluded) | (Role::Excluded, Role::Required) => {
                 Some(Fault::Contradiction(*b))
             }
@@ -204,10 +204,8 @@ impl Fault {
 
     pub(super) const fn describe(&self, signature: &Signature, subject: &str) -> Text {
         let mut text = Text::new();
-        match signature.owner {
-            Owner::Query => {}
-            Owner::System => text.add(&["system `", signature.name, "`: "]),
-            _ => text.add(&["job `", signature.name, "`: "]),
+        if !matches!(signature.owner, Owner::Query) {
+            text.add(&[signature.noun, " `", signature.name, "`: "]);
         }
         match *self {
             Self::TooLarge => text.add(&[
@@ -247,7 +245,7 @@ impl Fault {
                 "` writes `",
                 subject,
                 "` outside the ",
-                "entity being visited, so two threads could write it at once\nhelp: run the job ",
+                "entity being visited, so two threads could write it at once\nhelp: run it ",
                 "as `single`, or make the parameter read-only and send the change through ",
                 "`Commands` or `Emit`",
             ]),
@@ -255,7 +253,7 @@ impl Fault {
                 "`",
                 name(signature, param),
                 "` is one value, so two threads could write it at ",
-                "once\nhelp: run the job as `single`, or use `Scratch<T>`",
+                "once\nhelp: run it as `single`, or use `Scratch<T>`",
             ]),
         }
         text
@@ -298,7 +296,9 @@ const fn describe_conflict(
         describe_user(text, signature, other);
         text.add(&[" ", verb]);
     }
-    if writer.site.view == other.site.view {
+    if writer.site.view == other.site.view && matches!(writer.role, Role::WriteBits) {
+        text.add(&["\nhelp: ask for `EnabledMut<", subject, ">` once, aspects included"]);
+    } else if writer.site.view == other.site.view {
         text.add(&["\nhelp: ask for `", subject, "` once, aspects included; `&mut` can read too"]);
     } else if matches!(writer.subject, Subject::Array(_)) {
         text.add(&["\nhelp: ask for the array once"]);

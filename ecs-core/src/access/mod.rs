@@ -108,6 +108,8 @@ pub enum Owner {
 pub struct Signature {
     /// What it belongs to.
     pub owner: Owner,
+    /// What the user declared it as, for messages. A `#[system(parallel)]` is also a job.
+    pub noun: &'static str,
     /// The name in messages.
     pub name: &'static str,
     /// The parameters, without `self`.

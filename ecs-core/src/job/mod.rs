@@ -64,7 +64,3 @@ pub unsafe trait Job: Sized + 'static {
     note = "use `single` or `run`"
 )]
 pub trait ParallelJob: Job {}
-
-/// A constant as a type, for bounds that fail under `cargo check`.
-#[derive(Debug)]
-pub struct Bool<const VALUE: bool>;

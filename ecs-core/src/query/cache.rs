@@ -23,6 +23,7 @@ pub(super) trait Described {
 impl<D: QueryData, F: QueryFilter> Described for (D, F) {
     const SIGNATURE: Signature = Signature {
         owner: Owner::Query,
+        noun: "query",
         name: "",
         params: &[Parameter {
             name: "the query",

@@ -57,6 +57,38 @@ fn a_built_query_cannot_test_bits_that_a_borrowed_branch_writes() {
 }
 
 #[test]
+fn a_built_query_cannot_test_a_write_group_whose_member_the_system_flips() {
+    struct Write;
+    #[job]
+    impl Write {
+        fn execute(&self, _: &mut A) {}
+    }
+    #[system]
+    fn racing(_bits: Query<EnabledMut<OverridesA>>, mut jobs: Jobs<Write>) {
+        jobs.with_query(&QueryBuilder::new().all::<WriteGroups>().build()).single(Write);
+    }
+    #[system]
+    fn calm(_bits: Query<EnabledMut<OverridesA>>, mut jobs: Jobs<Write>) {
+        jobs.with_query(&QueryBuilder::new().all::<With<B>>().build()).single(Write);
+    }
+
+    let parts = ["with_query", "the write group of A"];
+    assert_panics(|| World::with_threads(1).run_system(RacingSystem), &parts);
+    World::with_threads(1).run_system(CalmSystem).unwrap();
+}
+
+#[test]
+fn a_job_cannot_have_two_ways_to_write_one_bit() {
+    #[system(single)]
+    fn flip<T: Component + ecs_core::Enableable>(_first: EnabledMut<Lit>, _second: EnabledMut<T>) {}
+
+    let mut world = World::with_threads(1);
+    let parts = ["`_first` writes the enabled bit of `Lit` while `_second` writes it too"];
+    assert_fails(world.run_system(FlipSystem::<Lit>::default()), ErrorKind::AccessConflict, &parts);
+    world.run_system(FlipSystem::<OverridesA>::default()).unwrap();
+}
+
+#[test]
 fn a_change_test_needs_the_enabled_bit_that_also_stamps_the_version() {
     let mut world = World::with_threads(1);
     let entity = world.spawn(Lit);
@@ -70,6 +102,14 @@ fn distinct_refuses_a_filter_that_its_own_writes_would_change() {
     let mut world = World::with_threads(1);
     let mut query = world.query::<&mut A, Or<(Changed<A>, With<Lit>)>>();
     assert_panics(|| drop(query.distinct()), &["`Changed<A>` inside `Or`"]);
+
+    let changed = QueryBuilder::new().all::<Changed<A>>().build();
+    let either = QueryBuilder::new().any::<Changed<A>>().any::<With<Lit>>().build();
+    for built in [either, changed.or(&QueryBuilder::new().all::<With<Lit>>().build())] {
+        let mut query = world.query_with::<&mut A>(&built);
+        assert_panics(|| drop(query.distinct()), &["`Changed<A>` inside `Or`"]);
+    }
+    drop(world.query_with::<&mut A>(&changed).distinct());
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use ecs_core::{Schedule, World};
 
 #[deny(unused, unused_qualifications, unused_results, unused_lifetimes, rust_2018_idioms)]
+#[no_implicit_prelude]
 mod hostile {
     #[allow(dead_code, non_camel_case_types, reason = "they only shadow")]
     mod shadows {
@@ -56,6 +57,23 @@ mod hostile {
         }
     }
 
+    #[derive(::ecs_core::Component)]
+    #[component(shared)]
+    #[derive(::core::cmp::PartialEq, ::core::cmp::Eq, ::core::hash::Hash)]
+    pub enum Side {
+        Nobody,
+        Led { by: ::ecs_core::Entity, size: u8 },
+    }
+
+    pub struct Sum(pub u32);
+
+    #[::ecs_core::job(filter = ::ecs_core::Without<Side>)]
+    impl Sum {
+        fn execute(&mut self, count: &Count, _: ::ecs_core::Time) {
+            self.0 += count.0;
+        }
+    }
+
     pub struct Driver;
 
     #[::ecs_core::system(require = Count)]
@@ -72,7 +90,7 @@ mod hostile {
 }
 
 #[test]
-fn macros_work_where_the_prelude_is_shadowed() {
+fn macros_work_where_the_prelude_is_shadowed_or_missing() {
     use hostile::*;
     let mut world = World::new();
     let other = world.spawn(ecs_core::Buffer::<Element>::default());
@@ -81,6 +99,8 @@ fn macros_work_where_the_prelude_is_shadowed() {
     schedule.add(Steps).add(Point).add(AddOneSystem).add(Driver).add(AddSystem::<100>::default());
     schedule.update(&mut world, 1.0).unwrap();
     assert_eq!(world.get::<Count>(entity).unwrap().0, 111);
+    world.spawn_batch([Side::Nobody, Side::Led { by: entity, size: 1 }].map(|it| (it, Count(1))));
+    assert_eq!(world.jobs().run(Sum(0)).0, 111);
 }
 
 #[test]

@@ -4,9 +4,9 @@
 #![forbid(unsafe_code)]
 
 mod components;
+mod conditional;
 mod generics;
 mod hygiene;
 mod parameters;
-mod renamed;
 mod systems;
 pub mod visibility;

@@ -49,4 +49,20 @@ fn twice(mut healths: Lookup<&mut Health>, entity: Single<Entity>) {
     first.0 = second.0;
 }
 
+#[derive(Component)]
+#[component(buffer)]
+struct Wound(f32);
+
+fn buffer_past_a_structural_change(world: &mut World, entity: Entity) -> f32 {
+    let wounds: &[Wound] = world.get::<Buffer<Wound>>(entity).unwrap();
+    world.despawn(entity).unwrap();
+    wounds[0].0
+}
+
+fn singleton_past_a_structural_change(world: &mut World) -> f32 {
+    let health = world.single::<Health>().unwrap();
+    world.clear();
+    health.0
+}
+
 fn main() {}

@@ -64,4 +64,11 @@ impl Smooth {
     fn execute(&self, _new: &mut [Position], _old: &[Position]) {}
 }
 
+#[derive(Component)]
+#[component(enableable)]
+struct Awake;
+
+#[system(parallel)]
+fn one_bit_twice(_first: EnabledMut<Awake>, _second: EnabledMut<Awake>) {}
+
 fn main() {}

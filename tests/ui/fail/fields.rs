@@ -10,6 +10,15 @@ struct Plain;
 #[aspect]
 struct LacksItsAmpersand<'a>(Health, &'a Prefab);
 
+#[aspect]
+struct BorrowsNoComponent<'a> {
+    health: &'a Health,
+    plain: Option<&'a mut Plain>,
+}
+
+#[system(parallel)]
+fn uses_it(_aspect: BorrowsNoComponent) {}
+
 #[derive(Bundle)]
 struct HoldsNoComponent(Health, Plain);
 

@@ -1,7 +1,9 @@
-//! `crate = path` reaches the runtime through another name.
+//! `crate = path` reaches the runtime through another name. `::ecs_core` does not exist here.
+
+#![deny(warnings)]
 
 mod engine {
-    pub use ecs_core as ecs;
+    pub use runtime as ecs;
 }
 
 use engine::ecs;
@@ -11,7 +13,7 @@ use engine::ecs;
 struct Link(ecs::Entity);
 
 #[derive(ecs::Component)]
-#[component(crate = crate::renamed::engine::ecs)]
+#[component(crate = crate::engine::ecs)]
 struct Count(u32, Link);
 
 #[derive(ecs::Bundle)]
@@ -29,9 +31,9 @@ struct Point;
 
 struct Add;
 
-#[ecs::job(crate = ecs)]
+#[runtime::job(crate = runtime)]
 impl Add {
-    fn execute(&self, counter: Counter) {
+    fn execute(&self, #[cfg(test)] counter: Counter) {
         counter.0.0 += 1;
     }
 }
@@ -41,13 +43,18 @@ fn count(mut jobs: ecs::Jobs<Add>) {
     jobs.parallel(Add);
 }
 
+#[ecs::system(parallel, crate = ecs)]
+fn double(count: &mut Count) {
+    count.0 *= 2;
+}
+
 #[test]
 fn every_macro_takes_the_path_of_a_re_export() {
     let mut world = ecs::World::new();
     let other = world.spawn(());
     let entity = world.spawn(Counted(Count(0, Link(other))));
     let mut schedule = ecs::Schedule::new();
-    schedule.add(Counting).add(Point).add(CountSystem);
+    schedule.add(Counting).add(Point).add(CountSystem).add(DoubleSystem);
     schedule.update(&mut world, 0.0).unwrap();
-    assert_eq!(world.get::<Count>(entity).unwrap().0, 1);
+    assert_eq!(world.get::<Count>(entity).unwrap().0, 2);
 }
