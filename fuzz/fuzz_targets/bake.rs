@@ -1,0 +1,55 @@
+//! Bakes any bytes. What is accepted must load, run, save and unload.
+
+#![no_main]
+
+use ecs_baking::prelude::*;
+use ecs_core::prelude::*;
+use ecs_transforms::prelude::*;
+use serde::Deserialize;
+
+#[derive(Component, Bake, Deserialize, Clone)]
+struct Health {
+    points: u32,
+    #[serde(default)]
+    regenerates: bool,
+}
+
+#[derive(Component, Clone)]
+struct Turret(Entity, Entity);
+
+#[derive(Deserialize)]
+struct TurretAuthoring {
+    target: NodeRef,
+    shell: PrefabRef,
+}
+
+impl Bake for TurretAuthoring {
+    fn bake(&self, baker: &mut Baker) -> Result<(), BakeError> {
+        let entity = baker.entity(TransformUsage::DYNAMIC);
+        let target = baker.entity_of(&self.target, TransformUsage::RENDERABLE)?;
+        let shell = baker.prefab(&self.shell)?;
+        baker.insert(entity, Turret(target, shell));
+        baker.link_descendants();
+        Ok(())
+    }
+}
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    // Without a prefab folder, the bytes can name no file.
+    let bakery = Bakery::new().with::<Health>().with::<TurretAuthoring>();
+    let Ok(baked) = bakery.bake_bytes(bytes) else { return };
+    let (mut world, mut schedule) = (World::with_threads(1), Schedule::new());
+    let scene = baked.load(&mut world).expect("a baked scene loads");
+    assert_eq!(world.len(), baked.len());
+    schedule.add_all(TransformSystems).update(&mut world, 0.1).expect("it has no cycle");
+    for Turret(target, shell) in world.query::<&Turret, ()>().iter().cloned().collect::<Vec<_>>() {
+        assert!(world.contains(target) && world.has::<Prefab>(shell));
+    }
+    world.check_invariants();
+
+    let save = baked.save().expect("a baked scene can be saved");
+    assert_eq!(World::with_threads(1).load(save.bytes()).unwrap().entities().len(), baked.len());
+    scene.unload(&mut world);
+    schedule.update(&mut world, 0.1).unwrap();
+    assert!(world.is_empty(), "{world:?}");
+});

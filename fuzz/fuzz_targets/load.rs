@@ -1,0 +1,45 @@
+//! Loads any bytes as a save. A refusal must change nothing, and a success must leave a sound world.
+
+#![no_main]
+
+use ecs_transforms::prelude::*;
+
+#[expect(dead_code, reason = "only the types and `busy_world` are needed")]
+#[path = "../../tests/tests/saves/common.rs"]
+mod common;
+
+use common::*;
+
+/// Puts the true length and checksum in, which a fuzzer would not hit on.
+fn resealed(save: &[u8]) -> Vec<u8> {
+    let mut bytes = save.to_vec();
+    if let Some(covered @ 20..) = bytes.len().checked_sub(4) {
+        bytes[12..20].copy_from_slice(&(save.len() as u64).to_le_bytes());
+        let checksum = crc32fast::hash(&bytes[..covered]);
+        bytes[covered..].copy_from_slice(&checksum.to_le_bytes());
+    }
+    bytes
+}
+
+libfuzzer_sys::fuzz_target!(|save: &[u8]| {
+    let mut world = busy_world();
+    let (count, checksum) = (world.len(), world.checksum());
+    let Ok(loaded) = Loader::new().skip_unknown().load(&mut world, &resealed(save)) else {
+        return assert_eq!(world.checksum(), checksum);
+    };
+    world.check_invariants();
+    let again = world.save().expect("what was loaded can be saved");
+    common::world().load(again.bytes()).expect("what was saved loads");
+
+    // The first frame reports and cuts any cycle.
+    let mut schedule = Schedule::new();
+    _ = schedule.add_all(TransformSystems).update(&mut world, 0.1);
+    schedule.update(&mut world, 0.1).unwrap();
+    for &entity in loaded.entities() {
+        _ = world.despawn_tree(entity);
+        _ = world.remove::<Socket>(entity);
+    }
+    schedule.update(&mut world, 0.1).unwrap();
+    world.check_invariants();
+    assert!(world.len() >= count, "a loaded entity took an older one with it");
+});
