@@ -19,8 +19,8 @@ pub(crate) struct Climber<'a> {
 }
 
 impl Climber<'_> {
-    /// The ancestors that a change can come down from. None passes an entity that holds its matrix, or has
-    /// none.
+    /// The ancestors that a change can come down from. None passes an entity that holds its matrix,
+    /// or has none.
     #[inline(always)]
     fn ancestors(&self, entity: Entity) -> impl Iterator<Item = Entity> {
         let step = |&entity: &Entity| {
