@@ -3,10 +3,13 @@
 use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
 
-/// A payload's destructor can panic in turn. The payload of that one leaks, so that this ends.
+/// It never unwinds, even if the payload's destructor does.
 #[cold]
 pub(crate) fn dispose(payload: Box<dyn Any + Send>) {
-    if let Err(payload) = panic::catch_unwind(AssertUnwindSafe(|| drop(payload))) {
-        std::mem::forget(payload);
+    if let Err(next) = panic::catch_unwind(AssertUnwindSafe(|| drop(payload))) {
+        // Any payload but a message could go on like this for ever.
+        if !next.is::<String>() && !next.is::<&str>() {
+            std::mem::forget(next);
+        }
     }
 }

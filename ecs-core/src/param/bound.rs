@@ -15,7 +15,8 @@ use crate::access::{Need, Parameter};
 use crate::commands::{CommandList, Origin, Pending, Point, Recording};
 use crate::error::{Error, ErrorKind, Faults};
 use crate::events::Segment;
-use crate::pool::{self, TaskId};
+use crate::payload::dispose;
+use crate::pool::TaskId;
 use crate::query::{NO_FILTERS, Scope};
 use crate::storage::Storage;
 use crate::world::Kernel;
@@ -286,8 +287,7 @@ impl Bound {
                 if drawer.has_mail() {
                     // The run's own panic is the one to report, and no mail may stay for the next.
                     let mail = std::mem::replace(drawer, Drawer::new(param.need));
-                    panic::catch_unwind(AssertUnwindSafe(|| drop(mail)))
-                        .unwrap_or_else(pool::discard);
+                    panic::catch_unwind(AssertUnwindSafe(|| drop(mail))).unwrap_or_else(dispose);
                 }
             }
         }

@@ -6,7 +6,7 @@
 
 use std::any::Any;
 use std::collections::VecDeque;
-use std::panic::{self, AssertUnwindSafe};
+use std::panic;
 use std::sync::Arc;
 
 use super::Workers;
@@ -39,17 +39,6 @@ impl Failure {
         match owned.or_else(|| self.payload.downcast_ref::<&str>().copied()) {
             Some(message) => panic!("job `{}` panicked: {message}", self.name),
             None => panic::resume_unwind(self.payload),
-        }
-    }
-}
-
-/// Drops a panic that will not be reported. It never unwinds, even if the payload's destructor does.
-#[cold]
-pub(crate) fn discard(payload: Box<dyn Any + Send>) {
-    if let Err(next) = panic::catch_unwind(AssertUnwindSafe(|| drop(payload))) {
-        // Any payload but a message could go on like this for ever.
-        if !next.is::<String>() && !next.is::<&str>() {
-            std::mem::forget(next);
         }
     }
 }

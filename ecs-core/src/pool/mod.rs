@@ -33,7 +33,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
 pub(crate) use fences::{Fence, Fences, Private};
-pub(crate) use graph::{Failure, Task, TaskId, discard};
+pub(crate) use graph::{Failure, Task, TaskId};
 pub use handle::JobHandle;
 pub(crate) use section::Parts;
 pub use workers::Workers;
@@ -184,7 +184,7 @@ impl Shared {
         let mut failures = state.graph.take_failures().into_iter();
         drop(state);
         let first = failures.next();
-        failures.for_each(|failure| discard(failure.payload));
+        failures.for_each(|failure| crate::payload::dispose(failure.payload));
         first
     }
 

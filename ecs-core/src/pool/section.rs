@@ -16,7 +16,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use crossbeam_utils::CachePadded;
 use smallvec::SmallVec;
 
-use super::{Guard, Shared, TaskId, Workers, discard};
+use super::{Guard, Shared, TaskId, Workers};
+use crate::payload::dispose;
 use crate::sync::{AtomicUsize, Mutex, MutexGuard};
 
 /// More threads than this share lanes.
@@ -65,7 +66,7 @@ impl Section<'_> {
                     };
                     drop(first);
                     if let Some((_, payload)) = displaced {
-                        discard(payload);
+                        dispose(payload);
                     }
                 }
             }

@@ -11,4 +11,7 @@ mod models;
 #[allow(dead_code, unused_imports, reason = "some of it serves only the rest of ecs-core")]
 #[path = "../../../ecs-core/src/pool/mod.rs"]
 mod pool;
+
+#[path = "../../../ecs-core/src/payload.rs"]
+mod payload;
 mod sync;
