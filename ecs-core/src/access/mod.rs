@@ -8,6 +8,8 @@
 
 mod check;
 mod exact;
+#[cfg(test)]
+mod tests;
 mod text;
 mod uses;
 

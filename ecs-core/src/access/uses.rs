@@ -49,7 +49,7 @@ pub(super) struct Site {
     /// One past the parameters for a job's filter.
     pub(super) param: usize,
     pub(super) view: usize,
-    /// The alternative within a `OneOf`.
+    /// Tells the alternatives of a `OneOf` apart. It is zero outside one.
     pub(super) branch: usize,
     /// Whether this is part of a job that the parameter schedules.
     pub(super) scheduled: bool,
@@ -171,7 +171,8 @@ impl Uses {
             Need::Jobs(job) => self.params(job.params, job.filter, Some(site)),
             Need::OneOf(mut needs) => {
                 while let [need, rest @ ..] = needs {
-                    self.need(*need, Site { branch: site.branch * 8 + needs.len(), ..site });
+                    let branch = self.new_view();
+                    self.need(*need, Site { branch, ..site });
                     needs = rest;
                 }
             }

@@ -1,0 +1,74 @@
+//! What a signature claims, and so what it waits for.
+
+use super::*;
+use crate::access::{Claim, claims_of, claims_of_terms, flatten};
+use Need::{Array, ArrayMut, Jobs, OneOf, Query, Row};
+use Term::*;
+
+/// The claims in the order of their names, with `mut` before a write.
+fn list(claims: &[Claim]) -> String {
+    let mut claims = claims.to_vec();
+    claims.sort_by_key(Claim::to_string);
+    let word = |claim: &Claim| format!("{}{claim}", if claim.write { "mut " } else { "" });
+    Vec::from_iter(claims.iter().map(word)).join(", ").replace("the write group of", "group")
+}
+
+#[test]
+fn query_claims_what_it_reaches_and_no_more() {
+    for (term, expected) in [
+        (Read(POS), "Pos"),
+        (Changed(POS), "Pos"),
+        (Write(POS), "mut Pos, group Pos"),
+        (All(&[Write(POS), Changed(POS)]), "mut Pos, group Pos"),
+        (All(&[Changed(POS), Write(POS), Write(POS)]), "mut Pos, group Pos"),
+        (All(&[Matching(&Write(POS)), WriteGroups]), "group Pos"),
+        (All(&[With(POS), Without(TAG), Has(LIT), Present(LIT)]), ""),
+        (Read(LIT), "Enabled<Lit>, Lit"),
+        (Optional(&Read(LIT)), "Lit"),
+        (All(&[Read(LIT), IgnoreEnabled]), "Lit"),
+        (All(&[Changed(LIT), IgnoreEnabled]), "Enabled<Lit>, Lit"),
+        (EnabledMut(RIVAL), "mut Enabled<Rival>, mut group Pos, group Rival"),
+    ] {
+        assert_eq!(list(&claims_of_terms(&[term])), expected, "{term:?}");
+        assert_eq!(list(&claims_of(&params([Query(term)]), NO_FILTER)), expected, "{term:?}");
+    }
+}
+
+#[test]
+fn jobs_and_branches_claim_nothing_until_they_are_used() {
+    const WRITE: Need = Query(Write(POS));
+    for (signature, expected) in [
+        (job!(Row(Read(POS)), Array(BYTES); With(LIT)), "Array<u8>, Enabled<Lit>, Pos"),
+        (system!(ArrayMut(BYTES), Jobs(job!(Row(Write(POS)), WRITE))), "mut Array<u8>"),
+        (system!(FILL, OneOf(&[WRITE, OneOf(&[WRITE, WRITE])])), "mut Array<u8>"),
+    ] {
+        assert_eq!(list(&claims_of(signature.params, signature.filter)), expected);
+    }
+}
+
+#[test]
+fn claims_conflict_if_they_share_a_resource_and_one_writes() {
+    let claims = [Read(LIT), Write(LIT), Enabled(LIT), Write(POS)];
+    let claims = claims.map(|term| claims_of_terms(&[term])[0]);
+    let rivals = |a: Claim| claims.map(|b| u8::from(a.conflicts_with(&b)));
+    assert_eq!(claims.map(rivals), [[0, 1, 0, 0], [1, 1, 0, 0], [0, 0, 0, 0], [0, 0, 0, 1]]);
+}
+
+#[test]
+fn flattened_branches_keep_the_name_of_their_parameter() {
+    let nested = params([Need::Local, OneOf(&[Need::World, OneOf(&[Need::State])])]);
+    let flat = flatten(&nested).into_iter().map(|param| format!("{} {:?}", param.name, param.need));
+    assert_eq!(Vec::from_iter(flat), ["a Local", "b World", "b State"]);
+}
+
+#[test]
+fn job_may_scatter_only_if_bits_pick_its_rows() {
+    for (job, scatters) in [
+        (job!(Row(Write(POS)), Row(Optional(&Read(LIT))), Query(Read(LIT)); Present(LIT)), false),
+        (job!(Row(ReadOnly(&Write(LIT))), Row(Read(POS))), true),
+        (job!(Row(Enabled(LIT)); With(LIT)), true),
+        (job!(Row(Read(POS)); Or(&[With(TAG), Without(LIT)])), true),
+    ] {
+        assert_eq!(job.may_scatter(), scatters, "{job:?}");
+    }
+}
