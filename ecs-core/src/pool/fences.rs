@@ -9,7 +9,7 @@ use super::{Shared, TaskId};
 use crate::access::{Claim, Resource};
 
 /// A claim whose resource has been looked up.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Fence {
     index: usize,
     write: bool,

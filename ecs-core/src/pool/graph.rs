@@ -4,6 +4,9 @@
 //! or was cancelled by a failure, stays until that failure is reported. A dependant is therefore
 //! cancelled whether it is added before or after the panic.
 
+#[cfg(test)]
+mod tests;
+
 use std::any::Any;
 use std::collections::VecDeque;
 use std::panic;

@@ -4,6 +4,9 @@
 //! main thread may always read the structure, waits for conflicting jobs before it uses values, and
 //! waits for all of them before it changes the structure.
 
+#[cfg(test)]
+mod tests;
+
 use std::any::TypeId;
 use std::cell::{Cell, RefCell, UnsafeCell};
 use std::sync::Arc;
