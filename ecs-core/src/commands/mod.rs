@@ -15,6 +15,8 @@ mod playback;
 mod point;
 mod queue;
 mod record;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use backlog::Backlog;
 pub use buffer::CommandBuffer;

@@ -14,6 +14,7 @@ use super::doomed::Doomed;
 use super::list::Run;
 use super::playback::{Placeholders, Playback};
 use crate::error::{Error, ErrorKind, Faults};
+use crate::payload::dispose;
 use crate::pool::{Shared, TaskId};
 use crate::world::World;
 
@@ -107,6 +108,11 @@ impl Queue {
         }
         let result = faults.take();
         if (outcome.is_err() || result.is_err()) && world.kernel.id == world_id {
+            // A closure may have scheduled a job, whose panic must not skip what follows.
+            match panic::catch_unwind(AssertUnwindSafe(|| world.kernel.wait_all())) {
+                Err(payload) if outcome.is_err() => dispose(payload),
+                waited => outcome = outcome.and(waited),
+            }
             world.kernel.storage_mut().0.release_ids(&self.placeholders.ids);
         }
         self.pending.clear();
