@@ -45,6 +45,7 @@ mod isa;
 mod name;
 mod payload;
 mod sync;
+mod type_list;
 
 mod access;
 mod component;

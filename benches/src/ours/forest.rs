@@ -13,7 +13,39 @@ fn move_all(transform: &mut LocalTransform) {
     transform.position.x += STEP;
 }
 
-pub fn propagate(shape: Shape, motion: Motion, threads: usize, size: usize) -> Contestant {
+pub fn propagate(shape: Shape, motion: Motion, threads: usize, size: usize) -> Vec<Contestant> {
+    let variant = |name, shift| variant(name, shift, shape, motion, threads, size);
+    let mut variants = vec![variant("TransformSystems", shift_as_list)];
+    if matches!(motion, Motion::Sparse) {
+        variants.push(variant("moved by get_mut", shift_one_by_one).outside_ratio());
+    }
+    variants
+}
+
+/// Moves some of the nodes.
+type Shift = fn(&mut World, &[Entity], &[usize]);
+
+fn shift_as_list(world: &mut World, ids: &[Entity], nodes: &[usize]) {
+    let mut transforms = world.query::<&mut LocalTransform, ()>();
+    let moved = nodes.iter().map(|&node| ids[node]);
+    transforms.for_each_of(moved, |_, transform| transform.position.x += STEP);
+}
+
+fn shift_one_by_one(world: &mut World, ids: &[Entity], nodes: &[usize]) {
+    let mut transforms = world.query::<&mut LocalTransform, ()>();
+    for &node in nodes {
+        transforms.get_mut(ids[node]).unwrap().position.x += STEP;
+    }
+}
+
+fn variant(
+    name: &str,
+    shift: Shift,
+    shape: Shape,
+    motion: Motion,
+    threads: usize,
+    size: usize,
+) -> Contestant {
     let mut game = Game::new(threads);
     game.schedule.add_all(TransformSystems);
     if motion.moves_all() {
@@ -27,10 +59,11 @@ pub fn propagate(shape: Shape, motion: Motion, threads: usize, size: usize) -> C
             None => game.world.spawn(placed),
         });
     }
-    entry("TransformSystems", (game, ids, Frame::default()))
+    entry(name, (game, ids, Frame::default()))
         .prepare(move |(.., frame), round| *frame = Frame::draw(shape, motion, size, round))
-        .run(|(game, ids, frame)| {
+        .run(move |(game, ids, frame)| {
             edit(&mut game.world, ids, frame);
+            shift(&mut game.world, ids, &frame.moved);
             game.frame();
         })
         .checksum(|(game, ..)| checksum(&mut game.world))
@@ -43,10 +76,6 @@ fn edit(world: &mut World, ids: &mut [Entity], frame: &Frame) {
     for &(child, parent, local) in &frame.replaced {
         world.despawn(ids[child]).unwrap();
         ids[child] = world.spawn((local, LocalToWorld::IDENTITY, Parent(ids[parent])));
-    }
-    let mut transforms = world.query::<&mut LocalTransform, ()>();
-    for &node in &frame.moved {
-        transforms.get_mut(ids[node]).unwrap().position.x += STEP;
     }
 }
 

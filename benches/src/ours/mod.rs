@@ -48,7 +48,7 @@ pub fn on_threads(threads: usize, work: Work, size: usize) -> Vec<Contestant> {
         Work::DeferredDespawn => vec![deferred::despawn(threads, size)],
         Work::DeferredSpawn => vec![deferred::spawn(threads, size)],
         Work::TinySystems => vec![systems::tiny(size)],
-        Work::Propagate(shape, motion) => vec![forest::propagate(shape, motion, threads, size)],
+        Work::Propagate(shape, motion) => forest::propagate(shape, motion, threads, size),
         Work::ToggleHalf => vec![toggles::half(size)],
         Work::Cubes => vec![cubes::frame(threads, size)],
     }

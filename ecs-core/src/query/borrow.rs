@@ -5,6 +5,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::finder::Finder;
+use super::lookahead::GROUP;
 use super::plan::Plan;
 use super::{
     Chunk, ChunkData, Cursor, Filters, IgnoreEnabled, IncludeDisabled, IncludePrefabs, QueryData,
@@ -163,6 +164,44 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         Some(unsafe { D::item(D::fetch(&mut cursor), row) })
     }
 
+    /// Calls `body` with the item of each of `entities` that matches, and its place in that list.
+    ///
+    /// It gives what [`get_mut`](Self::get_mut) would. For scattered entities it is faster, since
+    /// it asks for the memory of many at once, and so it reads the list a little ahead.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component)] struct Health(u32);
+    /// let mut world = World::new();
+    /// let [knight, archer] = [Health(9), Health(5)].map(|health| world.spawn(health));
+    /// let hits = [(archer, 1), (knight, 4), (archer, 2)];
+    /// world.query::<&mut Health, ()>().for_each_of(hits.map(|hit| hit.0), |place, health| {
+    ///     health.0 -= hits[place].1;
+    /// });
+    /// assert_eq!(world.get::<Health>(archer).unwrap().0, 2);
+    /// ```
+    #[inline]
+    pub fn for_each_of(
+        &mut self,
+        entities: impl IntoIterator<Item = Entity>,
+        mut body: impl FnMut(usize, D::Item<'_>),
+    ) {
+        let (mut entities, mut group) = (entities.into_iter(), [Entity::NULL; GROUP]);
+        for first in (0..).step_by(GROUP) {
+            let len =
+                group.iter_mut().zip(&mut entities).map(|(place, next)| *place = next).count();
+            self.view().prefetch_entities(&group[..len]);
+            for (place, &entity) in (first..).zip(&group[..len]) {
+                if let Some(item) = self.get_mut(entity) {
+                    body(place, item);
+                }
+            }
+            if len < GROUP {
+                return;
+            }
+        }
+    }
+
     /// The items of several entities at once.
     ///
     /// # Errors
@@ -219,7 +258,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
 
     /// Whether no entity matches.
     pub fn is_empty(&self) -> bool {
-        !self.plan.has_rows() || self.view().spans().next_chunk().is_none()
+        self.view().is_empty()
     }
 
     /// The number of chunks that have a matching row.

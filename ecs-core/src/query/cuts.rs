@@ -31,6 +31,10 @@ impl View<'_> {
         }
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        !self.tables().any(|table| self.admits(table)) || self.spans().next_chunk().is_none()
+    }
+
     pub(crate) fn unfiltered_chunks(&self) -> usize {
         self.tables().map(|table| table.chunk_count()).sum()
     }

@@ -60,6 +60,7 @@ mod filter;
 mod finder;
 #[allow(unsafe_code)]
 mod iter;
+mod lookahead;
 mod mask;
 mod matcher;
 #[allow(unsafe_code)]

@@ -3,17 +3,18 @@
 //! Each archetype is judged once. The list of matching tables that have rows is rebuilt when the
 //! storage's epoch has moved, at a cost of one word per 64 archetypes plus the matches.
 
-use std::any::TypeId;
 use std::sync::atomic::AtomicU8;
 
 use parking_lot::Mutex;
 
+use super::lookahead::Lookahead;
 use super::matcher::Matcher;
 use super::test::Test;
 use super::{Cursor, DynamicQuery, Touch};
 use crate::access::{Claim, Resource, Term, claims_of_terms};
 use crate::component::ComponentType;
 use crate::storage::{Archetype, Storage};
+use crate::type_list::TypeList;
 
 /// What one term fetches from in one table.
 #[derive(Clone, Copy)]
@@ -71,6 +72,7 @@ struct Fit {
     reads_bits: bool,
     /// For each source, its `column` and whether that is one.
     sources: Vec<(usize, bool)>,
+    lookahead: Lookahead,
 }
 
 /// What a list of terms does with each type.
@@ -122,11 +124,13 @@ pub(crate) struct Plan {
     /// The storage's numbering of archetypes that `fits` goes by.
     numbering: u64,
     pub(super) matches: Vec<Match>,
+    /// The table of the first match, if its rows need no test. It spares a `Single` the list.
+    plain_first: Option<u32>,
     /// By table.
     pub(super) routes: Vec<Route>,
     pub(super) sources: Vec<Source>,
     /// The types whose versions may be read, since their writers are waited for.
-    watched: Vec<TypeId>,
+    watched: TypeList,
     pub(crate) writes_bits: bool,
     pub(super) managed: Option<&'static ComponentType>,
     /// A type whose writing can make more rows of a chunk match.
@@ -205,7 +209,7 @@ impl Plan {
     #[inline(always)]
     #[track_caller]
     pub(super) fn check_watched(&self, ty: &ComponentType) {
-        if !self.watched.contains(&ty.id()) {
+        if self.watched.position(ty.id()).is_none() {
             unwatched(ty);
         }
     }
@@ -227,6 +231,11 @@ impl Plan {
         self.fits[archetype as usize].as_ref().is_some_and(|fit| fit.reads_bits)
     }
 
+    #[inline(always)]
+    pub(super) fn lookahead(&self, archetype: u32) -> Option<&Lookahead> {
+        Some(&self.fits.get(archetype as usize)?.as_ref()?.lookahead)
+    }
+
     /// Whether a matching archetype has entities.
     #[inline]
     pub(crate) fn has_rows(&self) -> bool {
@@ -246,8 +255,7 @@ impl Plan {
         storage: &'w Storage,
         version: u64,
     ) -> Option<Cursor<'w>> {
-        let found = self.matches.first().filter(|found| found.dense > 0)?;
-        let (table, sources) = (storage.table(found.table), self.sources.as_ptr());
+        let (table, sources) = (storage.table(self.plain_first?), self.sources.as_ptr());
         Some(Cursor { table, sources, touch: Touch::Row(0), version })
     }
 
@@ -303,6 +311,7 @@ impl Plan {
             found.dense *= following + 1;
             following = found.dense;
         }
+        self.plain_first = self.matches.first().filter(|it| it.dense > 0).map(|it| it.table);
         self.built_at = (storage.tables().epoch(), storage.archetypes().len());
     }
 
@@ -311,7 +320,8 @@ impl Plan {
         (test != Test::Never).then(|| {
             let mut sources = Vec::new();
             self.terms.iter().for_each(|term| self.locate(*term, archetype, &mut sources));
-            Box::new(Fit { reads_bits: test.reads_bits(), test, sources })
+            let lookahead = Lookahead::new(archetype, &test, &sources);
+            Box::new(Fit { reads_bits: test.reads_bits(), test, sources, lookahead })
         })
     }
 

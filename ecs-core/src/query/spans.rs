@@ -44,6 +44,8 @@ pub struct Spans<'w> {
     chunks_before: usize,
     /// The table whose rows are being tested, and the chunks before it.
     open: Option<(Match, usize)>,
+    /// Whether it takes enabled bits to tell which of its rows match.
+    reads_bits: bool,
     /// Its chunks whose versions have not been tested.
     untested: Range<usize>,
     /// The first chunk of a window, and those of the window that are still to come.
@@ -102,6 +104,7 @@ impl<'w> Spans<'w> {
             }
             if view.admits(table) {
                 (self.open, self.untested) = (Some((found, chunks_before)), table.chunks_of(rows));
+                self.reads_bits = view.plan.reads_bits(table.archetype);
             }
         }
     }
@@ -123,8 +126,7 @@ impl<'w> Spans<'w> {
     /// The next span of the open table: its rows, and its mask unless all of them match.
     #[inline(always)]
     fn next_in(&mut self, table: &Table, fuse: bool) -> Option<(Range<usize>, u128)> {
-        let view = &self.view;
-        let reads_bits = view.plan.reads_bits(table.archetype);
+        let (view, reads_bits) = (&self.view, self.reads_bits);
         let partial = |chunk| {
             let mask = reads_bits.then(|| view.rows_in(table, chunk));
             mask.filter(|&mask| mask != low_bits(table.rows_of(chunk).len()))
@@ -141,6 +143,9 @@ impl<'w> Spans<'w> {
                 }
                 self.untested.start = window.end;
                 self.candidates = (window.start, view.candidates(table, window));
+                if !fuse {
+                    view.prefetch_marked(table, self.candidates);
+                }
             }
             let (base, candidates) = &mut self.candidates;
             let offset = candidates.trailing_zeros() as usize;
@@ -181,6 +186,7 @@ impl<'w> Spans<'w> {
             style: Style { masks: true, short: false, counts_chunks: false },
             chunks_before: from.chunks_before,
             open: None,
+            reads_bits: false,
             untested: 0..0,
             candidates: (0, 0),
             runs: (0, 0),
@@ -210,6 +216,13 @@ impl<'w> Spans<'w> {
     /// The next chunk that has a matching row. Do not mix it with `whole`.
     #[inline(always)]
     pub fn next_chunk(&mut self) -> Option<Span<'w>> {
+        if let (Some((found, chunks_before)), (base, candidates @ 1..), false) =
+            (self.open, self.candidates, self.reads_bits)
+        {
+            self.candidates.1 &= candidates - 1;
+            let rows = self.view.table(found).rows_of(base + candidates.trailing_zeros() as usize);
+            return Some(self.view.span(found, chunks_before, rows, 0));
+        }
         if let Step::Span(span) = self.step(false) { Some(span) } else { None }
     }
 

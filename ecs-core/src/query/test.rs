@@ -77,6 +77,14 @@ impl Test {
         }
     }
 
+    /// Whether it asks if `column` has changed.
+    pub(super) fn watches(&self, column: usize) -> bool {
+        match self {
+            Self::All(tests) | Self::Any(tests) => tests.iter().any(|test| test.watches(column)),
+            test => *test == Self::Changed(column),
+        }
+    }
+
     /// A bit for each chunk that the versions do not rule out, where `changed` gives those of one
     /// list of stamps. Bits past the last chunk mean nothing.
     pub(super) fn chunks(&self, table: &Table, changed: &impl Fn(&Stamps) -> u64) -> u64 {

@@ -7,22 +7,25 @@ use std::ptr;
 
 use super::bits::{Bits, low_bits};
 use super::block::{Block, Spare};
+use super::hints::prefetch;
 use super::panics::Panics;
 use super::shared::SharedValue;
 use super::stamps::Stamps;
 use crate::component::{ComponentType, Place};
 
+/// What stamping a value needs comes first, in one cache line.
+#[repr(C, align(64))]
 pub(crate) struct Column {
-    pub(crate) ty: &'static ComponentType,
     /// The bytes per row: zero for tags, shared and chunk components.
     pub(super) stride: usize,
+    pub(crate) stamps: Stamps,
     pub(super) block: Block,
+    pub(crate) ty: &'static ComponentType,
+    pub(crate) bits: Bits,
     /// The table's value of a shared component.
     pub(super) shared: Option<SharedValue>,
     /// How many values of a chunk component `block` holds.
     pub(super) chunk_values: usize,
-    pub(crate) stamps: Stamps,
-    pub(crate) bits: Bits,
 }
 
 /// A row, and the log2 of the chunk size of its table.
@@ -77,6 +80,11 @@ impl Column {
     #[inline(always)]
     pub(super) fn row(&self, row: usize) -> *mut u8 {
         self.block.data().wrapping_add(row * self.stride)
+    }
+
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, row: usize) {
+        prefetch(self.row(row));
     }
 
     /// Sizes the versions and bits for `rows` rows.
@@ -182,12 +190,13 @@ impl Column {
     /// Stamps `count` rows as written by a structural change.
     #[inline(always)]
     pub(super) fn stamp(&self, mut at: At, mut count: usize, version: u64) {
-        while count > 0 {
+        if count == 0 {
+            return;
+        }
+        self.stamps.set_all(at.chunk()..((at.row + count - 1) >> at.shift) + 1, version);
+        while self.ty.facts.track_rows && count > 0 {
             let step = count.min(at.rest_of_chunk());
-            self.stamps.set(at.chunk(), version);
-            if self.ty.facts.track_rows {
-                self.stamps.mark(at.chunk(), low_bits(step) << at.offset(), version);
-            }
+            self.stamps.mark(at.chunk(), low_bits(step) << at.offset(), version);
             (at.row, count) = (at.row + step, count - step);
         }
     }

@@ -50,7 +50,7 @@ fn check_archetypes(archetypes: &Archetypes) {
 fn check_table(table: &Table, archetype: &Archetype, now: u64) {
     let (capacity, types) = (table.capacity(), &archetype.types);
     assert!(table.columns.iter().map(|column| column.ty).eq(types.iter().copied()), "{types:?}");
-    assert!(table.ids.iter().copied().eq(types.iter().map(|ty| ty.id())), "{types:?}");
+    assert!(table.types.ids().iter().copied().eq(types.iter().map(|ty| ty.id())), "{types:?}");
     assert_eq!(table.shift, archetype.shift, "the chunk size of {types:?}");
     assert!(table.len() <= capacity, "{types:?} has more rows than room");
     assert!(table.entities.bytes() >= capacity * size_of::<Entity>(), "the ids of {types:?}");

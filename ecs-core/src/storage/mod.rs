@@ -32,6 +32,7 @@ pub(crate) use archetype::Archetype;
 pub(crate) use bits::{low_bits, store_masked};
 pub(crate) use column::Column;
 pub(crate) use copy::Originals;
+pub(crate) use hints::prefetch;
 pub(crate) use mirror::Image;
 pub(crate) use one_row::Placed;
 pub(crate) use spawn::Ids;

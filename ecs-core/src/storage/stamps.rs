@@ -5,7 +5,7 @@
 
 mod invariants;
 
-use std::hint::{assert_unchecked, select_unpredictable};
+use std::hint::{assert_unchecked, black_box};
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -47,13 +47,11 @@ impl Stamps {
         self.marks.shrink_to_fit();
     }
 
-    /// Makes a chunk that has lost its last row as good as new.
+    /// Makes chunks that have lost their rows as good as new.
     #[inline]
-    pub(super) fn reset(&mut self, chunk: usize) {
-        *self.versions[chunk].get_mut() = 0;
-        if let Some(marks) = self.marks.get_mut(chunk) {
-            *marks = Marks::default();
-        }
+    pub(super) fn reset(&mut self, chunks: Range<usize>) {
+        self.versions[chunks.clone()].fill_with(AtomicU64::default);
+        self.marks.get_mut(chunks).into_iter().for_each(|marks| marks.fill_with(Marks::default));
     }
 
     /// Copies the versions of the first `chunks` chunks, and their marks if both sides have any.
@@ -103,8 +101,17 @@ impl Stamps {
         if !self.any_changed(since) {
             return 0;
         }
-        let bit = |version: &AtomicU64| u64::from(version.load(Relaxed) > since);
-        self.versions[chunks].iter().rev().fold(0, |mask, version| mask + mask + bit(version))
+        let is_new = |version: &AtomicU64| version.load(Relaxed) > since;
+        let bits = |versions: &[AtomicU64]| {
+            versions.iter().rev().fold(0, |mask, version| mask + mask + u64::from(is_new(version)))
+        };
+        let versions = &self.versions[chunks];
+        match versions.as_array::<64>() {
+            // Both loops are unrolled, and the first is the cheaper.
+            Some(window) if !window.iter().any(is_new) => 0,
+            Some(window) => bits(window),
+            None => bits(versions),
+        }
     }
 
     /// For the only writer of the column, whose `version` is therefore the newest.
@@ -112,6 +119,15 @@ impl Stamps {
     pub(super) fn set(&self, chunk: usize, version: u64) {
         self.versions[chunk].store(version, Relaxed);
         self.newest.store(version, Relaxed);
+    }
+
+    /// As `set`, for each of `chunks`.
+    #[inline]
+    pub(super) fn set_all(&self, chunks: Range<usize>, version: u64) {
+        if !chunks.is_empty() {
+            self.versions[chunks].iter().for_each(|stamp| stamp.store(version, Relaxed));
+            self.newest.store(version, Relaxed);
+        }
     }
 
     /// # Safety
@@ -206,20 +222,21 @@ impl Stamps {
             self.renew(version, false);
         }
         if facts.track_rows {
-            for marks in &self.marks[chunks] {
-                marks.floor.store(version, Relaxed);
-                marks.latest.store(version, Relaxed);
-            }
+            self.marks[chunks].iter().for_each(|marks| marks.add_all(version));
         }
     }
 
     /// As `write_chunks`, for a chunk that many threads stamp: only the first one writes.
     #[inline(always)]
     pub(crate) fn write_contended(&self, chunk: usize, version: u64, facts: &Facts) {
-        if self.version(chunk) < version
-            || facts.track_rows && self.marks[chunk].floor.load(Relaxed) < version
-        {
-            self.write_range(chunk..chunk + 1, version, facts);
+        if facts.enableable {
+            self.raise(chunk, version);
+        } else if self.version(chunk) < version {
+            self.versions[chunk].store(version, Relaxed);
+            self.renew(version, false);
+        }
+        if facts.track_rows && self.marks[chunk].floor.load(Relaxed) < version {
+            self.marks[chunk].add_all(version);
         }
     }
 
@@ -254,6 +271,14 @@ impl Stamps {
         self.newest.store(version, Relaxed);
     }
 
+    /// As `marked`, but with no rows where that gives all, and without counting as seen.
+    #[inline(always)]
+    pub(crate) fn peek(&self, chunk: usize, since: u64) -> u128 {
+        let tells =
+            |it: &&Marks| it.floor.load(Relaxed) <= since && since < it.latest.load(Relaxed);
+        self.marks.get(chunk).filter(tells).map_or(0, Marks::rows)
+    }
+
     /// At least the rows written or moved in after `since`, or `None` if rows are not tracked.
     #[inline]
     pub(crate) fn marked(&self, chunk: usize, since: u64) -> Option<u128> {
@@ -276,10 +301,18 @@ impl Marks {
     fn open(&self, version: u64) {
         let latest = self.latest.load(Relaxed);
         let afresh = (latest < version) & (latest <= self.seen.load(Relaxed));
-        self.floor.store(select_unpredictable(afresh, latest, self.floor.load(Relaxed)), Relaxed);
+        // The compiler would turn a mask that it can see through back into a branch.
+        let kept = black_box(u64::from(afresh).wrapping_sub(1));
+        self.floor.store(self.floor.load(Relaxed) & kept | latest & !kept, Relaxed);
         for word in &self.rows {
-            word.store(select_unpredictable(afresh, 0, word.load(Relaxed)), Relaxed);
+            word.store(word.load(Relaxed) & kept, Relaxed);
         }
+        self.latest.store(version, Relaxed);
+    }
+
+    #[inline(always)]
+    fn add_all(&self, version: u64) {
+        self.floor.store(version, Relaxed);
         self.latest.store(version, Relaxed);
     }
 

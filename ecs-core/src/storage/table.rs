@@ -19,23 +19,26 @@ use super::shared::SharedValue;
 use super::stamps::Stamps;
 use crate::component::{Component, Place, Stored, kind::Kind};
 use crate::entity::Entity;
+use crate::type_list::TypeList;
 
+/// What every access needs comes first, in one cache line.
+#[repr(C, align(64))]
 pub(crate) struct Table {
     pub(super) len: usize,
     pub(crate) shift: u32,
     pub(crate) archetype: u32,
-    pub(super) entities: Block,
     pub(crate) columns: Box<[Column]>,
-    /// The type of each column, packed for a quick search.
-    pub(super) ids: Box<[TypeId]>,
+    /// The type of each column.
+    pub(super) types: TypeList,
+    pub(super) entities: Block,
     pub(super) capacity: usize,
-    /// The capacity before the memory was last given up.
-    pub(super) former_capacity: usize,
-    /// When a row last entered or left each chunk.
-    pub(crate) order: Stamps,
-    pub(crate) flags: Flags,
     /// Rises whenever a row enters, leaves or moves.
     pub(super) changes: u64,
+    pub(crate) flags: Flags,
+    /// When a row last entered or left each chunk.
+    pub(crate) order: Stamps,
+    /// The capacity before the memory was last given up.
+    pub(super) former_capacity: usize,
 }
 
 impl Table {
@@ -56,7 +59,7 @@ impl Table {
             archetype: id,
             entities: Block::new(Layout::new::<Entity>()),
             columns: archetype.types.iter().map(column).collect(),
-            ids: archetype.types.iter().map(|ty| ty.id()).collect(),
+            types: archetype.types.iter().map(|ty| ty.id()).collect(),
             capacity: 0,
             former_capacity: 0,
             order: Stamps::default(),
@@ -99,10 +102,7 @@ impl Table {
 
     #[inline(always)]
     pub(crate) fn column(&self, id: TypeId) -> Option<&Column> {
-        self.ids
-            .iter()
-            .zip(&self.columns)
-            .find_map(|(other, column)| (*other == id).then_some(column))
+        self.columns.get(self.types.position(id)?)
     }
 
     /// The column of `T`, and the value in it that `row` sees.
@@ -196,7 +196,7 @@ impl Table {
     #[inline(always)]
     fn stamp_order(&mut self, rows: Range<usize>, version: u64) {
         self.changes += rows.len() as u64;
-        self.chunks_of(rows).for_each(|chunk| self.order.set(chunk, version));
+        self.order.set_all(self.chunks_of(rows), version);
     }
 
     /// Appends rows whose values are already in place.
@@ -283,7 +283,7 @@ impl Table {
             spare.grow(&mut column.block, bytes, 0);
         }
         target.resize_records(len.max(target.capacity));
-        let (from, to) = (self.at(0), target.at(0));
+        let (from, to, chunks) = (self.at(0), target.at(0), self.chunk_count());
         std::mem::swap(&mut self.entities, &mut target.entities);
         for &(old, new) in &edge.kept {
             let (old, new) = (&mut self.columns[old], &mut target.columns[new]);
@@ -291,7 +291,11 @@ impl Table {
                 std::mem::swap(&mut old.block, &mut new.block);
             }
             std::mem::swap(&mut old.bits, &mut new.bits);
-            new.inherit_versions(to, old, from, len, version);
+            if from.shift == to.shift && !old.ty.facts.track_rows {
+                new.stamps.copy_from(&old.stamps, chunks);
+            } else {
+                new.inherit_versions(to, old, from, len, version);
+            }
         }
         // SAFETY: These rows hold values, and `truncate` forgets them.
         edge.dropped.iter().for_each(|&old| unsafe { self.columns[old].drop_rows(0..len, panics) });
@@ -348,7 +352,7 @@ impl Table {
     /// Makes `chunks` as good as new, and closes every chunk from their start on.
     pub(super) fn reset_chunks(&mut self, chunks: Range<usize>, panics: &mut Panics) {
         for column in &mut self.columns {
-            chunks.clone().for_each(|chunk| column.stamps.reset(chunk));
+            column.stamps.reset(chunks.clone());
             column.close_chunks(chunks.start, panics);
         }
     }

@@ -92,7 +92,7 @@ impl Table {
     #[inline(always)]
     pub(super) fn prefetch_row(&self, row: usize) {
         prefetch(self.entities.data().cast::<Entity>().wrapping_add(row));
-        self.columns.iter().for_each(|column| prefetch(column.row(row)));
+        self.columns.iter().for_each(|column| column.prefetch(row));
     }
 
     #[inline]

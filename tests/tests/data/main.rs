@@ -7,6 +7,7 @@ mod components;
 mod destructors;
 mod entities;
 mod fragmentation;
+mod lists;
 mod parallel;
 mod prefabs;
 mod queries;

@@ -73,7 +73,7 @@ impl Table {
     /// Whether the tables have the same types and the same shared values.
     pub(super) fn is_like(&self, other: &Self) -> bool {
         let value = |column: &Column| column.shared().map(SharedValue::address);
-        self.ids == other.ids
+        self.types == other.types
             && (!self.flags.shared
                 || self.columns.iter().map(value).eq(other.columns.iter().map(value)))
     }
@@ -97,7 +97,7 @@ impl Table {
             archetype,
             entities,
             columns,
-            ids: _,
+            types: _,
             capacity: _,
             former_capacity: _,
             order,
@@ -133,7 +133,7 @@ impl Table {
             let Column { ty: _, stride: _, block: _, shared: _, chunk_values: _, stamps, bits } =
                 source;
             column.stamps.copy_from(stamps, chunks);
-            (chunks..old_chunks).for_each(|chunk| column.stamps.reset(chunk));
+            column.stamps.reset(chunks..old_chunks.max(chunks));
             column.bits.copy_from(bits, *len);
         }
         self.order.copy_from(order, chunks);
