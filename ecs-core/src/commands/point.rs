@@ -36,10 +36,15 @@ impl Point {
         self.waiting.store(true, Relaxed);
     }
 
+    #[inline(always)]
+    pub(crate) fn is_waiting(&self) -> bool {
+        self.waiting.load(Relaxed)
+    }
+
     #[inline]
     #[track_caller]
     pub(crate) fn play(&self, world: &mut World) -> Result<(), Error> {
-        if self.waiting.load(Relaxed) { self.play_waiting(world) } else { Ok(()) }
+        if self.is_waiting() { self.play_waiting(world) } else { Ok(()) }
     }
 
     #[track_caller]
@@ -55,7 +60,7 @@ impl Point {
         let (mut queue, mut sequences) = std::mem::take(&mut *self.queue.lock());
         self.waiting.store(false, Relaxed);
         let result = queue.play(world);
-        if !self.waiting.load(Relaxed) {
+        if !self.is_waiting() {
             sequences.clear();
             *self.queue.lock() = (queue, sequences);
         }

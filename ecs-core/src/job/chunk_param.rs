@@ -76,7 +76,7 @@ macro_rules! columns {
 
             #[inline(always)]
             unsafe fn hold<'w>(batch: &mut Batch<'w>) -> Self::Held<'w> {
-                batch.args.next();
+                batch.args.next_slot();
             }
 
             #[inline(always)]
@@ -125,7 +125,7 @@ unsafe impl ChunkParam for Chunk<'_> {
 
     #[inline(always)]
     unsafe fn hold<'w>(batch: &mut Batch<'w>) -> HeldView<'w> {
-        batch.args.next();
+        batch.args.next_slot();
         HeldView(batch.view)
     }
 
@@ -147,7 +147,7 @@ unsafe impl ChunkParam for JobIndex {
 
     #[inline(always)]
     unsafe fn hold<'w>(batch: &mut Batch<'w>) -> Self::Held<'w> {
-        batch.args.next();
+        batch.args.next_slot();
         batch.from.rank
     }
 

@@ -76,7 +76,7 @@ unsafe impl<D: QueryData> RowParam for D {
 
     #[inline(always)]
     unsafe fn hold<'w>(batch: &mut Batch<'w>) -> Self::Held<'w> {
-        batch.args.next();
+        batch.args.next_slot();
     }
 
     #[inline(always)]
@@ -135,7 +135,7 @@ unsafe impl RowParam for JobIndex {
 
     #[inline(always)]
     unsafe fn hold<'w>(batch: &mut Batch<'w>) -> Self::Held<'w> {
-        batch.args.next();
+        batch.args.next_slot();
         batch.from.rank
     }
 
@@ -189,7 +189,7 @@ unsafe impl<T: Default + Send + Sync + 'static> RowParam for Fill<'_, T> {
 
     #[inline(always)]
     unsafe fn hold<'w>(batch: &mut Batch<'w>) -> Self::Held<'w> {
-        let (Slot::Fill { array, .. }, _) = batch.args.next() else { misbound() };
+        let Slot::Fill { array, .. } = batch.args.next_slot() else { misbound() };
         let (first, end) = (batch.from.rank, batch.to.rank);
         // SAFETY: The array was refilled up to the last rank, and no two batches share a rank.
         unsafe { std::slice::from_raw_parts_mut(array.0.cast::<T>().add(first), end - first) }

@@ -37,7 +37,7 @@ unsafe impl<T: Send + Sync + 'static> Param for Array<'_, T> {
 
     #[inline]
     unsafe fn get<'w>(args: &mut Args<'w>) -> Self::Item<'w> {
-        let (Slot::Cell(cell), _) = args.next() else { misbound() };
+        let Slot::Cell(cell) = args.next_slot() else { misbound() };
         // SAFETY: The caller may read the array.
         Array(unsafe { elements(cell) })
     }
@@ -55,7 +55,7 @@ unsafe impl<T: Send + Sync + 'static> Param for ArrayMut<'_, T> {
 
     #[inline]
     unsafe fn get<'w>(args: &mut Args<'w>) -> Self::Item<'w> {
-        let (Slot::Cell(cell), _) = args.next() else { misbound() };
+        let Slot::Cell(cell) = args.next_slot() else { misbound() };
         // SAFETY: The caller may write the array.
         ArrayMut(or_default(unsafe { cell.write() }))
     }

@@ -165,7 +165,7 @@ unsafe impl<T: Send + Sync + 'static> Param for Events<'_, T> {
 
     #[inline(always)]
     unsafe fn get<'w>(args: &mut Args<'w>) -> Self::Item<'w> {
-        let (Slot::Events { unread, .. }, _) = args.next() else { misbound() };
+        let Slot::Events { unread, .. } = args.next_slot() else { misbound() };
         Events { segments: unread, marker: PhantomData }
     }
 

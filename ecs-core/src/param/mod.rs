@@ -65,6 +65,8 @@ pub struct Args<'w> {
     pub(crate) in_job: bool,
     slots: std::slice::Iter<'w, Slot>,
     drawers: std::slice::IterMut<'w, Drawer>,
+    /// How many of `drawers` belong to parameters that did not want theirs.
+    unwanted: usize,
 }
 
 impl<'w> Args<'w> {
@@ -76,12 +78,20 @@ impl<'w> Args<'w> {
         slots: &'w [Slot],
         drawers: &'w mut [Drawer],
     ) -> Self {
-        Self { scope, time, in_job, slots: slots.iter(), drawers: drawers.iter_mut() }
+        Self { scope, time, in_job, slots: slots.iter(), drawers: drawers.iter_mut(), unwanted: 0 }
     }
 
     #[inline(always)]
     pub(crate) fn next(&mut self) -> (&'w Slot, &'w mut Drawer) {
-        self.slots.next().zip(self.drawers.next()).unwrap_or_else(|| misbound())
+        let drawer = self.drawers.nth(std::mem::take(&mut self.unwanted));
+        self.slots.next().zip(drawer).unwrap_or_else(|| misbound())
+    }
+
+    /// As `next`, without a look at the drawer.
+    #[inline(always)]
+    pub(crate) fn next_slot(&mut self) -> &'w Slot {
+        self.unwanted += 1;
+        self.slots.next().unwrap_or_else(|| misbound())
     }
 }
 

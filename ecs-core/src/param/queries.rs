@@ -40,7 +40,7 @@ unsafe impl<F: QueryFilter> Param for QueryMask<'_, F> {
 
     #[inline(always)]
     unsafe fn get<'w>(args: &mut Args<'w>) -> Self::Item<'w> {
-        let (Slot::Query(plan), _) = args.next() else { misbound() };
+        let Slot::Query(plan) = args.next_slot() else { misbound() };
         QueryMask::new(args.scope.storage, plan)
     }
 
@@ -101,7 +101,7 @@ unsafe impl<D: QueryData, F: QueryFilter> Param for Single<'_, D, F> {
 
     #[inline(always)]
     unsafe fn get<'w>(args: &mut Args<'w>) -> Self::Item<'w> {
-        let (Slot::Single(plan), _) = args.next() else { misbound() };
+        let Slot::Single(plan) = args.next_slot() else { misbound() };
         let (storage, version) = (args.scope.storage, args.scope.version);
         // SAFETY: The slot is bound for these terms and ready, and the caller has their access.
         unsafe {

@@ -14,7 +14,7 @@ unsafe impl Param for Time {
 
     #[inline(always)]
     unsafe fn get(args: &mut Args<'_>) -> Self {
-        args.next();
+        args.next_slot();
         args.time
     }
 
@@ -31,7 +31,7 @@ unsafe impl Param for Workers<'_> {
 
     #[inline(always)]
     unsafe fn get<'w>(args: &mut Args<'w>) -> Workers<'w> {
-        args.next();
+        args.next_slot();
         args.scope.workers
     }
 
@@ -53,7 +53,7 @@ unsafe impl<T: Default + Send + 'static> Param for Local<'_, T> {
 
     #[inline(always)]
     unsafe fn get<'w>(args: &mut Args<'w>) -> Self::Item<'w> {
-        let (Slot::Cell(cell), _) = args.next() else { misbound() };
+        let Slot::Cell(cell) = args.next_slot() else { misbound() };
         // SAFETY: A job with a `Local` runs on one thread, and after its own last run.
         Local(or_default(unsafe { cell.write() }))
     }

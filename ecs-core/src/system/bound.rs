@@ -40,6 +40,17 @@ pub(super) struct RunState {
     pub(super) enabled: Cell<bool>,
 }
 
+impl RunState {
+    fn origin(&self) -> Origin {
+        Origin { system: Some(self.name), job: None }
+    }
+
+    #[cold]
+    pub(super) fn log(&self, kernel: &Kernel, sequence: u64, error: Error) {
+        kernel.faults.push(sequence, error.within(&self.origin()));
+    }
+}
+
 impl Params {
     fn bind(params: &[Parameter], kernel: &Kernel, outer: &Caller) -> Result<Self, Error> {
         let beside = |params: &[Parameter]| {
@@ -85,14 +96,20 @@ impl Params {
         })
     }
 
-    /// Readies the parameters for a borrow, and lends them out.
+    /// Waits for the jobs that the parameters conflict with.
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn wait(&self, kernel: &Kernel) {
+        kernel.wait_for(&self.fences);
+    }
+
+    /// Lends the parameters out.
     ///
     /// # Safety
     ///
-    /// `world` must be the world that they are bound to and refreshed for, and nothing that they conflict with may
-    /// be borrowed during `'w`.
+    /// They must be bound to `world`, refreshed and waited for, and nothing that they conflict with
+    /// may be borrowed during `'w`.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    #[track_caller]
     pub(super) unsafe fn borrow<'w>(
         &'w mut self,
         world: *mut World,
@@ -102,7 +119,6 @@ impl Params {
         // the pool are allocations of their own.
         let (scope, time): (Scope<'w>, _) = unsafe {
             let kernel = &(*world).kernel;
-            kernel.wait_for(&self.fences);
             (kernel.scope(run.last_version), kernel.time)
         };
         let args =
@@ -170,7 +186,7 @@ impl<S: super::System> AnySystem for S {
 /// A system, with the parameters of each of its functions.
 pub(super) struct BoundSystem {
     pub(super) system: Box<dyn AnySystem>,
-    pub(super) functions: [Option<Box<Function>>; 5],
+    pub(super) functions: [Option<Function>; 5],
     pub(super) run: RunState,
     /// Whether it only schedules itself as a job.
     pub(super) is_job: bool,
@@ -197,6 +213,7 @@ impl Function {
         Ok(Self { params, has_mail, blockers: Vec::new() })
     }
 
+    #[inline(never)]
     #[track_caller]
     fn open(&mut self, kernel: &Kernel) {
         self.blockers.clear();
@@ -207,7 +224,9 @@ impl Function {
         self.params.each(&mut |params| params.common.open(kernel, 1));
     }
 
-    fn close(&mut self, sender: Sender<'_>) {
+    #[inline(never)]
+    fn close(&mut self, kernel: &Kernel, run: &RunState, sequence: u64) {
+        let sender = Sender { kernel, origin: run.origin(), sequence, task: None };
         self.params.each(&mut |params| {
             let addressed = params.common.address(false);
             params.common.deliver();
@@ -216,6 +235,7 @@ impl Function {
     }
 
     /// Lists what the system's jobs would wait for now.
+    #[inline(never)]
     fn reset_dependency(&mut self, kernel: &Kernel) {
         self.params.caller.dependency.iter().for_each(|tasks| tasks.lock().clear());
         if kernel.is_busy()
@@ -257,7 +277,7 @@ impl BoundSystem {
     fn bind_functions(
         spec: &super::SystemSpec,
         kernel: &Kernel,
-    ) -> Result<[Option<Box<Function>>; 5], Error> {
+    ) -> Result<[Option<Function>; 5], Error> {
         if let (super::Role::Job { parallel: true }, Some(update)) =
             (spec.role, spec.stages[Stage::Update as usize])
             && let Need::Jobs(job) = update.params[0].need
@@ -266,9 +286,7 @@ impl BoundSystem {
         }
         let mut functions = [const { None }; 5];
         for (function, signature) in functions.iter_mut().zip(spec.stages) {
-            *function = signature
-                .map(|signature| Function::bind(signature, kernel).map(Box::new))
-                .transpose()?;
+            *function = signature.map(|signature| Function::bind(signature, kernel)).transpose()?;
         }
         Ok(functions)
     }
@@ -288,6 +306,7 @@ impl BoundSystem {
     }
 
     /// Gives up the unread events of functions that are not running.
+    #[inline(never)]
     pub(super) fn skip_events_of(&mut self, stages: &[Stage]) {
         for &stage in stages {
             let Some(function) = &mut self.functions[stage as usize] else { continue };
@@ -395,19 +414,19 @@ impl BoundSystem {
         if function.params.caller.dependency.is_some() {
             function.reset_dependency(&world.kernel);
         }
+        function.params.wait(&world.kernel);
         // SAFETY: The parameters are those of this stage, they passed the check, and they are bound
         // to this world, which is borrowed exclusively.
         let result = unsafe { self.system.call(stage, &mut function.params, world, &self.run) };
-        let origin = Origin { system: Some(self.run.name), job: None };
         if function.has_mail {
-            function.close(Sender { kernel: &world.kernel, origin, sequence, task: None });
+            function.close(&world.kernel, &self.run, sequence);
         }
         if stage == Stage::Update {
             self.run.last_version = self.run.version;
         }
         world.kernel.version += 1;
         if let Err(error) = result {
-            world.kernel.faults.push(sequence, error.within(&origin));
+            self.run.log(&world.kernel, sequence, error);
         }
     }
 

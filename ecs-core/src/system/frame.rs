@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::bound::AnySystem;
 use super::clock::Clock;
 use super::inspect::Times;
+use super::order::Step;
 use super::runner::{Requirements, Runner};
 use super::{FixedStep, SystemSpec};
 use crate::commands::Point;
@@ -38,6 +39,7 @@ impl Node {
     }
 }
 
+#[repr(u8)]
 pub(super) enum Body {
     /// A system that has not met the world yet.
     Unbound(Box<dyn AnySystem>),
@@ -53,7 +55,7 @@ pub(super) enum Body {
 
 pub(super) struct Frame<'a> {
     pub(super) nodes: &'a mut [Node],
-    pub(super) members: &'a [Vec<usize>],
+    pub(super) steps: &'a [Step],
     pub(super) world: &'a mut World,
     pub(super) world_id: u64,
     pub(super) max_delta: f32,
@@ -61,36 +63,62 @@ pub(super) struct Frame<'a> {
 }
 
 impl Frame<'_> {
-    /// Gives each of `members` its turn. It gives up if a system replaces the world.
+    /// Gives each member of `steps` its turn. It gives up if a system replaces the world.
     #[inline]
-    pub(super) fn run(&mut self, members: &[usize]) {
-        if self.times.is_some() { self.run_timed(members) } else { self.run_untimed(members) }
+    pub(super) fn run(&mut self, steps: &[Step]) {
+        match self.times {
+            _ if self.has_lost_world() => {}
+            Some(_) => self.run_timed(steps),
+            None => self.run_untimed(steps),
+        }
     }
 
-    pub(super) fn run_untimed(&mut self, members: &[usize]) {
-        for &member in members {
-            if self.world.kernel.id != self.world_id {
-                return;
-            }
-            let node = &mut self.nodes[member];
+    #[inline(always)]
+    pub(super) fn has_lost_world(&self) -> bool {
+        self.world.kernel.id != self.world_id
+    }
+
+    /// The members of a plain group run in this same loop, unless they are to be timed.
+    pub(super) fn run_untimed(&mut self, steps: &[Step]) {
+        let mut steps = steps.iter();
+        while let Some(step) = steps.next() {
+            let node = &mut self.nodes[step.member];
             match &mut node.body {
                 Body::System(runner) => _ = runner.turn(self.world),
-                Body::Point(Some(point)) if node.enabled => {
-                    if let Err(error) = point.play(self.world) {
-                        self.world.kernel.faults.push(self.world.kernel.next_sequence(), error);
-                    }
+                Body::Point(Some(point)) if point.is_waiting() && node.enabled => {
+                    play(point, self.world)
                 }
-                Body::Group { requirements, clock } => {
-                    if !node.enabled || !requirements.are_met(&self.world.kernel) {
-                        self.stop(member);
-                    } else if clock.is_some() {
-                        self.run_ticks(member);
-                    } else {
-                        self.run(&self.members[member]);
-                    }
+                Body::Group { requirements, clock: None }
+                    if node.enabled && requirements.is_empty() && self.times.is_none() =>
+                {
+                    continue;
                 }
-                _ => {}
+                Body::Group { .. } => {
+                    let (within, rest) = steps.as_slice().split_at(step.within);
+                    steps = rest.iter();
+                    self.run_group(step.member, within);
+                }
+                _ => continue,
             }
+            if self.has_lost_world() {
+                return;
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn run_group(&mut self, group: usize, within: &[Step]) {
+        let Node { body: Body::Group { requirements, clock }, enabled, .. } =
+            &mut self.nodes[group]
+        else {
+            unreachable!("only a group has members")
+        };
+        if !*enabled || !requirements.are_met(&self.world.kernel) {
+            self.stop(group, within);
+        } else if clock.is_some() {
+            self.run_ticks(group, within);
+        } else {
+            self.run(within);
         }
     }
 
@@ -101,13 +129,13 @@ impl Frame<'_> {
         }
     }
 
-    fn run_ticks(&mut self, group: usize) {
+    fn run_ticks(&mut self, group: usize, within: &[Step]) {
         let (mut outer, max_delta) = (self.world.kernel.time, self.max_delta);
         let allowance = self.clock(group).allowance(outer, max_delta);
         while let Some(time) = self.clock(group).tick(&allowance) {
             self.world.kernel.time = time;
-            self.run(&self.members[group]);
-            if self.world.kernel.id != self.world_id {
+            self.run(within);
+            if self.has_lost_world() {
                 return;
             }
         }
@@ -117,17 +145,23 @@ impl Frame<'_> {
         self.world.kernel.time = outer;
     }
 
-    /// Passes over a member, and over all members within it.
-    fn stop(&mut self, member: usize) {
-        match &mut self.nodes[member].body {
-            Body::System(runner) if self.world.kernel.id == self.world_id => {
-                runner.stop(self.world)
+    /// Passes over a group, and over all that lies within it.
+    fn stop(&mut self, group: usize, within: &[Step]) {
+        for member in std::iter::once(group).chain(within.iter().map(|step| step.member)) {
+            match &mut self.nodes[member].body {
+                Body::System(runner) if self.world.kernel.id == self.world_id => {
+                    runner.stop(self.world)
+                }
+                Body::Group { clock: Some(clock), .. } => clock.pause(),
+                _ => {}
             }
-            Body::Group { clock, .. } => {
-                clock.iter_mut().for_each(Clock::pause);
-                self.members[member].iter().for_each(|&inner| self.stop(inner));
-            }
-            _ => {}
         }
+    }
+}
+
+#[inline(never)]
+fn play(point: &Point, world: &mut World) {
+    if let Err(error) = point.play(world) {
+        world.kernel.faults.push(world.kernel.next_sequence(), error);
     }
 }

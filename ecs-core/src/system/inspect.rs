@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use rustc_hash::FxHashMap;
 
 use super::frame::{Body, Frame};
+use super::order::Step;
 use super::{Role, Schedule, standard};
 use crate::error::Error;
 
@@ -115,10 +116,13 @@ impl Schedule {
 
 impl Frame<'_> {
     #[cold]
-    pub(super) fn run_timed(&mut self, members: &[usize]) {
-        for &member in members {
-            let start = Instant::now();
-            self.run_untimed(&[member]);
+    pub(super) fn run_timed(&mut self, mut steps: &[Step]) {
+        while let Some(&Step { member, within }) = steps.first()
+            && !self.has_lost_world()
+        {
+            let (start, own);
+            (start, (own, steps)) = (Instant::now(), steps.split_at(1 + within));
+            self.run_untimed(own);
             self.world.kernel.wait_all();
             let time = start.elapsed();
 

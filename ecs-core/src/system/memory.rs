@@ -4,7 +4,7 @@ use super::Schedule;
 use super::bound::{AnySystem, BoundSystem, RunState};
 use super::clock::Clock;
 use super::frame::{Body, Node};
-use super::runner::Runner;
+use super::runner::{Runner, Steady};
 use crate::commands::Origin;
 use crate::error::{Error, ErrorKind};
 use crate::param::{LeftOut, Memo, not_clone};
@@ -159,6 +159,7 @@ impl ScheduleMemory {
                 Body::Group { clock: own, .. } => *own = *clock,
                 Body::System(runner) => {
                     (runner.created, runner.running) = (*created, *running);
+                    runner.steady = Steady::default();
                     schedule.created &= *created;
                     let bound = &mut runner.bound;
                     (bound.run.version, bound.run.last_version) = (*version, *last_version);

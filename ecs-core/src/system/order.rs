@@ -14,7 +14,15 @@ use super::{Band, Simulation, System, SystemSpec, standard};
 use crate::error::{Error, ErrorKind};
 
 /// Members are known by their place in the list of specs, which is the order they were added in.
+/// A member's place in a frame. The steps of all that lies within it follow.
+#[derive(Clone, Copy)]
+pub(super) struct Step {
+    pub(super) member: usize,
+    pub(super) within: usize,
+}
+
 pub(super) struct Layout {
+    pub(super) steps: Vec<Step>,
     /// The members of each group, in the order they run.
     pub(super) members: Vec<Vec<usize>>,
     /// All members, in the order they are created.
@@ -62,11 +70,16 @@ pub(super) fn lay_out(specs: &[&'static SystemSpec]) -> Result<Layout, Error> {
     }
 
     let mut position = vec![None; specs.len()];
-    let mut stack: Vec<_> = (0..roots).rev().collect();
-    for next in 0.. {
-        let Some(member) = stack.pop() else { break };
-        position[member] = Some(next);
+    let (mut steps, mut stack) = (Vec::new(), Vec::from_iter((0..roots).rev()));
+    while let Some(member) = stack.pop() {
+        position[member] = Some(steps.len());
+        steps.push(Step { member, within: 0 });
         stack.extend(members[member].iter().rev());
+    }
+    for step in (0..steps.len()).rev() {
+        if let Some(parent) = parents[steps[step].member].and_then(|parent| position[parent]) {
+            steps[parent].within += 1 + steps[step].within;
+        }
     }
     if let Some(lost) = position.iter().position(Option::is_none) {
         return Err(nested_in_itself(lost, specs, &parents));
@@ -75,7 +88,7 @@ pub(super) fn lay_out(specs: &[&'static SystemSpec]) -> Result<Layout, Error> {
         [("create_before", spec.create_before), ("create_after", spec.create_after)]
     });
     let creation = sorter.sort(&constraints, |i| position[i], "be created")?;
-    Ok(Layout { members, creation, warnings: sorter.warnings })
+    Ok(Layout { steps, members, creation, warnings: sorter.warnings })
 }
 
 fn nested_in_itself(

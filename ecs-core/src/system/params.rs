@@ -55,7 +55,7 @@ unsafe impl SystemParam for &mut World {
 
     #[inline(always)]
     unsafe fn get<'w>(args: &mut SystemArgs<'w>) -> &'w mut World {
-        args.args.next();
+        args.args.next_slot();
         // SAFETY: The check lets no parameter that reaches into the world stand beside this one.
         unsafe { &mut *args.world }
     }
@@ -68,7 +68,7 @@ unsafe impl<J: Job> SystemParam for Jobs<'_, J> {
 
     #[inline(always)]
     unsafe fn get<'w>(args: &mut SystemArgs<'w>) -> Jobs<'w, J> {
-        args.args.next();
+        args.args.next_slot();
         let Some(Extra::Jobs(slot)) = args.extras.next() else { misbound() };
         // SAFETY: The slot is bound for `J`, and the check lets nothing that conflicts with `J`,
         // `&mut World` included, be borrowed beside it.
@@ -113,7 +113,7 @@ unsafe impl SystemParam for SystemState<'_> {
 
     #[inline(always)]
     unsafe fn get<'w>(args: &mut SystemArgs<'w>) -> SystemState<'w> {
-        args.args.next();
+        args.args.next_slot();
         SystemState { run: args.run, caller: args.caller }
     }
 }
@@ -166,6 +166,7 @@ impl<T> OneOf<'_, T> {
                 self.run.name
             );
             self.branches[index].common.refresh((*self.world).kernel.storage());
+            self.branches[index].wait(&(*self.world).kernel);
             P::get(&mut self.branches[index].borrow(self.world, self.run))
         }
     }
@@ -189,7 +190,7 @@ macro_rules! one_of {
 
             #[inline]
             unsafe fn get<'w>(args: &mut SystemArgs<'w>) -> Self::Item<'w> {
-                args.args.next();
+                args.args.next_slot();
                 let Some(Extra::OneOf(branches)) = args.extras.next() else { misbound() };
                 OneOf { branches, world: args.world, run: args.run, marker: PhantomData }
             }

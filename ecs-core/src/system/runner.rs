@@ -4,7 +4,6 @@ use smallvec::SmallVec;
 
 use super::bound::BoundSystem;
 use super::{Stage, System, SystemSpec};
-use crate::commands::Origin;
 use crate::error::{Error, ErrorKind};
 use crate::param::Readiness;
 use crate::query::Plan;
@@ -26,6 +25,11 @@ impl Requirements {
                 .map(|terms| terms.iter().map(|term| Plan::new(vec![*term])).collect())
                 .collect(),
         )
+    }
+
+    #[inline(always)]
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     #[inline(always)]
@@ -99,8 +103,7 @@ impl Runner {
     }
 
     fn log(&self, kernel: &Kernel, error: Error) {
-        let origin = Origin { system: Some(self.bound.run.name), job: None };
-        kernel.faults.push(kernel.next_sequence(), error.within(&origin));
+        self.bound.run.log(kernel, kernel.next_sequence(), error);
     }
 
     /// Whether one of the system's functions has put another world in place.
@@ -153,10 +156,7 @@ impl Runner {
     /// Gives the system its turn in the world that it is bound to.
     #[inline(always)]
     pub(super) fn turn(&mut self, world: &mut World) -> Result<(), Skipped> {
-        if !(self.running
-            && self.bound.run.enabled.get()
-            && self.steady.holds(world.kernel.storage()))
-        {
+        if !(self.bound.run.enabled.get() && self.steady.holds(world.kernel.storage())) {
             self.prepare(world)?;
         }
         // SAFETY: `prepare` refreshed the plans, and the epoch has not moved since.
@@ -196,6 +196,7 @@ impl Runner {
 
     /// Passes the system over.
     pub(super) fn stop(&mut self, world: &mut World) {
+        self.steady.epoch = None;
         if std::mem::take(&mut self.running) {
             self.callback(Stage::Stop, world);
         }

@@ -297,7 +297,7 @@ impl Schedule {
                     runner.create(frame.world);
                 }
             }
-            frame.run(&[0, 1, 2]);
+            frame.run(frame.steps);
         })
     }
 
@@ -411,10 +411,10 @@ impl Schedule {
         self.catch_up(&world.kernel);
         let (world_id, time, first) =
             (world.kernel.id, world.kernel.time, world.kernel.next_sequence());
-        let members = self.layout.as_ref().map_or(&[][..], |layout| &layout.members);
+        let steps = self.layout.as_ref().map_or(&[][..], |layout| &layout.steps);
         let mut frame = Frame {
             nodes: &mut self.nodes,
-            members,
+            steps,
             world,
             world_id,
             max_delta: self.max_delta,
