@@ -120,7 +120,7 @@ impl LocalTransform {
     /// The first three rows of the first three columns of the matrix.
     #[inline(always)]
     pub(crate) fn axes(self) -> [[f32; 3]; 3] {
-        axes(self.quaternion(), self.scale)
+        axes(self.rotation, self.scale)
     }
 
     /// With another position.

@@ -4,7 +4,7 @@
 //! wider ones, and the platform's sine is a call that no loop can vectorise. This code has neither,
 //! and gives the same bits on every platform.
 
-use glam::{Mat4, Quat, Vec3};
+use glam::{Mat4, Quat, Vec3, Vec4, Vec4Swizzles};
 
 /// The sine and cosine, within 2e-7 for angles up to 10,000 radians.
 #[inline(always)]
@@ -62,14 +62,19 @@ pub(crate) fn turn([x, y, z, w]: [f32; 4], vector: Vec3) -> Vec3 {
     vector + w * twice_cross + axis.cross(twice_cross)
 }
 
-/// The columns of rotate * scale.
+/// The columns of rotate * scale. They end up in a `Mat4`, so this does use 128-bit vectors.
 #[inline(always)]
-pub(crate) fn axes([x, y, z, w]: [f32; 4], scale: f32) -> [[f32; 3]; 3] {
-    let (sx, sy, sz) = (x * (scale + scale), y * (scale + scale), z * (scale + scale));
+pub(crate) fn axes(rotation: Quat, scale: f32) -> [[f32; 3]; 3] {
+    let (q, scale) = (Vec4::from(rotation), Vec4::splat(scale));
+    let twice = q * (scale + scale);
+    let squares = q * twice;
+    let diagonal = scale - (squares.yxxw() + squares.zzyw());
+    let (even, odd) = (q.xxyw() * twice.yzzw(), q.wwww() * twice.zyxw());
+    let (sum, difference) = (even + odd, even - odd);
     [
-        [scale - (y * sy + z * sz), x * sy + w * sz, x * sz - w * sy],
-        [x * sy - w * sz, scale - (x * sx + z * sz), y * sz + w * sx],
-        [x * sz + w * sy, y * sz - w * sx, scale - (x * sx + y * sy)],
+        [diagonal.x, sum.x, difference.y],
+        [difference.x, diagonal.y, sum.z],
+        [sum.y, difference.z, diagonal.z],
     ]
 }
 

@@ -71,13 +71,23 @@ impl<T: Source, F: QueryFilter> Leaves<T, F> {
             self.0.as_ref().is_some_and(|progress| progress.is_placed(parent.0))
         };
         let moved = moved::<T>(chunk, posts) | chunk.touched::<PreviousParent>();
-        let all =
-            moved.len() == parents.len() || chunk.all_enabled() && parents.iter().all(follows);
-        if all && posts.is_none() {
-            for ((world, transform), parent) in worlds.iter_mut().zip(transforms).zip(parents) {
-                world.0 = transform.under(above(parent));
+        let are_siblings = || parents.iter().fold(true, |all, it| all & (it.0 == parents[0].0));
+        if posts.is_none() {
+            let all_moved = moved.len() == parents.len();
+            // The children of one parent share its matrix, and one lookup.
+            if (all_moved || chunk.all_enabled() && follows(&parents[0])) && are_siblings() {
+                let above = *above(&parents[0]);
+                for (world, transform) in worlds.iter_mut().zip(transforms) {
+                    world.0 = transform.under(&above);
+                }
+                return;
             }
-            return;
+            if all_moved || chunk.all_enabled() && parents.iter().all(follows) {
+                for ((world, transform), parent) in worlds.iter_mut().zip(transforms).zip(parents) {
+                    world.0 = transform.under(above(parent));
+                }
+                return;
+            }
         }
         for row in if self.0.is_some() { chunk.enabled() } else { moved.clone() } {
             if moved.contains(row) || follows(&parents[row]) {
