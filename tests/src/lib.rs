@@ -12,6 +12,9 @@ macro_rules! pages {
 
 pages! {
     readme: "README.md",
+    getting_started: "docs/getting-started.md",
+    unity: "docs/unity.md",
+    bevy: "docs/bevy.md",
     components: "docs/components.md",
     queries: "docs/queries.md",
     write_groups: "docs/write-groups.md",
@@ -26,4 +29,5 @@ pages! {
     rollback: "docs/rollback.md",
     saves: "docs/saves.md",
     authoring: "docs/authoring.md",
+    limits: "docs/limits.md",
 }
