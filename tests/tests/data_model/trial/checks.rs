@@ -25,6 +25,7 @@ impl Trial<'_> {
                     && !self.world.is_enabled::<Switch>(entity).unwrap(),
                 residue: !self.world.is_living(entity),
                 target: self.world.get::<Target>(entity).map(|target| target.0),
+                leader: self.world.get::<Leader>(entity).map(|leader| leader.0),
                 group: self.group(entity),
             };
             assert!(rows.insert(entity, row).is_none(), "{entity} is listed twice");
@@ -98,6 +99,14 @@ impl Trial<'_> {
             found,
             self.model.matching(|it| it.is_visible() && it.get::<Team>() == Some(team))
         );
+
+        let leaders: Vec<_> = self.model.rows.values().filter_map(|row| row.leader).collect();
+        if let Some(leader) = self.choices.among(leaders.into_iter()) {
+            let mut query = self.world.query::<Entity, (With<Leader>, Everything)>();
+            let mut found: Vec<_> = query.set_shared_filter(Leader(leader)).iter().collect();
+            found.sort();
+            assert_eq!(found, self.model.matching(|row| row.leader == Some(leader)));
+        }
     }
 
     fn check<F: QueryFilter>(&mut self, test: fn(&Row) -> bool) {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use ecs_core::prelude::*;
 
 use super::checks::Everything;
+use super::chunks::allow_reset;
 use super::kinds::*;
 use super::model::{Model, Row};
 use super::{CROWD, Trial};
@@ -98,6 +99,8 @@ impl Trial<'_> {
 
     pub fn play_commands(&mut self) {
         let Recording { mut buffer, effects, .. } = self.record();
+        // Its commands can empty a chunk, and then move the same entities back.
+        allow_reset();
         let outcome = self.attempt(|world, _| buffer.playback(world));
         assert!(buffer.is_empty(), "no command waits for a later playback");
 

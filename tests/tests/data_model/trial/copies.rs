@@ -4,11 +4,26 @@ use ecs_core::ErrorKind;
 use ecs_core::prelude::*;
 
 use super::Trial;
+use super::hooks::Hook;
 use super::kinds::*;
 
 impl Trial<'_> {
     pub fn group(&self, owner: Entity) -> Option<Vec<Entity>> {
         Some(self.world.get::<Buffer<LinkedEntityGroup>>(owner)?.iter().map(|it| it.0).collect())
+    }
+
+    fn set_leader(&mut self, follower: Entity, leader: Entity) {
+        self.world.insert(follower, Leader(leader)).unwrap();
+        self.model.row(follower).leader = Some(leader);
+    }
+
+    /// Gives some entities a shared value that names `leader`, which may be one of them.
+    pub fn follow(&mut self, leader: Entity) {
+        let living = self.model.matching(|row| !row.residue);
+        let first = living.partition_point(|&other| other < leader) + self.choices.below(2);
+        for &follower in living.iter().skip(first).take(self.choices.pick([1, 4, 70])) {
+            self.set_leader(follower, leader);
+        }
     }
 
     /// Gives `owner` a group and a target.
@@ -22,6 +37,9 @@ impl Trial<'_> {
         let target = *self.choices.among(group.iter()).unwrap();
         let buffer: Buffer<_> = group.iter().copied().map(LinkedEntityGroup).collect();
         self.world.insert(owner, (buffer, Target(target))).unwrap();
+        if self.choices.one_in(2) {
+            group.iter().skip(1).for_each(|&member| self.set_leader(member, target));
+        }
         let row = self.model.row(owner);
         (row.group, row.target) = (Some(group), Some(target));
         if self.model.rows.len() < super::CROWD {
@@ -29,10 +47,25 @@ impl Trial<'_> {
         }
     }
 
+    /// No hook panics if a member has a `Leader`. Shared values are rewritten once the copies exist,
+    /// and a panic then leaves them in the world.
+    fn attempt_copy<R>(
+        &mut self,
+        members: &[Entity],
+        copy: impl FnOnce(&mut World) -> R,
+    ) -> Result<R, Hook> {
+        if members.iter().filter_map(|it| self.model.rows.get(it)).any(|row| row.leader.is_some()) {
+            return Ok(copy(&mut self.world));
+        }
+        self.attempt(|world, _| copy(world))
+    }
+
     pub fn instantiate(&mut self, source: Entity) {
         let members = self.model.rows[&source].group.clone().unwrap_or(vec![source]);
         let count = (self.batch_size() as usize).div_ceil(members.len());
-        let Ok(result) = self.attempt(|world, _| world.instantiate_batch(source, count)) else {
+        let Ok(result) =
+            self.attempt_copy(&members, |world| world.instantiate_batch(source, count))
+        else {
             return assert_eq!(self.newcomers(), []);
         };
         if !members.iter().all(|&member| self.model.is_living(member)) {
@@ -57,7 +90,7 @@ impl Trial<'_> {
         let (mut members, mut other) = (self.some_entities(), World::with_threads(1));
         members.retain(|&member| self.model.is_living(member));
         let abroad = other.copy_from(&self.world, &members).unwrap();
-        match self.attempt(|world, _| world.copy_from(&other, &abroad).unwrap()) {
+        match self.attempt_copy(&members, |world| world.copy_from(&other, &abroad).unwrap()) {
             Ok(copies) => self.model.copy(&members, &copies, &[Handle::SLOT], |_| Entity::NULL),
             Err(_) => assert_eq!(self.newcomers(), []),
         }
@@ -70,6 +103,7 @@ impl Trial<'_> {
         match self.attempt(|world, _| world.load(save.bytes()).unwrap()) {
             Ok(loaded) => {
                 self.model.copy(save.entities(), loaded.entities(), &UNSAVED, |_| Entity::NULL);
+                self.check_loaded_chunks(save.entities(), loaded.entities());
             }
             Err(_) => assert_eq!(self.newcomers(), []),
         }

@@ -7,7 +7,7 @@ use ecs_transforms::prelude::*;
 
 use super::kinds::*;
 use super::model::{Model, Row};
-use super::{CROWD, Trial};
+use super::{CROWD, Trial, events};
 
 /// The payload of a panic in a job.
 struct JobFailure;
@@ -85,12 +85,13 @@ impl Watcher {
 pub fn schedule() -> Schedule {
     let mut schedule = Schedule::new();
     schedule.add(Watcher(0)).add(AdvanceSystem).add(UntagSystem).add_all(TransformSystems);
+    events::add_systems(&mut schedule);
     schedule
 }
 
 impl Model {
     /// The visible entities that have `Tracked` and pass `test`, which is given its number.
-    fn tracked(&self, test: impl Fn(&Row, u32) -> bool) -> Vec<Entity> {
+    pub fn tracked(&self, test: impl Fn(&Row, u32) -> bool) -> Vec<Entity> {
         self.matching(|row| row.is_visible() && row.get::<Tracked>().is_some_and(|n| test(row, n)))
     }
 
@@ -167,12 +168,14 @@ impl Trial<'_> {
     }
 
     pub fn run_frame(&mut self) {
-        self.schedule.update(&mut self.world, 1.0 / 60.0).unwrap();
+        let outcome = self.schedule.update(&mut self.world, 1.0 / 60.0);
         for entity in std::mem::take(&mut self.model.to_untag) {
             self.model.remove::<Tag>(entity);
         }
         self.model.advance();
         self.model.to_untag = self.model.tracked(|row, n| row.has::<Tag>() && n.is_multiple_of(2));
+        self.check_events();
+        self.check_cycles(outcome);
         self.check_hierarchy();
     }
 }

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use ecs_core::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::chunks::allow_reset;
 use super::hooks::{POOLED, Token};
 
 #[derive(Component, Clone, Copy, Serialize, Deserialize)]
@@ -34,7 +35,7 @@ pub struct Item(Token);
 
 #[derive(Component, Clone, Default, Serialize, Deserialize)]
 #[component(chunk, save = "trial.bounds")]
-pub struct Bounds(Token<POOLED>);
+pub struct Bounds(pub Token<POOLED>);
 
 #[derive(Component, Clone, Serialize, Deserialize)]
 #[component(cleanup, save = "trial.handle")]
@@ -69,6 +70,10 @@ impl Hash for Layer {
 #[derive(Component, Clone, Copy, Serialize, Deserialize)]
 #[component(save = "trial.target")]
 pub struct Target(pub Entity);
+
+#[derive(Component, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[component(shared, save = "trial.leader")]
+pub struct Leader(pub Entity);
 
 /// A component that the model keeps as a number.
 pub trait Modelled: Component + Clone {
@@ -105,7 +110,8 @@ modelled! {
     4 Team: |n| Team(Token::new(n % 3)), |it| it.0.get();
     5 Buffer<Item>: |n| (0..n % 4).map(|i| Item(Token::new(i))).collect(),
         |it| it.iter().zip(0..).filter(|(item, i)| item.0.get() == *i).count() as u32;
-    6 Bounds: |_| Bounds(Token::new(0)), |it| it.0.get();
+    // Its values belong to chunks, so the model keeps them apart from the rows.
+    6 Bounds: |_| { allow_reset(); Bounds(Token::new(0)) }, |_| 0;
     7 Handle: |n| Handle(Token::new(n)), |it| it.0.get();
     8 Script: |n| Script(Rc::new(n), Token::new(n)), |it| *it.0;
     9 Wide: |n| Wide([n; 150]), |it| it.0[149];

@@ -4,8 +4,10 @@
 
 mod checks;
 mod choices;
+mod chunks;
 mod commands;
 mod copies;
+mod events;
 mod hierarchy;
 mod history;
 mod hooks;
@@ -69,6 +71,7 @@ impl Trial<'_> {
             for _ in 0..=self.choices.below(8) {
                 self.operate();
                 self.world.check_invariants();
+                self.check_chunks();
             }
             self.check_entities();
             self.check_queries();
@@ -84,7 +87,7 @@ impl Trial<'_> {
             return with_kind!(slot, self.spawn_batch());
         };
         let (roomy, living) = (self.model.rows.len() < CROWD, self.model.is_living(entity));
-        match self.choices.below(48) {
+        match self.choices.below(56) {
             0..4 if roomy => with_kind!(slot, self.spawn_batch()),
             4 | 5 if roomy => with_kind!(slot, self.spawn_each()),
             6..10 => with_kind!(slot, self.insert(entity)),
@@ -103,12 +106,16 @@ impl Trial<'_> {
             32..35 => self.play_commands(),
             35 => self.start_job(),
             36 => self.play_job_commands(),
-            37 | 38 => self.run_frame(),
+            37 | 38 | 46 => self.run_frame(),
             39 | 40 => self.edit_hierarchy(),
             41 if !self.in_detour => self.take_snapshot(),
             42 => self.restore_snapshot(),
             43 | 44 if !self.in_detour => self.detour(),
             45 if self.choices.one_in(8) => self.clear(),
+            47 | 48 => self.write_chunks(),
+            49 | 50 => self.follow(entity),
+            51 | 52 => self.send_events(),
+            53 => self.save_and_load_nodes(),
             _ => self.despawn(entity),
         }
     }

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use ecs_core::prelude::*;
 
+use super::chunks::Chunks;
+use super::events::Unheard;
 use super::hierarchy::Place;
 use super::kinds::*;
 
@@ -13,6 +15,7 @@ pub struct Row {
     pub switched_off: bool,
     pub residue: bool,
     pub target: Option<Entity>,
+    pub leader: Option<Entity>,
     pub group: Option<Vec<Entity>>,
 }
 
@@ -59,6 +62,8 @@ pub struct Model {
     pub dead: Vec<Entity>,
     /// Those that a waiting command takes the `Tag` from.
     pub to_untag: Vec<Entity>,
+    pub chunks: Chunks,
+    pub unheard: Unheard,
 }
 
 impl Model {
@@ -128,7 +133,11 @@ impl Model {
         for (member, &copy) in members.iter().zip(copies) {
             let mut row = self.rows[member].clone();
             lost.iter().for_each(|&slot| row.numbers[slot] = None);
-            row.target.iter_mut().chain(row.group.iter_mut().flatten()).for_each(remap);
+            row.target
+                .iter_mut()
+                .chain(&mut row.leader)
+                .chain(row.group.iter_mut().flatten())
+                .for_each(remap);
             self.add(copy, row);
         }
     }
