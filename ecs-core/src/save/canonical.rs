@@ -9,10 +9,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde::ser::{self, Error as _, Serialize, Serializer};
 
-use super::codec::{MAX_DEPTH, too_deep, write_canonical};
-
-/// Options and newtypes take stack without being levels of MessagePack, so this is the looser limit.
-const MAX_RECURSION: usize = 4 * MAX_DEPTH;
+use super::codec::{MAX_RECURSION, too_deep, write_canonical};
 
 /// Where in a value the serializer is.
 #[derive(Clone, Copy)]

@@ -4,12 +4,16 @@ use rmp_serde::decode;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
+use super::bounded::Bounded;
 use super::canonical::Canonical;
 use super::envelope::damaged;
 use crate::error::{Error, ErrorKind};
 
 /// The most levels of arrays, maps and references in one item of the body.
 pub(super) const MAX_DEPTH: usize = 128;
+
+/// The most levels in one value if options and newtypes count too, which take stack but no bytes.
+pub(super) const MAX_RECURSION: usize = 4 * MAX_DEPTH;
 
 pub(super) fn write(out: &mut Vec<u8>, value: &impl Serialize) -> Result<(), String> {
     write_canonical(out, &Canonical::new(value))
@@ -30,7 +34,7 @@ pub(super) fn begin_array(out: &mut Vec<u8>, len: usize) {
 }
 
 /// Takes the next item from `input`. Afterwards every length in it is known to be true, and its
-/// depth to be safe, so a type's `Deserialize` can be run on it.
+/// depth to be within the limit.
 pub(super) fn take<'a>(input: &mut &'a [u8]) -> Result<&'a [u8], Error> {
     let whole = *input;
     let mut deserializer = rmp_serde::Deserializer::new(&mut *input);
@@ -46,7 +50,10 @@ pub(super) fn take<'a>(input: &mut &'a [u8]) -> Result<&'a [u8], Error> {
 }
 
 pub(super) fn too_deep() -> String {
-    format!("a value is nested too deeply: the limit is {MAX_DEPTH} levels")
+    format!(
+        "a value is nested too deeply: the limit is {MAX_DEPTH} levels, \
+         or {MAX_RECURSION} with options and newtypes"
+    )
 }
 
 /// The items of an array that [`take`] has passed.
@@ -70,13 +77,13 @@ impl<'a> Items<'a> {
     /// Each item as a `T`. Those after an error mean nothing.
     pub(super) fn read<T: Deserialize<'a>>(self) -> impl Iterator<Item = Result<T, String>> {
         let mut deserializer = rmp_serde::Deserializer::from_read_ref(self.bytes);
-        (0..self.len).map(move |_| T::deserialize(&mut deserializer).map_err(explain))
+        (0..self.len).map(move |_| T::deserialize(Bounded::new(&mut deserializer)).map_err(explain))
     }
 }
 
 /// Decodes an item that [`take`] has passed.
 pub(super) fn read<'a, T: Deserialize<'a>>(item: &'a [u8]) -> Result<T, String> {
-    rmp_serde::from_slice(item).map_err(explain)
+    T::deserialize(Bounded::new(&mut rmp_serde::Deserializer::from_read_ref(item))).map_err(explain)
 }
 
 /// The message can quote a string of the save, so it is kept short.

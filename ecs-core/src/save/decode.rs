@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::body::{Body, Heading, Section};
+use super::codec::too_deep;
 use super::column::Values;
 use super::envelope;
 use super::ids::Numbering;
@@ -116,6 +117,9 @@ fn read_values<'a>(
                 "cannot load {name:?} version {version} of entity {owner} as `{}`: {cause}",
                 saved.ty
             );
+            if cause == too_deep() {
+                return Err(Error::new(ErrorKind::SaveLimit, message));
+            }
             if version == saved.version {
                 message += "\nhelp: give a new field `#[serde(default)]`; \
                             for another change, raise `version` and add `migrate`";

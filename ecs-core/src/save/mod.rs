@@ -8,6 +8,7 @@
 //! Saving ends by running the first step on its own output, so what it accepts will load.
 
 mod body;
+mod bounded;
 mod canonical;
 mod codec;
 mod column;

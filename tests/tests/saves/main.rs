@@ -11,6 +11,7 @@ mod files;
 mod fixture;
 mod forge;
 mod hierarchies;
+mod recursion;
 mod references;
 mod selection;
 mod values;
