@@ -3,6 +3,8 @@
 use serde::de::{Deserialize, Deserializer, Error};
 use serde_json::Value;
 
+use crate::import::Index;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Target {
     #[default]
@@ -23,7 +25,7 @@ impl NodeRef {
         match value {
             Value::Null => Some(Self::default()),
             Value::String(name) => Some(name.as_str().into()),
-            Value::Number(index) => Some(usize::try_from(index.as_u64()?).ok()?.into()),
+            Value::Number(index) => Some(Index::deserialize(index).ok()?.0.into()),
             Value::Object(pointer) if pointer.keys().all(|key| key == "name" || key == "type") => {
                 Some(pointer.get("name")?.as_str()?.into())
             }

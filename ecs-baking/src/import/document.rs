@@ -10,6 +10,7 @@ use serde::Deserialize;
 use serde::de::{Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
+use super::json::{Index, object};
 use crate::error::{BakeError, BakeErrorKind};
 use crate::limits::{self, Limits};
 
@@ -25,67 +26,57 @@ const HARMLESS_EXTENSIONS: [&str; 8] = [
     "EXT_meshopt_compression",
 ];
 
-#[derive(Deserialize)]
-pub(super) struct Document<'a> {
-    pub(super) scene: Option<usize>,
-    #[serde(default)]
-    pub(super) scenes: Vec<SceneData>,
-    #[serde(default, borrow)]
-    pub(super) nodes: Vec<NodeData<'a>>,
-    #[serde(default, borrow)]
-    pub(super) meshes: Vec<MeshData<'a>>,
+object! {
+    pub(super) struct Document<'a> is "a glTF object" {
+        "scene" => scene: Option<Index>,
+        "scenes" => scenes: Vec<SceneData>,
+        "nodes" => nodes: Vec<NodeData<'a>>,
+        "meshes" => meshes: Vec<MeshData<'a>>,
+    }
 }
 
-#[derive(Deserialize)]
-#[serde(expecting = "a scene")]
-pub(super) struct SceneData {
-    #[serde(default)]
-    pub(super) nodes: Vec<usize>,
+object! {
+    pub(super) struct SceneData is "a scene" {
+        "nodes" => nodes: Vec<Index>,
+    }
 }
 
-#[derive(Deserialize)]
-#[serde(expecting = "a node")]
-pub(super) struct NodeData<'a> {
-    pub(super) name: Option<String>,
-    #[serde(default)]
-    pub(super) children: Vec<usize>,
-    pub(super) mesh: Option<usize>,
-    pub(super) matrix: Option<Box<[f32; 16]>>,
-    pub(super) translation: Option<[f32; 3]>,
-    pub(super) rotation: Option<[f32; 4]>,
-    pub(super) scale: Option<[f32; 3]>,
-    #[serde(borrow)]
-    pub(super) extras: Option<&'a RawValue>,
+object! {
+    pub(super) struct NodeData<'a> is "a node" {
+        "name" => name: Option<String>,
+        "children" => children: Vec<Index>,
+        "mesh" => mesh: Option<Index>,
+        "matrix" => matrix: Option<Box<[f32; 16]>>,
+        "translation" => translation: Option<[f32; 3]>,
+        "rotation" => rotation: Option<[f32; 4]>,
+        "scale" => scale: Option<[f32; 3]>,
+        "extras" => extras: Option<&'a RawValue>,
+    }
 }
 
-#[derive(Deserialize)]
-#[serde(expecting = "a mesh")]
-pub(super) struct MeshData<'a> {
-    pub(super) name: Option<String>,
-    #[serde(borrow)]
-    pub(super) extras: Option<&'a RawValue>,
+object! {
+    pub(super) struct MeshData<'a> is "a mesh" {
+        "name" => name: Option<String>,
+        "extras" => extras: Option<&'a RawValue>,
+    }
 }
 
-/// What the first pass reads.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase", expecting = "a glTF object")]
-struct Outline {
-    asset: Asset,
-    #[serde(default)]
-    extensions_required: Vec<String>,
-    #[serde(default)]
-    nodes: Count,
-    #[serde(default)]
-    meshes: Count,
-    #[serde(default)]
-    scenes: Count,
+object! {
+    /// What the first pass reads. The second takes memory for a list even if a later one replaces it.
+    struct Outline is "a glTF object" {
+        "asset" => asset: Asset,
+        "extensionsRequired" => extensions_required: Vec<String>,
+        "nodes" => nodes: Count | Count::max,
+        "meshes" => meshes: Count | Count::max,
+        "scenes" => scenes: Count | Count::max,
+    }
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase", expecting = "an object with a `version`")]
-struct Asset {
-    version: String,
-    min_version: Option<String>,
+object! {
+    struct Asset is "an object with a `version`" {
+        "version" => version: Option<String>,
+        "minVersion" => min_version: Option<String>,
+    }
 }
 
 impl<'a> Document<'a> {
@@ -98,11 +89,13 @@ impl<'a> Document<'a> {
 impl Outline {
     fn check(self, limits: &Limits) -> Result<(), BakeError> {
         let unsupported = |cause| Err(BakeErrorKind::Unsupported.because(cause));
-        let Asset { version, min_version } = self.asset;
-        let too_new = min_version.filter(|needed| needed != "2.0");
-        if let Some(version) =
-            too_new.or(Some(version).filter(|version| !version.starts_with("2.")))
-        {
+        let Asset { version: Some(version), min_version } = self.asset else {
+            let cause = "invalid glTF: it has no `asset` with a `version`";
+            return Err(BakeErrorKind::Malformed.because(cause));
+        };
+        // Where a file names the least version that can read it, that alone decides.
+        if !min_version.as_ref().map_or(version.starts_with("2."), |least| least == "2.0") {
+            let version = min_version.unwrap_or(version);
             return unsupported(format!("it needs glTF {version}; only 2.0 is read"));
         }
         let is_harmless =
@@ -132,7 +125,7 @@ fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, BakeError> {
 }
 
 /// The length of a list.
-#[derive(Default)]
+#[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Count(usize);
 
 impl<'de> Deserialize<'de> for Count {

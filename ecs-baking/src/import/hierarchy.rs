@@ -1,6 +1,7 @@
 //! Checks that a file's nodes form a forest, and picks the scene.
 
 use super::document::{Document, NodeData};
+use super::json::Index;
 use crate::error::{BakeError, BakeErrorKind, label};
 
 fn refuse(nodes: &[NodeData], index: usize, cause: impl std::fmt::Display) -> BakeError {
@@ -12,7 +13,7 @@ pub(super) fn parents(nodes: &[NodeData]) -> Result<Vec<Option<usize>>, BakeErro
     let name = |index: usize| label("node", index, nodes[index].name.as_deref());
     let mut parents = vec![None; nodes.len()];
     for (index, node) in nodes.iter().enumerate() {
-        for &child in &node.children {
+        for &Index(child) in &node.children {
             let (culprit, cause) = match parents.get_mut(child).map(|parent| parent.replace(index))
             {
                 None => (
@@ -60,7 +61,7 @@ pub(super) fn roots(
     wanted: Option<usize>,
 ) -> Result<Vec<usize>, BakeError> {
     let Document { scene: default, scenes, nodes, .. } = document;
-    let index = match wanted.or(*default) {
+    let index = match wanted.or(default.map(|index| index.0)) {
         None if scenes.is_empty() => {
             return Ok((0..nodes.len()).filter(|&node| parents[node].is_none()).collect());
         }
@@ -74,7 +75,7 @@ pub(super) fn roots(
         ))
     })?;
     let mut listed = vec![false; nodes.len()];
-    for &root in &scene.nodes {
+    for &Index(root) in &scene.nodes {
         let Some(parent) = parents.get(root) else {
             let cause = format!(
                 "scene {index}: its node {root} does not exist; the file has {} nodes",
@@ -94,5 +95,5 @@ pub(super) fn roots(
             return Err(refuse(nodes, root, format!("scene {index} lists it twice")));
         }
     }
-    Ok(scene.nodes.clone())
+    Ok(scene.nodes.iter().map(|root| root.0).collect())
 }

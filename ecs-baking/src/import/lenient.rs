@@ -11,14 +11,19 @@ use serde::de::{
 };
 use serde_json::{Error, Map, Value};
 
+use super::json::whole;
 use crate::error::{BakeError, BakeErrorKind};
 use crate::spelling;
+
+/// The most levels in a value, options and newtypes included. The parser's own limit sees neither
+/// those nor the JSON within a text.
+const MAX_DEPTH: usize = 256;
 
 pub(super) fn read<T: DeserializeOwned>(json: &str) -> Result<T, BakeError> {
     let invalid = |cause: String| BakeErrorKind::InvalidValue.because(cause);
     let value =
         serde_json::from_str(json).map_err(|error| invalid(format!("{error} of the value")))?;
-    serde_path_to_error::deserialize(Lenient { value, is_whole: true })
+    serde_path_to_error::deserialize(Lenient { value, is_whole: true, depth: 0 })
         .map_err(|error| invalid(error.to_string()))
 }
 
@@ -26,11 +31,26 @@ struct Lenient {
     value: Value,
     /// Whether this is the property itself, and no part of it.
     is_whole: bool,
+    depth: usize,
 }
 
 impl Lenient {
-    fn part(value: Value) -> Self {
-        Self { value, is_whole: false }
+    fn part(value: Value, depth: usize) -> Self {
+        Self { value, is_whole: false, depth }
+    }
+
+    /// The depth of what is inside this value.
+    fn inside(&self) -> Result<usize, Error> {
+        if self.depth == MAX_DEPTH {
+            let cause = format!("it is nested too deeply: the limit is {MAX_DEPTH} levels");
+            return Err(Error::custom(cause));
+        }
+        Ok(self.depth + 1)
+    }
+
+    /// What an option or a newtype holds.
+    fn unwrapped(self) -> Result<Self, Error> {
+        Ok(Self { depth: self.inside()?, ..self })
     }
 
     /// The value, for a type that is written as a list or an object. Empty text is `empty`.
@@ -52,20 +72,23 @@ impl Lenient {
 
 fn entries<'de>(
     object: Map<String, Value>,
+    depth: usize,
 ) -> MapDeserializer<'de, impl Iterator<Item = (Lenient, Lenient)>, Error> {
     // A key is always text, even in a map of numbers.
-    let key = |key: String| Lenient { value: key.into(), is_whole: true };
+    let key = move |key: String| Lenient { value: key.into(), is_whole: true, depth };
     MapDeserializer::new(
-        object.into_iter().map(move |(name, value)| (key(name), Lenient::part(value))),
+        object.into_iter().map(move |(name, value)| (key(name), Lenient::part(value, depth))),
     )
 }
 
-fn visit<'de, V: Visitor<'de>>(value: Value, visitor: V) -> Result<V::Value, Error> {
+/// `depth` is that of the value's parts.
+fn visit<'de, V: Visitor<'de>>(depth: usize, value: Value, visitor: V) -> Result<V::Value, Error> {
     match value {
         Value::Array(items) => {
-            SeqDeserializer::new(items.into_iter().map(Lenient::part)).deserialize_any(visitor)
+            SeqDeserializer::new(items.into_iter().map(|item| Lenient::part(item, depth)))
+                .deserialize_any(visitor)
         }
-        Value::Object(object) => entries(object).deserialize_any(visitor),
+        Value::Object(object) => entries(object, depth).deserialize_any(visitor),
         value => value.deserialize_any(visitor),
     }
 }
@@ -86,45 +109,45 @@ macro_rules! methods {
 impl<'de> Deserializer<'de> for Lenient {
     type Error = Error;
 
-    methods!(deserialize_any() deserialize_f64() => |self, visitor| visit(self.scalar(), visitor));
+    methods!(deserialize_any() deserialize_f64() => |self, visitor| visit(self.inside()?, self.scalar(), visitor));
 
     methods!(deserialize_char() deserialize_str() deserialize_string() deserialize_bytes()
         deserialize_byte_buf() deserialize_identifier() deserialize_ignored_any()
-        => |self, visitor| visit(self.value, visitor));
+        => |self, visitor| visit(self.inside()?, self.value, visitor));
 
     methods!(deserialize_seq() deserialize_tuple(usize) deserialize_tuple_struct(&'static str, usize)
-        => |self, visitor| visit(self.compound(Value::Array(Vec::new()))?, visitor));
+        => |self, visitor| visit(self.inside()?, self.compound(Value::Array(Vec::new()))?, visitor));
 
-    methods!(deserialize_map() => |self, visitor| visit(self.compound(Map::new().into())?, visitor));
+    methods!(deserialize_map() => |self, visitor| visit(self.inside()?, self.compound(Map::new().into())?, visitor));
 
-    methods!(deserialize_newtype_struct(&'static str) => |self, visitor| visitor.visit_newtype_struct(self));
+    methods!(deserialize_newtype_struct(&'static str) => |self, visitor| visitor.visit_newtype_struct(self.unwrapped()?));
 
     methods!(deserialize_option() => |self, visitor| {
-        if self.value.is_null() { visitor.visit_none() } else { visitor.visit_some(self) }
+        if self.value.is_null() { visitor.visit_none() } else { visitor.visit_some(self.unwrapped()?) }
     });
 
     methods!(deserialize_bool() => |self, visitor| {
-        let value = self.scalar();
-        visit(as_bool(&value).map_or(value, Value::Bool), visitor)
+        let (depth, value) = (self.inside()?, self.scalar());
+        visit(depth, as_bool(&value).map_or(value, Value::Bool), visitor)
     });
 
     methods!(deserialize_i8() deserialize_i16() deserialize_i32() deserialize_i64() deserialize_i128()
         deserialize_u8() deserialize_u16() deserialize_u32() deserialize_u64() deserialize_u128()
         => |self, visitor| {
-        let value = self.scalar();
-        // Past 2^53 a float no longer says which integer was meant.
-        match value.as_f64().filter(|n| n.fract() == 0.0 && n.abs() < (1u64 << 53) as f64) {
-            Some(whole) => visitor.visit_i64(whole as i64),
-            None => visit(value, visitor),
+        let (depth, value) = (self.inside()?, self.scalar());
+        match value.as_f64().and_then(whole) {
+            Some(integer) => visitor.visit_i64(integer),
+            None => visit(depth, value, visitor),
         }
     });
 
     fn deserialize_f32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        let depth = self.inside()?;
         match self.scalar() {
             value if value.as_f64().is_some_and(|n| (n as f32).is_infinite()) => {
                 Err(Error::custom(format!("{value} is too large for an f32")))
             }
-            value => visit(value, visitor),
+            value => visit(depth, value, visitor),
         }
     }
 
@@ -144,9 +167,10 @@ impl<'de> Deserializer<'de> for Lenient {
         fields: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Error> {
+        let depth = self.inside()?;
         if fields.is_empty() {
-            Self::part(self.value).deserialize_unit(IgnoredAny)?;
-            return visit(Map::new().into(), visitor);
+            Self::part(self.value, depth).deserialize_unit(IgnoredAny)?;
+            return visit(depth, Map::new().into(), visitor);
         }
         let known = || fields.join("`, `");
         let object = match self.compound(Map::new().into())? {
@@ -159,7 +183,7 @@ impl<'de> Deserializer<'de> for Lenient {
             }
         };
         match object.keys().find(|key| !fields.contains(&key.as_str())) {
-            None => visit(object.into(), visitor),
+            None => visit(depth, object.into(), visitor),
             Some(key) => Err(Error::custom(match spelling::meant(key, fields.iter().copied()) {
                 Some(meant) => format!("unknown field `{key}`; did you mean `{meant}`?"),
                 None => format!("unknown field `{key}`; the fields are `{}`", known()),
@@ -173,9 +197,12 @@ impl<'de> Deserializer<'de> for Lenient {
         variants: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Error> {
+        let depth = self.inside()?;
         match self.scalar() {
             Value::Object(object) => match <[_; 1]>::try_from(Vec::from_iter(object)) {
-                Ok([(name, content)]) => visitor.visit_enum(Variant { name, content }),
+                Ok([(name, content)]) => {
+                    visitor.visit_enum(Variant { name, content: Self::part(content, depth) })
+                }
                 Err(_) => Err(Error::invalid_value(Unexpected::Map, &"one key, the variant")),
             },
             value => value.deserialize_enum(name, variants, visitor),
@@ -194,7 +221,7 @@ impl IntoDeserializer<'_, Error> for Lenient {
 /// serde's own adapter reads a variant's fields as a map, which lets a misspelt one through.
 struct Variant {
     name: String,
-    content: Value,
+    content: Lenient,
 }
 
 impl<'de> EnumAccess<'de> for Variant {
@@ -202,7 +229,7 @@ impl<'de> EnumAccess<'de> for Variant {
     type Variant = Lenient;
 
     fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, Lenient), Error> {
-        Ok((seed.deserialize(Value::from(self.name))?, Lenient::part(self.content)))
+        Ok((seed.deserialize(Value::from(self.name))?, self.content))
     }
 }
 

@@ -4,6 +4,7 @@ mod container;
 mod document;
 mod extras;
 mod hierarchy;
+mod json;
 mod lenient;
 mod registry;
 
@@ -13,6 +14,7 @@ use glam::{Mat4, Quat};
 
 pub(crate) use extras::Notes;
 pub use extras::{Extra, ExtraOwner};
+pub(crate) use json::Index;
 pub(crate) use registry::Registry;
 
 use crate::error::{BakeError, BakeErrorKind, label};
@@ -61,7 +63,7 @@ pub(crate) fn from_bytes(
             Properties::read(data.extras, ExtraOwner::Node(index), name, registry, &mut notes)
                 .and_then(|own| node(&data, own, &meshes));
         forest.nodes.push(node.map_err(|error| error.at_node(index, name))?);
-        forest.children.push(data.children);
+        forest.children.push(data.children.into_iter().map(|child| child.0).collect());
     }
     Ok((Tree(forest.into()), notes))
 }
@@ -72,7 +74,7 @@ fn node(
     meshes: &[Properties],
 ) -> Result<Node, BakeError> {
     let mut node = data.name.as_deref().map_or_else(Node::default, Node::new);
-    if let Some(mesh) = data.mesh {
+    if let Some(Index(mesh)) = data.mesh {
         let missing = || format!("its mesh {mesh} does not exist; the file has {}", meshes.len());
         properties
             .inherit(meshes.get(mesh).ok_or_else(|| BakeErrorKind::Malformed.because(missing()))?);

@@ -1,0 +1,95 @@
+//! The ways in which glTF reads JSON otherwise than serde's derive does.
+
+use std::fmt;
+
+use serde::de::{Deserialize, Deserializer, Error, Unexpected, Visitor};
+
+/// Declares a struct that is read from an object. Of a key that is repeated the last value counts,
+/// unless `| f` names a function that merges two. An absent key gives the default, and any other key
+/// is skipped.
+macro_rules! object {
+    (
+        $(#[$attribute:meta])*
+        $visibility:vis struct $name:ident $(<$text:lifetime>)? is $expecting:literal {
+            $($key:literal => $field:ident: $ty:ty $(| $merge:path)?,)*
+        }
+    ) => {
+        $(#[$attribute])*
+        #[derive(Default)]
+        $visibility struct $name $(<$text>)? {
+            $($visibility $field: $ty,)*
+        }
+
+        impl<'de $(: $text, $text)?> serde::Deserialize<'de> for $name $(<$text>)? {
+            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                deserializer.deserialize_map(Self::default())
+            }
+        }
+
+        impl<'de $(: $text, $text)?> serde::de::Visitor<'de> for $name $(<$text>)? {
+            type Value = Self;
+
+            fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.write_str($expecting)
+            }
+
+            fn visit_map<A: serde::de::MapAccess<'de>>(mut self, mut entries: A) -> Result<Self, A::Error> {
+                #[derive(serde::Deserialize)]
+                #[serde(field_identifier)]
+                #[expect(non_camel_case_types, reason = "they are named after the fields")]
+                enum Key {
+                    $(#[serde(rename = $key)] $field,)*
+                    #[serde(other)]
+                    Other,
+                }
+                while let Some(key) = entries.next_key()? {
+                    match key {
+                        $(Key::$field => {
+                            let value = entries.next_value()?;
+                            $(let value = $merge(self.$field, value);)?
+                            self.$field = value;
+                        })*
+                        Key::Other => _ = entries.next_value::<serde::de::IgnoredAny>()?,
+                    }
+                }
+                Ok(self)
+            }
+        }
+    };
+}
+pub(super) use object;
+
+/// A place in a list. It may be written as `100`, `100.0` or `1e2`.
+#[derive(Clone, Copy)]
+pub(crate) struct Index(pub(crate) usize);
+
+impl<'de> Deserialize<'de> for Index {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_u64(Self(0))
+    }
+}
+
+impl Visitor<'_> for Index {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an index")
+    }
+
+    fn visit_u64<E: Error>(self, number: u64) -> Result<Self, E> {
+        let too_large = |_| E::invalid_value(Unexpected::Unsigned(number), &self);
+        usize::try_from(number).map(Self).map_err(too_large)
+    }
+
+    fn visit_f64<E: Error>(self, number: f64) -> Result<Self, E> {
+        match whole(number).map(u64::try_from) {
+            Some(Ok(number)) => self.visit_u64(number),
+            _ => Err(E::invalid_value(Unexpected::Float(number), &self)),
+        }
+    }
+}
+
+/// The integer that a number stands for. Past 2^53 a float no longer says which was meant.
+pub(super) fn whole(number: f64) -> Option<i64> {
+    (number.fract() == 0.0 && number.abs() < (1u64 << 53) as f64).then_some(number as i64)
+}
