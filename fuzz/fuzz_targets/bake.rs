@@ -2,6 +2,8 @@
 
 #![no_main]
 
+use std::collections::BTreeMap;
+
 use ecs_baking::prelude::*;
 use ecs_core::prelude::*;
 use ecs_transforms::prelude::*;
@@ -13,6 +15,21 @@ struct Health {
     #[serde(default)]
     regenerates: bool,
 }
+
+/// Its variants take every path of the reader of values, and two of them recurse.
+#[derive(Component, Bake, Deserialize, Clone)]
+#[expect(dead_code, reason = "it is only read in")]
+enum Plan {
+    Rest,
+    Walk(f32, i8, char),
+    Sign { words: BTreeMap<u8, String> },
+    All(Vec<Plan>),
+    Wait(Chain),
+}
+
+#[derive(Deserialize, Clone)]
+#[expect(dead_code, reason = "it is only read in")]
+struct Chain(Option<Box<Chain>>);
 
 #[derive(Component, Clone)]
 struct Turret(Entity, Entity);
@@ -36,7 +53,7 @@ impl Bake for TurretAuthoring {
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     // Without a prefab folder, the bytes can name no file.
-    let bakery = Bakery::new().with::<Health>().with::<TurretAuthoring>();
+    let bakery = Bakery::new().with::<Health>().with::<Plan>().with::<TurretAuthoring>();
     let Ok(baked) = bakery.bake_bytes(bytes) else { return };
     let (mut world, mut schedule) = (World::with_threads(1), Schedule::new());
     let scene = baked.load(&mut world).expect("a baked scene loads");

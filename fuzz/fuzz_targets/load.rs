@@ -10,6 +10,27 @@ mod common;
 
 use common::*;
 
+/// Some fields of a component in the seeds.
+#[derive(Component, Serialize, Deserialize)]
+#[component(save = "test.everything")]
+struct Everything {
+    options: Vec<Option<u8>>,
+    orders: Vec<Order>,
+}
+
+#[derive(Serialize, Deserialize)]
+enum Order {
+    Wait,
+    Follow(Entity),
+    Move(i8, i8),
+    Guard { radius: f64 },
+    Then(Vec<Order>),
+    Stay(Chain),
+}
+
+#[derive(Serialize, Deserialize)]
+struct Chain(Option<Box<Chain>>);
+
 /// Puts the true length and checksum in, which a fuzzer would not hit on.
 fn resealed(save: &[u8]) -> Vec<u8> {
     let mut bytes = save.to_vec();
