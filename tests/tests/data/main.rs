@@ -2,6 +2,7 @@
 
 mod aspects;
 mod bad_input;
+mod churn;
 mod common;
 mod components;
 mod destructors;
