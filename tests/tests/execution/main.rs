@@ -14,5 +14,6 @@ mod jobs;
 mod lifecycle;
 mod ordering;
 mod races;
+mod scaling;
 mod support;
 mod time;
