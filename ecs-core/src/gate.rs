@@ -8,7 +8,7 @@ use std::marker::PhantomData;
 use crate::job::{ChunkParam, OnceParam, RowParam};
 use crate::{
     Array, ArrayMut, Commands, Emit, Enabled, EnabledMut, Events, Has, Job, Jobs, Local, OneOf,
-    Query, QueryData, QueryMask, Scratch, SystemParam,
+    Query, QueryData, QueryFilter, QueryMask, Scratch, Single, SystemParam,
 };
 
 /// A constant as a type, for bounds that fail under `cargo check`.
@@ -18,11 +18,11 @@ pub struct Bool<const VALUE: bool>;
 /// Leads to a type through a constant. If that fails, the type counts as already reported.
 pub trait Passed {
     /// `T` itself.
-    type Type<T>;
+    type Type<T: ?Sized>: ?Sized;
 }
 
 impl Passed for Bool<true> {
-    type Type<T> = T;
+    type Type<T: ?Sized> = T;
 }
 
 /// Fails the build with `message` unless `holds`. Naming `_contents` has tested them already.
@@ -87,6 +87,15 @@ containers!(
     <T> Scratch<'w, T>,
     <T> OneOf<'w, T>,
 );
+
+impl<D: QueryData, F> Test<Single<'_, D, F>> {
+    /// As for the other containers.
+    pub fn contents()
+    where
+        F: QueryFilter,
+    {
+    }
+}
 
 impl<J> Test<Jobs<'_, J>> {
     /// As for the other containers.

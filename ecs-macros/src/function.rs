@@ -30,6 +30,8 @@ pub(crate) struct Function {
     pub(crate) ident: Ident,
     pub(crate) receiver: Receiver,
     pub(crate) params: Vec<Param>,
+    /// Aliases that a call goes through, so that it does not repeat an error in the signature.
+    pub(crate) gates: Vec<Ident>,
     returns: TokenStream,
     /// After a mistake it has no parameters and is never called.
     is_valid: bool,
@@ -90,7 +92,7 @@ impl Function {
             ReturnType::Type(..) => quote!(_),
             ReturnType::Default => quote!(()),
         };
-        Self { ident: sig.ident.clone(), receiver, params, returns, is_valid }
+        Self { ident: sig.ident.clone(), receiver, params, gates: Vec::new(), returns, is_valid }
     }
 
     /// The name of a function that is missing, so that the rest can still be expanded.
@@ -99,6 +101,7 @@ impl Function {
             ident: format_ident!("{name}"),
             receiver: Receiver::None,
             params: Vec::new(),
+            gates: Vec::new(),
             returns: quote!(()),
             is_valid: false,
         }
@@ -135,6 +138,8 @@ impl Function {
     ) -> TokenStream {
         let (returns, variables) = (&self.returns, self.variables());
         let this = (self.receiver != Receiver::None).then(|| quote!(#this,));
+        let through = |path, gate| quote!(::core::convert::identity::<#gate<_>>(#path));
+        let path = self.gates.iter().fold(path.clone(), through);
         if self.is_valid {
             quote!(<#returns as #krate::Outcome>::into_result(#path(#this #(#variables),*)))
         } else {

@@ -3,10 +3,17 @@
 //! Each type is tested in a constant, and everywhere else is reached through that constant. If the
 //! test fails, the compiler treats the type as already reported. Such a constant cannot name `Self`
 //! or a generic parameter, so types that might are left as they are.
+//!
+//! A type like `Single<&T>` has a bound of its own, which the user's signature fails before any test
+//! can. It is named once more, in a constant that fails with the very same error, which the compiler
+//! does not print again. Everywhere else its arguments are reached through that constant.
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
-use syn::{Generics, Type, parse_quote};
+use syn::visit_mut::{self, VisitMut};
+use syn::{
+    Block, FnArg, GenericArgument, Generics, PathArguments, Signature, Type, TypePath, parse_quote,
+};
 
 use crate::function::Function;
 use crate::tokens::{display, ends, mentions};
@@ -53,31 +60,46 @@ impl Gate<'_> {
     pub(crate) fn apply(&self, function: &Function) -> (TokenStream, Function) {
         let (mut tests, mut gated) = (TokenStream::new(), function.clone());
         for (index, param) in gated.params.iter_mut().enumerate() {
-            let ty = &param.ty;
-            if let Some(test) = self.test(&format!("parameter `{}`", param.name), ty) {
-                let alias = format_ident!("__{}{index}", function.ident, span = Span::call_site());
-                tests.extend(self.alias(&alias, &[test]));
-                param.ty = parse_quote!(#alias<#ty>);
+            if !self.can_test(&param.ty) {
+                continue;
             }
+            let [alias, inner] = ["", "_inner"].map(|ending| {
+                format_ident!("__{}{index}{ending}", function.ident, span = Span::call_site())
+            });
+            let mut ty = param.ty.clone();
+            let found = Bounded::find(&mut ty, Some(&inner));
+            if !found.is_empty() {
+                tests.extend(self.alias(&inner, &[quote!({ #(let _: #found;)* true })]));
+                gated.gates.push(inner);
+            }
+            let test = self.test_as(&format!("parameter `{}`", param.name), &param.ty, &ty);
+            tests.extend(self.alias(&alias, &[test]));
+            param.ty = parse_quote!(#alias<#ty>);
         }
         (tests, gated)
     }
 
     /// An expression that is true or fails the build, unless `ty` cannot be tested.
     pub(crate) fn test(&self, what: &str, ty: &Type) -> Option<TokenStream> {
-        let Self { owner, wanted: Wanted(question, help), generics, .. } = self;
-        let is_generic = generics.lifetimes().count() < generics.params.len();
-        if is_generic || mentions(ty.to_token_stream(), "Self") {
-            return None;
-        }
-        let spelled = display(ty).replace("&'_ ", "&");
+        self.can_test(ty).then(|| self.test_as(what, ty, ty))
+    }
+
+    fn can_test(&self, ty: &Type) -> bool {
+        let is_generic = self.generics.lifetimes().count() < self.generics.params.len();
+        !is_generic && !mentions(ty.to_token_stream(), "Self")
+    }
+
+    /// The test of `ty`, which the user has `written` in another way.
+    fn test_as(&self, what: &str, written: &Type, ty: &Type) -> TokenStream {
+        let Self { owner, wanted: Wanted(question, help), .. } = self;
+        let spelled = display(written).replace("&'_ ", "&");
         let message = format!("{owner}: the {what} cannot be `{spelled}`\nhelp: {help}");
         let (question, (first, last)) = (Ident::new(question, ends(ty).1), ends(ty));
         // Each path and the call begin and end where the type does, so errors underline just that.
         let [require, test] = ["__require", "__Test"].map(|name| Ident::new(name, first));
         let arguments =
             quote_spanned!(last=> (#test::<#ty>::contents, #test::<#ty>::#question, #message));
-        Some(quote!(#require #arguments))
+        quote!(#require #arguments)
     }
 
     /// Declares `alias<T>`, which is `T` if all `tests` pass.
@@ -89,5 +111,71 @@ impl Gate<'_> {
                 #(#tests)&*
             }> as #krate::__private::Passed>::Type<__T>;
         }
+    }
+}
+
+/// Makes the body fail as its signature does. Dropping the parameter would give a second error.
+pub(crate) fn guard_body(sig: &Signature, body: &mut Block) {
+    for input in &sig.inputs {
+        if let FnArg::Typed(typed) = input
+            && !mentions(typed.ty.to_token_stream(), "impl")
+        {
+            let found = Bounded::find(&mut typed.ty.clone(), None);
+            body.stmts.splice(..0, found.iter().map(|ty| parse_quote!(let _: #ty;)));
+        }
+    }
+}
+
+/// Finds the types that have a bound of their own. It goes by name, so under another name a mistake
+/// is only reported more often.
+struct Bounded<'a> {
+    alias: Option<&'a Ident>,
+    found: Vec<TypePath>,
+}
+
+impl Bounded<'_> {
+    /// Those within `ty`, as they were written. Their first arguments are put behind `alias`.
+    fn find(ty: &mut Type, alias: Option<&Ident>) -> Vec<TypePath> {
+        let mut search = Bounded { alias, found: Vec::new() };
+        search.visit_type_mut(ty);
+        search.found
+    }
+}
+
+impl VisitMut for Bounded<'_> {
+    /// Those that are left out can bind lifetimes, or hold expressions.
+    fn visit_type_mut(&mut self, ty: &mut Type) {
+        use Type::{Group, Paren, Path, Reference, Slice, Tuple};
+        if matches!(ty, Group(_) | Paren(_) | Path(_) | Reference(_) | Slice(_) | Tuple(_)) {
+            visit_mut::visit_type_mut(self, ty);
+        }
+    }
+
+    fn visit_type_path_mut(&mut self, ty: &mut TypePath) {
+        let (written, alias) = (ty.clone(), self.alias);
+        visit_mut::visit_type_path_mut(self, ty);
+        if let Some(last) = ty.path.segments.last_mut()
+            && ["Single", "ChunkMut", "Buffer"].iter().any(|name| last.ident == name)
+            && let PathArguments::AngleBracketed(list) = &mut last.arguments
+            && let Some(GenericArgument::Type(first)) =
+                list.args.iter_mut().find(|argument| matches!(argument, GenericArgument::Type(_)))
+            && !may_be_constant(first)
+        {
+            if let Some(alias) = alias {
+                *first = parse_quote!(#alias<#first>);
+            }
+            self.found.push(written);
+        }
+    }
+}
+
+/// The user may have a `Buffer<SIZE>` of their own, and only its spelling tells that from a type.
+fn may_be_constant(argument: &Type) -> bool {
+    match argument {
+        Type::Group(group) => may_be_constant(&group.elem),
+        Type::Path(ty) => ty.path.get_ident().map(Ident::to_string).is_some_and(|name| {
+            !(name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase))
+        }),
+        _ => false,
     }
 }

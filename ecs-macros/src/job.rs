@@ -81,6 +81,7 @@ pub(crate) fn expand(
     let function = match method(&mut block, "execute") {
         Some(execute) => {
             force_inline(&mut execute.attrs);
+            gate::guard_body(&execute.sig, &mut execute.block);
             Function::parse(&execute.attrs, &execute.sig, "job", true, errors)
         }
         None => {

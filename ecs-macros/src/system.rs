@@ -126,6 +126,7 @@ impl System {
         if item.sig.receiver().is_some() {
             return quote!(#item);
         }
+        gate::guard_body(&item.sig, &mut item.block);
         let (name, type_generics) = (&function.ident, self.generics.split_for_impl().1);
         let turbofish = type_generics.as_turbofish();
         let path = quote!(#name #turbofish);
@@ -146,8 +147,9 @@ impl System {
 
     fn of_block(&self, mut block: ItemImpl, errors: &mut Errors) -> TokenStream {
         let mut functions = STAGES.map(|(_, name)| {
-            method(&mut block, name)
-                .map(|found| Function::parse(&found.attrs, &found.sig, "system", true, errors))
+            let found = method(&mut block, name)?;
+            gate::guard_body(&found.sig, &mut found.block);
+            Some(Function::parse(&found.attrs, &found.sig, "system", true, errors))
         });
         functions[UPDATE].get_or_insert_with(|| {
             errors.at(&block.self_ty, "a system needs `fn update(&mut self, ..)` in this block");
