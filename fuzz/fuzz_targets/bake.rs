@@ -18,7 +18,6 @@ struct Health {
 
 /// Its variants take every path of the reader of values, and two of them recurse.
 #[derive(Component, Bake, Deserialize, Clone)]
-#[expect(dead_code, reason = "it is only read in")]
 enum Plan {
     Rest,
     Walk(f32, i8, char),
@@ -58,9 +57,11 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let (mut world, mut schedule) = (World::with_threads(1), Schedule::new());
     let scene = baked.load(&mut world).expect("a baked scene loads");
     assert_eq!(world.len(), baked.len());
+    assert!(world.query::<&LocalToWorld, ()>().iter().all(|matrix| matrix.0.is_finite()));
     schedule.add_all(TransformSystems).update(&mut world, 0.1).expect("it has no cycle");
     for Turret(target, shell) in world.query::<&Turret, ()>().iter().cloned().collect::<Vec<_>>() {
-        assert!(world.contains(target) && world.has::<Prefab>(shell));
+        assert!(target.is_null() || world.contains(target));
+        assert!(shell.is_null() || world.has::<Prefab>(shell));
     }
     world.check_invariants();
 
