@@ -16,3 +16,4 @@ mod size;
 mod spellings;
 mod systems;
 mod usage;
+mod width;

@@ -64,3 +64,9 @@ fn the_least_version_decides_where_there_is_one_and_else_the_major_version() {
 fn a_list_is_not_taken_for_an_object() {
     assert_refused(bakery().bake_bytes(&file(r#""scenes": [[]]"#)), Malformed, &["a scene"]);
 }
+
+#[test]
+fn a_file_that_leaves_out_its_default_scene_gives_the_first() {
+    let bytes = file(r#""scenes": [{"nodes": [1]}, {"nodes": [0]}], "nodes": [{}, {}]"#);
+    assert_eq!(load(bakery().keep_every_node(DYNAMIC).bake_bytes(&bytes)).kept(), [1]);
+}

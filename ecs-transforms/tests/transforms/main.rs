@@ -19,3 +19,4 @@ mod random_edits;
 mod scene;
 mod sweeps;
 mod traversal;
+mod zero_scale;
