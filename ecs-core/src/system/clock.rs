@@ -67,7 +67,8 @@ impl Clock {
             (_, None) => (allowance.limit, step),
             (_, Some(last)) if allowance.limit - last < f64::from(step) => return None,
             (Pace::Variable(_), Some(last)) => (allowance.limit, (allowance.limit - last) as f32),
-            (_, Some(last)) => (last + f64::from(step), step),
+            // A step that is lost in rounding would be due for ever.
+            (_, Some(last)) => ((last + f64::from(step)).max(last.next_up()), step),
         };
         self.last = Some(elapsed);
         self.ticks += 1;
@@ -79,5 +80,20 @@ impl Clock {
         self.last
             .zip(self.step())
             .map_or(0.0, |(last, step)| ((outer.elapsed - last) / f64::from(step)) as f32)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn catching_up_ends_even_when_a_step_is_lost_in_rounding() {
+        let mut clock = Clock::new(Pace::Fixed(0.01)).unwrap();
+        let ticks = [1e15, 1e15 + 0.25].map(|elapsed| {
+            let allowance = clock.allowance(Time { elapsed, ..Time::default() }, 0.3);
+            std::iter::from_fn(|| clock.tick(&allowance)).take(100).count()
+        });
+        assert_eq!(ticks, [1, 2]);
     }
 }
