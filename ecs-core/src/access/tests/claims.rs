@@ -67,6 +67,7 @@ fn job_may_scatter_only_if_bits_pick_its_rows() {
         (job!(Row(Write(POS)), Row(Optional(&Read(LIT))), Query(Read(LIT)); Present(LIT)), false),
         (job!(Row(ReadOnly(&Write(LIT))), Row(Read(POS))), true),
         (job!(Row(Enabled(LIT)); With(LIT)), true),
+        (job!(Row(EnabledMut(LIT))), true),
         (job!(Row(Read(POS)); Or(&[With(TAG), Without(LIT)])), true),
     ] {
         assert_eq!(job.may_scatter(), scatters, "{job:?}");
