@@ -11,7 +11,7 @@ use crate::tokens::mentions;
 pub(crate) struct Mapping {
     /// Statements that map `__this` with `__map`.
     pub(crate) body: TokenStream,
-    /// A constant expression: whether any field can hold an id.
+    /// A constant expression: whether any field can hold an id. It panics if one is out of reach.
     pub(crate) holds_entities: TokenStream,
 }
 
@@ -44,6 +44,19 @@ pub(crate) fn is_packed(input: &DeriveInput) -> bool {
         .any(|attr| attr.path().is_ident("repr") && mentions(attr.meta.to_token_stream(), "packed"))
 }
 
+/// What to say of an id in a type whose fields cannot be borrowed, if it is such a type.
+fn out_of_reach(input: &DeriveInput) -> Option<&'static str> {
+    if matches!(input.data, Data::Union(_)) {
+        Some(
+            "the entities in a union cannot be remapped; use an enum, or mark the field `#[entities(skip)]`",
+        )
+    } else {
+        is_packed(input).then_some(
+            "the entities in a packed struct cannot be remapped; remove `packed`, or mark the field `#[entities(skip)]`",
+        )
+    }
+}
+
 /// Adds to `generics` the bounds that marked fields need.
 pub(crate) fn mapping(
     input: &DeriveInput,
@@ -51,27 +64,36 @@ pub(crate) fn mapping(
     krate: &TokenStream,
     errors: &mut Errors,
 ) -> Mapping {
-    let variants: Vec<(TokenStream, &Fields)> = match &input.data {
-        Data::Struct(data) => vec![(quote!(Self), &data.fields)],
+    let variants: Vec<(TokenStream, Fields)> = match &input.data {
+        Data::Struct(data) => vec![(quote!(Self), data.fields.clone())],
         Data::Enum(data) => data
             .variants
             .iter()
-            .map(|syn::Variant { ident, fields, .. }| (quote!(Self::#ident), fields))
+            .map(|syn::Variant { ident, fields, .. }| (quote!(Self::#ident), fields.clone()))
             .collect(),
-        Data::Union(_) => Vec::new(),
+        Data::Union(data) => vec![(quote!(Self), Fields::Named(data.fields.clone()))],
     };
     let (mut body, mut conditions) = (TokenStream::new(), Vec::new());
     for (path, fields) in variants {
         let (mut bindings, mut statements) = (Vec::new(), Vec::new());
         for (index, (field, member)) in fields.iter().zip(fields.members()).enumerate() {
             let (ty, binding) = (&field.ty, format_ident!("__field{index}"));
-            match (treatment(field, errors), is_packed(input)) {
-                (Treatment::Skip, _) | (Treatment::Probe, true) => continue,
-                (Treatment::Demand, true) => {
-                    errors.at(ty, "the entities in a packed struct cannot be remapped; remove `packed`, or mark the field `#[entities(skip)]`");
+            let probe = quote!(#krate::__private::Probe::<#ty>);
+            let is_mappable = quote!(#probe::MAP.is_some() || #probe::MAP_COMPONENT.is_some());
+            match (treatment(field, errors), out_of_reach(input)) {
+                (Treatment::Skip, _) => continue,
+                (Treatment::Probe, Some(refusal)) => {
+                    conditions.push(quote!({
+                        ::core::assert!(!(#is_mappable), #refusal);
+                        false
+                    }));
                     continue;
                 }
-                (Treatment::Demand, false) => {
+                (Treatment::Demand, Some(refusal)) => {
+                    errors.at(ty, refusal);
+                    continue;
+                }
+                (Treatment::Demand, None) => {
                     if input
                         .generics
                         .type_params()
@@ -86,10 +108,8 @@ pub(crate) fn mapping(
                     statements
                         .push(quote!(<#ty as #krate::MapEntities>::map_entities(#binding, __map);));
                 }
-                (Treatment::Probe, false) => {
-                    let probe = quote!(#krate::__private::Probe::<#ty>);
-                    conditions
-                        .push(quote!(#probe::MAP.is_some() || #probe::MAP_COMPONENT.is_some()));
+                (Treatment::Probe, None) => {
+                    conditions.push(is_mappable);
                     statements.push(quote! {
                         if let ::core::option::Option::Some(__map_field) = #probe::MAP.or(#probe::MAP_COMPONENT) {
                             __map_field(#binding, __map);
@@ -121,13 +141,15 @@ pub(crate) fn expand(input: &DeriveInput, errors: &mut Errors) -> syn::Result<To
         );
     }
     let (name, mut generics) = (&input.ident, input.generics.clone());
-    let body = mapping(input, &mut generics, &krate, errors).body;
+    let Mapping { body, holds_entities } = mapping(input, &mut generics, &krate, errors);
+    let check = is_packed(input).then(|| quote!(let _ = const { #holds_entities };));
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
     Ok(quote! {
         #[automatically_derived]
         impl #impl_generics #krate::MapEntities for #name #type_generics #where_clause {
             fn map_entities(&mut self, __map: &mut dyn ::core::ops::FnMut(#krate::Entity) -> #krate::Entity) {
                 use #krate::__private::Fallback as _;
+                #check
                 let __this = self;
                 #body
             }
