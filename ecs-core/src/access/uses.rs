@@ -143,7 +143,7 @@ impl Uses {
         let mut param = 0;
         while param <= params.len() {
             let site = match outer {
-                Some(outer) => Site { view, scheduled: true, own_rows: true, ..outer },
+                Some(outer) => Site { scheduled: true, ..outer },
                 None => Site { param, view, branch: 0, scheduled: false, own_rows: true },
             };
             if param == params.len() {

@@ -46,6 +46,13 @@ fn refusal_of_an_array_names_its_element() {
 }
 
 #[test]
+fn refusal_over_a_write_group_names_the_bit_that_is_tested() {
+    let system = system!(Query(EnabledMut(RIVAL)), Query(All(&[Write(POS), WriteGroups])));
+    let message = bind_error(system, false).unwrap();
+    assert!(message.contains("the enabled bit of `Rival` while `b` reads it"), "{message}");
+}
+
+#[test]
 fn refusal_of_a_lone_query_names_no_owner() {
     let query = Signature { owner: Owner::Query, ..*system!(Query(All(&[Write(POS); 2]))) };
     assert!(refusal(&query, false).unwrap().starts_with("`a` writes `Pos`"));

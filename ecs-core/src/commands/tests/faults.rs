@@ -67,14 +67,21 @@ fn panic_drops_the_remaining_commands_and_gives_their_ids_back() {
 
 #[test]
 fn failed_playback_ends_cleanly_when_a_job_that_it_scheduled_panics() {
+    struct Bomb;
+    impl Drop for Bomb {
+        fn drop(&mut self) {
+            panic!("the payload that is not passed on panics too");
+        }
+    }
     for (closure_panics, first_panic) in [(false, "job `Closure` panicked: 1"), (true, "2")] {
         let (mut world, mut buffer) = setting();
         buffer.spawn((Number(1), Number(2)));
         buffer.run(move |world| {
-            world.jobs().single(Closure::new(|_| panic!("1")));
             if closure_panics {
+                world.jobs().single(Closure::new(|_| panic::panic_any(Bomb)));
                 panic::panic_any("2".to_owned());
             }
+            world.jobs().single(Closure::new(|_| panic!("1")));
         });
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| buffer.playback(&mut world)));
         assert_eq!(*outcome.unwrap_err().downcast::<String>().unwrap(), first_panic);

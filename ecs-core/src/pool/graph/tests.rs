@@ -52,6 +52,7 @@ fn waiter_takes_only_what_it_waits_for() {
     let [other, first] = [(); 2].map(|()| add(graph, &[]));
     let second = add(graph, &[first]);
     graph.want(&[second]);
+    assert_eq!([other, first, second].map(|task| graph.is_wanted(task)), [false, true, true]);
     assert_eq!(run(graph, false), [(first, false), (second, false)]);
 
     let in_reused_node = add(graph, &[]);

@@ -178,3 +178,11 @@ fn lanes_follow_each_other_and_stay_in_the_lower_half() {
     kernel.lanes.set(last);
     assert_eq!([2, 1, 1].map(|count| kernel.take_lanes(count)), [last, 0, 1]);
 }
+
+#[test]
+fn channel_is_made_once_and_listed_under_its_key() {
+    let (mut kernel, key) = (Kernel::new(1), TypeId::of::<Prefab>());
+    kernel.channel::<AtomicU64>(key).store(7, Relaxed);
+    let listed = kernel.channels::<AtomicU64>().map(|(key, value)| (key, value.load(Relaxed)));
+    assert_eq!(Vec::from_iter(listed), [(key, 7)]);
+}
