@@ -3,6 +3,7 @@
 use std::hint::black_box;
 use std::time::Instant;
 
+use ecs_core::Snapshot;
 use ecs_core::prelude::*;
 use glam::{Quat, Vec3};
 

@@ -124,17 +124,17 @@ impl Bakery {
 
     /// Bakes the scene with this index. Without this, it is the file's default scene, or else its
     /// first, or in a file without scenes all the nodes. Trees and prefab files are not affected.
-    pub fn scene(self, index: usize) -> Self {
+    pub fn with_scene(self, index: usize) -> Self {
         Self { scene: Some(index), ..self }
     }
 
     /// Where the prefab files of bytes and trees are. Without this, they can name none.
-    pub fn prefab_folder(self, folder: impl Into<PathBuf>) -> Self {
+    pub fn with_prefab_folder(self, folder: impl Into<PathBuf>) -> Self {
         Self { prefab_folder: Some(folder.into()), ..self }
     }
 
     /// Replaces the default limits.
-    pub fn limits(self, limits: Limits) -> Self {
+    pub fn with_limits(self, limits: Limits) -> Self {
         Self { limits, ..self }
     }
 
@@ -152,12 +152,20 @@ impl Bakery {
     }
 
     /// As [`bake_file`](Self::bake_file), for the content of a file.
+    ///
+    /// # Errors
+    ///
+    /// As for [`bake_file`](Self::bake_file).
     pub fn bake_bytes(&self, bytes: &[u8]) -> Result<Baked, BakeError> {
         let (tree, notes) = import::from_bytes(bytes, self.scene, &self.registry, &self.limits)?;
         bake::run(self, Source::new(tree, None), notes)
     }
 
     /// As [`bake_file`](Self::bake_file), for a tree built in code.
+    ///
+    /// # Errors
+    ///
+    /// If a baker or a baking system fails.
     pub fn bake_tree(&self, tree: &Tree) -> Result<Baked, BakeError> {
         bake::run(self, Source::new(tree.clone(), None), Notes::default())
     }

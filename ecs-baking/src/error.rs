@@ -120,3 +120,9 @@ impl From<ecs_core::Error> for BakeError {
         Self::new(error.to_string().replace('\n', "; "))
     }
 }
+
+impl From<BakeError> for ecs_core::Error {
+    fn from(error: BakeError) -> Self {
+        Self::other(error)
+    }
+}

@@ -95,8 +95,7 @@ pub use {
 pub mod prelude {
     #[cfg(feature = "bakery")]
     pub use crate::{
-        Bake, BakeError, BakeStage, Baked, Baker, Bakery, Node, NodeRef, PrefabRef, Scene,
-        TransformUsage, Tree,
+        Bake, BakeError, BakeStage, Baker, Bakery, NodeRef, PrefabRef, TransformUsage,
     };
     pub use crate::{BakingOnly, MeshIndex, NodeIndex, NodeName, Static};
 }

@@ -3,7 +3,7 @@
 use crate::error::{BakeError, BakeErrorKind};
 
 /// The sizes past which a bake is refused. Change a field of the default, and pass it to
-/// [`Bakery::limits`](crate::Bakery::limits).
+/// [`Bakery::with_limits`](crate::Bakery::with_limits).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {

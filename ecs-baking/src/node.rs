@@ -139,16 +139,6 @@ impl Node {
         self.pose.matrix()
     }
 
-    /// Its own flag, whatever those of its ancestors are.
-    pub fn is_active(&self) -> bool {
-        self.is_active
-    }
-
-    /// Whether it is static.
-    pub fn is_static(&self) -> bool {
-        self.is_static
-    }
-
     /// Its first authoring component of type `T`.
     pub fn get<T: Bake>(&self) -> Option<&T> {
         self.authoring.iter().find_map(|authoring| authoring.as_any().downcast_ref())

@@ -83,7 +83,7 @@ impl PrefabRef {
     }
 
     /// The default scene of another file. The path is relative to the file that holds the
-    /// reference, or else to the [`prefab_folder`](crate::Bakery::prefab_folder).
+    /// reference, or else to the [prefab folder](crate::Bakery::with_prefab_folder).
     pub fn file(path: impl Into<String>) -> Self {
         Self::node_of_file(path, NodeRef::default())
     }

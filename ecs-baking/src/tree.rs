@@ -15,6 +15,7 @@ use crate::spelling;
 ///
 /// ```
 /// use ecs_baking::prelude::*;
+/// use ecs_baking::{Node, Tree};
 ///
 /// let mut tree = Tree::new();
 /// let table = tree.add(Node::new("Table").with_mesh(0));

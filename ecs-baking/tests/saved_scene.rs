@@ -82,7 +82,8 @@ mod baking {
         assert!(save.left_out().is_empty(), "{save:?}");
 
         let [mut direct, mut world] = [1; 2].map(World::with_threads);
-        let (scene, loaded) = (baked.load(&mut direct).unwrap(), world.load(save.bytes()).unwrap());
+        let (scene, loaded) =
+            (baked.load(&mut direct).unwrap(), world.load(save.as_bytes()).unwrap());
         assert_eq!(loaded.entities(), scene.entities());
         for &entity in scene.entities() {
             assert_eq!(format!("{:?}", world.debug(entity)), format!("{:?}", direct.debug(entity)));

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::entity::Entity;
+use crate::sealed::Seal;
 
 type Source = Box<dyn std::error::Error + Send + Sync>;
 
@@ -40,7 +40,7 @@ pub enum ErrorKind {
     InvalidDigest,
     /// [`World::run_system`](crate::World::run_system) found that the system should not run.
     SystemSkipped,
-    /// A system or a closure returned an error, which is the [`source`](std::error::Error::source).
+    /// A system, a closure or another crate gave an error, which is the [`source`](std::error::Error::source).
     Failed,
     /// A file cannot be read or written. The [`source`](std::error::Error::source) says why.
     Io,
@@ -78,6 +78,12 @@ struct Details {
 }
 
 impl Error {
+    /// Wraps an error of your own. Its kind is [`ErrorKind::Failed`].
+    #[cold]
+    pub fn other(source: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        Self::caused_by(ErrorKind::Failed, source.into())
+    }
+
     /// What went wrong first.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
@@ -96,22 +102,6 @@ impl Error {
     #[cold]
     pub(crate) fn new(kind: ErrorKind, message: String) -> Self {
         Self(Box::new(Details { kind, message, source: None, later: Vec::new() }))
-    }
-
-    /// `action` completes "cannot …", as in "insert `Health` into".
-    #[cold]
-    pub(crate) fn no_such_entity(action: &str, entity: Entity) -> Self {
-        let cause = if entity.is_placeholder() {
-            "a placeholder works only in the playback that creates its entity"
-        } else {
-            "no such entity"
-        };
-        Self::new(ErrorKind::NoSuchEntity, format!("cannot {action} {entity}: {cause}"))
-    }
-
-    #[cold]
-    pub(crate) fn failed(source: Source) -> Self {
-        Self::caused_by(ErrorKind::Failed, source)
     }
 
     #[cold]
@@ -187,10 +177,14 @@ impl Faults {
 )]
 pub trait Outcome {
     #[doc(hidden)]
+    const SEAL: Seal;
+    #[doc(hidden)]
     fn into_result(self) -> Result<(), Error>;
 }
 
 impl Outcome for () {
+    const SEAL: Seal = Seal;
+
     #[inline]
     fn into_result(self) -> Result<(), Error> {
         Ok(())
@@ -199,8 +193,10 @@ impl Outcome for () {
 
 #[diagnostic::do_not_recommend]
 impl<E: Into<Source>> Outcome for Result<(), E> {
+    const SEAL: Seal = Seal;
+
     #[inline]
     fn into_result(self) -> Result<(), Error> {
-        self.map_err(|error| Error::failed(error.into()))
+        self.map_err(Error::other)
     }
 }

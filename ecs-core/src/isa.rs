@@ -60,6 +60,7 @@ impl Isa {
 /// compiler that a `body` has what it borrows to itself.
 pub(crate) trait Compiled {
     /// The widest set that its loops have a copy for.
+    #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
     const WIDEST: Isa;
 
     /// Calls `body` in the widest copy that is available. Only what is inlined into `body` gains.

@@ -29,6 +29,11 @@
 //!
 //! A [`World`] holds the data and a [`Schedule`] the systems. The manual is in the repository's
 //! `docs` folder.
+//!
+//! | Feature | Adds |
+//! | --- | --- |
+//! | `serde` | Saves: `World::save` and `World::load` |
+//! | `tracing` | A span for each system and job |
 
 // The macros name this crate, and it uses them itself.
 extern crate self as ecs_core;
@@ -44,6 +49,7 @@ mod error;
 mod isa;
 mod name;
 mod payload;
+mod sealed;
 mod sync;
 mod type_list;
 
@@ -88,7 +94,7 @@ pub use ecs_macros::{
 pub use entity::{Entity, MapEntities};
 pub use error::{Error, ErrorKind, Outcome};
 pub use isa::Isa;
-pub use job::{Closure, Fill, Job, JobIndex, Jobs, ParallelJob};
+pub use job::{ClosureJob, Fill, Job, JobIndex, Jobs, ParallelJob};
 pub use param::{Array, ArrayMut, Commands, Emit, EventIter, Events, Local, Scratch, Single};
 pub use pool::{JobHandle, Workers};
 pub use query::{
@@ -106,25 +112,24 @@ pub use system::{
     Initialization, LateSimulation, MemberId, MemberInfo, MemberKind, OneOf, Presentation,
     Schedule, Simulation, System, SystemParam, SystemState, Systems, Transform, VariableRate,
 };
-pub use world::{ArchetypeInfo, ComponentInfo, Time, World, WorldId};
+pub use world::{ArchetypeInfo, ComponentInfo, Time, Version, World, WorldId};
 
 /// What most programs need: `use ecs_core::prelude::*`.
 pub mod prelude {
     pub use crate::{
         Absent, Array, ArrayMut, BeginFixedStep, BeginInitialization, BeginPresentation,
-        BeginSimulation, BeginVariableRate, Buffer, Bundle, Changed, Chunk, ChunkMut,
-        CommandBuffer, Commands, Component, Disabled, DynamicQuery, Emit, Enabled, EnabledMut,
-        EndFixedStep, EndInitialization, EndSimulation, EndVariableRate, Entity, Events, Fill,
-        FixedStep, Has, IgnoreEnabled, IncludeDisabled, IncludePrefabs, Initialization, JobHandle,
-        JobIndex, Jobs, LateSimulation, LinkedEntityGroup, Local, Lookup, MapEntities, OneOf, Or,
-        OrderChanged, Prefab, Present, Presentation, Query, QueryBuilder, QueryMask, ReadOnly,
-        Schedule, Scratch, Simulation, Single, Snapshot, SystemState, Time, Transform,
-        VariableRate, With, WithAspect, WithDisabled, Without, Workers, World, WriteGroups,
+        BeginSimulation, Buffer, Bundle, Changed, Chunk, ChunkMut, CommandBuffer, Commands,
+        Component, Despawned, Disabled, Emit, Enabled, EnabledMut, EndFixedStep, EndInitialization,
+        EndSimulation, Entity, Events, Fill, FixedStep, Has, IgnoreEnabled, IncludeDisabled,
+        IncludePrefabs, Initialization, JobHandle, JobIndex, Jobs, LateSimulation,
+        LinkedEntityGroup, Local, Lookup, MapEntities, OneOf, Or, OrderChanged, Prefab, Present,
+        Presentation, Query, Schedule, Scratch, Simulation, Single, SystemState, Time, Transform,
+        With, WithAspect, WithDisabled, Without, World, WriteGroups,
     };
     pub use ecs_macros::{aspect, job, playback_point, system, system_group, write_group};
 }
 
-/// What the macros' output names. It is not part of the stable API.
+/// What the macros' output and the fuzzers name. It is not part of the stable API.
 #[doc(hidden)]
 pub mod __private {
     pub use inventory;
@@ -146,4 +151,5 @@ pub mod __private {
     pub use crate::system::{
         Band, Constructible, Pace, Registration, Requirement, Role, Stage, SystemArgs, SystemSpec,
     };
+    pub use crate::world::check_invariants;
 }

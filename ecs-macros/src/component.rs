@@ -168,7 +168,13 @@ pub(crate) fn expand(input: &DeriveInput, errors: &mut Errors) -> syn::Result<To
         (quote!(Component), quote!(type Kind = #kind;))
     };
     let enableable = options.enableable.iter();
-    let enableable = enableable.map(|_| quote!(impl #impl_generics #krate::Enableable for #name #type_generics #where_clause {}));
+    let enableable = enableable.map(|_| {
+        quote! {
+            impl #impl_generics #krate::Enableable for #name #type_generics #where_clause {
+                const ONLY_A_MACRO_IMPLEMENTS_THIS: () = ();
+            }
+        }
+    });
     let saved = options.save.expand(name, options.is("buffer"), krate);
     Ok(quote! {
         #[automatically_derived]

@@ -43,7 +43,8 @@ pub(crate) const ONCE: Wanted = Wanted(
 );
 pub(crate) const SYSTEM: Wanted = Wanted(
     "IS_SYSTEM",
-    "reach components through `Query<&T>`, `Lookup<&T>` or `Single<&T>`, or write `#[system(parallel)]` to run once per entity",
+    "reach components through `Query<&T>`, `Lookup<&T>` or `Single<&T>`, or write `#[system(parallel)]` to run once per entity\n\
+     note: `Time`, `Commands` and the like are taken by value, and the world as `&mut World`; for a singleton that may be missing, take a `Query`",
 );
 
 /// What the types of one function or aspect must be.

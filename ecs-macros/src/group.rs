@@ -57,7 +57,7 @@ pub(crate) fn expand(
         #input
         const _: () = {
             unsafe impl #krate::System for #name { #spec }
-            impl #krate::#marker for #name {}
+            impl #krate::#marker for #name { const ONLY_A_MACRO_IMPLEMENTS_THIS: () = (); }
             #registration
         };
     })

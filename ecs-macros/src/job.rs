@@ -246,7 +246,7 @@ impl Job<'_> {
     /// Implements `ParallelJob` under one bound per possible obstacle, which is checked only where
     /// `parallel` is called. The bound's trait has the message, and its span shows the parameter.
     fn parallel_if_allowed(&self) -> TokenStream {
-        let Self { krate, self_ty, function, .. } = self;
+        let Self { krate, function, .. } = self;
         let mut generics = self.generics.clone();
         let mut require = |blocks: TokenStream, wanted: TokenStream, span: Span| {
             let wanted = wanted.into_iter().map(|mut token| {
@@ -269,7 +269,17 @@ impl Job<'_> {
                 require(blocks, quote!(#private::WritesOnlyItsRow<Self>), param.variable.span());
             }
         }
+        self.parallel_under(&generics)
+    }
+
+    /// Implements `ParallelJob`, with the bounds of `generics`.
+    pub(crate) fn parallel_under(&self, generics: &Generics) -> TokenStream {
+        let Self { krate, self_ty, .. } = self;
         let (impl_generics, _, where_clause) = generics.split_for_impl();
-        quote!(impl #impl_generics #krate::ParallelJob for #self_ty #where_clause {})
+        quote! {
+            impl #impl_generics #krate::ParallelJob for #self_ty #where_clause {
+                const ONLY_A_MACRO_IMPLEMENTS_THIS: () = ();
+            }
+        }
     }
 }

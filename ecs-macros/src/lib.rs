@@ -77,12 +77,43 @@ fn expand_configured(
 ///
 /// The derive finds `Clone`, `Debug` and the fields that hold entities by itself. Where the type of
 /// a field is generic, mark it `#[entities]`. A field marked `#[entities(skip)]` is never remapped.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// #[derive(Component)]
+/// struct Health(u32);
+///
+/// #[derive(Component)]
+/// #[component(enableable)]
+/// struct Stunned;
+///
+/// let mut world = World::new();
+/// let orc = world.spawn((Health(10), Stunned));
+/// world.set_enabled::<Stunned>(orc, false)?;
+/// assert_eq!(world.query::<&Health, Without<Stunned>>().count(), 1);
+/// # Ok::<(), ecs_core::Error>(())
+/// ```
 #[proc_macro_derive(Component, attributes(component, entities))]
 pub fn derive_component(item: TokenStream) -> TokenStream {
     expand(|errors| component::expand(&syn::parse(item)?, errors), TokenStream::new())
 }
 
 /// Makes a struct whose fields are components or bundles a bundle.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # #[derive(Component)] struct Health(u32);
+/// # #[derive(Component)] struct Armour(u32);
+/// #[derive(Bundle)]
+/// struct Soldier {
+///     health: Health,
+///     armour: Armour,
+/// }
+///
+/// let mut world = World::new();
+/// let guard = world.spawn(Soldier { health: Health(10), armour: Armour(3) });
+/// assert!(world.has::<Armour>(guard));
+/// ```
 #[proc_macro_derive(Bundle, attributes(bundle))]
 pub fn derive_bundle(item: TokenStream) -> TokenStream {
     expand(|errors| bundle::expand(&syn::parse(item)?, errors), TokenStream::new())
@@ -100,6 +131,19 @@ pub fn derive_map_entities(item: TokenStream) -> TokenStream {
 ///
 /// A query with the filter `WriteGroups` that writes one of those types skips the entities that
 /// have this component, unless it names this component too.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # #[derive(Component)] struct Health(u32);
+/// #[derive(Component)]
+/// #[write_group(Health)]
+/// struct Undead;
+///
+/// let mut world = World::new();
+/// world.spawn(Health(10));
+/// world.spawn((Health(10), Undead));
+/// assert_eq!(world.query::<&mut Health, WriteGroups>().count(), 1);
+/// ```
 #[proc_macro_attribute]
 pub fn write_group(args: TokenStream, item: TokenStream) -> TokenStream {
     expand(
@@ -113,6 +157,24 @@ pub fn write_group(args: TokenStream, item: TokenStream) -> TokenStream {
 /// Each field is query data: `&'a T`, `&'a mut T`, `Option<_>`, `Entity`, `Has<T>`, `Enabled<T>`,
 /// `EnabledMut<'a, T>` or another aspect. For an aspect `Mover` it also declares `MoverReadOnly`,
 /// which `ReadOnly<Mover>` and a shared borrow of a query yield.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # #[derive(Component)] struct Health(u32);
+/// # #[derive(Component)] struct Armour(u32);
+/// #[aspect]
+/// struct Patient<'a> {
+///     health: &'a mut Health,
+///     armour: Option<&'a Armour>,
+/// }
+///
+/// #[system(parallel)]
+/// fn hail(patient: Patient) {
+///     if patient.armour.is_none() {
+///         patient.health.0 -= 1;
+///     }
+/// }
+/// ```
 #[proc_macro_attribute]
 pub fn aspect(args: TokenStream, item: TokenStream) -> TokenStream {
     expand_configured("aspect", aspect::expand, args, item)
@@ -129,6 +191,24 @@ pub fn aspect(args: TokenStream, item: TokenStream) -> TokenStream {
 /// | `isa = baseline`, `avx2` or `avx512` | the widest instruction set for the loop; the default is `avx2`, and with debug assertions it is always `baseline` |
 ///
 /// The query and the dependencies come from the parameters. `execute` may return a `Result`.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # #[derive(Component)] struct Health(u32);
+/// struct Heal(u32);
+///
+/// #[job]
+/// impl Heal {
+///     fn execute(&self, health: &mut Health) {
+///         health.0 += self.0;
+///     }
+/// }
+///
+/// let mut world = World::new();
+/// let orc = world.spawn(Health(10));
+/// world.jobs().parallel(Heal(5));
+/// assert_eq!(world.get::<Health>(orc).unwrap().0, 15);
+/// ```
 #[proc_macro_attribute]
 pub fn job(args: TokenStream, item: TokenStream) -> TokenStream {
     expand_configured("job", job::expand, args, item)
@@ -154,6 +234,30 @@ pub fn job(args: TokenStream, item: TokenStream) -> TokenStream {
 /// | `no_bootstrap` | `Schedule::bootstrap` leaves it out |
 ///
 /// An argument that names a type can be repeated, or given a tuple.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # #[derive(Component)] struct Health(u32);
+/// #[system(parallel)]
+/// fn decay(health: &mut Health) {
+///     health.0 = health.0.saturating_sub(1);
+/// }
+///
+/// #[system(after = DecaySystem)]
+/// fn bury(patients: Query<(Entity, &Health)>, mut commands: Commands) {
+///     for (entity, health) in &patients {
+///         if health.0 == 0 {
+///             commands.despawn(entity);
+///         }
+///     }
+/// }
+///
+/// let mut world = World::new();
+/// world.spawn(Health(1));
+/// Schedule::new().add_all((BurySystem, DecaySystem)).update(&mut world, 0.1)?;
+/// assert!(world.is_empty());
+/// # Ok::<(), ecs_core::Error>(())
+/// ```
 #[proc_macro_attribute]
 pub fn system(args: TokenStream, item: TokenStream) -> TokenStream {
     expand_configured("system", system::expand, args, item)
@@ -164,6 +268,18 @@ pub fn system(args: TokenStream, item: TokenStream) -> TokenStream {
 /// It is placed, and given requirements, with the arguments of `#[system]`. With
 /// `fixed_step = seconds` it runs once per step, and with `variable_rate = seconds` at most once a
 /// frame, when that time has gathered. Either gives it a clock of its own.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # #[derive(Component)] struct Health(u32);
+/// #[system_group(fixed_step = 0.5)]
+/// struct TwiceASecond;
+///
+/// #[system(parallel, group = TwiceASecond)]
+/// fn regenerate(health: &mut Health) {
+///     health.0 += 1;
+/// }
+/// ```
 #[proc_macro_attribute]
 pub fn system_group(args: TokenStream, item: TokenStream) -> TokenStream {
     expand(
@@ -175,6 +291,18 @@ pub fn system_group(args: TokenStream, item: TokenStream) -> TokenStream {
 /// Makes a unit struct `P` a place where the commands of `Commands<P>` are played.
 ///
 /// It is placed with the arguments of `#[system]`, and added to a schedule like a system.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # #[derive(Component)] struct Health(u32);
+/// #[playback_point(before = Transform)]
+/// struct BeforeTransforms;
+///
+/// #[system(before = BeforeTransforms)]
+/// fn reinforce(mut commands: Commands<BeforeTransforms>) {
+///     commands.spawn(Health(10));
+/// }
+/// ```
 #[proc_macro_attribute]
 pub fn playback_point(args: TokenStream, item: TokenStream) -> TokenStream {
     expand(

@@ -230,7 +230,7 @@ impl System {
     ) -> TokenStream {
         let Self { krate, self_ty, generics, name, .. } = self;
         let parallel = mode == "parallel";
-        let job = Job {
+        let as_job = Job {
             krate,
             options,
             noun: "system",
@@ -238,11 +238,9 @@ impl System {
             self_ty: self_ty.clone(),
             generics,
             function,
-        }
-        .implement(path, parallel);
-        let (impl_generics, _, where_clause) = generics.split_for_impl();
-        let allowed = parallel
-            .then(|| quote!(impl #impl_generics #krate::ParallelJob for #self_ty #where_clause {}));
+        };
+        let job = as_job.implement(path, parallel);
+        let allowed = parallel.then(|| as_job.parallel_under(generics));
         let (jobs, schedule) = (
             quote!(<#krate::Jobs<'_, Self> as #krate::SystemParam>),
             if parallel { quote!(parallel) } else { quote!(single) },

@@ -9,7 +9,7 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use ecs_core::prelude::*;
-use ecs_core::{ChunkData, QueryFilter, RowSet};
+use ecs_core::{ChunkData, QueryFilter, RowSet, Workers};
 use glam::Mat4;
 
 use crate::components::{Children, InTree, PreviousParent};

@@ -60,7 +60,7 @@ impl LocalToWorld {
 pub struct PostTransformMatrix(pub Mat4);
 
 /// Makes an entity's transform relative to another entity. Insert, change or remove it freely.
-#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[component(track_rows)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", component(save = "ecs.parent"))]
@@ -69,7 +69,7 @@ pub struct Parent(pub Entity);
 /// An element of `Buffer<Child>`, which the `Transform` group derives from [`Parent`].
 ///
 /// Children are listed in the order they were attached. An entity without any has no buffer.
-#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[component(buffer = 2, cleanup)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", component(save = "ecs.child", after_load = crate::relink::relink))]

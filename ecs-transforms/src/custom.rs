@@ -85,6 +85,12 @@ impl<T> Default for CustomTransformSystem<T> {
     }
 }
 
+impl<T> Clone for CustomTransformSystem<T> {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
+}
+
 /// An enabled `T` that no other member of the write group overrides.
 type InCharge<T> = (With<T>, WithAspect<&'static mut LocalToWorld>, WriteGroups);
 type New<T> = (InCharge<T>, Absent<MatrixFrom<T>>);

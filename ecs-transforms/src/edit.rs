@@ -6,12 +6,13 @@ use glam::{Mat3, Mat4};
 
 use crate::components::PreviousParent;
 use crate::parent_system::settled_version;
+use crate::sealed::Sealed;
 use crate::{
     Ancestors, Child, LocalTransform, Parent, PostTransformMatrix, TransformError, WorldMatrix,
 };
 
 /// Changes to the hierarchy of a [`World`].
-pub trait EditHierarchy {
+pub trait EditHierarchy: Sealed {
     /// Gives `child` another parent, or none, and keeps its pose in the world.
     ///
     /// Its `LocalTransform` is rewritten, and what that cannot hold goes in a
@@ -135,7 +136,7 @@ fn split(local: Mat4) -> (LocalTransform, Option<PostTransformMatrix>) {
 }
 
 /// The changes of [`EditHierarchy`] as commands. The first entity may be a placeholder.
-pub trait HierarchyCommands {
+pub trait HierarchyCommands: Sealed {
     /// Records [`EditHierarchy::set_parent_in_place`].
     fn set_parent_in_place(&mut self, child: Entity, parent: Option<Entity>);
 

@@ -13,6 +13,7 @@ pub enum TransformError {
     /// Each of these entities is the child of the next, and the last of the first.
     Cycle(Vec<Entity>),
     /// No local transform gives `child` its world pose, because `parent` has a scale of zero.
+    #[non_exhaustive]
     FlatParent {
         /// The entity that was to move.
         child: Entity,
@@ -45,3 +46,9 @@ impl fmt::Display for TransformError {
 }
 
 impl std::error::Error for TransformError {}
+
+impl From<TransformError> for ecs_core::Error {
+    fn from(error: TransformError) -> Self {
+        Self::other(error)
+    }
+}

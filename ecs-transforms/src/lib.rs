@@ -35,6 +35,7 @@ mod released;
 #[cfg(feature = "serde")]
 mod relink;
 mod rows;
+mod sealed;
 mod source;
 mod topmost;
 mod traverse;

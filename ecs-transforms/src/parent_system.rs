@@ -5,7 +5,7 @@
 //! siblings. A frame without such a link makes no structural change, and so waits for no job.
 
 use ecs_core::prelude::*;
-use ecs_core::{Despawned, Error};
+use ecs_core::{Error, Version};
 
 use crate::components::{Children, InTree, PreviousParent, Settled};
 use crate::marks::Marks;
@@ -89,7 +89,7 @@ impl ParentSystem {
         Ok(())
     }
 
-    fn find_moved(&mut self, world: &mut World, since: u64) -> Result<(), Error> {
+    fn find_moved(&mut self, world: &mut World, since: Version) -> Result<(), Error> {
         self.moved.clear();
         let mut links =
             world.query::<(&Parent, &PreviousParent), Or<(Changed<Parent>, OrderChanged)>>();
@@ -221,6 +221,6 @@ fn first_listed(world: &mut World) -> Option<Entity> {
 ///
 /// Only the system writes `Settled`, so any version of that will do. It keeps the first
 /// one recent.
-pub(crate) fn settled_version(world: &mut World) -> u64 {
-    first_listed(world).and_then(|first| world.change_version::<Settled>(first)).unwrap_or(0)
+pub(crate) fn settled_version(world: &mut World) -> Version {
+    first_listed(world).and_then(|first| world.change_version::<Settled>(first)).unwrap_or_default()
 }

@@ -3,8 +3,8 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use ecs_core::QueryFilter;
 use ecs_core::prelude::*;
+use ecs_core::{QueryFilter, QueryMask, Version};
 
 use crate::branches::{AnyMoved, Branches};
 use crate::components::{Children, InTree};
@@ -81,7 +81,7 @@ impl LocalToWorldSystem {
 fn place_leaves<T: Source, F: QueryFilter + 'static>(
     mut jobs: OneOf<(Jobs<Leaves<T, F>>, Jobs<Leaves<T, ()>>)>,
     sweep: Option<Progress>,
-    since: u64,
+    since: Version,
 ) {
     match sweep {
         None => jobs.first().since(since).parallel(Leaves(None, PhantomData)),

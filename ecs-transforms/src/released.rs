@@ -3,6 +3,7 @@
 //! Flipping a bit moves no row and stamps no transform, so the entities that a bit holds are
 //! remembered from one update to the next. A world without any pays for two counts.
 
+use ecs_core::QueryMask;
 use ecs_core::prelude::*;
 
 use crate::source::Stock;

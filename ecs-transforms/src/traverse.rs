@@ -4,6 +4,7 @@ use ecs_core::QueryFilter;
 use ecs_core::prelude::*;
 use glam::Mat4;
 
+use crate::sealed::Sealed;
 use crate::source::local_matrix;
 use crate::{Child, LocalTransform, Parent, PostTransformMatrix, TransformError};
 
@@ -26,7 +27,7 @@ pub(crate) fn climb(
 }
 
 /// Follows [`Parent`]: on a [`World`], or on a `Lookup<&Parent>`.
-pub trait Ancestors {
+pub trait Ancestors: Sealed {
     /// The parent, its parent, and so on to the root.
     fn ancestors(&self, entity: Entity) -> impl Iterator<Item = Entity>;
 }
@@ -64,7 +65,7 @@ fn descend<'a>(
 }
 
 /// Follows `Buffer<Child>`: on a [`World`], or on a `Lookup<&Buffer<Child>>`.
-pub trait Descendants {
+pub trait Descendants: Sealed {
     /// The children and theirs, depth first, as the `Transform` group last left them.
     fn descendants(&self, entity: Entity) -> impl Iterator<Item = Entity>;
 }
@@ -83,7 +84,7 @@ impl<F: QueryFilter> Descendants for Query<'_, &Buffer<Child>, F> {
 
 /// Computes a world matrix now: on a [`World`], or on a
 /// `Lookup<(&LocalTransform, Option<&PostTransformMatrix>, Option<&Parent>)>`.
-pub trait WorldMatrix {
+pub trait WorldMatrix: Sealed {
     /// The matrix that the `Transform` group would give the entity. It is current even when the
     /// entity's `LocalToWorld` is not.
     ///

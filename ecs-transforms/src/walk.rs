@@ -7,8 +7,8 @@
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
-use ecs_core::Distinct;
 use ecs_core::prelude::*;
+use ecs_core::{Distinct, Workers};
 use glam::Mat4;
 
 use crate::components::Children;

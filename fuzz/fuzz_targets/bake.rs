@@ -63,10 +63,10 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         assert!(target.is_null() || world.contains(target));
         assert!(shell.is_null() || world.has::<Prefab>(shell));
     }
-    world.check_invariants();
+    ecs_core::__private::check_invariants(&world);
 
     let save = baked.save().expect("a baked scene can be saved");
-    assert_eq!(World::with_threads(1).load(save.bytes()).unwrap().entities().len(), baked.len());
+    assert_eq!(World::with_threads(1).load(save.as_bytes()).unwrap().entities().len(), baked.len());
     scene.unload(&mut world);
     schedule.update(&mut world, 0.1).unwrap();
     assert!(world.is_empty(), "{world:?}");

@@ -48,9 +48,9 @@ libfuzzer_sys::fuzz_target!(|save: &[u8]| {
     let Ok(loaded) = Loader::new().skip_unknown().load(&mut world, &resealed(save)) else {
         return assert_eq!(world.checksum(), checksum);
     };
-    world.check_invariants();
+    ecs_core::__private::check_invariants(&world);
     let again = world.save().expect("what was loaded can be saved");
-    common::world().load(again.bytes()).expect("what was saved loads");
+    common::world().load(again.as_bytes()).expect("what was saved loads");
 
     // The first frame reports and cuts any cycle.
     let mut schedule = Schedule::new();
@@ -61,6 +61,6 @@ libfuzzer_sys::fuzz_target!(|save: &[u8]| {
         _ = world.remove::<Socket>(entity);
     }
     schedule.update(&mut world, 0.1).unwrap();
-    world.check_invariants();
+    ecs_core::__private::check_invariants(&world);
     assert!(world.len() >= count, "a loaded entity took an older one with it");
 });

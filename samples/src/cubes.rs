@@ -4,6 +4,7 @@
 //! of 1 around its origin, in its [`Color`] if it has one.
 
 use ecs_baking::prelude::*;
+use ecs_baking::{Node, Scene, Tree};
 use ecs_core::prelude::*;
 use ecs_transforms::prelude::*;
 use serde::Deserialize;

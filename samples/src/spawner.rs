@@ -1,6 +1,7 @@
 //! A baked prefab, for the samples that need many copies of one object.
 
 use ecs_baking::prelude::*;
+use ecs_baking::{Node, Tree};
 use ecs_core::prelude::*;
 use serde::Deserialize;
 

@@ -8,8 +8,8 @@ use std::sync::{Arc, Barrier, Mutex};
 use std::thread;
 use std::time::Duration;
 
-use ecs_core::Closure;
 use ecs_core::prelude::*;
+use ecs_core::{ClosureJob, Workers};
 
 /// A wait that would hang fails instead.
 #[track_caller]
@@ -18,7 +18,7 @@ fn receive<T>(receiver: &Receiver<T>) -> T {
 }
 
 fn start(world: &mut World, job: impl FnOnce(Workers) + Send + 'static) -> JobHandle {
-    world.jobs().single(Closure::new(job))
+    world.jobs().single(ClosureJob::new(job))
 }
 
 /// Whether waiting for the world's jobs was refused.
@@ -84,7 +84,7 @@ fn later_jobs_still_run_when_a_job_drops_its_own_world() {
     let ((inbox, mail), (report, reports)) = (mpsc::channel::<World>(), mpsc::channel());
     let mut world = World::with_threads(2);
     let dropping = start(&mut world, move |_| drop(receive(&mail)));
-    let later = Closure::new(move |_| report.send(thread::current().id()).unwrap());
+    let later = ClosureJob::new(move |_| report.send(thread::current().id()).unwrap());
     world.jobs().after(dropping).single(later);
     inbox.send(world).unwrap();
     assert_ne!(receive(&reports), thread::current().id());

@@ -3,6 +3,7 @@
 use std::alloc::System;
 
 use ecs_core::prelude::*;
+use ecs_core::{DynamicQuery, QueryBuilder};
 use stats_alloc::{INSTRUMENTED_SYSTEM, Region, StatsAlloc};
 
 #[global_allocator]

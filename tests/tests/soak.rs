@@ -9,6 +9,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 
+use ecs_core::Workers;
 use ecs_core::prelude::*;
 use ecs_transforms::prelude::*;
 use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
@@ -187,7 +188,7 @@ fn dropped_worlds_leave_nothing(worlds: usize) {
         HELD.take();
         assert_eq!(Arc::strong_count(&token), threads, "each worker holds the token");
         let in_flight = Arc::clone(&token);
-        forest.world.jobs().single(ecs_core::Closure::new(move |_| drop(in_flight)));
+        forest.world.jobs().single(ecs_core::ClosureJob::new(move |_| drop(in_flight)));
         drop(forest);
         assert_eq!(Arc::strong_count(&token), 1, "a thread or job outlives world {index}");
         let growth = live_bytes() - *warm.get_or_insert_with(live_bytes);

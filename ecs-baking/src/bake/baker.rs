@@ -28,6 +28,10 @@ use crate::usage::TransformUsage;
 )]
 pub trait Bake: Any + Send + Sync {
     /// Runs once for each node that has this component. Bakers run in no promised order.
+    ///
+    /// # Errors
+    ///
+    /// Any error fails the whole bake, and is reported with the node.
     fn bake(&self, baker: &mut Baker) -> Result<(), BakeError>;
 }
 

@@ -41,7 +41,7 @@ fn resolve(folder: Option<&Path>, written: &str) -> Result<PathBuf, BakeError> {
         _ if relative.contains(':') || relative.starts_with('/') => {
             "it must be a relative path, and no URL"
         }
-        None => "bytes and trees have no folder; give one with `Bakery::prefab_folder`",
+        None => "bytes and trees have no folder; give one with `Bakery::with_prefab_folder`",
         Some(folder) => return Ok(folder.join(relative)),
     };
     Err(BakeErrorKind::InvalidReference

@@ -30,7 +30,8 @@ fn keep_links(state: &mut State, layout: &Layout, world: &mut World) {
             == Placement::Attached
             || place.is_carried && usage.contains(TransformUsage::MANUAL_OVERRIDE);
         let mut next = place.parent.filter(|_| needs_parent);
-        while let Some(link) = next.filter(|&link| state.slots[link].usage.is_empty()) {
+        while let Some(link) = next.filter(|&link| state.slots[link].usage == TransformUsage::NONE)
+        {
             state.ask(link, TransformUsage::RENDERABLE, world);
             next = layout.places[link].parent;
         }

@@ -1,7 +1,7 @@
 //! Files that are refused, and what the message says.
 
 use ecs_baking::BakeErrorKind::{Malformed, TooLarge, Unreadable, Unsupported};
-use ecs_baking::Limits;
+use ecs_baking::{Limits, Node};
 
 use crate::common::*;
 
@@ -136,7 +136,7 @@ fn input_is_taken_up_to_the_limits_and_refused_past_them() {
     let within = |file_bytes, nodes| {
         let mut limits = Limits::default();
         (limits.file_bytes, limits.nodes) = (file_bytes, nodes);
-        bakery().limits(limits)
+        bakery().with_limits(limits)
     };
     assert!(within(bytes.len(), 2).bake_file(&file).is_ok());
     assert_refused(within(bytes.len() - 1, 2).bake_file(&file), TooLarge, &["bytes"]);

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use ecs_baking::BakeErrorKind::{Failed, InvalidReference};
+use ecs_baking::{Baked, Node};
 
 use crate::common::*;
 

@@ -1,7 +1,7 @@
 //! Authoring types and helpers for all the tests.
 
-use ecs_baking::BakeErrorKind;
 pub use ecs_baking::prelude::*;
+use ecs_baking::{BakeErrorKind, Baked, Node, Scene, Tree};
 pub use ecs_core::prelude::*;
 pub use ecs_transforms::prelude::*;
 pub use serde::Deserialize;

@@ -1,6 +1,7 @@
 //! `#[derive(Bake)]`.
 
 use crate::common::*;
+use ecs_baking::Node;
 
 #[derive(Component, Bake, Clone, Debug, PartialEq)]
 #[bake(usage = NONE)]

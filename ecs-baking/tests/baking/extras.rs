@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use ecs_baking::BakeErrorKind::InvalidValue;
-use ecs_baking::ExtraOwner;
+use ecs_baking::{Baked, ExtraOwner};
 
 use crate::common::*;
 

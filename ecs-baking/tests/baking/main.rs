@@ -11,6 +11,7 @@ mod files;
 mod poses;
 mod prefabs;
 mod recursion;
+mod references;
 mod scenes;
 mod size;
 mod spellings;

@@ -1,6 +1,7 @@
 //! The values of the transform components.
 
 use ecs_baking::BakeErrorKind::Malformed;
+use ecs_baking::Node;
 
 use crate::common::*;
 

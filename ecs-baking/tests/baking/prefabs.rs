@@ -3,7 +3,7 @@
 use std::fs;
 
 use ecs_baking::BakeErrorKind::{InvalidReference, InvalidValue, TooLarge, Unreadable};
-use ecs_baking::Limits;
+use ecs_baking::{Limits, Node};
 use tempfile::TempDir;
 
 use crate::common::*;
@@ -171,7 +171,7 @@ fn a_prefab_file_is_baked_once_however_its_path_is_written() {
 #[test]
 fn a_file_with_several_roots_gets_one_above_them_unless_a_node_is_picked() {
     let folder = folder(&[("pair.gltf", json!([{"mesh": 0}, {"name": "Right", "mesh": 0}]))]);
-    let bakery = bakery().prefab_folder(folder.path());
+    let bakery = bakery().with_prefab_folder(folder.path());
 
     let whole = load(bakery.bake_bytes(&gltf(json!({"nodes": [spawning("pair.gltf")]}))));
     let [root, left, right] = whole.group(whole.link(0))[..] else {
@@ -198,7 +198,7 @@ fn a_fault_in_a_prefab_file_names_the_way_to_it() {
         ("sick.gltf", InvalidValue, "\"Patient\""),
     ] {
         let result = bakery()
-            .prefab_folder(folder.path())
+            .with_prefab_folder(folder.path())
             .bake_bytes(&gltf(json!({"nodes": [spawning(prefab)]})));
         assert_refused(result, kind, &["\"Spawner\"", prefab, cause]);
     }
@@ -210,7 +210,7 @@ fn a_prefab_is_never_a_url_or_an_absolute_path() {
     let absolute = folder.path().join("cube.gltf").display().to_string();
     for path in [format!("file://{absolute}"), absolute] {
         let result = bakery()
-            .prefab_folder(folder.path())
+            .with_prefab_folder(folder.path())
             .bake_bytes(&gltf(json!({"nodes": [spawning(&*path)]})));
         assert_refused(result, InvalidReference, &[&path, "relative path"]);
     }
@@ -232,7 +232,7 @@ fn prefabs_count_towards_the_limits() {
         let mut limits = Limits::default();
         (limits.nodes, limits.prefab_files, limits.linked_entities) =
             (nodes, prefab_files, linked_entities);
-        bakery().limits(limits).bake_file(folder.path().join("a.gltf"))
+        bakery().with_limits(limits).bake_file(folder.path().join("a.gltf"))
     };
     assert_eq!(bake(3, 1, 3).unwrap().len(), 4);
     assert_refused(bake(2, 1, 3), TooLarge, &["b.gltf", "2 nodes"]);

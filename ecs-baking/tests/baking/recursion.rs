@@ -1,6 +1,7 @@
 //! Authoring types that hold themselves.
 
 use ecs_baking::BakeErrorKind::InvalidValue;
+use ecs_baking::Baked;
 
 use crate::common::*;
 

@@ -1,6 +1,7 @@
 //! Which scene is baked, how its nodes are found, and loading and unloading.
 
 use ecs_baking::BakeErrorKind::InvalidReference;
+use ecs_baking::Node;
 
 use crate::common::*;
 
@@ -16,11 +17,11 @@ fn three_scenes(default: Option<usize>) -> Vec<u8> {
 
 #[test]
 fn the_scene_is_the_chosen_one_or_else_the_default_or_else_the_first() {
-    assert_eq!(load(all().scene(0).bake_bytes(&three_scenes(Some(1)))).kept(), [0]);
+    assert_eq!(load(all().with_scene(0).bake_bytes(&three_scenes(Some(1)))).kept(), [0]);
     assert_eq!(load(all().bake_bytes(&three_scenes(Some(1)))).kept(), [1, 2]);
     assert_eq!(load(all().bake_bytes(&three_scenes(None))).kept(), [0]);
     assert_refused(
-        all().scene(3).bake_bytes(&three_scenes(None)),
+        all().with_scene(3).bake_bytes(&three_scenes(None)),
         InvalidReference,
         &["scene 3", "has 3"],
     );

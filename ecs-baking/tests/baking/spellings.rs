@@ -47,7 +47,7 @@ fn a_list_that_is_replaced_still_counts_against_the_limit() {
     let mut limits = Limits::default();
     limits.nodes = 1;
     let bytes = file(r#""nodes": [{}, {}], "nodes": []"#);
-    assert_refused(bakery().limits(limits).bake_bytes(&bytes), TooLarge, &["1 nodes"]);
+    assert_refused(bakery().with_limits(limits).bake_bytes(&bytes), TooLarge, &["1 nodes"]);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Baking systems, and what is left out of the result.
 
 use ecs_baking::BakeErrorKind::Failed;
+use ecs_baking::{Node, Tree};
 
 use crate::common::*;
 

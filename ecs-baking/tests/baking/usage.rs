@@ -1,6 +1,7 @@
 //! Which entities are kept, and which transform components they get.
 
 use ecs_baking::BakeErrorKind::Failed;
+use ecs_baking::Node;
 
 use crate::common::*;
 

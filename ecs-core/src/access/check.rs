@@ -247,7 +247,7 @@ impl Fault {
                 "` outside the ",
                 "entity being visited, so two threads could write it at once\nhelp: run it ",
                 "as `single`, or make the parameter read-only and send the change through ",
-                "`Commands` or `Emit`",
+                "`Commands` or `Emit`\nnote: to write the visited entity's own component, take it as `&mut T`",
             ]),
             Self::SharedLocal(param) => text.add(&[
                 "`",

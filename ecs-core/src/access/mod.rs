@@ -18,7 +18,7 @@ pub(crate) use exact::{Claim, Resource, check_exactly, claims_of, claims_of_term
 
 use std::any::Any;
 
-use crate::component::ComponentType;
+use crate::component::{ComponentType, Keeper};
 use crate::name::Label;
 
 type Ty = &'static ComponentType;
@@ -90,9 +90,6 @@ pub struct Parameter {
     /// Present if it keeps a value from run to run, and that value is `Clone`.
     pub keeper: Option<Keeper>,
 }
-
-/// Clones what a `Local` or an output array holds.
-pub type Keeper = fn(&(dyn Any + Send)) -> Box<dyn Any + Send>;
 
 /// Whose signature it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

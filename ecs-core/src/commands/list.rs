@@ -110,7 +110,7 @@ impl CommandList {
     ///
     /// The commands of one system run or job play in ascending order of their keys, and those
     /// without one last. Equal keys keep the order of the entities, so no key is needed to be
-    /// deterministic.
+    /// deterministic. `usize::MAX` is the same as none.
     #[inline]
     pub fn sort_key(&mut self, key: usize) -> &mut Self {
         self.key = key;

@@ -15,7 +15,10 @@ use crate::world::World;
     message = "`{Self}` is not a playback point",
     note = "use a standard one such as `EndSimulation`, or put `#[playback_point]` on a unit struct"
 )]
-pub trait PlaybackPoint: 'static {}
+pub trait PlaybackPoint: 'static {
+    #[doc(hidden)]
+    const ONLY_A_MACRO_IMPLEMENTS_THIS: ();
+}
 
 /// The commands that wait for one point of one world. Only the main thread uses it.
 #[derive(Default)]

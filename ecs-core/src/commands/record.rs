@@ -28,7 +28,8 @@ fn check_target(entity: Entity) {
 ///
 /// # Panics
 ///
-/// Recording panics if the target is [`Entity::NULL`], or if a job records a managed value.
+/// Recording panics if the target is [`Entity::NULL`], a job records a managed value, or one system
+/// run or one chunk of a job creates more than 2²⁴ entities.
 impl CommandList {
     #[inline]
     #[track_caller]

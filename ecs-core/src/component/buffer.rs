@@ -26,6 +26,18 @@ pub trait BufferElement: Sized + Send + Sync + 'static {
 ///
 /// Elements stay in the entity's row up to the inline capacity of `T`, and move to the heap past
 /// it. Changing the length is no structural change.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// #[derive(Component)]
+/// #[component(buffer = 4)]
+/// struct Waypoint([f32; 2]);
+///
+/// let mut world = World::new();
+/// let guard = world.spawn(Buffer::from([Waypoint([0.0, 0.0])]));
+/// world.get_mut::<Buffer<Waypoint>>(guard).unwrap().push(Waypoint([5.0, 0.0]));
+/// assert_eq!(world.get::<Buffer<Waypoint>>(guard).unwrap().len(), 2);
+/// ```
 pub struct Buffer<T: BufferElement>(SmallVec<T::Inline>);
 
 impl<T: BufferElement> Buffer<T> {
@@ -61,6 +73,10 @@ impl<T: BufferElement> Buffer<T> {
     }
 
     /// Adds an element at `index`, which is at most the length.
+    ///
+    /// # Panics
+    ///
+    /// If `index` is past the length.
     #[track_caller]
     pub fn insert(&mut self, index: usize, element: T) {
         self.reserve(1);
@@ -68,12 +84,20 @@ impl<T: BufferElement> Buffer<T> {
     }
 
     /// Takes the element at `index` and keeps the order of the rest.
+    ///
+    /// # Panics
+    ///
+    /// If there is no element at `index`.
     #[track_caller]
     pub fn remove(&mut self, index: usize) -> T {
         self.0.remove(index)
     }
 
     /// Takes the element at `index` and puts the last one in its place.
+    ///
+    /// # Panics
+    ///
+    /// If there is no element at `index`.
     #[track_caller]
     pub fn swap_remove(&mut self, index: usize) -> T {
         self.0.swap_remove(index)
@@ -138,7 +162,9 @@ impl<T: BufferElement> Component for Buffer<T> {
     };
 }
 
-impl<T: BufferElement + Enableable> Enableable for Buffer<T> {}
+impl<T: BufferElement + Enableable> Enableable for Buffer<T> {
+    const ONLY_A_MACRO_IMPLEMENTS_THIS: () = ();
+}
 
 impl<T: BufferElement> Deref for Buffer<T> {
     type Target = [T];

@@ -6,21 +6,21 @@ use crate::entity::Entity;
 
 /// Marks a template for [`World::instantiate`](crate::World::instantiate). Queries skip it unless
 /// they name this tag or have [`IncludePrefabs`](crate::IncludePrefabs).
-#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", component(save = "ecs.prefab"))]
 pub struct Prefab;
 
 /// Hides an entity from queries, unless they name this tag or have
 /// [`IncludeDisabled`](crate::IncludeDisabled). It has nothing to do with enabled bits.
-#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", component(save = "ecs.disabled"))]
 pub struct Disabled;
 
 /// An element of `Buffer<LinkedEntityGroup>`, which lists the entities that are instantiated,
 /// despawned and deactivated with its owner. The first element is the owner itself.
-#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[component(buffer = 2)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", component(save = "ecs.linked_entity_group"))]

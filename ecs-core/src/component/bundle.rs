@@ -14,7 +14,8 @@ use crate::entity::Entity;
     message = "`{Self}` is neither a component nor a bundle",
     label = "not a bundle",
     note = "add `#[derive(Component)]` to it, or `#[derive(Bundle)]` if its fields are components",
-    note = "a tuple holds at most 16 bundles; nest tuples for more"
+    note = "the element of a dynamic buffer goes in as `Buffer::from([element])`",
+    note = "in a tuple this holds for each element, and there are at most 16; nest tuples for more"
 )]
 pub unsafe trait Bundle: Sized + 'static {
     #[doc(hidden)]

@@ -8,7 +8,8 @@ use std::any::{Any, TypeId};
 use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
 
-use super::kind::{Kind, Place};
+use super::Place;
+use super::kind::Kind;
 use super::{Component, Copying, Facts, FeedFn, Sink, Stored};
 use crate::entity::Entity;
 use crate::name::Label;
@@ -100,7 +101,7 @@ impl ComponentType {
     }
 
     /// The bytes that each entity's row spends on the type.
-    pub fn row_size(&self) -> usize {
+    pub(crate) fn row_size(&self) -> usize {
         if self.place == Place::Row { self.layout.size() } else { 0 }
     }
 
@@ -117,6 +118,12 @@ impl PartialEq for ComponentType {
 }
 
 impl Eq for ComponentType {}
+
+impl std::hash::Hash for ComponentType {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.id().hash(state);
+    }
+}
 
 impl fmt::Display for ComponentType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -2,7 +2,9 @@
 
 use std::hash::{BuildHasher, Hash};
 
+use super::Place;
 use super::thread_bound::ThreadBound;
+use crate::sealed::Seal;
 
 /// One value per entity. Tags and buffers are of this kind too.
 #[derive(Debug)]
@@ -20,15 +22,6 @@ pub enum Shared {}
 #[derive(Debug)]
 pub enum PerChunk {}
 
-/// What a value belongs to.
-#[doc(hidden)]
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Place {
-    Row,
-    Chunk,
-    Table,
-}
-
 /// A kind that `T` can be of.
 ///
 /// # Safety
@@ -42,6 +35,8 @@ pub enum Place {
 pub unsafe trait Kind<T>: 'static {
     #[doc(hidden)]
     type Stored: Send + Sync + 'static;
+    #[doc(hidden)]
+    const SEAL: Seal;
     #[doc(hidden)]
     const PLACE: Place;
     #[doc(hidden)]
@@ -71,7 +66,10 @@ pub unsafe trait Kind<T>: 'static {
     note = "give an entity another shared value with `insert`",
     note = "write a chunk component in a `#[job(chunk)]`, or with `World::get_chunk_mut`"
 )]
-pub unsafe trait PerEntity<T>: Kind<T> {}
+pub unsafe trait PerEntity<T>: Kind<T> {
+    #[doc(hidden)]
+    const SEAL: Seal;
+}
 
 macro_rules! stored_as_itself {
     () => {
@@ -94,6 +92,7 @@ macro_rules! stored_as_itself {
 #[diagnostic::do_not_recommend]
 // SAFETY: `Stored` is `T`.
 unsafe impl<T: Send + Sync + 'static> Kind<T> for Plain {
+    const SEAL: Seal = Seal;
     const PLACE: Place = Place::Row;
     stored_as_itself!();
 }
@@ -101,6 +100,7 @@ unsafe impl<T: Send + Sync + 'static> Kind<T> for Plain {
 #[diagnostic::do_not_recommend]
 // SAFETY: `Stored` is `T`.
 unsafe impl<T: Send + Sync + Eq + Hash + 'static> Kind<T> for Shared {
+    const SEAL: Seal = Seal;
     const PLACE: Place = Place::Table;
     const EQ: Option<fn(&T, &T) -> bool> = Some(T::eq);
     const HASH: Option<fn(&T) -> u64> = Some(|value| rustc_hash::FxBuildHasher.hash_one(value));
@@ -110,6 +110,7 @@ unsafe impl<T: Send + Sync + Eq + Hash + 'static> Kind<T> for Shared {
 #[diagnostic::do_not_recommend]
 // SAFETY: `Stored` is `T`.
 unsafe impl<T: Send + Sync + Default + 'static> Kind<T> for PerChunk {
+    const SEAL: Seal = Seal;
     const PLACE: Place = Place::Chunk;
     const DEFAULT: Option<fn() -> T> = Some(T::default);
     stored_as_itself!();
@@ -118,6 +119,7 @@ unsafe impl<T: Send + Sync + Default + 'static> Kind<T> for PerChunk {
 // SAFETY: `MANAGED` is set.
 unsafe impl<T: 'static> Kind<T> for Managed {
     type Stored = ThreadBound<T>;
+    const SEAL: Seal = Seal;
     const PLACE: Place = Place::Row;
     const MANAGED: bool = true;
     fn wrap(value: T) -> ThreadBound<T> {
@@ -132,6 +134,13 @@ unsafe impl<T: 'static> Kind<T> for Managed {
 }
 
 // SAFETY: The place is the row.
-unsafe impl<T> PerEntity<T> for Plain where Self: Kind<T> {}
+unsafe impl<T> PerEntity<T> for Plain
+where
+    Self: Kind<T>,
+{
+    const SEAL: Seal = Seal;
+}
 // SAFETY: The place is the row.
-unsafe impl<T: 'static> PerEntity<T> for Managed {}
+unsafe impl<T: 'static> PerEntity<T> for Managed {
+    const SEAL: Seal = Seal;
+}

@@ -26,14 +26,13 @@ pub(crate) use bundle::{Sendable, map_bundle};
 pub(crate) use erased::AnyValue;
 pub use erased::ComponentType;
 pub use feed::{FeedFn, Sink, ways};
-pub(crate) use kind::Place;
 pub(crate) use probe::Copying;
-pub use probe::{Blank, CopyProof, Fallback, Probe};
+pub use probe::{Blank, CopyProof, Fallback, Keeper, Probe};
 
 use crate::entity::Entity;
 use kind::Kind;
 
-/// A type that entities can have. Derive it; see [the derive](macro@crate::Component) for the kinds.
+/// A type that entities can have. Only [the derive](macro@crate::Component) implements it.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component",
     label = "not a component",
@@ -54,7 +53,18 @@ pub trait Component: Sized + 'static {
     label = "not enableable",
     note = "declare it with `#[component(enableable)]`"
 )]
-pub trait Enableable {}
+pub trait Enableable {
+    #[doc(hidden)]
+    const ONLY_A_MACRO_IMPLEMENTS_THIS: ();
+}
+
+/// What a value belongs to.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Place {
+    Row,
+    Chunk,
+    Table,
+}
 
 /// The form in which a column holds `T`.
 pub(crate) type Stored<T> = <<T as Component>::Kind as Kind<T>>::Stored;

@@ -3,12 +3,15 @@
 //! `Probe::<T>::CLONE` finds the inherent constant where its bound holds, and the constant of
 //! `Fallback` otherwise.
 
+use std::any::Any;
 use std::fmt;
 use std::marker::PhantomData;
 
 use super::{Component, MapFn};
-use crate::access::Keeper;
 use crate::entity::MapEntities;
+
+/// Clones what a `Local` or an output array holds.
+pub type Keeper = fn(&(dyn Any + Send)) -> Box<dyn Any + Send>;
 
 type DebugFn<T> = fn(&T, &mut fmt::Formatter<'_>) -> fmt::Result;
 

@@ -8,6 +8,8 @@ use std::fmt;
 pub use map::MapEntities;
 pub(crate) use slots::{Location, SlotList, Slots};
 
+use crate::error::{Error, ErrorKind};
+
 /// The id of an entity: a slot index and the generation of that slot.
 ///
 /// An id stays valid until its entity is despawned, and never names another entity of the same
@@ -57,7 +59,7 @@ impl Entity {
         self.0 & PLACEHOLDER != 0
     }
 
-    /// The id as a number, for [`from_bits`](Self::from_bits).
+    /// The id as a number, for [`from_bits`](Self::from_bits). Its layout may change between releases.
     #[inline]
     pub const fn to_bits(self) -> u64 {
         self.0
@@ -77,6 +79,19 @@ impl Entity {
     #[inline]
     pub(crate) const fn lane_and_ordinal(self) -> (u64, u32) {
         ((self.0 & !PLACEHOLDER) >> ORDINAL_BITS, self.index() % Self::ORDINALS)
+    }
+}
+
+impl Error {
+    /// `action` completes "cannot …", as in "insert `Health` into".
+    #[cold]
+    pub(crate) fn no_such_entity(action: &str, entity: Entity) -> Self {
+        let cause = if entity.is_placeholder() {
+            "a placeholder works only in the playback that creates its entity"
+        } else {
+            "no such entity"
+        };
+        Self::new(ErrorKind::NoSuchEntity, format!("cannot {action} {entity}: {cause}"))
     }
 }
 

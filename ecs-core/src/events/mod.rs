@@ -275,7 +275,7 @@ impl World {
     ///
     /// Readers see it in their next update. Events are freed at the end of a
     /// [`Schedule::update`](crate::Schedule::update).
-    pub fn emit<T: Send + Sync + 'static>(&mut self, event: T) {
+    pub fn send<T: Send + Sync + 'static>(&mut self, event: T) {
         let stream = Stream::of(&self.kernel, TypeId::of::<T>());
         let mut blank = stream.blank();
         list_of(&mut blank.list).events.push(event);

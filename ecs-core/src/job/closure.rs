@@ -12,12 +12,12 @@ use crate::pool::Workers;
 /// anything; a `#[job(once)]` does not.
 ///
 /// ```
-/// use ecs_core::Closure;
+/// use ecs_core::ClosureJob;
 /// use ecs_core::prelude::*;
 ///
 /// let (sender, receiver) = std::sync::mpsc::channel();
 /// let mut world = World::new();
-/// let handle = world.jobs().single(Closure::new(move |workers| {
+/// let handle = world.jobs().single(ClosureJob::new(move |workers| {
 ///     let mut squares = vec![0; 1000];
 ///     workers.for_each_mut(&mut squares, 100, |index, square| *square = index * index);
 ///     sender.send(squares).unwrap();
@@ -25,17 +25,17 @@ use crate::pool::Workers;
 /// handle.complete();
 /// assert_eq!(receiver.try_recv().unwrap()[30], 900);
 /// ```
-pub struct Closure(Option<Box<dyn FnOnce(Workers<'_>) + Send>>);
+pub struct ClosureJob(Option<Box<dyn FnOnce(Workers<'_>) + Send>>);
 
-impl Closure {
-    /// Wraps a closure, for `Jobs<Closure>`.
+impl ClosureJob {
+    /// Wraps a closure, for `Jobs<ClosureJob>`.
     pub fn new(closure: impl FnOnce(Workers<'_>) + Send + 'static) -> Self {
         Self(Some(Box::new(closure)))
     }
 }
 
 #[job(once, isa = baseline)]
-impl Closure {
+impl ClosureJob {
     fn execute(&mut self, workers: Workers) {
         if let Some(closure) = self.0.take() {
             closure(workers);
@@ -43,8 +43,8 @@ impl Closure {
     }
 }
 
-impl fmt::Debug for Closure {
+impl fmt::Debug for ClosureJob {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Closure").finish_non_exhaustive()
+        f.debug_struct("ClosureJob").finish_non_exhaustive()
     }
 }

@@ -266,7 +266,7 @@ impl Instance {
         for slot in self.bound.slots.iter_mut().filter(|_| self.ranked) {
             if let Slot::Fill { cell, refill, array } = slot {
                 // SAFETY: The job writes the array, so its other users have finished.
-                array.0 = refill(unsafe { cell.write() }, cuts[batches].rank);
+                *array.get_mut() = refill(unsafe { cell.write() }, cuts[batches].rank);
             }
         }
 

@@ -13,7 +13,7 @@ use crate::component::kind::{Kind, Shared};
 use crate::param::Redirect;
 use crate::pool::JobHandle;
 use crate::query::DynamicQuery;
-use crate::world::{Kernel, World};
+use crate::world::{Kernel, Version, World};
 
 /// Schedules jobs of type `J`.
 ///
@@ -120,8 +120,8 @@ impl<'w, J: Job> Jobs<'w, J> {
     /// Makes "changed" mean "after `version`". In a system it otherwise means "since the last run
     /// that scheduled this job", and elsewhere everything has changed.
     #[must_use = "this applies only to a job at the end of the chain"]
-    pub fn since(&mut self, version: u64) -> Jobs<'_, J> {
-        self.chain(|settings, _| settings.since = Some(version))
+    pub fn since(&mut self, version: Version) -> Jobs<'_, J> {
+        self.chain(|settings, _| settings.since = Some(version.0))
     }
 
     /// Sends the job's commands to `buffer`, whatever point its `Commands` name.

@@ -21,7 +21,7 @@ mod slot;
 mod staging;
 
 pub use chunk_param::ChunkParam;
-pub use closure::Closure;
+pub use closure::ClosureJob;
 pub use instance::Batch;
 pub use jobs::Jobs;
 pub(crate) use jobs::Launcher;
@@ -63,4 +63,7 @@ pub unsafe trait Job: Sized + 'static {
     message = "`{Self}` cannot run in parallel",
     note = "use `single` or `run`"
 )]
-pub trait ParallelJob: Job {}
+pub trait ParallelJob: Job {
+    #[doc(hidden)]
+    const ONLY_A_MACRO_IMPLEMENTS_THIS: ();
+}

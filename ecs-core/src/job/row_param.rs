@@ -5,6 +5,7 @@
 //! results of the later ones have been dropped.
 
 use std::mem::ManuallyDrop;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::Batch;
 use super::staging::{Fetched, Staged};
@@ -115,7 +116,7 @@ macro_rules! fetches_nothing {
 /// Where the entity, or for a chunk job the chunk's first matching entity, lies in the job's query.
 ///
 /// None of these depends on the number of threads.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct JobIndex {
     /// How many matching entities come before it.
@@ -190,10 +191,9 @@ unsafe impl<T: Default + Send + Sync + 'static> RowParam for Fill<'_, T> {
     #[inline(always)]
     unsafe fn hold<'w>(batch: &mut Batch<'w>) -> Self::Held<'w> {
         let Slot::Fill { array, .. } = batch.args.next_slot() else { misbound() };
-        let (first, end) = (batch.from.rank, batch.to.rank);
+        let (array, first, end) = (array.load(Relaxed).cast::<T>(), batch.from.rank, batch.to.rank);
         // SAFETY: The array was refilled up to the last rank, and no two batches share a rank.
-        unsafe { std::slice::from_raw_parts_mut(array.0.cast::<T>().add(first), end - first) }
-            .iter_mut()
+        unsafe { std::slice::from_raw_parts_mut(array.add(first), end - first) }.iter_mut()
     }
 
     #[inline(always)]

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::cell::UnsafeCell;
 use std::sync::OnceLock;
 
-use crate::access::Keeper;
+use crate::component::Keeper;
 use crate::name::Label;
 
 pub(crate) type Contents = Option<Box<dyn Any + Send>>;

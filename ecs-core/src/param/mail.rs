@@ -182,6 +182,7 @@ impl<T: fmt::Debug + 'static> fmt::Debug for Events<'_, T> {
 }
 
 /// The iterator of [`Events`].
+#[must_use = "an iterator does nothing until it is consumed"]
 pub struct EventIter<'w, T> {
     events: std::slice::Iter<'w, T>,
     segments: std::slice::Iter<'w, Arc<Segment>>,
@@ -200,6 +201,8 @@ impl<'w, T: 'static> Iterator for EventIter<'w, T> {
         }
     }
 }
+
+impl<T: 'static> std::iter::FusedIterator for EventIter<'_, T> {}
 
 impl<T> fmt::Debug for EventIter<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

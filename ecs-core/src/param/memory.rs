@@ -9,7 +9,8 @@ use std::slice::IterMut;
 
 use super::cell::{Contents, FencedCell};
 use super::{Array, ArrayMut, Bound, Drawer, Local, Slot, misbound};
-use crate::access::{Keeper, Need, Parameter};
+use crate::access::{Need, Parameter};
+use crate::component::Keeper;
 use crate::component::Probe;
 use crate::error::{Error, ErrorKind};
 use crate::query::Filters;

@@ -1,6 +1,7 @@
 //! What one parameter keeps between runs.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicPtr;
 
 use super::cell::{Contents, FencedCell};
 use crate::access::{Need, Parameter};
@@ -15,21 +16,29 @@ pub(crate) enum Slot {
     Nothing,
     Query(Box<Plan>),
     Single(Box<Plan>),
-    Commands { point: Arc<Point>, first_lane: u64, recordings: Recordings, open: Option<Recording> },
-    Emit { stream: Arc<Stream>, position: usize, open: Option<Blank> },
-    Events { reader: Reader, unread: Vec<Arc<Segment>> },
+    Commands {
+        point: Arc<Point>,
+        first_lane: u64,
+        recordings: Recordings,
+        open: Option<Recording>,
+    },
+    Emit {
+        stream: Arc<Stream>,
+        position: usize,
+        open: Option<Blank>,
+    },
+    Events {
+        reader: Reader,
+        unread: Vec<Arc<Segment>>,
+    },
     Cell(Arc<FencedCell>),
-    Fill { cell: Arc<FencedCell>, refill: fn(&mut Contents, usize) -> *mut (), array: RawArray },
+    /// Batches fill disjoint parts of `array`, which is set before they start.
+    Fill {
+        cell: Arc<FencedCell>,
+        refill: fn(&mut Contents, usize) -> *mut (),
+        array: AtomicPtr<()>,
+    },
 }
-
-/// The first element of an array that batches fill disjoint parts of.
-#[derive(Clone, Copy)]
-pub(crate) struct RawArray(pub(crate) *mut ());
-
-// SAFETY: It is only an address, of elements that are `Send`.
-unsafe impl Send for RawArray {}
-// SAFETY: As for `Send`.
-unsafe impl Sync for RawArray {}
 
 /// The state of one batch. Each lies on cache lines of its own.
 #[repr(align(128))]
@@ -99,7 +108,7 @@ impl Slot {
     }
 
     fn fill(cell: Arc<FencedCell>, refill: fn(&mut Contents, usize) -> *mut ()) -> Self {
-        Self::Fill { cell, refill, array: RawArray(std::ptr::null_mut()) }
+        Self::Fill { cell, refill, array: AtomicPtr::default() }
     }
 }
 

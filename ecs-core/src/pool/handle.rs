@@ -26,6 +26,7 @@ impl JobHandle {
     }
 
     /// A handle for all the jobs of `handles`.
+    #[must_use]
     pub fn combine(handles: impl IntoIterator<Item = JobHandle>) -> Self {
         let mut combined = Self::default();
         combined.tasks.extend(handles.into_iter().flat_map(|handle| handle.tasks));

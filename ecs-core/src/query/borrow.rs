@@ -5,19 +5,18 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::finder::Finder;
-use super::lookahead::GROUP;
 use super::plan::Plan;
 use super::{
-    Chunk, ChunkData, Cursor, Filters, IgnoreEnabled, IncludeDisabled, IncludePrefabs, QueryData,
-    QueryFilter, QueryIter, ReadItem, Spans, Touch, View,
+    Chunk, ChunkData, Filters, IgnoreEnabled, IncludeDisabled, IncludePrefabs, QueryData,
+    QueryFilter, QueryIter, Spans, View,
 };
 use crate::component::kind::{Kind, PerEntity, Shared};
 use crate::component::{Component, ComponentType};
 use crate::entity::Entity;
-use crate::error::{Error, ErrorKind};
 use crate::name::ShortName;
 use crate::pool::Workers;
 use crate::storage::Storage;
+use crate::world::Version;
 
 /// The entities that have the data `D` and pass the filter `F`.
 ///
@@ -41,12 +40,26 @@ pub struct Query<'w, D, F = ()> {
     scope: Scope<'w>,
     plan: &'w Plan,
     filters: &'w mut Filters,
-    finder: Finder<'w>,
+    pub(super) finder: Finder<'w>,
     /// Invariant, since `TypeId` tells apart types that are subtypes of each other.
     marker: PhantomData<fn((D, F)) -> (D, F)>,
 }
 
 /// A [`Query`] that hides no entity: it finds prefabs, disabled entities and disabled components.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # #[derive(Component)] struct Health(u32);
+/// #[derive(Component)]
+/// struct Target(Entity);
+///
+/// #[system(parallel)]
+/// fn forget_the_dead(target: &mut Target, healths: Lookup<&Health>) {
+///     if healths.get(target.0).is_none_or(|health| health.0 == 0) {
+///         target.0 = Entity::NULL;
+///     }
+/// }
+/// ```
 pub type Lookup<'w, D, F = ()> = Query<'w, D, (F, IncludePrefabs, IncludeDisabled, IgnoreEnabled)>;
 
 /// Where and when a query runs.
@@ -84,12 +97,6 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     #[inline(always)]
     pub(crate) fn into_view(self) -> View<'w> {
         self.scope.view(self.plan, self.filters)
-    }
-
-    #[inline(always)]
-    fn find(&self, entity: Entity) -> Option<(Cursor<'_>, usize)> {
-        // SAFETY: The finder was made with this storage and plan.
-        unsafe { self.finder.find(self.view(), entity, Touch::Row) }
     }
 
     pub(super) fn workers(&self) -> Workers<'w> {
@@ -140,115 +147,6 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     {
         // SAFETY: The query has this access, and is borrowed exclusively.
         unsafe { chunks_of::<D>(self.view(), self.view().spans()) }
-    }
-
-    /// Whether the entity matches, with all filters and enabled bits.
-    #[inline]
-    pub fn contains(&self, entity: Entity) -> bool {
-        self.find(entity).is_some()
-    }
-
-    /// The read-only item of an entity, if it matches.
-    #[inline(always)]
-    pub fn get(&self, entity: Entity) -> Option<ReadItem<'_, D>> {
-        let (mut cursor, row) = self.find(entity)?;
-        // SAFETY: As in `iter`.
-        Some(unsafe { D::ReadOnly::item(D::ReadOnly::fetch(&mut cursor), row) })
-    }
-
-    /// The item of an entity, if it matches.
-    #[inline(always)]
-    pub fn get_mut(&mut self, entity: Entity) -> Option<D::Item<'_>> {
-        let (mut cursor, row) = self.find(entity)?;
-        // SAFETY: The query has this access, and is borrowed exclusively.
-        Some(unsafe { D::item(D::fetch(&mut cursor), row) })
-    }
-
-    /// Calls `body` with the item of each of `entities` that matches, and its place in that list.
-    ///
-    /// It gives what [`get_mut`](Self::get_mut) would. For scattered entities it is faster, since
-    /// it asks for the memory of many at once, and so it reads the list a little ahead.
-    ///
-    /// ```
-    /// # use ecs_core::prelude::*;
-    /// # #[derive(Component)] struct Health(u32);
-    /// let mut world = World::new();
-    /// let [knight, archer] = [Health(9), Health(5)].map(|health| world.spawn(health));
-    /// let hits = [(archer, 1), (knight, 4), (archer, 2)];
-    /// world.query::<&mut Health, ()>().for_each_of(hits.map(|hit| hit.0), |place, health| {
-    ///     health.0 -= hits[place].1;
-    /// });
-    /// assert_eq!(world.get::<Health>(archer).unwrap().0, 2);
-    /// ```
-    #[inline]
-    pub fn for_each_of(
-        &mut self,
-        entities: impl IntoIterator<Item = Entity>,
-        mut body: impl FnMut(usize, D::Item<'_>),
-    ) {
-        let (mut entities, mut group) = (entities.into_iter(), [Entity::NULL; GROUP]);
-        for first in (0..).step_by(GROUP) {
-            let len =
-                group.iter_mut().zip(&mut entities).map(|(place, next)| *place = next).count();
-            self.view().prefetch_entities(&group[..len]);
-            for (place, &entity) in (first..).zip(&group[..len]) {
-                if let Some(item) = self.get_mut(entity) {
-                    body(place, item);
-                }
-            }
-            if len < GROUP {
-                return;
-            }
-        }
-    }
-
-    /// The items of several entities at once.
-    ///
-    /// # Errors
-    ///
-    /// If an entity does not match, or is given twice.
-    pub fn get_many_mut<const N: usize>(
-        &mut self,
-        entities: [Entity; N],
-    ) -> Result<[D::Item<'_>; N], Error> {
-        let view = self.view();
-        let found = entities.map(|entity| self.find(entity));
-        for (i, &entity) in entities.iter().enumerate() {
-            let action = || format!("borrow `{}` of", ShortName::of::<D>());
-            if view.storage.row_of(entity).is_none() {
-                return Err(Error::no_such_entity(&action(), entity));
-            }
-            let (kind, cause) = match found[i] {
-                None => (ErrorKind::MissingComponent, "it does not match the query"),
-                Some(_) if entities[..i].contains(&entity) => {
-                    (ErrorKind::DuplicateEntity, "it is asked for twice")
-                }
-                Some(_) => continue,
-            };
-            return Err(Error::new(kind, format!("cannot {} {entity}: {cause}", action())));
-        }
-        Ok(found.map(|found| {
-            let (mut cursor, row) = found.expect("checked above");
-            // SAFETY: As in `get_mut`, and the rows are distinct.
-            unsafe { D::item(D::fetch(&mut cursor), row) }
-        }))
-    }
-
-    /// Whether `T` was open to writing in the entity's chunk since the system last ran. False if the
-    /// entity is dead or lacks `T`.
-    ///
-    /// # Panics
-    ///
-    /// If the query does not read or write `T`.
-    #[track_caller]
-    pub fn changed<T: Component>(&self, entity: Entity) -> bool {
-        self.plan.check_watched(ComponentType::of::<T>());
-        self.scope.storage.row_of(entity).is_some_and(|(table, row)| {
-            let column =
-                table.column(TypeId::of::<T>()).filter(|_| self.plan.fits(table.archetype));
-            column
-                .is_some_and(|column| column.stamps.version(row >> table.shift) > self.scope.since)
-        })
     }
 
     /// The number of matching entities.
@@ -326,9 +224,9 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     }
 
     /// Makes "changed" mean "after `version`" for this borrow. In a system it starts as the version
-    /// of the last update, and elsewhere as zero, which everything is after.
-    pub fn set_since(&mut self, version: u64) -> &mut Self {
-        self.scope.since = version;
+    /// of the last update, and elsewhere as the default, which everything is after.
+    pub fn set_since(&mut self, version: Version) -> &mut Self {
+        self.scope.since = version.0;
         self
     }
 }

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use super::QueryFilter;
 use super::matcher::Matcher;
 use crate::access::Term;
-use crate::component::ComponentType;
 
 /// Collects conditions for a [`DynamicQuery`].
 ///
 /// ```
+/// use ecs_core::QueryBuilder;
 /// # use ecs_core::prelude::*;
 /// # #[derive(Component)] struct Health(u32);
 /// # #[derive(Component)] struct Burning;
@@ -48,18 +48,6 @@ impl QueryBuilder {
     /// Adds a filter to those of which at least one must hold.
     pub fn any<F: QueryFilter>(mut self) -> Self {
         self.any.push(F::TERM);
-        self
-    }
-
-    /// Adds [`With`](super::With) for a type that is known only at run time.
-    pub fn with_type(mut self, ty: &'static ComponentType) -> Self {
-        self.all.push(Term::With(ty));
-        self
-    }
-
-    /// Adds [`Without`](super::Without) for a type that is known only at run time.
-    pub fn without_type(mut self, ty: &'static ComponentType) -> Self {
-        self.all.push(Term::Without(ty));
         self
     }
 

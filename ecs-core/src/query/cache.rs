@@ -119,6 +119,10 @@ impl World {
     }
 
     /// As [`query`](Self::query), with conditions that were built at run time.
+    ///
+    /// # Panics
+    ///
+    /// As for `query`.
     #[track_caller]
     pub fn query_with<D: QueryData>(&mut self, conditions: &DynamicQuery) -> Query<'_, D> {
         self.open_query::<D, (), DynamicQuery>(Some(conditions))

@@ -9,6 +9,7 @@ use super::{Cursor, Has, QueryData, RowSet, Span, View};
 use crate::component::kind::{Kind, PerChunk, Plain, Shared};
 use crate::component::{Component, ComponentType};
 use crate::entity::Entity;
+use crate::sealed::Seal;
 use crate::storage::{Column, Table, low_bits};
 
 /// Up to 128 neighbouring entities that have the same components and shared values.
@@ -220,6 +221,8 @@ where
 pub unsafe trait ChunkData: QueryData {
     /// What one chunk yields.
     type Columns<'a>;
+    #[doc(hidden)]
+    const SEAL: Seal;
 
     /// # Safety
     ///
@@ -275,6 +278,7 @@ one_value!(Shared, PerChunk);
 // SAFETY: It reads what the rows see.
 unsafe impl<T: Component<Kind: ChunkKind<T>>> ChunkData for &T {
     type Columns<'a> = <T::Kind as ChunkKind<T>>::Read<'a>;
+    const SEAL: Seal = Seal;
 
     #[inline(always)]
     unsafe fn columns<'a>(fetch: Self::Fetch, rows: Range<usize>) -> Self::Columns<'a> {
@@ -289,6 +293,7 @@ where
     Plain: Kind<T, Stored = T>,
 {
     type Columns<'a> = &'a mut [T];
+    const SEAL: Seal = Seal;
 
     #[inline(always)]
     unsafe fn columns<'a>(first: *mut T, rows: Range<usize>) -> &'a mut [T] {
@@ -300,6 +305,7 @@ where
 // SAFETY: It covers the ids of the rows.
 unsafe impl ChunkData for Entity {
     type Columns<'a> = &'a [Self];
+    const SEAL: Seal = Seal;
 
     #[inline(always)]
     unsafe fn columns<'a>(first: *const Self, rows: Range<usize>) -> &'a [Self] {
@@ -311,6 +317,7 @@ unsafe impl ChunkData for Entity {
 // SAFETY: It reaches nothing.
 unsafe impl<T: Component> ChunkData for Has<T> {
     type Columns<'a> = Self;
+    const SEAL: Seal = Seal;
 
     #[inline(always)]
     unsafe fn columns<'a>(fetch: bool, rows: Range<usize>) -> Self::Columns<'a> {
@@ -322,6 +329,7 @@ unsafe impl<T: Component> ChunkData for Has<T> {
 // SAFETY: It reaches what the inner data does.
 unsafe impl<D: ChunkData> ChunkData for Option<D> {
     type Columns<'a> = Option<D::Columns<'a>>;
+    const SEAL: Seal = Seal;
 
     #[inline(always)]
     unsafe fn columns<'a>(fetch: Self::Fetch, rows: Range<usize>) -> Self::Columns<'a> {
@@ -336,6 +344,7 @@ macro_rules! tuple {
         // SAFETY: It reaches what the elements do.
         unsafe impl<$($ty: ChunkData),*> ChunkData for ($($ty,)*) {
             type Columns<'a> = ($($ty::Columns<'a>,)*);
+            const SEAL: Seal = Seal;
 
             #[inline(always)]
             unsafe fn columns<'a>(($($var,)*): Self::Fetch, _rows: Range<usize>) -> Self::Columns<'a> {

@@ -169,7 +169,7 @@ unsafe impl<D: QueryData> QueryData for Option<D> {
     }
 }
 
-/// Whether the entity has `T`, enabled or not. It derefs to `bool`, and does not narrow the query.
+/// Whether the entity has `T`, enabled or not. It does not narrow the query.
 pub struct Has<T>(bool, PhantomData<fn() -> T>);
 
 bool_like!(Has);

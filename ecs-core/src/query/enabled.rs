@@ -10,7 +10,7 @@ use crate::access::Term;
 use crate::component::{Component, ComponentType, Enableable};
 use crate::storage::{Column, store_masked};
 
-/// The enabled bit of `T`. It derefs to `bool`.
+/// The enabled bit of `T`.
 ///
 /// Like `&T`, it matches only enabled components unless the query has [`Present`](super::Present),
 /// [`WithDisabled`](super::WithDisabled) or [`IgnoreEnabled`](super::IgnoreEnabled).

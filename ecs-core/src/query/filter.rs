@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use super::QueryData;
 use crate::access::Term;
 use crate::component::{Component, ComponentType, Enableable, Residue};
+use crate::sealed::Seal;
 
 /// A condition on the entities of a query. A tuple of filters means "and".
 ///
@@ -19,6 +20,8 @@ use crate::component::{Component, ComponentType, Enableable, Residue};
 )]
 pub unsafe trait QueryFilter {
     #[doc(hidden)]
+    const SEAL: Seal;
+    #[doc(hidden)]
     const TERM: Term;
 }
 
@@ -30,6 +33,7 @@ macro_rules! filters {
 
         // SAFETY: None of these terms fetches.
         unsafe impl $(<$arg: $bound $(+ $more)?>)? QueryFilter for $name $(<$arg>)? {
+            const SEAL: Seal = Seal;
             const TERM: Term = $term;
         }
     )*};
@@ -75,11 +79,13 @@ macro_rules! tuple {
     ($($ty:ident $var:ident)*) => {
         // SAFETY: No element fetches.
         unsafe impl<$($ty: QueryFilter),*> QueryFilter for ($($ty,)*) {
+            const SEAL: Seal = Seal;
             const TERM: Term = Term::All(&[$($ty::TERM),*]);
         }
 
         // SAFETY: No element fetches.
         unsafe impl<$($ty: QueryFilter),*> QueryFilter for Or<($($ty,)*)> {
+            const SEAL: Seal = Seal;
             const TERM: Term = Term::Or(&[$($ty::TERM),*]);
         }
     };

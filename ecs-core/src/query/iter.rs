@@ -9,6 +9,7 @@ use std::ops::Range;
 use super::{Query, QueryData, QueryFilter, RowSet, Spans, Whole};
 
 /// The items of a [`Query`]: archetypes by age, and rows in order.
+#[must_use = "an iterator does nothing until it is consumed"]
 pub struct QueryIter<'a, D: QueryData> {
     whole: Whole<'a>,
     spans: Spans<'a>,

@@ -15,15 +15,6 @@ macro_rules! bool_like {
             }
         }
 
-        impl<T> std::ops::Deref for $name<T> {
-            type Target = bool;
-
-            #[inline(always)]
-            fn deref(&self) -> &bool {
-                &self.0
-            }
-        }
-
         impl<T> Clone for $name<T> {
             fn clone(&self) -> Self {
                 *self
@@ -43,6 +34,8 @@ macro_rules! bool_like {
 #[allow(unsafe_code)]
 mod borrow;
 mod builder;
+#[allow(unsafe_code)]
+mod by_entity;
 #[allow(unsafe_code)]
 mod cache;
 #[allow(unsafe_code)]

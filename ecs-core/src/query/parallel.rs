@@ -137,6 +137,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
 /// Hands out the items of a [`Query`] by entity, each at most once, to any number of threads.
 ///
 /// ```
+/// # use ecs_core::Workers;
 /// # use ecs_core::prelude::*;
 /// # #[derive(Component)] struct Health(u32);
 /// # #[derive(Component)] struct Wounded(Vec<Entity>);

@@ -12,7 +12,7 @@ use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 use crate::name::ShortName;
 use crate::storage::{Rows, Storage};
-use crate::world::World;
+use crate::world::{Version, World};
 
 /// The entities that pass the filter `F`, about to be changed at once. See [`World::select`].
 #[must_use = "a selection changes nothing until one of its methods is called"]
@@ -67,8 +67,8 @@ impl<F: QueryFilter> Selection<'_, F> {
 
     /// Makes [`Changed`](super::Changed) and [`OrderChanged`](super::OrderChanged) mean "after
     /// `version`". Without it they pass everything.
-    pub fn since(self, version: u64) -> Self {
-        Self { since: version, ..self }
+    pub fn since(self, version: Version) -> Self {
+        Self { since: version.0, ..self }
     }
 
     /// Lists the matching rows, or all rows of the matching chunks, and hands them to `change`.

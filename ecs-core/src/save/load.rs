@@ -29,6 +29,10 @@ impl World {
     }
 
     /// As [`load`](Self::load), from a file.
+    ///
+    /// # Errors
+    ///
+    /// As for `load`, and if the file cannot be read.
     #[track_caller]
     pub fn load_file(&mut self, path: impl AsRef<Path>) -> Result<Loaded, Error> {
         Loader::new().load_file(self, path)
@@ -55,6 +59,10 @@ impl Loader {
     }
 
     /// As [`World::load`].
+    ///
+    /// # Errors
+    ///
+    /// As for `World::load`.
     #[track_caller]
     pub fn load(&self, world: &mut World, bytes: &[u8]) -> Result<Loaded, Error> {
         world.kernel.wait_all();
@@ -69,6 +77,10 @@ impl Loader {
     }
 
     /// As [`World::load_file`].
+    ///
+    /// # Errors
+    ///
+    /// As for `World::load_file`.
     #[track_caller]
     pub fn load_file(&self, world: &mut World, path: impl AsRef<Path>) -> Result<Loaded, Error> {
         let path = path.as_ref();

@@ -30,7 +30,7 @@ impl World {
     /// let save = world.save()?;
     ///
     /// let mut later = World::new();
-    /// let orc = later.load(save.bytes())?.entities()[0];
+    /// let orc = later.load(save.as_bytes())?.entities()[0];
     /// assert_eq!(later.get::<Health>(orc).unwrap().0, 7);
     /// # Ok::<(), ecs_core::Error>(())
     /// ```
@@ -73,6 +73,10 @@ impl World {
 
 impl<F: QueryFilter> Selection<'_, F> {
     /// As [`World::save`], for the selected entities and the members of their groups.
+    ///
+    /// # Errors
+    ///
+    /// As for `World::save`.
     #[track_caller]
     pub fn save(self) -> Result<Save, Error> {
         let mut save = None;
@@ -101,7 +105,7 @@ pub struct Save {
 
 impl Save {
     /// The whole save.
-    pub fn bytes(&self) -> &[u8] {
+    pub fn as_bytes(&self) -> &[u8] {
         &self.bytes
     }
 

@@ -106,6 +106,7 @@ impl World {
     /// # Ok::<(), ecs_core::Error>(())
     /// ```
     #[track_caller]
+    #[must_use]
     pub fn checksum(&self) -> u64 {
         let (reading, mut hasher, mut sink) =
             (Reading::new(self), Xxh3Default::new(), Sink::default());
@@ -135,6 +136,7 @@ impl World {
     /// What [`checksum`](Self::checksum) covers, with a hash for each component of each entity, to
     /// find where two runs differ.
     #[track_caller]
+    #[must_use]
     pub fn digest(&self) -> Digest {
         let (reading, mut sink) = (Reading::new(self), Sink::default());
         let mut digest = Digest::new(reading.parts(self.time()));

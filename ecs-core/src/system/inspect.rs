@@ -18,7 +18,8 @@ pub(super) type Times = FxHashMap<TypeId, Duration>;
 pub struct MemberId(TypeId);
 
 /// What a member of a schedule is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum MemberKind {
     /// Declared with [`#[system]`](macro@crate::system).
     System,
@@ -108,6 +109,10 @@ impl Schedule {
     ///
     /// So that a system's time can include its jobs, a timed frame finishes them before the next
     /// member starts. The results are the same, but jobs of different systems no longer overlap.
+    ///
+    /// # Panics
+    ///
+    /// A timed frame panics on a target without a clock, such as `wasm32-unknown-unknown`.
     pub fn set_timing(&mut self, timed: bool) -> &mut Self {
         self.times = timed.then(|| self.times.take().unwrap_or_default());
         self

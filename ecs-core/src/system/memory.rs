@@ -1,7 +1,8 @@
 //! The state of a schedule's members, as a snapshot keeps it.
 
 use super::Schedule;
-use super::bound::{AnySystem, BoundSystem, RunState};
+use super::binding::RunState;
+use super::bound::{AnySystem, BoundSystem};
 use super::clock::Clock;
 use super::frame::{Body, Node};
 use super::runner::{Runner, Steady};

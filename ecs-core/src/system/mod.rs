@@ -3,6 +3,8 @@
 //! Systems, groups and playback points all implement [`System`], and describe themselves with a
 //! constant `Spec`. A schedule sorts them into a tree, and walks it once per frame.
 
+#[allow(unsafe_code)]
+mod binding;
 mod bootstrap;
 #[allow(unsafe_code)]
 mod bound;
@@ -20,9 +22,10 @@ mod runner;
 mod schedule;
 mod spec;
 mod standard;
+mod update;
 
+pub use binding::SystemArgs;
 pub use bootstrap::{Constructible, Registration};
-pub use bound::SystemArgs;
 pub use inspect::{MemberId, MemberInfo, MemberKind};
 pub(crate) use memory::ScheduleMemory;
 pub use params::{OneOf, SystemParam, SystemState};
@@ -43,7 +46,8 @@ use crate::error::Error;
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a system",
     label = "not a system, group or playback point",
-    note = "`#[system] fn turn_cubes` declares the unit struct `TurnCubesSystem`; name that, not the function"
+    note = "`#[system] fn turn_cubes` declares the unit struct `TurnCubesSystem`; name that, not the function",
+    note = "a tuple of systems, or a set such as `TransformSystems`, goes to `add_all`"
 )]
 #[allow(unsafe_code)]
 pub unsafe trait System: Sized + 'static {

@@ -4,12 +4,13 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::SystemArgs;
-use super::bound::{Extra, Params, RunState};
+use super::binding::{Extra, Params, RunState};
 use crate::access::Need;
 use crate::job::{Caller, Job, Jobs, Launcher};
 use crate::param::{Param, misbound};
 use crate::pool::JobHandle;
-use crate::world::World;
+use crate::sealed::Seal;
+use crate::world::{Version, World};
 
 /// A parameter of a system.
 ///
@@ -27,6 +28,8 @@ pub unsafe trait SystemParam {
     /// What the function is given.
     type Item<'w>;
     #[doc(hidden)]
+    const SEAL: Seal;
+    #[doc(hidden)]
     const NEED: Need;
 
     /// # Safety
@@ -39,6 +42,7 @@ pub unsafe trait SystemParam {
 // SAFETY: It only forwards.
 unsafe impl<P: Param> SystemParam for P {
     type Item<'w> = P::Item<'w>;
+    const SEAL: Seal = Seal;
     const NEED: Need = P::NEED;
 
     #[inline(always)]
@@ -51,6 +55,7 @@ unsafe impl<P: Param> SystemParam for P {
 // SAFETY: It declares the whole world.
 unsafe impl SystemParam for &mut World {
     type Item<'w> = &'w mut World;
+    const SEAL: Seal = Seal;
     const NEED: Need = Need::World;
 
     #[inline(always)]
@@ -64,6 +69,7 @@ unsafe impl SystemParam for &mut World {
 // SAFETY: It declares the job's signature.
 unsafe impl<J: Job> SystemParam for Jobs<'_, J> {
     type Item<'w> = Jobs<'w, J>;
+    const SEAL: Seal = Seal;
     const NEED: Need = Need::Jobs(J::SIGNATURE);
 
     #[inline(always)]
@@ -84,13 +90,13 @@ pub struct SystemState<'w> {
 
 impl SystemState<'_> {
     /// The version that this run stamps on what it writes.
-    pub fn version(&self) -> u64 {
-        self.run.version
+    pub fn version(&self) -> Version {
+        Version(self.run.version)
     }
 
-    /// The version of the system's last update, or zero. "Changed" means "stamped after this".
-    pub fn last_version(&self) -> u64 {
-        self.run.last_version
+    /// The version of the system's last update, or the default. "Changed" means "stamped after this".
+    pub fn last_version(&self) -> Version {
+        Version(self.run.last_version)
     }
 
     /// The jobs that the system's own jobs had to wait for when this run began, and those that it
@@ -109,6 +115,7 @@ impl SystemState<'_> {
 // SAFETY: It reaches nothing of the world.
 unsafe impl SystemParam for SystemState<'_> {
     type Item<'w> = SystemState<'w>;
+    const SEAL: Seal = Seal;
     const NEED: Need = Need::State;
 
     #[inline(always)]
@@ -186,6 +193,7 @@ macro_rules! one_of {
         // SAFETY: It declares every branch.
         unsafe impl<$($ty: SystemParam),*> SystemParam for OneOf<'_, ($($ty,)*)> {
             type Item<'w> = OneOf<'w, ($($ty,)*)>;
+            const SEAL: Seal = Seal;
             const NEED: Need = Need::OneOf(&[$($ty::NEED),*]);
 
             #[inline]

@@ -91,7 +91,10 @@ impl SystemSpec {
     message = "`{Self}` is not a system group",
     note = "use a standard one such as `Simulation`, or put `#[system_group]` on a unit struct"
 )]
-pub trait Group: System {}
+pub trait Group: System {
+    #[doc(hidden)]
+    const ONLY_A_MACRO_IMPLEMENTS_THIS: ();
+}
 
 /// What `require` can name: a component, or a `Query`.
 #[diagnostic::on_unimplemented(

@@ -8,32 +8,39 @@ use super::{System, SystemSpec};
 
 /// The first group of a frame.
 #[system_group(no_bootstrap)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Initialization;
 
 /// The second group of a frame, and the group of a system that names none.
 #[system_group(no_bootstrap)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Simulation;
 
 /// The last group of a frame.
 #[system_group(no_bootstrap)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Presentation;
 
 /// Runs once for each 1/60 s that has passed, at the start of [`Simulation`]. See
 /// [`Schedule::set_step`](crate::Schedule::set_step).
 #[system_group(no_bootstrap, first, after = BeginSimulation, fixed_step = 1.0 / 60.0)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct FixedStep;
 
 /// Runs at most once a frame, when 66 ms have gathered, at the start of [`Simulation`].
 #[system_group(no_bootstrap, first, after = BeginSimulation, variable_rate = 0.066)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct VariableRate;
 
 /// Brings world matrices up to date. It follows the systems of [`Simulation`] that do not ask to
 /// come after it.
 #[system_group(no_bootstrap)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Transform;
 
 /// Runs at the end of [`Simulation`], before [`EndSimulation`].
 #[system_group(no_bootstrap, last)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct LateSimulation;
 
 macro_rules! points {
@@ -41,6 +48,7 @@ macro_rules! points {
         $(
             $(#[$doc])*
             #[playback_point(no_bootstrap, group = $group, $band)]
+            #[derive(Clone, Copy, Debug, Default)]
             pub struct $name;
         )*
         const POINTS: &[&SystemSpec] = &[$($name::SPEC),*];

@@ -2,12 +2,9 @@
 
 use super::World;
 
-impl World {
-    /// Waits for all jobs, and panics if the storage contradicts itself. It looks at every entity.
-    #[doc(hidden)]
-    #[track_caller]
-    pub fn check_invariants(&self) {
-        self.kernel.wait_all();
-        self.kernel.storage().check_invariants(self.kernel.version);
-    }
+/// Waits for all jobs, and panics if the storage contradicts itself. It looks at every entity.
+#[track_caller]
+pub fn check_invariants(world: &World) {
+    world.kernel.wait_all();
+    world.kernel.storage().check_invariants(world.kernel.version);
 }

@@ -15,14 +15,17 @@ mod time;
 mod timeline;
 #[allow(unsafe_code)]
 mod values;
+mod version;
 
 pub(crate) use attachments::Attachments;
 pub use components::ComponentInfo;
 pub use inspect::ArchetypeInfo;
+pub use invariants::check_invariants;
 pub(crate) use kernel::{FaultLog, Kernel, StorageCell};
 pub(crate) use memory::WorldMemory;
 pub use time::Time;
 pub(crate) use timeline::{Moment, Timeline};
+pub use version::Version;
 
 use crate::component::Bundle;
 use crate::entity::{Entity, Location};
@@ -84,7 +87,7 @@ impl World {
     ///
     /// # Panics
     ///
-    /// If `threads` is zero or above [`MAX_THREADS`](Self::MAX_THREADS).
+    /// If `threads` is zero or above [`MAX_THREADS`](Self::MAX_THREADS), or one cannot be started.
     #[track_caller]
     pub fn with_threads(threads: usize) -> Self {
         assert!(
@@ -125,7 +128,7 @@ impl World {
         self.kernel.faults.take(0)
     }
 
-    /// The number of entities, with prefabs, disabled entities and residues.
+    /// The number of entities, with prefabs, disabled ones and those that await cleanup.
     pub fn len(&self) -> usize {
         self.kernel.storage().slots().len()
     }

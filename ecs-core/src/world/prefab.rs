@@ -122,12 +122,26 @@ impl World {
     ///
     /// If the entity or a member has been despawned, the group does not start with its owner, or a
     /// component is not `Clone`. Nothing is created then.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone)] struct Health(u32);
+    /// let mut world = World::new();
+    /// let template = world.spawn((Prefab, Health(10)));
+    /// let orc = world.instantiate(template)?;
+    /// assert_eq!(world.query::<Entity, With<Health>>().iter().collect::<Vec<_>>(), [orc]);
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     #[track_caller]
     pub fn instantiate(&mut self, prefab: Entity) -> Result<Entity, Error> {
         self.instantiate_with(prefab, 1, &[], |ids, _| ids[0])
     }
 
     /// As [`instantiate`](Self::instantiate), `count` times, column by column.
+    ///
+    /// # Errors
+    ///
+    /// As for `instantiate`.
     #[track_caller]
     pub fn instantiate_batch(
         &mut self,

@@ -55,6 +55,10 @@ impl World {
     }
 
     /// As [`single`](Self::single), for writing.
+    ///
+    /// # Errors
+    ///
+    /// As for `single`.
     #[track_caller]
     pub fn single_mut<T: Component<Kind: PerEntity<T>>>(&mut self) -> Result<&mut T, Error> {
         let entity = self.single_entity(ComponentType::of::<T>())?;

@@ -2,7 +2,7 @@
 
 use std::any::TypeId;
 
-use super::World;
+use super::{Version, World};
 use crate::access::{Claim, Resource, Term};
 use crate::component::kind::{Kind, PerChunk, PerEntity};
 use crate::component::{Component, ComponentType, Enableable, Place};
@@ -40,6 +40,10 @@ impl World {
     }
 
     /// The entity's `T`: its own, its chunk's or its shared one. `None` if it is dead or lacks it.
+    ///
+    /// # Panics
+    ///
+    /// If `T` is managed, and another thread made the value.
     #[inline]
     #[track_caller]
     pub fn get<T: Component>(&self, entity: Entity) -> Option<&T> {
@@ -52,6 +56,10 @@ impl World {
     }
 
     /// The entity's `T`, which counts as changed. `None` if it is dead or lacks it.
+    ///
+    /// # Panics
+    ///
+    /// As for [`get`](Self::get).
     #[inline]
     #[track_caller]
     pub fn get_mut<T: Component<Kind: PerEntity<T>>>(&mut self, entity: Entity) -> Option<&mut T> {
@@ -98,18 +106,12 @@ impl World {
         Err(self.missing("set", ComponentType::of::<T>(), entity))
     }
 
-    /// The enabled bit of the entity's `T`.
-    ///
-    /// # Errors
-    ///
-    /// If the entity does not exist or lacks `T`.
+    /// The enabled bit of the entity's `T`. `None` if it is dead or lacks it.
     #[track_caller]
-    pub fn is_enabled<T: Component + Enableable>(&self, entity: Entity) -> Result<bool, Error> {
+    pub fn is_enabled<T: Component + Enableable>(&self, entity: Entity) -> Option<bool> {
         self.kernel.wait_for_claim(claim::<T>(Resource::Bits, false));
-        match self.column::<T>(entity) {
-            Some((_, column, row)) => Ok(column.bits.get(row)),
-            None => Err(self.missing("test", ComponentType::of::<T>(), entity)),
-        }
+        let (_, column, row) = self.column::<T>(entity)?;
+        Some(column.bits.get(row))
     }
 
     /// Sets the enabled bit of the entity's `T`, which counts as changed. This is not structural.
@@ -139,35 +141,35 @@ impl World {
     }
 
     /// The version that writes are stamped with now. It rises before and after each system.
-    pub fn version(&self) -> u64 {
-        self.kernel.version
+    pub fn version(&self) -> Version {
+        Version(self.kernel.version)
     }
 
     /// Returns a version that all earlier writes are at or below and all later ones above, for
     /// [`Query::set_since`](crate::Query::set_since).
-    pub fn checkpoint(&mut self) -> u64 {
+    pub fn checkpoint(&mut self) -> Version {
         self.kernel.version += 1;
-        self.kernel.version - 1
+        Version(self.kernel.version - 1)
     }
 
     /// The version at which `T` was last open to writing in the entity's chunk.
     #[track_caller]
-    pub fn change_version<T: Component>(&self, entity: Entity) -> Option<u64> {
+    pub fn change_version<T: Component>(&self, entity: Entity) -> Option<Version> {
         self.kernel.wait_for_claim(claim::<T>(Resource::Values, false));
         self.kernel.wait_for_claim(claim::<T>(Resource::Bits, false));
         let (table, column, row) = self.column::<T>(entity)?;
-        Some(column.stamps.version(row >> table.shift))
+        Some(Version(column.stamps.version(row >> table.shift)))
     }
 
     /// The version at which an entity last entered or left the entity's chunk.
-    pub fn order_version(&self, entity: Entity) -> Option<u64> {
+    pub fn order_version(&self, entity: Entity) -> Option<Version> {
         let (table, row) = self.kernel.storage().row_of(entity)?;
-        Some(table.order.version(row >> table.shift))
+        Some(Version(table.order.version(row >> table.shift)))
     }
 
     /// A number that differs from an earlier reading if an entity with `T` has been spawned,
     /// despawned or moved since.
-    pub fn structure_version<T: Component>(&self) -> u64 {
+    pub fn structure_counter<T: Component>(&self) -> u64 {
         let storage = self.kernel.storage();
         let archetypes = storage.archetypes().iter().enumerate();
         let with_type =

@@ -71,7 +71,10 @@ fn a_flat_parent_is_refused_but_a_tiny_one_is_not() {
     for post in [stretch(0.0, 0.0, 0.0), stretch(1.0, 0.0, 1.0)] {
         let parent = scene.spawn((along_x(0.0).rotate_x(1.0), post, PLANTED));
         let refusal = scene.set_parent_in_place(child, Some(parent));
-        assert_eq!(refusal, Err(TransformError::FlatParent { child, parent }));
+        let Err(TransformError::FlatParent { child: moved, parent: flat, .. }) = refusal else {
+            panic!("{refusal:?}")
+        };
+        assert_eq!((moved, flat), (child, parent));
         assert_eq!((scene.parent(child), scene.get(child)), (None, Some(&along_x(1.0))));
     }
     for scale in [1e-4, 1e-20] {

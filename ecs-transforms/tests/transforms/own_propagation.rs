@@ -1,5 +1,6 @@
 //! A user writes the whole propagation for a type that is not plugged in, without `unsafe`.
 
+use ecs_core::QueryMask;
 use ecs_core::prelude::*;
 use ecs_transforms::ParentSystem;
 use ecs_transforms::prelude::*;

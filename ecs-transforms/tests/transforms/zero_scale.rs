@@ -20,5 +20,7 @@ fn it_keeps_its_pose_under_a_stretched_parent_and_cannot_take_a_child_in_place()
         assert_close(scene.matrix(inside), collapsed);
     }
     let refusal = scene.set_parent_in_place(outside, Some(point));
-    assert_eq!(refusal, Err(TransformError::FlatParent { child: outside, parent: point }));
+    assert!(
+        matches!(refusal, Err(TransformError::FlatParent { child: moved, parent: flat, .. }) if (moved, flat) == (outside, point))
+    );
 }

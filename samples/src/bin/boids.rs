@@ -6,7 +6,9 @@
 
 use std::process::ExitCode;
 
+use ecs_baking::Tree;
 use ecs_baking::prelude::*;
+use ecs_core::Workers;
 use ecs_core::prelude::*;
 use ecs_transforms::glam::{IVec3, Vec4};
 use ecs_transforms::prelude::*;

@@ -4,6 +4,7 @@
 
 use std::process::ExitCode;
 
+use ecs_baking::Tree;
 use ecs_baking::prelude::*;
 use ecs_core::prelude::*;
 use ecs_transforms::prelude::*;

@@ -3,6 +3,7 @@
 
 use std::process::ExitCode;
 
+use ecs_baking::Node;
 use ecs_baking::prelude::*;
 use ecs_core::prelude::*;
 use ecs_transforms::prelude::*;

@@ -8,6 +8,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use ecs_baking::prelude::*;
+use ecs_baking::{Baked, Scene};
 use ecs_core::Isa;
 use ecs_core::prelude::*;
 use ecs_transforms::prelude::*;
@@ -76,7 +77,7 @@ fn bake(args: &Args) -> Result<Baked, BakeError> {
     let mut bakery =
         Bakery::new().with::<RotationSpeedAuthoring>().keep_every_node(TransformUsage::DYNAMIC);
     if let Some(index) = args.scene {
-        bakery = bakery.scene(index);
+        bakery = bakery.with_scene(index);
     }
     match &args.file {
         Some(path) => bakery.bake_file(path),

@@ -4,6 +4,7 @@
 use std::process::ExitCode;
 
 use ecs_baking::prelude::*;
+use ecs_baking::{Node, Tree};
 use ecs_core::prelude::*;
 use ecs_transforms::prelude::*;
 use samples::prelude::*;

@@ -77,7 +77,7 @@ fn set_tag(
     click: Single<&Click>,
     mut commands: Commands<BeginSimulation>,
 ) {
-    match (*spins, click.reaches(cube)) {
+    match (spins.get(), click.reaches(cube)) {
         (false, true) => commands.insert(entity, SpinTag),
         (true, false) => commands.remove::<SpinTag>(entity),
         _ => {}

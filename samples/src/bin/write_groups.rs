@@ -6,6 +6,7 @@
 use std::f32::consts::{FRAC_PI_2, FRAC_PI_4};
 use std::process::ExitCode;
 
+use ecs_baking::Tree;
 use ecs_baking::prelude::*;
 use ecs_core::prelude::*;
 use ecs_transforms::prelude::*;

@@ -1,5 +1,6 @@
 //! Samples that are rolled back at random frames, after wrong inputs, match their straight runs.
 
+use ecs_core::Snapshot;
 use ecs_core::prelude::*;
 use ecs_transforms::prelude::*;
 use fastrand::Rng;

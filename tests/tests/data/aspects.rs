@@ -1,5 +1,6 @@
 //! Aspects in queries, in jobs and by entity.
 
+use ecs_core::ReadOnly;
 use ecs_core::prelude::*;
 
 use crate::common::*;

@@ -29,7 +29,7 @@ fn missing_component_is_refused() {
     let (shielded, entity) = (world.spawn((Tag, Shield(0))), world.spawn(Tag));
     let parts = [&*entity.to_string(), "no such component", "`Shield`"];
     assert_refused(world.set(entity, Shield(1)), &parts);
-    assert_refused(world.is_enabled::<Shield>(entity), &parts);
+    assert_eq!(world.is_enabled::<Shield>(entity), None);
     assert_refused(world.set_enabled::<Shield>(entity, true), &parts);
     assert_refused(world.select::<With<Tag>>().set_enabled::<Shield>(false), &parts);
     assert_refused(world.set(entity, Team(1)), &["`Team`"]);

@@ -27,11 +27,11 @@ fn disabled_component_keeps_its_value_and_its_place() {
     let mut world = world();
     let entity = world.spawn(Shield(1));
     assert!(world.is_enabled::<Shield>(entity).unwrap());
-    let structure = world.structure_version::<Shield>();
+    let structure = world.structure_counter::<Shield>();
     world.set_enabled::<Shield>(entity, false).unwrap();
     world.set(entity, Shield(2)).unwrap();
     assert_eq!(world.get(entity), Some(&Shield(2)));
-    assert_eq!(world.structure_version::<Shield>(), structure);
+    assert_eq!(world.structure_counter::<Shield>(), structure);
     assert!(world.has::<Shield>(entity) && !world.is_enabled::<Shield>(entity).unwrap());
 }
 

@@ -1,5 +1,6 @@
 //! Ids, archetypes, bundles and batches.
 
+use ecs_core::QueryBuilder;
 use ecs_core::prelude::*;
 
 use crate::common::*;

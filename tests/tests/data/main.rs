@@ -5,6 +5,7 @@ mod bad_input;
 mod churn;
 mod common;
 mod components;
+mod descriptions;
 mod destructors;
 mod entities;
 mod fragmentation;

@@ -1,5 +1,6 @@
 //! Matching, order, run-time filters and selections.
 
+use ecs_core::QueryBuilder;
 use ecs_core::prelude::*;
 
 use crate::common::*;
@@ -25,7 +26,7 @@ fn data_needs_an_enabled_component_unless_a_filter_says_otherwise() {
     let entity = spawn_unshielded(&mut world);
     assert!(world.query::<&Shield, ()>().is_empty());
     assert!(world.query::<EnabledMut<Shield>, ()>().is_empty());
-    assert!(!*world.query::<Enabled<Shield>, Present<Shield>>().get(entity).unwrap());
+    assert!(!world.query::<Enabled<Shield>, Present<Shield>>().get(entity).unwrap().get());
     for mut bit in world.query::<EnabledMut<Shield>, WithDisabled<Shield>>() {
         bit.set(true);
     }
@@ -141,7 +142,8 @@ fn optional_data_narrows_nothing_and_finds_disabled_components() {
     world.spawn(());
     spawn_unshielded(&mut world);
     let query = world.query::<(Option<&Shield>, Has<Shield>, Option<Enabled<Shield>>), ()>();
-    let found: Vec<_> = query.iter().map(|(a, b, c)| (a.is_some(), *b, c.map(|on| *on))).collect();
+    let found: Vec<_> =
+        query.iter().map(|(a, b, c)| (a.is_some(), b.get(), c.map(Enabled::get))).collect();
     assert_eq!(found, [(false, false, None), (true, true, Some(false))]);
 }
 

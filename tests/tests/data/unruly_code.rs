@@ -64,7 +64,7 @@ fn any_number_of_destructors_can_panic_in_one_change() {
         let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| change(&mut world)));
         assert!(outcome.unwrap_err().is::<Arc<()>>());
         assert_eq!(Arc::strong_count(&live), 1, "every value and every payload is dropped");
-        world.check_invariants();
+        ecs_core::__private::check_invariants(&world);
     }
 }
 
@@ -83,7 +83,7 @@ fn panic_in_the_default_of_a_chunk_component_drops_the_bundle() {
         let bundle = (Counted(live.clone()), CountedTeam(live.clone()), NoDefault);
         assert_panics(|| change(&mut world, ids[0], bundle), &["no default"]);
         assert_eq!((Arc::strong_count(&live), world.len()), (1, 100));
-        world.check_invariants();
+        ecs_core::__private::check_invariants(&world);
     }
 }
 
@@ -121,7 +121,7 @@ fn panic_during_a_load_leaves_no_entity() {
     let mut world = world();
     let original = world.spawn((Touchy, Disabled));
     let save = world.save().unwrap();
-    assert_panics(|| world.load(save.bytes()), &["hash fails"]);
+    assert_panics(|| world.load(save.as_bytes()), &["hash fails"]);
     assert_eq!(world.entities().collect::<Vec<_>>(), [original]);
 }
 

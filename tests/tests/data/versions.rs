@@ -1,5 +1,6 @@
 //! Change and order versions.
 
+use ecs_core::Version;
 use ecs_core::prelude::*;
 
 use crate::common::*;
@@ -15,14 +16,14 @@ struct Watcher {
 impl Watcher {
     fn update(&mut self, mut changed: Query<&mut Health, Changed<Health>>, state: SystemState) {
         self.seen.push(changed.iter_mut().map(|health| health.0 += 1).count());
-        self.versions.push((state.last_version(), state.version()));
+        self.versions.push((state.last_version().get(), state.version().get()));
     }
 }
 
 #[test]
 fn system_sees_everything_first_then_each_foreign_write_once_across_pauses() {
     let (mut world, mut schedule) = (world(), Schedule::new());
-    assert_eq!(world.version(), 1);
+    assert_eq!(world.version().get(), 1);
     let ids = world.spawn_batch([Health(0); 130]);
     schedule.add(Watcher::default());
     for frame in 0..14 {
@@ -100,15 +101,15 @@ fn write_access_stamps_and_nothing_else_does() {
 fn arriving_stamps_values_and_leaving_stamps_only_the_order() {
     let mut world = world();
     let [stays, leaves] = [0, 1].map(|i| world.spawn(Health(i)));
-    let (since, structure) = (world.checkpoint(), world.structure_version::<Health>());
+    let (since, structure) = (world.checkpoint(), world.structure_counter::<Health>());
     world.spawn(Tag);
-    assert_eq!(world.structure_version::<Health>(), structure);
+    assert_eq!(world.structure_counter::<Health>(), structure);
     world.despawn(leaves).unwrap();
-    assert_ne!(world.structure_version::<Health>(), structure);
+    assert_ne!(world.structure_counter::<Health>(), structure);
     assert_eq!(world.change_version::<Health>(stays), Some(since));
     assert!(world.query::<Entity, OrderChanged>().set_since(since).contains(stays));
     world.instantiate(stays).unwrap();
-    assert_eq!(world.change_version::<Health>(stays), Some(since + 1));
+    assert_eq!(world.change_version::<Health>(stays).map(Version::get), Some(since.get() + 1));
 }
 
 #[test]
@@ -119,12 +120,12 @@ fn moved_entities_keep_the_newer_version_and_stamp_what_is_new() {
         let old = world.checkpoint();
         world.select::<()>().insert((Tag, Team(1))).unwrap();
         assert_eq!(world.change_version::<Health>(entity), Some(old));
-        assert_eq!(world.change_version::<Tag>(entity), Some(old + 1));
-        assert_eq!(world.change_version::<Team>(entity), Some(old + 1));
+        assert_eq!(world.change_version::<Tag>(entity).map(Version::get), Some(old.get() + 1));
+        assert_eq!(world.change_version::<Team>(entity).map(Version::get), Some(old.get() + 1));
         world.spawn((Health(0), Team(1)));
         world.checkpoint();
         world.remove::<Tag>(entity).unwrap();
-        assert_eq!(world.change_version::<Health>(entity), Some(old + 1));
+        assert_eq!(world.change_version::<Health>(entity).map(Version::get), Some(old.get() + 1));
     }
 }
 
@@ -133,19 +134,23 @@ fn tracked_rows_narrow_a_change_to_the_rows_written() {
     #[derive(Component, Clone)]
     #[component(track_rows)]
     struct Pose;
-    fn touched(world: &mut World, since: u64) -> Vec<usize> {
+    fn touched(world: &mut World, since: Version) -> Vec<usize> {
         let mut query = world.query::<&Pose, ()>();
         query.set_since(since).chunks().flat_map(|(chunk, _)| chunk.touched::<Pose>()).collect()
     }
     let mut world = world();
     let ids = world.spawn_batch(vec![Pose; 100]);
-    assert_eq!(touched(&mut world, 0).len(), 100);
+    assert_eq!(touched(&mut world, Version::default()).len(), 100);
     for row in [3, 70] {
         let since = world.checkpoint();
         world.set(ids[row], Pose).unwrap();
         assert_eq!(touched(&mut world, since), [row]);
     }
-    assert_eq!(touched(&mut world, 0).len(), 100, "a reader that fell behind misses nothing");
+    assert_eq!(
+        touched(&mut world, Version::default()).len(),
+        100,
+        "a reader that fell behind misses nothing"
+    );
 }
 
 #[test]
@@ -164,7 +169,8 @@ fn job_stamps_with_the_version_at_which_it_was_scheduled() {
     let later = world.checkpoint();
     world.insert(entity, Tag).unwrap();
     assert_eq!(world.get(entity), Some(&Health(1)));
-    assert!((earlier + 1..=later).contains(&world.change_version::<Health>(entity).unwrap()));
+    let stamp = world.change_version::<Health>(entity).unwrap();
+    assert!(earlier < stamp && stamp <= later);
 }
 
 #[test]
@@ -177,7 +183,7 @@ fn version_rises_around_a_system_and_not_for_a_skipped_one() {
     assert_refused(world.run_system(HealSystem), &["heal"]);
     let entity = world.spawn(Health(0));
     let start = world.version();
-    assert_eq!(start, 1);
+    assert_eq!(start.get(), 1);
     world.run_system(HealSystem).unwrap();
     let stamp = world.change_version::<Health>(entity).unwrap();
     assert!(start < stamp && stamp < world.version());

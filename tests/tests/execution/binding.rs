@@ -2,9 +2,9 @@
 
 use std::marker::PhantomData;
 
-use ecs_core::ErrorKind;
 use ecs_core::kind::PerEntity;
 use ecs_core::prelude::*;
+use ecs_core::{ErrorKind, QueryBuilder};
 
 use crate::support::*;
 

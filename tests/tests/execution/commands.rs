@@ -3,8 +3,8 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use ecs_core::ErrorKind;
 use ecs_core::prelude::*;
+use ecs_core::{ErrorKind, QueryBuilder};
 
 use crate::support::*;
 

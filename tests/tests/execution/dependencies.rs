@@ -267,17 +267,17 @@ fn playback_waits_for_a_recording_job_and_if_it_recorded_nothing_for_no_other() 
 
 #[test]
 fn closures_run_on_the_pool_in_the_order_of_their_handles() {
-    use ecs_core::Closure;
+    use ecs_core::ClosureJob;
 
     let (mut world, gate) = (World::with_threads(3), Gate::default());
     let (sender, receiver) = std::sync::mpsc::channel();
     let (early, held) = (sender.clone(), gate.clone());
     let mut jobs = world.jobs();
-    let first = jobs.single(Closure::new(move |_| {
+    let first = jobs.single(ClosureJob::new(move |_| {
         held.wait();
         early.send("first").unwrap();
     }));
-    let second = jobs.after(first).single(Closure::new(move |_| sender.send("second").unwrap()));
+    let second = jobs.after(first).single(ClosureJob::new(move |_| sender.send("second").unwrap()));
     gate.open();
     second.complete();
     assert_eq!(receiver.try_iter().collect::<Vec<_>>(), ["first", "second"]);

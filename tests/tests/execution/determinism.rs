@@ -154,7 +154,7 @@ fn simulate(seed: u64, threads: usize) -> Outcome {
     let rows = world.entities().filter_map(|entity| {
         let (a, b) = (*world.get(entity)?, world.get(entity).copied());
         let origin = world.get::<Origin>(entity).map(|origin| origin.0);
-        Some((entity, a, b, origin, world.is_enabled::<Lit>(entity).ok()))
+        Some((entity, a, b, origin, world.is_enabled::<Lit>(entity)))
     });
     let tally = world.single::<Tally>().unwrap();
     Outcome { rows: rows.collect(), sum_bits: tally.sum.to_bits(), heard: tally.heard.clone() }

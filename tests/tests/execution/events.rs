@@ -25,7 +25,7 @@ fn each_reader_sees_each_event_once_wherever_it_runs() {
     let mut schedule = schedule_of((EarlySystem, SendTickSystem, ListenSystem));
     let mut world = World::with_threads(1);
     assert_eq!(frame(&mut schedule, &mut world, 0.0), "[] [1]");
-    world.emit(50_usize);
+    world.send(50_usize);
     assert_eq!(frame(&mut schedule, &mut world, 0.0), "[1, 50] [50, 2]");
 }
 
@@ -111,7 +111,7 @@ fn events_that_no_running_reader_awaits_are_freed() {
     for mut schedule in schedules {
         let (mut world, token) = (World::with_threads(1), Arc::new(()));
         for _ in 0..3 {
-            world.emit(Arc::clone(&token));
+            world.send(Arc::clone(&token));
             schedule.update(&mut world, 0.0).unwrap();
             assert_eq!(Arc::strong_count(&token), 1, "{schedule:?}");
         }

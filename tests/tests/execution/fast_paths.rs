@@ -2,6 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use ecs_core::QueryBuilder;
 use ecs_core::prelude::*;
 
 #[derive(Component, Clone, Copy)]

@@ -2,8 +2,8 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use ecs_core::ErrorKind;
 use ecs_core::prelude::*;
+use ecs_core::{ErrorKind, QueryBuilder, Workers};
 
 use crate::support::*;
 

@@ -1,7 +1,7 @@
 //! The order of systems and groups, and constraints that cannot hold.
 
-use ecs_core::ErrorKind;
 use ecs_core::prelude::*;
+use ecs_core::{BeginVariableRate, EndVariableRate, ErrorKind, VariableRate};
 
 use crate::support::*;
 

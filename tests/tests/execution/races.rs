@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, Mutex};
 
-use ecs_core::ErrorKind;
 use ecs_core::prelude::*;
+use ecs_core::{ErrorKind, QueryBuilder};
 
 use crate::support::{A, B, Gate, Lit, assert_fails, assert_panics, schedule_of};
 
@@ -127,7 +127,7 @@ fn playback_shows_no_trace_of_the_batches() {
         let mut world = World::with_threads(threads);
         world.spawn_batch((0..1000).map(A));
         let error = schedule_of((BreedSystem, BotchSystem)).update(&mut world, 0.0).unwrap_err();
-        assert_eq!((world.structure_version::<B>(), error.iter().count()), (1000, 1000));
+        assert_eq!((world.structure_counter::<B>(), error.iter().count()), (1000, 1000));
     }
 }
 

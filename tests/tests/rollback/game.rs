@@ -199,7 +199,7 @@ impl Game {
                     items.extend([Item(number); 2]);
                 }
             }
-            19 => world.emit(Noise(number)),
+            19 => world.send(Noise(number)),
             20 => world.jobs().single(Overhear).complete(),
             21 => _ = schedule.set_enabled::<ListenSystem>(random.bool()),
             22 => _ = schedule.set_enabled::<FixedStep>(random.u8(..4) > 0),
@@ -215,7 +215,7 @@ impl Game {
     /// All that the world shows of itself, read without the help of snapshots or checksums.
     pub fn describe(&self) -> String {
         let world = &self.world;
-        let versions = (world.version(), world.structure_version::<Health>());
+        let versions = (world.version(), world.structure_counter::<Health>());
         let mut text = format!("{:?} {versions:?} {}\n", world.time(), world.len());
         for archetype in world.archetypes() {
             writeln!(text, "{archetype:?}").unwrap();

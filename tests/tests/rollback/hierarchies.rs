@@ -1,5 +1,6 @@
 //! Transform hierarchies across a restore.
 
+use ecs_core::Snapshot;
 use ecs_core::prelude::*;
 use ecs_transforms::prelude::*;
 

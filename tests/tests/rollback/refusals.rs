@@ -3,8 +3,8 @@
 use std::cell::RefCell;
 
 use ecs_core::ErrorKind::{InvalidSnapshot, NotCloneable, WrongWorld};
-use ecs_core::System;
 use ecs_core::prelude::*;
+use ecs_core::{Snapshot, System};
 
 use crate::common::*;
 

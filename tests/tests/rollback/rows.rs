@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 use std::sync::Mutex;
 
+use ecs_core::Snapshot;
 use ecs_core::prelude::*;
 
 use crate::common::*;

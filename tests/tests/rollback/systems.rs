@@ -1,5 +1,6 @@
 //! The state of systems, and the mail that waits for them, after a restore.
 
+use ecs_core::Snapshot;
 use ecs_core::prelude::*;
 
 use crate::common::*;
@@ -64,7 +65,7 @@ fn every_kind_of_waiting_command_plays_after_each_restore() {
         assert_eq!(world.len(), 1);
         run(&mut world, &mut schedule, 1);
         let rows = world.query::<(&Health, &Buffer<Word>, Has<Shield>), ()>();
-        let rows: Vec<_> = rows.iter().map(|(a, b, c)| (a.0, b[1].0.clone(), *c)).collect();
+        let rows: Vec<_> = rows.iter().map(|(a, b, c)| (a.0, b[1].0.clone(), c.get())).collect();
         assert_eq!(rows, [(1, "b".into(), true), (3, "b".into(), false)]);
         assert_eq!((world.len(), world.query::<&Shield, ()>().count()), (2, 0));
         schedule.restore(&mut world, &snapshot).unwrap();
@@ -84,12 +85,12 @@ fn unread_events_come_back_and_later_ones_go() {
     let (mut world, mut schedule) = start();
     schedule.add(HurtSystem);
     world.spawn(Health(100));
-    world.emit(Damage(1));
+    world.send(Damage(1));
     let snapshot = schedule.snapshot(&mut world).unwrap();
     for _ in 0..3 {
         run(&mut world, &mut schedule, 2);
         assert_eq!(healths(&mut world), [99]);
-        world.emit(Damage(10));
+        world.send(Damage(10));
         schedule.restore(&mut world, &snapshot).unwrap();
     }
 }
@@ -122,12 +123,12 @@ fn a_schedule_that_is_not_rolled_back_sees_the_restored_values_as_changed() {
     draw(&mut world);
     let snapshot = simulation.snapshot(&mut world).unwrap();
     for frame in 1..=3 {
-        world.emit(Damage(10));
+        world.send(Damage(10));
         run(&mut world, &mut simulation, 1);
         assert_eq!(draw(&mut world), (vec![100 - 10 * frame], vec![10]));
     }
     simulation.restore(&mut world, &snapshot).unwrap();
-    world.emit(Damage(1));
+    world.send(Damage(1));
     assert_eq!(draw(&mut world), (vec![100], vec![1]));
     assert_eq!(draw(&mut world), (vec![], vec![]));
 }
@@ -142,7 +143,7 @@ fn a_system_can_roll_back_a_schedule_of_its_own() {
                 self.0.snapshot_into(either.first(), &mut self.1).unwrap();
             }
             self.0.restore(either.first(), &self.1).unwrap();
-            either.first().emit(Damage(5));
+            either.first().send(Damage(5));
             run(either.first(), &mut self.0, 1);
             either.second().send(Damage(50));
         }

@@ -37,7 +37,7 @@ fn the_order_of_hash_maps_and_sets_does_not_reach_the_bytes() {
 fn other_maps_keep_their_order() {
     let mut world = world();
     world.spawn(Ranking([("zebra".to_owned(), 1), ("aphid".to_owned(), 2)].into()));
-    let text = String::from_utf8_lossy(world.save().unwrap().bytes()).into_owned();
+    let text = String::from_utf8_lossy(world.save().unwrap().as_bytes()).into_owned();
     assert!(text.find("zebra").unwrap() < text.find("aphid").unwrap());
 }
 
@@ -56,7 +56,7 @@ fn the_history_of_a_world_does_not_reach_the_bytes() {
     winding.insert(b, (Target(a), team("blue"), Health(2))).unwrap();
     winding.insert(a, (team("red"), Health(1))).unwrap();
 
-    assert_eq!(direct.save().unwrap().bytes(), winding.save().unwrap().bytes());
+    assert_eq!(direct.save().unwrap().as_bytes(), winding.save().unwrap().as_bytes());
 }
 
 fn random_world(random: &mut fastrand::Rng) -> World {
@@ -94,7 +94,7 @@ fn random_worlds_come_back_as_they_were_and_save_to_the_same_bytes() {
         let mut world = world();
         let new = load(&mut world, &save);
         assert_eq!(world.len(), source.len(), "seed {seed}");
-        assert_eq!(world.save().unwrap().bytes(), save.bytes(), "seed {seed}");
+        assert_eq!(world.save().unwrap().as_bytes(), save.as_bytes(), "seed {seed}");
 
         let mapped = |old| if source.contains(old) { new(old) } else { Entity::NULL };
         for old in source.entities() {
@@ -103,10 +103,7 @@ fn random_worlds_come_back_as_they_were_and_save_to_the_same_bytes() {
             }
             same!(Health, Tag, Shield, Team, Bounds, Socket);
             assert_eq!(world.is_living(new(old)), source.is_living(old));
-            assert_eq!(
-                world.is_enabled::<Shield>(new(old)).ok(),
-                source.is_enabled::<Shield>(old).ok()
-            );
+            assert_eq!(world.is_enabled::<Shield>(new(old)), source.is_enabled::<Shield>(old));
             let target = source.get::<Target>(old).map(|target| Target(mapped(target.0)));
             assert_eq!(world.get(new(old)), target.as_ref());
             let route = source.get::<Buffer<Waypoint>>(old).map(|route| {

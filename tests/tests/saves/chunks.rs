@@ -46,7 +46,7 @@ fn a_chunk_that_was_there_before_keeps_its_value() {
     let mut world = world();
     let bystanders = [world.spawn((Health(0), Bounds(1))), world.spawn(Bounds(3))];
 
-    let loaded = world.load(source.save().unwrap().bytes()).unwrap();
+    let loaded = world.load(source.save().unwrap().as_bytes()).unwrap();
     assert_eq!(bounds(&world, bystanders), [1, 3]);
     let expected = [vec![1; 127], vec![2; 73]].concat();
     assert_eq!(bounds(&world, loaded.entities().iter().copied()), expected);
@@ -58,7 +58,7 @@ fn chunks_that_merge_take_the_value_of_their_first_entity() {
     source.spawn_batch((0..144).map(|_| (Wide([0; 900]), Bounds(0))));
     number_chunks(&mut source);
     let mut world = world();
-    let loaded = world.load(source.save().unwrap().bytes()).unwrap();
+    let loaded = world.load(source.save().unwrap().as_bytes()).unwrap();
     let expected = [vec![16; 128], vec![144; 16]].concat();
     assert_eq!(bounds(&world, loaded.entities().iter().copied()), expected);
 }
@@ -88,11 +88,11 @@ fn a_shared_value_is_saved_once_and_joins_an_equal_one() {
     source.spawn_batch((0..50).map(|_| team(&long)));
     source.spawn_batch((0..50).map(|_| (Tag, team(&long))));
     let save = source.save().unwrap();
-    assert!(save.bytes().len() < 11_000, "{save:?}");
+    assert!(save.as_bytes().len() < 11_000, "{save:?}");
 
     let mut world = world();
     let bystander = world.spawn(team(&long));
-    let loaded = world.load(save.bytes()).unwrap();
+    let loaded = world.load(save.as_bytes()).unwrap();
     let value = |entity| world.get::<Team>(entity).unwrap();
     assert!(loaded.entities().iter().all(|&entity| std::ptr::eq(value(entity), value(bystander))));
     assert_eq!(world.query::<&Team, ()>().chunk_count(), 2);

@@ -60,7 +60,7 @@ pub fn busy_world() -> World {
 
 /// Loads a save, and returns a function from each old id to its new one.
 pub fn load(world: &mut World, save: &Save) -> impl Fn(Entity) -> Entity + use<> {
-    let (old, new) = (save.entities().to_vec(), world.load(save.bytes()).unwrap());
+    let (old, new) = (save.entities().to_vec(), world.load(save.as_bytes()).unwrap());
     assert_eq!(old.len(), new.entities().len());
     move |entity| {
         let place = old.binary_search_by_key(&entity.index(), |old| old.index());

@@ -24,7 +24,7 @@ fn writing_replaces_the_file_and_never_writes_into_the_old_one() {
 
     let mut old = Vec::new();
     reader.read_to_end(&mut old).unwrap();
-    assert_eq!(old, save_of(100).bytes());
+    assert_eq!(old, save_of(100).as_bytes());
     assert_eq!(world().load_file(&path).unwrap().entities().len(), 2);
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 1, "no temporary file stays");
 }
@@ -77,6 +77,6 @@ fn writing_follows_a_symbolic_link_and_keeps_the_permissions() {
 
     save_of(1).write_file(&link).unwrap();
     assert!(link.is_symlink());
-    assert_eq!(fs::read(&file).unwrap(), save_of(1).bytes());
+    assert_eq!(fs::read(&file).unwrap(), save_of(1).as_bytes());
     assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o640);
 }

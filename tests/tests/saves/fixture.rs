@@ -124,5 +124,5 @@ fn the_version_1_fixture_loads() {
 /// Holds for as long as version 1 is the one that is written.
 #[test]
 fn the_same_world_still_gives_the_bytes_of_the_fixture() {
-    assert_eq!(original().save().unwrap().bytes(), VERSION_1);
+    assert_eq!(original().save().unwrap().as_bytes(), VERSION_1);
 }

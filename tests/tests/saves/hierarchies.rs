@@ -82,7 +82,7 @@ fn links_that_changed_since_the_last_update_settle_as_they_would_have() {
     transforms().update(&mut world, 0.0).unwrap();
     schedule.update(&mut source, 0.0).unwrap();
     assert_eq!([moved, freed, orphan].map(|old| x(&world, new(old))), [3.0, 1.0, 1.0]);
-    assert_eq!(world.save().unwrap().bytes(), source.save().unwrap().bytes());
+    assert_eq!(world.save().unwrap().as_bytes(), source.save().unwrap().as_bytes());
 }
 
 #[test]

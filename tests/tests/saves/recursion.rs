@@ -83,7 +83,7 @@ fn saving_and_loading_count_options_and_newtypes_alike() {
     };
     let mut source = world();
     let entity = source.spawn(wrapped(64));
-    for bytes in [source.save().unwrap().bytes(), &forged(64)] {
+    for bytes in [source.save().unwrap().as_bytes(), &forged(64)] {
         let mut world = world();
         let copy = world.load(bytes).unwrap().entities()[0];
         assert_eq!(world.get(copy), Some(&wrapped(64)));

@@ -115,7 +115,7 @@ fn outside_a_save_an_entity_serializes_as_its_bits() {
     let entity = world.spawn(Tag);
     world.insert(entity, Target(entity)).unwrap();
     let save = world.save().unwrap();
-    world.load(save.bytes()).unwrap();
+    world.load(save.as_bytes()).unwrap();
 
     let text = serde_json::to_string(&entity).unwrap();
     assert_eq!(text, entity.to_bits().to_string());

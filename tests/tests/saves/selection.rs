@@ -17,7 +17,7 @@ struct Handle;
 #[test]
 fn an_empty_world_saves_and_loads() {
     let mut target = busy_world();
-    assert_eq!(target.load(world().save().unwrap().bytes()).unwrap().entities(), []);
+    assert_eq!(target.load(world().save().unwrap().as_bytes()).unwrap().entities(), []);
     assert_same(target, busy_world());
 }
 
@@ -66,7 +66,7 @@ fn saving_lists_the_types_that_it_left_out_unasked() {
     assert!(source.save_entities(&[plain]).unwrap().left_out().is_empty());
 
     let mut world = world();
-    let loaded = world.load(save.bytes()).unwrap();
+    let loaded = world.load(save.as_bytes()).unwrap();
     let counts = loaded.entities().iter().map(|&entity| world.components_of(entity).count());
     assert_eq!(counts.collect::<Vec<_>>(), [1, 0, 1]);
 }
@@ -113,6 +113,6 @@ fn saving_waits_for_jobs() {
     source.spawn_batch((0..5000).map(|_| Health(0)));
     source.jobs().parallel(Heal);
     let mut world = world();
-    world.load(source.save().unwrap().bytes()).unwrap();
+    world.load(source.save().unwrap().as_bytes()).unwrap();
     assert_eq!(world.query::<&Health, ()>().iter().map(|health| health.0).sum::<u32>(), 5000);
 }

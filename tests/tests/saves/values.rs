@@ -21,7 +21,7 @@ fn floats_keep_their_bits() {
     let mut source = world();
     source.spawn_batch(bits.map(|(a, b)| Floats(f32::from_bits(a), f64::from_bits(b))));
     let mut world = world();
-    world.load(source.save().unwrap().bytes()).unwrap();
+    world.load(source.save().unwrap().as_bytes()).unwrap();
     let floats = world.query::<&Floats, ()>();
     assert_eq!(floats.iter().map(|it| (it.0.to_bits(), it.1.to_bits())).collect::<Vec<_>>(), bits);
 }
@@ -85,7 +85,7 @@ fn saving_and_loading_have_the_same_limit_of_depth() {
     let forged = |depth| {
         forge_packed(&[(heading("test.nest", json!({})), [vec![0x91; depth], vec![0x90]].concat())])
     };
-    assert_eq!(world().load(saved(127).unwrap().bytes()).unwrap().entities().len(), 1);
+    assert_eq!(world().load(saved(127).unwrap().as_bytes()).unwrap().entities().len(), 1);
     assert_eq!(world().load(&forged(127)).unwrap().entities().len(), 2);
     for depth in [128, 100_000] {
         assert_error(&saved(depth).unwrap_err(), ErrorKind::NotSaveable, &["nested too deeply"]);

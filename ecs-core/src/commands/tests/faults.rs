@@ -3,7 +3,7 @@
 use std::panic::{self, AssertUnwindSafe};
 
 use super::*;
-use crate::{Closure, ErrorKind};
+use crate::{ClosureJob, ErrorKind};
 
 fn kinds(world: &mut World, buffer: &mut CommandBuffer) -> Vec<ErrorKind> {
     buffer.playback(world).unwrap_err().iter().map(|fault| fault.kind()).collect()
@@ -73,15 +73,15 @@ fn failed_playback_ends_cleanly_when_a_job_that_it_scheduled_panics() {
             panic!("the payload that is not passed on panics too");
         }
     }
-    for (closure_panics, first_panic) in [(false, "job `Closure` panicked: 1"), (true, "2")] {
+    for (closure_panics, first_panic) in [(false, "job `ClosureJob` panicked: 1"), (true, "2")] {
         let (mut world, mut buffer) = setting();
         buffer.spawn((Number(1), Number(2)));
         buffer.run(move |world| {
             if closure_panics {
-                world.jobs().single(Closure::new(|_| panic::panic_any(Bomb)));
+                world.jobs().single(ClosureJob::new(|_| panic::panic_any(Bomb)));
                 panic::panic_any("2".to_owned());
             }
-            world.jobs().single(Closure::new(|_| panic!("1")));
+            world.jobs().single(ClosureJob::new(|_| panic!("1")));
         });
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| buffer.playback(&mut world)));
         assert_eq!(*outcome.unwrap_err().downcast::<String>().unwrap(), first_panic);

@@ -3,8 +3,8 @@
 use fastrand::Rng;
 
 use super::*;
-use crate::Closure;
 use crate::commands::Recordings;
+use crate::{ClosureJob, Workers};
 
 #[test]
 fn commands_play_by_recording_key_and_list_and_each_placeholder_finds_its_entity() {
@@ -89,7 +89,7 @@ fn playback_waits_for_a_job_that_is_still_to_record() {
 #[test]
 fn playback_without_commands_does_not_wait_for_other_jobs() {
     let (mut world, mut buffer) = setting();
-    world.jobs().single(Closure::new(|_| panic!("a wait would resume this")));
+    world.jobs().single(ClosureJob::new(|_| panic!("a wait would resume this")));
     buffer.post(pending(vec![CommandList::new()], Origin::default()));
     buffer.playback(&mut world).unwrap();
     assert!(world.kernel.drain().is_some());

@@ -1,7 +1,7 @@
 //! One copy of the game, which does what ggrs asks of it: save, load or advance.
 
 use ecs_core::prelude::*;
-use ecs_core::{Digest, Error};
+use ecs_core::{Digest, Error, Snapshot};
 use ggrs::{Frame, GgrsRequest};
 use samples::frames::DELTA;
 
@@ -68,7 +68,7 @@ impl Peer {
     }
 
     pub fn advance(&mut self, buttons: [u8; 2]) -> Result<(), Error> {
-        self.world.emit(Buttons(buttons));
+        self.world.send(Buttons(buttons));
         self.schedule.update(&mut self.world, DELTA)
     }
 

@@ -1,5 +1,6 @@
 //! The level: the authoring components in its glTF file, and what they bake to.
 
+use ecs_baking::Baked;
 use ecs_baking::prelude::*;
 use ecs_core::prelude::*;
 use ecs_transforms::prelude::*;

@@ -10,7 +10,7 @@ use std::ops::Range;
 use std::process::ExitCode;
 
 use battle::{Battle, Enemy, Shot, Spark};
-use ecs_baking::prelude::*;
+use ecs_baking::Scene;
 use ecs_core::prelude::*;
 use ecs_transforms::prelude::*;
 use level::{Gate, Keep};
@@ -50,7 +50,7 @@ impl PauseKey {
         mut commands: Commands<EndInitialization>,
     ) {
         let (level, playing) = level.into_inner();
-        match (*playing, self.0.contains(&time.tick())) {
+        match (playing.get(), self.0.contains(&time.tick())) {
             (true, true) => commands.remove::<Playing>(level),
             (false, false) => commands.insert(level, Playing),
             _ => {}

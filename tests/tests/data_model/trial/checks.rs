@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ecs_core::QueryFilter;
 use ecs_core::prelude::*;
+use ecs_core::{QueryFilter, Version};
 
 use super::Trial;
 use super::hierarchy::Node;
@@ -124,7 +124,7 @@ impl Trial<'_> {
     }
 
     /// Whatever differs from `before` must pass the change filters.
-    pub fn check_changes(&mut self, before: &Model, since: u64) {
+    pub fn check_changes(&mut self, before: &Model, since: Version) {
         let mut differing: [Vec<Entity>; SLOTS] = Default::default();
         let mut reordered = self.world.query::<Entity, (OrderChanged, Everything)>();
         reordered.set_since(since);
@@ -152,14 +152,14 @@ impl Trial<'_> {
         }
     }
 
-    pub fn touched(&mut self, since: u64) -> BTreeSet<Entity> {
+    pub fn touched(&mut self, since: Version) -> BTreeSet<Entity> {
         let mut query = self.world.query::<&Tracked, Everything>();
         (query.set_since(since).chunks())
             .flat_map(|(chunk, _)| chunk.touched::<Tracked>().map(move |row| chunk.entities()[row]))
             .collect()
     }
 
-    fn check_changed<T: Modelled>(&mut self, differing: &[Entity], since: u64) {
+    fn check_changed<T: Modelled>(&mut self, differing: &[Entity], since: Version) {
         let mut query = self.world.query::<Entity, (Changed<T>, Everything)>();
         query.set_since(since);
         for &entity in differing {

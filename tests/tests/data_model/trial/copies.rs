@@ -100,7 +100,7 @@ impl Trial<'_> {
         let members = self.some_entities();
         let save = self.world.save_entities(&members).unwrap();
         assert!(members.iter().all(|member| save.entities().contains(member)));
-        match self.attempt(|world, _| world.load(save.bytes()).unwrap()) {
+        match self.attempt(|world, _| world.load(save.as_bytes()).unwrap()) {
             Ok(loaded) => {
                 self.model.copy(save.entities(), loaded.entities(), &UNSAVED, |_| Entity::NULL);
                 self.check_loaded_chunks(save.entities(), loaded.entities());

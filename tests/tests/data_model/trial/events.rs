@@ -54,7 +54,7 @@ impl Trial<'_> {
             self.schedule.set_enabled::<Listener<true>>(!unheard.late_is_off);
         }
         for number in (self.choices.number()..).take(self.choices.pick([1, 3, 20])) {
-            self.world.emit(Call::FromOutside(Token::new(number)));
+            self.world.send(Call::FromOutside(Token::new(number)));
             unheard.early.push(number);
             unheard.late.push(number);
         }

@@ -120,7 +120,7 @@ impl Trial<'_> {
         }
         nodes.retain(|_| dice.u8(..4) < share);
         let save = self.world.save_entities(&nodes).unwrap();
-        let loaded = self.world.load(save.bytes()).unwrap();
+        let loaded = self.world.load(save.as_bytes()).unwrap();
         assert_eq!(loaded.entities().len(), nodes.len());
         let copies: BTreeMap<_, _> =
             save.entities().iter().copied().zip(loaded.entities().iter().copied()).collect();

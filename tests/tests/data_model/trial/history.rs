@@ -4,6 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
 
 use ecs_core::prelude::*;
+use ecs_core::{Snapshot, Version};
 
 use super::Trial;
 use super::jobs::Watcher;
@@ -14,8 +15,8 @@ use super::model::{Model, Row};
 #[derive(Clone)]
 pub struct Sighting {
     model: Rc<Model>,
-    version: u64,
-    structure_version: u64,
+    version: Version,
+    structure_counter: u64,
 }
 
 /// A snapshot, and what the trial knew when it was taken.
@@ -40,7 +41,7 @@ impl Trial<'_> {
         self.sightings.push(Sighting {
             model: Rc::new(self.model.clone()),
             version: self.world.checkpoint(),
-            structure_version: self.world.structure_version::<Team>(),
+            structure_counter: self.world.structure_counter::<Team>(),
         });
     }
 
@@ -49,7 +50,7 @@ impl Trial<'_> {
         for sighting in self.sightings.clone().iter().skip(skipped) {
             self.check_changes(&sighting.model, sighting.version);
             if sighting.model.matching(Row::has::<Team>) != self.model.matching(Row::has::<Team>) {
-                assert_ne!(self.world.structure_version::<Team>(), sighting.structure_version);
+                assert_ne!(self.world.structure_counter::<Team>(), sighting.structure_counter);
             }
         }
     }
@@ -61,7 +62,7 @@ impl Trial<'_> {
         let world = &self.world;
         let watched = self.schedule.get::<Watcher>().unwrap().0;
         (world.checksum(), world.version(), watched).hash(&mut hasher);
-        (world.structure_version::<Team>(), world.structure_version::<Tag>()).hash(&mut hasher);
+        (world.structure_counter::<Team>(), world.structure_counter::<Tag>()).hash(&mut hasher);
         for archetype in world.archetypes() {
             archetype.types().iter().for_each(|ty| ty.id().hash(&mut hasher));
         }
@@ -104,7 +105,7 @@ impl Trial<'_> {
     /// copy clones depends on the detours, and the states must not.
     fn insist(&mut self, mut copy: impl FnMut(&mut World, &mut Schedule)) {
         if !self.completes(&mut copy) {
-            self.world.check_invariants();
+            ecs_core::__private::check_invariants(&self.world);
             assert!(self.read_rows() == self.model.rows);
             copy(&mut self.world, &mut self.schedule);
         }

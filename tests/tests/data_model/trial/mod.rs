@@ -70,7 +70,7 @@ impl Trial<'_> {
             self.take_sighting();
             for _ in 0..=self.choices.below(8) {
                 self.operate();
-                self.world.check_invariants();
+                ecs_core::__private::check_invariants(&self.world);
                 self.check_chunks();
             }
             self.check_entities();
