@@ -1,6 +1,10 @@
-//! Compiles and runs the examples of the README and the manual as doctests.
+//! Compiles and runs the examples of the README and the manual as doctests, and sizes the tests.
 
 #![forbid(unsafe_code)]
+
+mod scale;
+
+pub use scale::scaled;
 
 macro_rules! pages {
     ($($module:ident: $path:literal,)*) => {$(

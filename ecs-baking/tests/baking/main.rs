@@ -12,6 +12,8 @@ mod poses;
 mod prefabs;
 mod recursion;
 mod references;
+#[path = "../../../tests/src/scale.rs"]
+mod scale;
 mod scenes;
 mod size;
 mod spellings;

@@ -3,19 +3,20 @@
 use ecs_core::prelude::*;
 use ecs_transforms::prelude::*;
 
+use crate::scale::scaled;
 use crate::scene::*;
 
 #[test]
 fn a_chain_100_000_deep_is_moved_instantiated_and_despawned() {
-    const DEPTH: usize = 100_000;
+    let length = scaled(100_000, 3_000);
     let mut scene = Scene::with_threads(2);
     let mut chain = vec![scene.root(1.0)];
-    (1..DEPTH).for_each(|depth| chain.push(scene.child(chain[depth - 1], 1.0)));
-    let (root, leaf) = (chain[0], chain[DEPTH - 1]);
+    (1..length).for_each(|depth| chain.push(scene.child(chain[depth - 1], 1.0)));
+    let (root, leaf) = (chain[0], chain[length - 1]);
     scene.update();
     scene.set(root, along_x(2.0)).unwrap();
     scene.update();
-    assert_eq!(scene.x(leaf), 100_001.0);
+    assert_eq!(scene.x(leaf), length as f32 + 1.0);
     assert_eq!(scene.compute_world_matrix(leaf), Ok(scene.matrix(leaf)));
 
     scene.insert(root, Buffer::from_iter(chain.into_iter().map(LinkedEntityGroup))).unwrap();
@@ -24,15 +25,15 @@ fn a_chain_100_000_deep_is_moved_instantiated_and_despawned() {
     scene.remove::<Buffer<LinkedEntityGroup>>(root).unwrap();
     scene.despawn_tree(root).unwrap();
     scene.update();
-    assert_eq!(scene.len(), DEPTH);
-    assert_eq!(scene.x(scene.descendants(copy).last().unwrap()), 100_002.0);
+    assert_eq!(scene.len(), length);
+    assert_eq!(scene.x(scene.descendants(copy).last().unwrap()), length as f32 + 2.0);
 }
 
 #[test]
 fn a_deep_spine_with_a_twig_at_each_joint_needs_no_deep_stack() {
     let mut scene = Scene::new();
     let mut spine = vec![scene.root(1.0)];
-    (1..20_000).for_each(|depth| spine.push(scene.child(spine[depth - 1], 1.0)));
+    (1..scaled(20_000, 3_000)).for_each(|depth| spine.push(scene.child(spine[depth - 1], 1.0)));
     scene.update();
     let twigs: Vec<_> = spine.iter().map(|&joint| scene.child(joint, 0.5)).collect();
     scene.set(spine[0], along_x(2.0)).unwrap();

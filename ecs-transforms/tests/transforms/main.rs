@@ -16,6 +16,8 @@ mod own_propagation;
 mod parents;
 mod propagation;
 mod random_edits;
+#[path = "../../../tests/src/scale.rs"]
+mod scale;
 mod scene;
 mod sweeps;
 mod traversal;

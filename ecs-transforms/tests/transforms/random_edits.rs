@@ -6,6 +6,7 @@ use ecs_core::prelude::*;
 use ecs_transforms::prelude::*;
 use fastrand::Rng;
 
+use crate::scale::scaled;
 use crate::scene::*;
 
 fn living(world: &World) -> Vec<Entity> {
@@ -167,11 +168,11 @@ fn update_and_check(scene: &mut Scene, context: &str) {
 
 #[test]
 fn every_frame_of_a_randomly_edited_forest_matches_a_naive_computation() {
-    for seed in 0..48 {
+    for seed in 0..scaled(48, 16) {
         let (mut scene, mut rng) = (Scene::with_threads(1 + seed % 2), Rng::with_seed(seed as u64));
         let (size, frames) = if seed % 16 == 15 { (300, 15) } else { (4 + seed, 120) };
         (0..size).for_each(|_| spawn(&mut scene, &mut rng));
-        for frame in 0..frames {
+        for frame in 0..frames / scaled(1, 5) {
             (0..rng.usize(..=1 + seed % 7)).for_each(|_| edit(&mut scene, &mut rng, seed % 3 == 2));
             update_and_check(&mut scene, &format!("seed {seed}, frame {frame}"));
         }

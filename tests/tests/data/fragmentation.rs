@@ -1,6 +1,7 @@
 //! Worlds with very many archetypes.
 
 use ecs_core::prelude::*;
+use ecs_tests::scaled;
 
 use crate::common::{Health, world};
 
@@ -22,13 +23,14 @@ fn ten_thousand_empty_archetypes_add_no_chunk_to_a_query() {
         };
     }
     // A Gray code reaches a new set of tags with each step.
-    for step in 1..=10_000_u32 {
+    let steps: usize = scaled(10_000, 500);
+    for step in 1..=steps {
         toggle!(step.trailing_zeros(), 0 1 2 3 4 5 6 7 8 9 10 11 12 13).unwrap();
     }
 
     assert_eq!(
         world.archetypes().filter(|archetype| archetype.entity_count() == 0).count(),
-        10_001
+        steps + 1
     );
     let query = world.query::<&Health, ()>();
     assert_eq!(query.unfiltered_chunk_count(), 1);

@@ -6,11 +6,13 @@ mod trial;
 
 use std::ops::Range;
 
+use ecs_tests::scaled;
+
 /// The choices of one trial.
 const BYTES: usize = 900;
 
 fn seeds() -> Range<u64> {
-    let Ok(text) = std::env::var("ECS_SEEDS") else { return 0..12 };
+    let Ok(text) = std::env::var("ECS_SEEDS") else { return 0..scaled(12, 3) };
     let (first, end) = text.split_once("..").unwrap_or(("0", &text));
     let number = |text: &str| text.parse().expect("`ECS_SEEDS` is a count, or a range like 17..18");
     number(first)..number(end)

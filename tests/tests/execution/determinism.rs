@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use ecs_core::prelude::*;
+use ecs_tests::scaled;
 use fastrand::Rng;
 
 use crate::support::*;
@@ -162,7 +163,7 @@ fn simulate(seed: u64, threads: usize) -> Outcome {
 
 #[test]
 fn values_ids_and_order_are_the_same_on_any_number_of_threads() {
-    for seed in 0..6 {
+    for seed in 0..scaled(6, 1) {
         let expected = simulate(seed, 1);
         assert!(!expected.heard.is_empty() && expected.rows.iter().any(|row| row.3.is_some()));
         // The worlds run side by side, so that anything shared by the process would show.

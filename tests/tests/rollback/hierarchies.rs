@@ -2,6 +2,7 @@
 
 use ecs_core::Snapshot;
 use ecs_core::prelude::*;
+use ecs_tests::scaled;
 use ecs_transforms::prelude::*;
 
 use crate::common::*;
@@ -15,7 +16,8 @@ fn a_chain_100_000_deep_comes_back_and_follows_its_root() {
     let (mut world, mut schedule) = start();
     schedule.add_all(TransformSystems);
     let root = world.spawn(node(0.0));
-    let leaf = (0..100_000).fold(root, |parent, _| world.spawn((node(1.0), Parent(parent))));
+    let depth = scaled(100_000, 2_000);
+    let leaf = (0..depth).fold(root, |parent, _| world.spawn((node(1.0), Parent(parent))));
     run(&mut world, &mut schedule, 1);
     let snapshot = schedule.snapshot(&mut world).unwrap();
     world.despawn_tree(root).unwrap();
@@ -25,7 +27,7 @@ fn a_chain_100_000_deep_comes_back_and_follows_its_root() {
     schedule.restore(&mut world, &snapshot).unwrap();
     world.set(root, node(5.0).0).unwrap();
     run(&mut world, &mut schedule, 1);
-    assert_eq!(world.get::<LocalToWorld>(leaf).unwrap().position().x, 100_005.0);
+    assert_eq!(world.get::<LocalToWorld>(leaf).unwrap().position().x, depth as f32 + 5.0);
 }
 
 #[test]
@@ -59,7 +61,7 @@ fn random_edits_of_discarded_frames_leave_no_trace() {
         (world, schedule)
     });
     let mut snapshot = Snapshot::default();
-    for seed in 0..150 {
+    for seed in 0..scaled(150, 30) {
         game.1.snapshot_into(&mut game.0, &mut snapshot).unwrap();
         (0..seed % 4).for_each(|wrong| frame(&mut game, 1000 * seed + wrong + 500));
         game.1.restore(&mut game.0, &snapshot).unwrap();

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use ecs_core::Snapshot;
+use ecs_tests::scaled;
 
 use crate::game::Game;
 
@@ -30,7 +31,7 @@ fn assert_same(game: &Game, straight: &Game, seed: u64) {
 
 #[test]
 fn snapshots_restored_in_any_order_leave_no_trace() {
-    for seed in 0..9 {
+    for seed in 0..scaled(9, 3) {
         let mut random = fastrand::Rng::with_seed(seed);
         let (mut game, mut history) = (Game::new(1 + seed as usize % 3), History::new());
         let mut ring: [(Snapshot, History); 3] = Default::default();
@@ -65,7 +66,7 @@ fn a_snapshot_outlasts_hundreds_of_rollbacks() {
     (0..40).for_each(|seed| game.play(seed));
     let old = game.schedule.snapshot(&mut game.world).unwrap();
     let (expected, mut recent) = (game.describe(), Snapshot::default());
-    for seed in 100..300 {
+    for seed in 100..scaled(300, 140) {
         game.schedule.snapshot_into(&mut game.world, &mut recent).unwrap();
         game.play(seed + 1000);
         game.schedule.restore(&mut game.world, &recent).unwrap();
@@ -79,7 +80,7 @@ fn a_snapshot_outlasts_hundreds_of_rollbacks() {
 #[test]
 fn taking_snapshots_changes_no_result() {
     let (mut game, mut straight, mut snapshot) = (Game::new(2), Game::new(1), Snapshot::default());
-    for seed in 0..300 {
+    for seed in 0..scaled(300, 60) {
         game.schedule.snapshot_into(&mut game.world, &mut snapshot).unwrap();
         game.play(seed);
         straight.play(seed);

@@ -1,6 +1,7 @@
 //! Bytes that are no whole save are refused by cause, and leave the world as it was.
 
 use ecs_core::ErrorKind::*;
+use ecs_tests::scaled;
 use ecs_transforms::prelude::*;
 
 use crate::common::*;
@@ -29,7 +30,7 @@ fn every_truncation_is_refused_as_one() {
 #[test]
 fn a_change_to_any_byte_is_refused() {
     let (mut world, mut random) = (busy_world(), fastrand::Rng::with_seed(1));
-    for at in (0..VERSION_1.len()).flat_map(|at| [at; 4]) {
+    for at in (0..VERSION_1.len()).flat_map(|at| std::iter::repeat_n(at, scaled(4, 1))) {
         let mut bytes = VERSION_1.to_vec();
         bytes[at] ^= random.u8(1..);
         let causes: &[_] = match at {
@@ -47,7 +48,8 @@ fn a_change_to_any_byte_is_refused() {
 #[test]
 fn changes_under_a_true_checksum_give_an_error_or_a_world_that_works() {
     let (mut random, mut untouched, mut accepted) = (fastrand::Rng::with_seed(2), busy_world(), 0);
-    for round in 0..2000 {
+    let rounds = scaled(2000, 400);
+    for round in 0..rounds {
         let mut body = body().to_vec();
         for _ in 0..random.usize(1..3) {
             let at = random.usize(..body.len());
@@ -69,7 +71,10 @@ fn changes_under_a_true_checksum_give_an_error_or_a_world_that_works() {
         }
         assert_eq!(world.save().unwrap().entities().len(), world.len(), "round {round}");
     }
-    assert!((50..1000).contains(&accepted), "both outcomes must be common: {accepted}");
+    assert!(
+        (rounds / 40..rounds / 2).contains(&accepted),
+        "both outcomes must be common: {accepted}"
+    );
     assert_same(untouched, busy_world());
 }
 

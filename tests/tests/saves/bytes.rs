@@ -2,6 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use ecs_tests::scaled;
+
 use crate::common::*;
 
 #[derive(Component, Serialize, Deserialize, Debug, PartialEq)]
@@ -88,7 +90,7 @@ fn random_world(random: &mut fastrand::Rng) -> World {
 
 #[test]
 fn random_worlds_come_back_as_they_were_and_save_to_the_same_bytes() {
-    for seed in 0..25 {
+    for seed in 0..scaled(25, 5) {
         let source = random_world(&mut fastrand::Rng::with_seed(seed));
         let save = source.save().unwrap();
         let mut world = world();

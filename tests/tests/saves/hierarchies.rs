@@ -1,5 +1,6 @@
 //! Transforms and their links after a load.
 
+use ecs_tests::scaled;
 use ecs_transforms::prelude::*;
 
 use crate::common::*;
@@ -25,7 +26,8 @@ fn children(world: &World, parent: Entity) -> Vec<Entity> {
 fn a_chain_100_000_deep_is_saved_loaded_moved_and_destroyed() {
     let mut source = world();
     let root = source.spawn(STEP);
-    let leaf = (1..100_000).fold(root, |parent, _| source.spawn((STEP, Parent(parent))));
+    let depth = scaled(100_000, 2_000);
+    let leaf = (1..depth).fold(root, |parent, _| source.spawn((STEP, Parent(parent))));
     transforms().update(&mut source, 0.0).unwrap();
     let save = source.save().unwrap();
     assert!(save.left_out().is_empty(), "{save:?}");
@@ -34,10 +36,10 @@ fn a_chain_100_000_deep_is_saved_loaded_moved_and_destroyed() {
     let bystanders = world.len();
     schedule.update(&mut world, 0.0).unwrap();
     let new = load(&mut world, &save);
-    assert_eq!(x(&world, new(leaf)), 100_000.0);
+    assert_eq!(x(&world, new(leaf)), depth as f32);
     world.get_mut::<LocalTransform>(new(root)).unwrap().position.x = 6.0;
     schedule.update(&mut world, 0.0).unwrap();
-    assert_eq!(x(&world, new(leaf)), 100_005.0);
+    assert_eq!(x(&world, new(leaf)), depth as f32 + 5.0);
 
     world.despawn_tree(new(root)).unwrap();
     schedule.update(&mut world, 0.0).unwrap();
