@@ -1,7 +1,10 @@
 //! Clones sets of entities, within a world or from another, and points the copies at each other.
 //!
 //! All clones are written past the ends of their tables before any becomes a row, so a refusal or
-//! a panic in `Clone` leaves the world as it was. The copies of one set stay together in each table.
+//! a panic in `Clone` leaves the world as it was. A panic while their ids are rewritten frees the
+//! copies again. The copies of one set stay together in each table.
+
+use std::panic::{self, AssertUnwindSafe};
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -114,7 +117,11 @@ impl Storage {
         let ids = &ids[start..];
         storage.commit_copies(&members, &targets, ids, version);
         storage.copy_bits(originals.elsewhere, &members, &targets, count);
-        storage.remap(originals, &members, &targets, ids, version);
+        let remap = || storage.remap(originals, &members, &targets, ids, version);
+        if let Err(payload) = panic::catch_unwind(AssertUnwindSafe(remap)) {
+            storage.abandon(ids, version);
+            panic::resume_unwind(payload);
+        }
         storage.tables.panics.resume();
         Ok(())
     }

@@ -99,7 +99,6 @@ impl Storage {
     }
 
     /// Frees those of `entities` that exist, for a change that a panic has cut short.
-    #[cfg_attr(not(feature = "serde"), expect(dead_code))]
     pub(crate) fn abandon(&mut self, entities: &[Entity], version: u64) {
         for &entity in entities.iter().rev() {
             if let Some(location) = self.slots.locate(entity) {

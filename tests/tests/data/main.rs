@@ -8,6 +8,7 @@ mod components;
 mod descriptions;
 mod destructors;
 mod entities;
+mod failed_copies;
 mod fragmentation;
 mod lists;
 mod parallel;

@@ -4,7 +4,6 @@ use ecs_core::ErrorKind;
 use ecs_core::prelude::*;
 
 use super::Trial;
-use super::hooks::Hook;
 use super::kinds::*;
 
 impl Trial<'_> {
@@ -47,25 +46,10 @@ impl Trial<'_> {
         }
     }
 
-    /// No hook panics if a member has a `Leader`. Shared values are rewritten once the copies exist,
-    /// and a panic then leaves them in the world.
-    fn attempt_copy<R>(
-        &mut self,
-        members: &[Entity],
-        copy: impl FnOnce(&mut World) -> R,
-    ) -> Result<R, Hook> {
-        if members.iter().filter_map(|it| self.model.rows.get(it)).any(|row| row.leader.is_some()) {
-            return Ok(copy(&mut self.world));
-        }
-        self.attempt(|world, _| copy(world))
-    }
-
     pub fn instantiate(&mut self, source: Entity) {
         let members = self.model.rows[&source].group.clone().unwrap_or(vec![source]);
         let count = (self.batch_size() as usize).div_ceil(members.len());
-        let Ok(result) =
-            self.attempt_copy(&members, |world| world.instantiate_batch(source, count))
-        else {
+        let Ok(result) = self.attempt(|world, _| world.instantiate_batch(source, count)) else {
             return assert_eq!(self.newcomers(), []);
         };
         if !members.iter().all(|&member| self.model.is_living(member)) {
@@ -90,7 +74,7 @@ impl Trial<'_> {
         let (mut members, mut other) = (self.some_entities(), World::with_threads(1));
         members.retain(|&member| self.model.is_living(member));
         let abroad = other.copy_from(&self.world, &members).unwrap();
-        match self.attempt_copy(&members, |world| world.copy_from(&other, &abroad).unwrap()) {
+        match self.attempt(|world, _| world.copy_from(&other, &abroad).unwrap()) {
             Ok(copies) => self.model.copy(&members, &copies, &[Handle::SLOT], |_| Entity::NULL),
             Err(_) => assert_eq!(self.newcomers(), []),
         }
