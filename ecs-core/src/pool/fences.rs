@@ -76,6 +76,17 @@ impl Fences {
         }
     }
 
+    /// Forgets the blockers of `fences`, which have finished, so that no later wait lists them.
+    pub(crate) fn pass(&mut self, fences: &[Fence]) {
+        for fence in fences {
+            let users = &mut self.users[fence.index];
+            users.writer = None;
+            if fence.write {
+                users.readers.clear();
+            }
+        }
+    }
+
     /// Records `task`, which waits for the blockers of `fences`.
     pub(crate) fn record(&mut self, fences: &[Fence], task: TaskId, pool: &Shared) {
         for fence in fences {

@@ -167,6 +167,7 @@ impl Kernel {
         self.fences.borrow().blockers(fences, &mut blockers);
         if !blockers.is_empty() {
             self.pool().wait(&blockers);
+            self.fences.borrow_mut().pass(fences);
         }
         self.blockers.replace(blockers);
     }

@@ -186,3 +186,15 @@ fn channel_is_made_once_and_listed_under_its_key() {
     let listed = kernel.channels::<AtomicU64>().map(|(key, value)| (key, value.load(Relaxed)));
     assert_eq!(Vec::from_iter(listed), [(key, 7)]);
 }
+
+#[test]
+fn no_later_wait_lists_the_tasks_that_were_waited_for() {
+    let (kernel, log) = (Kernel::new(1), Log::default());
+    let [read, write] = [false, true].map(|it| kernel.fences_for(&[claim(Resource::Values, it)]));
+    submit(&kernel, &write, 0, &log);
+    let readers = [1, 2].map(|number| submit(&kernel, &read, number, &log));
+    kernel.wait_for(&read);
+    assert_eq!(blockers(&kernel, &write), readers);
+    kernel.wait_for(&write);
+    assert_eq!(blockers(&kernel, &write), []);
+}
