@@ -111,6 +111,14 @@ impl Error {
         error
     }
 
+    /// Drops the value that was refused, and only then returns the error. Rust would leak an error
+    /// that is already on its way out when the value's destructor panics.
+    #[cold]
+    pub(crate) fn refusing<T>(self, value: impl Sized) -> Result<T, Self> {
+        drop(value);
+        Err(self)
+    }
+
     /// Says in front of each fault where it happened.
     #[cold]
     pub(crate) fn within(mut self, place: &dyn fmt::Display) -> Self {

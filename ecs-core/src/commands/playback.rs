@@ -107,11 +107,8 @@ impl<'a> Playback<'a> {
     ) -> Result<(), Error> {
         let value = self.unpack(value);
         let Some(mut members) = self.world.group_of(owner).map(Vec::from_iter) else {
-            return Err(self.world.missing(
-                "follow",
-                ComponentType::of::<Buffer<LinkedEntityGroup>>(),
-                owner,
-            ));
+            let ty = ComponentType::of::<Buffer<LinkedEntityGroup>>();
+            return self.world.missing("follow", ty, owner).refusing(value);
         };
         let mask = self.world.mask::<F>();
         members.retain(|&member| mask.matches(member));

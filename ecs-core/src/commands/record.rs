@@ -138,11 +138,8 @@ impl CommandList {
             match playback.world.get_mut::<Buffer<T>>(entity) {
                 Some(buffer) => buffer.push(element),
                 None => {
-                    return Err(playback.world.missing(
-                        "append to",
-                        ComponentType::of::<Buffer<T>>(),
-                        entity,
-                    ));
+                    let ty = ComponentType::of::<Buffer<T>>();
+                    return playback.world.missing("append to", ty, entity).refusing(element);
                 }
             }
             Ok(())

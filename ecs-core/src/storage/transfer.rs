@@ -136,7 +136,10 @@ impl Storage {
         bundle: B,
         version: u64,
     ) -> Result<(), Error> {
-        let edge = self.bundle_edge::<B>(placed.1.table, Change::Insert)?;
+        let edge = match self.bundle_edge::<B>(placed.1.table, Change::Insert) {
+            Ok(edge) => edge,
+            Err(error) => return error.refusing(bundle),
+        };
         let (bundle, shared) =
             Unpacked::split(bundle, &self.tables.shared, &mut self.tables.panics);
         let shared = shared.as_deref().unwrap_or_default();
@@ -172,7 +175,9 @@ impl Storage {
         bundle: B,
         version: u64,
     ) -> Result<(), Error> {
-        self.check_bundle::<B>()?;
+        if let Err(error) = self.check_bundle::<B>() {
+            return error.refusing(bundle);
+        }
         let mut bundles = vec![bundle; rows.len()].into_iter();
         let Some(first) = bundles.next() else { return Ok(()) };
         let (first, shared) = Unpacked::split(first, &self.tables.shared, &mut self.tables.panics);

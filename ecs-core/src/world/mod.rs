@@ -211,7 +211,10 @@ impl World {
     #[track_caller]
     pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), Error> {
         let refusal = || format!("insert `{}` into", ShortName::of::<B>());
-        let location = self.locate(entity, refusal)?;
+        let location = match self.locate(entity, refusal) {
+            Ok(location) => location,
+            Err(error) => return error.refusing(bundle),
+        };
         let (storage, version) = self.kernel.storage_mut();
         storage
             .insert((entity, location), bundle, version)

@@ -72,14 +72,15 @@ impl World {
     /// If an entity has it already, or `T` is enableable.
     #[track_caller]
     pub fn spawn_single<T: Component>(&mut self, value: T) -> Result<Entity, Error> {
-        match self.find_single::<T>()? {
-            None => Ok(self.spawn(value)),
-            Some(owner) => {
+        match self.find_single::<T>() {
+            Ok(None) => Ok(self.spawn(value)),
+            Err(error) => error.refusing(value),
+            Ok(Some(owner)) => {
                 let message = format!(
                     "cannot spawn the singleton `{}`: {owner} has it already",
                     ComponentType::of::<T>()
                 );
-                Err(Error::new(ErrorKind::NotSingle, message))
+                Error::new(ErrorKind::NotSingle, message).refusing(value)
             }
         }
     }

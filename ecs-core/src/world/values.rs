@@ -103,7 +103,7 @@ impl World {
             *old = value;
             return Ok(());
         }
-        Err(self.missing("set", ComponentType::of::<T>(), entity))
+        self.missing("set", ComponentType::of::<T>(), entity).refusing(value)
     }
 
     /// The enabled bit of the entity's `T`. `None` if it is dead or lacks it.

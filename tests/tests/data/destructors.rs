@@ -79,3 +79,28 @@ fn overwritten_unplayed_and_half_built_values_are_dropped_once() {
     drop(world);
     assert_eq!(Arc::strong_count(&live), 1);
 }
+
+/// LeakSanitizer also sees whether the errors are freed.
+#[test]
+fn a_refused_value_whose_destructor_panics_changes_nothing() {
+    #[derive(Component, Clone)]
+    struct Fuse(bool);
+    impl Drop for Fuse {
+        fn drop(&mut self) {
+            assert!(!self.0, "it went off");
+        }
+    }
+    let mut world = world();
+    let [owner, other] = [world.spawn(Fuse(false)), world.spawn(Tag)];
+    let refusals: [&dyn Fn(&mut World) -> bool; 5] = [
+        &|world| world.set(other, Fuse(true)).is_ok(),
+        &|world| world.insert(Entity::NULL, Fuse(true)).is_ok(),
+        &|world| world.insert(other, (Fuse(true), Tag, Tag)).is_ok(),
+        &|world| world.select::<()>().insert((Fuse(true), Tag, Tag)).is_ok(),
+        &|world| world.spawn_single(Fuse(true)).is_ok(),
+    ];
+    for refusal in refusals {
+        assert_panics(|| refusal(&mut world), &["it went off"]);
+        assert_eq!(matching::<With<Fuse>>(&mut world), [owner]);
+    }
+}
