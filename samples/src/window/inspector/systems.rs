@@ -35,7 +35,7 @@ fn show_one(ui: &mut Ui, schedule: &mut Schedule, member: &MemberInfo) {
     let name = match member.kind {
         MemberKind::Group => RichText::new(member.name).strong(),
         MemberKind::PlaybackPoint => RichText::new(member.name).italics(),
-        MemberKind::System => RichText::new(member.name),
+        _ => RichText::new(member.name),
     };
     let mut enabled = member.enabled;
     if ui.checkbox(&mut enabled, name).changed() {
