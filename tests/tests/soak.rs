@@ -134,11 +134,11 @@ impl Forest {
     }
 }
 
-/// The first tenth of the frames is for warming up.
+/// The first tenth of the frames is for warming up. Tables take some 1,000 to reach their sizes.
 fn memory_stays_flat(frames: usize) {
     let _turn = take_turn();
     let mut forest = Forest::new(2, 64, 1);
-    forest.run(frames / 10).outcome();
+    forest.run((frames / 10).max(1_000)).outcome();
     let warm = live_bytes();
     for tenth in 2..=10 {
         forest.run(frames / 10).outcome();
