@@ -232,7 +232,7 @@ pub struct DeferredSelection<'a, F, N> {
 }
 
 impl<'a, F: QueryFilter + 'static, N: Narrow<F>> DeferredSelection<'a, F, N> {
-    /// Keeps only the entities whose shared `T` equals `value`.
+    /// Keeps only the entities whose shared `T` equals `value`, in place of an earlier value of `T`.
     pub fn with_shared<T: Component<Kind = Shared> + Send + Sync>(
         self,
         value: T,

@@ -99,7 +99,7 @@ impl<'w, J: Job> Jobs<'w, J> {
         self.chain(|_, slot| handle.borrow().add_to(&mut slot.prerequisites, pool))
     }
 
-    /// Visits only the entities whose shared `T` equals `value`.
+    /// Visits only the entities whose shared `T` equals `value`, in place of an earlier value of `T`.
     #[must_use = "this applies only to a job at the end of the chain"]
     pub fn with_shared<T: Component<Kind = Shared> + Send + Sync>(
         &mut self,
@@ -114,7 +114,7 @@ impl<'w, J: Job> Jobs<'w, J> {
     /// Visits only the entities that also meet conditions that were built at run time.
     #[must_use = "this applies only to a job at the end of the chain"]
     pub fn with_query(&mut self, conditions: &DynamicQuery) -> Jobs<'_, J> {
-        self.chain(|settings, _| settings.narrowed_by = Some(conditions.clone()))
+        self.chain(|settings, _| conditions.add_to(&mut settings.narrowed_by))
     }
 
     /// Makes "changed" mean "after `version`". In a system it otherwise means "since the last run

@@ -53,8 +53,16 @@ impl QueryBuilder {
 
     /// Finishes the description.
     pub fn build(self) -> DynamicQuery {
-        DynamicQuery(Arc::new([self]))
+        let any = Vec::from_iter((!self.any.is_empty()).then_some(self.any));
+        DynamicQuery(Arc::new([Alternative { all: self.all, any }]))
     }
+}
+
+/// One way to match: all of `all` hold, and one of each list in `any`.
+#[derive(Clone, Debug)]
+struct Alternative {
+    all: Vec<Term>,
+    any: Vec<Vec<Term>>,
 }
 
 /// Conditions that were put together at run time. It belongs to no world, and is cheap to clone.
@@ -64,13 +72,30 @@ impl QueryBuilder {
 /// [`Selection::with_query`](crate::Selection::with_query). Build it once and keep it: each of
 /// these remembers its matches for the last one that it was given.
 #[derive(Clone, Debug)]
-pub struct DynamicQuery(Arc<[QueryBuilder]>);
+pub struct DynamicQuery(Arc<[Alternative]>);
 
 impl DynamicQuery {
     /// Matches the entities that either matches, each once.
     #[must_use]
     pub fn or(&self, other: &Self) -> Self {
         Self(self.0.iter().chain(other.0.iter()).cloned().collect())
+    }
+
+    /// Matches the entities that both match, as if one builder had been given all conditions. So
+    /// if either shows prefabs or disabled entities, the result does.
+    #[must_use]
+    pub fn and(&self, other: &Self) -> Self {
+        let both = |ours: &Alternative, theirs: &Alternative| Alternative {
+            all: [&ours.all[..], &theirs.all].concat(),
+            any: [&ours.any[..], &theirs.any].concat(),
+        };
+        let pairs = self.0.iter().flat_map(|ours| other.0.iter().map(|theirs| both(ours, theirs)));
+        Self(pairs.collect())
+    }
+
+    /// Adds these conditions to those that are there.
+    pub(crate) fn add_to(&self, conditions: &mut Option<Self>) {
+        *conditions = Some(conditions.as_ref().map_or_else(|| self.clone(), |it| it.and(self)));
     }
 
     pub(super) fn is(&self, other: &Self) -> bool {
@@ -89,7 +114,7 @@ impl DynamicQuery {
         let is_union = self.0.len() > 1;
         self.0.iter().flat_map(move |part| {
             let all = part.all.iter().map(move |&term| (term, is_union));
-            all.chain(part.any.iter().map(|&term| (term, true)))
+            all.chain(part.any.iter().flatten().map(|&term| (term, true)))
         })
     }
 }

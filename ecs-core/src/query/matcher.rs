@@ -21,8 +21,8 @@ enum Listing {
 #[derive(Default)]
 pub(super) struct Matcher {
     all: Vec<Term>,
-    /// If there are any, one of them must hold.
-    any: Vec<Term>,
+    /// One term of each list must hold.
+    any: Vec<Vec<Term>>,
     listed: Vec<(Ty, Listing)>,
     /// Types whose bit is not implied by naming them.
     stated: Vec<Ty>,
@@ -33,10 +33,10 @@ pub(super) struct Matcher {
 }
 
 impl Matcher {
-    pub(super) fn new(all: Vec<Term>, any: Vec<Term>) -> Self {
+    pub(super) fn new(all: Vec<Term>, any: Vec<Vec<Term>>) -> Self {
         let mut matcher = Self::default();
         all.iter().for_each(|term| matcher.survey(*term, true, Listing::Write));
-        any.iter().for_each(|term| matcher.survey(*term, false, Listing::Write));
+        any.iter().flatten().for_each(|term| matcher.survey(*term, false, Listing::Write));
         Self { all, any, ..matcher }
     }
 
@@ -96,7 +96,7 @@ impl Matcher {
         let rivals = archetype.types.iter().filter(|ty| self.write_groups && self.is_rival(ty));
         Test::all(
             (self.all.iter().map(|term| self.resolve(*term, archetype)))
-                .chain([self.resolve_any(&self.any, archetype)])
+                .chain(self.any.iter().map(|terms| self.resolve_any(terms, archetype)))
                 .chain(rivals.map(|ty| self.resolve(Term::Without(ty), archetype))),
         )
     }

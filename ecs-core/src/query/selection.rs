@@ -51,7 +51,7 @@ impl<F: QueryFilter> Selection<'_, F> {
         &mut self.world.cached::<(), F, Selected>().1.filters
     }
 
-    /// Keeps only the entities whose shared `T` equals `value`.
+    /// Keeps only the entities whose shared `T` equals `value`, in place of an earlier value of `T`.
     pub fn with_shared<T: Component<Kind = Shared> + Send + Sync>(mut self, value: T) -> Self
     where
         Shared: Kind<T>,
@@ -61,8 +61,9 @@ impl<F: QueryFilter> Selection<'_, F> {
     }
 
     /// Adds conditions that were built at run time.
-    pub fn with_query(self, conditions: &DynamicQuery) -> Self {
-        Self { narrowed_by: Some(conditions.clone()), ..self }
+    pub fn with_query(mut self, conditions: &DynamicQuery) -> Self {
+        conditions.add_to(&mut self.narrowed_by);
+        self
     }
 
     /// Makes [`Changed`](super::Changed) and [`OrderChanged`](super::OrderChanged) mean "after

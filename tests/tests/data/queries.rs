@@ -58,6 +58,30 @@ fn union_visits_each_entity_once_in_archetype_order_and_sees_new_archetypes() {
 }
 
 #[test]
+fn conditions_that_are_added_twice_must_both_hold() {
+    let hurt = QueryBuilder::new().any::<With<Health>>().any::<With<Shield>>().build();
+    let marked = QueryBuilder::new().any::<With<Tag>>().any::<With<Team>>().build();
+    let bare = QueryBuilder::new().all::<(Absent<Health>, Absent<Tag>)>().build();
+    for deferred in [false, true] {
+        let mut world = world();
+        let both = [world.spawn((Health(0), Tag)), world.spawn((Shield(0), Team(1)))];
+        let rest = [world.spawn(Health(0)), world.spawn(Tag), world.spawn(())];
+        assert!(world.query_with::<Entity>(&hurt.and(&marked)).iter().eq(both));
+        let unions = hurt.or(&bare).and(&marked.or(&bare));
+        assert!(world.query_with::<Entity>(&unions).iter().eq([rest[2], both[0], both[1]]));
+
+        if deferred {
+            let mut buffer = CommandBuffer::new();
+            buffer.select::<()>().with_query(&hurt).with_query(&marked).despawn();
+            buffer.playback(&mut world).unwrap();
+        } else {
+            world.select::<()>().with_query(&hurt).with_query(&marked).despawn().unwrap();
+        }
+        assert_eq!(matching::<()>(&mut world), [rest[2], rest[0], rest[1]]);
+    }
+}
+
+#[test]
 fn run_time_filters_combine_until_reset() {
     #[derive(Component, PartialEq, Eq, Hash)]
     #[component(shared)]

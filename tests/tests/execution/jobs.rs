@@ -131,6 +131,18 @@ fn run_time_filters_narrow_one_job_only() {
 }
 
 #[test]
+fn a_job_meets_all_conditions_of_its_chain() {
+    for mut world in worlds() {
+        let both = world.spawn((A(0), B(0), Team(1)));
+        let (only_b, only_team) = (world.spawn((A(0), B(0))), world.spawn((A(0), Team(1))));
+        let with_b = QueryBuilder::new().all::<With<B>>().build();
+        let with_team = QueryBuilder::new().all::<With<Team>>().build();
+        world.jobs().with_query(&with_b).with_query(&with_team).parallel(Add(1));
+        assert_eq!([both, only_b, only_team].map(|it| world.get::<A>(it).unwrap().0), [1, 0, 0]);
+    }
+}
+
+#[test]
 fn lookups_reach_any_living_entity() {
     #[derive(Component)]
     struct Target(Entity);
