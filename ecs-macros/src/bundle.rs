@@ -41,9 +41,9 @@ pub(crate) fn expand(input: &DeriveInput, errors: &mut Errors) -> syn::Result<To
             const PARTS: #krate::__private::Parts = #krate::__private::Parts::Many(&[#(<#types as #krate::Bundle>::PARTS),*]);
 
             #[inline(always)]
-            fn visit<__V: #krate::__private::Visitor>(&mut self, __visitor: &mut __V) {
+            fn visit_components<__V: #krate::__private::Visitor>(&mut self, __visitor: &mut __V) {
                 let Self { #(#members: #bindings),* } = self;
-                #(<#types as #krate::Bundle>::visit(#bindings, __visitor);)*
+                #(<#types as #krate::Bundle>::visit_components(#bindings, __visitor);)*
             }
         }
     })

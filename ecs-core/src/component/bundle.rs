@@ -8,7 +8,7 @@ use crate::entity::Entity;
 ///
 /// # Safety
 ///
-/// `visit` must show each component of `PARTS` once, in order, and do nothing else. The value must
+/// `visit_components` must show each component of `PARTS` once, in order, and do nothing else. The value must
 /// consist of those components alone, since storage moves them out and forgets the rest.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is neither a component nor a bundle",
@@ -22,7 +22,7 @@ pub unsafe trait Bundle: Sized + 'static {
     const PARTS: Parts;
 
     #[doc(hidden)]
-    fn visit<V: Visitor>(&mut self, visitor: &mut V);
+    fn visit_components<V: Visitor>(&mut self, visitor: &mut V);
 }
 
 /// Is shown the components of a bundle.
@@ -84,7 +84,7 @@ unsafe impl<T: Component> Bundle for T {
     const PARTS: Parts = Parts::One(ComponentType::of::<T>());
 
     #[inline(always)]
-    fn visit<V: Visitor>(&mut self, visitor: &mut V) {
+    fn visit_components<V: Visitor>(&mut self, visitor: &mut V) {
         visitor.component(self);
     }
 }
@@ -96,9 +96,9 @@ macro_rules! tuple {
             const PARTS: Parts = Parts::Many(&[$($ty::PARTS),*]);
 
             #[inline(always)]
-            fn visit<V: Visitor>(&mut self, _visitor: &mut V) {
+            fn visit_components<V: Visitor>(&mut self, _visitor: &mut V) {
                 let ($($var,)*) = self;
-                $($var.visit(_visitor);)*
+                $($var.visit_components(_visitor);)*
             }
         }
     };
@@ -117,7 +117,7 @@ pub(crate) fn map_bundle<B: Bundle>(bundle: &mut B, map: &mut dyn FnMut(Entity) 
             }
         }
     }
-    bundle.visit(&mut Mapping(map));
+    bundle.visit_components(&mut Mapping(map));
 }
 
 /// A bundle that is `Send`: one with a managed component is bound to its thread.

@@ -61,7 +61,7 @@ pub(super) fn clone_bundle<B: Bundle>(bundle: &mut B) -> Result<B, &'static Comp
         written: Vec::new(),
         refused: None,
     };
-    bundle.visit(&mut cloning);
+    bundle.visit_components(&mut cloning);
     if let Some(ty) = cloning.refused {
         return Err(ty);
     }

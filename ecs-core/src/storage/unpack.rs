@@ -40,9 +40,13 @@ impl<B: Bundle> Unpacked<B> {
             return (Self::whole(bundle), None);
         }
         let mut finder = Finder { index, found: SmallVec::new() };
-        bundle.visit(&mut finder);
+        bundle.visit_components(&mut finder);
         let (mut bundle, mut values) = (ManuallyDrop::new(bundle), SharedValues::new());
-        bundle.visit(&mut Taker { found: finder.found.into_iter(), values: &mut values, panics });
+        bundle.visit_components(&mut Taker {
+            found: finder.found.into_iter(),
+            values: &mut values,
+            panics,
+        });
         (Self { bundle, shared_taken: true }, Some(values))
     }
 
@@ -77,7 +81,13 @@ impl<B: Bundle> Unpacked<B> {
         panics: &mut Panics,
     ) {
         let Self { bundle, shared_taken } = &mut *ManuallyDrop::new(self);
-        bundle.visit(&mut Writer { places, row, shift, shared_taken: *shared_taken, panics });
+        bundle.visit_components(&mut Writer {
+            places,
+            row,
+            shift,
+            shared_taken: *shared_taken,
+            panics,
+        });
     }
 
     /// Writes a bundle to each of `rows` for as long as there are any, and counts it in `written`.
@@ -121,7 +131,7 @@ impl<B: Bundle> Unpacked<B> {
 impl<B: Bundle> Drop for Unpacked<B> {
     #[inline]
     fn drop(&mut self) {
-        self.bundle.visit(&mut Dropper { shared_taken: self.shared_taken });
+        self.bundle.visit_components(&mut Dropper { shared_taken: self.shared_taken });
     }
 }
 

@@ -124,3 +124,21 @@ fn declarations_can_come_from_a_declarative_macro() {
     world.run_system(TickSystem).unwrap();
     assert_eq!(world.get::<Ticks>(entity).unwrap().0, 1);
 }
+
+#[test]
+fn prelude_leaves_a_visitor_of_the_users_own_callable() {
+    use ecs_core::prelude::*;
+    trait Visit {
+        fn visit(&mut self) -> u32;
+    }
+
+    #[derive(Component)]
+    struct Leaf(u32);
+
+    impl Visit for Leaf {
+        fn visit(&mut self) -> u32 {
+            self.0
+        }
+    }
+    assert_eq!(Leaf(3).visit(), 3);
+}
