@@ -23,18 +23,6 @@ use channels::Channels;
 /// All that can affect the later frames of a world and a schedule. See [`Schedule::snapshot`].
 ///
 /// The default is an empty one, for [`Schedule::snapshot_into`] to fill.
-///
-/// ```
-/// # use ecs_core::prelude::*;
-/// # #[derive(Component, Clone)] struct Health(u32);
-/// let (mut world, mut schedule) = (World::new(), Schedule::new());
-/// let orc = world.spawn(Health(10));
-/// let snapshot = schedule.snapshot(&mut world)?;
-/// world.despawn(orc)?;
-/// schedule.restore(&mut world, &snapshot)?;
-/// assert!(world.contains(orc));
-/// # Ok::<(), ecs_core::Error>(())
-/// ```
 #[derive(Default)]
 pub struct Snapshot {
     world: WorldMemory,

@@ -1,7 +1,7 @@
 //! Systems, the groups that order them, and the [`Schedule`] that runs them.
 //!
 //! Systems, groups and playback points all implement [`System`], and describe themselves with a
-//! constant `Spec`. A schedule sorts them into a tree, and walks it once per frame.
+//! constant `SystemSpec`. A schedule sorts them into a tree, and walks it once per frame.
 
 #[allow(unsafe_code)]
 mod binding;

@@ -2,6 +2,8 @@
 //!
 //! Among members that are free to go next, the one that was added first does. So the order depends
 //! on the program's own calls alone, and never on a name or a hash.
+//!
+//! Members are known by their place in the list of specs, which is the order they were added in.
 
 use std::any::TypeId;
 use std::cmp::Reverse;
@@ -13,7 +15,6 @@ use rustc_hash::FxHashMap;
 use super::{Band, Simulation, System, SystemSpec, standard};
 use crate::error::{Error, ErrorKind};
 
-/// Members are known by their place in the list of specs, which is the order they were added in.
 /// A member's place in a frame. The steps of all that lies within it follow.
 #[derive(Clone, Copy)]
 pub(super) struct Step {

@@ -32,7 +32,8 @@ impl World {
 
     /// Despawns an entity, the members of its group, and in turn the members of theirs.
     ///
-    /// An entity with cleanup components loses all others, and stays until those are removed.
+    /// The first element of a group stands for its owner, whatever it names. An entity with cleanup
+    /// components loses all others, and stays until those are removed.
     ///
     /// # Errors
     ///
