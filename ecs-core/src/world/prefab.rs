@@ -41,23 +41,13 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn despawn(&mut self, entity: Entity) -> Result<(), Error> {
-        if self.despawn_if_alive(entity) {
-            Ok(())
-        } else {
-            Err(Error::no_such_entity("despawn", entity))
-        }
-    }
-
-    #[inline]
-    #[track_caller]
-    pub(crate) fn despawn_if_alive(&mut self, entity: Entity) -> bool {
         let (storage, version) = self.kernel.storage_mut();
         match storage.slots().locate(entity) {
-            None => return false,
+            None => return Err(Error::no_such_entity("despawn", entity)),
             Some(at) if storage.table(at.table).flags.group => self.despawn_groups(&[entity]),
             Some(at) => storage.despawn((entity, at), version),
         }
-        true
+        Ok(())
     }
 
     /// Despawns the owners of groups, with all members.
