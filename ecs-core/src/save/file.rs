@@ -1,10 +1,8 @@
 //! Reads and replaces the files that hold saves.
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::Path;
-
-use atomic_write_file::AtomicWriteFile;
 
 use super::envelope::{HEADER_BYTES, check_length, claimed_length};
 use crate::error::{Error, ErrorKind};
@@ -27,12 +25,21 @@ pub(super) fn read(path: &Path) -> Result<Vec<u8>, Error> {
     Ok(bytes)
 }
 
+#[cfg(target_os = "unknown")]
+pub(super) fn replace(_: &Path, _: &[u8]) -> Result<(), Error> {
+    let cause = "this target has no files\nhelp: store `Save::as_bytes` in another way";
+    Err(failed(io::Error::new(io::ErrorKind::Unsupported, cause)))
+}
+
+#[cfg(not(target_os = "unknown"))]
 pub(super) fn replace(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+    use std::io::Write;
+
     // Replacing a symbolic link would leave the file that it names out of date.
     let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     if target.metadata().is_ok_and(|metadata| !metadata.is_file()) {
         return Err(failed(io::Error::other("it exists and is not a regular file")));
     }
-    let mut file = AtomicWriteFile::open(target).map_err(failed)?;
+    let mut file = atomic_write_file::AtomicWriteFile::open(target).map_err(failed)?;
     file.write_all(bytes).and_then(|()| file.commit()).map_err(failed)
 }
