@@ -1,9 +1,12 @@
-//! Compiles and runs the examples of the README and the manual as doctests, and sizes the tests.
+//! Compiles and runs the examples of the README and the manual as doctests, and holds what the test
+//! programs share.
 
 #![forbid(unsafe_code)]
 
+mod asserts;
 mod scale;
 
+pub use asserts::{assert_error, assert_fails, assert_mentions, assert_panics};
 pub use scale::scaled;
 
 macro_rules! pages {

@@ -147,11 +147,11 @@ fn memory_stays_flat(frames: usize) {
     }
 }
 
-/// It has 32 threads for each core, and at least 64.
+/// It has 32 threads for each core, and from 64 to 256.
 fn crowded_pool_agrees_with_one_thread(frames: usize) {
     let _turn = take_turn();
     let cores = thread::available_parallelism().map_or(1, usize::from);
-    let [crowded, alone] = [(32 * cores).clamp(64, World::MAX_THREADS), 1]
+    let [crowded, alone] = [(32 * cores).clamp(64, 256), 1]
         .map(|threads| Forest::new(threads, 2000, 1).run(frames).outcome());
     assert_eq!(crowded, alone);
 }

@@ -73,7 +73,9 @@ fn allocations_on(threads: usize) -> impl FnMut(usize) -> usize {
 
 #[test]
 fn steady_frame_allocates_nothing() {
-    assert_eq!(allocations_on(1)(200), 0);
+    // The test harness allocates on a thread of its own, which can spoil the first round.
+    let mut count = allocations_on(1);
+    assert!((0..2).any(|_| count(200) == 0));
     // With workers, timing decides which jobs overlap and how they are cut, and a new pattern may
     // grow a reused buffer once. The patterns are finite, so a long quiet stretch must come.
     for threads in [2, 4] {

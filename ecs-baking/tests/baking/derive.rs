@@ -11,7 +11,7 @@ enum Mood {
 
 #[derive(Component, Bake, Clone, Debug, PartialEq)]
 #[component(clone)]
-#[bake(usage = DYNAMIC | NON_UNIFORM_SCALE, crate = ecs_baking)]
+#[bake(usage = DYNAMIC | NON_UNIFORM_SCALE)]
 struct Stretchy<T>(T);
 
 #[test]

@@ -58,3 +58,17 @@ fn every_macro_takes_the_path_of_a_re_export() {
     schedule.update(&mut world, 0.0).unwrap();
     assert_eq!(world.get::<Count>(entity).unwrap().0, 2);
 }
+
+#[derive(ecs::Component, oven::Bake, Clone, serde::Serialize, serde::Deserialize)]
+#[component(crate = ecs, save = "renamed.mass")]
+#[bake(crate = oven, usage = NONE)]
+struct Mass(u32);
+
+#[test]
+fn baking_and_saving_take_it_too() {
+    let (mut tree, mut world) = (oven::Tree::new(), ecs::World::new());
+    tree.add(oven::Node::default().with(Mass(7)));
+    oven::Bakery::new().bake_tree(&tree).unwrap().load(&mut world).unwrap();
+    let loaded = world.load(world.save().unwrap().as_bytes()).unwrap();
+    assert_eq!(world.get::<Mass>(loaded.entities()[0]).unwrap().0, 7);
+}

@@ -1,9 +1,9 @@
 //! Components and helpers that several topics use.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
 use ecs_core::prelude::*;
 use ecs_core::{Error, QueryFilter};
+use ecs_tests::assert_mentions;
+pub use ecs_tests::assert_panics;
 
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
 pub struct Health(pub u32);
@@ -48,20 +48,6 @@ pub fn link(world: &mut World, owner: Entity, members: &[Entity]) {
 }
 
 #[track_caller]
-fn assert_mentions(message: &str, parts: &[&str]) {
-    for part in parts {
-        assert!(message.contains(part), "{part:?} is not in {message:?}");
-    }
-}
-
-#[track_caller]
 pub fn assert_refused<T>(result: Result<T, Error>, parts: &[&str]) {
     assert_mentions(result.err().expect("it should be refused").message(), parts);
-}
-
-#[track_caller]
-pub fn assert_panics<T>(work: impl FnOnce() -> T, parts: &[&str]) {
-    let payload = catch_unwind(AssertUnwindSafe(work)).err().expect("it should panic");
-    let text = payload.downcast_ref::<String>().map(String::as_str);
-    assert_mentions(text.or(payload.downcast_ref::<&str>().copied()).unwrap(), parts);
 }

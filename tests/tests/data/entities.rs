@@ -86,6 +86,8 @@ fn built_query_and_ids_of_another_world_read_nothing_wrong() {
     assert_eq!(home.query_with::<&Health>(&built).count(), 300);
     assert!(away.query_with::<&Health>(&built).is_empty());
     assert!(ids.iter().all(|&id| away.get::<Health>(id).is_none()));
+    away.spawn((Shield(8), Health(2), Tag));
+    assert!(away.query_with::<&Health>(&built).iter().eq([&Health(2)]));
     assert!(!away.contains(Entity::from_bits(u64::MAX)));
 }
 

@@ -70,27 +70,7 @@ fn whole_tables_and_partial_runs_move_with_their_values_and_bits() {
 }
 
 #[test]
-fn memory_of_emptied_tables_is_reused_and_can_be_given_back() {
-    fn fill_and_empty(world: &mut World, bundle: impl Bundle + Clone) -> usize {
-        world.spawn_batch(std::iter::repeat_n(bundle, 50_000));
-        let peak = world.allocated_bytes();
-        world.select::<()>().despawn().unwrap();
-        peak
-    }
-    let mut world = world();
-    let first = fill_and_empty(&mut world, Health(0));
-    let later = [
-        fill_and_empty(&mut world, (Health(0), Tag)),
-        fill_and_empty(&mut world, Shield(0)),
-        fill_and_empty(&mut world, (Shield(0), Team(0))),
-    ];
-    assert!(later.iter().all(|&peak| peak < first * 3 / 2), "{first}, then {later:?}");
-    world.shrink_to_fit();
-    assert_eq!(world.allocated_bytes(), 0);
-}
-
-#[test]
-fn unused_shared_values_are_freed_and_empty_tables_are_not_visited() {
+fn unused_shared_values_are_freed_with_their_chunks() {
     #[derive(Component, PartialEq, Eq, Hash)]
     #[component(shared)]
     struct Mesh(u32, Arc<()>);

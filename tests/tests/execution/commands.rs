@@ -141,6 +141,10 @@ fn faults_name_the_recorder_and_the_other_commands_play_once() {
         commands.set(*victim, B(0));
         commands.set_enabled::<Lit>(*victim, true);
         commands.instantiate(*victim);
+        commands.append(*victim, Friend(*victim));
+        commands.set_active(*victim, false);
+        commands.insert_linked::<(), _>(*victim, A(0));
+        commands.set_linked::<(), _>(*victim, B(0));
         let fresh = commands.spawn(A(1));
         commands.set(fresh, B(0));
         commands.append(fresh, Friend(fresh));
@@ -150,7 +154,7 @@ fn faults_name_the_recorder_and_the_other_commands_play_once() {
         world.spawn(B(0));
         let mut schedule = schedule_of((KillSystem, TooLateSystem));
         let error = schedule.update(&mut world, 0.0).unwrap_err();
-        let mut kinds = vec![ErrorKind::NoSuchEntity; 4];
+        let mut kinds = vec![ErrorKind::NoSuchEntity; 8];
         kinds.extend([ErrorKind::MissingComponent, ErrorKind::MissingComponent, ErrorKind::Failed]);
         assert_eq!(Vec::from_iter(error.iter().map(|fault| fault.kind())), kinds, "{error}");
         assert!(error.iter().all(|fault| fault.message().starts_with("system `too_late`: ")));

@@ -58,7 +58,7 @@ fn no_command_of_a_system_that_panicked_plays_in_a_later_frame() {
     }
 
     let (mut world, mut schedule) = (World::with_threads(1), schedule_of((FailOnceSystem,)));
-    assert_panics(|| schedule.update(&mut world, 0.0), &["failed"]);
+    assert_panics(|| schedule.update(&mut world, 0.0), &["the system failed"]);
     schedule.update(&mut world, 0.0).unwrap();
     assert_eq!(world.len(), 0);
 }
@@ -93,7 +93,7 @@ fn assert_the_next_job_records_nothing(world: &mut World) {
 fn no_command_of_a_job_that_panicked_goes_out_with_the_next() {
     for mut world in worlds() {
         let handle = world.jobs().single(Record { records: true, panics: true, after: None });
-        assert_panics(|| handle.complete(), &["failed"]);
+        assert_panics(|| handle.complete(), &["the job failed"]);
         assert_the_next_job_records_nothing(&mut world);
     }
 }

@@ -244,13 +244,16 @@ fn job_is_skipped_without_its_single_and_fails_with_several() {
 #[test]
 fn thousands_of_jobs_with_nested_parallel_loops_finish_on_any_pool() {
     static VISITS: AtomicUsize = AtomicUsize::new(0);
+    thread_local!(static IS_IN_JOB: std::cell::Cell<bool> = const { std::cell::Cell::new(false) });
     struct Nest;
     #[job(once)]
     impl Nest {
         fn execute(&self, workers: Workers) {
+            assert!(!IS_IN_JOB.replace(true), "a waiting job ran another on its stack");
             workers.for_each_range(2, 1, |_| {
                 workers.for_each_range(3, 2, |range| _ = VISITS.fetch_add(range.len(), Relaxed));
             });
+            IS_IN_JOB.set(false);
         }
     }
     for threads in [1, 2, 4] {

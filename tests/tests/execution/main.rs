@@ -10,6 +10,7 @@ mod determinism;
 mod events;
 mod explain;
 mod fast_paths;
+mod instruction_sets;
 mod jobs;
 mod lifecycle;
 mod ordering;

@@ -1,12 +1,11 @@
 //! Components and helpers that the topics share.
 
 use std::cell::RefCell;
-use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 
 use ecs_core::prelude::*;
-use ecs_core::{Error, ErrorKind};
+pub use ecs_tests::{assert_fails, assert_mentions, assert_panics};
 
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
 pub struct A(pub usize);
@@ -66,27 +65,6 @@ macro_rules! loggers {
     )*};
 }
 pub(crate) use loggers;
-
-#[track_caller]
-pub fn assert_mentions(text: &str, parts: &[&str]) {
-    for part in parts {
-        assert!(text.contains(part), "{part:?} is not in:\n{text}");
-    }
-}
-
-#[track_caller]
-pub fn assert_fails(result: Result<(), Error>, kind: ErrorKind, parts: &[&str]) {
-    let error = result.unwrap_err();
-    assert_eq!(error.kind(), kind, "{error}");
-    assert_mentions(&error.to_string(), parts);
-}
-
-#[track_caller]
-pub fn assert_panics<R>(action: impl FnOnce() -> R, parts: &[&str]) {
-    let payload = panic::catch_unwind(AssertUnwindSafe(action)).err().expect("it must panic");
-    let owned = payload.downcast_ref::<String>().map(String::as_str);
-    assert_mentions(owned.or(payload.downcast_ref::<&str>().copied()).unwrap(), parts);
-}
 
 /// Holds threads until it is opened. A wait that would hang fails instead.
 #[derive(Clone, Default)]

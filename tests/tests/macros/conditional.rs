@@ -2,18 +2,7 @@
 
 use ecs_core::prelude::*;
 
-#[derive(Component, Debug, PartialEq)]
-struct Total(u32);
-
-#[derive(Component)]
-struct Step(u32);
-
-fn total_after(system: impl ecs_core::System) -> u32 {
-    let mut world = World::with_threads(1);
-    let entity = world.spawn((Total(0), Step(2)));
-    world.run_system(system).unwrap();
-    world.get::<Total>(entity).unwrap().0
-}
+use crate::common::*;
 
 #[test]
 fn a_parameter_that_is_configured_away_neither_narrows_nor_conflicts() {

@@ -31,6 +31,20 @@ mod hostile {
     #[component(buffer)]
     pub struct Element;
 
+    #[derive(::ecs_core::Component, ::ecs_baking::Bake, ::core::clone::Clone)]
+    #[bake(usage = NONE | RENDERABLE)]
+    pub struct Authored;
+
+    #[derive(::ecs_core::Component, ::serde::Serialize, ::serde::Deserialize)]
+    #[component(save = "hostile.kept", version = 2, migrate = older, after_load = loaded)]
+    pub struct Kept;
+
+    fn older(old: ::ecs_core::OldValue<'_>) -> ::core::result::Result<Kept, ::ecs_core::Error> {
+        old.read()
+    }
+
+    fn loaded(_: &mut ::ecs_core::World, _: &[::ecs_core::Entity]) {}
+
     #[derive(::ecs_core::Bundle)]
     pub struct Both(pub Count, pub Target);
 
@@ -101,6 +115,14 @@ fn macros_work_where_the_prelude_is_shadowed_or_missing() {
     assert_eq!(world.get::<Count>(entity).unwrap().0, 111);
     world.spawn_batch([Side::Nobody, Side::Led { by: entity, size: 1 }].map(|it| (it, Count(1))));
     assert_eq!(world.jobs().run(Sum(0)).0, 111);
+
+    let mut tree = ecs_baking::Tree::new();
+    tree.add(ecs_baking::Node::default().with(Authored));
+    let scene = ecs_baking::Bakery::new().bake_tree(&tree).unwrap().load(&mut world).unwrap();
+    assert!(world.has::<Authored>(scene.entities()[0]));
+    let kept = world.spawn(Kept);
+    let loaded = world.load(world.save_entities(&[kept]).unwrap().as_bytes()).unwrap();
+    assert!(world.has::<Kept>(loaded.entities()[0]));
 }
 
 #[test]

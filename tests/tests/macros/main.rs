@@ -3,6 +3,7 @@
 #![deny(warnings)]
 #![forbid(unsafe_code)]
 
+mod common;
 mod components;
 mod conditional;
 mod generics;

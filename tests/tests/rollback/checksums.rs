@@ -214,8 +214,8 @@ fn order_next_ids_and_the_clock_count() {
 fn a_text_that_is_cut_off_or_malformed_is_refused() {
     let text = world_of([(Health(1), Shield)]).digest().to_string();
     for end in 0..text.trim_end().len() {
-        assert_refused(text[..end].parse::<Digest>(), ErrorKind::InvalidDigest, &[]);
+        assert_fails(text[..end].parse::<Digest>(), ErrorKind::InvalidDigest, &[]);
     }
     let damaged = text.replace("entity 0v1", "entity zero");
-    assert_refused(damaged.parse::<Digest>(), ErrorKind::InvalidDigest, &["line 5"]);
+    assert_fails(damaged.parse::<Digest>(), ErrorKind::InvalidDigest, &["line 5"]);
 }

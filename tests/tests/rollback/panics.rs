@@ -78,9 +78,9 @@ fn a_panic_in_any_clone_leaves_the_world_and_the_snapshot_as_they_were() {
         let (later, alive) = (state(&world, &schedule), ALIVE.get());
 
         CLONES.set(survivors);
-        assert_panics(|| schedule.snapshot_into(&mut world, &mut snapshot), "the clone fails");
+        assert_panics(|| schedule.snapshot_into(&mut world, &mut snapshot), &["the clone fails"]);
         CLONES.set(survivors);
-        assert_panics(|| schedule.restore(&mut world, &snapshot), "the clone fails");
+        assert_panics(|| schedule.restore(&mut world, &snapshot), &["the clone fails"]);
         assert_eq!((state(&world, &schedule), ALIVE.get()), (later.clone(), alive));
 
         schedule.restore(&mut world, &snapshot).unwrap();
@@ -99,13 +99,13 @@ fn a_panic_in_any_drop_comes_after_the_copy_is_complete() {
         let mut snapshot = schedule.snapshot(&mut world).unwrap();
         run(&mut world, &mut schedule, 1);
         DROPS.set(survivors);
-        assert_panics(|| schedule.snapshot_into(&mut world, &mut snapshot), "the drop fails");
+        assert_panics(|| schedule.snapshot_into(&mut world, &mut snapshot), &["the drop fails"]);
         let earlier = state(&world, &schedule);
         run(&mut world, &mut schedule, 2);
         let later = state(&world, &schedule);
 
         DROPS.set(survivors);
-        assert_panics(|| schedule.restore(&mut world, &snapshot), "the drop fails");
+        assert_panics(|| schedule.restore(&mut world, &snapshot), &["the drop fails"]);
         assert_eq!(state(&world, &schedule), earlier);
         run(&mut world, &mut schedule, 2);
         assert_eq!(state(&world, &schedule), later);
@@ -128,7 +128,7 @@ fn a_frame_that_panicked_can_be_rolled_back() {
     let snapshot = schedule.snapshot(&mut world).unwrap();
     run(&mut world, &mut schedule, 1);
     let expected = world.checksum();
-    assert_panics(|| run(&mut world, &mut schedule, 1), "it is dead");
+    assert_panics(|| run(&mut world, &mut schedule, 1), &["it is dead"]);
     schedule.restore(&mut world, &snapshot).unwrap();
     run(&mut world, &mut schedule, 1);
     assert_eq!(world.checksum(), expected);
@@ -142,7 +142,7 @@ fn a_managed_value_is_not_cloned_on_another_thread() {
     let mut world = World::with_threads(1);
     world.spawn(Window(Default::default()));
     std::thread::scope(|scope| {
-        scope.spawn(|| assert_panics(|| Schedule::new().snapshot(&mut world), "is managed"));
+        scope.spawn(|| assert_panics(|| Schedule::new().snapshot(&mut world), &["is managed"]));
     });
     Schedule::new().snapshot(&mut world).unwrap();
 }

@@ -21,7 +21,7 @@ fn assert_refused_after_a_frame(system: impl System, parts: &[&str]) {
     schedule.add(system);
     world.spawn((Health(1), Material(1)));
     run(&mut world, &mut schedule, 1);
-    assert_refused(schedule.snapshot(&mut world), NotCloneable, parts);
+    assert_fails(schedule.snapshot(&mut world), NotCloneable, parts);
     run(&mut world, &mut schedule, 1);
 }
 
@@ -32,7 +32,7 @@ fn a_component_that_is_not_clone_is_named_and_the_old_snapshot_stays_good() {
     let mut snapshot = schedule.snapshot(&mut world).unwrap();
     world.insert(entity, (Health(2), Socket(80))).unwrap();
     let refused = schedule.snapshot_into(&mut world, &mut snapshot);
-    assert_refused(refused, NotCloneable, &["`Socket` of Entity(0v1)", "no_snapshot"]);
+    assert_fails(refused, NotCloneable, &["`Socket` of Entity(0v1)", "no_snapshot"]);
     schedule.restore(&mut world, &snapshot).unwrap();
     assert_eq!((healths(&mut world), world.has::<Socket>(entity)), (vec![1], false));
 }
@@ -80,15 +80,15 @@ fn a_snapshot_of_another_world_or_schedule_is_refused() {
     let snapshot = schedule.snapshot(&mut world).unwrap();
     world.spawn(Health(1));
 
-    assert_refused(schedule.restore(&mut other, &snapshot), WrongWorld, &["another world"]);
-    assert_refused(schedule.snapshot(&mut other), WrongWorld, &["bound to another world"]);
-    assert_refused(stranger.restore(&mut world, &snapshot), InvalidSnapshot, &["another schedule"]);
-    assert_refused(schedule.restore(&mut world, &Snapshot::default()), InvalidSnapshot, &["empty"]);
+    assert_fails(schedule.restore(&mut other, &snapshot), WrongWorld, &["another world"]);
+    assert_fails(schedule.snapshot(&mut other), WrongWorld, &["bound to another world"]);
+    assert_fails(stranger.restore(&mut world, &snapshot), InvalidSnapshot, &["another schedule"]);
+    assert_fails(schedule.restore(&mut world, &Snapshot::default()), InvalidSnapshot, &["empty"]);
     schedule.add(IdleSystem);
-    assert_refused(schedule.restore(&mut world, &snapshot), InvalidSnapshot, &["added"]);
+    assert_fails(schedule.restore(&mut world, &snapshot), InvalidSnapshot, &["added"]);
     let with_idle = schedule.snapshot(&mut world).unwrap();
     schedule.remove::<IdleSystem>(&mut world).unwrap();
-    assert_refused(schedule.restore(&mut world, &with_idle), InvalidSnapshot, &["removed"]);
+    assert_fails(schedule.restore(&mut world, &with_idle), InvalidSnapshot, &["removed"]);
     assert_eq!(healths(&mut world), [1]);
 }
 
@@ -100,8 +100,8 @@ fn a_restore_in_the_middle_of_a_playback_is_refused() {
     let mut commands = CommandBuffer::new();
     commands.run(|world| {
         KEPT.with_borrow_mut(|(schedule, kept)| {
-            assert_refused(schedule.restore(world, kept), InvalidSnapshot, &["playback"]);
-            assert_refused(schedule.snapshot(world), InvalidSnapshot, &["playback"]);
+            assert_fails(schedule.restore(world, kept), InvalidSnapshot, &["playback"]);
+            assert_fails(schedule.snapshot(world), InvalidSnapshot, &["playback"]);
         });
     });
     commands.spawn(Health(1));

@@ -2,6 +2,7 @@
 
 pub use ecs_core::prelude::*;
 pub use ecs_core::{Error, ErrorKind, Loader, Save};
+pub use ecs_tests::assert_error;
 pub use serde::{Deserialize, Serialize};
 
 #[derive(Component, Serialize, Deserialize, Clone, Debug, PartialEq)]
@@ -79,14 +80,6 @@ pub fn assert_same(mut a: World, mut b: World) {
     assert_eq!(dump(&a), dump(&b));
     assert_eq!((a.archetypes().count(), a.version()), (b.archetypes().count(), b.version()));
     assert_eq!(a.spawn_batch((0..30).map(Health)), b.spawn_batch((0..30).map(Health)));
-}
-
-#[track_caller]
-pub fn assert_error(error: &Error, kind: ErrorKind, words: &[&str]) {
-    assert_eq!(error.kind(), kind, "{error}");
-    for word in words {
-        assert!(error.to_string().contains(word), "`{word}` is missing from: {error}");
-    }
 }
 
 /// The load must fail in this way, and leave no trace.
