@@ -138,7 +138,8 @@ pub mod __private {
         Need, Owner, Parameter, Signature, Term, blocks_parallel, check_param,
     };
     pub use crate::component::{
-        Blank, Facts, Fallback, Parts, Probe, Spec, Visitor, type_key, ways,
+        Blank, Facts, Fallback, Ids, NoIds, NoParts, Parts, PartsOf, Probe, Spec, Visitor,
+        type_key, ways,
     };
     pub use crate::gate::{
         Bool, Otherwise, Passed, Test, VisitsRows, WritesNoField, WritesOnlyItsRow, require,

@@ -226,9 +226,10 @@ fn spec(
         }
         _ => none.clone(),
     };
+    let own = quote!(#krate::__private::Ids::<Self, false>::OWN);
     let feed = feed(input, krate).map_or(none, |feed| quote!(#some(#feed)));
     quote! {{
-        use #krate::__private::Fallback as _;
+        use #krate::__private::{Fallback as _, NoIds as _};
         #krate::__private::Spec {
             facts: #krate::__private::Facts {
                 ident: #ident,
@@ -246,8 +247,8 @@ fn spec(
             blank: #blank,
             debug: #probe::DEBUG,
             feed: #feed,
-            map_entities: if #probe::MAP.is_some() {
-                #probe::MAP
+            map_entities: if #own.is_some() {
+                #own
             } else if #holds_entities {
                 #some(|__this, __map| #body)
             } else {

@@ -5,6 +5,7 @@ use quote::{ToTokens, format_ident, quote};
 use syn::{Data, DeriveInput, Field, Fields, Generics, parse_quote};
 
 use crate::args::{Args, Errors};
+use crate::id_search::{Found, Search, imports};
 use crate::tokens::mentions;
 
 /// How to rewrite the ids in a type.
@@ -73,18 +74,18 @@ pub(crate) fn mapping(
             .collect(),
         Data::Union(data) => vec![(quote!(Self), Fields::Named(data.fields.clone()))],
     };
+    let search = Search { krate, generics: &input.generics };
     let (mut body, mut conditions) = (TokenStream::new(), Vec::new());
     for (path, fields) in variants {
         let (mut bindings, mut statements) = (Vec::new(), Vec::new());
         for (index, (field, member)) in fields.iter().zip(fields.members()).enumerate() {
             let (ty, binding) = (&field.ty, format_ident!("__field{index}"));
-            let probe = quote!(#krate::__private::Probe::<#ty>);
-            let is_mappable = quote!(#probe::MAP.is_some() || #probe::MAP_COMPONENT.is_some());
+            let Found { condition: is_mappable, statement } = search.of(ty, false);
             match (treatment(field, errors), out_of_reach(input)) {
                 (Treatment::Skip, _) => continue,
                 (Treatment::Probe, Some(refusal)) => {
                     conditions.push(quote!({
-                        ::core::assert!(!(#is_mappable), #refusal);
+                        ::core::assert!(!#is_mappable, #refusal);
                         false
                     }));
                     continue;
@@ -110,11 +111,7 @@ pub(crate) fn mapping(
                 }
                 (Treatment::Probe, None) => {
                     conditions.push(is_mappable);
-                    statements.push(quote! {
-                        if let ::core::option::Option::Some(__map_field) = #probe::MAP.or(#probe::MAP_COMPONENT) {
-                            __map_field(#binding, __map);
-                        }
-                    });
+                    statements.push(quote!({ let __value = #binding; #statement }));
                 }
             }
             bindings.push(quote!(#member: #binding));
@@ -123,9 +120,10 @@ pub(crate) fn mapping(
             body.extend(quote!(#path { #(#bindings,)* .. } => { #(#statements)* }));
         }
     }
+    let imports = imports(krate);
     Mapping {
-        body: quote!(match __this { #body _ => {} }),
-        holds_entities: quote!(false #(|| #conditions)*),
+        body: quote!({ #imports match __this { #body _ => {} } }),
+        holds_entities: quote!({ #imports false #(|| #conditions)* }),
     }
 }
 
@@ -148,7 +146,6 @@ pub(crate) fn expand(input: &DeriveInput, errors: &mut Errors) -> syn::Result<To
         #[automatically_derived]
         impl #impl_generics #krate::MapEntities for #name #type_generics #where_clause {
             fn map_entities(&mut self, __map: &mut dyn ::core::ops::FnMut(#krate::Entity) -> #krate::Entity) {
-                use #krate::__private::Fallback as _;
                 #check
                 let __this = self;
                 #body

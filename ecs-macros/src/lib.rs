@@ -18,6 +18,7 @@ mod feed;
 mod function;
 mod gate;
 mod group;
+mod id_search;
 mod job;
 mod placement;
 mod save;

@@ -11,14 +11,12 @@ use std::panic::{self, AssertUnwindSafe};
 use super::Place;
 use super::kind::Kind;
 use super::{Component, Copying, Facts, FeedFn, Sink, Stored};
-use crate::entity::Entity;
+use crate::entity::Mapper;
 use crate::name::Label;
 use crate::payload::dispose;
 
 /// A shared value with its type erased.
 pub(crate) type AnyValue = dyn Any + Send + Sync;
-
-type Mapper<'a> = &'a mut dyn FnMut(Entity) -> Entity;
 
 /// The run-time description of a component type. It prints as the type's name.
 pub struct ComponentType {

@@ -10,6 +10,7 @@ mod duplicate;
 mod erased;
 mod feed;
 mod feed_text;
+mod ids;
 #[allow(unsafe_code)]
 pub mod kind;
 mod probe;
@@ -26,10 +27,11 @@ pub(crate) use bundle::{Sendable, map_bundle};
 pub(crate) use erased::AnyValue;
 pub use erased::ComponentType;
 pub use feed::{FeedFn, Sink, ways};
+pub use ids::{Ids, NoIds, NoParts, PartsOf};
 pub(crate) use probe::Copying;
 pub use probe::{Blank, CopyProof, Fallback, Keeper, Probe};
 
-use crate::entity::Entity;
+use crate::entity::MapFn;
 use kind::Kind;
 
 /// A type that entities can have. Only [the derive](macro@crate::Component) implements it.
@@ -68,9 +70,6 @@ pub enum Place {
 
 /// The form in which a column holds `T`.
 pub(crate) type Stored<T> = <<T as Component>::Kind as Kind<T>>::Stored;
-
-/// Rewrites the entity ids in a `T`.
-pub type MapFn<T> = fn(&mut T, &mut dyn FnMut(Entity) -> Entity);
 
 /// What the derive found out about `T`. No value of any field can cause undefined behaviour.
 pub struct Spec<T> {

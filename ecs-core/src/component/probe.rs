@@ -7,9 +7,6 @@ use std::any::Any;
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::{Component, MapFn};
-use crate::entity::MapEntities;
-
 /// Clones what a `Local` or an output array holds.
 pub type Keeper = fn(&(dyn Any + Send)) -> Box<dyn Any + Send>;
 
@@ -77,16 +74,6 @@ impl<T: fmt::Debug> Probe<T> {
     pub const DEBUG: Option<DebugFn<T>> = Some(T::fmt);
 }
 
-impl<T: MapEntities> Probe<T> {
-    /// `T::map_entities`, if there can be anything to map.
-    pub const MAP: Option<MapFn<T>> = if T::HOLDS_ENTITIES { Some(T::map_entities) } else { None };
-}
-
-impl<T: Component> Probe<T> {
-    /// The mapping of a component that is a field of another.
-    pub const MAP_COMPONENT: Option<MapFn<T>> = T::SPEC.map_entities;
-}
-
 /// The answers for a type that lacks the trait.
 pub trait Fallback<T> {
     /// Not `Clone`.
@@ -99,10 +86,6 @@ pub trait Fallback<T> {
     const DEFAULT: Option<fn() -> T> = None;
     /// Not `Debug`.
     const DEBUG: Option<DebugFn<T>> = None;
-    /// Not `MapEntities`.
-    const MAP: Option<MapFn<T>> = None;
-    /// Not a component.
-    const MAP_COMPONENT: Option<MapFn<T>> = None;
 }
 
 impl<T> Fallback<T> for Probe<T> {}

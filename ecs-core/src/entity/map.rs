@@ -3,14 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet, LinkedList, VecDeque};
 use std::hash::{BuildHasher, Hash};
 
-use smallvec::SmallVec;
-
-use super::Entity;
+use super::{Container, Entity};
 
 /// A value whose entity ids can be rewritten.
 ///
 /// Instantiation, scene loading and command playback use it on every field of a component whose
 /// type has it. Derive it for a struct or enum that sits inside a component and holds entities.
+///
+/// Where several keys of a map become one, as ids that become null do, one entry stays, and it is
+/// the same one on every run.
 #[diagnostic::on_unimplemented(
     message = "the entities in `{Self}` cannot be remapped",
     label = "instantiation and playback must be able to rewrite the ids in this field",
@@ -45,74 +46,32 @@ macro_rules! holds_none {
 holds_none!(bool, char, f32, f64, String, &str, std::time::Duration);
 holds_none!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize);
 
-macro_rules! in_place {
-    ($([$($generics:tt)*] $ty:ty),*) => {$(
-        impl<T: MapEntities, $($generics)*> MapEntities for $ty {
-            const HOLDS_ENTITIES: bool = T::HOLDS_ENTITIES;
-            fn map_entities(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
-                self.iter_mut().for_each(|item| item.map_entities(map));
-            }
-        }
-    )*};
-}
-in_place!([] [T], [const N: usize] [T; N], [] Option<T>, [] Vec<T>, [] VecDeque<T>, [] LinkedList<T>);
-
-/// An id decides where an item sits in these, so they are rebuilt.
-macro_rules! rebuilt {
-    ($([$($generics:tt)*] $ty:ty: $item:ty),* $(,)?) => {$(
+macro_rules! containers {
+    ($([$($generics:tt)*] $ty:ty: $($part:ident $argument:literal),*;)*) => {$(
         impl<$($generics)*> MapEntities for $ty {
-            const HOLDS_ENTITIES: bool = <$item>::HOLDS_ENTITIES;
+            const HOLDS_ENTITIES: bool = $($part::HOLDS_ENTITIES)||*;
             fn map_entities(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
-                let mapped = |mut item: $item| {
-                    item.map_entities(map);
-                    item
-                };
-                *self = std::mem::take(self).into_iter().map(mapped).collect();
+                $(if $part::HOLDS_ENTITIES {
+                    Container::<$part, $argument>::map_each(self, $part::map_entities, map);
+                })*
             }
         }
     )*};
 }
-rebuilt!(
-    [T: MapEntities + Ord] BTreeSet<T>: T,
-    [T: MapEntities + Ord] BinaryHeap<T>: T,
-    [K: MapEntities + Ord, V: MapEntities] BTreeMap<K, V>: (K, V),
-    [T: MapEntities + Eq + Hash, S: BuildHasher + Default] HashSet<T, S>: T,
+containers!(
+    [T: MapEntities] [T]: T 0;
+    [T: MapEntities, const N: usize] [T; N]: T 0;
+    [T: MapEntities] Option<T>: T 0;
+    [T: MapEntities] Vec<T>: T 0;
+    [T: MapEntities] VecDeque<T>: T 0;
+    [T: MapEntities] LinkedList<T>: T 0;
+    [T: MapEntities + ?Sized] Box<T>: T 0;
+    [T: MapEntities + Ord] BTreeSet<T>: T 0;
+    [T: MapEntities + Ord] BinaryHeap<T>: T 0;
+    [T: MapEntities + Eq + Hash, S: BuildHasher + Default] HashSet<T, S>: T 0;
+    [K: MapEntities + Ord, V: MapEntities] BTreeMap<K, V>: V 1, K 0;
+    [K: MapEntities + Eq + Hash, V: MapEntities, S: BuildHasher] HashMap<K, V, S>: V 1, K 0;
 );
-
-/// Where several keys become one, as ids that become null do, the entry whose key had the highest
-/// ids stays. The order of the hashes plays no part.
-impl<K, V, S> MapEntities for HashMap<K, V, S>
-where
-    K: MapEntities + Eq + Hash,
-    V: MapEntities,
-    S: BuildHasher,
-{
-    const HOLDS_ENTITIES: bool = K::HOLDS_ENTITIES || V::HOLDS_ENTITIES;
-
-    fn map_entities(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
-        self.values_mut().for_each(|value| value.map_entities(map));
-        if K::HOLDS_ENTITIES {
-            let mapped = |(mut key, value): (K, V)| {
-                let mut former = SmallVec::<[Entity; 2]>::new();
-                key.map_entities(&mut |entity| {
-                    former.push(entity);
-                    map(entity)
-                });
-                (former, (key, value))
-            };
-            let mut entries: Vec<_> = self.drain().map(mapped).collect();
-            entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-            self.extend(entries.into_iter().map(|(_, entry)| entry));
-        }
-    }
-}
-
-impl<T: MapEntities + ?Sized> MapEntities for Box<T> {
-    const HOLDS_ENTITIES: bool = T::HOLDS_ENTITIES;
-    fn map_entities(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
-        (**self).map_entities(map);
-    }
-}
 
 macro_rules! tuple {
     ($($ty:ident $var:ident)*) => {

@@ -1,10 +1,13 @@
 //! Entity ids, and the slots that say where each entity's row is.
 
+mod containers;
 mod map;
 mod slots;
 
 use std::fmt;
 
+pub(crate) use containers::Mapper;
+pub use containers::{Container, MapFn};
 pub use map::MapEntities;
 pub(crate) use slots::{Location, SlotList, Slots};
 

@@ -11,6 +11,7 @@ mod entities;
 mod failed_copies;
 mod fragmentation;
 mod lists;
+mod nested_ids;
 mod parallel;
 mod prefabs;
 mod queries;

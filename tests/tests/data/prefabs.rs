@@ -177,32 +177,6 @@ fn large_group_copies_a_member_that_is_listed_twice_once() {
 }
 
 #[test]
-fn ids_are_found_in_containers_and_nested_types_unless_skipped() {
-    use std::collections::{BTreeSet, HashMap};
-    #[derive(MapEntities, Clone, Debug, PartialEq)]
-    enum Order {
-        Follow(Option<(Entity, f32)>),
-    }
-    #[derive(Component, Clone, Debug, PartialEq)]
-    struct Memory {
-        orders: HashMap<Entity, Box<Order>>,
-        seen: [BTreeSet<Entity>; 1],
-        #[entities(skip)]
-        origin: Entity,
-    }
-    let memory = |id, origin| Memory {
-        orders: [(id, Box::new(Order::Follow(Some((id, 1.0)))))].into(),
-        seen: [[id].into()],
-        origin,
-    };
-    let mut world = world();
-    let source = world.spawn(());
-    world.insert(source, memory(source, source)).unwrap();
-    let copy = world.instantiate(source).unwrap();
-    assert_eq!(world.get(copy), Some(&memory(copy, source)));
-}
-
-#[test]
 fn shared_ids_are_remapped_into_another_world() {
     #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash)]
     #[component(shared)]
