@@ -119,7 +119,7 @@ impl Bakery {
     /// Asks for the entity of every node with `usage`. Without this, a node has an entity only if
     /// it has a mesh, a baker asks for it, or it links a carried entity to what carries it.
     pub fn keep_every_node(self, usage: TransformUsage) -> Self {
-        Self { every_node: Some(usage), ..self }
+        Self { every_node: Some(self.every_node.unwrap_or_default() | usage), ..self }
     }
 
     /// Bakes the scene with this index. Without this, it is the file's default scene, or else its

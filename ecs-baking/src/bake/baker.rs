@@ -4,7 +4,7 @@ use std::any::{Any, TypeId};
 use std::fmt;
 
 use disqualified::ShortName;
-use ecs_core::kind::PerEntity;
+use ecs_core::kind::{PerChunk, PerEntity};
 use ecs_core::{Component, Enableable, Entity, World};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -153,7 +153,8 @@ impl<'a> Baker<'a> {
         self.state.slots[self.slot].has_group = true;
     }
 
-    /// Adds a component that the entity does not have yet.
+    /// Adds a component that the entity does not have yet. The value of a chunk component is not
+    /// kept, and that is a warning.
     pub fn insert<T: Component>(&mut self, entity: Entity, component: T) {
         let ty = ShortName::of::<T>();
         let is_own = entity == self.state.slots[self.slot].entity || self.created.contains(&entity);
@@ -165,6 +166,8 @@ impl<'a> Baker<'a> {
             self.fail(format!("cannot add `{ty}`: `{}` has added it already", first.name));
         } else if let Err(error) = self.world.insert(entity, component) {
             self.fault.get_or_insert(error.into());
+        } else if TypeId::of::<T::Kind>() == TypeId::of::<PerChunk>() {
+            self.warn(format_args!("`{ty}` is a chunk component, so a load gives it its default"));
         }
     }
 

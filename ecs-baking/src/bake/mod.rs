@@ -15,7 +15,8 @@ mod transforms;
 
 use std::path::PathBuf;
 
-use ecs_core::{Schedule, World};
+use ecs_core::prelude::*;
+use ecs_core::{BeginVariableRate, EndVariableRate, Error};
 
 pub use baker::{Bake, Baker};
 
@@ -73,6 +74,17 @@ fn run_systems(bakery: &Bakery, stage: BakeStage, world: &mut World) -> Result<(
         systems.for_each(|(_, add)| add(&mut schedule));
         schedule.update(world, 0.0)?;
         schedule.destroy(world)?;
+        play_leftovers(world)?;
     }
+    Ok(())
+}
+
+/// A stage is one frame, so what was recorded for the next would be lost.
+fn play_leftovers(world: &mut World) -> Result<(), Error> {
+    macro_rules! play {
+        ($($point:ty),*) => { $(world.playback::<$point>()?;)* };
+    }
+    play!(BeginInitialization, EndInitialization, BeginSimulation, BeginFixedStep, EndFixedStep);
+    play!(BeginVariableRate, EndVariableRate, EndSimulation, BeginPresentation);
     Ok(())
 }

@@ -31,3 +31,14 @@ fn the_usage_can_be_chosen() {
         loaded.get::<LocalTransform>(1).is_some() && loaded.get::<PostTransformMatrix>(1).is_some()
     );
 }
+
+#[test]
+fn the_value_of_a_chunk_component_is_lost_with_a_warning() {
+    #[derive(Component, Bake, Clone, Debug, Default, PartialEq)]
+    #[component(chunk)]
+    struct Zone(u8);
+    let baked = bakery().bake_tree(&chain([Node::new("Field").with(Zone(1)).with(Mood::Calm)]));
+    let [warning] = baked.as_ref().unwrap().warnings() else { panic!("{baked:?}") };
+    assert!(warning.contains("Field") && warning.contains("`Zone` is a chunk"), "{warning}");
+    assert_eq!(load(baked).get(0), Some(&Zone(0)));
+}

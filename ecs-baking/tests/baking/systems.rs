@@ -90,6 +90,22 @@ fn a_baking_only_entity_is_left_out_of_groups_references_and_the_hierarchy() {
 }
 
 #[test]
+fn commands_for_a_point_that_has_had_its_turn_still_play() {
+    #[system(no_bootstrap)]
+    fn late(
+        drafts: Single<Entity, With<Draft>>,
+        mut early: Commands<BeginSimulation>,
+        mut ticking: Commands<EndFixedStep>,
+    ) {
+        early.insert(*drafts, Health { hit_points: 1.0 });
+        ticking.remove::<Draft>(*drafts);
+    }
+    let bakery = bakery().with_system(BakeStage::Post, LateSystem);
+    let loaded = load(bakery.bake_tree(&chain([Node::default().with(Draft(0.0))])));
+    assert!(loaded.get::<Health>(0).is_some() && loaded.get::<Draft>(0).is_none());
+}
+
+#[test]
 fn the_error_of_a_baking_system_fails_the_bake() {
     let result = bakery().with_system(BakeStage::Post, ObjectSystem).bake_tree(&Tree::new());
     assert_refused(result, Failed, &["`object`", "no exit"]);

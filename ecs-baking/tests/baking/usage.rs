@@ -106,7 +106,7 @@ fn a_bakery_can_keep_every_node() {
     let tree = chain([Node::default(), Node::default()]);
     for (usage, expected) in [(NONE, ["", ""]), (RENDERABLE, ["W", "W"]), (DYNAMIC, ["WL", "WLP"])]
     {
-        let loaded = load(bakery().keep_every_node(usage).bake_tree(&tree));
+        let loaded = load(bakery().keep_every_node(usage).keep_every_node(NONE).bake_tree(&tree));
         assert_eq!([0, 1].map(|node| letters(&loaded.world, loaded.entity(node))), expected);
     }
 }
