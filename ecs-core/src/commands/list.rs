@@ -13,6 +13,7 @@ use crossbeam_utils::CachePadded;
 use super::cargo::{Cargo, Obstacle};
 use super::playback::Playback;
 use crate::entity::Entity;
+use crate::world::Version;
 
 /// The sort key of commands that were given none. They play last.
 const UNKEYED: usize = usize::MAX;
@@ -85,6 +86,8 @@ pub struct CommandList {
     pub(super) lanes: Vec<(u64, usize)>,
     pub(super) placeholders: usize,
     pub(super) in_job: bool,
+    /// What the change filters of its selections compare with.
+    pub(crate) since: Version,
 }
 
 impl CommandList {
@@ -97,6 +100,7 @@ impl CommandList {
             lanes: Vec::new(),
             placeholders: 0,
             in_job: false,
+            since: Version::default(),
         }
     }
 
@@ -190,7 +194,7 @@ impl CommandList {
 
     /// A copy of a list that has not begun to play.
     pub(super) fn duplicate(&mut self) -> Result<Self, Obstacle> {
-        let Self { shelves, runs, key, lane, lanes, placeholders, in_job } = self;
+        let Self { shelves, runs, key, lane, lanes, placeholders, in_job, since } = self;
         let shelves = shelves.iter_mut().map(|(id, shelf)| Ok((*id, shelf.duplicate()?)));
         Ok(Self {
             shelves: shelves.collect::<Result<_, _>>()?,
@@ -200,6 +204,7 @@ impl CommandList {
             lanes: lanes.clone(),
             placeholders: *placeholders,
             in_job: *in_job,
+            since: *since,
         })
     }
 

@@ -4,6 +4,7 @@ use super::cargo::{Cargo, Obstacle};
 use crate::component::kind::{Kind, Shared};
 use crate::component::{Component, ComponentType};
 use crate::query::{DynamicQuery, QueryFilter, Selection};
+use crate::world::Version;
 
 /// Applies the conditions of a [`DeferredSelection`](super::DeferredSelection).
 pub trait Narrow<F: QueryFilter>: Cargo {
@@ -11,9 +12,17 @@ pub trait Narrow<F: QueryFilter>: Cargo {
     fn narrow(self, selection: Selection<'_, F>) -> Selection<'_, F>;
 }
 
-impl<F: QueryFilter> Narrow<F> for () {
+pub(super) struct Since(pub(super) Version);
+
+impl Cargo for Since {
+    fn duplicate(&mut self) -> Result<Self, Obstacle> {
+        Ok(Self(self.0))
+    }
+}
+
+impl<F: QueryFilter> Narrow<F> for Since {
     fn narrow(self, selection: Selection<'_, F>) -> Selection<'_, F> {
-        selection
+        selection.since(self.0)
     }
 }
 

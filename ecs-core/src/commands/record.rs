@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use super::CommandList;
 use super::cargo::{Cargo, Element, Opaque};
 use super::kinds::{Call, Despawn, Instantiate, Spawn};
-use super::narrow::{ByQuery, ByValue, Narrow};
+use super::narrow::{ByQuery, ByValue, Narrow, Since};
 use super::playback::Playback;
 use crate::component::kind::{Kind, Shared};
 use crate::component::{
@@ -191,10 +191,13 @@ impl CommandList {
     }
 
     /// Starts a command for all the entities that pass the filter `F` at playback.
+    ///
+    /// "Changed" means what it does in the queries of the system or job that records. In a
+    /// [`CommandBuffer`](super::CommandBuffer) everything has changed.
     pub fn select<F: QueryFilter + 'static>(
         &mut self,
     ) -> DeferredSelection<'_, F, impl Narrow<F> + use<F>> {
-        DeferredSelection { list: self, narrow: (), marker: PhantomData }
+        DeferredSelection { narrow: Since(self.since), list: self, marker: PhantomData }
     }
 
     /// Runs a closure with the whole world. It returns nothing, or a `Result`.

@@ -10,6 +10,7 @@ use crate::access::Need;
 use crate::commands::{CommandList, PlaybackPoint};
 use crate::events::{EventList, Segment, list_of};
 use crate::name::Label;
+use crate::world::Version;
 
 /// Records commands that are played at the point `P`. It derefs to a [`CommandList`].
 ///
@@ -40,6 +41,7 @@ unsafe impl<P: PlaybackPoint> Param for Commands<'_, P> {
             misbound()
         };
         list.enter(first_lane, args.in_job);
+        list.since = Version(args.scope.since);
         Commands { list, first_lane, marker: PhantomData }
     }
 

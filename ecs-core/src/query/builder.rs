@@ -81,8 +81,8 @@ impl DynamicQuery {
         Self(self.0.iter().chain(other.0.iter()).cloned().collect())
     }
 
-    /// Matches the entities that both match, as if one builder had been given all conditions. So
-    /// if either shows prefabs or disabled entities, the result does.
+    /// Matches the entities that meet the conditions of both. A setting such as `IncludePrefabs` holds
+    /// for the result if either has it.
     #[must_use]
     pub fn and(&self, other: &Self) -> Self {
         let both = |ours: &Alternative, theirs: &Alternative| Alternative {

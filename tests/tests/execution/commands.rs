@@ -164,6 +164,29 @@ fn faults_name_the_recorder_and_the_other_commands_play_once() {
 }
 
 #[test]
+fn a_deferred_selection_sees_the_changes_that_its_recorder_would() {
+    #[system]
+    fn on_main(mut commands: Commands) {
+        commands.select::<Changed<A>>().insert(B(0));
+    }
+    #[system(once)]
+    fn in_job(mut commands: Commands) {
+        commands.select::<Changed<A>>().insert(B(0));
+    }
+    for mut schedule in [schedule_of((OnMainSystem,)), schedule_of((InJobSystem,))] {
+        let mut world = World::with_threads(2);
+        let [_, written] = [1, 2].map(|team| world.spawn((A(0), Team(team))));
+        let mut selected = |world: &mut World| {
+            schedule.update(world, 0.0).unwrap();
+            world.select::<With<B>>().remove::<B>().unwrap()
+        };
+        assert_eq!([selected(&mut world), selected(&mut world)], [2, 0]);
+        world.set(written, A(1)).unwrap();
+        assert_eq!([selected(&mut world), selected(&mut world)], [1, 0]);
+    }
+}
+
+#[test]
 fn null_target_is_refused_when_recording() {
     assert_panics(|| CommandBuffer::new().despawn(Entity::NULL), &["null entity"]);
     assert_panics(|| CommandBuffer::new().insert(Entity::NULL, A(0)), &["null entity"]);
