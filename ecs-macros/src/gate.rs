@@ -25,16 +25,19 @@ pub(crate) struct Wanted(&'static str, &'static str);
 pub(crate) const FIELD: Wanted = Wanted(
     "IS_DATA",
     "borrow a component as `&'a T` or `&'a mut T`; `T` needs `#[derive(Component)]`, and for `&mut` a value per entity\n\
+     note: if `T` is the element of a buffer, take `&'a Buffer<T>`\n\
      note: also allowed are `Entity`, `Option`, `Has`, `Enabled`, `EnabledMut` and other aspects",
 );
 pub(crate) const ROW: Wanted = Wanted(
     "IS_ROW",
     "borrow a component as `&T` or `&mut T`; `T` needs `#[derive(Component)]`, and for `&mut` a value per entity, so it cannot be `shared` or `chunk`\n\
+     note: if `T` is the element of a buffer, take `&Buffer<T>`\n\
      note: filters belong in `filter = ..`, slices in `#[job(chunk)]`, and `Jobs`, `OneOf`, `SystemState` and `&mut World` in a plain `#[system]`",
 );
 pub(crate) const CHUNK: Wanted = Wanted(
     "IS_CHUNK",
-    "take a component as `&[T]`, `&mut [T]` or `ChunkMut<T>`, and a `shared` or `chunk` one as `&T`; `T` needs `#[derive(Component)]`",
+    "take a component as `&[T]`, `&mut [T]` or `ChunkMut<T>`, and a `shared` or `chunk` one as `&T`; `T` needs `#[derive(Component)]`\n\
+     note: if `T` is the element of a buffer, take `&[Buffer<T>]`",
 );
 pub(crate) const ONCE: Wanted = Wanted(
     "IS_ONCE",
