@@ -151,6 +151,7 @@ pub mod __private {
     pub use crate::save::{AfterLoad, Migrate, Saved, SavedType, migrate};
     pub use crate::system::{
         Band, Constructible, Pace, Registration, Requirement, Role, Stage, SystemArgs, SystemSpec,
+        check_step,
     };
     pub use crate::world::check_invariants;
 }

@@ -1,12 +1,13 @@
 //! `#[system_group]` and `#[playback_point]`.
 
-use proc_macro2::TokenStream;
-use quote::quote;
+use proc_macro2::{Ident, TokenStream};
+use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::{Data, DeriveInput, Expr, Fields};
 
 use crate::args::{Args, Errors, exclusive};
 use crate::placement::Placement;
+use crate::tokens::ends;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Kind {
@@ -22,11 +23,12 @@ pub(crate) fn expand(
 ) -> syn::Result<TokenStream> {
     let mut args = Args::parse(args, errors);
     let (mut placement, krate) = (Placement::parse(&mut args, errors), args.krate(errors));
+    let mut check = TokenStream::new();
     let (attribute, marker, role) = match kind {
         Kind::Point => ("#[playback_point]", quote!(PlaybackPoint), quote!(PlaybackPoint)),
         Kind::Group => {
             placement.parse_requirements(&mut args, errors);
-            let pace = pace(&mut args, errors);
+            let pace = pace(&mut args, &krate, &mut check, errors);
             ("#[system_group]", quote!(Group), quote!(Group(#krate::__private::Pace::#pace)))
         }
     };
@@ -59,19 +61,31 @@ pub(crate) fn expand(
             unsafe impl #krate::System for #name { #spec }
             impl #krate::#marker for #name { const ONLY_A_MACRO_IMPLEMENTS_THIS: () = (); }
             #registration
+            #check
         };
     })
 }
 
-fn pace(args: &mut Args, errors: &mut Errors) -> TokenStream {
+/// Adds to `check` what fails the build on a step that is out of range.
+fn pace(
+    args: &mut Args,
+    krate: &TokenStream,
+    check: &mut TokenStream,
+    errors: &mut Errors,
+) -> TokenStream {
     let given: Vec<_> = ["fixed_step", "variable_rate"]
         .into_iter()
         .filter_map(|name| args.one(name, errors))
         .collect();
     exclusive(given.iter().map(|arg| arg.name.clone()).collect(), errors);
-    match given.first().and_then(|arg| Some((&arg.name, arg.value::<Expr>("0.02", errors)?))) {
-        Some((name, seconds)) if name == "fixed_step" => quote!(Fixed(#seconds)),
-        Some((_, seconds)) => quote!(Variable(#seconds)),
-        None => quote!(EveryFrame),
-    }
+    let step = given.first().and_then(|arg| Some((&arg.name, arg.value::<Expr>("0.02", errors)?)));
+    let Some((name, seconds)) = step else { return quote!(EveryFrame) };
+
+    let (first, last) = ends(&seconds);
+    let (function, arguments) = (Ident::new("__check", first), quote_spanned!(last=> (__SECONDS)));
+    check.extend(quote! {
+        const __SECONDS: ::core::primitive::f32 = #seconds;
+        const _: () = { use #krate::__private::check_step as __check; #function #arguments };
+    });
+    if name == "fixed_step" { quote!(Fixed(__SECONDS)) } else { quote!(Variable(__SECONDS)) }
 }

@@ -268,7 +268,8 @@ pub fn system(args: TokenStream, item: TokenStream) -> TokenStream {
 ///
 /// It is placed, and given requirements, with the arguments of `#[system]`. With
 /// `fixed_step = seconds` it runs once per step, and with `variable_rate = seconds` at most once a
-/// frame, when that time has gathered. Either gives it a clock of its own.
+/// frame, when that time has gathered. Either gives it a clock of its own, and must be from 0.0001
+/// to 10 seconds.
 ///
 /// ```
 /// # use ecs_core::prelude::*;

@@ -5,6 +5,15 @@ use crate::world::Time;
 
 const STEPS: std::ops::RangeInclusive<f32> = 0.0001..=10.0;
 
+/// Fails the build on a declared step that a clock would not keep to.
+#[track_caller]
+pub const fn check_step(seconds: f32) {
+    assert!(
+        *STEPS.start() <= seconds && seconds <= *STEPS.end(),
+        "a group's step must be from 0.0001 to 10 seconds\nhelp: for rarer work, take a shorter step and count its ticks with `Time::tick`"
+    );
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Clock {
     pace: Pace,
@@ -49,9 +58,9 @@ impl Clock {
         self.last = None;
     }
 
-    /// A fixed step catches up by at most `max_delta`, or by one step, at a time.
+    /// A fixed step catches up by at most `max_delta`, one step, or one tick of the group around it.
     pub(super) fn allowance(&self, outer: Time, max_delta: f32) -> Allowance {
-        let reach = f64::from(max_delta.max(self.step().unwrap_or(0.0)));
+        let reach = f64::from(max_delta.max(self.step().unwrap_or(0.0)).max(outer.delta));
         let limit = match (self.pace, self.last) {
             (Pace::Fixed(_), Some(last)) => outer.elapsed.min(last + reach),
             _ => outer.elapsed,

@@ -20,6 +20,8 @@ pub(super) struct Node {
     pub(super) enabled: bool,
     /// Whether the schedule added it by itself, so that the user's own value may replace it.
     pub(super) implicit: bool,
+    /// Whether it is a playback point that a system of the schedule records for.
+    pub(super) fed: bool,
 }
 
 impl Node {
@@ -59,6 +61,8 @@ pub(super) struct Frame<'a> {
     pub(super) world: &'a mut World,
     pub(super) world_id: u64,
     pub(super) max_delta: f32,
+    /// Whether another schedule drives the world.
+    pub(super) follows: bool,
     pub(super) times: Option<&'a mut Times>,
 }
 
@@ -85,7 +89,9 @@ impl Frame<'_> {
             let node = &mut self.nodes[step.member];
             match &mut node.body {
                 Body::System(runner) => _ = runner.turn(self.world),
-                Body::Point(Some(point)) if point.is_waiting() && node.enabled => {
+                Body::Point(Some(point))
+                    if point.is_waiting() && node.enabled && (node.fed || !self.follows) =>
+                {
                     play(point, self.world)
                 }
                 Body::Group { requirements, clock: None }
@@ -139,7 +145,7 @@ impl Frame<'_> {
                 return;
             }
         }
-        if self.nodes[group].spec.label.id == TypeId::of::<FixedStep>() {
+        if !self.follows && self.nodes[group].spec.label.id == TypeId::of::<FixedStep>() {
             outer.overstep = self.clock(group).overstep(outer);
         }
         self.world.kernel.time = outer;

@@ -26,6 +26,7 @@ mod update;
 
 pub use binding::SystemArgs;
 pub use bootstrap::{Constructible, Registration};
+pub use clock::check_step;
 pub use inspect::{MemberId, MemberInfo, MemberKind};
 pub(crate) use memory::ScheduleMemory;
 pub use params::{OneOf, SystemParam, SystemState};

@@ -2,6 +2,7 @@
 
 use std::any::TypeId;
 use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
 
 use super::bound::BoundSystem;
 use super::frame::{Body, Frame};
@@ -34,15 +35,43 @@ impl Schedule {
                 format!("a frame cannot last {delta} s: the time must be finite and not negative");
             return Err(Error::new(ErrorKind::InvalidTime, message));
         }
+        self.run_frame(world, Some(delta))
+    }
+
+    /// Runs the systems once on a world that another schedule updates, for instance to draw it.
+    ///
+    /// The world's clock stays as that schedule left it, and is what the systems see. A playback point
+    /// plays only if a system of this schedule records for it. So as long as the systems only read,
+    /// how often they run makes no difference to the simulation.
+    ///
+    /// # Errors
+    ///
+    /// As for [`update`](Self::update).
+    ///
+    /// # Panics
+    ///
+    /// As for `update`.
+    #[track_caller]
+    pub fn follow(&mut self, world: &mut World) -> Result<(), Error> {
+        self.run_frame(world, None)
+    }
+
+    /// Without a `delta`, the frame follows another schedule.
+    #[inline]
+    #[track_caller]
+    fn run_frame(&mut self, world: &mut World, delta: Option<f32>) -> Result<(), Error> {
         self.check_world(world)?;
         self.mistakes.take()?;
         let uncreated = if self.created { Vec::new() } else { self.bind(world)? };
 
-        let (last, delta) = (world.kernel.time, delta.min(self.max_delta));
-        let elapsed = if last.tick == 0 { 0.0 } else { last.elapsed + f64::from(delta) };
-        world.kernel.time = Time { elapsed, delta, tick: last.tick + 1, ..last };
+        if let Some(delta) = delta {
+            let (last, delta) = (world.kernel.time, delta.min(self.max_delta));
+            let elapsed = if last.tick == 0 { 0.0 } else { last.elapsed + f64::from(delta) };
+            world.kernel.time = Time { elapsed, delta, tick: last.tick + 1, ..last };
+        }
         self.times.iter_mut().for_each(Times::clear);
         self.guarded(world, |frame| {
+            frame.follows = delta.is_none();
             for member in uncreated {
                 if let (Body::System(runner), true) =
                     (&mut frame.nodes[member].body, frame.world.kernel.id == frame.world_id)
@@ -150,8 +179,23 @@ impl Schedule {
             };
         }
         refusals.take()?;
+        self.mark_fed_points();
         self.created = true;
         Ok(self.layout.insert(layout).creation.clone())
+    }
+
+    fn mark_fed_points(&mut self) {
+        let mut fed = Vec::new();
+        for node in &mut self.nodes {
+            if let Body::System(runner) = &mut node.body {
+                fed.extend(runner.bound.points());
+            }
+        }
+        for node in &mut self.nodes {
+            if let Body::Point(Some(point)) = &node.body {
+                node.fed = fed.iter().any(|other| Arc::ptr_eq(other, point));
+            }
+        }
     }
 
     /// Runs systems, waits for their jobs, and returns their faults. It tidies up after a panic.
@@ -171,6 +215,7 @@ impl Schedule {
             world,
             world_id,
             max_delta: self.max_delta,
+            follows: false,
             times: self.times.as_mut(),
         };
         if let Err(payload) = panic::catch_unwind(AssertUnwindSafe(|| run(&mut frame))) {

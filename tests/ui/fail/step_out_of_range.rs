@@ -1,0 +1,9 @@
+use ecs_core::prelude::*;
+
+#[system_group(fixed_step = 60.0)]
+struct Taxes;
+
+#[system_group(variable_rate = 1.0 - 1.0)]
+struct Thinking;
+
+fn main() {}
