@@ -21,7 +21,7 @@ use options::Options;
 #[proc_macro_derive(Bake, attributes(bake))]
 pub fn derive_bake(item: TokenStream) -> TokenStream {
     let input = parse_macro_input!(item as DeriveInput);
-    // The trait is implemented despite a mistake, or every use of it reports a second error.
+    // A mistake must not cost the type its implementation: each use would then fail too.
     let mut options = Options::default();
     let mut output = options
         .read(&input.attrs)

@@ -74,8 +74,8 @@ pub(super) struct Run {
 /// Records commands. [`Commands`](crate::Commands) and [`CommandBuffer`](super::CommandBuffer)
 /// deref to it, so a helper that takes `&mut CommandList` works with both.
 ///
-/// A command that cannot apply is skipped and reported, and the rest still play. Despawning or
-/// removing what is already gone is no fault.
+/// Playback carries on past a command that fails, and reports it afterwards. `despawn` and `remove`
+/// do not fail for finding nothing there.
 pub struct CommandList {
     shelves: Vec<(TypeId, Box<dyn Shelf>)>,
     pub(super) runs: Vec<Run>,

@@ -17,8 +17,8 @@ use crate::world::{Kernel, Version, World};
 
 /// Schedules jobs of type `J`.
 ///
-/// Take it as a parameter of a system, or get it from [`World::jobs`]. A job waits for the last
-/// writer of what it reads, and for the last writer and the readers of what it writes.
+/// Take it as a parameter of a system, or get it from [`World::jobs`]. A job starts once the earlier
+/// ones that it conflicts with have ended: those that share data with it which either writes.
 ///
 /// The methods that return `Jobs` apply to the one job that ends the chain.
 ///

@@ -123,7 +123,7 @@ pub struct JobIndex {
     pub in_query: usize,
     /// Its row within its chunk.
     pub in_chunk: usize,
-    /// The place of its chunk among all chunks of the matching archetypes, before any filtering.
+    /// How many chunks come before its own, counting those that filters and bits rule out.
     pub chunk: usize,
 }
 

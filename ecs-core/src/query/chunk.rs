@@ -50,7 +50,7 @@ impl<'a> Chunk<'a> {
         self.table.rows_of(self.chunk).len()
     }
 
-    /// Its place among all chunks of the matching archetypes, before any filtering.
+    /// How many of the query's chunks come before it, counting those that filters and bits rule out.
     #[inline]
     pub fn index(&self) -> usize {
         self.index

@@ -18,8 +18,8 @@ pub struct Enabled<T>(bool, PhantomData<fn() -> T>);
 
 bool_like!(Enabled);
 
-/// The enabled bit of `T`, for writing. It matches as [`Enabled`] does, so a loop that turns bits
-/// on needs `Present<T>` or `WithDisabled<T>`.
+/// The enabled bit of `T`, for writing. It matches as [`Enabled`] does, so it finds no disabled
+/// `T` to enable without `Present<T>` or `WithDisabled<T>`.
 pub struct EnabledMut<'a, T> {
     place: Place<'a>,
     /// Not `Send`: one thread at a time writes a word.

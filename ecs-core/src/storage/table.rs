@@ -1,6 +1,6 @@
 //! The rows of all entities that have one archetype and one set of shared values.
 //!
-//! Row `i` of every column belongs to `entities()[i]`. Rows `0..len` hold values, and every column
+//! The columns and `entities()` share their row numbers. Rows `0..len` hold values, and every column
 //! has room for `capacity`. A chunk is only a window of `1 << shift` rows on the columns.
 //!
 //! Removal moves the last rows into the gap, so a row number is good until the next structural

@@ -134,8 +134,8 @@ impl fmt::Debug for SystemState<'_> {
     }
 }
 
-/// Two to four parameters that conflict, borrowed one at a time. Each borrow waits for the jobs
-/// that it conflicts with.
+/// Lends out two to four parameters in turn, so that they may conflict. Taking one first lets the
+/// jobs end that use its data.
 ///
 /// ```
 /// # use ecs_core::prelude::*;

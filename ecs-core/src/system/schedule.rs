@@ -21,8 +21,8 @@ use crate::world::Moment;
 
 /// Systems in their groups, which [`update`](Self::update) runs on a world.
 ///
-/// Systems run in a fixed order on the calling thread. The jobs that they schedule run on while
-/// later systems start. A schedule is bound to the first world that it updates.
+/// It calls them one after another on the caller's thread, and does not wait for a system's jobs
+/// before it calls the next. A schedule is bound to the first world that it updates.
 ///
 /// ```
 /// use ecs_core::prelude::*;

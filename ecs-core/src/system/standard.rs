@@ -27,7 +27,7 @@ pub struct Presentation;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct FixedStep;
 
-/// Runs at most once a frame, when 66 ms have gathered, at the start of [`Simulation`].
+/// Runs at the start of [`Simulation`], in the frames that come 66 ms or more after its last run.
 #[system_group(no_bootstrap, first, after = BeginSimulation, variable_rate = 0.066)]
 #[derive(Clone, Copy, Debug, Default)]
 pub struct VariableRate;

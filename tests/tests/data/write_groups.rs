@@ -20,7 +20,7 @@ struct B;
 #[write_group(W, B)]
 struct C;
 
-/// A digit for each of {W}, {W, A}, {W, B}, {W, A, B} and {W, B, C}.
+/// A digit for each of five entities: whether the query has it.
 fn matches<D: QueryData, F: QueryFilter>() -> [u8; 5] {
     let mut world = world();
     let ids = [
