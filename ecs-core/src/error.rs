@@ -181,6 +181,7 @@ impl Faults {
 #[diagnostic::on_unimplemented(
     message = "a system cannot return `{Self}`",
     label = "return nothing, or `Result<(), E>` where `E` is an error type",
+    note = "the error must be `Send + Sync`, so a boxed one is `Box<dyn Error + Send + Sync>`",
     note = "to pass data on, write it to a singleton or send it with `Emit<T>`"
 )]
 pub trait Outcome {

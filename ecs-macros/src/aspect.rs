@@ -146,6 +146,7 @@ impl Aspect<'_> {
             ) #where_clause;
 
             impl #impl_generics ::core::marker::Copy for __Fetch #type_generics #where_clause {}
+            #[automatically_derived]
             impl #impl_generics ::core::clone::Clone for __Fetch #type_generics #where_clause {
                 fn clone(&self) -> Self {
                     *self

@@ -23,12 +23,13 @@ pub(crate) fn expand(
 ) -> syn::Result<TokenStream> {
     let mut args = Args::parse(args, errors);
     let (mut placement, krate) = (Placement::parse(&mut args, errors), args.krate(errors));
-    let mut check = TokenStream::new();
+    let mut check = None;
     let (attribute, marker, role) = match kind {
         Kind::Point => ("#[playback_point]", quote!(PlaybackPoint), quote!(PlaybackPoint)),
         Kind::Group => {
             placement.parse_requirements(&mut args, errors);
-            let pace = pace(&mut args, &krate, &mut check, errors);
+            let (pace, seconds) = pace(&mut args, errors);
+            check = seconds.map(|seconds| check_step(&krate, &input.ident, &seconds));
             ("#[system_group]", quote!(Group), quote!(Group(#krate::__private::Pace::#pace)))
         }
     };
@@ -66,26 +67,24 @@ pub(crate) fn expand(
     })
 }
 
-/// Adds to `check` what fails the build on a step that is out of range.
-fn pace(
-    args: &mut Args,
-    krate: &TokenStream,
-    check: &mut TokenStream,
-    errors: &mut Errors,
-) -> TokenStream {
+/// The variant of `Pace`, and its step.
+fn pace(args: &mut Args, errors: &mut Errors) -> (TokenStream, Option<Expr>) {
     let given: Vec<_> = ["fixed_step", "variable_rate"]
         .into_iter()
         .filter_map(|name| args.one(name, errors))
         .collect();
     exclusive(given.iter().map(|arg| arg.name.clone()).collect(), errors);
-    let step = given.first().and_then(|arg| Some((&arg.name, arg.value::<Expr>("0.02", errors)?)));
-    let Some((name, seconds)) = step else { return quote!(EveryFrame) };
+    match given.first().and_then(|arg| Some((&arg.name, arg.value::<Expr>("0.02", errors)?))) {
+        Some((name, seconds)) if name == "fixed_step" => (quote!(Fixed(#seconds)), Some(seconds)),
+        Some((_, seconds)) => (quote!(Variable(#seconds)), Some(seconds)),
+        None => (quote!(EveryFrame), None),
+    }
+}
 
-    let (first, last) = ends(&seconds);
-    let (function, arguments) = (Ident::new("__check", first), quote_spanned!(last=> (__SECONDS)));
-    check.extend(quote! {
-        const __SECONDS: ::core::primitive::f32 = #seconds;
-        const _: () = { use #krate::__private::check_step as __check; #function #arguments };
-    });
-    if name == "fixed_step" { quote!(Fixed(__SECONDS)) } else { quote!(Variable(__SECONDS)) }
+/// Fails the build, at `seconds`, if that is out of range.
+fn check_step(krate: &TokenStream, group: &Ident, seconds: &Expr) -> TokenStream {
+    let (first, last) = ends(seconds);
+    let spec = quote!(<#group as #krate::System>::SPEC);
+    let (check, arguments) = (Ident::new("__check", first), quote_spanned!(last=> (#spec)));
+    quote!(const _: () = { use #krate::__private::check_step as __check; #check #arguments };)
 }

@@ -55,7 +55,7 @@ fn refusal(obstacle: Obstacle) -> Error {
 impl Point {
     /// No job may be running.
     pub(crate) fn backlog(&self) -> Result<Backlog, Error> {
-        let Self { waiting: _, queue } = self;
+        let Self { waiting: _, queue, posted: _ } = self;
         let (Queue { pending, placeholders: _, order: _, doomed: _ }, sequences) = &*queue.lock();
         Backlog::copy_of(pending, sequences)
     }

@@ -1,14 +1,16 @@
 //! Playback points: the places in a frame where commands are applied.
 
 use std::any::TypeId;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use parking_lot::Mutex;
+use smallvec::SmallVec;
 
 use super::Pending;
 use super::queue::Queue;
 use crate::error::Error;
-use crate::world::World;
+use crate::world::{Kernel, World};
 
 /// A place where commands are played. Declare one with [`playback_point`](crate::playback_point).
 #[diagnostic::on_unimplemented(
@@ -27,10 +29,13 @@ pub(crate) struct Point {
     pub(super) waiting: AtomicBool,
     /// The queue, and the sequence number of each recording in it.
     pub(super) queue: Mutex<(Queue, Vec<u64>)>,
+    /// The sequence number of the last post, to order points where no schedule does.
+    pub(super) posted: AtomicU64,
 }
 
 impl Point {
-    pub(crate) fn post(&self, sequence: u64, pending: Pending) {
+    pub(crate) fn post(&self, kernel: &Kernel, sequence: u64, pending: Pending) {
+        self.posted.store(kernel.next_sequence(), Relaxed);
         let (queue, sequences) = &mut *self.queue.lock();
         // A system posts when it returns, which is after the jobs that it scheduled.
         let place = sequences.partition_point(|&other| other <= sequence);
@@ -69,9 +74,48 @@ impl Point {
         }
         result
     }
+
+    /// Plays the recordings from sequence number `first` on, and leaves the older ones waiting.
+    #[track_caller]
+    pub(crate) fn play_from(&self, first: u64, world: &mut World) -> Result<(), Error> {
+        let older = self.queue.lock().1.partition_point(|&sequence| sequence < first);
+        if older == 0 {
+            return self.play(world);
+        }
+        let mut newer = Queue::default();
+        {
+            let (queue, sequences) = &mut *self.queue.lock();
+            if older == sequences.len() {
+                return Ok(());
+            }
+            world.kernel.wait_all();
+            sequences.truncate(older);
+            newer.pending = queue.pending.split_off(older);
+        }
+        newer.play(world)
+    }
 }
 
 impl World {
+    /// Plays what has been recorded from sequence number `first` on, for any point, and logs its faults.
+    #[track_caller]
+    pub(crate) fn play_recorded_from(&mut self, first: u64) {
+        self.kernel.wait_all();
+        let (id, posted) = (self.kernel.id, |point: &Arc<Point>| point.posted.load(Relaxed));
+        let points = self.kernel.channels::<Point>().map(|(_, point)| point);
+        let points = points.filter(|point| point.is_waiting() && posted(point) > first);
+        let mut points: SmallVec<[_; 4]> = points.cloned().collect();
+        points.sort_by_key(posted);
+        for point in points {
+            // A closure can have put another world in place.
+            if self.kernel.id == id
+                && let Err(error) = point.play_from(first, self)
+            {
+                self.kernel.faults.push(self.kernel.next_sequence(), error);
+            }
+        }
+    }
+
     /// Plays the commands that wait for the point `P`. A schedule does this when it reaches `P`.
     ///
     /// It waits for the jobs that record for `P`, and if there is a command, for all jobs.

@@ -192,7 +192,8 @@ impl CommandList {
 
     /// Starts a command for all the entities that pass the filter `F` at playback.
     ///
-    /// "Changed" means what it does in the queries of the system or job that records. In a
+    /// A change filter passes what changed between the recorder's previous run and the playback, so
+    /// a change that comes between a recording and its playback counts for the next too. In a
     /// [`CommandBuffer`](super::CommandBuffer) everything has changed.
     pub fn select<F: QueryFilter + 'static>(
         &mut self,

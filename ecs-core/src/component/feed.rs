@@ -31,7 +31,7 @@ impl Sink {
     pub(crate) fn debug(&mut self, value: &dyn fmt::Debug) {
         let mut text = Text::new(&mut self.bytes);
         self.has_gap |= write!(text, "{value:?}").is_err();
-        text.finish();
+        self.has_gap |= text.finish();
     }
 }
 

@@ -15,6 +15,7 @@ pub(crate) struct Backlog(Vec<Unread>);
 struct Unread {
     segments: Vec<Arc<Segment>>,
     freed: usize,
+    fresh: usize,
 }
 
 impl AllStreams {
@@ -22,9 +23,9 @@ impl AllStreams {
     pub(crate) fn backlog(&self) -> Backlog {
         let streams = self.0.lock();
         let unread = streams.iter().map(|(_, stream)| {
-            let State { segments, freed, cursors: _, spare: _ } = &*stream.0.lock();
+            let State { segments, freed, fresh, cursors: _, spare: _ } = &*stream.0.lock();
             let segments = segments.iter().map(|(segment, _)| Arc::clone(segment)).collect();
-            Unread { segments, freed: *freed }
+            Unread { segments, freed: *freed, fresh: *fresh }
         });
         Backlog(unread.collect())
     }
@@ -39,6 +40,7 @@ impl AllStreams {
             let incoming = std::mem::replace(&mut unread.segments, outgoing);
             state.segments.extend(incoming.into_iter().map(|segment| (segment, None)));
             std::mem::swap(&mut state.freed, &mut unread.freed);
+            std::mem::swap(&mut state.fresh, &mut unread.fresh);
             for cursor in state.cursors.iter().filter_map(Weak::upgrade) {
                 cursor.store(cursor.load(Relaxed).clamp(state.freed, state.end()), Relaxed);
             }

@@ -149,6 +149,8 @@ struct State {
     segments: VecDeque<(Arc<Segment>, Option<TaskId>)>,
     /// The position of the first of `segments`.
     freed: usize,
+    /// Where the last frame ended. What lies before is there only for readers that are behind.
+    fresh: usize,
     cursors: Vec<Weak<AtomicUsize>>,
     spare: Vec<Blank>,
 }
@@ -216,6 +218,7 @@ impl Stream {
     /// Frees what every reader has passed. No job may be running.
     fn trim(&self) {
         let mut state = self.0.lock();
+        state.fresh = state.end();
         state.cursors.retain(|cursor| cursor.strong_count() > 0);
         let passed = state.positions().min().unwrap_or(state.end());
         while state.freed < passed {
@@ -238,10 +241,10 @@ pub(crate) struct Reader {
 }
 
 impl Reader {
-    /// Starts at the oldest event that is still there.
+    /// Starts after the last frame, whatever older events other readers have kept.
     pub(crate) fn new(stream: Arc<Stream>) -> Self {
         let mut state = stream.0.lock();
-        let cursor = Arc::new(AtomicUsize::new(state.freed));
+        let cursor = Arc::new(AtomicUsize::new(state.fresh));
         state.cursors.push(Arc::downgrade(&cursor));
         drop(state);
         Self { stream, cursor }

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::instance::{Entry, Instance, JobTask, Order, plan_of};
 use crate::access::{Claim, Need, Owner, Signature, check_exactly, claims_of};
-use crate::commands::{Origin, Point};
+use crate::commands::Origin;
 use crate::error::Error;
 use crate::param::{Bound, Readiness, Redirect, Sender};
 use crate::pool::{Failure, Fence, Private, TaskId};
@@ -94,10 +94,6 @@ impl JobSlot {
 
     pub(crate) fn fences(&self) -> &[Fence] {
         &self.fences
-    }
-
-    pub(crate) fn points(&self) -> impl Iterator<Item = &Arc<Point>> {
-        self.template.points()
     }
 
     /// The job's signature, and all that it keeps from frame to frame.

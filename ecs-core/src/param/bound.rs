@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 
 use super::{Drawer, Redirect, Slot};
 use crate::access::{Need, Parameter};
-use crate::commands::{CommandList, Origin, Pending, Point, Recording};
+use crate::commands::{CommandList, Origin, Pending, Recording};
 use crate::error::{Error, ErrorKind, Faults};
 use crate::events::Segment;
 use crate::payload::dispose;
@@ -104,12 +104,6 @@ impl Bound {
         self.slots.iter().zip(&self.params).any(|(slot, param)| {
             matches!(slot, Slot::Query(plan) | Slot::Single(plan) if plan.has_rows())
                 && !matches!(param.need, Need::QueryMask(_))
-        })
-    }
-
-    pub(crate) fn points(&self) -> impl Iterator<Item = &Arc<Point>> {
-        self.slots.iter().filter_map(|slot| {
-            if let Slot::Commands { point, .. } = slot { Some(point) } else { None }
         })
     }
 
@@ -219,8 +213,10 @@ impl Bound {
                     let task = sender.task.map(|task| (Arc::clone(sender.kernel.pool()), task));
                     let pending = Pending { recording, origin: sender.origin, task };
                     match &mut redirect {
-                        None => point.post(sender.sequence, pending),
-                        Some(Redirect::Point(point)) => point.post(sender.sequence, pending),
+                        None => point.post(sender.kernel, sender.sequence, pending),
+                        Some(Redirect::Point(point)) => {
+                            point.post(sender.kernel, sender.sequence, pending)
+                        }
                         Some(Redirect::Buffer(buffer)) => buffer.post(pending),
                     }
                 }

@@ -99,7 +99,7 @@ impl Digest {
     }
 
     /// The components whose values could not be read in full, so that a difference in them may go
-    /// unnoticed: managed ones, and those with a field that is not `Debug`.
+    /// unnoticed: managed ones, and those with a field that is not `Debug` or that prints an address.
     pub fn unread(&self) -> impl Iterator<Item = &str> {
         self.unread.iter().map(|name| &**name)
     }

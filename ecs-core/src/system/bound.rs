@@ -8,7 +8,6 @@ use smallvec::SmallVec;
 use super::Stage;
 use super::binding::{Params, RunState};
 use crate::access::{Need, Signature, check_exactly};
-use crate::commands::Point;
 use crate::error::Error;
 use crate::job::Caller;
 use crate::param::{Readiness, Sender};
@@ -164,16 +163,6 @@ impl BoundSystem {
 
     pub(super) fn each_params(&mut self, mut visit: impl FnMut(&mut Params)) {
         self.functions.iter_mut().flatten().for_each(|function| function.params.each(&mut visit));
-    }
-
-    /// The playback points that the system and its jobs record for.
-    pub(super) fn points(&mut self) -> Vec<Arc<Point>> {
-        let mut points = Vec::new();
-        self.each_params(|params| {
-            points.extend(params.common.points().cloned());
-            params.jobs().for_each(|slot| points.extend(slot.points().cloned()));
-        });
-        points
     }
 
     /// Gives up the unread events of functions that are not running.

@@ -1,13 +1,14 @@
 //! The clock of a group that does not run once per frame.
 
-use super::Pace;
+use super::{Pace, Role, SystemSpec};
 use crate::world::Time;
 
 const STEPS: std::ops::RangeInclusive<f32> = 0.0001..=10.0;
 
 /// Fails the build on a declared step that a clock would not keep to.
 #[track_caller]
-pub const fn check_step(seconds: f32) {
+pub const fn check_step(spec: &SystemSpec) {
+    let Role::Group(Pace::Fixed(seconds) | Pace::Variable(seconds)) = spec.role else { return };
     assert!(
         *STEPS.start() <= seconds && seconds <= *STEPS.end(),
         "a group's step must be from 0.0001 to 10 seconds\nhelp: for rarer work, take a shorter step and count its ticks with `Time::tick`"
@@ -17,7 +18,7 @@ pub const fn check_step(seconds: f32) {
 #[derive(Clone, Copy)]
 pub(super) struct Clock {
     pace: Pace,
-    /// The time of the last tick. `None` before the first, and after a pause.
+    /// The time of the last tick. A pause moves it on. `None` before the first.
     last: Option<f64>,
     ticks: u64,
 }
@@ -53,9 +54,14 @@ impl Clock {
         }
     }
 
-    /// The time that the group spends paused is not made up for.
-    pub(super) fn pause(&mut self) {
-        self.last = None;
+    /// Passes over a turn of `seconds`, which bring the next tick no nearer.
+    pub(super) fn pause(&mut self, seconds: f32) {
+        self.last = self.last.map(|last| last + f64::from(seconds));
+    }
+
+    /// For a clock that another schedule's restore has left in the future.
+    pub(super) fn restart_if_ahead_of(&mut self, outer: Time) {
+        self.last = self.last.filter(|&last| last <= outer.elapsed);
     }
 
     /// A fixed step catches up by at most `max_delta`, one step, or one tick of the group around it.

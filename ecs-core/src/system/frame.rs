@@ -20,8 +20,6 @@ pub(super) struct Node {
     pub(super) enabled: bool,
     /// Whether the schedule added it by itself, so that the user's own value may replace it.
     pub(super) implicit: bool,
-    /// Whether it is a playback point that a system of the schedule records for.
-    pub(super) fed: bool,
 }
 
 impl Node {
@@ -61,8 +59,8 @@ pub(super) struct Frame<'a> {
     pub(super) world: &'a mut World,
     pub(super) world_id: u64,
     pub(super) max_delta: f32,
-    /// Whether another schedule drives the world.
-    pub(super) follows: bool,
+    /// Where another schedule drives the world: the first sequence number of this frame.
+    pub(super) follows_from: Option<u64>,
     pub(super) times: Option<&'a mut Times>,
 }
 
@@ -89,10 +87,8 @@ impl Frame<'_> {
             let node = &mut self.nodes[step.member];
             match &mut node.body {
                 Body::System(runner) => _ = runner.turn(self.world),
-                Body::Point(Some(point))
-                    if point.is_waiting() && node.enabled && (node.fed || !self.follows) =>
-                {
-                    play(point, self.world)
+                Body::Point(Some(point)) if point.is_waiting() && node.enabled => {
+                    play(point, self.follows_from, self.world)
                 }
                 Body::Group { requirements, clock: None }
                     if node.enabled && requirements.is_empty() && self.times.is_none() =>
@@ -137,6 +133,9 @@ impl Frame<'_> {
 
     fn run_ticks(&mut self, group: usize, within: &[Step]) {
         let (mut outer, max_delta) = (self.world.kernel.time, self.max_delta);
+        if self.follows_from.is_some() {
+            self.clock(group).restart_if_ahead_of(outer);
+        }
         let allowance = self.clock(group).allowance(outer, max_delta);
         while let Some(time) = self.clock(group).tick(&allowance) {
             self.world.kernel.time = time;
@@ -145,7 +144,9 @@ impl Frame<'_> {
                 return;
             }
         }
-        if !self.follows && self.nodes[group].spec.label.id == TypeId::of::<FixedStep>() {
+        if self.follows_from.is_none()
+            && self.nodes[group].spec.label.id == TypeId::of::<FixedStep>()
+        {
             outer.overstep = self.clock(group).overstep(outer);
         }
         self.world.kernel.time = outer;
@@ -153,12 +154,13 @@ impl Frame<'_> {
 
     /// Passes over a group, and over all that lies within it.
     fn stop(&mut self, group: usize, within: &[Step]) {
+        let delta = self.world.kernel.time.delta;
         for member in std::iter::once(group).chain(within.iter().map(|step| step.member)) {
             match &mut self.nodes[member].body {
                 Body::System(runner) if self.world.kernel.id == self.world_id => {
                     runner.stop(self.world)
                 }
-                Body::Group { clock: Some(clock), .. } => clock.pause(),
+                Body::Group { clock: Some(clock), .. } => clock.pause(delta),
                 _ => {}
             }
         }
@@ -166,8 +168,12 @@ impl Frame<'_> {
 }
 
 #[inline(never)]
-fn play(point: &Point, world: &mut World) {
-    if let Err(error) = point.play(world) {
+fn play(point: &Point, first: Option<u64>, world: &mut World) {
+    let played = match first {
+        None => point.play(world),
+        Some(first) => point.play_from(first, world),
+    };
+    if let Err(error) = played {
         world.kernel.faults.push(world.kernel.next_sequence(), error);
     }
 }

@@ -118,7 +118,7 @@ impl ScheduleMemory {
             left_out,
         } = schedule;
         let (mut members, mut memos) = (Vec::with_capacity(nodes.len()), Vec::new());
-        for Node { spec: _, body, enabled, implicit: _, fed: _ } in nodes {
+        for Node { spec: _, body, enabled, implicit: _ } in nodes {
             let member = Member { enabled: *enabled, ..Member::default() };
             members.push(match body {
                 // SAFETY: The system is bound to this world, which is idle and borrowed exclusively.

@@ -220,6 +220,7 @@ impl Runner {
 
 impl World {
     /// Runs one system from creation to destruction, finishes its jobs, and plays its commands.
+    /// Those of others keep waiting.
     ///
     /// This is for tests and for set-up. The system sees everything as changed, and the clock as
     /// the last frame left it.
@@ -250,14 +251,10 @@ impl World {
         runner.create(self);
         let turn = if runner.lost(self) { Err(Skipped::Fault) } else { runner.turn(self) };
         runner.destroy(self);
-        self.kernel.wait_all();
-        for point in runner.bound.points() {
-            if !runner.lost(self)
-                && let Err(error) = point.play(self)
-            {
-                self.kernel.faults.push(self.kernel.next_sequence(), error);
-            }
+        if !runner.lost(self) {
+            self.play_recorded_from(first);
         }
+        self.kernel.wait_all();
         if runner.lost(self) {
             let message = format!("system `{}` replaced the world that it runs in", spec.name);
             return Err(Error::new(ErrorKind::WrongWorld, message));

@@ -159,7 +159,7 @@ impl Schedule {
             Role::System | Role::Job { .. } => system.map_or(Body::Vacant, Body::Unbound),
         };
         self.by_id.insert(spec.label.id, self.nodes.len());
-        self.nodes.push(Node { spec, body, enabled: true, implicit, fed: false });
+        self.nodes.push(Node { spec, body, enabled: true, implicit });
         (self.layout, self.created, self.revision) = (None, false, self.revision + 1);
     }
 

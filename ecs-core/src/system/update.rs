@@ -2,7 +2,6 @@
 
 use std::any::TypeId;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::Arc;
 
 use super::bound::BoundSystem;
 use super::frame::{Body, Frame};
@@ -40,9 +39,9 @@ impl Schedule {
 
     /// Runs the systems once on a world that another schedule updates, for instance to draw it.
     ///
-    /// The world's clock stays as that schedule left it, and is what the systems see. A playback point
-    /// plays only if a system of this schedule records for it. So as long as the systems only read,
-    /// how often they run makes no difference to the simulation.
+    /// The world's clock stays as that schedule left it, and is what the systems see. It frees no
+    /// event. It plays only the commands that it records, and all of those by the end of the call. So
+    /// as long as the systems only read, how often they run makes no difference to the simulation.
     ///
     /// # Errors
     ///
@@ -70,8 +69,8 @@ impl Schedule {
             world.kernel.time = Time { elapsed, delta, tick: last.tick + 1, ..last };
         }
         self.times.iter_mut().for_each(Times::clear);
-        self.guarded(world, |frame| {
-            frame.follows = delta.is_none();
+        let result = self.guarded(world, |frame| {
+            frame.follows_from = delta.is_none().then(|| frame.world.kernel.next_sequence());
             for member in uncreated {
                 if let (Body::System(runner), true) =
                     (&mut frame.nodes[member].body, frame.world.kernel.id == frame.world_id)
@@ -80,7 +79,17 @@ impl Schedule {
                 }
             }
             frame.run(frame.steps);
-        })
+            if let Some(first) = frame.follows_from.filter(|_| !frame.has_lost_world()) {
+                frame.world.play_recorded_from(first);
+            }
+        });
+        if delta.is_some()
+            && let Some((id, streams)) = &self.bound_to
+            && *id == world.kernel.id
+        {
+            streams.trim();
+        }
+        result
     }
 
     /// Stops and destroys one system, and takes it out of the schedule.
@@ -179,23 +188,8 @@ impl Schedule {
             };
         }
         refusals.take()?;
-        self.mark_fed_points();
         self.created = true;
         Ok(self.layout.insert(layout).creation.clone())
-    }
-
-    fn mark_fed_points(&mut self) {
-        let mut fed = Vec::new();
-        for node in &mut self.nodes {
-            if let Body::System(runner) = &mut node.body {
-                fed.extend(runner.bound.points());
-            }
-        }
-        for node in &mut self.nodes {
-            if let Body::Point(Some(point)) = &node.body {
-                node.fed = fed.iter().any(|other| Arc::ptr_eq(other, point));
-            }
-        }
     }
 
     /// Runs systems, waits for their jobs, and returns their faults. It tidies up after a panic.
@@ -215,7 +209,7 @@ impl Schedule {
             world,
             world_id,
             max_delta: self.max_delta,
-            follows: false,
+            follows_from: None,
             times: self.times.as_mut(),
         };
         if let Err(payload) = panic::catch_unwind(AssertUnwindSafe(|| run(&mut frame))) {
@@ -230,7 +224,6 @@ impl Schedule {
         }
         self.check_world(world)?;
         self.catch_up(&world.kernel);
-        self.bound_to.iter().for_each(|(_, streams)| streams.trim());
         world.kernel.faults.take(first)
     }
 

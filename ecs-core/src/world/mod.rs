@@ -68,7 +68,7 @@ pub struct WorldId(u64);
 /// It prints like an address, and so stays out of checksums like one.
 impl std::fmt::Debug for WorldId {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "WorldId({:#x})", self.0)
+        write!(f, "WorldId({:#010x})", self.0)
     }
 }
 

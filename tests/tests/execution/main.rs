@@ -10,6 +10,7 @@ mod determinism;
 mod events;
 mod explain;
 mod fast_paths;
+mod guests;
 mod instruction_sets;
 mod jobs;
 mod lifecycle;

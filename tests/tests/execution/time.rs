@@ -103,7 +103,18 @@ fn paused_time_is_not_made_up_for() {
     schedule.set_enabled::<FixedStep>(false);
     assert_eq!(frame(&mut schedule, &mut world, 1.0), "");
     schedule.set_enabled::<FixedStep>(true);
-    assert_eq!(frame(&mut schedule, &mut world, 1.0), "2:2+0.25");
+    assert_eq!(frame(&mut schedule, &mut world, 0.125), "");
+    assert_eq!(frame(&mut schedule, &mut world, 0.125), "2:1.25+0.25");
+}
+
+#[test]
+fn pausing_and_resuming_earns_no_tick() {
+    let (mut world, mut schedule) = stepping(1.0);
+    let ticks = (0..32).map(|turn| {
+        schedule.set_enabled::<Simulation>(turn % 2 == 0);
+        frame(&mut schedule, &mut world, 0.125).matches(':').count()
+    });
+    assert_eq!(ticks.sum::<usize>(), 2, "it ran for 2 of the 4 seconds");
 }
 
 #[test]
@@ -122,50 +133,15 @@ fn variable_rate_runs_once_with_all_the_time_that_gathered() {
 
 #[test]
 fn a_fixed_step_keeps_up_inside_a_slower_one_whose_ticks_are_longer_than_the_cap() {
-    #[system_group(fixed_step = 1.0)]
+    #[system_group(fixed_step = Self::STEP)]
     struct Slow;
+    impl Slow {
+        const STEP: f32 = 1.0;
+    }
     #[system_group(group = Slow, fixed_step = 0.125)]
     struct Fast;
     loggers!(count(group = Fast););
     let (mut world, mut schedule) = (World::with_threads(1), schedule_of((CountSystem,)));
     let ticks = (0..=40).map(|_| frame(&mut schedule, &mut world, 0.25).matches("count").count());
     assert_eq!(ticks.sum::<usize>(), 1 + 80);
-}
-
-#[test]
-fn a_schedule_that_follows_sees_the_clock_and_leaves_the_simulation_as_it_is() {
-    #[system(group = FixedStep)]
-    fn breed(time: Time, mut commands: Commands<BeginSimulation>) {
-        commands.spawn(A(time.tick() as usize));
-    }
-    #[system]
-    fn draw(time: Time, drawn: Query<&A>) {
-        log(format!("{}@{}", drawn.count(), time.overstep()));
-    }
-    let play = |draws: usize| {
-        let (mut world, mut simulation) = (World::with_threads(1), schedule_of((BreedSystem,)));
-        simulation.set_step::<FixedStep>(0.5);
-        let mut drawing = schedule_of((DrawSystem,));
-        let checksums = Vec::from_iter((0..4).map(|_| {
-            simulation.update(&mut world, 0.25).unwrap();
-            (0..draws).for_each(|_| drawing.follow(&mut world).unwrap());
-            world.checksum()
-        }));
-        (checksums, take_log())
-    };
-    let (unwatched, _) = play(0);
-    assert_eq!(play(1), (unwatched.clone(), "0@0 1@0.5 1@0 2@0.5".to_owned()));
-    assert_eq!(play(3).0, unwatched);
-}
-
-#[test]
-fn a_schedule_that_follows_plays_its_own_commands() {
-    #[system(parallel)]
-    fn mark(entity: Entity, _: &A, mut commands: Commands) {
-        commands.insert(entity, Lit);
-    }
-    let mut world = World::with_threads(1);
-    let entity = world.spawn(A(0));
-    schedule_of((MarkSystem,)).follow(&mut world).unwrap();
-    assert!(world.has::<Lit>(entity) && world.time().tick() == 0);
 }

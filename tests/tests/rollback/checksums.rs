@@ -219,3 +219,22 @@ fn a_text_that_is_cut_off_or_malformed_is_refused() {
     let damaged = text.replace("entity 0v1", "entity zero");
     assert_fails(damaged.parse::<Digest>(), ErrorKind::InvalidDigest, &["line 5"]);
 }
+
+#[test]
+fn flags_that_print_in_hex_count_and_an_address_is_a_gap() {
+    use ecs_transforms::glam::BVec3;
+    #[derive(Component)]
+    struct Locked(BVec3);
+    #[derive(Component)]
+    struct Callback(fn());
+
+    let checksums = [[false; 3], [true, false, false], [false, true, false]].map(|axes| {
+        let mut world = World::with_threads(1);
+        world.spawn(Locked(BVec3::from_array(axes)));
+        assert_eq!(world.digest().unread().count(), 0);
+        world.spawn(Callback(|| ()));
+        assert!(world.digest().unread().eq(["Callback"]));
+        world.checksum()
+    });
+    assert_eq!(std::collections::HashSet::from(checksums).len(), 3);
+}
