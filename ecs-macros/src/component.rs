@@ -132,7 +132,13 @@ pub(crate) fn expand(input: &DeriveInput, errors: &mut Errors) -> syn::Result<To
         (&options.krate, &input.ident, !input.generics.params.is_empty());
 
     let mut generics = static_generics(&input.generics);
-    let mapping = mapping(input, &mut generics, krate, errors);
+    // A `MapEntities` of its own answers for all its fields.
+    let excused = if is_generic {
+        quote!(false)
+    } else {
+        quote!(#krate::__private::Ids::<#name, false>::OWN.is_some())
+    };
+    let mapping = mapping(input, &excused, &mut generics, krate, errors);
     let spec = spec(input, &options, &mapping);
     let kind = match options.kind.as_ref().map(Ident::to_string).as_deref() {
         Some("shared") => quote!(#krate::kind::Shared),
@@ -176,7 +182,9 @@ pub(crate) fn expand(input: &DeriveInput, errors: &mut Errors) -> syn::Result<To
         }
     });
     let saved = options.save.expand(name, options.is("buffer"), krate);
+    let checks = &mapping.checks;
     Ok(quote! {
+        #checks
         #[automatically_derived]
         impl #impl_generics #krate::#implemented for #name #type_generics #where_clause {
             #associated
@@ -190,7 +198,7 @@ pub(crate) fn expand(input: &DeriveInput, errors: &mut Errors) -> syn::Result<To
 fn spec(
     input: &DeriveInput,
     options: &Options,
-    Mapping { body, holds_entities }: &Mapping,
+    Mapping { body, holds_entities, .. }: &Mapping,
 ) -> TokenStream {
     let Options { krate, cleanup, write_groups, .. } = options;
     let (enableable, track_rows) = (options.enableable.is_some(), options.track_rows.is_some());

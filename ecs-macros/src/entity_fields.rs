@@ -1,12 +1,12 @@
 //! Finds the fields that hold entities, for `#[derive(Component)]` and `#[derive(MapEntities)]`.
 
-use proc_macro2::TokenStream;
-use quote::{ToTokens, format_ident, quote};
-use syn::{Data, DeriveInput, Field, Fields, Generics, parse_quote};
+use proc_macro2::{Ident, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::{Data, DeriveInput, Field, Fields, GenericParam, Generics, Type, parse_quote};
 
 use crate::args::{Args, Errors};
 use crate::id_search::{Found, Search, imports};
-use crate::tokens::mentions;
+use crate::tokens::{display, ends, mentions};
 
 /// How to rewrite the ids in a type.
 pub(crate) struct Mapping {
@@ -14,13 +14,15 @@ pub(crate) struct Mapping {
     pub(crate) body: TokenStream,
     /// A constant expression: whether any field can hold an id. It panics if one is out of reach.
     pub(crate) holds_entities: TokenStream,
+    /// Items that fail the build on a field whose ids would be passed over.
+    pub(crate) checks: TokenStream,
 }
 
 enum Treatment {
     Skip,
     /// Mapped if its type turns out to allow it.
     Probe,
-    /// Marked, or spells `Entity`, so its type must allow it.
+    /// Marked, or spells `Entity`, so ids must be found in it.
     Demand,
 }
 
@@ -58,9 +60,37 @@ fn out_of_reach(input: &DeriveInput) -> Option<&'static str> {
     }
 }
 
-/// Adds to `generics` the bounds that marked fields need.
+/// Whether a constant beside the type can name `ty`.
+fn stands_alone(ty: &Type, generics: &Generics) -> bool {
+    let names = generics.params.iter().map(|param| match param {
+        GenericParam::Lifetime(param) => &param.lifetime.ident,
+        GenericParam::Type(param) => &param.ident,
+        GenericParam::Const(param) => &param.ident,
+    });
+    let mut names = names.map(ToString::to_string).chain(["Self".to_owned()]);
+    !names.any(|name| mentions(ty.to_token_stream(), &name))
+}
+
+/// Fails the build, on `ty`, unless `fine` holds.
+fn check(ty: &Type, fine: &TokenStream, krate: &TokenStream) -> TokenStream {
+    let message = format!(
+        "the entities in `{}` cannot be remapped, so copies and playback would keep the wrong ids\n\
+         help: keep them in standard containers, and add `#[derive(MapEntities)]` to each type of your own \
+         around them; or implement `MapEntities` by hand\n\
+         help: to leave the ids as they are, mark the field `#[entities(skip)]`",
+        display(ty)
+    );
+    let ((first, last), imports) = (ends(ty), imports(krate));
+    let (require, arguments) =
+        (Ident::new("__require", first), quote_spanned!(last=> (|| (), #fine, #message)));
+    quote!(const _: ::core::primitive::bool = { #imports use #krate::__private::require as __require; #require #arguments };)
+}
+
+/// Adds to `generics` the bounds that marked fields need. The constant expression `excused` says that
+/// the fields need no check.
 pub(crate) fn mapping(
     input: &DeriveInput,
+    excused: &TokenStream,
     generics: &mut Generics,
     krate: &TokenStream,
     errors: &mut Errors,
@@ -75,17 +105,19 @@ pub(crate) fn mapping(
         Data::Union(data) => vec![(quote!(Self), Fields::Named(data.fields.clone()))],
     };
     let search = Search { krate, generics: &input.generics };
-    let (mut body, mut conditions) = (TokenStream::new(), Vec::new());
+    let (mut body, mut checks, mut conditions) =
+        (TokenStream::new(), TokenStream::new(), Vec::new());
     for (path, fields) in variants {
         let (mut bindings, mut statements) = (Vec::new(), Vec::new());
         for (index, (field, member)) in fields.iter().zip(fields.members()).enumerate() {
             let (ty, binding) = (&field.ty, format_ident!("__field{index}"));
-            let Found { condition: is_mappable, statement } = search.of(ty, false);
+            let Found { holds, misses, statement } = search.of(ty, false);
+            let can_check = stands_alone(ty, &input.generics);
             match (treatment(field, errors), out_of_reach(input)) {
                 (Treatment::Skip, _) => continue,
                 (Treatment::Probe, Some(refusal)) => {
                     conditions.push(quote!({
-                        ::core::assert!(!#is_mappable, #refusal);
+                        ::core::assert!(!#holds, #refusal);
                         false
                     }));
                     continue;
@@ -94,7 +126,7 @@ pub(crate) fn mapping(
                     errors.at(ty, refusal);
                     continue;
                 }
-                (Treatment::Demand, None) => {
+                (Treatment::Demand, None) if !can_check => {
                     if input
                         .generics
                         .type_params()
@@ -109,8 +141,11 @@ pub(crate) fn mapping(
                     statements
                         .push(quote!(<#ty as #krate::MapEntities>::map_entities(#binding, __map);));
                 }
-                (Treatment::Probe, None) => {
-                    conditions.push(is_mappable);
+                (treatment, None) => {
+                    let may_lack = matches!(treatment, Treatment::Probe);
+                    let fine = quote!(#excused || !#misses && (#may_lack || #holds));
+                    checks.extend(can_check.then(|| check(ty, &fine, krate)));
+                    conditions.push(holds);
                     statements.push(quote!({ let __value = #binding; #statement }));
                 }
             }
@@ -124,6 +159,7 @@ pub(crate) fn mapping(
     Mapping {
         body: quote!({ #imports match __this { #body _ => {} } }),
         holds_entities: quote!({ #imports false #(|| #conditions)* }),
+        checks,
     }
 }
 
@@ -139,10 +175,12 @@ pub(crate) fn expand(input: &DeriveInput, errors: &mut Errors) -> syn::Result<To
         );
     }
     let (name, mut generics) = (&input.ident, input.generics.clone());
-    let Mapping { body, holds_entities } = mapping(input, &mut generics, &krate, errors);
+    let Mapping { body, holds_entities, checks } =
+        mapping(input, &quote!(false), &mut generics, &krate, errors);
     let check = is_packed(input).then(|| quote!(let _ = const { #holds_entities };));
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
     Ok(quote! {
+        #checks
         #[automatically_derived]
         impl #impl_generics #krate::MapEntities for #name #type_generics #where_clause {
             fn map_entities(&mut self, __map: &mut dyn ::core::ops::FnMut(#krate::Entity) -> #krate::Entity) {

@@ -16,7 +16,7 @@ use syn::{
 };
 
 use crate::function::Function;
-use crate::tokens::{display, ends, mentions};
+use crate::tokens::{display, ends, may_be_constant, mentions};
 
 /// What a type must be: the constant of `Test` that tells, and the advice if it is not.
 #[derive(Clone, Copy)]
@@ -170,16 +170,5 @@ impl VisitMut for Bounded<'_> {
             }
             self.found.push(written);
         }
-    }
-}
-
-/// The user may have a `Buffer<SIZE>` of their own, and only its spelling tells that from a type.
-fn may_be_constant(argument: &Type) -> bool {
-    match argument {
-        Type::Group(group) => may_be_constant(&group.elem),
-        Type::Path(ty) => ty.path.get_ident().map(Ident::to_string).is_some_and(|name| {
-            !(name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase))
-        }),
-        _ => false,
     }
 }

@@ -1,31 +1,33 @@
-//! Looks for entity ids in a field whose type does not spell `Entity`.
+//! Looks for the entity ids in the type of a field.
 //!
-//! The type is asked as a whole. If it has no answer, as `Option<SomeComponent>` and `(Link, Vec3)`
+//! The type is asked as a whole. If it has no answer, as `Option<SomeComponent>` and `(Entity, Vec3)`
 //! have none, its parts are asked in turn. Its spelling only suggests which parts there may be, and
 //! the compiler confirms each.
 
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{ToTokens, quote};
 use syn::{GenericArgument, Generics, PathArguments, Type};
 
-/// The containers, each with how many of its arguments it holds. `FxHashMap` and its like count too.
-const CONTAINERS: [(&str, usize); 10] = [
-    ("Option", 1),
-    ("Box", 1),
-    ("Vec", 1),
-    ("VecDeque", 1),
-    ("LinkedList", 1),
-    ("BinaryHeap", 1),
-    ("BTreeSet", 1),
-    ("HashSet", 1),
-    ("BTreeMap", 2),
-    ("HashMap", 2),
+use crate::tokens::{may_be_constant, mentions};
+
+/// The containers by name: how many of their arguments they hold, and whether on the heap.
+const CONTAINERS: [(&[&str], usize, bool); 4] = [
+    (&["Option", "Reverse"], 1, false),
+    (&["Result"], 2, false),
+    (
+        &["Box", "Vec", "VecDeque", "LinkedList", "BinaryHeap", "BTreeSet", "HashSet", "FxHashSet"],
+        1,
+        true,
+    ),
+    (&["BTreeMap", "HashMap", "FxHashMap"], 2, true),
 ];
 
 /// Code for one type. It needs `imports` around it.
 pub(crate) struct Found {
-    /// A constant expression: whether it can hold an id.
-    pub(crate) condition: TokenStream,
+    /// A constant expression: whether it can hold an id that is mapped.
+    pub(crate) holds: TokenStream,
+    /// A constant expression: whether it shows signs of an id that is not.
+    pub(crate) misses: TokenStream,
     /// A statement that maps `__value`, a `&mut` of it, with `__map`.
     pub(crate) statement: TokenStream,
 }
@@ -40,16 +42,19 @@ pub(crate) struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// `indirect` says that `ty` lies within a container.
+    /// `indirect` says that `ty` lies on the heap.
     pub(crate) fn of(&self, ty: &Type, indirect: bool) -> Found {
-        let krate = self.krate;
+        let (krate, ty) = (self.krate, bare(ty));
         let ids = quote!(#krate::__private::Ids::<#ty, #indirect>);
-        let (conditions, statements): (Vec<_>, Vec<_>) =
-            self.parts(ty, indirect).into_iter().map(|it| (it.condition, it.statement)).unzip();
+        let whole =
+            quote!(#ids::OWN.is_some() || #ids::COMPONENT.is_some() || #ids::ELEMENT.is_some());
+        let parts = self.parts(ty, indirect);
+        let (holds, misses) = (parts.iter().map(|it| &it.holds), parts.iter().map(|it| &it.misses));
+        let statements = parts.iter().map(|it| &it.statement);
+        let unexplored = parts.is_empty().then(|| self.signs_within(ty)).into_iter();
         Found {
-            condition: quote!(
-                (#ids::OWN.is_some() || #ids::COMPONENT.is_some() || #ids::ELEMENT.is_some() #(|| #conditions)*)
-            ),
+            holds: quote!((#whole #(|| #holds)*)),
+            misses: quote!((!(#whole) && (false #(|| #misses)* #(|| #unexplored)*))),
             statement: quote! {
                 match #ids::OWN.or(#ids::COMPONENT).or(#ids::ELEMENT) {
                     ::core::option::Option::Some(__whole) => __whole(__value, __map),
@@ -61,63 +66,108 @@ impl Search<'_> {
 
     fn parts(&self, ty: &Type, indirect: bool) -> Vec<Found> {
         match ty {
-            Type::Group(inner) => self.parts(&inner.elem, indirect),
-            Type::Paren(inner) => self.parts(&inner.elem, indirect),
-            Type::Array(array) => self.within(ty, &array.elem, 0).into_iter().collect(),
-            Type::Slice(slice) => self.within(ty, &slice.elem, 0).into_iter().collect(),
+            Type::Array(array) => vec![self.within(ty, &array.elem, 0, indirect)],
+            Type::Slice(slice) => vec![self.within(ty, &slice.elem, 0, indirect)],
             Type::Tuple(tuple) => {
                 let element = |(index, ty)| {
-                    let Found { condition, statement } = self.of(ty, indirect);
-                    let index = syn::Index::from(index);
+                    let (Found { holds, misses, statement }, index) =
+                        (self.of(ty, indirect), syn::Index::from(index));
                     let statement = quote!({ let __value = &mut __value.#index; #statement });
-                    Found { condition, statement }
+                    Found { holds, misses, statement }
                 };
                 tuple.elems.iter().enumerate().map(element).collect()
             }
-            Type::Path(path) => {
-                let arguments = path.path.segments.last().into_iter().flat_map(held_arguments);
-                arguments.filter_map(|(index, part)| self.within(ty, part, index)).collect()
+            _ => {
+                let Some((name, arguments)) = name_and_arguments(ty) else { return Vec::new() };
+                let known = CONTAINERS.iter().find(|(names, ..)| names.contains(&name.as_str()));
+                let Some(&(_, held, on_heap)) = known else { return Vec::new() };
+                let is_type = |part: &Type| {
+                    let is_named =
+                        |name| matches!(bare(part), Type::Path(it) if it.path.is_ident(name));
+                    !self.generics.const_params().any(|constant| is_named(&constant.ident))
+                };
+                let parts =
+                    arguments.into_iter().take(held).enumerate().filter(|(_, part)| is_type(part));
+                parts
+                    .map(|(index, part)| self.within(ty, part, index, indirect || on_heap))
+                    .collect()
             }
-            _ => Vec::new(),
         }
     }
 
-    fn within(&self, container: &Type, part: &Type, argument: usize) -> Option<Found> {
-        if !self.may_own_ids(part) {
-            return None;
+    fn within(&self, container: &Type, part: &Type, argument: usize, indirect: bool) -> Found {
+        if !can_ask(part) {
+            return Found {
+                holds: quote!(false),
+                misses: self.signs_within(part),
+                statement: quote!(),
+            };
         }
-        let (krate, Found { condition, statement }) = (self.krate, self.of(part, true));
+        let (krate, Found { holds, misses, statement }) = (self.krate, self.of(part, indirect));
         let each = quote!(#krate::__private::PartsOf::<#container, #part, #argument>::EACH);
-        Some(Found {
-            condition: quote!((#each.is_some() && #condition)),
+        let signs = self.signs(part);
+        Found {
+            holds: quote!((#each.is_some() && #holds)),
+            misses: quote!((if #each.is_some() { #misses } else { #signs })),
             statement: quote! {
-                if let (true, ::core::option::Option::Some(__each)) = (#condition, #each) {
+                if let (true, ::core::option::Option::Some(__each)) = (#holds, #each) {
                     __each(__value, |__value, __map| #statement, __map);
                 }
             },
-        })
+        }
     }
 
-    /// Not a reference, function or trait object, nor a constant that only parses as a type.
-    fn may_own_ids(&self, ty: &Type) -> bool {
-        match ty {
-            Type::Group(inner) => self.may_own_ids(&inner.elem),
-            Type::Paren(inner) => self.may_own_ids(&inner.elem),
-            Type::Path(ty) => self.generics.const_params().all(|it| !ty.path.is_ident(&it.ident)),
-            _ => matches!(ty, Type::Array(_) | Type::Slice(_) | Type::Tuple(_)),
+    /// Whether `ty` or a type in it is said to hold ids. A component is no such sign, since it often
+    /// only marks another type, as in `Handle<Enemy>`.
+    fn signs(&self, ty: &Type) -> TokenStream {
+        let (krate, within) = (self.krate, self.signs_within(ty));
+        if can_ask(ty) {
+            quote!((#krate::__private::Ids::<#ty, false>::OWN.is_some() || #within))
+        } else {
+            within
         }
+    }
+
+    fn signs_within(&self, ty: &Type) -> TokenStream {
+        if mentions(ty.to_token_stream(), "Entity") {
+            return quote!(true);
+        }
+        let inner = match (bare(ty), name_and_arguments(bare(ty))) {
+            (Type::Array(array), _) => vec![&*array.elem],
+            (Type::Slice(slice), _) => vec![&*slice.elem],
+            (Type::Tuple(tuple), _) => tuple.elems.iter().collect(),
+            (_, Some((name, mut arguments))) if name != "PhantomData" => {
+                arguments.retain(|argument| !may_be_constant(argument));
+                arguments
+            }
+            _ => Vec::new(),
+        };
+        let signs = inner.into_iter().map(|ty| self.signs(ty));
+        quote!((false #(|| #signs)*))
     }
 }
 
-/// The arguments that a container of this name would hold, each with its number.
-fn held_arguments(segment: &syn::PathSegment) -> Vec<(usize, &Type)> {
-    let PathArguments::AngleBracketed(list) = &segment.arguments else { return Vec::new() };
-    let name = segment.ident.to_string();
-    let is_named =
-        |known: &str| name == known || known.starts_with("Hash") && name.ends_with(known);
-    let held = CONTAINERS.iter().find(|(known, _)| is_named(known)).map_or(0, |(_, held)| *held);
-    let types = list.args.iter().enumerate().take(held).filter_map(|(index, argument)| {
-        if let GenericArgument::Type(ty) = argument { Some((index, ty)) } else { None }
+fn bare(ty: &Type) -> &Type {
+    match ty {
+        Type::Group(inner) => bare(&inner.elem),
+        Type::Paren(inner) => bare(&inner.elem),
+        _ => ty,
+    }
+}
+
+/// References, functions and trait objects own nothing that could be mapped.
+fn can_ask(ty: &Type) -> bool {
+    use Type::{Array, Macro, Path, Slice, Tuple};
+    matches!(bare(ty), Array(_) | Macro(_) | Path(_) | Slice(_) | Tuple(_))
+}
+
+/// The last name of a path, and those of its arguments that parse as types.
+fn name_and_arguments(ty: &Type) -> Option<(String, Vec<&Type>)> {
+    let Type::Path(ty) = ty else { return None };
+    let last = ty.path.segments.last()?;
+    let PathArguments::AngleBracketed(list) = &last.arguments else { return None };
+    let types = list.args.iter().filter_map(|argument| {
+        if let GenericArgument::Type(ty) = argument { Some(ty) } else { None }
     });
-    types.collect()
+    Some((last.ident.to_string(), types.collect()))
 }

@@ -1,6 +1,6 @@
 //! Small operations on syntax that several macros need.
 
-use proc_macro2::{Span, TokenStream, TokenTree};
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::visit_mut::VisitMut;
 use syn::{Generics, Lifetime, Type, parse_quote};
@@ -99,4 +99,15 @@ pub(crate) fn borrows_for_ever(ty: &Type) -> Option<&Lifetime> {
         _ => return None,
     };
     (lifetime.ident == "static").then_some(lifetime)
+}
+
+/// Only its spelling tells the argument of a `Buffer<SIZE>` from a type.
+pub(crate) fn may_be_constant(argument: &Type) -> bool {
+    match argument {
+        Type::Group(group) => may_be_constant(&group.elem),
+        Type::Path(ty) => ty.path.get_ident().map(Ident::to_string).is_some_and(|name| {
+            !(name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase))
+        }),
+        _ => false,
+    }
 }

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use super::{BufferElement, Component};
 use crate::entity::{Container, MapEntities, MapFn, Mapper};
 
-/// Answers for a `T` as a whole. `INDIRECT` says that it lies within a container.
+/// Answers for a `T` as a whole. `INDIRECT` says that it lies on the heap.
 ///
 /// A component can hold itself that way, so its description must not be read while that is made.
 /// It is then taken to have ids, and looked at when it is mapped.

@@ -1,5 +1,6 @@
 //! Rewrites the ids in the parts of a standard container, given a function for one part.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet, LinkedList, VecDeque};
 use std::hash::{BuildHasher, Hash};
 
@@ -33,6 +34,7 @@ in_place!(
     [] [T]: 0 iter_mut,
     [const N: usize] [T; N]: 0 iter_mut,
     [] Option<T>: 0 iter_mut,
+    [E] Result<T, E>: 0 iter_mut,
     [] Vec<T>: 0 iter_mut,
     [] VecDeque<T>: 0 iter_mut,
     [] LinkedList<T>: 0 iter_mut,
@@ -44,6 +46,18 @@ impl<T: ?Sized> Container<T, 0> for Box<T> {
     #[inline]
     fn map_each(&mut self, part: MapFn<T>, map: Mapper<'_>) {
         part(self, map);
+    }
+}
+
+impl<T, E> Container<E, 1> for Result<T, E> {
+    fn map_each(&mut self, part: MapFn<E>, map: Mapper<'_>) {
+        self.as_mut().err().into_iter().for_each(|error| part(error, map));
+    }
+}
+
+impl<T> Container<T, 0> for Reverse<T> {
+    fn map_each(&mut self, part: MapFn<T>, map: Mapper<'_>) {
+        part(&mut self.0, map);
     }
 }
 

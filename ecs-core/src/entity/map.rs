@@ -1,5 +1,6 @@
 //! Finds the entity ids inside a value, so that copies can refer to copies.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet, LinkedList, VecDeque};
 use std::hash::{BuildHasher, Hash};
 
@@ -62,6 +63,8 @@ containers!(
     [T: MapEntities] [T]: T 0;
     [T: MapEntities, const N: usize] [T; N]: T 0;
     [T: MapEntities] Option<T>: T 0;
+    [T: MapEntities, E: MapEntities] Result<T, E>: T 0, E 1;
+    [T: MapEntities] Reverse<T>: T 0;
     [T: MapEntities] Vec<T>: T 0;
     [T: MapEntities] VecDeque<T>: T 0;
     [T: MapEntities] LinkedList<T>: T 0;

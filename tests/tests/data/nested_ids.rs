@@ -1,8 +1,10 @@
 //! Which ids inside a component are found, to name the copies.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fmt::Debug;
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 use ecs_core::prelude::*;
 
@@ -83,6 +85,10 @@ fn ids_are_found_beside_types_that_know_nothing_of_them() {
     fields! { id;
         (Link, Foreign) = (Link(id), Foreign);
         Vec<(Foreign, Link, Target)> = vec![(Foreign, Link(id), Target(id))];
+        Vec<(Entity, Foreign)> = vec![(id, Foreign)];
+        HashMap<Foreign, Entity> = [(Foreign, id)].into();
+        [Result<Target, Entity>; 2] = [Ok(Target(id)), Err(id)];
+        BTreeSet<Reverse<(Foreign, Entity)>> = [Reverse((Foreign, id))].into();
         HashMap<Foreign, Link> = [(Foreign, Link(id))].into();
         (Box<str>, PhantomData<Target>, Option<&'static str>, Link) =
             ("name".into(), PhantomData, None, Link(id));
@@ -117,4 +123,42 @@ fn each_id_is_mapped_once_and_a_namesake_of_a_container_is_left_alone() {
     holder.map_entities(&mut |id| Entity::from_bits(id.to_bits() + 1));
     let ids = [holder.0.unwrap().0, holder.1.0.0, holder.3.0.0];
     assert_eq!(ids.map(Entity::to_bits), [1, 1, 0]);
+}
+
+#[test]
+fn a_marked_field_may_be_a_component_and_a_mapping_by_hand_answers_for_any_field() {
+    #[derive(Component, Clone, Debug, PartialEq)]
+    struct Marked(#[entities] Option<Target>);
+    assert_remapped(|id| Marked(Some(Target(id))));
+
+    #[derive(Component, Clone, Debug, PartialEq)]
+    struct Counted(Arc<Entity>);
+    impl MapEntities for Counted {
+        fn map_entities(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
+            self.0 = map(*self.0).into();
+        }
+    }
+    assert_remapped(|id| Counted(id.into()));
+}
+
+#[test]
+fn a_type_without_ids_is_not_taken_for_one_with() {
+    const CELL: usize = 4;
+    #[derive(Clone)]
+    struct SpatialHashMap<T, const SIZE: usize>(PhantomData<T>);
+    #[derive(Component, Clone)]
+    struct Markers(SpatialHashMap<Target, CELL>, PhantomData<Link>);
+    #[derive(Component, Clone, Copy, PartialEq, Eq, Hash)]
+    struct Level(u32);
+    #[derive(Component, Clone, Copy)]
+    #[repr(C, packed)]
+    struct Packed(u8, [Level; 2]);
+    #[derive(Component, PartialEq, Eq, Hash)]
+    #[component(shared)]
+    struct NotClone(Option<Level>);
+
+    let (mut world, markers) = (world(), Markers(SpatialHashMap(PhantomData), PhantomData));
+    let source = world.spawn((markers, Packed(0, [Level(1); 2]), NotClone(Some(Level(2)))));
+    let copy = world.instantiate(source).unwrap();
+    assert!(world.get(copy) == Some(&NotClone(Some(Level(2)))));
 }
