@@ -106,7 +106,7 @@ impl<'a> Chunk<'a> {
         self.table.order.version(self.chunk) > self.since
     }
 
-    /// At least the matching rows whose `T` was written, or that came here, since the system last
+    /// At least the matching rows whose `T` or its bit was written, or that came here, since the system last
     /// ran. It is all or none of them, unless `T` has `#[component(track_rows)]`.
     ///
     /// # Panics

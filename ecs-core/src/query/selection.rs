@@ -161,7 +161,7 @@ impl<F: QueryFilter> Selection<'_, F> {
                 for run in runs {
                     column.bits.fill(run.clone(), enabled);
                     let chunks = storage.table(table).chunks_of(run.clone());
-                    chunks.for_each(|chunk| column.stamps.raise(chunk, world.kernel.version));
+                    chunks.for_each(|chunk| column.stamps.write_bits(chunk, world.kernel.version));
                 }
             }
             Ok(())

@@ -32,6 +32,8 @@ struct Marks {
     floor: AtomicU64,
     latest: AtomicU64,
     seen: AtomicU64,
+    /// When a bit was last set. That touches all rows, since another job may be marking meanwhile.
+    flipped: AtomicU64,
 }
 
 impl Stamps {
@@ -68,6 +70,7 @@ impl Stamps {
                 floor: copy(&theirs.floor),
                 latest: copy(&theirs.latest),
                 seen: copy(&theirs.seen),
+                flipped: copy(&theirs.flipped),
             };
         }
     }
@@ -183,10 +186,19 @@ impl Stamps {
 
     /// Stamps a chunk that another job may be stamping: one writes the values and one the bits.
     #[inline(always)]
-    pub(crate) fn raise(&self, chunk: usize, version: u64) {
+    fn raise(&self, chunk: usize, version: u64) {
         if self.version(chunk) < version {
             self.versions[chunk].fetch_max(version, Relaxed);
             self.renew(version, true);
+        }
+    }
+
+    /// Records that any enabled bit of a chunk may have been set.
+    #[inline(always)]
+    pub(crate) fn write_bits(&self, chunk: usize, version: u64) {
+        self.raise(chunk, version);
+        if let Some(marks) = self.marks.get(chunk) {
+            marks.flipped.fetch_max(version, Relaxed);
         }
     }
 
@@ -286,12 +298,13 @@ impl Stamps {
         if !self.any_changed(since) {
             return Some(0);
         }
+        let flipped = if marks.flipped.load(Relaxed) > since { u128::MAX } else { 0 };
         let latest = marks.latest.load(Relaxed);
         if latest <= since {
-            return Some(0);
+            return Some(flipped);
         }
         marks.seen.store(latest, Relaxed);
-        Some(if marks.floor.load(Relaxed) > since { u128::MAX } else { marks.rows() })
+        Some(if marks.floor.load(Relaxed) > since { u128::MAX } else { marks.rows() | flipped })
     }
 }
 

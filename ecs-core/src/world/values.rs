@@ -136,7 +136,7 @@ impl World {
             return Err(self.missing(if enabled { "enable" } else { "disable" }, ty, entity));
         };
         column.bits.set(row, enabled);
-        column.stamps.raise(row >> table.shift, self.kernel.version);
+        column.stamps.write_bits(row >> table.shift, self.kernel.version);
         Ok(())
     }
 

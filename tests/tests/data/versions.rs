@@ -200,3 +200,33 @@ fn either_change_filter_is_enough_and_unchanged_chunks_are_not_stamped() {
     assert_eq!(query.set_since(since).iter_mut().map(|health| health.0 += 1).count(), 256);
     assert_eq!(world.change_version::<Health>(ids[128]), Some(since));
 }
+
+#[test]
+fn a_row_whose_bit_was_set_is_touched_whatever_is_written_afterwards() {
+    #[derive(Component)]
+    #[component(track_rows, enableable)]
+    struct Lamp(u8);
+    let ways: [fn(&mut World, Entity); 3] = [
+        |world, lamp| world.set_enabled::<Lamp>(lamp, true).unwrap(),
+        |world, _| _ = world.select::<With<Lamp>>().set_enabled::<Lamp>(true).unwrap(),
+        |world, lamp| {
+            world.query::<EnabledMut<Lamp>, Present<Lamp>>().get_mut(lamp).unwrap().set(true)
+        },
+    ];
+    for enable in ways {
+        let mut world = world();
+        let lamps = world.spawn_batch((0..10).map(Lamp));
+        world.set_enabled::<Lamp>(lamps[3], false).unwrap();
+        let touched = |world: &mut World, since| -> Vec<usize> {
+            let mut query = world.query::<&Lamp, ()>();
+            query.set_since(since).chunks().flat_map(|(chunk, _)| chunk.touched::<Lamp>()).collect()
+        };
+        touched(&mut world, Default::default());
+        let since = world.checkpoint();
+        enable(&mut world, lamps[3]);
+        let later = world.checkpoint();
+        world.get_mut::<Lamp>(lamps[7]).unwrap().0 += 1;
+        assert!(touched(&mut world, since).contains(&3));
+        assert!(!touched(&mut world, later).contains(&3));
+    }
+}
