@@ -104,14 +104,14 @@ pub(crate) fn mapping(
             .collect(),
         Data::Union(data) => vec![(quote!(Self), Fields::Named(data.fields.clone()))],
     };
-    let search = Search { krate, generics: &input.generics };
+    let search = Search { krate, generics: &input.generics, describes: true };
     let (mut body, mut checks, mut conditions) =
         (TokenStream::new(), TokenStream::new(), Vec::new());
     for (path, fields) in variants {
         let (mut bindings, mut statements) = (Vec::new(), Vec::new());
         for (index, (field, member)) in fields.iter().zip(fields.members()).enumerate() {
             let (ty, binding) = (&field.ty, format_ident!("__field{index}"));
-            let Found { holds, misses, statement } = search.of(ty, false);
+            let Found { holds, statement, .. } = search.of(ty, false);
             let can_check = stands_alone(ty, &input.generics);
             match (treatment(field, errors), out_of_reach(input)) {
                 (Treatment::Skip, _) => continue,
@@ -143,7 +143,9 @@ pub(crate) fn mapping(
                 }
                 (treatment, None) => {
                     let may_lack = matches!(treatment, Treatment::Probe);
-                    let fine = quote!(#excused || !#misses && (#may_lack || #holds));
+                    let Found { holds: found, misses, .. } =
+                        Search { describes: false, ..search }.of(ty, false);
+                    let fine = quote!(#excused || !#misses && (#may_lack || #found));
                     checks.extend(can_check.then(|| check(ty, &fine, krate)));
                     conditions.push(holds);
                     statements.push(quote!({ let __value = #binding; #statement }));

@@ -22,6 +22,9 @@ const CONTAINERS: [(&[&str], usize, bool); 4] = [
     (&["BTreeMap", "HashMap", "FxHashMap"], 2, true),
 ];
 
+/// These own their one argument, and give no way to change it.
+const WRAPPERS: [&str; 5] = ["Arc", "Rc", "Mutex", "RwLock", "RefCell"];
+
 /// Code for one type. It needs `imports` around it.
 pub(crate) struct Found {
     /// A constant expression: whether it can hold an id that is mapped.
@@ -39,6 +42,8 @@ pub(crate) fn imports(krate: &TokenStream) -> TokenStream {
 pub(crate) struct Search<'a> {
     pub(crate) krate: &'a TokenStream,
     pub(crate) generics: &'a Generics,
+    /// Whether the code is part of a component's description. Only other code may use `misses`.
+    pub(crate) describes: bool,
 }
 
 impl Search<'_> {
@@ -89,7 +94,9 @@ impl Search<'_> {
                 let parts =
                     arguments.into_iter().take(held).enumerate().filter(|(_, part)| is_type(part));
                 parts
-                    .map(|(index, part)| self.within(ty, part, index, indirect || on_heap))
+                    .map(|(index, part)| {
+                        self.within(ty, part, index, indirect || on_heap && self.describes)
+                    })
                     .collect()
             }
         }
@@ -105,7 +112,7 @@ impl Search<'_> {
         }
         let (krate, Found { holds, misses, statement }) = (self.krate, self.of(part, indirect));
         let each = quote!(#krate::__private::PartsOf::<#container, #part, #argument>::EACH);
-        let signs = self.signs(part);
+        let signs = self.signs(part, true);
         Found {
             holds: quote!((#each.is_some() && #holds)),
             misses: quote!((if #each.is_some() { #misses } else { #signs })),
@@ -117,34 +124,40 @@ impl Search<'_> {
         }
     }
 
-    /// Whether `ty` or a type in it is said to hold ids. A component is no such sign, since it often
-    /// only marks another type, as in `Handle<Enemy>`.
-    fn signs(&self, ty: &Type) -> TokenStream {
+    /// Whether `ty` or a type in it is said to hold ids. A component counts only where it is surely
+    /// `owned`, since it often only marks another type, as in `Handle<Enemy>`.
+    fn signs(&self, ty: &Type, owned: bool) -> TokenStream {
         let (krate, within) = (self.krate, self.signs_within(ty));
-        if can_ask(ty) {
-            quote!((#krate::__private::Ids::<#ty, false>::OWN.is_some() || #within))
-        } else {
-            within
-        }
+        let ids = quote!(#krate::__private::Ids::<#ty, false>);
+        let described =
+            owned.then(|| quote!(|| #ids::COMPONENT.is_some() || #ids::ELEMENT.is_some()));
+        if can_ask(ty) { quote!((#ids::OWN.is_some() #described || #within)) } else { within }
     }
 
     fn signs_within(&self, ty: &Type) -> TokenStream {
         if mentions(ty.to_token_stream(), "Entity") {
             return quote!(true);
         }
-        let inner = match (bare(ty), name_and_arguments(bare(ty))) {
-            (Type::Array(array), _) => vec![&*array.elem],
-            (Type::Slice(slice), _) => vec![&*slice.elem],
-            (Type::Tuple(tuple), _) => tuple.elems.iter().collect(),
+        let (inner, owned) = match (bare(ty), name_and_arguments(bare(ty))) {
+            (Type::Array(array), _) => (vec![&*array.elem], true),
+            (Type::Slice(slice), _) => (vec![&*slice.elem], true),
+            (Type::Tuple(tuple), _) => (tuple.elems.iter().collect(), true),
+            (_, Some((name, arguments))) if WRAPPERS.contains(&&*name) || is_container(&name) => {
+                (arguments, true)
+            }
             (_, Some((name, mut arguments))) if name != "PhantomData" => {
                 arguments.retain(|argument| !may_be_constant(argument));
-                arguments
+                (arguments, false)
             }
-            _ => Vec::new(),
+            _ => (Vec::new(), false),
         };
-        let signs = inner.into_iter().map(|ty| self.signs(ty));
+        let signs = inner.into_iter().map(|ty| self.signs(ty, owned));
         quote!((false #(|| #signs)*))
     }
+}
+
+fn is_container(name: &str) -> bool {
+    CONTAINERS.iter().any(|(names, ..)| names.contains(&name))
 }
 
 fn bare(ty: &Type) -> &Type {

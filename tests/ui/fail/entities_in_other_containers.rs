@@ -15,6 +15,18 @@ struct Partly(Vec<(Entity, Arc<Entity>)>);
 struct Both(Option<Arc<Link>>);
 
 #[derive(Component)]
+struct NPC(Entity);
+
+#[derive(Component)]
+struct Crowd(Arc<[NPC]>, Mutex<NPC>);
+
+#[derive(Component)]
+struct Level(u32);
+
+#[derive(Component)]
+struct Unfounded(#[entities] Vec<Level>);
+
+#[derive(Component)]
 struct Skipped(#[entities(skip)] Arc<Link>);
 
 fn main() {}
