@@ -6,21 +6,22 @@ use std::sync::atomic::Ordering::Relaxed;
 use parking_lot::Mutex;
 
 use super::cargo::Obstacle;
+use super::point::Turn;
 use super::queue::Queue;
 use super::{CommandList, Pending, Point};
 use crate::error::{Error, ErrorKind};
 
-/// Recordings that no recorder shares, and the sequence number of each.
+/// Recordings that no recorder shares, and the turn of each.
 #[derive(Default)]
 pub(crate) struct Backlog {
     pending: Vec<Pending>,
-    sequences: Vec<u64>,
+    turns: Vec<Turn>,
 }
 
 impl Backlog {
-    fn copy_of(pending: &[Pending], sequences: &[u64]) -> Result<Self, Error> {
+    fn copy_of(pending: &[Pending], turns: &[Turn]) -> Result<Self, Error> {
         let mut backlog = Self::default();
-        for (Pending { recording, origin, task: _ }, &sequence) in pending.iter().zip(sequences) {
+        for (Pending { recording, origin, task: _ }, &turn) in pending.iter().zip(turns) {
             let mut lists = recording.lock();
             let lists = lists.iter_mut().filter(|list| !list.is_empty());
             let lists: Result<Vec<_>, _> = lists.map(CommandList::duplicate).collect();
@@ -28,14 +29,14 @@ impl Backlog {
             if !lists.is_empty() {
                 let recording = Arc::new(Mutex::new(lists));
                 backlog.pending.push(Pending { recording, origin: *origin, task: None });
-                backlog.sequences.push(sequence);
+                backlog.turns.push(turn);
             }
         }
         Ok(backlog)
     }
 
     pub(crate) fn duplicate(&self) -> Result<Self, Error> {
-        Self::copy_of(&self.pending, &self.sequences)
+        Self::copy_of(&self.pending, &self.turns)
     }
 }
 
@@ -55,17 +56,17 @@ fn refusal(obstacle: Obstacle) -> Error {
 impl Point {
     /// No job may be running.
     pub(crate) fn backlog(&self) -> Result<Backlog, Error> {
-        let Self { waiting: _, queue, posted: _ } = self;
-        let (Queue { pending, placeholders: _, order: _, doomed: _ }, sequences) = &*queue.lock();
-        Backlog::copy_of(pending, sequences)
+        let Self { waiting: _, queue } = self;
+        let (Queue { pending, placeholders: _, order: _, doomed: _ }, turns) = &*queue.lock();
+        Backlog::copy_of(pending, turns)
     }
 
     /// No job may be running.
     pub(crate) fn swap_backlog(&self, backlog: &mut Backlog) {
-        let (queue, sequences) = &mut *self.queue.lock();
+        let (queue, turns) = &mut *self.queue.lock();
         if !(queue.pending.is_empty() && backlog.pending.is_empty()) {
             std::mem::swap(&mut queue.pending, &mut backlog.pending);
-            std::mem::swap(sequences, &mut backlog.sequences);
+            std::mem::swap(turns, &mut backlog.turns);
             self.waiting.store(!queue.pending.is_empty(), Relaxed);
         }
     }

@@ -2,7 +2,7 @@
 
 use std::any::TypeId;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 use smallvec::SmallVec;
@@ -22,24 +22,30 @@ pub trait PlaybackPoint: 'static {
     const ONLY_A_MACRO_IMPLEMENTS_THIS: ();
 }
 
+/// Where a recording stands among those of all points.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Turn {
+    /// That of its system run or job.
+    sequence: u64,
+    /// Tells apart the parameters of one.
+    posted: u64,
+}
+
 /// The commands that wait for one point of one world. Only the main thread uses it.
 #[derive(Default)]
 pub(crate) struct Point {
     /// Spares an idle point the lock.
     pub(super) waiting: AtomicBool,
-    /// The queue, and the sequence number of each recording in it.
-    pub(super) queue: Mutex<(Queue, Vec<u64>)>,
-    /// The sequence number of the last post, to order points where no schedule does.
-    pub(super) posted: AtomicU64,
+    /// The queue, and the turn of each recording in it.
+    pub(super) queue: Mutex<(Queue, Vec<Turn>)>,
 }
 
 impl Point {
     pub(crate) fn post(&self, kernel: &Kernel, sequence: u64, pending: Pending) {
-        self.posted.store(kernel.next_sequence(), Relaxed);
-        let (queue, sequences) = &mut *self.queue.lock();
+        let (queue, turns) = &mut *self.queue.lock();
         // A system posts when it returns, which is after the jobs that it scheduled.
-        let place = sequences.partition_point(|&other| other <= sequence);
-        sequences.insert(place, sequence);
+        let place = turns.partition_point(|other| other.sequence <= sequence);
+        turns.insert(place, Turn { sequence, posted: kernel.next_sequence() });
         queue.pending.insert(place, pending);
         self.waiting.store(true, Relaxed);
     }
@@ -65,12 +71,12 @@ impl Point {
             }
         }
         // A closure that plays may record for this point again, so the queue is taken out.
-        let (mut queue, mut sequences) = std::mem::take(&mut *self.queue.lock());
+        let (mut queue, mut turns) = std::mem::take(&mut *self.queue.lock());
         self.waiting.store(false, Relaxed);
         let result = queue.play(world);
         if !self.is_waiting() {
-            sequences.clear();
-            *self.queue.lock() = (queue, sequences);
+            turns.clear();
+            *self.queue.lock() = (queue, turns);
         }
         result
     }
@@ -78,18 +84,21 @@ impl Point {
     /// Plays the recordings from sequence number `first` on, and leaves the older ones waiting.
     #[track_caller]
     pub(crate) fn play_from(&self, first: u64, world: &mut World) -> Result<(), Error> {
-        let older = self.queue.lock().1.partition_point(|&sequence| sequence < first);
+        if !self.is_waiting() {
+            return Ok(());
+        }
+        let older = self.queue.lock().1.partition_point(|turn| turn.sequence < first);
         if older == 0 {
             return self.play(world);
         }
         let mut newer = Queue::default();
         {
-            let (queue, sequences) = &mut *self.queue.lock();
-            if older == sequences.len() {
+            let (queue, turns) = &mut *self.queue.lock();
+            if older == turns.len() {
                 return Ok(());
             }
             world.kernel.wait_all();
-            sequences.truncate(older);
+            turns.truncate(older);
             newer.pending = queue.pending.split_off(older);
         }
         newer.play(world)
@@ -97,16 +106,20 @@ impl Point {
 }
 
 impl World {
-    /// Plays what has been recorded from sequence number `first` on, for any point, and logs its faults.
+    /// Plays what has been recorded from sequence number `first` on, and logs its faults. The points
+    /// take turns in the order that they were first recorded for.
     #[track_caller]
     pub(crate) fn play_recorded_from(&mut self, first: u64) {
         self.kernel.wait_all();
-        let (id, posted) = (self.kernel.id, |point: &Arc<Point>| point.posted.load(Relaxed));
-        let points = self.kernel.channels::<Point>().map(|(_, point)| point);
-        let points = points.filter(|point| point.is_waiting() && posted(point) > first);
-        let mut points: SmallVec<[_; 4]> = points.cloned().collect();
-        points.sort_by_key(posted);
-        for point in points {
+        let id = self.kernel.id;
+        let earliest = |point: &Point| {
+            point.queue.lock().1.iter().copied().find(|turn| turn.sequence >= first)
+        };
+        let points = self.kernel.channels::<Point>().filter(|(_, point)| point.is_waiting());
+        let mut points: SmallVec<[_; 4]> =
+            points.filter_map(|(_, point)| Some((earliest(point)?, Arc::clone(point)))).collect();
+        points.sort_unstable_by_key(|(turn, _)| *turn);
+        for (_, point) in points {
             // A closure can have put another world in place.
             if self.kernel.id == id
                 && let Err(error) = point.play_from(first, self)

@@ -55,13 +55,14 @@ impl Clock {
     }
 
     /// Passes over a turn of `seconds`, which bring the next tick no nearer.
-    pub(super) fn pause(&mut self, seconds: f32) {
-        self.last = self.last.map(|last| last + f64::from(seconds));
+    pub(super) fn pause(&mut self, seconds: f64) {
+        self.last = self.last.map(|last| last + seconds);
     }
 
-    /// For a clock that another schedule's restore has left in the future.
+    /// For a clock that another schedule's restore has left more than a step in the future.
     pub(super) fn restart_if_ahead_of(&mut self, outer: Time) {
-        self.last = self.last.filter(|&last| last <= outer.elapsed);
+        let step = f64::from(self.step().unwrap_or(0.0));
+        self.last = self.last.filter(|&last| last <= outer.elapsed + step);
     }
 
     /// A fixed step catches up by at most `max_delta`, one step, or one tick of the group around it.

@@ -59,6 +59,8 @@ pub(super) struct Frame<'a> {
     pub(super) world: &'a mut World,
     pub(super) world_id: u64,
     pub(super) max_delta: f32,
+    /// The seconds since the last turn of the members that are running.
+    pub(super) turn: f64,
     /// Where another schedule drives the world: the first sequence number of this frame.
     pub(super) follows_from: Option<u64>,
     pub(super) times: Option<&'a mut Times>,
@@ -132,13 +134,13 @@ impl Frame<'_> {
     }
 
     fn run_ticks(&mut self, group: usize, within: &[Step]) {
-        let (mut outer, max_delta) = (self.world.kernel.time, self.max_delta);
+        let (mut outer, max_delta, turn) = (self.world.kernel.time, self.max_delta, self.turn);
         if self.follows_from.is_some() {
             self.clock(group).restart_if_ahead_of(outer);
         }
         let allowance = self.clock(group).allowance(outer, max_delta);
         while let Some(time) = self.clock(group).tick(&allowance) {
-            self.world.kernel.time = time;
+            (self.world.kernel.time, self.turn) = (time, time.delta.into());
             self.run(within);
             if self.has_lost_world() {
                 return;
@@ -149,18 +151,33 @@ impl Frame<'_> {
         {
             outer.overstep = self.clock(group).overstep(outer);
         }
-        self.world.kernel.time = outer;
+        (self.world.kernel.time, self.turn) = (outer, turn);
+    }
+
+    /// Ends a frame that follows, by playing what it recorded for points that have had their turn.
+    #[inline]
+    pub(super) fn play_leftovers(&mut self) {
+        let Some(first) = self.follows_from else { return };
+        for step in self.steps {
+            if let (Body::Point(Some(point)), false) =
+                (&self.nodes[step.member].body, self.has_lost_world())
+            {
+                play(point, Some(first), self.world);
+            }
+        }
+        if !self.has_lost_world() {
+            self.world.play_recorded_from(first);
+        }
     }
 
     /// Passes over a group, and over all that lies within it.
     fn stop(&mut self, group: usize, within: &[Step]) {
-        let delta = self.world.kernel.time.delta;
         for member in std::iter::once(group).chain(within.iter().map(|step| step.member)) {
             match &mut self.nodes[member].body {
                 Body::System(runner) if self.world.kernel.id == self.world_id => {
                     runner.stop(self.world)
                 }
-                Body::Group { clock: Some(clock), .. } => clock.pause(delta),
+                Body::Group { clock: Some(clock), .. } => clock.pause(self.turn),
                 _ => {}
             }
         }

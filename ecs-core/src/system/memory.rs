@@ -109,6 +109,7 @@ impl ScheduleMemory {
             created: _,
             bound_to: _,
             max_delta,
+            followed_at: _,
             mistakes: _,
             printed: _,
             times: _,

@@ -53,6 +53,8 @@ pub struct Schedule {
     /// The world's id and its event streams.
     pub(super) bound_to: Option<(u64, Arc<AllStreams>)>,
     pub(super) max_delta: f32,
+    /// The world's elapsed time at the last `follow`.
+    pub(super) followed_at: f64,
     /// Mistakes in calls that return no `Result`, for the next update.
     pub(super) mistakes: Faults,
     pub(super) printed: Vec<String>,
@@ -97,6 +99,7 @@ impl Schedule {
             created: false,
             bound_to: None,
             max_delta: 1.0 / 3.0,
+            followed_at: 0.0,
             mistakes: Faults::default(),
             printed: Vec::new(),
             times: None,

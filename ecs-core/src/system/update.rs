@@ -43,6 +43,8 @@ impl Schedule {
     /// event. It plays only the commands that it records, and all of those by the end of the call. So
     /// as long as the systems only read, how often they run makes no difference to the simulation.
     ///
+    /// Its systems are new readers of events at the first call, so make that before the first update.
+    ///
     /// # Errors
     ///
     /// As for [`update`](Self::update).
@@ -68,8 +70,14 @@ impl Schedule {
             let elapsed = if last.tick == 0 { 0.0 } else { last.elapsed + f64::from(delta) };
             world.kernel.time = Time { elapsed, delta, tick: last.tick + 1, ..last };
         }
+        let Time { elapsed, delta: seconds, .. } = world.kernel.time;
+        let turn = match delta {
+            Some(_) => seconds.into(),
+            None => (elapsed - std::mem::replace(&mut self.followed_at, elapsed)).max(0.0),
+        };
         self.times.iter_mut().for_each(Times::clear);
         let result = self.guarded(world, |frame| {
+            frame.turn = turn;
             frame.follows_from = delta.is_none().then(|| frame.world.kernel.next_sequence());
             for member in uncreated {
                 if let (Body::System(runner), true) =
@@ -79,9 +87,7 @@ impl Schedule {
                 }
             }
             frame.run(frame.steps);
-            if let Some(first) = frame.follows_from.filter(|_| !frame.has_lost_world()) {
-                frame.world.play_recorded_from(first);
-            }
+            frame.play_leftovers();
         });
         if delta.is_some()
             && let Some((id, streams)) = &self.bound_to
@@ -209,6 +215,7 @@ impl Schedule {
             world,
             world_id,
             max_delta: self.max_delta,
+            turn: 0.0,
             follows_from: None,
             times: self.times.as_mut(),
         };

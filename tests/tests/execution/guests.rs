@@ -118,3 +118,52 @@ fn the_timed_groups_of_a_follower_run_on_after_a_restore() {
         schedule.restore(&mut world, &snapshot).unwrap();
     }
 }
+
+#[test]
+fn run_system_plays_points_in_the_order_that_they_were_first_recorded_for() {
+    struct Setup;
+    #[system]
+    impl Setup {
+        fn on_create(&mut self, mut commands: Commands) {
+            commands.spawn(A(0));
+        }
+        fn update(&mut self, mut a: Commands<EndFixedStep>, mut b: Commands<BeginSimulation>) {
+            b.select::<With<A>>().insert(A(2));
+            a.select::<With<A>>().insert(A(1));
+        }
+        fn on_destroy(&mut self, mut commands: Commands) {
+            commands.spawn(B(0));
+        }
+    }
+    let mut world = World::with_threads(1);
+    world.run_system(Setup).unwrap();
+    assert_eq!(values(&mut world), [2]);
+}
+
+#[test]
+fn a_follower_plays_its_leftovers_in_the_order_of_its_points() {
+    #[system]
+    fn late(mut second: Commands<BeginSimulation>, mut first: Commands<BeginInitialization>) {
+        second.spawn(A(2));
+        first.spawn(A(1));
+    }
+    let (mut world, mut follower) = start((LateSystem,));
+    follower.follow(&mut world).unwrap();
+    assert_eq!(values(&mut world), [1, 2]);
+}
+
+#[test]
+fn a_paused_group_of_a_follower_misses_the_same_time_however_often_it_is_called() {
+    #[system_group(fixed_step = 1.0)]
+    struct Slow;
+    loggers!(tick(group = Slow););
+    for calls in [1, 4] {
+        let ((mut world, mut schedule), mut follower) = (start(()), schedule_of((TickSystem,)));
+        for turn in 0..=32 {
+            schedule.update(&mut world, 0.125).unwrap();
+            follower.set_enabled::<Slow>(turn % 2 == 0);
+            (0..calls).for_each(|_| follower.follow(&mut world).unwrap());
+        }
+        assert_eq!(take_log(), "tick tick tick", "at once, and for 2 of the 4 seconds");
+    }
+}
