@@ -15,6 +15,9 @@ use crate::world::{Time, World};
 impl Schedule {
     /// Runs one frame that covers `delta` seconds, and returns when all its jobs have finished.
     ///
+    /// It advances the world's clock and frees old events. To run a second schedule in the same
+    /// frame, call [`follow`](Self::follow).
+    ///
     /// # Errors
     ///
     /// Nothing runs if `delta` is negative or not finite, the world is another one than before, the
