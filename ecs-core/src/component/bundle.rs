@@ -8,8 +8,8 @@ use crate::entity::Entity;
 ///
 /// # Safety
 ///
-/// `visit_components` must show each component of `PARTS` once, in order, and do nothing else. The value must
-/// consist of those components alone, since storage moves them out and forgets the rest.
+/// `visit_components` must show each component of `PARTS` once, in order, and do nothing else. The
+/// value must consist of those components alone, since storage moves them out and forgets the rest.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is neither a component nor a bundle",
     label = "not a bundle",

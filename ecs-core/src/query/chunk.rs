@@ -106,8 +106,8 @@ impl<'a> Chunk<'a> {
         self.table.order.version(self.chunk) > self.since
     }
 
-    /// At least the matching rows whose `T` or its bit was written, or that came here, since the system last
-    /// ran. It is all or none of them, unless `T` has `#[component(track_rows)]`.
+    /// At least the matching rows whose `T` or its bit was written, or that came here, since the
+    /// system last ran. It is all or none of them, unless `T` has `#[component(track_rows)]`.
     ///
     /// # Panics
     ///
