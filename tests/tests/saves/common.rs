@@ -1,7 +1,7 @@
 //! A component of each kind, and helpers for all the tests.
 
 pub use ecs_core::prelude::*;
-pub use ecs_core::{Error, ErrorKind, Loader, Save};
+pub use ecs_core::{ErrorKind, Loader, Save};
 pub use ecs_tests::assert_error;
 pub use serde::{Deserialize, Serialize};
 

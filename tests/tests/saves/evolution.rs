@@ -1,7 +1,7 @@
 //! Saves that an older or a newer program wrote.
 
 use ecs_core::ErrorKind::{ChangedComponent, NewerSave, UnknownComponent};
-use ecs_core::OldValue;
+use ecs_core::{Error, OldValue};
 
 use crate::common::*;
 use crate::forge::*;

@@ -1,6 +1,6 @@
 //! Options and newtypes take no bytes, so a type can recurse further than its save is deep.
 
-use ecs_core::OldValue;
+use ecs_core::{Error, OldValue};
 
 use crate::common::*;
 use crate::forge::*;
