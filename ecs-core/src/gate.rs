@@ -130,3 +130,14 @@ obstacles! {
         "job `{J}` cannot run in parallel: the parameter shown below writes outside the entity being visited",
         "schedule it with `single`, or make the parameter read-only and send the change through `Commands` or `Emit`";
 }
+
+/// What a listed system `S` needs to be `NoBootstrap`. The constant says whether it is `Default`.
+#[diagnostic::on_unimplemented(
+    message = "`Schedule::bootstrap` would run `{S}` in the game as well",
+    label = "this must stay out of the game's schedule",
+    note = "add `no_bootstrap` to its attribute, as in `#[system(no_bootstrap)]`"
+)]
+pub trait LacksDefault<S> {}
+
+#[diagnostic::do_not_recommend]
+impl<S> LacksDefault<S> for Bool<false> {}

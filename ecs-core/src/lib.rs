@@ -109,8 +109,9 @@ pub use snapshot::{Difference, Digest, Snapshot};
 pub use system::{
     BeginFixedStep, BeginInitialization, BeginPresentation, BeginSimulation, BeginVariableRate,
     EndFixedStep, EndInitialization, EndSimulation, EndVariableRate, FixedStep, Group,
-    Initialization, LateSimulation, MemberId, MemberInfo, MemberKind, OneOf, Presentation,
-    Schedule, Simulation, System, SystemParam, SystemState, Systems, Transform, VariableRate,
+    Initialization, LateSimulation, MemberId, MemberInfo, MemberKind, NoBootstrap, OneOf,
+    Presentation, Schedule, Simulation, System, SystemParam, SystemState, Systems, Transform,
+    VariableRate,
 };
 pub use world::{ArchetypeInfo, ComponentInfo, Time, Version, World, WorldId};
 
@@ -142,7 +143,8 @@ pub mod __private {
         type_key, ways,
     };
     pub use crate::gate::{
-        Bool, Otherwise, Passed, Test, VisitsRows, WritesNoField, WritesOnlyItsRow, require,
+        Bool, LacksDefault, Otherwise, Passed, Test, VisitsRows, WritesNoField, WritesOnlyItsRow,
+        require,
     };
     pub use crate::job::{Batch, ChunkParam, OnceParam, RowParam};
     pub use crate::name::Label;

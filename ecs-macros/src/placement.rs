@@ -2,7 +2,7 @@
 
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
-use syn::{Generics, Type};
+use syn::{Generics, Type, parse_quote};
 
 use crate::args::{Args, Errors};
 
@@ -120,21 +120,39 @@ impl Placement {
         }
     }
 
-    /// Lists the type for `Schedule::bootstrap`. `default` is an optional function that makes one.
+    /// Lists the type for `Schedule::bootstrap`, or says that it stays out. `default` is an optional
+    /// function that makes one.
     pub(crate) fn registration(
         &self,
         krate: &TokenStream,
         ty: &TokenStream,
         generics: &Generics,
         default: &TokenStream,
-    ) -> Option<TokenStream> {
-        (self.bootstrap && generics.params.is_empty()).then(|| {
+    ) -> TokenStream {
+        let private = quote!(#krate::__private);
+        let is_listed = self.bootstrap && generics.params.is_empty();
+        let listing = is_listed.then(|| {
             quote! {
-                impl #krate::__private::Constructible for #ty {
+                impl #private::Constructible for #ty {
                     const DEFAULT: ::core::option::Option<fn() -> Self> = #default;
                 }
-                #krate::__private::inventory::submit!(#krate::__private::Registration::of::<#ty>());
+                #private::inventory::submit!(#private::Registration::of::<#ty>());
             }
-        })
+        });
+        let mut generics = generics.clone();
+        if is_listed && self.worlds.is_empty() {
+            // Without the binder, a bound that does not hold is an error even if it is never used.
+            generics.make_where_clause().predicates.push(parse_quote! {
+                for<'__any> #private::Bool<{ <#ty as #private::Constructible>::DEFAULT.is_some() }>:
+                    #private::LacksDefault<Self>
+            });
+        }
+        let (impl_generics, _, where_clause) = generics.split_for_impl();
+        quote! {
+            #listing
+            impl #impl_generics #krate::NoBootstrap for #ty #where_clause {
+                const ONLY_A_MACRO_IMPLEMENTS_THIS: () = ();
+            }
+        }
     }
 }

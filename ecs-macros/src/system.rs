@@ -192,7 +192,7 @@ impl System {
         }
     }
 
-    fn registration(&self) -> Option<TokenStream> {
+    fn registration(&self) -> TokenStream {
         let krate = &self.krate;
         let default = quote!({ use #krate::__private::Fallback as _; #krate::__private::Probe::<Self>::DEFAULT });
         self.placement.registration(krate, &self.self_ty, &self.generics, &default)

@@ -19,6 +19,17 @@ pub trait Constructible: System + Sized {
     const DEFAULT: Option<fn() -> Self>;
 }
 
+/// A system that [`Schedule::bootstrap`] leaves out: one that has `no_bootstrap`, names a `world`, is
+/// generic or is not `Default`. The macros implement it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a system that `Schedule::bootstrap` leaves out",
+    note = "declare it with `#[system(no_bootstrap)]`"
+)]
+pub trait NoBootstrap: System {
+    #[doc(hidden)]
+    const ONLY_A_MACRO_IMPLEMENTS_THIS: ();
+}
+
 impl Registration {
     /// The entry of `S`.
     pub const fn of<S: Constructible>() -> Self {

@@ -25,7 +25,7 @@ mod standard;
 mod update;
 
 pub use binding::SystemArgs;
-pub use bootstrap::{Constructible, Registration};
+pub use bootstrap::{Constructible, NoBootstrap, Registration};
 pub use clock::check_step;
 pub use inspect::{MemberId, MemberInfo, MemberKind};
 pub(crate) use memory::ScheduleMemory;
