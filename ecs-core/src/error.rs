@@ -28,6 +28,8 @@ pub enum ErrorKind {
     AccessConflict,
     /// The systems of a schedule cannot be arranged as they ask.
     InvalidSchedule,
+    /// Commands or events pile up, because nothing takes them.
+    Backlog,
     /// A frame time is negative or not finite.
     InvalidTime,
     /// The environment variable `ECS_ISA` names no instruction set.

@@ -44,14 +44,18 @@ mod deref;
 mod tuples;
 
 // Each layer uses only those before it.
+mod backlog;
 mod error;
 #[allow(unsafe_code)]
 mod isa;
 mod name;
+mod panics;
 mod payload;
 mod sealed;
 mod sync;
 mod type_list;
+#[allow(unsafe_code)]
+mod zeros;
 
 mod access;
 mod component;
@@ -82,8 +86,9 @@ mod gate;
 mod save;
 mod save_gate;
 mod snapshot;
+mod upkeep;
 
-pub use commands::{CommandBuffer, CommandList, DeferredSelection, PlaybackPoint};
+pub use commands::{CommandBuffer, CommandList, DeferredSelection, EndOfTick, PlaybackPoint};
 pub use component::{
     Buffer, BufferElement, Bundle, Component, ComponentType, Disabled, Enableable,
     LinkedEntityGroup, Prefab, kind,
@@ -95,7 +100,9 @@ pub use entity::{Entity, MapEntities};
 pub use error::{Error, ErrorKind, Outcome};
 pub use isa::Isa;
 pub use job::{ClosureJob, Fill, Job, JobIndex, Jobs, ParallelJob};
-pub use param::{Array, ArrayMut, Commands, Emit, EventIter, Events, Local, Scratch, Single};
+pub use param::{
+    Array, ArrayMut, Commands, Emit, EventIter, Events, Local, Overstep, Scratch, Single,
+};
 pub use pool::{JobHandle, Workers};
 pub use query::{
     Absent, Changed, Chunk, ChunkData, ChunkMut, Despawned, Distinct, DynamicQuery, Enabled,
@@ -123,9 +130,9 @@ pub mod prelude {
         Component, Despawned, Disabled, Emit, Enabled, EnabledMut, EndFixedStep, EndInitialization,
         EndSimulation, Entity, Events, Fill, FixedStep, Has, IgnoreEnabled, IncludeDisabled,
         IncludePrefabs, Initialization, JobHandle, JobIndex, Jobs, LateSimulation,
-        LinkedEntityGroup, Local, Lookup, MapEntities, OneOf, Or, OrderChanged, Prefab, Present,
-        Presentation, Query, Schedule, Scratch, Simulation, Single, SystemState, Time, Transform,
-        With, WithAspect, WithDisabled, Without, World, WriteGroups,
+        LinkedEntityGroup, Local, Lookup, MapEntities, OneOf, Or, OrderChanged, Overstep, Prefab,
+        Present, Presentation, Query, Schedule, Scratch, Simulation, Single, SystemState, Time,
+        Transform, With, WithAspect, WithDisabled, Without, World, WriteGroups,
     };
     pub use ecs_macros::{aspect, job, playback_point, system, system_group, write_group};
 }
@@ -156,4 +163,5 @@ pub mod __private {
         check_step,
     };
     pub use crate::world::check_invariants;
+    pub use crate::zeros::Operands;
 }

@@ -7,7 +7,9 @@ use syn::{Attribute, Generics, Item, Meta, Type, parse_quote};
 use crate::args::{Args, Errors};
 use crate::function::{Function, Receiver, inherent_name, method};
 use crate::gate::{self, Gate};
+use crate::kept_ids;
 use crate::tokens::static_generics;
+use crate::zeros::order_zeros;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -78,9 +80,12 @@ pub(crate) fn expand(
             "a job owns its fields; to borrow, use `Query::par_for_each`",
         ));
     }
+    let mut may_keep_ids = Vec::new();
     let function = match method(&mut block, "execute") {
         Some(execute) => {
+            may_keep_ids = kept_ids::may_keep_ids(&execute.sig, &execute.block);
             force_inline(&mut execute.attrs);
+            order_zeros(&mut execute.block, &krate);
             gate::guard_body(&execute.sig, &mut execute.block);
             Function::parse(&execute.attrs, &execute.sig, "job", true, errors)
         }
@@ -98,6 +103,7 @@ pub(crate) fn expand(
         self_ty: quote!(#self_ty),
         generics: &generics,
         function: &function,
+        may_keep_ids: &may_keep_ids,
     };
     let (implementation, parallel) =
         (job.implement(&quote!(Self::execute), false), job.parallel_if_allowed());
@@ -116,6 +122,8 @@ pub(crate) struct Job<'a> {
     pub(crate) self_ty: TokenStream,
     pub(crate) generics: &'a Generics,
     pub(crate) function: &'a Function,
+    /// By parameter.
+    pub(crate) may_keep_ids: &'a [bool],
 }
 
 impl Job<'_> {
@@ -144,6 +152,8 @@ impl Job<'_> {
         let parameters = function.parameters(krate, &param_trait);
         let filter_ty = filter.as_ref().map_or_else(|| quote!(()), |filter| quote!(#filter));
         let mutates_self = function.receiver == Receiver::Mutable;
+        let suspects = (0..function.params.len()).filter(|&index| self.may_keep_ids[index]);
+        let suspects = suspects.map(|index| &function.params[index].ty);
         let mutability = mutates_self.then(|| quote!(mut));
         let call = function.call(krate, path, &quote!(__this));
         let body = self.body(function, &param_trait, &quote!(__batch.report(#call);));
@@ -162,6 +172,7 @@ impl Job<'_> {
                     params: #parameters,
                     filter: <#filter_ty as #krate::QueryFilter>::TERM,
                     mutates_self: #mutates_self,
+                    keeps_ids: false #(|| <#suspects as #param_trait>::NEED.records())*,
                 };
                 const ISA: #krate::Isa =
                     if ::core::cfg!(debug_assertions) { #krate::Isa::Baseline } else { #krate::Isa::#isa };
@@ -209,7 +220,9 @@ impl Job<'_> {
             },
             Kind::Chunk => quote! {
                 #hold
-                while let #some(__span) = __spans.next_chunk() {
+                while let #some(__span) =
+                    if const { #signature.takes_runs() } { __spans.next_run() } else { __spans.next_chunk() }
+                {
                     let __cursor = &mut __span.cursor();
                     #(let #arguments = unsafe { #params::item(&mut #held, &__span, __cursor) };)*
                     #call

@@ -20,10 +20,12 @@ mod gate;
 mod group;
 mod id_search;
 mod job;
+mod kept_ids;
 mod placement;
 mod save;
 mod system;
 mod tokens;
+mod zeros;
 
 use proc_macro::TokenStream;
 use proc_macro2::TokenStream as Tokens;

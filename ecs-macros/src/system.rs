@@ -3,14 +3,16 @@
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::ext::IdentExt;
-use syn::{Generics, Item, ItemFn, ItemImpl};
+use syn::{Generics, Item, ItemFn, ItemImpl, Type};
 
 use crate::args::{Args, Errors};
 use crate::function::{Function, inherent_name, method};
 use crate::gate::{self, Gate};
 use crate::job::{self, Job, Kind, force_inline};
+use crate::kept_ids;
 use crate::placement::Placement;
 use crate::tokens::static_generics;
+use crate::zeros::order_zeros;
 
 /// Each stage with its method, in the order of `ecs_core`'s `Stage`.
 const STAGES: [(&str, &str); 5] = [
@@ -42,6 +44,7 @@ struct System {
     generics: Generics,
     /// False for the struct that stands for a function.
     has_fields: bool,
+    derives: Vec<Type>,
 }
 
 pub(crate) fn expand(
@@ -61,6 +64,8 @@ pub(crate) fn expand(
     let mut placement = Placement::parse(&mut args, errors);
     placement.parse_requirements(&mut args, errors);
     placement.parse_lifecycle(&mut args, errors);
+    let derives = args.all("derives");
+    let derives = derives.iter().flat_map(|arg| arg.types("SomeComponent", errors)).collect();
     let krate = args.krate(errors);
     for arg in args.all("filter").into_iter().chain(args.all("isa")) {
         errors.at(
@@ -83,6 +88,7 @@ pub(crate) fn expand(
                 self_ty,
                 generics,
                 has_fields: false,
+                derives,
             };
             Ok(system.of_function(function, &ident, mode.zip(options), errors))
         }
@@ -104,6 +110,7 @@ pub(crate) fn expand(
                 self_ty: quote!(#self_ty),
                 generics: static_generics(&block.generics),
                 has_fields: true,
+                derives,
             };
             Ok(system.of_block(block, errors))
         }
@@ -126,6 +133,8 @@ impl System {
         if item.sig.receiver().is_some() {
             return quote!(#item);
         }
+        let may_keep_ids =
+            job.as_ref().map_or(Vec::new(), |_| kept_ids::may_keep_ids(&item.sig, &item.block));
         gate::guard_body(&item.sig, &mut item.block);
         let (name, type_generics) = (&function.ident, self.generics.split_for_impl().1);
         let turbofish = type_generics.as_turbofish();
@@ -134,7 +143,8 @@ impl System {
             None => self.implement(&[(UPDATE, &function, path)]),
             Some((mode, options)) => {
                 force_inline(&mut item.attrs);
-                self.implement_as_job(mode, options, &function, &path)
+                order_zeros(&mut item.block, &self.krate);
+                self.implement_as_job(mode, options, (&function, &may_keep_ids), &path)
             }
         };
         let (declaration, registration) = (self.declare(&item.vis, ident), self.registration());
@@ -225,7 +235,7 @@ impl System {
         &self,
         mode: &Ident,
         options: &job::Options,
-        function: &Function,
+        (function, may_keep_ids): (&Function, &[bool]),
         path: &TokenStream,
     ) -> TokenStream {
         let Self { krate, self_ty, generics, name, .. } = self;
@@ -238,6 +248,7 @@ impl System {
             self_ty: self_ty.clone(),
             generics,
             function,
+            may_keep_ids,
         };
         let job = as_job.implement(path, parallel);
         let allowed = parallel.then(|| as_job.parallel_under(generics));
@@ -274,6 +285,7 @@ impl System {
                         params: #parameters,
                         filter: #private::Term::All(&[]),
                         mutates_self: false,
+                        keeps_ids: false,
                     })
                 },
             }
@@ -287,6 +299,8 @@ impl System {
                 };
             }
         });
+        let derived = &self.derives;
+        let derives = (!derived.is_empty()).then(|| quote!(const DERIVES: &'static [&'static #krate::ComponentType] = &[#(#krate::ComponentType::of::<#derived>()),*];));
         let variants = stages.iter().map(|(stage, ..)| format_ident!("{}", STAGES[*stage].0));
         let bodies = stages.iter().map(|(.., body)| body);
         let (impl_generics, _, where_clause) = self.generics.split_for_impl();
@@ -294,6 +308,7 @@ impl System {
             unsafe impl #impl_generics #krate::System for #self_ty #where_clause {
                 #spec
                 #clone
+                #derives
 
                 #[inline(always)]
                 unsafe fn call(

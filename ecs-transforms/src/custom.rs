@@ -4,10 +4,11 @@
 //! sources however many types there are, and trees can mix them.
 
 use std::marker::PhantomData;
+use std::sync::{PoisonError, RwLock};
 
-use ecs_core::Error;
 use ecs_core::kind::Plain;
 use ecs_core::prelude::*;
+use ecs_core::{ComponentType, Error};
 use glam::Mat4;
 
 use crate::{LocalToWorld, LocalToWorldSystem, LocalTransform, ParentSystem};
@@ -79,15 +80,33 @@ impl<T> Clone for MatrixFrom<T> {
 #[derive(Debug)]
 pub struct CustomTransformSystem<T>(PhantomData<fn() -> T>);
 
-impl<T> Default for CustomTransformSystem<T> {
+/// Reads the local matrix of one type from an entity that has it.
+type ReadMatrix = fn(&World, Entity) -> Option<Mat4>;
+
+/// The types that the program has made a system for. A world does not know its schedule, and is asked
+/// for matrices even before the first update.
+static CUSTOM_TYPES: RwLock<Vec<(&ComponentType, ReadMatrix)>> = RwLock::new(Vec::new());
+
+/// How to read a member of the write group of `LocalToWorld`, if it is a transform type.
+pub(crate) fn matrix_reader(ty: &ComponentType) -> Option<ReadMatrix> {
+    let types = CUSTOM_TYPES.read().unwrap_or_else(PoisonError::into_inner);
+    types.iter().find(|(other, _)| *other == ty).map(|&(_, read)| read)
+}
+
+impl<T: LocalMatrix> Default for CustomTransformSystem<T> {
     fn default() -> Self {
+        let ty = ComponentType::of::<T>();
+        if matrix_reader(ty).is_none() {
+            let read: ReadMatrix = |world, entity| world.get(entity).map(T::local_matrix);
+            CUSTOM_TYPES.write().unwrap_or_else(PoisonError::into_inner).push((ty, read));
+        }
         Self(PhantomData)
     }
 }
 
 impl<T> Clone for CustomTransformSystem<T> {
     fn clone(&self) -> Self {
-        Self::default()
+        Self(PhantomData)
     }
 }
 
@@ -108,7 +127,7 @@ fn unplug<T: LocalMatrix>(world: &mut World) -> Result<(), Error> {
     world.select::<Sourceless>().remove::<CustomMatrix>().map(drop)
 }
 
-#[system(group = Transform, after = ParentSystem, before = LocalToWorldSystem)]
+#[system(group = Transform, after = ParentSystem, before = LocalToWorldSystem, derives = LocalToWorld)]
 impl<T: LocalMatrix> CustomTransformSystem<T> {
     fn update(&mut self, world: &mut World, state: SystemState) -> Result<(), Error> {
         let plugged = world.query::<(), Plugged<T>>().count();

@@ -7,6 +7,7 @@ use glam::{Mat3, Mat4};
 use crate::components::PreviousParent;
 use crate::parent_system::settled_version;
 use crate::sealed::Sealed;
+use crate::world_matrix::{Placement, placement};
 use crate::{
     Ancestors, Child, LocalTransform, Parent, PostTransformMatrix, TransformError, WorldMatrix,
 };
@@ -20,8 +21,8 @@ pub trait EditHierarchy: Sealed {
     ///
     /// # Errors
     ///
-    /// If either world matrix cannot be computed, `parent` is `child` or lies under it, or `parent`
-    /// has a scale of zero. Nothing changes then.
+    /// If either world matrix cannot be computed, `child` has a custom transform type or none, `parent`
+    /// is `child` or lies under it, or `parent` has a scale of zero. Nothing changes then.
     fn set_parent_in_place(
         &mut self,
         child: Entity,
@@ -46,6 +47,12 @@ impl EditHierarchy for World {
         parent: Option<Entity>,
     ) -> Result<(), TransformError> {
         let mut local = self.compute_world_matrix(child)?;
+        if let Placement::Custom(_) = placement(self, child)? {
+            return Err(TransformError::CustomTransform(child));
+        }
+        if !self.has::<LocalTransform>(child) {
+            return Err(TransformError::NoTransform(child));
+        }
         if let Some(parent) = parent {
             let above = self.compute_world_matrix(parent)?;
             let chain = || std::iter::once(parent).chain(self.ancestors(parent));
@@ -86,13 +93,10 @@ impl EditHierarchy for World {
             tree.extend(listed.chain(others.map(|link| link.1)).filter(is_child));
             next += 1;
         }
-        self.despawn(root)?;
-        for &entity in &tree[1..] {
-            // A `LinkedEntityGroup` may have taken it already.
-            if self.contains(entity) {
-                self.despawn(entity)?;
-            }
+        if !self.contains(root) {
+            return self.despawn(root);
         }
+        self.despawn_batch(&tree);
         Ok(())
     }
 }
@@ -135,9 +139,10 @@ fn split(local: Mat4) -> (LocalTransform, Option<PostTransformMatrix>) {
     })
 }
 
-/// The changes of [`EditHierarchy`] as commands. The first entity may be a placeholder.
+/// The changes of [`EditHierarchy`] as commands.
 pub trait HierarchyCommands: Sealed {
-    /// Records [`EditHierarchy::set_parent_in_place`].
+    /// Records [`EditHierarchy::set_parent_in_place`]. It does nothing if either entity has been
+    /// despawned by then.
     fn set_parent_in_place(&mut self, child: Entity, parent: Option<Entity>);
 
     /// Records [`EditHierarchy::despawn_tree`]. It is no fault if the entity is gone by then.
@@ -146,7 +151,13 @@ pub trait HierarchyCommands: Sealed {
 
 impl HierarchyCommands for CommandList {
     fn set_parent_in_place(&mut self, child: Entity, parent: Option<Entity>) {
-        self.run_on(child, move |world, child| world.set_parent_in_place(child, parent));
+        self.run_on_all([child, parent.unwrap_or(child)], move |world, [child, above]| {
+            let is_gone = |entity: Entity| !world.is_living(entity) && !entity.is_placeholder();
+            if is_gone(child) || is_gone(above) {
+                return Ok(());
+            }
+            world.set_parent_in_place(child, parent.map(|_| above))
+        });
     }
 
     fn despawn_tree(&mut self, root: Entity) {

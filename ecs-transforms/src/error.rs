@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use ecs_core::Entity;
+use ecs_core::{ComponentType, Entity};
 
 /// A hierarchy that cannot be followed or changed as asked.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -10,6 +10,16 @@ use ecs_core::Entity;
 pub enum TransformError {
     /// The entity is dead, or has no `LocalTransform`.
     NoTransform(Entity),
+    /// A lookup met an entity that an override or a custom transform type may place, and cannot read it.
+    #[non_exhaustive]
+    PlacedBy {
+        /// The entity.
+        entity: Entity,
+        /// The member of the write group of `LocalToWorld` that it has.
+        component: &'static ComponentType,
+    },
+    /// The entity has a custom transform type, which only its own code can rewrite.
+    CustomTransform(Entity),
     /// Each of these entities is the child of the next, and the last of the first.
     Cycle(Vec<Entity>),
     /// No local transform gives `child` its world pose, because `parent` has a scale of zero.
@@ -27,6 +37,14 @@ impl fmt::Display for TransformError {
         const SHOWN: usize = 8;
         match self {
             Self::NoTransform(entity) => write!(f, "{entity} is dead or has no `LocalTransform`"),
+            Self::PlacedBy { entity, component } => write!(
+                f,
+                "{entity} is placed by its `{component}`, which a lookup cannot read\nhelp: call `compute_world_matrix` on the world, or read its `LocalToWorld`"
+            ),
+            Self::CustomTransform(entity) => write!(
+                f,
+                "{entity} has a custom transform type, which cannot be rewritten to keep its pose\nhelp: write that component yourself, and insert `Parent`"
+            ),
             Self::Cycle(entities) => {
                 f.write_str("a cycle of parents: ")?;
                 entities.iter().take(SHOWN).try_for_each(|entity| write!(f, "{entity} under "))?;

@@ -20,6 +20,10 @@
 
 #![forbid(unsafe_code)]
 
+// The helpers that the tests share name this crate.
+#[cfg(test)]
+extern crate self as ecs_transforms;
+
 mod branches;
 mod components;
 mod custom;
@@ -28,6 +32,7 @@ mod error;
 mod local_transform;
 mod marks;
 mod math;
+mod overwritten;
 mod parent_system;
 mod progress;
 mod propagate;
@@ -37,9 +42,12 @@ mod relink;
 mod rows;
 mod sealed;
 mod source;
+#[cfg(test)]
+mod tests;
 mod topmost;
 mod traverse;
 mod walk;
+mod world_matrix;
 
 pub use components::{Child, LocalToWorld, Parent, PostTransformMatrix};
 pub use custom::{CustomTransformSystem, LocalMatrix};
@@ -49,7 +57,8 @@ pub use glam;
 pub use local_transform::LocalTransform;
 pub use parent_system::ParentSystem;
 pub use propagate::LocalToWorldSystem;
-pub use traverse::{Ancestors, Descendants, WorldMatrix};
+pub use traverse::{Ancestors, Descendants};
+pub use world_matrix::WorldMatrix;
 
 use ecs_core::{Schedule, Systems};
 

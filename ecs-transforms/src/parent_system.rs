@@ -9,7 +9,7 @@ use ecs_core::{Error, Version};
 
 use crate::components::{Children, InTree, PreviousParent, Settled};
 use crate::marks::Marks;
-use crate::{Child, Parent, TransformError};
+use crate::{Child, LocalToWorld, Parent, TransformError};
 
 /// The chunks in which a link may have changed.
 type Unsettled = (Or<(With<Parent>, InTree)>, Or<(Changed<Parent>, OrderChanged)>);
@@ -38,7 +38,7 @@ const MOVED: u8 = 1;
 const ON_PATH: u8 = 2;
 const REACHES_ROOT: u8 = 4;
 
-#[system(group = Transform)]
+#[system(group = Transform, derives = (LocalToWorld, Children))]
 impl ParentSystem {
     fn update(
         &mut self,

@@ -9,6 +9,7 @@ use ecs_core::{QueryFilter, QueryMask, Version};
 use crate::branches::{AnyMoved, Branches};
 use crate::components::{Children, InTree};
 use crate::custom::CustomMatrix;
+use crate::overwritten::Overwritten;
 use crate::progress::Progress;
 use crate::released::{HeldByBit, Placeable, Touch};
 use crate::rows::{Leaves, MaybeMoved, Roots};
@@ -17,7 +18,7 @@ use crate::{LocalToWorld, LocalTransform, ParentSystem};
 
 /// Sets each [`LocalToWorld`] to the parent's, times the local transform, times the
 /// [`PostTransformMatrix`](crate::PostTransformMatrix). It recomputes only what changed, and what
-/// lies under that.
+/// lies under that. A matrix that someone else has written counts as changed.
 ///
 /// An entity without a transform, or with a member of the write group of `LocalToWorld` that is
 /// not [plugged in](crate::LocalMatrix), keeps the matrix that it holds, and its children follow
@@ -26,11 +27,13 @@ use crate::{LocalToWorld, LocalTransform, ParentSystem};
 pub struct LocalToWorldSystem {
     branches: Branches,
     held_by_bit: HeldByBit,
+    #[cfg(test)]
+    pub(crate) overlooks_writes: bool,
 }
 
 type MovedLeaves<T> = Leaves<T, MaybeMoved<T>>;
 
-#[system(group = Transform, after = ParentSystem)]
+#[system(group = Transform, after = ParentSystem, derives = LocalToWorld)]
 impl LocalToWorldSystem {
     #[allow(clippy::too_many_arguments, reason = "each is one set of entities")]
     fn update(
@@ -38,6 +41,8 @@ impl LocalToWorldSystem {
         mut inputs: OneOf<(
             Lookup<(), (Or<(With<LocalToWorld>, With<Children>)>, AnyMoved)>,
             Jobs<Touch>,
+            Jobs<Overwritten<LocalTransform>>,
+            Jobs<Overwritten<CustomMatrix>>,
         )>,
         stock: Query<(), Stock>,
         stock_but_for_bits: QueryMask<Stock>,
@@ -58,12 +63,18 @@ impl LocalToWorldSystem {
         if !released.is_empty() {
             *released = inputs.second().run(Touch(std::mem::take(released))).0;
         }
+        let (since, has_custom) = (state.last_version(), !custom.is_empty());
+        let written_since = since;
+        #[cfg(test)]
+        let written_since = if self.overlooks_writes { state.version() } else { written_since };
+        inputs.third().since(written_since).run(Overwritten(PhantomData));
+        if has_custom {
+            inputs.fourth().since(written_since).run(Overwritten(PhantomData));
+        }
         let some_parent_is_held = parents.count() > stock_parents.count() + custom_parents.count();
         if inputs.first().is_empty() && !some_parent_is_held {
             return;
         }
-
-        let (since, has_custom) = (state.last_version(), !custom.is_empty());
         stock_roots.since(since).parallel(Roots(PhantomData));
         if has_custom {
             custom_roots.since(since).parallel(Roots(PhantomData));

@@ -12,6 +12,8 @@ use crate::{LocalMatrix, LocalToWorld, LocalTransform, PostTransformMatrix};
 pub(crate) trait Source: LocalMatrix {
     /// The entities that it places, for a query that writes `LocalToWorld`.
     type InCharge: QueryFilter;
+    /// The same, for any query.
+    type Placed: QueryFilter;
 
     /// `above` times the local matrix.
     fn under(&self, above: &Mat4) -> Mat4;
@@ -19,6 +21,7 @@ pub(crate) trait Source: LocalMatrix {
 
 impl Source for LocalTransform {
     type InCharge = (Absent<CustomMatrix>, WriteGroups);
+    type Placed = Stock;
 
     /// Leaves out the products with the last row, which is always that of the identity.
     #[inline(always)]
@@ -33,6 +36,7 @@ impl Source for LocalTransform {
 
 impl Source for CustomMatrix {
     type InCharge = ();
+    type Placed = Custom;
 
     #[inline(always)]
     fn under(&self, above: &Mat4) -> Mat4 {

@@ -2,11 +2,9 @@
 
 use ecs_core::QueryFilter;
 use ecs_core::prelude::*;
-use glam::Mat4;
 
 use crate::sealed::Sealed;
-use crate::source::local_matrix;
-use crate::{Child, LocalTransform, Parent, PostTransformMatrix, TransformError};
+use crate::{Child, Parent};
 
 /// The entities that `parent_of` leads to from `start`. In a cycle it ends after a few laps.
 pub(crate) fn climb(
@@ -79,55 +77,5 @@ impl Descendants for World {
 impl<F: QueryFilter> Descendants for Query<'_, &Buffer<Child>, F> {
     fn descendants(&self, entity: Entity) -> impl Iterator<Item = Entity> {
         descend(entity, |parent| self.get(parent))
-    }
-}
-
-/// Computes a world matrix now: on a [`World`], or on a
-/// `Lookup<(&LocalTransform, Option<&PostTransformMatrix>, Option<&Parent>)>`.
-pub trait WorldMatrix: Sealed {
-    /// The matrix that the `Transform` group would give the entity. It is current even when the
-    /// entity's `LocalToWorld` is not.
-    ///
-    /// # Errors
-    ///
-    /// If the entity or an ancestor is dead or lacks a `LocalTransform`, or they form a cycle.
-    fn compute_world_matrix(&self, entity: Entity) -> Result<Mat4, TransformError>;
-}
-
-type Links<'a> = (&'a LocalTransform, Option<&'a PostTransformMatrix>, Option<&'a Parent>);
-
-fn multiply_down<'a>(
-    entity: Entity,
-    links_of: impl Fn(Entity) -> Option<Links<'a>>,
-) -> Result<Mat4, TransformError> {
-    let parent_of = |child| Some(links_of(child)?.2?.0);
-    let chain: Vec<_> = std::iter::once(entity).chain(climb(entity, parent_of)).collect();
-    if let Some(again) = parent_of(chain[chain.len() - 1]) {
-        let rest = std::iter::successors(parent_of(again), |&entity| parent_of(entity))
-            .take_while(|&entity| entity != again);
-        return Err(TransformError::Cycle(std::iter::once(again).chain(rest).collect()));
-    }
-    let mut world = None;
-    for &entity in chain.iter().rev() {
-        let (transform, post, _) = links_of(entity).ok_or(TransformError::NoTransform(entity))?;
-        let local = local_matrix(transform, post);
-        world = Some(world.map_or(local, |above: Mat4| above * local));
-    }
-    Ok(world.unwrap_or_default())
-}
-
-impl WorldMatrix for World {
-    fn compute_world_matrix(&self, entity: Entity) -> Result<Mat4, TransformError> {
-        multiply_down(entity, |entity| {
-            Some((self.get(entity)?, self.get(entity), self.get(entity)))
-        })
-    }
-}
-
-impl<F: QueryFilter> WorldMatrix
-    for Query<'_, (&LocalTransform, Option<&PostTransformMatrix>, Option<&Parent>), F>
-{
-    fn compute_world_matrix(&self, entity: Entity) -> Result<Mat4, TransformError> {
-        multiply_down(entity, |entity| self.get(entity))
     }
 }

@@ -3,6 +3,7 @@
 use super::text::Text;
 use super::uses::{Role, Subject, Use, Uses};
 use super::{Need, Owner, Signature};
+use crate::component::{ComponentType, Place, Residue};
 
 #[derive(Clone, Copy)]
 pub(super) enum Fault {
@@ -11,6 +12,10 @@ pub(super) enum Fault {
     BesideWorld(usize, usize),
     Conflict(Use, Use),
     Contradiction(Use),
+    /// A type that `despawn` removes, in a view of despawned entities.
+    GoneWithDespawn(Use),
+    /// A chunk job writes a chunk's value from rows of which it cannot tell the matching ones.
+    Unmasked(Use),
     Managed(Use),
     SharedWrite(Use),
     SharedLocal(usize),
@@ -70,6 +75,14 @@ pub(super) const fn find_fault(
             {
                 return Some(Fault::Managed(*this));
             }
+            if let (Subject::Component(ty), Role::Write) = (this.subject, this.role)
+                && matches!(ty.place, Place::Chunk)
+                && this.site.own_rows
+                && signature.takes_runs()
+                && signature.may_scatter()
+            {
+                return Some(Fault::Unmasked(*this));
+            }
             let mut j = 0;
             while j < i {
                 if let Some(fault) = compare(uses, uses.get(j), this) {
@@ -87,8 +100,8 @@ const fn find_beside_world(signature: &Signature, param: usize) -> Option<Fault>
     let mut earlier = 0;
     while earlier < param && param < signature.params.len() {
         match (signature.params[earlier].need, signature.params[param].need) {
-            (Need::Nothing | Need::Local | Need::Scratch | Need::State, _) => {}
-            (_, Need::Nothing | Need::Local | Need::Scratch | Need::State) => {}
+            (Need::Overstep(_), _) | (_, Need::Overstep(_)) => {}
+            (first, second) if first.is_worldless() || second.is_worldless() => {}
             (need, _) if takes_world(&[need]) => return Some(Fault::BesideWorld(earlier, param)),
             (_, need) if takes_world(&[need]) => return Some(Fault::BesideWorld(param, earlier)),
             _ => {}
@@ -127,6 +140,17 @@ const fn writes(role: Role) -> bool {
 }
 
 pub(super) const fn compare(uses: &Uses, a: &Use, b: &Use) -> Option<Fault> {
+    if a.site.view == b.site.view
+        && !a.site.scheduled
+        && matches!((a.role, b.role), (Role::Required, Role::Required))
+        && let (Subject::Component(first), Subject::Component(second)) = (a.subject, b.subject)
+    {
+        if is_despawned_tag(first) && !second.facts.cleanup {
+            return Some(Fault::GoneWithDespawn(*b));
+        } else if is_despawned_tag(second) && !first.facts.cleanup {
+            return Some(Fault::GoneWithDespawn(*a));
+        }
+    }
     // Jobs are ordered by their dependencies, and each is checked on its own.
     if a.key == 0 || a.key != b.key || (a.site.scheduled && b.site.scheduled) {
         return None;
@@ -153,6 +177,10 @@ pub(super) const fn compare(uses: &Uses, a: &Use, b: &Use) -> Option<Fault> {
     } else {
         None
     }
+}
+
+const fn is_despawned_tag(ty: &ComponentType) -> bool {
+    ty.facts.key == ComponentType::of::<Residue>().facts.key
 }
 
 const fn disturbs(writer: Role, other: Role) -> bool {
@@ -196,6 +224,8 @@ impl Fault {
         match self {
             Self::Conflict(this, _)
             | Self::Contradiction(this)
+            | Self::GoneWithDespawn(this)
+            | Self::Unmasked(this)
             | Self::Managed(this)
             | Self::SharedWrite(this) => Some(this.subject),
             Self::TooLarge | Self::BesideWorld(..) | Self::SharedLocal(_) => None,
@@ -231,7 +261,13 @@ impl Fault {
                 subject,
                 "` is both required and excluded\nhelp: remove one of the two",
             ]),
-            Self::Managed(this) => text.add(&[
+            Self::GoneWithDespawn(this) => text.add(&[
+"`", name(signature, this.site.param), "` can match nothing, because a `Despawned` entity has lost its `", subject,
+"`\nhelp: copy what you need of it into a cleanup component while the entity lives", ]),
+Self::Unmasked(this) => text.add(&[
+"`", name(signature, this.site.param), "` writes the chunk's `", subject, "`, but the job cannot tell which rows of its slices are enabled\nhelp: take a ",
+"`Chunk` too, and go by `chunk.enabled()`", ]),
+Self::Managed(this) => text.add(&[
                 "`",
                 name(signature, this.site.param),
                 "` uses the managed component `",

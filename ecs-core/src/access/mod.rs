@@ -18,13 +18,13 @@ pub(crate) use exact::{Claim, Resource, check_exactly, claims_of, claims_of_term
 
 use std::any::Any;
 
-use crate::component::{ComponentType, Keeper};
+use crate::component::{ComponentType, Keeper, Place};
 use crate::name::Label;
 
 type Ty = &'static ComponentType;
 
 /// A part of a query: data to fetch, a condition, or a setting.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs, reason = "each variant is named after the query type that it describes")]
 pub enum Term {
     Entity,
@@ -58,9 +58,11 @@ pub enum Term {
 #[allow(missing_docs, reason = "each variant is named after the parameter that it describes")]
 pub enum Need {
     Nothing,
+    Overstep(Label),
     /// Data of the entity or chunk that a job is visiting.
     Row(Term),
     JobIndex,
+    Chunk,
     Query(Term),
     Single(Term),
     QueryMask(Term),
@@ -117,11 +119,46 @@ pub struct Signature {
     pub filter: Term,
     /// Whether the job takes `&mut self`.
     pub mutates_self: bool,
+    /// Whether the job may do more with the id of an entity that it spawns than name it in commands.
+    pub keeps_ids: bool,
+}
+
+impl Need {
+    /// Whether it is that of `Commands`.
+    pub const fn records(self) -> bool {
+        matches!(self, Self::Commands(_))
+    }
+
+    /// Whether a function can be given it when there is no world.
+    pub(crate) const fn is_worldless(self) -> bool {
+        matches!(self, Self::Nothing | Self::Local | Self::Scratch | Self::State)
+    }
 }
 
 impl Signature {
     pub(crate) const fn is_job(&self) -> bool {
         !matches!(self.owner, Owner::Query | Owner::System)
+    }
+
+    /// Whether it is a chunk job that takes slices and no `Chunk`. It cannot see which rows match, so
+    /// it is called for each run of them.
+    pub const fn takes_runs(&self) -> bool {
+        let (mut params, mut found) = (self.params, false);
+        while let [param, rest @ ..] = params {
+            match param.need {
+                Need::Chunk => return false,
+                Need::Row(term) => found |= term.is_slice(),
+                _ => {}
+            }
+            params = rest;
+        }
+        found && matches!(self.owner, Owner::ChunkJob)
+    }
+
+    /// Whether it takes runs, and yet writes a value that stands for the whole chunk.
+    pub(crate) fn needs_whole_chunks(&self) -> bool {
+        let writes_chunk = |param: &Parameter| matches!(param.need, Need::Row(Term::Write(ty) | Term::Optional(&Term::Write(ty))) if ty.place == Place::Chunk);
+        self.takes_runs() && self.params.iter().any(writes_chunk)
     }
 
     /// Whether enabled bits may pick out the rows that a job visits. It decides only whether the
@@ -137,6 +174,16 @@ impl Signature {
 }
 
 impl Term {
+    /// Whether a chunk job gets this as a value per row.
+    const fn is_slice(self) -> bool {
+        match self {
+            Self::Entity => true,
+            Self::Read(ty) | Self::Write(ty) => matches!(ty.place, Place::Row),
+            Self::Optional(inner) => inner.is_slice(),
+            _ => false,
+        }
+    }
+
     const fn may_test_bits(self) -> bool {
         match self {
             Self::Read(ty) | Self::Write(ty) | Self::With(ty) | Self::Without(ty) => {

@@ -21,14 +21,14 @@ pub(crate) struct Backlog {
 impl Backlog {
     fn copy_of(pending: &[Pending], turns: &[Turn]) -> Result<Self, Error> {
         let mut backlog = Self::default();
-        for (Pending { recording, origin, task: _ }, &turn) in pending.iter().zip(turns) {
+        for (Pending { recording, origin, .. }, &turn) in pending.iter().zip(turns) {
             let mut lists = recording.lock();
             let lists = lists.iter_mut().filter(|list| !list.is_empty());
             let lists: Result<Vec<_>, _> = lists.map(CommandList::duplicate).collect();
             let lists = lists.map_err(|obstacle| refusal(obstacle).within(origin))?;
             if !lists.is_empty() {
                 let recording = Arc::new(Mutex::new(lists));
-                backlog.pending.push(Pending { recording, origin: *origin, task: None });
+                backlog.pending.push(Pending::finished(recording, *origin));
                 backlog.turns.push(turn);
             }
         }
@@ -56,7 +56,7 @@ fn refusal(obstacle: Obstacle) -> Error {
 impl Point {
     /// No job may be running.
     pub(crate) fn backlog(&self) -> Result<Backlog, Error> {
-        let Self { waiting: _, queue } = self;
+        let Self { label: _, waiting: _, queue, stall: _ } = self;
         let (Queue { pending, placeholders: _, order: _, doomed: _ }, turns) = &*queue.lock();
         Backlog::copy_of(pending, turns)
     }

@@ -3,15 +3,20 @@
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 
-use super::queue::Queue;
-use super::{CommandList, Origin, Pending, Recordings};
+use super::queue::{Playing, Queue};
+use super::{CommandList, Origin, Pending, Recording};
+use crate::entity::Entity;
 use crate::error::Error;
-use crate::world::World;
+use crate::world::{Spares, World};
 
 /// Commands that are played when their owner says so. It derefs to a [`CommandList`].
 ///
 /// A job records into one after [`Jobs::record_into`](crate::Jobs::record_into). Playing empties the
 /// buffer and keeps its memory. Dropping it drops the commands.
+///
+/// It belongs to no world, so `spawn` and `instantiate` return *placeholders*. Its own commands can
+/// target one or hold it in a value. For any other use, ask [`resolve`](Self::resolve) after the
+/// playback.
 ///
 /// ```
 /// # use ecs_core::prelude::*;
@@ -30,18 +35,14 @@ use crate::world::World;
 /// ```
 pub struct CommandBuffer {
     list: CommandList,
-    recordings: Recordings,
+    recordings: Spares<Recording>,
     queue: Queue,
 }
 
 impl CommandBuffer {
     /// An empty buffer.
     pub fn new() -> Self {
-        Self {
-            list: CommandList::new(),
-            recordings: Recordings::default(),
-            queue: Queue::default(),
-        }
+        Self { list: CommandList::new(), recordings: Spares::default(), queue: Queue::default() }
     }
 
     /// Whether nothing has been recorded, and no job has been told to record here.
@@ -58,7 +59,21 @@ impl CommandBuffer {
     pub fn playback(&mut self, world: &mut World) -> Result<(), Error> {
         self.flush();
         self.queue.wait();
-        self.queue.play(world)
+        self.queue.play(world, Playing::Buffer)
+    }
+
+    /// The entity that the last playback created for a placeholder, or `None` if it was another's.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// let (mut world, mut buffer) = (World::new(), CommandBuffer::new());
+    /// let placeholder = buffer.spawn(());
+    /// buffer.playback(&mut world)?;
+    /// assert!(world.contains(buffer.resolve(placeholder).unwrap()));
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
+    pub fn resolve(&self, placeholder: Entity) -> Option<Entity> {
+        self.queue.placeholders.resolve(placeholder)
     }
 
     /// Queues a job's recording after all that came before.
@@ -69,12 +84,19 @@ impl CommandBuffer {
 
     fn flush(&mut self) {
         if !self.list.is_empty() {
-            let recording = self.recordings.take_idle();
+            let recording = self.recordings.pop().unwrap_or_default();
             let mut lists = recording.lock();
             lists.resize_with(1, CommandList::new);
             std::mem::swap(&mut lists[0], &mut self.list);
             drop(lists);
-            self.queue.pending.push(Pending { recording, origin: Origin::default(), task: None });
+            let (origin, recorder) = (Origin::default(), self.recordings.return_to());
+            self.queue.pending.push(Pending {
+                recording,
+                origin,
+                task: None,
+                mark: None,
+                recorder,
+            });
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Copies what commands carry, so that a snapshot can keep those that wait for a later frame.
 
+use std::marker::PhantomData;
+
 use crate::component::{BufferElement, Bundle, ComponentType, Sendable};
 use crate::entity::Entity;
 
@@ -11,6 +13,8 @@ pub enum Obstacle {
 
 /// A command, or a value in one.
 pub trait Cargo: Send + Sized + 'static {
+    /// Whether it adds or removes a cleanup component, and so plays even if the world is cleared.
+    const HAS_CLEANUP: bool = false;
     /// It leaves `self` as it is; a bundle can only be visited mutably.
     fn duplicate(&mut self) -> Result<Self, Obstacle>;
 }
@@ -28,14 +32,27 @@ impl Cargo for Entity {
 }
 
 impl<A: Cargo, B: Cargo> Cargo for (A, B) {
+    const HAS_CLEANUP: bool = A::HAS_CLEANUP || B::HAS_CLEANUP;
     fn duplicate(&mut self) -> Result<Self, Obstacle> {
         Ok((self.0.duplicate()?, self.1.duplicate()?))
     }
 }
 
 impl<B: Bundle> Cargo for Sendable<B> {
+    const HAS_CLEANUP: bool = B::PARTS.has_cleanup();
     fn duplicate(&mut self) -> Result<Self, Obstacle> {
         self.try_clone().map_err(Obstacle::NotClone)
+    }
+}
+
+/// The types that a command removes.
+pub(super) struct Removed<B>(pub(super) PhantomData<fn() -> B>);
+
+impl<B: Bundle> Cargo for Removed<B> {
+    const HAS_CLEANUP: bool = B::PARTS.has_cleanup();
+
+    fn duplicate(&mut self) -> Result<Self, Obstacle> {
+        Ok(Self(PhantomData))
     }
 }
 
@@ -43,6 +60,7 @@ impl<B: Bundle> Cargo for Sendable<B> {
 pub(super) struct Element<T>(pub(super) T);
 
 impl<T: BufferElement> Cargo for Element<T> {
+    const HAS_CLEANUP: bool = T::SPEC.facts.cleanup;
     fn duplicate(&mut self) -> Result<Self, Obstacle> {
         let ty = ComponentType::of::<crate::component::Buffer<T>>();
         Ok(Self(T::SPEC.clone.ok_or(Obstacle::NotClone(ty))?(&self.0)))

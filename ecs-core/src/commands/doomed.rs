@@ -60,7 +60,7 @@ impl Doomed {
             self.runs = runs;
         } else if !self.owners.is_empty() {
             let mut owners = std::mem::take(&mut self.owners);
-            world.despawn_groups(&owners);
+            world.despawn_batch(&owners);
             owners.clear();
             self.owners = owners;
         }

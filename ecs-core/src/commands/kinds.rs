@@ -4,6 +4,7 @@ use super::cargo::{Cargo, Obstacle};
 use super::doomed::Doomed;
 use super::list::Command;
 use super::playback::Playback;
+use super::targets::Fate;
 use crate::component::{Bundle, Sendable};
 use crate::entity::Entity;
 use crate::error::Error;
@@ -11,9 +12,10 @@ use crate::name::ShortName;
 use crate::storage::Ids;
 use crate::world::World;
 
-pub(super) struct Spawn<B>(pub(super) Sendable<B>);
+pub(super) struct Spawn<B: 'static>(pub(super) Sendable<B>);
 
 impl<B: Bundle> Cargo for Spawn<B> {
+    const HAS_CLEANUP: bool = B::PARTS.has_cleanup();
     fn duplicate(&mut self) -> Result<Self, Obstacle> {
         self.0.duplicate().map(Self)
     }
@@ -29,6 +31,8 @@ impl<B: Bundle> Command for Spawn<B> {
             let message = format!("cannot spawn `{}`: {error}", ShortName::of::<B>());
             ids.iter()
                 .for_each(|_| playback.report(Err(Error::new(error.kind(), message.clone()))));
+        } else if Self::HAS_CLEANUP && playback.cleanup_only {
+            storage.despawn_all(ids, version);
         }
     }
 }
@@ -46,7 +50,11 @@ impl Command for Instantiate {
         for Self(prefab) in commands {
             let (prefab, id) = (playback.target(prefab), playback.take_ids(1));
             let made = playback.world.instantiate_with(prefab, 1, id, |_, _| ());
-            playback.report(made);
+            if made.is_err() && playback.fate_of(prefab) == Fate::TakenByAnother {
+                playback.excuse(id[0]);
+            } else {
+                playback.report(made);
+            }
         }
     }
 }
@@ -94,6 +102,7 @@ fn start_run(entity: Entity, playback: &mut Playback<'_>) {
 pub(super) struct Call<C, F>(pub(super) C, pub(super) F);
 
 impl<C: Cargo, F: Copy + Send + 'static> Cargo for Call<C, F> {
+    const HAS_CLEANUP: bool = C::HAS_CLEANUP;
     fn duplicate(&mut self) -> Result<Self, Obstacle> {
         Ok(Self(self.0.duplicate()?, self.1))
     }

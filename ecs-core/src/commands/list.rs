@@ -11,6 +11,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use crossbeam_utils::CachePadded;
 
 use super::cargo::{Cargo, Obstacle};
+use super::ids::IdSource;
 use super::playback::Playback;
 use crate::entity::Entity;
 use crate::world::Version;
@@ -28,7 +29,8 @@ pub(super) trait Command: Cargo {
 
 trait Shelf: Any + Send {
     fn play(&mut self, range: Range<usize>, playback: &mut Playback<'_>);
-    fn clear(&mut self);
+    /// Returns the bytes that it keeps.
+    fn clear(&mut self) -> usize;
     fn duplicate(&mut self) -> Result<Box<dyn Shelf>, Obstacle>;
 }
 
@@ -37,6 +39,9 @@ type ShelfOf<C> = CachePadded<Vec<Option<C>>>;
 
 impl<C: Command> Shelf for ShelfOf<C> {
     fn play(&mut self, range: Range<usize>, playback: &mut Playback<'_>) {
+        if playback.cleanup_only && !C::HAS_CLEANUP {
+            return;
+        }
         if !C::GATHERS {
             playback.doomed.flush(playback.world);
         }
@@ -46,8 +51,9 @@ impl<C: Command> Shelf for ShelfOf<C> {
         );
     }
 
-    fn clear(&mut self) {
+    fn clear(&mut self) -> usize {
         Vec::clear(self);
+        self.capacity() * size_of::<Option<C>>()
     }
 
     fn duplicate(&mut self) -> Result<Box<dyn Shelf>, Obstacle> {
@@ -67,25 +73,33 @@ pub(super) struct Run {
     pub(super) number: usize,
     pub(super) shelf: usize,
     pub(super) range: Range<usize>,
-    /// How many placeholders the list had given out before.
-    pub(super) placeholders_before: usize,
+    /// How many entities the list had created before.
+    pub(super) created_before: usize,
 }
 
 /// Records commands. [`Commands`](crate::Commands) and [`CommandBuffer`](super::CommandBuffer)
 /// deref to it, so a helper that takes `&mut CommandList` works with both.
 ///
 /// Playback carries on past a command that fails, and reports it afterwards. `despawn` and `remove`
-/// do not fail for finding nothing there.
+/// do not fail for finding nothing there, nor does any command of a system or job whose target
+/// another has despawned in the meantime.
 pub struct CommandList {
     shelves: Vec<(TypeId, Box<dyn Shelf>)>,
     pub(super) runs: Vec<Run>,
     key: usize,
     /// The lane of the next placeholder. An owned buffer takes one when it needs one.
     lane: Option<u64>,
-    /// Each lane in use, and how many placeholders were given out before it.
+    /// Each lane in use, and how many entities were created before it.
     pub(super) lanes: Vec<(u64, usize)>,
-    pub(super) placeholders: usize,
-    pub(super) in_job: bool,
+    /// How many of its commands create an entity.
+    pub(super) created: usize,
+    /// Their ids, unless they were given placeholders, and then any that are in stock.
+    pub(super) ids: Vec<Entity>,
+    source: IdSource,
+    /// The batch of the job that records, and the lane of that job's first chunk.
+    pub(super) in_job: Option<(usize, u64)>,
+    /// The bytes that it kept when it was last cleared.
+    pub(crate) kept_bytes: usize,
     /// What the change filters of its selections compare with.
     pub(crate) since: Version,
 }
@@ -98,8 +112,11 @@ impl CommandList {
             key: UNKEYED,
             lane: None,
             lanes: Vec::new(),
-            placeholders: 0,
-            in_job: false,
+            created: 0,
+            ids: Vec::new(),
+            source: IdSource::Placeholders,
+            in_job: None,
+            kept_bytes: 0,
             since: Version::default(),
         }
     }
@@ -121,10 +138,34 @@ impl CommandList {
         self
     }
 
-    /// Readies the list for one call of a system or job.
+    /// Readies the list for one run of a system, or for a `batch` of a job.
     #[inline(always)]
-    pub(crate) fn enter(&mut self, lane: u64, in_job: bool) {
-        (self.key, self.lane, self.in_job) = (UNKEYED, Some(lane), in_job);
+    pub(crate) fn begin(&mut self, source: &IdSource, first_lane: u64, batch: Option<usize>) {
+        self.source.set_to(source);
+        self.in_job = batch.map(|batch| (batch, first_lane));
+        self.enter(first_lane);
+    }
+
+    /// Readies the list for one call.
+    #[inline(always)]
+    pub(crate) fn enter(&mut self, lane: u64) {
+        (self.key, self.lane) = (UNKEYED, Some(lane));
+    }
+
+    /// Gives back the ids that no command has taken.
+    #[inline]
+    pub(crate) fn end(&mut self) {
+        if let (true, Some(next)) = (self.ids.len() > self.created, self.source.next_ids()) {
+            next.give_back(self.ids.drain(self.created..));
+        }
+    }
+
+    /// Gives back all ids, for commands that will not be played.
+    #[cold]
+    pub(crate) fn abandon_ids(&mut self) {
+        self.end();
+        self.source.next_ids().into_iter().for_each(|next| next.abandon(&self.ids));
+        self.ids.clear();
     }
 
     #[inline(always)]
@@ -152,7 +193,7 @@ impl CommandList {
             number: self.runs.len(),
             shelf,
             range: commands.len()..commands.len() + 1,
-            placeholders_before: self.placeholders,
+            created_before: self.created,
         });
         commands
     }
@@ -164,28 +205,60 @@ impl CommandList {
         })
     }
 
-    /// Records a command that creates an entity, and returns its placeholder.
+    /// Records a command that creates an entity, and returns its id or placeholder.
     #[inline(always)]
     #[track_caller]
     pub(super) fn push_creating<C: Command>(&mut self, command: C) -> Entity {
+        let entity = match (self.ids.get(self.created), &self.source) {
+            (Some(&id), _) => id,
+            (None, IdSource::Placeholders) => self.next_placeholder(),
+            (None, _) => self.take_ids(),
+        };
+        self.push(command);
+        self.created += 1;
+        entity
+    }
+
+    /// Puts at least one id in stock, and returns the first.
+    #[inline(never)]
+    #[track_caller]
+    fn take_ids(&mut self) -> Entity {
+        let (lane, ordinal) = self.next_placeholder().lane_and_ordinal();
+        match (&self.source, self.in_job) {
+            (IdSource::Leased(lease, first), Some((batch, first_lane))) => {
+                self.ids.push(lease.take(
+                    batch,
+                    first + (lane - first_lane) as usize,
+                    ordinal as usize,
+                ));
+            }
+            (source, _) => {
+                let next = source.next_ids().expect("it gives real ids");
+                next.take(self.created.clamp(4, 1024), &mut self.ids);
+            }
+        }
+        self.ids[self.created]
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn next_placeholder(&mut self) -> Entity {
         let (lane, first) = match self.lanes.last() {
             Some(&(lane, first)) if self.lane == Some(lane) => (lane, first),
             _ => self.start_lane(),
         };
-        let ordinal = self.placeholders - first;
+        let ordinal = self.created - first;
         assert!(
             ordinal < Entity::ORDINALS as usize,
             "one system run, or one chunk of a job, can record at most {} new entities",
             Entity::ORDINALS
         );
-        self.push(command);
-        self.placeholders += 1;
         Entity::placeholder(lane, ordinal as u32)
     }
 
     #[inline(never)]
     fn start_lane(&mut self) -> (u64, usize) {
-        *self.lanes.push_mut((*self.lane.get_or_insert_with(owned_lane), self.placeholders))
+        *self.lanes.push_mut((*self.lane.get_or_insert_with(owned_lane), self.created))
     }
 
     pub(super) fn play(&mut self, run: &Run, playback: &mut Playback<'_>) {
@@ -194,7 +267,19 @@ impl CommandList {
 
     /// A copy of a list that has not begun to play.
     pub(super) fn duplicate(&mut self) -> Result<Self, Obstacle> {
-        let Self { shelves, runs, key, lane, lanes, placeholders, in_job, since } = self;
+        let Self {
+            shelves,
+            runs,
+            key,
+            lane,
+            lanes,
+            created,
+            ids,
+            source: _,
+            in_job,
+            kept_bytes: _,
+            since,
+        } = self;
         let shelves = shelves.iter_mut().map(|(id, shelf)| Ok((*id, shelf.duplicate()?)));
         Ok(Self {
             shelves: shelves.collect::<Result<_, _>>()?,
@@ -202,7 +287,10 @@ impl CommandList {
             key: *key,
             lane: *lane,
             lanes: lanes.clone(),
-            placeholders: *placeholders,
+            created: *created,
+            ids: ids.clone(),
+            source: IdSource::Placeholders,
+            kept_bytes: 0,
             in_job: *in_job,
             since: *since,
         })
@@ -214,8 +302,12 @@ impl CommandList {
         if !self.runs.is_empty() {
             self.runs.clear();
             self.lanes.clear();
-            (self.key, self.lane, self.placeholders) = (UNKEYED, None, 0);
-            self.shelves.iter_mut().for_each(|(_, shelf)| shelf.clear());
+            self.ids.clear();
+            (self.key, self.lane, self.created) = (UNKEYED, None, 0);
+            let shelves: usize = self.shelves.iter_mut().map(|(_, shelf)| shelf.clear()).sum();
+            self.kept_bytes = shelves
+                + self.runs.capacity() * size_of::<Run>()
+                + self.ids.capacity() * size_of::<Entity>();
         }
     }
 }

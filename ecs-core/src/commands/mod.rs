@@ -8,6 +8,7 @@ mod backlog;
 mod buffer;
 mod cargo;
 mod doomed;
+mod ids;
 mod kinds;
 mod list;
 mod narrow;
@@ -15,13 +16,15 @@ mod playback;
 mod point;
 mod queue;
 mod record;
+mod targets;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use backlog::Backlog;
 pub use buffer::CommandBuffer;
+pub(crate) use ids::{IdSource, Lease};
 pub use list::CommandList;
-pub use point::PlaybackPoint;
 pub(crate) use point::Point;
-pub(crate) use queue::{Origin, Pending, Recording, Recordings};
+pub use point::{EndOfTick, PlaybackPoint};
+pub(crate) use queue::{Origin, Pending, Recording};
 pub use record::DeferredSelection;

@@ -1,9 +1,12 @@
 //! What a command can reach while it plays: the world, and the ids behind placeholders.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use super::Origin;
 use super::doomed::Doomed;
+use super::queue::Recorded;
+use super::targets::{Despawns, Fate};
 use crate::component::{Buffer, Bundle, ComponentType, LinkedEntityGroup, Sendable, map_bundle};
 use crate::entity::Entity;
 use crate::error::{Error, Faults};
@@ -16,12 +19,14 @@ pub(super) struct Placeholders {
     pub(super) ids: Vec<Entity>,
     /// Each lane and its part of `ids`, sorted by lane.
     pub(super) lanes: Vec<(u64, Range<usize>)>,
+    /// A placeholder of another playback that a value held.
+    pub(super) foreign: Cell<Option<Entity>>,
 }
 
 impl Placeholders {
     /// `None` for a placeholder of another playback.
     #[inline]
-    fn resolve(&self, entity: Entity) -> Option<Entity> {
+    pub(super) fn resolve(&self, entity: Entity) -> Option<Entity> {
         if !entity.is_placeholder() {
             return Some(entity);
         }
@@ -32,7 +37,10 @@ impl Placeholders {
 
     #[inline]
     pub(super) fn resolve_or_null(&self, entity: Entity) -> Entity {
-        self.resolve(entity).unwrap_or(Entity::NULL)
+        self.resolve(entity).unwrap_or_else(|| {
+            self.foreign.set(Some(entity));
+            Entity::NULL
+        })
     }
 
     #[inline]
@@ -52,6 +60,12 @@ pub(super) struct Playback<'a> {
     pub(super) origin: Origin,
     pub(super) faults: &'a mut Faults,
     pub(super) doomed: &'a mut Doomed,
+    pub(super) recorded: Recorded,
+    pub(super) despawns: Despawns,
+    /// Whether the world has been cleared, so that only cleanup components still matter.
+    pub(super) cleanup_only: bool,
+    /// Whether a command that creates an entity may have been skipped.
+    pub(super) has_skipped: bool,
 }
 
 impl<'a> Playback<'a> {
@@ -72,16 +86,18 @@ impl<'a> Playback<'a> {
         self.placeholders.resolve(entity).unwrap_or(entity)
     }
 
-    /// The target of a command that a dead entity makes harmless. A placeholder that is used too
-    /// early, or in another playback, is a fault all the same.
+    /// The target of a command that a dead entity makes harmless. A new entity that is named too
+    /// early, or a placeholder of another playback, is a fault all the same.
     #[inline]
     pub(super) fn target_unless_gone(&mut self, entity: Entity, action: &str) -> Option<Entity> {
         let target = self.target(entity);
         if self.world.contains(target) {
             return Some(target);
         }
-        if target.is_placeholder() || self.world.kernel.storage().slots().is_reserved(target) {
-            self.report(Err(Error::no_such_entity(action, entity)));
+        let is_unborn =
+            target.is_placeholder() || self.world.kernel.storage().slots().is_reserved(target);
+        if is_unborn && self.fate_of(target) == Fate::NeverThere {
+            self.report(Err(self.world.no_such_entity(action, entity)));
         }
         None
     }
@@ -93,12 +109,12 @@ impl<'a> Playback<'a> {
 
     #[inline]
     pub(super) fn report(&mut self, result: Result<(), Error>) {
-        if let Err(error) = result {
+        if let (Err(error), false) = (result, self.cleanup_only) {
             self.faults.push(error.within(&self.origin));
         }
     }
 
-    /// Applies a clone of `value` to each member of a group that passes the mask `F`.
+    /// Applies a clone of `value` to each member of a family that passes the mask `F`.
     pub(super) fn for_members<F: QueryFilter, B: Bundle + Clone>(
         &mut self,
         owner: Entity,
@@ -106,10 +122,13 @@ impl<'a> Playback<'a> {
         apply: fn(&mut World, Entity, B) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let value = self.unpack(value);
-        let Some(mut members) = self.world.group_of(owner).map(Vec::from_iter) else {
+        if self.world.group_of(owner).is_none() {
             let ty = ComponentType::of::<Buffer<LinkedEntityGroup>>();
             return self.world.missing("follow", ty, owner).refusing(value);
-        };
+        }
+        let mut members = Vec::new();
+        self.world.list_family(owner, &mut members);
+        members.retain(|&member| self.world.is_living(member));
         let mask = self.world.mask::<F>();
         members.retain(|&member| mask.matches(member));
         for member in members {

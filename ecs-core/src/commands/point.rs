@@ -1,15 +1,17 @@
 //! Playback points: the places in a frame where commands are applied.
 
 use std::any::TypeId;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use super::Pending;
-use super::queue::Queue;
-use crate::error::Error;
+use super::queue::{Playing, Queue};
+use crate::backlog::{Limit, Stall};
+use crate::error::{Error, ErrorKind};
+use crate::name::Label;
 use crate::world::{Kernel, World};
 
 /// A place where commands are played. Declare one with [`playback_point`](crate::playback_point).
@@ -20,6 +22,28 @@ use crate::world::{Kernel, World};
 pub trait PlaybackPoint: 'static {
     #[doc(hidden)]
     const ONLY_A_MACRO_IMPLEMENTS_THIS: ();
+}
+
+/// The point of plain [`Commands`](crate::Commands). In a group with a clock, such as
+/// [`FixedStep`](crate::FixedStep), it is the end of each of that group's ticks. Anywhere else it is
+/// [`EndSimulation`](crate::EndSimulation).
+#[derive(Clone, Copy, Debug, Default)]
+pub struct EndOfTick;
+
+impl PlaybackPoint for EndOfTick {
+    const ONLY_A_MACRO_IMPLEMENTS_THIS: () = ();
+}
+
+impl EndOfTick {
+    /// What `point` stands for, where `clock` is the nearest group with a clock. Such a group is the
+    /// name of its own point.
+    pub(crate) fn resolve(point: Label, clock: Option<Label>) -> Label {
+        if point.id != TypeId::of::<Self>() {
+            point
+        } else {
+            clock.unwrap_or(Label::of::<crate::EndSimulation>())
+        }
+    }
 }
 
 /// Where a recording stands among those of all points.
@@ -34,13 +58,23 @@ pub(super) struct Turn {
 /// The commands that wait for one point of one world. Only the main thread uses it.
 #[derive(Default)]
 pub(crate) struct Point {
+    pub(super) label: OnceLock<Label>,
     /// Spares an idle point the lock.
     pub(super) waiting: AtomicBool,
     /// The queue, and the turn of each recording in it.
     pub(super) queue: Mutex<(Queue, Vec<Turn>)>,
+    pub(super) stall: Mutex<Stall>,
 }
 
 impl Point {
+    /// `clock` is as for [`EndOfTick::resolve`].
+    pub(crate) fn of(kernel: &Kernel, label: Label, clock: Option<Label>) -> Arc<Self> {
+        let label = EndOfTick::resolve(label, clock);
+        let point = kernel.channel::<Self>(label.id);
+        point.label.get_or_init(|| label);
+        point
+    }
+
     pub(crate) fn post(&self, kernel: &Kernel, sequence: u64, pending: Pending) {
         let (queue, turns) = &mut *self.queue.lock();
         // A system posts when it returns, which is after the jobs that it scheduled.
@@ -58,11 +92,17 @@ impl Point {
     #[inline]
     #[track_caller]
     pub(crate) fn play(&self, world: &mut World) -> Result<(), Error> {
-        if self.is_waiting() { self.play_waiting(world) } else { Ok(()) }
+        if self.is_waiting() { self.play_waiting(world, Playing::Point) } else { Ok(()) }
+    }
+
+    /// Drops the commands, but for those that add or remove cleanup components.
+    pub(crate) fn play_cleanup(&self, world: &mut World) {
+        // Such a playback reports nothing.
+        _ = self.play_waiting(world, Playing::CleanupOnly);
     }
 
     #[track_caller]
-    fn play_waiting(&self, world: &mut World) -> Result<(), Error> {
+    fn play_waiting(&self, world: &mut World, playing: Playing) -> Result<(), Error> {
         {
             let (queue, _) = &*self.queue.lock();
             queue.wait();
@@ -73,7 +113,7 @@ impl Point {
         // A closure that plays may record for this point again, so the queue is taken out.
         let (mut queue, mut turns) = std::mem::take(&mut *self.queue.lock());
         self.waiting.store(false, Relaxed);
-        let result = queue.play(world);
+        let result = queue.play(world, playing);
         if !self.is_waiting() {
             turns.clear();
             *self.queue.lock() = (queue, turns);
@@ -101,25 +141,69 @@ impl Point {
             turns.truncate(older);
             newer.pending = queue.pending.split_off(older);
         }
-        newer.play(world)
+        newer.play(world, Playing::Point)
+    }
+
+    /// Drops the recordings that were left empty, and returns an error if too much has waited for too
+    /// long. No job may be running.
+    fn check_backlog(&self, limit: &Limit) -> Option<Error> {
+        let (queue, turns) = &mut *self.queue.lock();
+        let mut are_empty = queue.pending.iter().map(|pending| pending.len() == 0);
+        turns.retain(|_| are_empty.next() == Some(false));
+        queue.pending.retain(|pending| pending.len() > 0);
+        self.waiting.store(!turns.is_empty(), Relaxed);
+        self.stall.lock().has_lasted(turns.first()?.posted, limit).then_some(())?;
+        let count: usize = queue.pending.iter().map(Pending::len).sum();
+        let (label, origin) = (self.label.get()?, queue.pending[0].origin);
+        (count > limit.values).then(|| {
+        let message = format!(
+            "{count} commands, the oldest from {origin}, wait for `{label}`, which is not being \
+             played\nhelp: add it to the schedule and let it run, or call \
+             `world.playback::<{label}>()`; to keep more than {}, call `Schedule::set_backlog_limit`",
+            limit.values
+        );
+        Error::new(ErrorKind::Backlog, message)
+    })
+    }
+
+    pub(crate) fn shrink_to_fit(&self) {
+        let (queue, turns) = &mut *self.queue.lock();
+        *queue = Queue { pending: std::mem::take(&mut queue.pending), ..Queue::default() };
+        queue.pending.shrink_to_fit();
+        turns.shrink_to_fit();
     }
 }
 
 impl World {
-    /// Plays what has been recorded from sequence number `first` on, and logs its faults. The points
-    /// take turns in the order that they were first recorded for.
-    #[track_caller]
-    pub(crate) fn play_recorded_from(&mut self, first: u64) {
-        self.kernel.wait_all();
-        let id = self.kernel.id;
+    /// The points with recordings from sequence number `first` on, in the order of the earliest.
+    pub(crate) fn points_recorded_from(
+        &mut self,
+        first: u64,
+    ) -> impl Iterator<Item = Arc<Point>> + use<> {
         let earliest = |point: &Point| {
-            point.queue.lock().1.iter().copied().find(|turn| turn.sequence >= first)
+            let (_, turns) = &*point.queue.lock();
+            turns.get(turns.partition_point(|turn| turn.sequence < first)).copied()
         };
         let points = self.kernel.channels::<Point>().filter(|(_, point)| point.is_waiting());
         let mut points: SmallVec<[_; 4]> =
             points.filter_map(|(_, point)| Some((earliest(point)?, Arc::clone(point)))).collect();
         points.sort_unstable_by_key(|(turn, _)| *turn);
-        for (_, point) in points {
+        points.into_iter().map(|(_, point)| point)
+    }
+
+    /// An error for each point at which too much has waited for too long. No job may be running.
+    pub(crate) fn check_command_backlogs(&mut self, limit: &Limit, report: impl FnMut(Error)) {
+        self.points_recorded_from(0)
+            .filter_map(|point| point.check_backlog(limit))
+            .for_each(report);
+    }
+
+    /// Plays what has been recorded from sequence number `first` on, and logs its faults.
+    #[track_caller]
+    pub(crate) fn play_recorded_from(&mut self, first: u64) {
+        self.kernel.wait_all();
+        let id = self.kernel.id;
+        for point in self.points_recorded_from(first) {
             // A closure can have put another world in place.
             if self.kernel.id == id
                 && let Err(error) = point.play_from(first, self)
@@ -138,6 +222,6 @@ impl World {
     /// The commands that could not apply. All others were applied.
     #[track_caller]
     pub fn playback<P: PlaybackPoint>(&mut self) -> Result<(), Error> {
-        self.kernel.channel::<Point>(TypeId::of::<P>()).play(self)
+        Point::of(&self.kernel, Label::of::<P>(), None).play(self)
     }
 }

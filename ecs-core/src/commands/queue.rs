@@ -13,32 +13,15 @@ use super::CommandList;
 use super::doomed::Doomed;
 use super::list::Run;
 use super::playback::{Placeholders, Playback};
+use super::targets::Despawns;
 use crate::error::{Error, ErrorKind, Faults};
 use crate::payload::dispose;
 use crate::pool::{Shared, TaskId};
-use crate::world::World;
+use crate::world::{DespawnMark, ReturnTo, World};
 
 /// The lists of one system run or job. Its recorder and its queue take turns, so the lock is never
 /// contended.
 pub(crate) type Recording = Arc<Mutex<Vec<CommandList>>>;
-
-/// The recordings of one recorder, which it reuses once they have been played.
-#[derive(Default)]
-pub(crate) struct Recordings(Vec<Recording>);
-
-impl Recordings {
-    /// A recording that no queue holds.
-    pub(crate) fn take_idle(&mut self) -> Recording {
-        let idle = self.0.iter().position(|recording| Arc::strong_count(recording) == 1);
-        let index = idle.unwrap_or_else(|| {
-            self.0.push(Recording::default());
-            self.0.len() - 1
-        });
-        // A job may have filled it just as the buffer that it was for was dropped.
-        self.0[index].lock().iter_mut().for_each(CommandList::clear);
-        Arc::clone(&self.0[index])
-    }
-}
 
 /// Who recorded commands, or had a fault.
 #[derive(Clone, Copy, Default)]
@@ -66,12 +49,49 @@ pub(crate) struct Pending {
     pub(crate) origin: Origin,
     /// The job that is still to fill it.
     pub(crate) task: Option<(Arc<Shared>, TaskId)>,
+    /// Where the log of despawns stood, if it was recorded in a frame.
+    pub(crate) mark: Option<DespawnMark>,
+    pub(crate) recorder: ReturnTo<Recording>,
+}
+
+impl Pending {
+    /// One that no job is filling, and whose memory nobody wants back.
+    pub(super) fn finished(recording: Recording, origin: Origin) -> Self {
+        Self { recording, origin, task: None, mark: None, recorder: ReturnTo::NOBODY }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        let lists = self.recording.lock();
+        lists.iter().flat_map(|list| &list.runs).map(|run| run.range.len()).sum()
+    }
 }
 
 impl Drop for Pending {
     fn drop(&mut self) {
+        // A job may still hold it, if the buffer that it was for is being dropped.
+        let is_idle = Arc::strong_count(&self.recording) == 1;
         self.recording.lock().iter_mut().for_each(CommandList::clear);
+        if is_idle {
+            self.recorder.give(Arc::clone(&self.recording));
+        }
     }
+}
+
+/// Whose commands a queue plays.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Playing {
+    Buffer,
+    Point,
+    /// A point's, in a world that is being cleared.
+    CleanupOnly,
+}
+
+/// When the commands that are playing were recorded, as far as the log of despawns can tell.
+#[derive(Clone, Copy)]
+pub(super) enum Recorded {
+    /// With the length of the log when the playback began.
+    InBuffer(usize),
+    ForPoint(Option<DespawnMark>),
 }
 
 #[derive(Default)]
@@ -99,49 +119,65 @@ impl Queue {
     }
 
     /// Plays and empties the queue. After a panic, the commands that remain are dropped.
-    pub(super) fn play(&mut self, world: &mut World) -> Result<(), Error> {
-        let mut faults = Faults::default();
-        let (world_id, mut outcome) = (world.kernel.id, Ok(()));
-        if self.has_commands() {
-            self.reserve_ids(world);
-            outcome = panic::catch_unwind(AssertUnwindSafe(|| self.apply(world, &mut faults)));
+    pub(super) fn play(&mut self, world: &mut World, playing: Playing) -> Result<(), Error> {
+        if !self.has_commands() {
+            self.pending.clear();
+            return Ok(());
         }
+        self.reserve_ids(world);
+        let (world_id, entered) = (world.kernel.id, world.kernel.enter());
+        let _creating = (!self.placeholders.ids.is_empty())
+            .then(|| Arc::clone(&world.kernel.activity.creating));
+        let mut faults = Faults::default();
+        let mut outcome =
+            panic::catch_unwind(AssertUnwindSafe(|| self.apply(world, playing, &mut faults)));
         let result = faults.take();
-        if (outcome.is_err() || result.is_err()) && world.kernel.id == world_id {
-            // A closure may have scheduled a job, whose panic must not skip what follows.
-            match panic::catch_unwind(AssertUnwindSafe(|| world.kernel.wait_all())) {
-                Err(payload) if outcome.is_err() => dispose(payload),
-                waited => outcome = outcome.and(waited),
+        if world.kernel.id == world_id {
+            if result.is_err() || !matches!(outcome, Ok(false)) {
+                // A closure may have scheduled a job, whose panic must not skip what follows.
+                match panic::catch_unwind(AssertUnwindSafe(|| world.kernel.wait_all())) {
+                    Err(payload) if outcome.is_err() => dispose(payload),
+                    Err(payload) => outcome = Err(payload),
+                    Ok(()) => {}
+                }
+                world.kernel.storage_mut().0.release_ids(&self.placeholders.ids);
             }
-            world.kernel.storage_mut().0.release_ids(&self.placeholders.ids);
+            world.kernel.leave(entered);
         }
         self.pending.clear();
-        outcome.map_or_else(|payload| panic::resume_unwind(payload), |()| result)
+        outcome.map_or_else(|payload| panic::resume_unwind(payload), |_| result)
     }
 
+    /// Lists the id of each command that creates an entity, and takes new ones for placeholders.
     fn reserve_ids(&mut self, world: &mut World) {
-        let Placeholders { ids, lanes } = &mut self.placeholders;
+        let (Placeholders { ids, lanes, foreign }, (storage, _)) =
+            (&mut self.placeholders, world.kernel.storage_mut());
         ids.clear();
         lanes.clear();
-        let mut count = 0;
+        foreign.set(None);
         for pending in &self.pending {
-            for list in pending.recording.lock().iter() {
-                let ends =
-                    list.lanes.iter().skip(1).map(|(_, first)| *first).chain([list.placeholders]);
+            for list in pending.recording.lock().iter().filter(|list| list.created > 0) {
+                if list.ids.len() == list.created {
+                    ids.extend(&list.ids);
+                    continue;
+                }
+                let ends = list.lanes.iter().skip(1).map(|(_, first)| *first).chain([list.created]);
+                let parts = list.lanes.iter().zip(ends);
                 lanes.extend(
-                    list.lanes
-                        .iter()
-                        .zip(ends)
-                        .map(|(&(lane, first), end)| (lane, count + first..count + end)),
+                    parts.map(|(&(lane, first), end)| (lane, ids.len() + first..ids.len() + end)),
                 );
-                count += list.placeholders;
+                storage.reserve_ids(list.created, ids);
             }
         }
         lanes.sort_unstable_by_key(|(lane, _)| *lane);
-        world.kernel.storage_mut().0.reserve_ids(count, ids);
     }
 
-    fn apply(&mut self, world: &mut World, faults: &mut Faults) {
+    /// Returns whether a command that creates an entity may have been skipped.
+    fn apply(&mut self, world: &mut World, playing: Playing, faults: &mut Faults) -> bool {
+        let (clears, logged) =
+            (world.kernel.activity.clears, world.kernel.storage().despawned.entities().len());
+
+        world.kernel.storage().despawned.start();
         let mut playback = Playback {
             world_id: world.kernel.id,
             world,
@@ -150,6 +186,10 @@ impl Queue {
             origin: Origin::default(),
             faults,
             doomed: &mut self.doomed,
+            recorded: Recorded::InBuffer(logged),
+            despawns: Despawns::default(),
+            cleanup_only: playing == Playing::CleanupOnly,
+            has_skipped: false,
         };
         let mut ids_before = 0;
         for pending in &self.pending {
@@ -157,24 +197,37 @@ impl Queue {
             self.order.clear();
             for (index, list) in lists.iter().enumerate() {
                 let rebased = |run: &Run| Run {
-                    placeholders_before: ids_before + run.placeholders_before,
+                    created_before: ids_before + run.created_before,
                     ..run.clone()
                 };
                 self.order.extend(list.runs.iter().map(|run| (index, rebased(run))));
-                ids_before += list.placeholders;
+                ids_before += list.created;
             }
             sort_and_merge(&mut self.order);
             playback.origin = pending.origin;
+            playback.despawns.own_from = playback.world.kernel.storage().despawned.entities().len();
+            if playing != Playing::Buffer {
+                playback.recorded = Recorded::ForPoint(pending.mark);
+                playback.cleanup_only |= playback.world.kernel.activity.clears != clears;
+            }
             for (list, run) in &self.order {
-                playback.next_id = run.placeholders_before;
+                playback.next_id = run.created_before;
                 lists[*list].play(run, &mut playback);
                 if playback.lost_world() {
                     let message = "a closure replaced the world, so later commands were dropped";
-                    return playback.report(Err(Error::new(ErrorKind::WrongWorld, message.into())));
+                    playback.report(Err(Error::new(ErrorKind::WrongWorld, message.into())));
+                    return true;
                 }
             }
             playback.doomed.flush(playback.world);
+            if let Some(foreign) = self.placeholders.foreign.take() {
+                let message = format!(
+                    "a recorded value holds {foreign} of another `CommandBuffer`, and got the null entity in its place\nhelp: play that buffer first, and record what its `resolve` returns"
+                );
+                playback.report(Err(Error::new(ErrorKind::NoSuchEntity, message)));
+            }
         }
+        playback.has_skipped || playback.cleanup_only
     }
 }
 

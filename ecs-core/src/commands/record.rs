@@ -4,7 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::CommandList;
-use super::cargo::{Cargo, Element, Opaque};
+use super::cargo::{Cargo, Element, Opaque, Removed};
 use super::kinds::{Call, Despawn, Instantiate, Spawn};
 use super::narrow::{ByQuery, ByValue, Narrow, Since};
 use super::playback::Playback;
@@ -35,7 +35,7 @@ impl CommandList {
     #[track_caller]
     fn carry<B: Bundle>(&self, bundle: B) -> Sendable<B> {
         assert!(
-            !(const { B::PARTS.has_managed() } && self.in_job),
+            !(const { B::PARTS.has_managed() } && self.in_job.is_some()),
             "a job cannot record `{}`: it is managed\nhelp: record it in a plain `#[system]`, or make the \
              value inside `commands.run(..)`",
             ShortName::of::<B>()
@@ -62,13 +62,16 @@ impl CommandList {
         call: impl FnOnce(&mut Playback<'_>, Entity, C) -> Result<(), Error> + Copy + Send + 'static,
     ) {
         check_target(entity);
-        self.call(cargo, move |playback, cargo| call(playback, playback.target(entity), cargo));
+        self.call(cargo, move |playback, cargo| {
+            let target = playback.target(entity);
+            call(playback, target, cargo).or_else(|error| playback.unless_taken(target, error))
+        });
     }
 
-    /// Spawns an entity, and returns a placeholder for it.
+    /// Spawns an entity, and returns its id. The entity exists from the playback on, and the id can be
+    /// kept, sent or used in other commands at once.
     ///
-    /// Later commands of the same playback can target the placeholder, and any of them can hold it
-    /// in a component: playback puts the real id in its place. Anywhere else it is a dead entity.
+    /// A [`CommandBuffer`](super::CommandBuffer) belongs to no world, and returns a placeholder instead.
     #[inline(always)]
     #[track_caller]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
@@ -76,7 +79,7 @@ impl CommandList {
         self.push_creating(Spawn(bundle))
     }
 
-    /// Instantiates a prefab, and returns a placeholder as [`spawn`](Self::spawn) does.
+    /// Instantiates a prefab, and returns the id of the copy as [`spawn`](Self::spawn) does.
     #[inline]
     #[track_caller]
     pub fn instantiate(&mut self, prefab: Entity) -> Entity {
@@ -93,12 +96,19 @@ impl CommandList {
     }
 
     /// Adds components, and overwrites those that the entity has.
+    ///
+    /// Cleanup components are added even if the entity has been despawned by then, so that they can
+    /// be cleaned up. If its id has been reused, a new despawned entity holds them.
     #[inline]
     #[track_caller]
     pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) {
         let bundle = self.carry(bundle);
         self.call_on(entity, bundle, |playback, entity, bundle| {
-            playback.world.insert(entity, playback.unpack(bundle))
+            let bundle = playback.unpack(bundle);
+            if const { B::PARTS.has_cleanup() } && !playback.world.is_living(entity) {
+                return playback.insert_into_despawned(entity, bundle);
+            }
+            playback.world.insert(entity, bundle)
         });
     }
 
@@ -117,7 +127,7 @@ impl CommandList {
     #[track_caller]
     pub fn remove<B: Bundle>(&mut self, entity: Entity) {
         check_target(entity);
-        self.call(entity, |playback, entity| {
+        self.call((entity, Removed::<B>(PhantomData)), |playback, (entity, _)| {
             match playback.target_unless_gone(entity, "remove from") {
                 Some(entity) => playback.world.remove::<B>(entity),
                 None => Ok(()),
@@ -164,7 +174,8 @@ impl CommandList {
         });
     }
 
-    /// Inserts a clone of `bundle` into each member of the owner's group that passes the mask `F`.
+    /// Inserts a clone of `bundle` into the owner and each member of its group, to any depth,
+    /// that passes the mask `F`.
     #[track_caller]
     pub fn insert_linked<F: QueryFilter + 'static, B: Bundle + Clone>(
         &mut self,
@@ -177,7 +188,7 @@ impl CommandList {
         });
     }
 
-    /// Sets `T` on each member of the owner's group that passes the mask `F`.
+    /// Sets `T` on the owner and each member of its group, to any depth, that passes the mask `F`.
     #[track_caller]
     pub fn set_linked<F: QueryFilter + 'static, T: Component + Clone>(
         &mut self,
@@ -203,8 +214,8 @@ impl CommandList {
 
     /// Runs a closure with the whole world. It returns nothing, or a `Result`.
     ///
-    /// Placeholders that it captures are not resolved; [`run_on`](Self::run_on) resolves one. No
-    /// snapshot can be taken while a closure waits for its playback.
+    /// No snapshot can be taken while a closure waits for its playback. To name an entity that the
+    /// same [`CommandBuffer`](super::CommandBuffer) spawns, use [`run_on`](Self::run_on).
     #[inline]
     pub fn run<R: Outcome>(&mut self, closure: impl FnOnce(&mut World) -> R + Send + 'static) {
         self.call(Opaque(closure), |playback, Opaque(closure)| {
@@ -221,8 +232,25 @@ impl CommandList {
         entity: Entity,
         closure: impl FnOnce(&mut World, Entity) -> R + Send + 'static,
     ) {
-        self.call_on(entity, Opaque(closure), |playback, entity, Opaque(closure)| {
-            closure(playback.world, entity).into_result()
+        self.run_on_all([entity], |world, [entity]| closure(world, entity));
+    }
+
+    /// As [`run_on`](Self::run_on), for several entities.
+    #[track_caller]
+    pub fn run_on_all<const N: usize, R: Outcome>(
+        &mut self,
+        entities: [Entity; N],
+        closure: impl FnOnce(&mut World, [Entity; N]) -> R + Send + 'static,
+    ) {
+        for entity in entities {
+            check_target(entity);
+        }
+        self.call(Opaque(closure), move |playback, Opaque(closure)| {
+            let targets = entities.map(|entity| playback.target(entity));
+            let result = closure(playback.world, targets).into_result();
+            targets.into_iter().fold(result, |result, target| {
+                result.or_else(|error| playback.unless_taken(target, error))
+            })
         });
     }
 }
@@ -269,7 +297,7 @@ impl<'a, F: QueryFilter + 'static, N: Narrow<F>> DeferredSelection<'a, F, N> {
 
     /// Records [`Selection::remove`](crate::Selection::remove).
     pub fn remove<B: Bundle>(self) {
-        self.list.call(self.narrow, |playback, narrow| {
+        self.list.call((self.narrow, Removed::<B>(PhantomData)), |playback, (narrow, _)| {
             narrow.narrow(playback.world.select::<F>()).remove::<B>().map(drop)
         });
     }

@@ -18,6 +18,12 @@ pub struct Prefab;
 #[cfg_attr(feature = "serde", component(save = "ecs.disabled"))]
 pub struct Disabled;
 
+/// Marks an entity that was switched off on its own, and so does not wake with its owner.
+#[derive(Component, Clone, Copy, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", component(save = "ecs.kept_inactive"))]
+pub(crate) struct KeptInactive;
+
 /// An element of `Buffer<LinkedEntityGroup>`, which lists the entities that are instantiated,
 /// despawned and deactivated with its owner. The first element is the owner itself.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash)]

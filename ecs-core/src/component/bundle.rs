@@ -57,24 +57,37 @@ impl Parts {
         }
     }
 
-    /// Whether there is a shared component, and whether there is a managed one.
-    const fn shared_and_managed(self) -> (bool, bool) {
+    /// How many components are shared, how many managed, and how many cleanup components.
+    const fn census(self) -> [usize; 3] {
         match self {
-            Self::One(ty) => (matches!(ty.place, Place::Table), ty.managed),
-            Self::Many([]) => (false, false),
+            Self::One(ty) => [
+                matches!(ty.place, Place::Table) as usize,
+                ty.managed as usize,
+                ty.facts.cleanup as usize,
+            ],
+            Self::Many([]) => [0; 3],
             Self::Many([first, rest @ ..]) => {
-                let (a, b) = (first.shared_and_managed(), Self::Many(rest).shared_and_managed());
-                (a.0 || b.0, a.1 || b.1)
+                let (a, b) = (first.census(), Self::Many(rest).census());
+                [a[0] + b[0], a[1] + b[1], a[2] + b[2]]
             }
         }
     }
 
     pub(crate) const fn has_shared(self) -> bool {
-        self.shared_and_managed().0
+        self.census()[0] > 0
     }
 
     pub(crate) const fn has_managed(self) -> bool {
-        self.shared_and_managed().1
+        self.census()[1] > 0
+    }
+
+    pub(crate) const fn has_cleanup(self) -> bool {
+        self.census()[2] > 0
+    }
+
+    /// Whether a despawned entity can take it.
+    pub(crate) const fn is_all_cleanup(self) -> bool {
+        self.census()[2] == self.len()
     }
 }
 
@@ -121,7 +134,7 @@ pub(crate) fn map_bundle<B: Bundle>(bundle: &mut B, map: &mut dyn FnMut(Entity) 
 }
 
 /// A bundle that is `Send`: one with a managed component is bound to its thread.
-pub(crate) struct Sendable<B>(ThreadBound<B>);
+pub(crate) struct Sendable<B: 'static>(ThreadBound<B>);
 
 impl<B: Bundle> Sendable<B> {
     #[inline]

@@ -20,8 +20,8 @@ mod thread_bound;
 use std::fmt;
 
 pub use buffer::{Buffer, BufferElement};
-pub(crate) use builtin::Residue;
 pub use builtin::{Disabled, LinkedEntityGroup, Prefab};
+pub(crate) use builtin::{KeptInactive, Residue};
 pub use bundle::{Bundle, Parts, Visitor};
 pub(crate) use bundle::{Sendable, map_bundle};
 pub(crate) use erased::AnyValue;
@@ -30,6 +30,8 @@ pub use feed::{FeedFn, Sink, ways};
 pub use ids::{Ids, NoIds, NoParts, PartsOf};
 pub(crate) use probe::Copying;
 pub use probe::{Blank, CopyProof, Fallback, Keeper, Probe};
+
+pub(crate) use thread_bound::drop_returned;
 
 use crate::entity::MapFn;
 use kind::Kind;
@@ -110,6 +112,12 @@ pub struct Facts {
     pub no_snapshot: bool,
     /// The types whose write groups this one is in.
     pub write_groups: &'static [fn() -> &'static ComponentType],
+}
+
+impl Facts {
+    pub(crate) fn is_in_write_group<T: Component>(&self) -> bool {
+        self.write_groups.iter().any(|group| group() == ComponentType::of::<T>())
+    }
 }
 
 /// Hashes the place where a type is declared into a [`Facts::key`], with FNV-1a.

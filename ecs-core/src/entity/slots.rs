@@ -15,8 +15,13 @@ pub(crate) struct Location {
     pub(crate) row: u32,
 }
 
-const FREE: Location = Location { table: u32::MAX, row: 0 };
-const RESERVED: Location = Location { table: u32::MAX, row: 1 };
+/// The table of a slot without a row. A free slot has its place in the free list for a row.
+const NO_TABLE: u32 = u32::MAX;
+const RESERVED: Location = Location { table: NO_TABLE, row: u32::MAX };
+
+const fn free_at(place: usize) -> Location {
+    Location { table: NO_TABLE, row: place as u32 }
+}
 
 #[derive(Clone, Copy)]
 struct Slot {
@@ -32,6 +37,7 @@ pub(crate) struct Slots {
     /// The last one is reused first.
     free: Vec<u32>,
     retired: usize,
+    reserved: usize,
 }
 
 /// The slots, for reading.
@@ -51,9 +57,9 @@ impl Slots {
     /// The most entities in a world.
     pub(crate) const LIMIT: usize = i32::MAX as usize;
 
-    /// How many ids are out.
+    /// How many ids have rows.
     pub(crate) fn len(&self) -> usize {
-        self.slots.len() - self.free.len() - self.retired
+        self.slots.len() - self.free.len() - self.retired - self.reserved
     }
 
     /// A bound above every live index.
@@ -68,7 +74,7 @@ impl Slots {
 
     #[inline]
     pub(crate) fn locate(&self, entity: Entity) -> Option<Location> {
-        self.list().peek(entity).filter(|location| location.table != FREE.table)
+        self.list().peek(entity).filter(|location| location.table != NO_TABLE)
     }
 
     /// Where the slot of an id is, or would be.
@@ -86,13 +92,20 @@ impl Slots {
     /// Makes room for `count` more ids.
     #[track_caller]
     pub(crate) fn make_room(&mut self, count: usize) {
+        let new = self.check_room(count);
+        self.slots.reserve(new);
+    }
+
+    /// Panics unless there can be `count` more ids. Returns how many new slots they take.
+    #[track_caller]
+    fn check_room(&self, count: usize) -> usize {
         let new = count.saturating_sub(self.free.len());
         assert!(
             new <= Self::LIMIT - self.slots.len(),
             "cannot make room for {count} more entities: a world holds at most {}",
             Self::LIMIT
         );
-        self.slots.reserve(new);
+        new
     }
 
     /// A new id, for the row at `location`.
@@ -120,9 +133,62 @@ impl Slots {
             .then(|| ids.take(count).collect())
     }
 
+    /// One of the ids that `upcoming` lists.
+    #[inline]
+    pub(crate) fn upcoming_nth(&self, nth: usize) -> Entity {
+        match self.free.iter().nth_back(nth) {
+            Some(&index) => Entity::new(index, self.slots[index as usize].generation),
+            None => Entity::new(
+                (self.slots.len() + self.check_room(nth + 1) - 1) as u32,
+                FRESH.generation,
+            ),
+        }
+    }
+
     /// Appends `count` new ids that have no rows yet.
     pub(crate) fn reserve_many(&mut self, count: usize, ids: &mut Vec<Entity>) {
         self.take_many(count, ids, |_| RESERVED);
+        self.reserved += count;
+    }
+
+    /// As `place`, for ids that were reserved.
+    #[inline]
+    pub(crate) fn place_reserved(&mut self, entities: &[Entity], first: Location) {
+        self.reserved -= entities.len();
+        self.place(entities, first);
+    }
+
+    /// Frees a reserved id, which stays dead.
+    pub(crate) fn release(&mut self, entity: Entity) {
+        self.reserved -= 1;
+        self.free_one(entity);
+    }
+
+    /// Frees a reserved id that the program has not seen, so that it comes out next.
+    pub(crate) fn unreserve(&mut self, entity: Entity) {
+        self.reserved -= 1;
+        self.slots[entity.index() as usize].location = free_at(self.free.len());
+        self.free.push(entity.index());
+    }
+
+    /// Reserves the id of a dead entity again, unless its slot has gone to another since.
+    pub(crate) fn reserve_again(&mut self, entity: Entity) -> bool {
+        let Some(&Slot { generation, location }) = self.slots.get(entity.index() as usize) else {
+            return false;
+        };
+        let is_free = location.table == NO_TABLE
+            && self.free.get(location.row as usize) == Some(&entity.index());
+        if !is_free || generation <= FRESH.generation || generation - 1 != entity.generation() {
+            return false;
+        }
+        self.free.swap_remove(location.row as usize);
+        if let Some(&moved) = self.free.get(location.row as usize) {
+            self.slots[moved as usize].location = location;
+        }
+        self.slots[entity.index() as usize] =
+            Slot { generation: entity.generation(), location: RESERVED };
+        self.reserved += 1;
+        true
     }
 
     /// Appends `count` new ids, for the rows from `first` on.
@@ -166,7 +232,7 @@ impl Slots {
     #[inline(always)]
     pub(crate) fn free_one(&mut self, entity: Entity) {
         self.slots[entity.index() as usize] =
-            Slot { generation: entity.generation() + 1, location: FREE };
+            Slot { generation: entity.generation() + 1, location: free_at(self.free.len()) };
         if entity.generation() < Entity::MAX_GENERATION {
             self.free.push(entity.index());
         } else {
@@ -174,14 +240,14 @@ impl Slots {
         }
     }
 
-    /// Frees live or reserved ids, such that the first of them is the first to be reused.
+    /// Frees live ids, such that the first of them is the first to be reused.
     #[inline]
     pub(crate) fn free(&mut self, entities: &[Entity]) {
         let (slots, kept, mut highest) = (self.slots.as_mut_slice(), self.free.len(), 0);
-        self.free.extend(entities.iter().rev().map(|entity| {
+        self.free.extend(entities.iter().rev().enumerate().map(|(nth, entity)| {
             highest |= entity.generation() + 1;
             slots[entity.index() as usize] =
-                Slot { generation: entity.generation() + 1, location: FREE };
+                Slot { generation: entity.generation() + 1, location: free_at(kept + nth) };
             entity.index()
         }));
         if highest > Entity::MAX_GENERATION {

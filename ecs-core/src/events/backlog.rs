@@ -1,60 +1,70 @@
 //! The events that readers still await, as a snapshot keeps them.
 //!
-//! A filled segment never changes, so the snapshot shares it and events need not be `Clone`.
+//! A segment that is shared never changes, so the snapshot shares it and events need not be `Clone`.
+//! Positions are not wound back: what is sent after a restore lies ahead of every reader.
 
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Weak};
+use std::any::TypeId;
+use std::sync::Arc;
 
-use super::{AllStreams, Reader, Segment, State};
+use super::stream::{Entry, State};
+use super::{AllStreams, Segment};
+use crate::world::ReturnTo;
 
-/// One for each stream, in the order that the world made them. Streams never go away.
+/// One for each stream, in the order that the world made them.
 #[derive(Clone, Default)]
 pub(crate) struct Backlog(Vec<Unread>);
 
 #[derive(Clone, Default)]
 struct Unread {
-    segments: Vec<Arc<Segment>>,
-    freed: usize,
-    fresh: usize,
+    /// Each with its position and its count of vacancies.
+    segments: Vec<(Arc<Segment>, u64, u64)>,
+    fresh: u64,
+    one_shots: Vec<(TypeId, u64)>,
 }
 
 impl AllStreams {
     /// No job may be running.
     pub(crate) fn backlog(&self) -> Backlog {
-        let streams = self.0.lock();
-        let unread = streams.iter().map(|(_, stream)| {
-            let State { segments, freed, fresh, cursors: _, spare: _ } = &*stream.0.lock();
-            let segments = segments.iter().map(|(segment, _)| Arc::clone(segment)).collect();
-            Unread { segments, freed: *freed, fresh: *fresh }
+        let streams = self.streams.lock();
+        let unread = streams.iter().map(|stream| {
+            let state = &*stream.state.lock();
+            let State {
+                entries: _,
+                last_frame: _,
+                fresh,
+                read_to: _,
+                cursors: _,
+                one_shots,
+                stall: _,
+            } = state;
+            let awaited = state.entries_from(state.passed());
+            let segments = awaited.map(|it| (Arc::clone(&it.segment), it.position, it.vacancies));
+            Unread { segments: segments.collect(), fresh: *fresh, one_shots: one_shots.clone() }
         });
         Backlog(unread.collect())
     }
 
-    /// No job may be running. Each reader moves to the nearest place that still exists.
+    /// No job may be running.
     pub(crate) fn swap_backlog(&self, backlog: &mut Backlog) {
-        let streams = self.0.lock();
+        let streams = self.streams.lock();
         backlog.0.resize_with(streams.len(), Unread::default);
-        for ((_, stream), unread) in streams.iter().zip(&mut backlog.0) {
-            let mut state = stream.0.lock();
-            let outgoing = state.segments.drain(..).map(|(segment, _)| segment).collect();
-            let incoming = std::mem::replace(&mut unread.segments, outgoing);
-            state.segments.extend(incoming.into_iter().map(|segment| (segment, None)));
-            std::mem::swap(&mut state.freed, &mut unread.freed);
-            std::mem::swap(&mut state.fresh, &mut unread.fresh);
-            for cursor in state.cursors.iter().filter_map(Weak::upgrade) {
-                cursor.store(cursor.load(Relaxed).clamp(state.freed, state.end()), Relaxed);
-            }
+        for (stream, unread) in streams.iter().zip(&mut backlog.0) {
+            let state = &mut *stream.state.lock();
+            let outgoing =
+                state.entries.drain(..).map(|it| (it.segment, it.position, it.vacancies));
+            let incoming = std::mem::replace(&mut unread.segments, outgoing.collect());
+            state.entries.extend(incoming.into_iter().map(|(segment, position, vacancies)| {
+                Entry {
+                    position,
+                    segment,
+                    task: None,
+                    vacancies,
+                    open: false,
+                    sender: ReturnTo::NOBODY,
+                }
+            }));
+            (state.last_frame, state.fresh) = (unread.fresh, unread.fresh);
+            std::mem::swap(&mut state.one_shots, &mut unread.one_shots);
         }
-    }
-}
-
-impl Reader {
-    pub(crate) fn position(&self) -> usize {
-        self.cursor.load(Relaxed)
-    }
-
-    /// The stream must have the backlog that it had when the reader was at `position`.
-    pub(crate) fn seek(&self, position: usize) {
-        self.cursor.store(position, Relaxed);
     }
 }

@@ -121,7 +121,7 @@ pub struct HeldView<'w>(View<'w>);
 unsafe impl ChunkParam for Chunk<'_> {
     type Held<'w> = HeldView<'w>;
     type Item<'a> = Chunk<'a>;
-    const NEED: Need = Need::Nothing;
+    const NEED: Need = Need::Chunk;
 
     #[inline(always)]
     unsafe fn hold<'w>(batch: &mut Batch<'w>) -> HeldView<'w> {

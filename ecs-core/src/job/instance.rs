@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 
 use super::Job;
 use crate::access::{Need, Owner, Parameter, Signature};
-use crate::commands::Origin;
+use crate::commands::{Lease, Origin};
 use crate::error::{Error, Faults};
 use crate::isa::{self, Compiled, Isa};
 use crate::param::{Args, Bound, Desk, Slot};
@@ -133,6 +133,8 @@ pub(super) struct Instance {
     pub(super) fences: Vec<Fence>,
     pub(super) order: Order,
     pub(super) payload: Option<Box<dyn Payload>>,
+    /// Set for a run whose commands take real ids.
+    pub(super) lease: Option<Arc<Lease>>,
     /// Set while it is a task of the pool.
     pub(super) storage: Option<Arc<StorageCell>>,
     faults: Arc<FaultLog>,
@@ -173,6 +175,7 @@ impl Instance {
             fences,
             order: Order::default(),
             payload: None,
+            lease: None,
             storage: None,
             faults,
             cuts: Cuts::new(),
@@ -239,6 +242,7 @@ impl Instance {
                 self.bound.deliver();
             }
         }));
+        self.lease.take().into_iter().for_each(|lease| lease.end());
         if let Err(payload) = outcome {
             self.bound.discard();
             panic::resume_unwind(payload);
@@ -270,13 +274,19 @@ impl Instance {
             }
         }
 
-        let (slots, style) = (&self.bound.slots, self.style);
+        let (slots, style, lease) = (&self.bound.slots, self.style, self.lease.as_deref());
         let run_batch = |workers: Workers<'_>, index: usize, desks: &mut [Desk]| {
             #[cfg(feature = "tracing")]
             let _span = tracing::trace_span!("batch", name = self.signature.name).entered();
+            let _ending = lease.map(|lease| EndOfBatch(lease, index));
             let (entry, Desk { drawers, faults }) = (&entry, &mut desks[0]);
-            let args =
-                Args::new(Scope { storage, workers, version, since }, time, true, slots, drawers);
+            let args = Args::new(
+                Scope { storage, workers, version, since },
+                time,
+                Some(index),
+                slots,
+                drawers,
+            );
             // SAFETY: As the caller vouches, and no two batches share a chunk.
             unsafe {
                 (entry.work)(
@@ -316,6 +326,15 @@ impl Instance {
         unsafe { self.run(payload.entry(), storage, workers) };
         payload.clear();
         self.payload = Some(payload);
+    }
+}
+
+/// Lets later batches go on, however this one ends.
+struct EndOfBatch<'a>(&'a Lease, usize);
+
+impl Drop for EndOfBatch<'_> {
+    fn drop(&mut self) {
+        self.0.end_batch(self.1);
     }
 }
 

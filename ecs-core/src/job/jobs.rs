@@ -10,7 +10,8 @@ use super::{Caller, Job, JobSlot, ParallelJob};
 use crate::commands::{CommandBuffer, PlaybackPoint, Point};
 use crate::component::Component;
 use crate::component::kind::{Kind, Shared};
-use crate::param::Redirect;
+use crate::name::Label;
+use crate::param::{Redirect, Setup};
 use crate::pool::JobHandle;
 use crate::query::DynamicQuery;
 use crate::world::{Kernel, Version, World};
@@ -118,7 +119,7 @@ impl<'w, J: Job> Jobs<'w, J> {
     }
 
     /// Makes "changed" mean "after `version`". In a system it otherwise means "since the last run
-    /// that scheduled this job", and elsewhere everything has changed.
+    /// that scheduled this job for these entities", and elsewhere everything has changed.
     #[must_use = "this applies only to a job at the end of the chain"]
     pub fn since(&mut self, version: Version) -> Jobs<'_, J> {
         self.chain(|settings, _| settings.since = Some(version.0))
@@ -133,7 +134,7 @@ impl<'w, J: Job> Jobs<'w, J> {
     /// Sends the job's commands to the point `P`, whatever point its `Commands` name.
     #[must_use = "this applies only to a job at the end of the chain"]
     pub fn record_at<P: PlaybackPoint>(&mut self) -> Jobs<'_, J> {
-        let point = self.launcher.kernel.channel::<Point>(TypeId::of::<P>());
+        let point = Point::of(self.launcher.kernel, Label::of::<P>(), self.launcher.caller.clock);
         self.chain(|settings, _| settings.redirect = Some(Redirect::Point(point)))
     }
 
@@ -194,7 +195,7 @@ impl World {
     /// Schedules jobs of type `J` from outside a system.
     ///
     /// Their commands wait for [`playback`](Self::playback), and their errors for
-    /// [`complete_jobs`](Self::complete_jobs).
+    /// [`complete_jobs`](Self::complete_jobs) or the next update.
     ///
     /// # Panics
     ///
@@ -203,7 +204,7 @@ impl World {
     #[track_caller]
     pub fn jobs<J: Job>(&mut self) -> Jobs<'_, J> {
         let (slot, caller) = self.attachments.get_or_insert(TypeId::of::<J>(), || {
-            match JobSlot::bind(J::SIGNATURE, &self.kernel) {
+            match JobSlot::bind(J::SIGNATURE, Setup::new(&self.kernel)) {
                 Ok(slot) => (slot, Caller::default()),
                 Err(error) => panic!("{error}"),
             }

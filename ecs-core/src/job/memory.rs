@@ -7,7 +7,7 @@ use super::{Caller, Fill, JobSlot};
 use crate::access::Signature;
 use crate::commands::Origin;
 use crate::error::Error;
-use crate::param::{Keeps, LeftOut, Memo, misbound};
+use crate::param::{Keeps, LeftOut, Memo, Setup, misbound};
 use crate::world::World;
 
 impl<T: Clone + Send + 'static> Keeps for Fill<'_, T> {
@@ -23,8 +23,8 @@ impl JobSlot {
         left_out: LeftOut<'_>,
         memos: &mut Vec<Memo>,
     ) -> Result<(), Error> {
-        let (_, bound, versions) = self.lasting();
-        memos.push(Memo::Versions(*versions));
+        let (_, bound, scheduled) = self.lasting();
+        memos.push(Memo::Scheduled(scheduled.clone()));
         // SAFETY: As the caller vouches.
         unsafe { bound.remember(left_out, memos) }
     }
@@ -33,9 +33,9 @@ impl JobSlot {
     ///
     /// As for `Bound::remember`.
     pub(crate) unsafe fn recall(&mut self, left_out: LeftOut<'_>, memos: &mut IterMut<'_, Memo>) {
-        let (_, bound, versions) = self.lasting();
-        let Some(Memo::Versions(saved)) = memos.next() else { misbound() };
-        *versions = *saved;
+        let (_, bound, scheduled) = self.lasting();
+        let Some(Memo::Scheduled(saved)) = memos.next() else { misbound() };
+        std::mem::swap(scheduled, saved);
         // SAFETY: As the caller vouches.
         unsafe { bound.recall(left_out, memos) }
     }
@@ -72,7 +72,8 @@ impl WorldJobs {
         world.kernel.wait_all();
         for (key, signature, memos) in &mut self.0 {
             let (slot, _) = world.attachments.get_or_insert::<Entry>(*key, || {
-                let slot = JobSlot::bind(signature, &world.kernel).expect("it was bound before");
+                let slot = JobSlot::bind(signature, Setup::new(&world.kernel))
+                    .expect("it was bound before");
                 (slot, Caller::default())
             });
             // SAFETY: The slot is bound to this world, which is idle and borrowed exclusively.

@@ -190,7 +190,8 @@ unsafe impl<T: Default + Send + Sync + 'static> RowParam for Fill<'_, T> {
 
     #[inline(always)]
     unsafe fn hold<'w>(batch: &mut Batch<'w>) -> Self::Held<'w> {
-        let Slot::Fill { array, .. } = batch.args.next_slot() else { misbound() };
+        let Slot::Fill { array, cell, .. } = batch.args.next_slot() else { misbound() };
+        cell.note_elements::<T>();
         let (array, first, end) = (array.load(Relaxed).cast::<T>(), batch.from.rank, batch.to.rank);
         // SAFETY: The array was refilled up to the last rank, and no two batches share a rank.
         unsafe { std::slice::from_raw_parts_mut(array.add(first), end - first) }.iter_mut()
@@ -281,6 +282,7 @@ macro_rules! lend_to_jobs {
 
 lend_to_jobs!(
     [] Time,
+    [G: crate::Group] crate::Overstep<G>,
     [] Workers<'_>,
     [D: QueryData, F: QueryFilter] Query<'_, D, F>,
     [D: QueryData, F: QueryFilter] Single<'_, D, F>,

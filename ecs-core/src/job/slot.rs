@@ -8,13 +8,15 @@ use smallvec::SmallVec;
 
 use super::instance::{Entry, Instance, JobTask, Order, plan_of};
 use crate::access::{Claim, Need, Owner, Signature, check_exactly, claims_of};
-use crate::commands::Origin;
-use crate::error::Error;
-use crate::param::{Bound, Readiness, Redirect, Sender};
+use crate::commands::{Lease, Origin};
+use crate::error::{Error, ErrorKind};
+use crate::events::Keep;
+use crate::name::Label;
+use crate::param::{Bound, Opening, Readiness, Redirect, Sender, Setup};
 use crate::pool::{Failure, Fence, Private, TaskId};
-use crate::query::{DynamicQuery, Plan};
+use crate::query::{DynamicQuery, LastSeen, Plan};
 use crate::storage::Storage;
-use crate::world::Kernel;
+use crate::world::{Kernel, UnreadFill};
 
 /// The system that schedules jobs.
 #[derive(Clone, Default)]
@@ -23,6 +25,8 @@ pub(crate) struct Caller {
     pub(crate) name: Option<&'static str>,
     /// What its other parameters use while its jobs run.
     pub(crate) claims: Vec<Claim>,
+    /// The nearest group with a clock.
+    pub(crate) clock: Option<Label>,
     /// The tasks that its jobs wait for, and those jobs. Only kept if it has a `SystemState`.
     pub(crate) dependency: Option<Arc<Mutex<Vec<TaskId>>>>,
 }
@@ -65,20 +69,26 @@ pub(crate) struct JobSlot {
     pub(super) prerequisites: Vec<TaskId>,
     /// The fences of the instance that is being submitted, which is out of reach once it is.
     submitted: Vec<Fence>,
-    /// The versions of the last two system runs that scheduled the job, the older first.
-    scheduled_at: (u64, u64),
+    /// The system runs that scheduled the job. It sees the changes since the last, even if the system
+    /// has run without it.
+    scheduled: LastSeen,
+    /// Present if the job may keep the ids of the entities that it spawns.
+    lease: Option<Arc<Lease>>,
+    /// Whether it has a `Fill`.
+    fills: bool,
 }
 
 impl JobSlot {
-    pub(crate) fn bind(signature: &'static Signature, kernel: &Kernel) -> Result<Self, Error> {
+    pub(crate) fn bind(signature: &'static Signature, setup: Setup<'_>) -> Result<Self, Error> {
         check_exactly(signature, false)?;
+        let (kernel, owner) = (setup.kernel, Origin { job: Some(signature.name), ..setup.owner });
         let mut fences = kernel.fences_for(&claims_of(signature.params, signature.filter));
         let has_local = signature.params.iter().any(|param| matches!(param.need, Need::Local));
         let locals = has_local.then(|| kernel.fences.borrow_mut().private());
         fences.extend(locals.as_ref().map(Private::write_fence));
         Ok(Self {
             signature,
-            template: Bound::new(signature.params, kernel),
+            template: Bound::new(signature.params, Setup { owner, ..setup }),
             fences,
             _locals: locals,
             serial_only: check_exactly(signature, true).err(),
@@ -88,7 +98,9 @@ impl JobSlot {
             unnarrowed: None,
             prerequisites: Vec::new(),
             submitted: Vec::new(),
-            scheduled_at: (0, 0),
+            scheduled: LastSeen::default(),
+            fills: signature.params.iter().any(|param| matches!(param.need, Need::Fill(..))),
+            lease: signature.keeps_ids.then(|| Arc::new(Lease::new(Arc::clone(&kernel.next_ids)))),
         })
     }
 
@@ -97,12 +109,12 @@ impl JobSlot {
     }
 
     /// The job's signature, and all that it keeps from frame to frame.
-    pub(crate) fn lasting(&mut self) -> (&'static Signature, &mut Bound, &mut (u64, u64)) {
-        (self.signature, &mut self.template, &mut self.scheduled_at)
+    pub(crate) fn lasting(&mut self) -> (&'static Signature, &mut Bound, &mut LastSeen) {
+        (self.signature, &mut self.template, &mut self.scheduled)
     }
 
-    pub(crate) fn skip_events(&self) {
-        self.template.skip_events();
+    pub(crate) fn pass_over_events(&self, keep: Keep) {
+        self.template.pass_over_events(keep);
     }
 
     /// Picks an idle instance for the next job, and forgets what was set for an abandoned one.
@@ -122,7 +134,7 @@ impl JobSlot {
             (self.next, self.current) = (idle, self.tasks[idle].instance.lock().take());
             return;
         }
-        let (bound, faults) = (self.template.duplicate(), Arc::clone(&kernel.faults));
+        let (bound, faults) = (self.template.duplicate(kernel), Arc::clone(&kernel.faults));
         let instance = Instance::new(self.signature, bound, self.fences.clone(), faults);
         (self.next, self.current) = (self.tasks.len(), Some(Box::new(instance)));
         self.tasks
@@ -149,7 +161,7 @@ impl JobSlot {
     /// Whether each `Single` of the job has its match.
     #[inline]
     pub(crate) fn readiness(&mut self, kernel: &Kernel) -> Result<Readiness, Error> {
-        self.readiness_since(kernel, self.since(kernel))
+        self.readiness_since(kernel, self.scheduled.since(None, kernel.version))
     }
 
     #[inline]
@@ -165,15 +177,6 @@ impl JobSlot {
         tables: &mut SmallVec<[u32; 4]>,
     ) -> bool {
         self.template.list_single_tables(storage, tables)
-    }
-
-    /// A job sees the changes since the system last scheduled it, even if the system ran without.
-    fn since(&self, kernel: &Kernel) -> u64 {
-        if self.scheduled_at.1 == kernel.version {
-            self.scheduled_at.0
-        } else {
-            self.scheduled_at.1
-        }
     }
 
     /// Runs or schedules the job, and returns its task if it may not have finished.
@@ -196,24 +199,29 @@ impl JobSlot {
             self.check_parallel();
         }
         let sequence = kernel.next_sequence();
-        let last_scheduled = self.since(kernel);
-        let since = settings.since.unwrap_or(last_scheduled);
-        match self.readiness_since(kernel, since) {
-            Ok(Readiness::Ready) => {}
-            skipped => {
-                if let Err(error) = skipped {
-                    kernel.faults.push(sequence, error.within(&origin));
-                }
-                self.skip_events();
-                self.instance().payload.iter_mut().for_each(|payload| payload.clear());
-                return None;
+        let run = caller.name.map(|_| kernel.version);
+        let narrowing = picked(&mut self.current).filters.narrowing(settings.narrowed_by.as_ref());
+        let since = settings
+            .since
+            .unwrap_or_else(|| self.scheduled.since(narrowing.as_ref(), kernel.version));
+        let readiness = self.readiness_since(kernel, since).and_then(|readiness| {
+            if let (Readiness::Ready, true) = (&readiness, self.fills) {
+                claim_arrays(self.signature, kernel, origin, sequence)?;
             }
+            Ok(readiness)
+        });
+        if !matches!(readiness, Ok(Readiness::Ready)) {
+            if let Err(error) = readiness {
+                kernel.faults.push(sequence, error.within(&origin));
+            }
+            self.instance().payload.iter_mut().for_each(|payload| payload.clear());
+            return None;
         }
-        if caller.name.is_some() {
-            self.scheduled_at = (last_scheduled, kernel.version);
+        let (storage, pool) = (kernel.storage(), kernel.pool());
+        if let Some(run) = run {
+            self.scheduled.note(narrowing, run, storage.slots().len());
         }
 
-        let (storage, pool) = (kernel.storage(), kernel.pool());
         let instance = picked(&mut self.current);
         if instance.plan.narrow(settings.narrowed_by.as_ref()) {
             instance.fences.clone_from(&self.fences);
@@ -230,22 +238,38 @@ impl JobSlot {
             }
         }
         instance.refresh(storage);
+        if settings.narrowed_by.is_some()
+            && self.signature.needs_whole_chunks()
+            && instance.plan.tests_bits()
+        {
+            panic!(
+                "{origin}: the query given to `with_query` tests enabled bits, but the job writes a chunk component and cannot tell which rows of its slices are enabled\nhelp: take a `Chunk` too, and go by `chunk.enabled()`"
+            );
+        }
         instance.order =
             Order { parallel, version: kernel.version, since, sequence, time: kernel.time, origin };
 
         let prerequisites = &mut self.prerequisites;
         if kernel.is_busy() {
             kernel.fences.borrow().blockers(&instance.fences, prerequisites);
-            instance.bound.event_blockers(prerequisites);
+            instance.bound.event_blockers(run, prerequisites);
         }
-        if matches!(mode, Mode::Now(_)) && !prerequisites.is_empty() {
+        // A buffer belongs to no world, so its commands have placeholders in any case.
+        let lease =
+            self.lease.as_ref().filter(|_| !matches!(settings.redirect, Some(Redirect::Buffer(_))));
+        if (matches!(mode, Mode::Now(_)) || lease.is_some()) && !prerequisites.is_empty() {
             pool.wait(prerequisites);
         }
         let mail = instance.bound.has_mail.then(|| {
-            instance.bound.open(kernel, instance.view(storage).unfiltered_chunks().max(1));
+            let lanes = instance.view(storage).unfiltered_chunks().max(1);
+            instance.bound.open(Opening { kernel, lanes, run });
+            if self.lease.is_some() {
+                let all_lanes = instance.bound.lease_ids(lease, lanes);
+                instance.lease = lease.cloned().inspect(|lease| lease.begin(all_lanes));
+                kernel.open_ids();
+            }
             instance.bound.address(true)
         });
-
         let task = if let Mode::Now(entry) = mode {
             // SAFETY: The instance is ready, its prerequisites have finished, and the caller
             // vouches for the rest.
@@ -256,8 +280,9 @@ impl JobSlot {
                 Failure { name: self.signature.name, payload }.resume();
             }
             None
-        } else if (pool.threads() == 1 || instance.is_tiny(storage))
-            && (prerequisites.is_empty() || pool.are_settled(prerequisites))
+        } else if lease.is_some()
+            || (pool.threads() == 1 || instance.is_tiny(storage))
+                && (prerequisites.is_empty() || pool.are_settled(prerequisites))
         {
             // SAFETY: As above.
             let outcome = panic::catch_unwind(AssertUnwindSafe(|| unsafe {
@@ -297,6 +322,39 @@ impl JobSlot {
             panic!("{error}");
         }
     }
+}
+
+/// Notes the arrays that a job of a system is about to fill, unless that would overwrite output which
+/// was made in the same turn and has not been read.
+fn claim_arrays(
+    job: &Signature,
+    kernel: &Kernel,
+    origin: Origin,
+    sequence: u64,
+) -> Result<(), Error> {
+    let Some(system) = origin.system else { return Ok(()) };
+    let filled = job.params.iter().filter_map(|param| {
+        if let Need::Fill(element, _) = param.need { Some(element) } else { None }
+    });
+    let mut unread = kernel.activity.unread_fills.borrow_mut();
+    for element in filled.clone() {
+        if let Some(earlier) = unread.iter().find(|fill| fill.element == element.id) {
+            let earlier = Origin { system: Some(earlier.system), job: Some(earlier.job) };
+            let message = format!(
+                "the job was skipped, as its `Fill<{element}>` would overwrite the output of \
+                 {earlier}, which nobody has read\nhelp: give each job an element type of its own, \
+                 or read `Array<{element}>` between the two"
+            );
+            return Err(Error::new(ErrorKind::AccessConflict, message));
+        }
+    }
+    unread.extend(filled.map(|element| UnreadFill {
+        element: element.id,
+        system,
+        job: job.name,
+        sequence,
+    }));
+    Ok(())
 }
 
 #[inline]

@@ -56,6 +56,7 @@ unsafe impl<T: Send + Sync + 'static> Param for ArrayMut<'_, T> {
     #[inline]
     unsafe fn get<'w>(args: &mut Args<'w>) -> Self::Item<'w> {
         let Slot::Cell(cell) = args.next_slot() else { misbound() };
+        cell.note_elements::<T>();
         // SAFETY: The caller may write the array.
         ArrayMut(or_default(unsafe { cell.write() }))
     }
@@ -63,6 +64,28 @@ unsafe impl<T: Send + Sync + 'static> Param for ArrayMut<'_, T> {
     #[inline(always)]
     unsafe fn lend<'a>(array: &'a mut Self::Item<'_>, _chunk: usize) -> Self::Item<'a> {
         ArrayMut(array.0)
+    }
+}
+
+impl FencedCell {
+    /// Notes that it holds an array of `T`.
+    #[inline]
+    pub(crate) fn note_elements<T: 'static>(&self) {
+        self.shrink.get_or_init(|| {
+            |contents| {
+                let array = contents.as_mut().and_then(|array| array.downcast_mut::<Vec<T>>());
+                array.into_iter().for_each(Vec::shrink_to_fit);
+            }
+        });
+    }
+
+    #[track_caller]
+    pub(crate) fn shrink_arrays(world: &mut World) {
+        world.kernel.wait_all();
+        for (_, cell) in world.kernel.channels::<Self>() {
+            // SAFETY: Every job has finished, and `&mut World` rules out any other borrow of an array.
+            cell.shrink.get().into_iter().for_each(|shrink| shrink(unsafe { cell.write() }));
+        }
     }
 }
 
@@ -75,6 +98,7 @@ impl World {
             resource: Resource::Array,
             write: false,
         });
+        self.kernel.activity.note_array_read(TypeId::of::<T>());
         let cell = self.kernel.channel::<FencedCell>(TypeId::of::<T>());
         // SAFETY: The kernel keeps the cell alive. Its writers have finished, and it takes
         // `&mut self` to start another.

@@ -10,16 +10,16 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::{Drawer, Redirect, Slot};
+use super::{Drawer, Redirect, Setup, Slot};
 use crate::access::{Need, Parameter};
-use crate::commands::{CommandList, Origin, Pending, Recording};
+use crate::commands::{CommandList, IdSource, Lease, Origin, Pending, Recording};
 use crate::error::{Error, ErrorKind, Faults};
-use crate::events::Segment;
+use crate::events::{Keep, Posting, Reader, Segment};
 use crate::payload::dispose;
 use crate::pool::TaskId;
 use crate::query::{NO_FILTERS, Scope};
 use crate::storage::Storage;
-use crate::world::Kernel;
+use crate::world::{Kernel, Spares};
 
 /// The drawers of one batch, and the errors that it returned.
 pub(crate) struct Desk {
@@ -33,7 +33,21 @@ pub(crate) struct Bound {
     /// There is always one.
     pub(crate) desks: Vec<Desk>,
     pub(crate) has_singles: bool,
+    /// Whether a run has to be opened and closed.
     pub(crate) has_mail: bool,
+    /// The large drawers between runs, each with its desk and its place there.
+    pub(super) put_away: Option<Spares<(usize, usize, Drawer)>>,
+    pub(super) has_put_away: bool,
+}
+
+/// One run of a system or job.
+#[derive(Clone, Copy)]
+pub(crate) struct Opening<'a> {
+    pub(crate) kernel: &'a Kernel,
+    /// How many lanes each `Commands` may need.
+    pub(crate) lanes: usize,
+    /// For a job of a system, the version of that system's run.
+    pub(crate) run: Option<u64>,
 }
 
 /// Whether each `Single` has its one match.
@@ -52,24 +66,33 @@ enum Parcel {
 }
 
 impl Bound {
-    pub(crate) fn new(params: &[Parameter], kernel: &Kernel) -> Self {
-        Self::with_slots(params, params.iter().map(|param| Slot::bind(param, kernel)).collect())
+    pub(crate) fn new(params: &[Parameter], setup: Setup<'_>) -> Self {
+        let slots = params.iter().map(|param| Slot::bind(param, setup)).collect();
+        Self::with_slots(params, slots, setup.kernel)
     }
 
-    pub(crate) fn duplicate(&self) -> Self {
-        Self::with_slots(&self.params, self.slots.iter().map(Slot::duplicate).collect())
+    pub(crate) fn duplicate(&self, kernel: &Kernel) -> Self {
+        Self::with_slots(&self.params, self.slots.iter().map(Slot::duplicate).collect(), kernel)
     }
 
-    fn with_slots(params: &[Parameter], slots: Vec<Slot>) -> Self {
+    fn with_slots(params: &[Parameter], slots: Vec<Slot>, kernel: &Kernel) -> Self {
         let any = |wanted: fn(&Need) -> bool| params.iter().any(|param| wanted(&param.need));
+        let keeps_memory =
+            any(|need| matches!(need, Need::Commands(_) | Need::Emit(_) | Need::Scratch));
         let mut bound = Self {
             params: params.to_vec(),
             slots,
             desks: Vec::new(),
             has_singles: any(|need| matches!(need, Need::Single(_))),
-            has_mail: any(|need| {
-                matches!(need, Need::Commands(_) | Need::Emit(_) | Need::Events(_))
-            }),
+            has_mail: keeps_memory
+                || any(|need| {
+                    matches!(
+                        need,
+                        Need::Events(_) | Need::Array(_) | Need::ArrayMut(_) | Need::Overstep(_)
+                    )
+                }),
+            put_away: keeps_memory.then(|| kernel.spares()),
+            has_put_away: false,
         };
         bound.add_desks(1);
         bound
@@ -147,34 +170,67 @@ impl Bound {
         Ok(readiness)
     }
 
-    /// Adds the jobs whose events are unread to `tasks`.
-    pub(crate) fn event_blockers(&self, tasks: &mut Vec<TaskId>) {
-        for slot in &self.slots {
-            if let Slot::Events { reader, .. } = slot {
-                reader.blockers(tasks);
-            }
-        }
+    /// Adds the jobs whose events are unread to `tasks`. `run` is as in an [`Opening`].
+    pub(crate) fn event_blockers(&self, run: Option<u64>, tasks: &mut Vec<TaskId>) {
+        self.readers().for_each(|reader| reader.blockers(run, tasks));
     }
 
-    /// Gives up the unread events, as the reader is not running.
-    pub(crate) fn skip_events(&self) {
-        for slot in &self.slots {
-            if let Slot::Events { reader, .. } = slot {
-                reader.skip();
-            }
-        }
+    /// Moves past the unread events, as the reader is not running.
+    pub(crate) fn pass_over_events(&self, keep: Keep) {
+        self.readers().for_each(|reader| reader.pass_over(keep));
     }
 
-    /// Starts a run that may need `lanes` lanes per `Commands`.
-    pub(crate) fn open(&mut self, kernel: &Kernel, lanes: usize) {
+    fn readers(&self) -> impl Iterator<Item = &Reader> {
+        self.slots.iter().filter_map(|slot| {
+            if let Slot::Events { reader, .. } = slot { Some(reader) } else { None }
+        })
+    }
+
+    /// Starts a run.
+    pub(crate) fn open(&mut self, Opening { kernel, lanes, run }: Opening<'_>) {
+        if let (true, Some(put_away)) = (std::mem::take(&mut self.has_put_away), &self.put_away) {
+            while let Some((desk, index, drawer)) = put_away.pop() {
+                self.desks[desk].drawers[index] = drawer;
+            }
+        }
         for slot in &mut self.slots {
             match slot {
                 Slot::Commands { first_lane, .. } => *first_lane = kernel.take_lanes(lanes),
-                Slot::Emit { stream, position, .. } => *position = stream.end(),
-                Slot::Events { reader, unread } => reader.take(unread),
+                Slot::Emit { stream, position, .. } => *position = stream.position(),
+                Slot::Events { reader, unread } => reader.take(run, unread),
+                Slot::Overstep { group, value } => *value = kernel.overstep(*group),
                 _ => {}
             }
         }
+        self.note_borrow(kernel);
+    }
+
+    /// Tells the world that the parameters are about to be used.
+    pub(crate) fn note_borrow(&self, kernel: &Kernel) {
+        for (slot, param) in self.slots.iter().zip(&self.params) {
+            match (slot, param.need) {
+                (Slot::Commands { ids: IdSource::InOrder(_), .. }, _) => kernel.open_ids(),
+                (_, Need::Array(element) | Need::ArrayMut(element)) => {
+                    kernel.activity.note_array_read(element.id)
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Has the `Commands` of a job take their ids from `lease`, each with `lanes` of its own, or
+    /// return placeholders. Returns the number of all lanes.
+    pub(crate) fn lease_ids(&mut self, lease: Option<&Arc<Lease>>, lanes: usize) -> usize {
+        let mut first = 0;
+        for slot in &mut self.slots {
+            if let Slot::Commands { ids, .. } = slot {
+                *ids = lease.map_or(IdSource::Placeholders, |lease| {
+                    IdSource::Leased(Arc::clone(lease), first)
+                });
+                first += lanes;
+            }
+        }
+        first
     }
 
     /// Sets aside a recording or segment for each slot that sends, or with `all` false, that has sent.
@@ -187,12 +243,12 @@ impl Bound {
             addressed.0.push((
                 index,
                 match slot {
-                    Slot::Commands { recordings, open, .. } => {
-                        Parcel::Commands(Arc::clone(open.insert(recordings.take_idle())))
+                    Slot::Commands { spares, open, .. } => {
+                        Parcel::Commands(Arc::clone(open.insert(spares.pop().unwrap_or_default())))
                     }
-                    Slot::Emit { stream, open, .. } => {
-                        Parcel::Events(Arc::clone(&open.insert(stream.blank()).segment))
-                    }
+                    Slot::Emit { spares, open, .. } => Parcel::Events(Arc::clone(
+                        &open.insert(spares.pop().unwrap_or_default()).segment,
+                    )),
                     _ => continue,
                 },
             ));
@@ -209,9 +265,11 @@ impl Bound {
     ) {
         for (index, parcel) in addressed.0 {
             match (&self.slots[index], parcel) {
-                (Slot::Commands { point, .. }, Parcel::Commands(recording)) => {
+                (Slot::Commands { point, spares, .. }, Parcel::Commands(recording)) => {
                     let task = sender.task.map(|task| (Arc::clone(sender.kernel.pool()), task));
-                    let pending = Pending { recording, origin: sender.origin, task };
+                    let (mark, recorder) = (sender.kernel.mark_despawns(), spares.return_to());
+                    let pending =
+                        Pending { recording, origin: sender.origin, task, mark, recorder };
                     match &mut redirect {
                         None => point.post(sender.kernel, sender.sequence, pending),
                         Some(Redirect::Point(point)) => {
@@ -220,13 +278,19 @@ impl Bound {
                         Some(Redirect::Buffer(buffer)) => buffer.post(pending),
                     }
                 }
-                (Slot::Emit { stream, position, .. }, Parcel::Events(segment)) => {
+                (Slot::Emit { stream, position, spares, .. }, Parcel::Events(segment)) => {
+                    let posting = match sender.origin.job {
+                        None => Posting::System(*position),
+                        Some(_) => Posting::Job(sender.task),
+                    };
                     stream.post(
                         segment,
-                        sender.task,
-                        sender.origin.job.is_none().then_some(*position),
+                        spares,
+                        posting,
+                        sender.kernel.storage().tables().vacancies(),
                     );
                 }
+
                 _ => super::misbound(),
             }
         }
@@ -241,11 +305,12 @@ impl Bound {
                     let Some(recording) = open.take() else { continue };
                     let mut lists = recording.lock();
                     // Only its recorder is left if the buffer that it was for has been dropped.
-                    let wanted = Arc::strong_count(&recording) > 2;
+                    let wanted = Arc::strong_count(&recording) > 1;
                     lists.resize_with(drawers.len(), CommandList::new);
                     for (list, drawer) in lists.iter_mut().zip(drawers) {
                         match drawer {
                             Drawer::Commands(filled) if wanted && !filled.is_empty() => {
+                                filled.end();
                                 std::mem::swap(list, filled)
                             }
                             drawer => drawer.discard_mail(),
@@ -264,6 +329,19 @@ impl Bound {
                 _ => {}
             }
         }
+        let Some(put_away) = &self.put_away else { return };
+        for (number, desk) in self.desks.iter_mut().enumerate() {
+            for (index, drawer) in
+                desk.drawers.iter_mut().enumerate().filter(|(_, it)| it.is_large())
+            {
+                put_away.push((
+                    number,
+                    index,
+                    std::mem::replace(drawer, Drawer::new(self.params[index].need)),
+                ));
+                self.has_put_away = true;
+            }
+        }
     }
 
     /// Ends a run that panicked or was cancelled.
@@ -280,6 +358,9 @@ impl Bound {
         for desk in &mut self.desks {
             desk.faults = Faults::default();
             for (drawer, param) in desk.drawers.iter_mut().zip(&self.params) {
+                if let Drawer::Commands(list) = drawer {
+                    list.abandon_ids();
+                }
                 if drawer.has_mail() {
                     // The run's own panic is the one to report, and no mail may stay for the next.
                     let mail = std::mem::replace(drawer, Drawer::new(param.need));

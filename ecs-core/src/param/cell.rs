@@ -15,6 +15,7 @@ pub(crate) struct FencedCell {
     /// What the parameters that name an array have found out about it.
     pub(super) element: OnceLock<Label>,
     pub(super) keeper: OnceLock<Keeper>,
+    pub(super) shrink: OnceLock<fn(&mut Contents)>,
 }
 
 // SAFETY: The contents are `Send`, and the callers of `read` and `write` keep threads apart.

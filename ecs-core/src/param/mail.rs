@@ -7,12 +7,13 @@ use std::sync::Arc;
 
 use super::{Args, Drawer, Param, Slot, misbound};
 use crate::access::Need;
-use crate::commands::{CommandList, PlaybackPoint};
+use crate::commands::{CommandList, EndOfTick, PlaybackPoint};
 use crate::events::{EventList, Segment, list_of};
 use crate::name::Label;
 use crate::world::Version;
 
-/// Records commands that are played at the point `P`. It derefs to a [`CommandList`].
+/// Records commands that are played at the point `P`, by default at the [end of the tick](EndOfTick).
+/// It derefs to a [`CommandList`].
 ///
 /// ```
 /// # use ecs_core::prelude::*;
@@ -24,7 +25,7 @@ use crate::world::Version;
 ///     }
 /// }
 /// ```
-pub struct Commands<'w, P = crate::EndSimulation> {
+pub struct Commands<'w, P = EndOfTick> {
     list: &'w mut CommandList,
     first_lane: u64,
     marker: PhantomData<fn() -> P>,
@@ -37,17 +38,18 @@ unsafe impl<P: PlaybackPoint> Param for Commands<'_, P> {
 
     #[inline(always)]
     unsafe fn get<'w>(args: &mut Args<'w>) -> Self::Item<'w> {
-        let (&Slot::Commands { first_lane, .. }, Drawer::Commands(list)) = args.next() else {
+        let (&Slot::Commands { first_lane, ref ids, .. }, Drawer::Commands(list)) = args.next()
+        else {
             misbound()
         };
-        list.enter(first_lane, args.in_job);
+        list.begin(ids, first_lane, args.batch);
         list.since = Version(args.scope.since);
         Commands { list, first_lane, marker: PhantomData }
     }
 
     #[inline(always)]
     unsafe fn lend<'a>(commands: &'a mut Self::Item<'_>, chunk: usize) -> Self::Item<'a> {
-        commands.list.enter(commands.first_lane + chunk as u64, true);
+        commands.list.enter(commands.first_lane + chunk as u64);
         Commands { list: commands.list, first_lane: commands.first_lane, marker: PhantomData }
     }
 }
@@ -136,7 +138,8 @@ impl<T> fmt::Debug for Emit<'_, T> {
 
 /// The events of type `T` that were sent since this parameter was last used.
 ///
-/// A system that is skipped or switched off misses the events that were there at its turn.
+/// They wait for a system whose `Single` has no match, or whose group with a clock is paused. A
+/// system that is switched off, or held back by `require`, misses what is sent meanwhile.
 pub struct Events<'w, T> {
     segments: &'w [Arc<Segment>],
     marker: PhantomData<fn(T) -> T>,

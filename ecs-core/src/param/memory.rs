@@ -13,7 +13,8 @@ use crate::access::{Need, Parameter};
 use crate::component::Keeper;
 use crate::component::Probe;
 use crate::error::{Error, ErrorKind};
-use crate::query::Filters;
+use crate::events::Cursor;
+use crate::query::{Filters, LastSeen};
 
 /// A parameter that keeps a `Clone` value.
 pub trait Keeps {
@@ -95,23 +96,13 @@ pub(crate) fn not_clone(what: &dyn fmt::Display, ty: &dyn fmt::Display) -> Error
 }
 
 /// What one parameter keeps.
+#[derive(Clone)]
 pub(crate) enum Memo {
     Local(Held),
-    Position(usize),
+    Reader(Cursor),
     Filters(Filters),
-    /// The versions at which a job was last scheduled.
-    Versions((u64, u64)),
-}
-
-impl Clone for Memo {
-    fn clone(&self) -> Self {
-        match self {
-            Self::Local(held) => Self::Local(held.clone()),
-            Self::Position(position) => Self::Position(*position),
-            Self::Filters(filters) => Self::Filters(filters.duplicate().expect("it is a copy")),
-            Self::Versions(versions) => Self::Versions(*versions),
-        }
-    }
+    /// When a job was last scheduled.
+    Scheduled(LastSeen),
 }
 
 /// The types that snapshots leave out: of systems, of `Local`s and of array elements.
@@ -132,7 +123,15 @@ impl Bound {
         left_out: LeftOut<'_>,
         memos: &mut Vec<Memo>,
     ) -> Result<(), Error> {
-        let Self { params, slots, desks, has_singles: _, has_mail: _ } = self;
+        let Self {
+            params,
+            slots,
+            desks,
+            has_singles: _,
+            has_mail: _,
+            put_away: _,
+            has_put_away: _,
+        } = self;
         for ((param, slot), drawer) in params.iter().zip(slots).zip(&desks[0].drawers) {
             let Parameter { name, need, keeper } = *param;
             memos.push(match (slot, drawer) {
@@ -143,23 +142,28 @@ impl Bound {
                     let what = format_args!("the `T` of the `Local<T>` named `{name}`");
                     Memo::Local(held.ok_or_else(|| not_clone(&what, &"T"))?)
                 }
-                (Slot::Events { reader, unread: _ }, _) => Memo::Position(reader.position()),
-                (_, Drawer::Filters(filters)) => {
-                    Memo::Filters(filters.duplicate().map_err(|ty| {
-                        let message =
-                            format!("`{name}` is filtered by a `{ty}`, which is not `Clone`");
-                        Error::new(ErrorKind::NotCloneable, message)
-                    })?)
-                }
+                (Slot::Events { reader, unread: _ }, _) => Memo::Reader(reader.cursor()),
+                (_, Drawer::Filters(filters)) => Memo::Filters(filters.clone()),
                 // Arrays and mail belong to the world. The rest are caches, or last for one run.
                 (
                     Slot::Cell(_) | Slot::Fill { .. } | Slot::Commands { .. } | Slot::Emit { .. },
                     _,
                 )
-                | (Slot::Nothing | Slot::Query(_) | Slot::Single(_), _) => continue,
+                | (Slot::Nothing | Slot::Overstep { .. } | Slot::Query(_) | Slot::Single(_), _) => {
+                    continue;
+                }
             });
         }
         Ok(())
+    }
+
+    /// Makes its queries see everything as changed.
+    pub(crate) fn forget_versions(&mut self) {
+        for drawer in &mut self.desks[0].drawers {
+            if let Drawer::Filters(filters) = drawer {
+                *filters = Filters::default();
+            }
+        }
     }
 
     /// Takes the memos that `remember` made of these parameters, and leaves what they replace.
@@ -178,8 +182,8 @@ impl Bound {
                     held.swap(contents, is_left_out(contents, left_out));
                 }
                 (Slot::Events { reader, .. }, _) => {
-                    let Some(Memo::Position(position)) = memos.next() else { misbound() };
-                    reader.seek(*position);
+                    let Some(Memo::Reader(cursor)) = memos.next() else { misbound() };
+                    reader.swap_cursor(cursor);
                 }
                 (_, Drawer::Filters(filters)) => {
                     let Some(Memo::Filters(saved)) = memos.next() else { misbound() };

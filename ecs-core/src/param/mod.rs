@@ -14,13 +14,13 @@ mod slot;
 mod state;
 
 pub use array::{Array, ArrayMut};
-pub(crate) use bound::{Bound, Desk, Readiness, Sender};
+pub(crate) use bound::{Bound, Desk, Opening, Readiness, Sender};
 pub(crate) use cell::{Contents, FencedCell, or_default};
 pub use mail::{Commands, Emit, EventIter, Events};
 pub(crate) use memory::{Held, Keeps, LeftOut, Memo, not_clone};
 pub use queries::Single;
-pub(crate) use slot::{Drawer, Redirect, Slot};
-pub use state::{Local, Scratch};
+pub(crate) use slot::{AnyVec, Drawer, Redirect, Setup, Slot};
+pub use state::{Local, Overstep, Scratch};
 
 use crate::access::Need;
 use crate::query::Scope;
@@ -62,7 +62,8 @@ pub unsafe trait Param {
 pub struct Args<'w> {
     pub(crate) scope: Scope<'w>,
     pub(crate) time: Time,
-    pub(crate) in_job: bool,
+    /// The number of a job's batch. `None` in a system.
+    pub(crate) batch: Option<usize>,
     slots: std::slice::Iter<'w, Slot>,
     drawers: std::slice::IterMut<'w, Drawer>,
     /// How many of `drawers` belong to parameters that did not want theirs.
@@ -74,11 +75,11 @@ impl<'w> Args<'w> {
     pub(crate) fn new(
         scope: Scope<'w>,
         time: Time,
-        in_job: bool,
+        batch: Option<usize>,
         slots: &'w [Slot],
         drawers: &'w mut [Drawer],
     ) -> Self {
-        Self { scope, time, in_job, slots: slots.iter(), drawers: drawers.iter_mut(), unwanted: 0 }
+        Self { scope, time, batch, slots: slots.iter(), drawers: drawers.iter_mut(), unwanted: 0 }
     }
 
     #[inline(always)]

@@ -20,11 +20,12 @@ unsafe impl<D: QueryData, F: QueryFilter> Param for Query<'_, D, F> {
     #[inline(always)]
     unsafe fn get<'w>(args: &mut Args<'w>) -> Self::Item<'w> {
         let (Slot::Query(plan), Drawer::Filters(filters)) = args.next() else { misbound() };
-        if args.in_job {
-            filters.reset();
+        match args.batch {
+            Some(_) => filters.reset(),
+            None => filters.begin_run(&args.scope),
         }
         // SAFETY: The slot is bound for these terms and ready, and the caller has their access.
-        unsafe { Query::new(args.scope, plan, filters) }
+        unsafe { Query::new(args.scope, plan, filters, args.batch.is_none()) }
     }
 
     #[inline(always)]

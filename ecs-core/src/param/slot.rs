@@ -1,30 +1,54 @@
 //! What one parameter keeps between runs.
 
+use std::any::{Any, TypeId};
 use std::sync::Arc;
 use std::sync::atomic::AtomicPtr;
 
 use super::cell::{Contents, FencedCell};
 use crate::access::{Need, Parameter};
-use crate::commands::{CommandBuffer, CommandList, Point, Recording, Recordings};
-use crate::events::{AnyEvents, Blank, Reader, Segment, Stream};
+use crate::commands::{CommandBuffer, CommandList, IdSource, Origin, Point, Recording};
+use crate::events::{AnyEvents, Blank, Reader, Segment, Start, Stream};
 use crate::name::Label;
 use crate::query::{Filters, Plan};
-use crate::world::Kernel;
+use crate::world::{Kernel, Spares};
+
+/// Where parameters are being bound.
+#[derive(Clone, Copy)]
+pub(crate) struct Setup<'a> {
+    pub(crate) kernel: &'a Kernel,
+    pub(crate) owner: Origin,
+    /// The nearest group with a clock.
+    pub(crate) clock: Option<Label>,
+    pub(crate) start: Start,
+}
+
+impl<'a> Setup<'a> {
+    /// Outside any schedule.
+    pub(crate) fn new(kernel: &'a Kernel) -> Self {
+        Self { kernel, owner: Origin::default(), clock: None, start: Start::default() }
+    }
+}
 
 /// The state that all batches share.
 pub(crate) enum Slot {
     Nothing,
+    Overstep {
+        group: TypeId,
+        value: f32,
+    },
     Query(Box<Plan>),
     Single(Box<Plan>),
     Commands {
         point: Arc<Point>,
+        ids: IdSource,
         first_lane: u64,
-        recordings: Recordings,
+        spares: Spares<Recording>,
         open: Option<Recording>,
     },
     Emit {
         stream: Arc<Stream>,
-        position: usize,
+        position: u64,
+        spares: Spares<Blank>,
         open: Option<Blank>,
     },
     Events {
@@ -47,7 +71,13 @@ pub(crate) enum Drawer {
     Filters(Filters),
     Commands(CommandList),
     Events(Option<Box<dyn AnyEvents>>),
-    Scratch(Contents),
+    Scratch(Option<Box<dyn AnyVec>>),
+}
+
+/// A vector of any type.
+pub(crate) trait AnyVec: Any + Send {
+    /// The memory that it holds, in use or not.
+    fn bytes(&self) -> usize;
 }
 
 /// Where a job's commands go instead of the points that its parameters name.
@@ -57,7 +87,8 @@ pub(crate) enum Redirect<'a> {
 }
 
 impl Slot {
-    pub(super) fn bind(param: &Parameter, kernel: &Kernel) -> Self {
+    pub(super) fn bind(param: &Parameter, setup: Setup<'_>) -> Self {
+        let Setup { kernel, owner, clock, start } = setup;
         let array = |label: Label| {
             let cell = kernel.channel::<FencedCell>(label.id);
             cell.element.get_or_init(|| label);
@@ -73,9 +104,18 @@ impl Slot {
             Need::Single(term) => Self::Single(Box::new(Plan::new(vec![term]))),
             Need::Array(label) | Need::ArrayMut(label) => Self::Cell(array(label)),
             Need::Fill(label, refill) => Self::fill(array(label), refill),
-            Need::Commands(label) => Self::commands(kernel.channel(label.id)),
-            Need::Emit(label) => Self::emit(Stream::of(kernel, label.id)),
-            Need::Events(label) => Self::events(Reader::new(Stream::of(kernel, label.id))),
+            Need::Commands(label) => {
+                let ids = match owner.job {
+                    None => IdSource::InOrder(Arc::clone(&kernel.next_ids)),
+                    Some(_) => IdSource::Placeholders,
+                };
+                Self::commands(Point::of(kernel, label, clock), ids, kernel.spares())
+            }
+            Need::Emit(label) => Self::emit(Stream::of(kernel, label), kernel.spares()),
+            Need::Events(label) => {
+                Self::events(Reader::new(Stream::of(kernel, label), owner, start))
+            }
+            Need::Overstep(group) => Self::Overstep { group: group.id, value: 0.0 },
             Need::Local => Self::Cell(Arc::default()),
             _ => Self::Nothing,
         }
@@ -87,20 +127,23 @@ impl Slot {
             Self::Nothing => Self::Nothing,
             Self::Query(plan) => Self::Query(Box::new(plan.duplicate())),
             Self::Single(plan) => Self::Single(Box::new(plan.duplicate())),
-            Self::Commands { point, .. } => Self::commands(Arc::clone(point)),
-            Self::Emit { stream, .. } => Self::emit(Arc::clone(stream)),
+            Self::Overstep { group, value } => Self::Overstep { group: *group, value: *value },
+            Self::Commands { point, ids, spares, .. } => {
+                Self::commands(Arc::clone(point), ids.clone(), spares.clone())
+            }
+            Self::Emit { stream, spares, .. } => Self::emit(Arc::clone(stream), spares.clone()),
             Self::Events { reader, .. } => Self::events(reader.clone()),
             Self::Cell(cell) => Self::Cell(Arc::clone(cell)),
             Self::Fill { cell, refill, .. } => Self::fill(Arc::clone(cell), *refill),
         }
     }
 
-    fn commands(point: Arc<Point>) -> Self {
-        Self::Commands { point, first_lane: 0, recordings: Recordings::default(), open: None }
+    fn commands(point: Arc<Point>, ids: IdSource, spares: Spares<Recording>) -> Self {
+        Self::Commands { point, ids, first_lane: 0, spares, open: None }
     }
 
-    fn emit(stream: Arc<Stream>) -> Self {
-        Self::Emit { stream, position: 0, open: None }
+    fn emit(stream: Arc<Stream>, spares: Spares<Blank>) -> Self {
+        Self::Emit { stream, position: 0, spares, open: None }
     }
 
     fn events(reader: Reader) -> Self {
@@ -127,9 +170,20 @@ impl Drawer {
     pub(super) fn has_mail(&self) -> bool {
         match self {
             Self::Commands(list) => !list.is_empty(),
-            Self::Events(Some(list)) => !list.is_empty(),
+            Self::Events(Some(list)) => list.len() > 0,
             _ => false,
         }
+    }
+
+    /// Whether it keeps so much memory that the world should be able to take it back.
+    pub(super) fn is_large(&self) -> bool {
+        let bytes = match self {
+            Self::Commands(list) => list.kept_bytes,
+            Self::Events(Some(list)) => list.bytes(),
+            Self::Scratch(Some(items)) => items.bytes(),
+            _ => 0,
+        };
+        bytes > 16 * 1024
     }
 
     pub(super) fn discard_mail(&mut self) {

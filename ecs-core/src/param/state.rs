@@ -1,9 +1,14 @@
 //! The parameters that reach no entity: the clock, the threads and private memory.
 
+use std::any::Any;
+use std::fmt;
+use std::marker::PhantomData;
+
 use crossbeam_utils::CachePadded;
 
-use super::{Args, Drawer, Param, Slot, misbound, or_default};
+use super::{AnyVec, Args, Drawer, Param, Slot, misbound, or_default};
 use crate::access::Need;
+use crate::name::Label;
 use crate::pool::Workers;
 use crate::world::Time;
 
@@ -21,6 +26,60 @@ unsafe impl Param for Time {
     #[inline(always)]
     unsafe fn lend<'a>(time: &'a mut Self::Item<'_>, _chunk: usize) -> Self::Item<'a> {
         *time
+    }
+}
+
+/// The [`overstep`](Time::overstep) of the fixed-step group `G`, for a program that has several.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// #[system_group(fixed_step = 0.5)]
+/// struct Economy;
+///
+/// #[system(group = Presentation)]
+/// fn draw_progress(economy: Overstep<Economy>) {
+///     println!("{:.0}% of the way to pay day", 100.0 * economy.get());
+/// }
+/// ```
+pub struct Overstep<G>(f32, PhantomData<fn() -> G>);
+
+impl<G> Overstep<G> {
+    /// How far the frame is ahead of the group's last tick, in steps. It is zero before the first.
+    #[inline]
+    pub fn get(self) -> f32 {
+        self.0
+    }
+}
+
+impl<G> Clone for Overstep<G> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<G> Copy for Overstep<G> {}
+
+impl<G> fmt::Debug for Overstep<G> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+// SAFETY: It is a copy.
+unsafe impl<G: crate::Group> Param for Overstep<G> {
+    type Item<'w> = Self;
+
+    const NEED: Need = Need::Overstep(Label::of::<G>());
+
+    #[inline(always)]
+    unsafe fn get(args: &mut Args<'_>) -> Self {
+        let &Slot::Overstep { value, .. } = args.next_slot() else { misbound() };
+        Self(value, PhantomData)
+    }
+
+    #[inline(always)]
+    unsafe fn lend<'a>(overstep: &'a mut Self::Item<'_>, _chunk: usize) -> Self::Item<'a> {
+        *overstep
     }
 }
 
@@ -72,6 +131,12 @@ pub struct Scratch<'w, T> {
 
 deref_to!(mut Scratch.items: Vec<T>);
 
+impl<T: Send + 'static> AnyVec for CachePadded<Vec<T>> {
+    fn bytes(&self) -> usize {
+        self.capacity() * size_of::<T>()
+    }
+}
+
 // SAFETY: It reaches only its own drawer.
 unsafe impl<T: Send + 'static> Param for Scratch<'_, T> {
     type Item<'w> = Scratch<'w, T>;
@@ -79,8 +144,10 @@ unsafe impl<T: Send + 'static> Param for Scratch<'_, T> {
 
     #[inline(always)]
     unsafe fn get<'w>(args: &mut Args<'w>) -> Self::Item<'w> {
-        let (_, Drawer::Scratch(contents)) = args.next() else { misbound() };
-        let items = or_default::<CachePadded<Vec<T>>>(contents);
+        let (_, Drawer::Scratch(items)) = args.next() else { misbound() };
+        let items: &mut dyn Any =
+            &mut **items.get_or_insert_with(|| Box::<CachePadded<Vec<T>>>::default());
+        let items = items.downcast_mut::<CachePadded<Vec<T>>>().expect("a drawer has one type");
         items.clear();
         Scratch { items, chunk: 0 }
     }

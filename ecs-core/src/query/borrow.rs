@@ -40,6 +40,10 @@ pub struct Query<'w, D, F = ()> {
     scope: Scope<'w>,
     plan: &'w Plan,
     filters: &'w mut Filters,
+    /// What `set_since` has put in place of the last run.
+    since: Option<u64>,
+    /// Whether it is a system's, and so remembers what it has seen.
+    in_system: bool,
     pub(super) finder: Finder<'w>,
     /// Invariant, since `TypeId` tells apart types that are subtypes of each other.
     marker: PhantomData<fn((D, F)) -> (D, F)>,
@@ -84,19 +88,40 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// `plan` must be for `D` and `F`, and refreshed for the storage. The caller must have their
     /// access for `'w`, and `D` must not conflict with itself.
     #[inline(always)]
-    pub(crate) unsafe fn new(scope: Scope<'w>, plan: &'w Plan, filters: &'w mut Filters) -> Self {
+    pub(crate) unsafe fn new(
+        scope: Scope<'w>,
+        plan: &'w Plan,
+        filters: &'w mut Filters,
+        in_system: bool,
+    ) -> Self {
         let finder = Finder::new(scope.storage, plan);
-        Self { scope, plan, filters, finder, marker: PhantomData }
+        Self { scope, plan, filters, since: None, in_system, finder, marker: PhantomData }
     }
 
     #[inline(always)]
     pub(super) fn view(&self) -> View<'_> {
-        self.scope.view(self.plan, self.filters)
+        View { since: self.since(), ..self.scope.view(self.plan, self.filters) }
+    }
+
+    #[inline(always)]
+    fn since(&self) -> u64 {
+        self.since.or(self.filters.since()).unwrap_or(self.scope.since)
+    }
+
+    #[inline(always)]
+    fn change_filters(&mut self, change: impl FnOnce(&mut Filters)) -> &mut Self {
+        if self.in_system {
+            self.filters.change(&self.scope, change)
+        } else {
+            change(self.filters)
+        }
+        self
     }
 
     #[inline(always)]
     pub(crate) fn into_view(self) -> View<'w> {
-        self.scope.view(self.plan, self.filters)
+        let since = self.since();
+        View { since, ..self.scope.view(self.plan, self.filters) }
     }
 
     pub(super) fn workers(&self) -> Workers<'w> {
@@ -106,8 +131,8 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// The same query for a shorter time, to pass on by value.
     #[inline(always)]
     pub fn reborrow(&mut self) -> Query<'_, D, F> {
-        let Self { scope, plan, finder, .. } = *self;
-        Query { scope, plan, filters: self.filters, finder, marker: PhantomData }
+        let Self { scope, plan, since, in_system, finder, .. } = *self;
+        Query { scope, plan, filters: self.filters, since, in_system, finder, marker: PhantomData }
     }
 
     /// Iterates over read-only items.
@@ -183,8 +208,8 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
 
     /// Keeps only the entities whose shared `T` equals `value`, in place of an earlier value of `T`.
     ///
-    /// In a system, run-time filters stay from one update to the next until they are
-    /// [reset](Self::reset_filters). In a job they last for one call.
+    /// Run-time filters last until the system returns, or for one call of a job. In a system, "changed"
+    /// then looks back to the last run that looked at the entities with this value.
     pub fn set_shared_filter<T: Component<Kind = Shared> + Send + Sync>(
         &mut self,
         value: T,
@@ -192,8 +217,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     where
         Shared: Kind<T>,
     {
-        self.filters.set_shared(value);
-        self
+        self.change_filters(|filters| filters.set_shared(value))
     }
 
     /// Keeps only the chunks in which `T` changed, or for which another change or order filter
@@ -205,28 +229,25 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     #[track_caller]
     pub fn set_change_filter<T: Component>(&mut self) -> &mut Self {
         self.plan.check_watched(ComponentType::of::<T>());
-        self.filters.add_changed(TypeId::of::<T>());
-        self
+        self.change_filters(|filters| filters.add_changed(TypeId::of::<T>()))
     }
 
     /// Keeps only the chunks that an entity entered or left, or for which a change filter that was
     /// set at run time holds.
     pub fn set_order_filter(&mut self) -> &mut Self {
-        self.filters.add_order();
-        self
+        self.change_filters(Filters::add_order)
     }
 
     /// Takes back all filters that were set at run time.
     #[inline(always)]
     pub fn reset_filters(&mut self) -> &mut Self {
-        self.filters.reset();
-        self
+        if self.filters.is_active() { self.change_filters(Filters::reset) } else { self }
     }
 
     /// Makes "changed" mean "after `version`" for this borrow. In a system it starts as the version
     /// of the last update, and elsewhere as the default, which everything is after.
     pub fn set_since(&mut self, version: Version) -> &mut Self {
-        self.scope.since = version.0;
+        self.since = Some(version.0);
         self
     }
 }

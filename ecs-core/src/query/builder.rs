@@ -59,7 +59,7 @@ impl QueryBuilder {
 }
 
 /// One way to match: all of `all` hold, and one of each list in `any`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 struct Alternative {
     all: Vec<Term>,
     any: Vec<Vec<Term>>,
@@ -71,7 +71,7 @@ struct Alternative {
 /// [`Jobs::with_query`](crate::Jobs::with_query), or to a whole-query change with
 /// [`Selection::with_query`](crate::Selection::with_query). Build it once and keep it: each of
 /// these remembers its matches for the last one that it was given.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct DynamicQuery(Arc<[Alternative]>);
 
 impl DynamicQuery {
@@ -99,7 +99,7 @@ impl DynamicQuery {
     }
 
     pub(super) fn is(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
+        Arc::ptr_eq(&self.0, &other.0) || self == other
     }
 
     pub(super) fn matchers(&self, typed: &[Term]) -> Vec<Matcher> {

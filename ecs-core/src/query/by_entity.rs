@@ -3,7 +3,7 @@
 use std::any::TypeId;
 
 use super::lookahead::GROUP;
-use super::{Cursor, Query, QueryData, QueryFilter, ReadItem, Touch};
+use super::{Changes, Cursor, Query, QueryData, QueryFilter, ReadItem, Touch};
 use crate::component::{Component, ComponentType};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
@@ -108,8 +108,19 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
         }))
     }
 
-    /// Whether `T` was open to writing in the entity's chunk since the system last ran. False if the
-    /// entity is dead or lacks `T`.
+    /// A component of the entity that is in the [write group](crate::write_group) of `T`, enabled or
+    /// not. The entity need not match.
+    pub fn write_group_member<T: Component>(
+        &self,
+        entity: Entity,
+    ) -> Option<&'static ComponentType> {
+        let mut types =
+            self.view().storage.row_of(entity)?.0.columns.iter().map(|column| column.ty);
+        types.find(|ty| ty.facts.is_in_write_group::<T>())
+    }
+
+    /// Whether the entity's chunk passes [`Changed<T>`](super::Changed). False if the entity is dead or
+    /// lacks `T`.
     ///
     /// # Panics
     ///
@@ -118,10 +129,13 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     pub fn changed<T: Component>(&self, entity: Entity) -> bool {
         let view = self.view();
         view.plan.check_watched(ComponentType::of::<T>());
+        view.filters.note_use(view.version);
         view.storage.row_of(entity).is_some_and(|(table, row)| {
             let column =
                 table.column(TypeId::of::<T>()).filter(|_| view.plan.fits(table.archetype));
-            column.is_some_and(|column| column.stamps.version(row >> table.shift) > view.since)
+            column.is_some_and(|column| {
+                view.changes_in(table, row >> table.shift).column(column) != 0
+            })
         })
     }
 }

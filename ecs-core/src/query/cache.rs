@@ -32,6 +32,7 @@ impl<D: QueryData, F: QueryFilter> Described for (D, F) {
         }],
         filter: Term::All(&[]),
         mutates_self: false,
+        keeps_ids: false,
     };
 }
 
@@ -103,7 +104,7 @@ impl World {
         cached.ready(kernel, narrowed_by);
         // SAFETY: The plan is this world's for these types, which passed the check. Conflicting
         // jobs have finished, and the world stays borrowed.
-        unsafe { Query::new(kernel.scope(0), &cached.plan, &mut cached.filters) }
+        unsafe { Query::new(kernel.scope(0), &cached.plan, &mut cached.filters, false) }
     }
 
     /// The entities that have the data `D` and pass the filter `F`, which may be `()`.

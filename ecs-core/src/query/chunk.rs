@@ -4,13 +4,12 @@ use std::any::TypeId;
 use std::fmt;
 use std::ops::{Deref, DerefMut, Range};
 
-use super::plan::Plan;
-use super::{Cursor, Has, QueryData, RowSet, Span, View};
+use super::{Changes, Cursor, Has, QueryData, RowSet, Span, View};
 use crate::component::kind::{Kind, PerChunk, Plain, Shared};
 use crate::component::{Component, ComponentType};
 use crate::entity::Entity;
 use crate::sealed::Seal;
-use crate::storage::{Column, Table, low_bits};
+use crate::storage::{Column, Stamps, Table, low_bits};
 
 /// Up to 128 neighbouring entities that have the same components and shared values.
 ///
@@ -19,12 +18,11 @@ use crate::storage::{Column, Table, low_bits};
 #[derive(Clone, Copy)]
 pub struct Chunk<'a> {
     pub(super) table: &'a Table,
-    plan: &'a Plan,
+    view: View<'a>,
     /// Within the table.
     chunk: usize,
     index: usize,
     matching: u128,
-    since: u64,
 }
 
 impl<'a> Chunk<'a> {
@@ -33,14 +31,7 @@ impl<'a> Chunk<'a> {
     pub(crate) fn new(view: &View<'a>, span: &Span<'a>) -> Self {
         let chunk = span.rows.start >> span.table.shift;
         let matching = if span.mask == 0 { low_bits(span.rows.len()) } else { span.mask };
-        Self {
-            table: span.table,
-            plan: view.plan,
-            chunk,
-            index: span.chunks_before + chunk,
-            matching,
-            since: view.since,
-        }
+        Self { table: span.table, view: *view, chunk, index: span.chunks_before + chunk, matching }
     }
 
     /// The number of rows, matching or not. It is never zero.
@@ -83,11 +74,11 @@ impl<'a> Chunk<'a> {
     #[inline]
     #[track_caller]
     fn watched<T: Component>(&self) -> Option<&Column> {
-        self.plan.check_watched(ComponentType::of::<T>());
+        self.view.plan.check_watched(ComponentType::of::<T>());
         self.table.column(TypeId::of::<T>())
     }
 
-    /// Whether `T` was open to writing here since the system last ran. False without `T`.
+    /// Whether it passes [`Changed<T>`](super::Changed). False without `T`.
     ///
     /// Taking `&mut [T]` counts at once, so test a column that is taken as [`ChunkMut`].
     ///
@@ -97,17 +88,18 @@ impl<'a> Chunk<'a> {
     #[inline]
     #[track_caller]
     pub fn changed<T: Component>(&self) -> bool {
-        self.watched::<T>().is_some_and(|column| column.stamps.version(self.chunk) > self.since)
+        let changes = self.view.changes_in(self.table, self.chunk);
+        self.watched::<T>().is_some_and(|column| changes.column(column) != 0)
     }
 
     /// Whether an entity entered or left since the system last ran.
     #[inline]
     pub fn order_changed(&self) -> bool {
-        self.table.order.version(self.chunk) > self.since
+        self.table.order.version(self.chunk) > self.view.since
     }
 
-    /// At least the matching rows whose `T` or its bit was written, or that came here, since the
-    /// system last ran. It is all or none of them, unless `T` has `#[component(track_rows)]`.
+    /// At least the matching rows whose `T` or its bit was written, or that came here or began to match,
+    /// since the system last ran. It is all or none of them, unless `T` has `#[component(track_rows)]`.
     ///
     /// # Panics
     ///
@@ -115,14 +107,15 @@ impl<'a> Chunk<'a> {
     #[inline]
     #[track_caller]
     pub fn touched<T: Component>(&self) -> RowSet {
+        let (chunk, since) = (self.chunk, self.view.since);
         let rows = self.watched::<T>().map_or(0, |column| {
-            column.stamps.marked(self.chunk, self.since).unwrap_or_else(|| {
-                if column.stamps.version(self.chunk) > self.since || self.order_changed() {
-                    u128::MAX
-                } else {
-                    0
-                }
-            })
+            let is_new = |stamps: &Stamps| stamps.version(chunk) > since;
+            let all_if = |holds: bool| if holds { u128::MAX } else { 0 };
+            let flipped = column.flips.as_deref().is_some_and(is_new)
+                || self.view.changes_in(self.table, chunk).flips() != 0;
+            let marked = column.stamps.marked(chunk, self.table.shift, since);
+            marked.unwrap_or_else(|| all_if(is_new(&column.stamps) || self.order_changed()))
+                | all_if(flipped)
         });
         RowSet(rows & self.matching)
     }

@@ -78,6 +78,6 @@ impl<'w> Cursor<'w> {
             Touch::Rows(start, end) => start..end,
             Touch::Row(row) | Touch::Contended(row) => row..row + 1,
         };
-        self.table.chunks_of(rows).for_each(|chunk| column.stamps.write_bits(chunk, self.version));
+        self.table.chunks_of(rows).for_each(|chunk| column.stamp_bits(chunk, self.version));
     }
 }

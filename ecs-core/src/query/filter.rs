@@ -53,7 +53,8 @@ filters! {
     /// The entity has all that the aspect `A` requires. Nothing is read, though [`WriteGroups`]
     /// counts what `A` would write.
     WithAspect<A: QueryData> => Term::Matching(&A::TERM);
-    /// The entity has `T`, and `T` was open to writing in its chunk since the system last ran.
+    /// The entity has `T`, and since the system last ran `T` was open to writing in its chunk, or an
+    /// entity there may have begun to match the query.
     Changed<T: Component> => Term::Changed(ComponentType::of::<T>());
     /// An entity entered or left the chunk since the system last ran.
     OrderChanged => Term::OrderChanged;

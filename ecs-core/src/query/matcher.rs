@@ -4,8 +4,8 @@ use std::any::TypeId;
 
 use super::test::Test;
 use crate::access::Term;
-use crate::component::{ComponentType, Disabled, Prefab};
-use crate::storage::Archetype;
+use crate::component::{ComponentType, Disabled, Prefab, Residue};
+use crate::storage::{Archetype, Transition};
 
 type Ty = &'static ComponentType;
 
@@ -26,6 +26,12 @@ pub(super) struct Matcher {
     listed: Vec<(Ty, Listing)>,
     /// Types whose bit is not implied by naming them.
     stated: Vec<Ty>,
+    /// Types that it writes inside an `Option`, which does not name them.
+    written_if_present: Vec<Ty>,
+    /// The types that every match has.
+    required: Vec<Ty>,
+    /// The types whose absence, or cleared bit, some term asks for.
+    excluded: Vec<Ty>,
     write_groups: bool,
     prefabs: bool,
     disabled: bool,
@@ -42,6 +48,17 @@ impl Matcher {
 
     /// `certain` is false inside `Or`. `writing` is what a write counts as.
     fn survey(&mut self, term: Term, certain: bool, writing: Listing) {
+        if let Term::Read(ty)
+        | Term::Write(ty)
+        | Term::Enabled(ty)
+        | Term::EnabledMut(ty)
+        | Term::With(ty)
+        | Term::Changed(ty)
+        | Term::Present(ty)
+        | Term::WithDisabled(ty) = term
+        {
+            self.required.extend(certain.then_some(ty));
+        }
         match term {
             Term::Read(ty) | Term::Enabled(ty) | Term::With(ty) | Term::Changed(ty) => {
                 self.list(ty, Listing::Read)
@@ -51,7 +68,10 @@ impl Matcher {
                 self.list(ty, Listing::Read);
                 self.stated.extend(certain.then_some(ty));
             }
-            Term::Without(ty) | Term::Absent(ty) => self.list(ty, Listing::Excluded),
+            Term::Without(ty) | Term::Absent(ty) => {
+                self.list(ty, Listing::Excluded);
+                self.excluded.push(ty);
+            }
             Term::ReadOnly(inner) => self.survey(*inner, certain, Listing::Read),
             Term::Matching(inner) => self.survey(*inner, certain, writing),
             Term::All(terms) => terms.iter().for_each(|term| self.survey(*term, certain, writing)),
@@ -60,6 +80,10 @@ impl Matcher {
             Term::IncludePrefabs => self.prefabs = true,
             Term::IncludeDisabled => self.disabled = true,
             Term::IgnoreEnabled => self.ignore_enabled = true,
+            Term::Optional(inner) if writing == Listing::Write => {
+                let inner = Self::new(vec![*inner], Vec::new());
+                self.written_if_present.extend(inner.written());
+            }
             Term::Entity | Term::Has(_) | Term::Optional(_) | Term::OrderChanged => {}
         }
     }
@@ -82,10 +106,40 @@ impl Matcher {
         self.listed.iter().find(|(other, _)| *other == ty).map(|(_, listing)| *listing)
     }
 
+    /// What can happen to an entity that makes it match.
+    pub(super) fn ways_in(&self) -> impl Iterator<Item = (TypeId, Transition)> {
+        let named = self.listed.iter().filter(|(_, listing)| *listing != Listing::Excluded);
+        let hidden = [
+            (!self.prefabs).then_some(TypeId::of::<Prefab>()),
+            (!self.disabled).then_some(TypeId::of::<Disabled>()),
+        ];
+        let excluded = self.excluded.iter().map(|ty| ty.id()).chain(hidden.into_iter().flatten());
+        (named.map(|(ty, _)| (ty.id(), Transition::Gained)))
+            .chain(excluded.map(|id| (id, Transition::Lost)))
+            .chain(self.tested_groups().map(|ty| (ty.id(), Transition::LostGroupMember)))
+    }
+
+    pub(super) fn wants_despawned(&self) -> bool {
+        self.required.contains(&ComponentType::of::<Residue>())
+    }
+
+    /// A type that it requires of despawned entities, which have lost it.
+    pub(super) fn gone_with_despawn(&self) -> Option<Ty> {
+        self.required
+            .iter()
+            .copied()
+            .find(|ty| !ty.facts.cleanup)
+            .filter(|_| self.wants_despawned())
+    }
+
+    fn written(&self) -> impl Iterator<Item = Ty> {
+        let named = self.listed.iter().filter(|(_, listing)| *listing == Listing::Write);
+        named.map(|&(ty, _)| ty).chain(self.written_if_present.iter().copied())
+    }
+
     /// The types whose write groups it tests.
     pub(super) fn tested_groups(&self) -> impl Iterator<Item = Ty> {
-        let is_tested = |&&(_, listing): &&_| self.write_groups && listing == Listing::Write;
-        self.listed.iter().filter(is_tested).map(|&(ty, _)| ty)
+        self.written().filter(|_| self.write_groups)
     }
 
     /// `Never` if the archetype does not match.
@@ -152,8 +206,7 @@ impl Matcher {
     /// not account for it.
     fn is_rival(&self, member: Ty) -> bool {
         let mut groups = member.facts.write_groups.iter();
-        groups.any(|group| self.listing(group()) == Some(Listing::Write))
-            && !self.accounts_for(member)
+        groups.any(|group| self.written().any(|ty| ty == group())) && !self.accounts_for(member)
     }
 
     /// A query accounts for the types that it names, for the members of the groups of those that it
@@ -167,6 +220,7 @@ impl Matcher {
         while let Some(&ty) = unnamed.get(next) {
             for group in ty.facts.write_groups.iter().map(|group| group()) {
                 match self.listing(group) {
+                    _ if self.written_if_present.contains(&group) => {}
                     Some(Listing::Read) => return true,
                     None if !unnamed.contains(&group) => unnamed.push(group),
                     _ => {}

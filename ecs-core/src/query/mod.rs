@@ -38,6 +38,7 @@ mod builder;
 mod by_entity;
 #[allow(unsafe_code)]
 mod cache;
+mod changes;
 #[allow(unsafe_code)]
 mod chunk;
 #[allow(unsafe_code)]
@@ -53,6 +54,7 @@ mod filter;
 mod finder;
 #[allow(unsafe_code)]
 mod iter;
+mod last_seen;
 mod lookahead;
 mod mask;
 mod matcher;
@@ -73,6 +75,7 @@ mod view;
 pub(crate) use borrow::Scope;
 pub use borrow::{Lookup, Query};
 pub use builder::{DynamicQuery, QueryBuilder};
+use changes::Changes;
 pub(crate) use chunk::take_chunk_value;
 pub use chunk::{Chunk, ChunkData, ChunkMut};
 pub use cursor::Cursor;
@@ -85,6 +88,7 @@ pub use filter::{
     Present, QueryFilter, With, WithAspect, WithDisabled, Without, WriteGroups,
 };
 pub use iter::QueryIter;
+pub(crate) use last_seen::{LastSeen, Narrowing};
 pub use mask::QueryMask;
 pub use parallel::Distinct;
 pub(crate) use plan::Plan;

@@ -2,9 +2,14 @@
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
+use parking_lot::Mutex;
+use smallvec::SmallVec;
+
 use super::borrow::chunks_of;
+use super::cuts::MAX_BATCHES;
 use super::finder::Finder;
 use super::{
     Chunk, ChunkData, Cuts, Query, QueryData, QueryFilter, QueryIter, ReadItem, Touch, View,
@@ -76,7 +81,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     ///
     /// # Panics
     ///
-    /// If `D` has a managed component, or `body` panics. The values so far leak then.
+    /// If `D` has a managed component, or `body` panics. `output` is empty then.
     #[track_caller]
     pub fn par_fill<T: Send>(
         &mut self,
@@ -88,20 +93,24 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
         let count = cuts[cuts.len() - 1].rank;
         output.clear();
         output.reserve(count);
-        let places = Parts::new(output.spare_capacity_mut());
+        let places = Parts::new(&mut output.spare_capacity_mut()[..count]);
+        let finished = Mutex::new(SmallVec::<[Filled<'_, T>; MAX_BATCHES]>::new());
         workers.run_each(cuts.len() - 1, &|_, batch| {
             let (from, to) = (cuts[batch], cuts[batch + 1]);
             // SAFETY: As in `par_for_each`, and the ranks of the batches do not overlap.
             let (items, places) = unsafe {
                 (QueryIter::<D>::new(view.spans_between(from, to)), places.take(from.rank..to.rank))
             };
-            let mut places = places.iter_mut();
+            let mut filled = Filled { places, len: 0 };
             items.for_each(|item| {
-                _ = places.next().expect("the rows were counted").write(body(item))
+                filled.places[filled.len].write(body(item));
+                filled.len += 1;
             });
-            assert!(places.next().is_none(), "the rows were counted");
+            assert!(filled.len == filled.places.len(), "the rows were counted");
+            finished.lock().push(filled);
         });
-        // SAFETY: Each batch has filled all its places.
+        finished.into_inner().into_iter().for_each(std::mem::forget);
+        // SAFETY: No batch panicked, so each has filled all its places, and none of those was dropped.
         unsafe { output.set_len(count) };
     }
 
@@ -131,6 +140,19 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
         taken.resize_with(view.storage.slots().index_bound(), AtomicU8::default);
         let finder = Finder::new(view.storage, view.plan);
         Distinct { view, finder, round, taken, marker: PhantomData }
+    }
+}
+
+/// The values that one batch of `par_fill` has made. It drops them if any batch panics.
+struct Filled<'a, T> {
+    places: &'a mut [MaybeUninit<T>],
+    len: usize,
+}
+
+impl<T> Drop for Filled<'_, T> {
+    fn drop(&mut self) {
+        // SAFETY: `len` is raised only after a place is written, and the vector does not count them.
+        unsafe { self.places[..self.len].assume_init_drop() }
     }
 }
 

@@ -3,6 +3,7 @@
 //! Each archetype is judged once. The list of matching tables that have rows is rebuilt when the
 //! storage's epoch has moved, at a cost of one word per 64 archetypes plus the matches.
 
+use std::any::TypeId;
 use std::sync::atomic::AtomicU8;
 
 use parking_lot::Mutex;
@@ -13,7 +14,7 @@ use super::test::Test;
 use super::{Cursor, DynamicQuery, Touch};
 use crate::access::{Claim, Resource, Term, claims_of_terms};
 use crate::component::ComponentType;
-use crate::storage::{Archetype, Storage};
+use crate::storage::{Archetype, Storage, Transition};
 use crate::type_list::TypeList;
 
 /// What one term fetches from in one table.
@@ -69,7 +70,8 @@ impl Route {
 /// How a matching archetype is read.
 struct Fit {
     test: Test,
-    reads_bits: bool,
+    /// The columns whose enabled bits it tests.
+    tested_bits: Vec<usize>,
     /// For each source, its `column` and whether that is one.
     sources: Vec<(usize, bool)>,
     lookahead: Lookahead,
@@ -116,6 +118,8 @@ pub(crate) struct Plan {
     narrowed_by: Option<DynamicQuery>,
     /// An entity matches if one of these accepts it.
     matchers: Vec<Matcher>,
+    /// What can happen to an entity that makes it match.
+    pub(super) ways_in: Vec<(TypeId, Transition)>,
     /// By archetype.
     fits: Vec<Option<Box<Fit>>>,
     fitting: Vec<u64>,
@@ -159,6 +163,7 @@ impl Plan {
             .map(|ty| ty.id())
             .collect();
         plan.tests_own_writes = found.tests_own_writes();
+        plan.ways_in = plan.matchers[0].ways_in().collect();
         (plan.writes_bits, plan.managed) = (found.writes_bits, found.managed);
         Self { terms, ..plan }
     }
@@ -183,13 +188,21 @@ impl Plan {
 
     #[cold]
     fn replace_conditions(&mut self, query: Option<&DynamicQuery>) {
+        let matchers = query.map_or(Vec::new(), |query| query.matchers(&self.terms));
+        let gone: Option<Vec<_>> = matchers.iter().map(Matcher::gone_with_despawn).collect();
+        if let Some([ty, ..]) = gone.as_deref() {
+            panic!(
+                "the query can match nothing, because a `Despawned` entity has lost its `{ty}`\nhelp: copy what you need of it into a cleanup component while the entity lives"
+            );
+        }
         *self = self.duplicate();
         if let Some(query) = query {
-            (self.matchers, self.narrowed_by) = (query.matchers(&self.terms), Some(query.clone()));
+            (self.matchers, self.narrowed_by) = (matchers, Some(query.clone()));
             let mut found = Survey::default();
             self.terms.iter().for_each(|term| found.add(*term, false));
             query.terms().for_each(|(term, in_or)| found.add(term, in_or));
             self.tests_own_writes = found.tests_own_writes();
+            self.ways_in = self.matchers.iter().flat_map(Matcher::ways_in).collect();
         }
     }
 
@@ -214,6 +227,16 @@ impl Plan {
         }
     }
 
+    /// Whether only despawned entities can match.
+    pub(super) fn wants_despawned(&self) -> bool {
+        self.matchers.iter().all(Matcher::wants_despawned)
+    }
+
+    /// Whether a match may have rows that enabled bits rule out.
+    pub(crate) fn tests_bits(&self) -> bool {
+        self.fits.iter().flatten().any(|fit| !fit.tested_bits.is_empty())
+    }
+
     /// Whether an archetype matches, whatever its rows.
     #[inline]
     pub(super) fn fits(&self, archetype: u32) -> bool {
@@ -228,7 +251,12 @@ impl Plan {
     /// Whether the test of an archetype can tell the rows of one chunk apart.
     #[inline]
     pub(super) fn reads_bits(&self, archetype: u32) -> bool {
-        self.fits[archetype as usize].as_ref().is_some_and(|fit| fit.reads_bits)
+        !self.tested_bits(archetype).is_empty()
+    }
+
+    #[inline]
+    pub(super) fn tested_bits(&self, archetype: u32) -> &[usize] {
+        self.fits[archetype as usize].as_ref().map_or(&[], |fit| &fit.tested_bits)
     }
 
     #[inline(always)]
@@ -287,6 +315,11 @@ impl Plan {
         self.matches.drain(..).for_each(|found| self.routes[found.table as usize] = Route::NONE);
         self.routes.resize(storage.tables().all().len(), Route::NONE);
         self.sources.clear();
+        // The world has given up the records of many tables.
+        if self.routes.capacity() > 4 * self.routes.len() + 1024 {
+            self.routes.shrink_to_fit();
+            (self.matches, self.sources) = (Vec::new(), Vec::new());
+        }
         let words = self.fitting.iter().zip(storage.tables().occupied_archetypes());
         for (word, (fitting, occupied)) in words.enumerate() {
             for archetype in super::RowSet((fitting & occupied).into()).map(|bit| word * 64 + bit) {
@@ -321,7 +354,9 @@ impl Plan {
             let mut sources = Vec::new();
             self.terms.iter().for_each(|term| self.locate(*term, archetype, &mut sources));
             let lookahead = Lookahead::new(archetype, &test, &sources);
-            Box::new(Fit { reads_bits: test.reads_bits(), test, sources, lookahead })
+            let mut tested_bits = Vec::new();
+            test.list_tested_bits(&mut tested_bits);
+            Box::new(Fit { tested_bits, test, sources, lookahead })
         })
     }
 

@@ -1,30 +1,48 @@
 //! The filters of a query that are set and reset at run time.
 
-use std::any::TypeId;
+use std::any::{Any, TypeId};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use crate::component::{AnyValue, Component, ComponentType};
-use crate::storage::{Stamps, Table};
+use super::last_seen::SharedFilter;
+use super::{DynamicQuery, LastSeen, Narrowing, Scope};
+use crate::component::{Component, ComponentType};
+use crate::storage::Table;
 
 /// A chunk passes if it has every shared value, and, if any change or order filter is set, one of
 /// those holds.
 #[derive(Default)]
 pub(crate) struct Filters {
     active: bool,
-    /// An entry that is not in force is kept for its allocation.
-    shared: Vec<SharedFilter>,
+    /// Each with whether it is in force. One that is not is kept for its allocation.
+    shared: Vec<(SharedFilter, bool)>,
     changed: Vec<TypeId>,
     order: bool,
+    /// The version of the last borrow that tested a table with the shared values as they are.
+    used_at: AtomicU64,
+    /// Present once a system has set a filter on its query.
+    history: Option<Box<History>>,
 }
 
-struct SharedFilter {
-    ty: &'static ComponentType,
-    value: Box<AnyValue>,
-    in_force: bool,
+#[derive(Clone)]
+struct History {
+    seen: LastSeen,
+    /// The version of the run that the filters belong to, and whether it has set a shared value.
+    run: u64,
+    was_narrowed: bool,
+    /// What "changed" looks back to with the shared values as they are.
+    since: u64,
 }
 
 /// Filters that pass everything.
-pub(crate) static NO_FILTERS: Filters =
-    Filters { active: false, shared: Vec::new(), changed: Vec::new(), order: false };
+pub(crate) static NO_FILTERS: Filters = Filters {
+    active: false,
+    shared: Vec::new(),
+    changed: Vec::new(),
+    order: false,
+    used_at: AtomicU64::new(0),
+    history: None,
+};
 
 impl Filters {
     #[inline(always)]
@@ -35,7 +53,7 @@ impl Filters {
     #[inline(always)]
     pub(crate) fn reset(&mut self) {
         if self.active {
-            self.shared.iter_mut().for_each(|filter| filter.in_force = false);
+            self.shared.iter_mut().for_each(|(_, in_force)| *in_force = false);
             self.changed.clear();
             (self.active, self.order) = (false, false);
         }
@@ -45,25 +63,15 @@ impl Filters {
     pub(crate) fn set_shared<T: Component + Send + Sync>(&mut self, value: T) {
         self.active = true;
         let ty = ComponentType::of::<T>();
-        match self.shared.iter_mut().find(|filter| filter.ty == ty) {
-            Some(filter) => {
-                filter.in_force = true;
-                *filter.value.downcast_mut().expect("found by its type") = value;
-            }
-            None => self.shared.push(SharedFilter { ty, value: Box::new(value), in_force: true }),
-        }
-    }
-
-    /// A copy of the filters in force, or the type of a shared value that is not `Clone`.
-    pub(crate) fn duplicate(&self) -> Result<Self, &'static ComponentType> {
-        let Self { active, shared, changed, order } = self;
-        let copy = |&SharedFilter { ty, ref value, in_force }: &SharedFilter| {
-            let value = ty.shared.as_ref().and_then(|hooks| (hooks.copy)(&**value, &mut |id| id));
-            Ok(SharedFilter { ty, value: value.ok_or(ty)?, in_force })
+        let Some((filter, in_force)) = self.shared.iter_mut().find(|(filter, _)| filter.ty == ty)
+        else {
+            return self.shared.push((SharedFilter { ty, value: Arc::new(value) }, true));
         };
-        let shared: Result<_, &ComponentType> =
-            shared.iter().filter(|filter| filter.in_force).map(copy).collect();
-        Ok(Self { active: *active, shared: shared?, changed: changed.clone(), order: *order })
+        *in_force = true;
+        match Arc::get_mut(&mut filter.value).and_then(<dyn Any + Send + Sync>::downcast_mut) {
+            Some(old) => *old = value,
+            None => filter.value = Arc::new(value),
+        }
     }
 
     pub(crate) fn add_changed(&mut self, id: TypeId) {
@@ -77,28 +85,120 @@ impl Filters {
         (self.active, self.order) = (true, true);
     }
 
-    pub(super) fn pass_table(&self, table: &Table) -> bool {
-        self.shared.iter().filter(|filter| filter.in_force).all(|filter| {
-            let value = table.column(filter.ty.id()).and_then(|column| column.shared());
-            value
-                .zip(filter.ty.shared.as_ref())
-                .is_some_and(|(value, hooks)| (hooks.eq)(value.get(), &*filter.value))
+    fn in_force(&self) -> impl Iterator<Item = &SharedFilter> {
+        self.shared.iter().filter(|(_, in_force)| *in_force).map(|(filter, _)| filter)
+    }
+
+    /// The types whose values it tests.
+    pub(super) fn shared_types(&self) -> impl Iterator<Item = TypeId> {
+        self.in_force().map(|filter| filter.ty.id())
+    }
+
+    /// Its shared values together with `query`, if there is either.
+    #[inline]
+    pub(crate) fn narrowing(&self, query: Option<&DynamicQuery>) -> Option<Narrowing> {
+        (self.active || query.is_some()).then(|| Narrowing {
+            shared: self.in_force().cloned().collect(),
+            query: query.cloned(),
         })
     }
 
-    #[inline]
-    pub(super) fn test_chunks(&self) -> bool {
-        self.order || !self.changed.is_empty()
+    pub(super) fn pass_table(&self, table: &Table) -> bool {
+        self.in_force().all(|filter| {
+            let value = table.column(filter.ty.id()).and_then(|column| column.shared());
+            value.is_some_and(|value| filter.has(value.get()))
+        })
     }
 
     /// As `Test::chunks`.
     #[inline]
-    pub(super) fn chunks(&self, table: &Table, changed: &impl Fn(&Stamps) -> u64) -> u64 {
-        if !self.test_chunks() {
+    pub(super) fn chunks(&self, table: &Table, changes: &impl super::Changes) -> u64 {
+        if !self.order && self.changed.is_empty() {
             return u64::MAX;
         }
         let columns = self.changed.iter().filter_map(|id| table.column(*id));
-        let order = if self.order { changed(&table.order) } else { 0 };
-        columns.fold(order, |mask, column| mask | changed(&column.stamps))
+        let order = if self.order { changes.order() } else { 0 };
+        columns.fold(order, |mask, column| mask | changes.column(column))
+    }
+}
+
+/// What only the query of a system does: its filters end with the run, and it remembers which shared
+/// values it has seen the changes of.
+impl Filters {
+    /// What "changed" looks back to, if that is not simply the last run.
+    #[inline(always)]
+    pub(super) fn since(&self) -> Option<u64> {
+        self.history.as_ref().map(|history| history.since)
+    }
+
+    /// Notes that a borrow at `version` is looking at entities. Any thread may call it.
+    #[inline]
+    pub(super) fn note_use(&self, version: u64) {
+        if !std::ptr::eq(self, &NO_FILTERS) && self.used_at.load(Relaxed) != version {
+            self.used_at.store(version, Relaxed);
+        }
+    }
+
+    /// For each borrow.
+    #[inline(always)]
+    pub(crate) fn begin_run(&mut self, scope: &Scope<'_>) {
+        if self.history.as_ref().is_some_and(|history| history.run != scope.version) {
+            self.end_last_run(scope);
+        }
+    }
+
+    #[inline(never)]
+    fn end_last_run(&mut self, scope: &Scope<'_>) {
+        let Some(history) = &mut self.history else { return };
+        // After a panic, the system's last run is an earlier one.
+        if history.run <= scope.since {
+            if !history.was_narrowed {
+                history.seen.note(None, history.run, 0);
+            }
+            self.note_seen(scope);
+        }
+        self.reset();
+        if let Some(history) = &mut self.history {
+            (history.run, history.was_narrowed) = (scope.version, false);
+            history.since = history.seen.since(None, history.run);
+        }
+    }
+
+    /// Makes a change to the filters, within a run.
+    pub(super) fn change(&mut self, scope: &Scope<'_>, change: impl FnOnce(&mut Self)) {
+        self.history.get_or_insert_with(|| {
+            let mut seen = LastSeen::default();
+            seen.note(None, scope.since, 0);
+            Box::new(History { seen, run: scope.version, was_narrowed: false, since: scope.since })
+        });
+        self.note_seen(scope);
+        change(self);
+        let narrowing = self.narrowing(None);
+        if let Some(history) = &mut self.history {
+            history.was_narrowed |= narrowing.as_ref().is_some_and(|it| !it.shared.is_empty());
+            history.since = history.seen.since(narrowing.as_ref(), history.run);
+        }
+    }
+
+    /// Notes the shared values as seen, if the run has looked at their entities.
+    fn note_seen(&mut self, scope: &Scope<'_>) {
+        let (used_at, narrowing) = (std::mem::take(self.used_at.get_mut()), self.narrowing(None));
+        if let Some(history) = self.history.as_mut().filter(|history| history.run == used_at) {
+            history.seen.note(narrowing, history.run, scope.storage.slots().len());
+        }
+    }
+}
+
+impl Clone for Filters {
+    fn clone(&self) -> Self {
+        let Self { active, shared, changed, order, used_at, history } = self;
+        Self {
+            active: *active,
+            shared: shared.clone(),
+            changed: changed.clone(),
+            order: *order,
+            used_at: AtomicU64::new(used_at.load(Relaxed)),
+            history: history.clone(),
+        }
     }
 }

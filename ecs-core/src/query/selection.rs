@@ -77,7 +77,7 @@ impl<F: QueryFilter> Selection<'_, F> {
     pub(crate) fn apply(
         self,
         whole_chunks: bool,
-        change: impl FnOnce(&mut World, &Rows) -> Result<(), Error>,
+        change: impl FnOnce(&mut World, &mut Rows) -> Result<(), Error>,
     ) -> Result<usize, Error> {
         let mut rows = std::mem::take(self.world.attachments.sole::<Rows>());
         rows.clear();
@@ -91,21 +91,36 @@ impl<F: QueryFilter> Selection<'_, F> {
                 span.runs().for_each(|run| rows.push(span.table_id, run));
             }
         }
-        let result = change(self.world, &rows).map(|()| rows.len());
+        let result = change(self.world, &mut rows).map(|()| rows.len());
         *self.world.attachments.sole() = rows;
         result
     }
 
     /// Inserts a clone of `bundle` into each entity, and returns their number. This is also how
-    /// they are given another value of a shared component.
+    /// they are given another value of a shared component. Despawned entities are passed over, unless
+    /// the bundle is all cleanup components.
     ///
     /// # Errors
     ///
-    /// If the bundle holds a type twice.
+    /// If the bundle holds a type twice, or the filter asks for [`Despawned`](super::Despawned) entities
+    /// and not all of the bundle is cleanup components.
     #[track_caller]
     pub fn insert<B: Bundle + Clone>(self, bundle: B) -> Result<usize, Error> {
+        let lacks_cleanup = const { !B::PARTS.is_all_cleanup() };
+        let (kernel, cached) = self.world.cached::<(), F, Selected>();
+        cached.ready(kernel, self.narrowed_by.as_ref());
+        if lacks_cleanup && cached.plan.wants_despawned() {
+            let message = format!(
+                "cannot insert `{}` into `Despawned` entities: they take only cleanup components",
+                ShortName::of::<B>()
+            );
+            return Error::new(ErrorKind::NoSuchEntity, message).refusing(bundle);
+        }
         self.apply(false, |world, rows| {
             let (storage, version) = world.kernel.storage_mut();
+            if lacks_cleanup {
+                rows.retain(|table| !storage.table(table).flags.residue);
+            }
             storage.insert_rows(rows, bundle, version)
         })
     }
@@ -161,7 +176,7 @@ impl<F: QueryFilter> Selection<'_, F> {
                 for run in runs {
                     column.bits.fill(run.clone(), enabled);
                     let chunks = storage.table(table).chunks_of(run.clone());
-                    chunks.for_each(|chunk| column.stamps.write_bits(chunk, world.kernel.version));
+                    chunks.for_each(|chunk| column.stamp_bits(chunk, world.kernel.version));
                 }
             }
             Ok(())
@@ -191,6 +206,15 @@ fn check_groups(world: &mut World, rows: &Rows) -> Result<(), Error> {
         );
         Err(Error::new(ErrorKind::InvalidGroup, message))
     })
+}
+
+impl World {
+    /// Drops what queries and selections outside systems keep for their next use.
+    pub(crate) fn forget_queries(&mut self) {
+        self.attachments.extract::<super::cache::Cached>(|_| false);
+        self.attachments.extract::<Rows>(|_| false);
+        self.attachments.extract::<SelectedIndices>(|_| false);
+    }
 }
 
 #[derive(Default)]

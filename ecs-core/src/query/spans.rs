@@ -226,6 +226,20 @@ impl<'w> Spans<'w> {
         if let Step::Span(span) = self.step(false) { Some(span) } else { None }
     }
 
+    /// As `next_chunk`, but a chunk in which only some rows match comes as its runs.
+    #[inline(always)]
+    pub fn next_run(&mut self) -> Option<Span<'w>> {
+        if self.runs.1 == 0 {
+            let span = self.next_chunk()?;
+            if span.mask == 0 {
+                return Some(span);
+            }
+            self.runs = (span.rows.start, span.mask);
+        }
+        let (found, chunks_before) = self.open?;
+        Some(self.view.span(found, chunks_before, take_run(self.runs.0, &mut self.runs.1)?, 0))
+    }
+
     pub(crate) fn count_rows(self) -> usize {
         self.fused().map(|span| span.count()).sum()
     }

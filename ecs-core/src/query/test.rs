@@ -1,6 +1,7 @@
 //! What is left of a query's conditions once the archetype is known: tests on bits and versions.
 
-use crate::storage::{Stamps, Table};
+use super::Changes;
+use crate::storage::Table;
 
 /// A condition on the rows of a table. The numbers are column indices.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,30 +51,32 @@ impl Test {
     }
 
     /// The rows of a chunk that pass. Bits past its last row mean nothing.
-    pub(super) fn rows(&self, table: &Table, chunk: usize, since: u64) -> u128 {
+    pub(super) fn rows(&self, table: &Table, chunk: usize, changes: &impl Changes) -> u128 {
         let all_if = |holds: bool| if holds { u128::MAX } else { 0 };
         match self {
             Self::Always => u128::MAX,
             Self::Never => 0,
             Self::Enabled(column) => table.columns[*column].bits.chunk(chunk << table.shift),
             Self::Disabled(column) => !table.columns[*column].bits.chunk(chunk << table.shift),
-            Self::Changed(column) => all_if(table.columns[*column].stamps.version(chunk) > since),
-            Self::OrderChanged => all_if(table.order.version(chunk) > since),
+            Self::Changed(column) => all_if(changes.column(&table.columns[*column]) != 0),
+            Self::OrderChanged => all_if(changes.order() != 0),
             Self::All(tests) => {
-                tests.iter().fold(u128::MAX, |rows, test| rows & test.rows(table, chunk, since))
+                tests.iter().fold(u128::MAX, |rows, test| rows & test.rows(table, chunk, changes))
             }
             Self::Any(tests) => {
-                tests.iter().fold(0, |rows, test| rows | test.rows(table, chunk, since))
+                tests.iter().fold(0, |rows, test| rows | test.rows(table, chunk, changes))
             }
         }
     }
 
-    /// Whether it takes enabled bits to tell which rows of a chunk pass.
-    pub(super) fn reads_bits(&self) -> bool {
+    /// Appends the columns whose enabled bits it tests.
+    pub(super) fn list_tested_bits(&self, columns: &mut Vec<usize>) {
         match self {
-            Self::Enabled(_) | Self::Disabled(_) => true,
-            Self::All(tests) | Self::Any(tests) => tests.iter().any(Self::reads_bits),
-            Self::Always | Self::Never | Self::Changed(_) | Self::OrderChanged => false,
+            Self::Enabled(column) | Self::Disabled(column) => columns.push(*column),
+            Self::All(tests) | Self::Any(tests) => {
+                tests.iter().for_each(|test| test.list_tested_bits(columns))
+            }
+            Self::Always | Self::Never | Self::Changed(_) | Self::OrderChanged => {}
         }
     }
 
@@ -85,13 +88,12 @@ impl Test {
         }
     }
 
-    /// A bit for each chunk that the versions do not rule out, where `changed` gives those of one
-    /// list of stamps. Bits past the last chunk mean nothing.
-    pub(super) fn chunks(&self, table: &Table, changed: &impl Fn(&Stamps) -> u64) -> u64 {
+    /// A bit for each chunk that the versions do not rule out. Bits past the last chunk mean nothing.
+    pub(super) fn chunks(&self, table: &Table, changes: &impl Changes) -> u64 {
         let part = |test: &Self| match test {
-            Self::Changed(column) => changed(&table.columns[*column].stamps),
-            Self::OrderChanged => changed(&table.order),
-            nested => nested.chunks(table, changed),
+            Self::Changed(column) => changes.column(&table.columns[*column]),
+            Self::OrderChanged => changes.order(),
+            nested => nested.chunks(table, changes),
         };
         match self {
             Self::Never => 0,

@@ -54,6 +54,7 @@ impl<'w> View<'w> {
     /// Whether the shared values and the newest versions of a table let any of its rows match.
     #[inline]
     pub(super) fn admits(&self, table: &Table) -> bool {
+        self.filters.note_use(self.version);
         (!self.filters.is_active() || self.filters.pass_table(table))
             && self.by_versions(table, &|stamps| stamps.any_changed(self.since).into()) & 1 != 0
     }
@@ -67,13 +68,14 @@ impl<'w> View<'w> {
 
     #[inline(always)]
     fn by_versions(&self, table: &Table, changed: &impl Fn(&Stamps) -> u64) -> u64 {
-        self.plan.test(table.archetype).chunks(table, changed) & self.filters.chunks(table, changed)
+        let changes = &self.changes(table, changed);
+        self.plan.test(table.archetype).chunks(table, changes) & self.filters.chunks(table, changes)
     }
 
     /// The rows that match in a chunk that is a candidate.
     #[inline]
     pub(super) fn rows_in(&self, table: &Table, chunk: usize) -> u128 {
-        self.plan.test(table.archetype).rows(table, chunk, self.since)
+        self.plan.test(table.archetype).rows(table, chunk, &self.changes_in(table, chunk))
             & low_bits(table.rows_of(chunk).len())
     }
 
@@ -93,9 +95,9 @@ impl<'w> View<'w> {
     pub(super) fn passes(&self, at: Location) -> bool {
         let (table, row) = (self.storage.table(at.table), at.row as usize);
         let chunk = row >> table.shift;
-        let changed = |stamps: &Stamps| (stamps.version(chunk) > self.since).into();
+        self.filters.note_use(self.version);
         self.filters.pass_table(table)
-            && self.filters.chunks(table, &changed) != 0
+            && self.filters.chunks(table, &self.changes_in(table, chunk)) != 0
             && self.rows_in(table, chunk) >> (row % (1 << table.shift)) & 1 != 0
     }
 

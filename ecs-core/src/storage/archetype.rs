@@ -7,6 +7,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::transitions::{Transition, Transitions};
 use crate::component::{
     Buffer, ComponentType, Disabled, LinkedEntityGroup, Parts, Place, Prefab, Residue,
 };
@@ -77,6 +78,8 @@ pub(super) enum Change {
     Remove(TypeId),
     /// Keeps the cleanup components and marks the rest as gone.
     Bury,
+    /// As `Bury`, but the cleanup components that are derived go too.
+    Clear,
     /// Leaves out `Prefab` and the cleanup components.
     Instantiate,
     /// Changes no type.
@@ -95,6 +98,8 @@ pub(super) struct Edge {
     /// For an insertion: the destination column of each part of the bundle, and whether the source
     /// has that type too.
     pub(super) parts: Box<[(usize, bool)]>,
+    /// The places of the transitions that it makes.
+    pub(super) transitions: Box<[u32]>,
     /// Whether this takes the last cleanup component from a residue.
     pub(super) ends_residue: bool,
 }
@@ -108,6 +113,7 @@ pub(crate) struct Archetypes {
     /// change is a constant, which spares most calls the hashing.
     pub(super) recent: Box<[Option<(u32, Change, u32)>; RECENT]>,
     pub(super) numbering: u64,
+    pub(super) transitions: Transitions,
 }
 
 impl Archetypes {
@@ -119,6 +125,7 @@ impl Archetypes {
             edge_index: FxHashMap::default(),
             recent: Box::new([None; RECENT]),
             numbering: 0,
+            transitions: Transitions::default(),
         };
         archetypes.intern(Vec::new());
         archetypes
@@ -141,6 +148,12 @@ impl Archetypes {
     #[inline(always)]
     pub(super) fn edge(&self, id: u32) -> &Edge {
         &self.edges[id as usize]
+    }
+
+    /// Notes that rows move along an edge.
+    #[inline(always)]
+    pub(super) fn note_move(&mut self, id: u32, version: u64) {
+        self.transitions.stamp(&self.edges[id as usize].transitions, version);
     }
 
     /// The id of an edge. `parts` are those of the bundle that `change` names.
@@ -184,6 +197,13 @@ impl Archetypes {
             let message = format!("the bundle holds `{ty}` twice");
             return Err(Error::new(ErrorKind::DuplicateComponent, message));
         }
+        if let (Change::Insert(_), true) = (change, self.list[from as usize].flags.residue)
+            && let Some(ty) = parts.iter().find(|ty| !ty.facts.cleanup)
+        {
+            let message =
+                format!("it was despawned, and takes only cleanup components, which `{ty}` is not");
+            return Err(Error::new(ErrorKind::NoSuchEntity, message));
+        }
         let mut types = self.list[from as usize].types.to_vec();
         match change {
             Change::Insert(_) => {
@@ -191,7 +211,7 @@ impl Archetypes {
                 types.extend(parts);
             }
             Change::Remove(_) => types.retain(|ty| !parts.contains(ty)),
-            Change::Bury => {
+            Change::Bury | Change::Clear => {
                 let residue = ComponentType::of::<Residue>();
                 types.retain(|ty| ty.facts.cleanup && *ty != residue);
                 types.push(residue);
@@ -206,8 +226,17 @@ impl Archetypes {
         let in_source = |ty: Ty| source.column(ty.id());
         let in_target = |ty: Ty| target.column(ty.id());
         let (old, new) = (0..source.types.len(), 0..target.types.len());
+        let is_gained =
+            |ty: &&Ty| in_source(ty).is_none() || ty.place == Place::Table && parts.contains(ty);
+        let lost = source.types.iter().filter(|ty| in_target(ty).is_none());
+        let groups = lost.clone().flat_map(|ty| ty.facts.write_groups);
+        let transitions =
+            (target.types.iter().filter(is_gained).map(|ty| (ty.id(), Transition::Gained)))
+                .chain(lost.map(|ty| (ty.id(), Transition::Lost)))
+                .chain(groups.map(|group| (group().id(), Transition::LostGroupMember)));
         self.edges.push(Edge {
             to,
+            transitions: transitions.map(|key| self.transitions.place(key)).collect(),
             kept: old.clone().filter_map(|i| Some((i, in_target(source.types[i])?))).collect(),
             dropped: old.filter(|&i| in_target(source.types[i]).is_none()).collect(),
             added: new.filter(|&i| in_source(target.types[i]).is_none()).collect(),

@@ -5,13 +5,13 @@
 use std::ops::Range;
 use std::ptr;
 
-use super::bits::{Bits, low_bits};
+use super::bits::Bits;
 use super::block::{Block, Spare};
 use super::hints::prefetch;
-use super::panics::Panics;
 use super::shared::SharedValue;
 use super::stamps::Stamps;
 use crate::component::{ComponentType, Place};
+use crate::panics::Panics;
 
 /// What stamping a value needs comes first, in one cache line.
 #[repr(C, align(64))]
@@ -22,6 +22,9 @@ pub(crate) struct Column {
     pub(super) block: Block,
     pub(crate) ty: &'static ComponentType,
     pub(crate) bits: Bits,
+    /// When a bit of each chunk was last set, if the type is enableable. Unlike `stamps`, it can be
+    /// read while a job writes the values.
+    pub(crate) flips: Option<Box<Stamps>>,
     /// The table's value of a shared component.
     pub(super) shared: Option<SharedValue>,
     /// How many values of a chunk component `block` holds.
@@ -63,6 +66,7 @@ impl Column {
             chunk_values: 0,
             stamps: Stamps::default(),
             bits: Bits::default(),
+            flips: ty.facts.enableable.then(Box::default),
         }
     }
 
@@ -89,9 +93,39 @@ impl Column {
 
     /// Sizes the versions and bits for `rows` rows.
     pub(super) fn resize_records(&mut self, rows: usize, shift: u32) {
-        self.stamps.resize(rows.div_ceil(1 << shift), self.ty.facts.track_rows);
-        if self.ty.facts.enableable {
+        self.stamps.resize(rows, shift, self.ty.facts.track_rows);
+        if let Some(flips) = &mut self.flips {
+            flips.resize(rows, shift, false);
             self.bits.resize(rows);
+        }
+    }
+
+    /// Makes the versions of chunks that have lost their rows as good as new.
+    #[inline]
+    pub(super) fn reset_stamps(&mut self, chunks: Range<usize>) {
+        self.flips.iter_mut().for_each(|flips| flips.reset(chunks.clone()));
+        self.stamps.reset(chunks);
+    }
+
+    /// Copies the versions of the first `chunks` chunks.
+    pub(super) fn copy_stamps(&mut self, source: &Self, chunks: usize) {
+        self.stamps.copy_from(&source.stamps, chunks);
+        if let (Some(ours), Some(theirs)) = (&mut self.flips, &source.flips) {
+            ours.copy_from(theirs, chunks);
+        }
+    }
+
+    /// Records that any enabled bit of a chunk may have been set.
+    #[inline(always)]
+    pub(crate) fn stamp_bits(&self, chunk: usize, version: u64) {
+        self.stamps.raise(chunk, version);
+        self.flips.iter().for_each(|flips| flips.raise_alone(chunk, version));
+    }
+
+    #[inline(always)]
+    fn inherit_flips(&self, to: At, source: &Self, from: At) {
+        if let (Some(ours), Some(theirs)) = (&self.flips, &source.flips) {
+            ours.inherit(to.chunk(), theirs, from.chunk());
         }
     }
 
@@ -156,14 +190,15 @@ impl Column {
         self.inherit_versions(to, source, from, count, version);
     }
 
-    /// Gives a row that has come in its enabled bit and its mark.
+    /// Gives a row that has come in its mark, and the enabled bit that it had, if it had the type.
     #[inline(always)]
-    pub(super) fn set_records(&self, at: At, enabled: impl FnOnce() -> bool, version: u64) {
+    pub(super) fn set_records(&self, at: At, origin: Option<(&Self, At)>, version: u64) {
         if self.ty.facts.enableable {
-            self.bits.set(at.row, enabled());
+            self.bits.set(at.row, origin.is_none_or(|(source, from)| source.bits.get(from.row)));
+            origin.into_iter().for_each(|(source, from)| self.inherit_flips(at, source, from));
         }
         if self.ty.facts.track_rows {
-            self.stamps.mark_one(at.chunk(), at.offset(), version);
+            self.stamps.mark_one(at, version);
         }
     }
 
@@ -180,8 +215,9 @@ impl Column {
         while count > 0 {
             let step = count.min(to.rest_of_chunk()).min(from.rest_of_chunk());
             self.stamps.inherit(to.chunk(), &source.stamps, from.chunk());
+            self.inherit_flips(to, source, from);
             if self.ty.facts.track_rows {
-                self.stamps.mark(to.chunk(), low_bits(step) << to.offset(), version);
+                self.stamps.mark(to, step, version);
             }
             (to.row, from.row, count) = (to.row + step, from.row + step, count - step);
         }
@@ -196,7 +232,7 @@ impl Column {
         self.stamps.set_all(at.chunk()..((at.row + count - 1) >> at.shift) + 1, version);
         while self.ty.facts.track_rows && count > 0 {
             let step = count.min(at.rest_of_chunk());
-            self.stamps.mark(at.chunk(), low_bits(step) << at.offset(), version);
+            self.stamps.mark(at, step, version);
             (at.row, count) = (at.row + step, count - step);
         }
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::archetype::Change;
+use super::archetype::{Change, Edge};
 use super::hints::prefetch;
 use super::{Placed, Rows, Storage, check_runs};
 use crate::entity::{Entity, Location};
@@ -44,6 +44,7 @@ impl Storage {
     }
 
     fn despawn_runs(&mut self, id: u32, runs: &[Range<usize>], version: u64) {
+        self.log_despawns(id, runs);
         let table = self.table(id);
         if !table.flags.cleanup {
             self.free_rows(id, runs, version);
@@ -53,9 +54,20 @@ impl Storage {
         }
     }
 
+    #[inline]
+    fn log_despawns(&mut self, id: u32, runs: &[Range<usize>]) {
+        let table = &self.tables.list[id as usize];
+        if self.despawned.is_started() && !table.flags.residue {
+            runs.iter().for_each(|run| self.despawned.note(&table.entities()[run.clone()]));
+        }
+    }
+
     #[inline(always)]
     fn despawn_row(&mut self, placed: Placed, version: u64) {
-        let table = self.table(placed.1.table);
+        let table = &self.tables.list[placed.1.table as usize];
+        if self.despawned.is_started() && !table.flags.residue {
+            self.despawned.note(&[placed.0]);
+        }
         if !table.flags.cleanup {
             self.free_row(placed, version);
         } else if !table.flags.residue {
@@ -108,11 +120,27 @@ impl Storage {
         self.tables.panics.discard();
     }
 
-    /// Frees every entity, residues too.
-    pub(crate) fn clear(&mut self, version: u64) {
-        for id in (0..self.tables.list.len() as u32).rev() {
-            if let len @ 1.. = self.table(id).len() {
-                self.free_rows(id, std::slice::from_ref(&(0..len)), version);
+    /// Despawns every entity. With `cleanup`, those with cleanup components keep the ones that are not
+    /// derived, and stay if there are any.
+    pub(crate) fn clear(&mut self, cleanup: bool, version: u64) {
+        // From the last, so that the first entity's id is the first to be reused.
+        for archetype in (0..self.archetypes().len()).rev() {
+            let edge = (cleanup
+                && self.archetypes()[archetype].flags.cleanup
+                && !self.tables.occupied(archetype).is_empty())
+            .then(|| self.archetypes.follow_plain(archetype as u32, Change::Clear));
+            let stays = |edge: &Edge| edge.to as usize == archetype && !edge.ends_residue;
+            if edge.is_some_and(|edge| stays(self.archetypes.edge(edge))) {
+                continue;
+            }
+            while let Some(&id) = self.tables.occupied(archetype).last() {
+                let rows = 0..self.table(id).len();
+                let runs = std::slice::from_ref(&rows);
+                self.log_despawns(id, runs);
+                match edge {
+                    Some(edge) => self.strip_runs(id, runs, edge, version),
+                    None => self.free_rows(id, runs, version),
+                }
             }
         }
         self.tables.panics.resume();

@@ -30,7 +30,8 @@ impl Storage {
 }
 
 fn check_archetypes(archetypes: &Archetypes) {
-    let Archetypes { list, by_types, edges, edge_index, recent, numbering: _ } = archetypes;
+    let Archetypes { list, by_types, edges, edge_index, recent, numbering: _, transitions: _ } =
+        archetypes;
     assert_eq!(by_types.len(), list.len(), "each archetype is indexed once");
     for (ids, &id) in by_types {
         assert!(list[id as usize].types.iter().map(|ty| ty.id()).eq(ids.iter().copied()));
@@ -71,6 +72,8 @@ fn check_table(table: &Table, archetype: &Archetype, now: u64) {
         assert_eq!(shared_type, (ty.place == Place::Table).then_some(ty));
         let words = if ty.facts.enableable { capacity.div_ceil(64) } else { 0 };
         assert_eq!(column.bits.words().len(), words, "the enabled bits of `{ty}`");
+        assert_eq!(column.flips.is_some(), ty.facts.enableable, "the flips of `{ty}`");
+        column.flips.iter().for_each(|flips| flips.check_vacancies(chunks, false));
         column.stamps.check_invariants(chunks, room, now);
         column.stamps.check_vacancies(chunks, ty.facts.track_rows);
     }

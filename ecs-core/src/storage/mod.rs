@@ -12,20 +12,23 @@ mod block;
 mod column;
 mod copy;
 mod despawn;
+mod despawn_log;
 mod hints;
 mod invariants;
 mod mirror;
 mod one_row;
-mod panics;
 mod shared;
+mod shrink;
 mod spawn;
 mod stamps;
 mod table;
 mod table_row;
 mod tables;
 mod transfer;
+mod transitions;
 mod unpack;
 
+use std::any::TypeId;
 use std::ops::Range;
 
 pub(crate) use archetype::Archetype;
@@ -38,9 +41,11 @@ pub(crate) use one_row::Placed;
 pub(crate) use spawn::Ids;
 pub(crate) use stamps::Stamps;
 pub(crate) use table::Table;
+pub(crate) use transitions::Transition;
 
 use crate::entity::{Entity, Slots};
 use archetype::Archetypes;
+use despawn_log::DespawnLog;
 use spawn::LastSpawn;
 use tables::Tables;
 
@@ -49,6 +54,7 @@ pub(crate) struct Storage {
     archetypes: Archetypes,
     tables: Tables,
     last_spawn: LastSpawn,
+    pub(crate) despawned: DespawnLog,
 }
 
 /// Rows to change at once: runs within tables.
@@ -78,6 +84,15 @@ impl Rows {
             _ => {
                 self.runs.push(run);
                 self.tables.push((table, self.runs.len()));
+            }
+        }
+    }
+
+    /// Keeps the rows of the tables that `keep` accepts.
+    pub(crate) fn retain(&mut self, keep: impl Fn(u32) -> bool) {
+        if !self.tables.iter().all(|&(table, _)| keep(table)) {
+            for (table, runs) in std::mem::take(self).iter().filter(|&(table, _)| keep(table)) {
+                runs.iter().for_each(|run| self.push(table, run.clone()));
             }
         }
     }
@@ -117,6 +132,7 @@ impl Storage {
             archetypes: Archetypes::new(),
             tables: Tables::default(),
             last_spawn: LastSpawn::NONE,
+            despawned: DespawnLog::default(),
         }
     }
 
@@ -145,6 +161,12 @@ impl Storage {
         &self.tables.all()[id as usize]
     }
 
+    /// The version at which that last happened to any entity, or zero.
+    #[inline]
+    pub(crate) fn last_transition(&self, of: (TypeId, Transition)) -> u64 {
+        self.archetypes.transitions.version(of)
+    }
+
     /// The table and row of a live entity.
     #[inline(always)]
     pub(crate) fn row_of(&self, entity: Entity) -> Option<(&Table, usize)> {
@@ -161,13 +183,17 @@ impl Storage {
     pub(crate) fn release_ids(&mut self, ids: &[Entity]) {
         for &id in ids.iter().rev() {
             if self.slots.is_reserved(id) {
-                self.slots.free_one(id);
+                self.slots.release(id);
             }
         }
     }
 
-    pub(crate) fn shrink_to_fit(&mut self) {
-        self.slots.shrink_to_fit();
-        self.tables.shrink_to_fit();
+    /// As `release_ids`, for ids that the program has not seen. The last is the next to be given out.
+    pub(crate) fn unreserve_ids(&mut self, ids: &[Entity]) {
+        for &id in ids {
+            if self.slots.is_reserved(id) {
+                self.slots.unreserve(id);
+            }
+        }
     }
 }

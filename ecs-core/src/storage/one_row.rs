@@ -25,6 +25,7 @@ impl Storage {
         shared: &[SharedValue],
         version: u64,
     ) -> Location {
+        self.archetypes.note_move(edge, version);
         let (edge, tables) = (self.archetypes.edge(edge), &mut self.tables);
         let to = tables.find(&self.archetypes, edge.to, shared, Some(from.table));
         if to == from.table {

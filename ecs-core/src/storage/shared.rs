@@ -68,6 +68,10 @@ impl SharedIndex {
         }
     }
 
+    pub(super) fn shrink_to_fit(&mut self) {
+        self.by_hash.shrink_to_fit();
+    }
+
     pub(super) fn retain(&mut self, value: &SharedValue) {
         let bucket = self.by_hash.entry((value.ty.id(), value.hash)).or_default();
         match bucket.iter_mut().find(|(other, _)| other.address() == value.address()) {

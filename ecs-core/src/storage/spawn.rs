@@ -5,7 +5,7 @@ use std::any::TypeId;
 use super::Storage;
 use super::archetype::{Change, EMPTY};
 use super::unpack::Unpacked;
-use crate::component::Bundle;
+use crate::component::{Bundle, Residue};
 use crate::entity::{Entity, Location};
 use crate::error::Error;
 
@@ -134,7 +134,7 @@ impl Storage {
     #[inline(always)]
     pub(super) unsafe fn commit(&mut self, id: u32, entities: &[Entity], version: u64) {
         let first = Location { table: id, row: self.table(id).len() as u32 };
-        self.slots.place(entities, first);
+        self.slots.place_reserved(entities, first);
         // SAFETY: As the caller vouches.
         unsafe { self.commit_placed(id, entities, version) };
     }
@@ -247,6 +247,20 @@ impl Drop for Batch<'_, '_> {
 }
 
 impl Storage {
+    /// Makes a despawned entity a living one again, with the cleanup components that it has. If its
+    /// slot has gone to another, a new entity stands in. Returns the one that lives.
+    #[cold]
+    pub(crate) fn revive(&mut self, entity: Entity, version: u64) -> Entity {
+        let revived = match self.slots.locate(entity) {
+            Some(at) => self.remove::<Residue>((entity, at), version).map(|()| entity),
+            None if self.slots.reserve_again(entity) => self
+                .spawn_batch(std::iter::once(()), Ids::Reserved(&[entity]), version)
+                .map(|()| entity),
+            None => self.spawn((), version),
+        };
+        revived.expect("no type comes twice")
+    }
+
     /// A closure that a playback runs can put another world in the place of the one it began in.
     pub(super) fn check_reserved(&self, ids: &[Entity]) {
         assert!(

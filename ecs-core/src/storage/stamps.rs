@@ -4,43 +4,35 @@
 //! reader is ordered after the writer by the pool's lock.
 
 mod invariants;
+mod marks;
 
-use std::hint::{assert_unchecked, black_box};
+use std::hint::assert_unchecked;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
+use super::column::At;
 use super::hints::prefetch;
 use crate::component::Facts;
+use marks::Marks;
 
 #[derive(Default)]
+#[repr(C)]
 pub(crate) struct Stamps {
     /// Zero for a chunk without rows.
     versions: Vec<AtomicU64>,
-    /// Empty unless the type is `track_rows`.
-    marks: Vec<Marks>,
     /// No version or mark is above it, so a column that nobody wrote is passed over at once.
     newest: AtomicU64,
-}
-
-/// The rows of a chunk that were written or moved in at a version above `floor`.
-///
-/// Marks gather until some reader has seen them all, and the next one then starts afresh. A reader
-/// that fell further behind than `floor` is told that every row was touched.
-#[derive(Default)]
-struct Marks {
-    rows: [AtomicU64; 2],
-    floor: AtomicU64,
-    latest: AtomicU64,
-    seen: AtomicU64,
-    /// When a bit was last set. That touches all rows, since another job may be marking meanwhile.
-    flipped: AtomicU64,
+    /// Empty unless the type is `track_rows`.
+    marks: Vec<Marks>,
+    /// Likewise: the low half of the version at which each row was last marked.
+    marked_at: Box<[AtomicU32]>,
 }
 
 impl Stamps {
-    pub(super) fn resize(&mut self, chunks: usize, track_rows: bool) {
-        self.versions.resize_with(chunks, AtomicU64::default);
+    pub(super) fn resize(&mut self, rows: usize, shift: u32, track_rows: bool) {
+        self.versions.resize_with(rows.div_ceil(1 << shift), AtomicU64::default);
         if track_rows {
-            self.marks.resize_with(chunks, Marks::default);
+            self.resize_marks(rows);
         }
     }
 
@@ -56,22 +48,13 @@ impl Stamps {
         self.marks.get_mut(chunks).into_iter().for_each(|marks| marks.fill_with(Marks::default));
     }
 
-    /// Copies the versions of the first `chunks` chunks, and their marks if both sides have any.
+    /// Copies the versions of the first `chunks` chunks.
     pub(super) fn copy_from(&mut self, source: &Self, chunks: usize) {
-        let Self { versions, marks, newest } = self;
+        let Self { versions, newest, marks: _, marked_at: _ } = self;
         let copy = |stamp: &AtomicU64| AtomicU64::new(stamp.load(Relaxed));
         *newest = copy(&source.newest);
         for (version, theirs) in versions[..chunks].iter_mut().zip(&source.versions) {
             *version = copy(theirs);
-        }
-        for (marks, theirs) in marks.iter_mut().zip(&source.marks).take(chunks) {
-            *marks = Marks {
-                rows: theirs.rows.each_ref().map(copy),
-                floor: copy(&theirs.floor),
-                latest: copy(&theirs.latest),
-                seen: copy(&theirs.seen),
-                flipped: copy(&theirs.flipped),
-            };
         }
     }
 
@@ -186,20 +169,18 @@ impl Stamps {
 
     /// Stamps a chunk that another job may be stamping: one writes the values and one the bits.
     #[inline(always)]
-    fn raise(&self, chunk: usize, version: u64) {
+    pub(super) fn raise(&self, chunk: usize, version: u64) {
         if self.version(chunk) < version {
             self.versions[chunk].fetch_max(version, Relaxed);
             self.renew(version, true);
         }
     }
 
-    /// Records that any enabled bit of a chunk may have been set.
+    /// Stamps a chunk that no other thread is stamping, in a list that no other job is.
     #[inline(always)]
-    pub(crate) fn write_bits(&self, chunk: usize, version: u64) {
-        self.raise(chunk, version);
-        if let Some(marks) = self.marks.get(chunk) {
-            marks.flipped.fetch_max(version, Relaxed);
-        }
+    pub(super) fn raise_alone(&self, chunk: usize, version: u64) {
+        self.versions[chunk].store(version, Relaxed);
+        self.renew(version, false);
     }
 
     /// Records that any value in the chunks from `first` to `last` may have been written.
@@ -247,7 +228,7 @@ impl Stamps {
             self.versions[chunk].store(version, Relaxed);
             self.renew(version, false);
         }
-        if facts.track_rows && self.marks[chunk].floor.load(Relaxed) < version {
+        if facts.track_rows && self.marks[chunk].floor() < version {
             self.marks[chunk].add_all(version);
         }
     }
@@ -261,83 +242,7 @@ impl Stamps {
             self.set(row >> shift, version);
         }
         if facts.track_rows {
-            self.marks[row >> shift].add_one(row % (1 << shift), version);
+            self.add_one(At { row, shift }, version);
         }
-    }
-
-    /// Marks one row in a structural change.
-    #[inline(always)]
-    pub(super) fn mark_one(&self, chunk: usize, row: usize, version: u64) {
-        self.marks[chunk].add_one(row, version);
-        self.newest.store(version, Relaxed);
-    }
-
-    /// Marks rows in a structural change.
-    #[inline]
-    pub(super) fn mark(&self, chunk: usize, rows: u128, version: u64) {
-        let marks = &self.marks[chunk];
-        marks.open(version);
-        let rows = marks.rows() | rows;
-        marks.rows[0].store(rows as u64, Relaxed);
-        marks.rows[1].store((rows >> 64) as u64, Relaxed);
-        self.newest.store(version, Relaxed);
-    }
-
-    /// As `marked`, but with no rows where that gives all, and without counting as seen.
-    #[inline(always)]
-    pub(crate) fn peek(&self, chunk: usize, since: u64) -> u128 {
-        let tells =
-            |it: &&Marks| it.floor.load(Relaxed) <= since && since < it.latest.load(Relaxed);
-        self.marks.get(chunk).filter(tells).map_or(0, Marks::rows)
-    }
-
-    /// At least the rows written or moved in after `since`, or `None` if rows are not tracked.
-    #[inline]
-    pub(crate) fn marked(&self, chunk: usize, since: u64) -> Option<u128> {
-        let marks = self.marks.get(chunk)?;
-        if !self.any_changed(since) {
-            return Some(0);
-        }
-        let flipped = if marks.flipped.load(Relaxed) > since { u128::MAX } else { 0 };
-        let latest = marks.latest.load(Relaxed);
-        if latest <= since {
-            return Some(flipped);
-        }
-        marks.seen.store(latest, Relaxed);
-        Some(if marks.floor.load(Relaxed) > since { u128::MAX } else { marks.rows() | flipped })
-    }
-}
-
-impl Marks {
-    /// Readies them for a mark at `version`. It has no branch, as scattered writes would miss it.
-    #[inline(always)]
-    fn open(&self, version: u64) {
-        let latest = self.latest.load(Relaxed);
-        let afresh = (latest < version) & (latest <= self.seen.load(Relaxed));
-        // The compiler would turn a mask that it can see through back into a branch.
-        let kept = black_box(u64::from(afresh).wrapping_sub(1));
-        self.floor.store(self.floor.load(Relaxed) & kept | latest & !kept, Relaxed);
-        for word in &self.rows {
-            word.store(word.load(Relaxed) & kept, Relaxed);
-        }
-        self.latest.store(version, Relaxed);
-    }
-
-    #[inline(always)]
-    fn add_all(&self, version: u64) {
-        self.floor.store(version, Relaxed);
-        self.latest.store(version, Relaxed);
-    }
-
-    #[inline(always)]
-    fn add_one(&self, row: usize, version: u64) {
-        self.open(version);
-        let word = &self.rows[row / 64 % 2];
-        word.store(word.load(Relaxed) | 1 << (row % 64), Relaxed);
-    }
-
-    #[inline]
-    fn rows(&self) -> u128 {
-        u128::from(self.rows[0].load(Relaxed)) | u128::from(self.rows[1].load(Relaxed)) << 64
     }
 }

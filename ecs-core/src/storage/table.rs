@@ -14,11 +14,11 @@ use std::{ptr, slice};
 use super::archetype::{Archetype, Edge, Flags};
 use super::block::{Block, Spare};
 use super::column::{At, Column};
-use super::panics::Panics;
 use super::shared::SharedValue;
 use super::stamps::Stamps;
 use crate::component::{Component, Place, Stored, kind::Kind};
 use crate::entity::Entity;
+use crate::panics::Panics;
 use crate::type_list::TypeList;
 
 /// What every access needs comes first, in one cache line.
@@ -142,7 +142,7 @@ impl Table {
     }
 
     fn resize_records(&mut self, rows: usize) {
-        self.order.resize(rows.div_ceil(1 << self.shift), false);
+        self.order.resize(rows, self.shift, false);
         self.columns.iter_mut().for_each(|column| column.resize_records(rows, self.shift));
     }
 
@@ -184,6 +184,7 @@ impl Table {
         for column in &mut self.columns {
             column.stamps.shrink_to_fit();
             column.bits.shrink_to_fit();
+            column.flips.iter_mut().for_each(|flips| flips.shrink_to_fit());
         }
     }
 
@@ -292,7 +293,7 @@ impl Table {
             }
             std::mem::swap(&mut old.bits, &mut new.bits);
             if from.shift == to.shift && !old.ty.facts.track_rows {
-                new.stamps.copy_from(&old.stamps, chunks);
+                new.copy_stamps(old, chunks);
             } else {
                 new.inherit_versions(to, old, from, len, version);
             }
@@ -352,7 +353,7 @@ impl Table {
     /// Makes `chunks` as good as new, and closes every chunk from their start on.
     pub(super) fn reset_chunks(&mut self, chunks: Range<usize>, panics: &mut Panics) {
         for column in &mut self.columns {
-            column.stamps.reset(chunks.clone());
+            column.reset_stamps(chunks.clone());
             column.close_chunks(chunks.start, panics);
         }
     }

@@ -8,9 +8,9 @@ use std::mem::MaybeUninit;
 
 use super::archetype::Edge;
 use super::hints::prefetch;
-use super::panics::Panics;
 use super::table::Table;
 use crate::entity::Entity;
+use crate::panics::Panics;
 
 impl Table {
     /// Appends the row past the end, in which every type is new.
@@ -174,9 +174,7 @@ impl Table {
     /// Enables and marks the row past the end.
     #[inline(never)]
     fn start_records(&self, version: u64) {
-        self.columns
-            .iter()
-            .for_each(|column| column.set_records(self.at(self.len), || true, version));
+        self.columns.iter().for_each(|column| column.set_records(self.at(self.len), None, version));
     }
 
     /// Marks the row past the end of `target`, and gives it the bits of `row`.
@@ -184,16 +182,16 @@ impl Table {
     fn send_records(&self, row: usize, edge: &Edge, target: &Self, version: u64) {
         let to = target.at(target.len);
         for &(old, new) in &edge.kept {
-            target.columns[new].set_records(to, || self.columns[old].bits.get(row), version);
+            target.columns[new].set_records(to, Some((&self.columns[old], self.at(row))), version);
         }
-        edge.added.iter().for_each(|&new| target.columns[new].set_records(to, || true, version));
+        edge.added.iter().for_each(|&new| target.columns[new].set_records(to, None, version));
     }
 
     /// Marks `row`, and gives it the bits of the row past the end.
     #[inline(never)]
     fn fill_records(&self, row: usize, version: u64) {
         for column in &self.columns {
-            column.set_records(self.at(row), || column.bits.get(self.len), version);
+            column.set_records(self.at(row), Some((column, self.at(self.len))), version);
         }
     }
 }

@@ -10,10 +10,10 @@ use smallvec::SmallVec;
 
 use super::archetype::{Archetypes, EMPTY};
 use super::block::Spare;
-use super::panics::Panics;
 use super::shared::{SharedIndex, SharedValue};
 use super::table::Table;
 use crate::component::Place;
+use crate::panics::Panics;
 
 /// An archetype and the addresses of shared values. It is only looked up, never iterated.
 type Key = (u32, SmallVec<[usize; 2]>);
@@ -54,6 +54,10 @@ pub(crate) struct Tables {
     pub(super) panics: Panics,
     /// Rises whenever a column moves in memory, or a table gains its first row or loses its last.
     pub(super) epoch: u64,
+    /// How often a table has lost its last row. Unlike the epoch, it is the same on every run.
+    pub(super) vacancies: u64,
+    /// Storages that differ in this may know one table by different ids.
+    pub(super) numbering: u64,
 }
 
 impl Tables {
@@ -65,6 +69,11 @@ impl Tables {
     #[inline(always)]
     pub(crate) fn epoch(&self) -> u64 {
         self.epoch
+    }
+
+    #[inline]
+    pub(crate) fn vacancies(&self) -> u64 {
+        self.vacancies
     }
 
     pub(crate) fn occupied_archetypes(&self) -> &[u64] {
@@ -251,6 +260,7 @@ impl Tables {
         if occupied.is_empty() {
             self.occupied[archetype / 64] &= !(1 << (archetype % 64));
         }
+        self.vacancies += 1;
         self.epoch += 1;
     }
 
@@ -274,12 +284,6 @@ impl Tables {
         table.clear(&mut self.panics);
         *table = Table::new(EMPTY, &archetypes.all()[EMPTY as usize], std::iter::empty());
         self.unused.push(id);
-    }
-
-    pub(super) fn shrink_to_fit(&mut self) {
-        self.epoch += 1;
-        self.spare = Spare::default();
-        self.list.iter_mut().for_each(Table::shrink_to_fit);
     }
 }
 

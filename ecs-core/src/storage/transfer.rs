@@ -79,6 +79,7 @@ impl Storage {
     ) -> Location {
         let count = super::total(runs);
         let hands_over = self.hands_over(from, to, count);
+        self.archetypes.note_move(edge, version);
         let (edge, tables) = (self.archetypes.edge(edge), &mut self.tables);
         let [source, target] =
             tables.list.get_disjoint_mut([from as usize, to as usize]).expect("two tables");

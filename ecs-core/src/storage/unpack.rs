@@ -9,11 +9,11 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::column::Column;
-use super::panics::Panics;
 use super::shared::{SharedIndex, SharedValue, SharedValues};
 use super::table::Table;
 use crate::component::kind::Kind;
 use crate::component::{Bundle, Component, ComponentType, Place, Stored, Visitor};
+use crate::panics::Panics;
 
 /// A bundle on its way into a row. Dropping it drops what remains of the bundle.
 pub(super) struct Unpacked<B: Bundle> {

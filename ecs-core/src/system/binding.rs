@@ -7,8 +7,9 @@ use std::sync::Arc;
 use crate::access::{Need, Parameter, Term, claims_of, flatten};
 use crate::commands::Origin;
 use crate::error::Error;
+use crate::events::{AllStreams, Keep};
 use crate::job::{Caller, JobSlot};
-use crate::param::{Args, Bound};
+use crate::param::{Args, Bound, Setup};
 use crate::pool::{Fence, Shared};
 use crate::query::Scope;
 use crate::world::{Kernel, World};
@@ -34,7 +35,31 @@ pub(super) struct RunState {
     pub(super) pool: Arc<Shared>,
     pub(super) version: u64,
     pub(super) last_version: u64,
-    pub(super) enabled: Cell<bool>,
+    pub(super) switch: Switch,
+    pub(super) streams: Arc<AllStreams>,
+}
+
+/// Whether a member is switched on, and if not, since when.
+#[derive(Clone, Default)]
+pub(super) struct Switch(Cell<Option<u64>>);
+
+impl Switch {
+    #[inline(always)]
+    pub(super) fn is_on(&self) -> bool {
+        self.0.get().is_none()
+    }
+
+    /// `streams` are those of the world, if the member has met it.
+    pub(super) fn set(&self, on: bool, streams: Option<&AllStreams>) {
+        if on != self.is_on() {
+            self.0.set((!on).then(|| streams.map_or(0, AllStreams::now)));
+        }
+    }
+
+    /// The events that are kept for its readers, if it is off.
+    pub(super) fn keeps(&self) -> Option<Keep> {
+        self.0.get().map(Keep::Before)
+    }
 }
 
 impl RunState {
@@ -51,7 +76,7 @@ impl RunState {
 impl Params {
     pub(super) fn bind(
         params: &[Parameter],
-        kernel: &Kernel,
+        setup: Setup<'_>,
         outer: &Caller,
     ) -> Result<Self, Error> {
         let beside = |params: &[Parameter]| {
@@ -63,19 +88,19 @@ impl Params {
         let mut extras = Vec::new();
         for (index, param) in params.iter().enumerate() {
             match param.need {
-                Need::Jobs(job) => extras.push(Extra::Jobs(Box::new(JobSlot::bind(job, kernel)?))),
+                Need::Jobs(job) => extras.push(Extra::Jobs(Box::new(JobSlot::bind(job, setup)?))),
                 Need::OneOf(needs) => {
                     let caller = beside(&[&params[..index], &params[index + 1..]].concat());
                     let branch =
-                        |&need| Self::bind(&[Parameter { need, ..*param }], kernel, &caller);
+                        |&need| Self::bind(&[Parameter { need, ..*param }], setup, &caller);
                     extras.push(Extra::OneOf(needs.iter().map(branch).collect::<Result<_, _>>()?));
                 }
                 _ => {}
             }
         }
         Ok(Self {
-            common: Bound::new(params, kernel),
-            fences: kernel.fences_for(&claims),
+            common: Bound::new(params, setup),
+            fences: setup.kernel.fences_for(&claims),
             extras,
             caller,
         })
@@ -123,7 +148,7 @@ impl Params {
             (kernel.scope(run.last_version), kernel.time)
         };
         let args =
-            Args::new(scope, time, false, &self.common.slots, &mut self.common.desks[0].drawers);
+            Args::new(scope, time, None, &self.common.slots, &mut self.common.desks[0].drawers);
         SystemArgs {
             args,
             extras: self.extras.iter_mut(),

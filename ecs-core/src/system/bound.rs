@@ -1,18 +1,20 @@
 //! A system that is bound to a world, and the calls to its functions.
 
-use std::cell::Cell;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
 use super::Stage;
-use super::binding::{Params, RunState};
-use crate::access::{Need, Signature, check_exactly};
+use super::binding::{Params, RunState, Switch};
+use crate::access::{Need, Signature, check_exactly, flatten};
+use crate::commands::Origin;
+use crate::component::ComponentType;
 use crate::error::Error;
+use crate::events::{AllStreams, Keep};
 use crate::job::Caller;
-use crate::param::{Readiness, Sender};
+use crate::param::{Opening, Readiness, Sender, Setup};
 use crate::pool::TaskId;
-use crate::world::{Kernel, World};
+use crate::world::{Kernel, Time, World};
 
 /// A system value with its type erased.
 pub(super) trait AnySystem: std::any::Any {
@@ -27,6 +29,8 @@ pub(super) trait AnySystem: std::any::Any {
         run: &RunState,
     ) -> Result<(), Error>;
     fn spec(&self) -> &'static super::SystemSpec;
+
+    fn derives(&self) -> &'static [&'static ComponentType];
     /// `None` if the type is not `Clone`.
     fn duplicate(&self) -> Option<Box<dyn AnySystem>>;
 }
@@ -48,6 +52,10 @@ impl<S: super::System> AnySystem for S {
         S::SPEC
     }
 
+    fn derives(&self) -> &'static [&'static ComponentType] {
+        S::DERIVES
+    }
+
     fn duplicate(&self) -> Option<Box<dyn AnySystem>> {
         Some(Box::new(S::CLONE?(self)))
     }
@@ -65,38 +73,46 @@ pub(super) struct BoundSystem {
 pub(super) struct Function {
     params: Params,
     has_mail: bool,
+    takes_world: bool,
     blockers: Vec<TaskId>,
 }
 
 impl Function {
-    fn bind(signature: &'static Signature, kernel: &Kernel) -> Result<Self, Error> {
+    fn bind(signature: &'static Signature, setup: Setup<'_>) -> Result<Self, Error> {
         check_exactly(signature, false)?;
         let has_state = signature.params.iter().any(|param| matches!(param.need, Need::State));
         let caller = Caller {
             name: Some(signature.name),
             claims: Vec::new(),
+            clock: setup.clock,
             dependency: has_state.then(Arc::default),
         };
-        let mut params = Params::bind(signature.params, kernel, &caller)?;
+        let mut params = Params::bind(signature.params, setup, &caller)?;
         let mut has_mail = false;
         params.each(&mut |params| has_mail |= params.common.has_mail);
-        Ok(Self { params, has_mail, blockers: Vec::new() })
+        let takes_world =
+            flatten(signature.params).iter().any(|param| matches!(param.need, Need::World));
+        Ok(Self { params, has_mail, takes_world, blockers: Vec::new() })
     }
 
     #[inline(never)]
     #[track_caller]
     fn open(&mut self, kernel: &Kernel) {
         self.blockers.clear();
-        self.params.each(&mut |params| params.common.event_blockers(&mut self.blockers));
+        self.params.each(&mut |params| params.common.event_blockers(None, &mut self.blockers));
         if kernel.is_busy() && !self.blockers.is_empty() {
             kernel.pool().wait(&self.blockers);
         }
-        self.params.each(&mut |params| params.common.open(kernel, 1));
+        self.params.each(&mut |params| params.common.open(Opening { kernel, lanes: 1, run: None }));
     }
 
     #[inline(never)]
     fn close(&mut self, kernel: &Kernel, run: &RunState, sequence: u64) {
         let sender = Sender { kernel, origin: run.origin(), sequence, task: None };
+        // A structural change in the meantime has settled the ids, and some may be about to come back.
+        if self.takes_world {
+            kernel.open_ids();
+        }
         self.params.each(&mut |params| {
             let addressed = params.common.address(false);
             params.common.deliver();
@@ -125,10 +141,11 @@ impl BoundSystem {
     /// Gives the system back if it is refused.
     pub(super) fn bind(
         system: Box<dyn AnySystem>,
-        kernel: &Kernel,
+        setup: Setup<'_>,
     ) -> Result<Self, (Box<dyn AnySystem>, Error)> {
-        let spec = system.spec();
-        let functions = match Self::bind_functions(spec, kernel) {
+        let (spec, kernel) = (system.spec(), setup.kernel);
+        let owner = Origin { system: Some(spec.name), job: None };
+        let functions = match Self::bind_functions(spec, Setup { owner, ..setup }) {
             Ok(functions) => functions,
             Err(error) => return Err((system, error)),
         };
@@ -139,14 +156,15 @@ impl BoundSystem {
             pool,
             version: 0,
             last_version: 0,
-            enabled: Cell::new(true),
+            switch: Switch::default(),
+            streams: AllStreams::of(kernel),
         };
         Ok(Self { system, functions, run, is_job: matches!(spec.role, super::Role::Job { .. }) })
     }
 
     fn bind_functions(
         spec: &super::SystemSpec,
-        kernel: &Kernel,
+        setup: Setup<'_>,
     ) -> Result<[Option<Function>; 5], Error> {
         if let (super::Role::Job { parallel: true }, Some(update)) =
             (spec.role, spec.stages[Stage::Update as usize])
@@ -156,7 +174,7 @@ impl BoundSystem {
         }
         let mut functions = [const { None }; 5];
         for (function, signature) in functions.iter_mut().zip(spec.stages) {
-            *function = signature.map(|signature| Function::bind(signature, kernel)).transpose()?;
+            *function = signature.map(|signature| Function::bind(signature, setup)).transpose()?;
         }
         Ok(functions)
     }
@@ -165,14 +183,14 @@ impl BoundSystem {
         self.functions.iter_mut().flatten().for_each(|function| function.params.each(&mut visit));
     }
 
-    /// Gives up the unread events of functions that are not running.
+    /// Moves past the unread events of functions that are not running.
     #[inline(never)]
-    pub(super) fn skip_events_of(&mut self, stages: &[Stage]) {
+    pub(super) fn pass_over_events(&mut self, stages: &[Stage], keep: Keep) {
         for &stage in stages {
             let Some(function) = &mut self.functions[stage as usize] else { continue };
             function.params.each(&mut |params| {
-                params.common.skip_events();
-                params.jobs().for_each(|slot| slot.skip_events());
+                params.common.pass_over_events(keep);
+                params.jobs().for_each(|slot| slot.pass_over_events(keep));
             });
         }
     }
@@ -288,6 +306,23 @@ impl BoundSystem {
         if let Err(error) = result {
             self.run.log(&world.kernel, sequence, error);
         }
+    }
+
+    /// Calls one function when the world is out of reach, if it asks for nothing of a world.
+    pub(super) fn call_without_world(&mut self, stage: Stage, time: Time) -> Result<(), Error> {
+        let signature = self.system.spec().stages[stage as usize];
+        let can_run =
+            signature.is_some_and(|it| it.params.iter().all(|param| param.need.is_worldless()));
+        let Some(function) = self.functions[stage as usize].as_mut().filter(|_| can_run) else {
+            return Ok(());
+        };
+        let mut stand_in = World::with_threads(1);
+        stand_in.kernel.time = time;
+        // SAFETY: The parameters are those of this stage. Being worldless, they reach only the system's
+        // own state and a copy of the clock, so any world will do.
+        let result =
+            unsafe { self.system.call(stage, &mut function.params, &raw mut stand_in, &self.run) };
+        result.map_err(|error| error.within(&self.run.origin()))
     }
 
     /// Drops the mail of a call that panicked.

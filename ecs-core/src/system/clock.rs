@@ -3,15 +3,18 @@
 use super::{Pace, Role, SystemSpec};
 use crate::world::Time;
 
-const STEPS: std::ops::RangeInclusive<f32> = 0.0001..=10.0;
+/// Whether a clock can keep to a step. A shorter one would take thousands of ticks a frame.
+pub(super) const fn is_step(seconds: f32) -> bool {
+    0.0001 <= seconds && seconds.is_finite()
+}
 
 /// Fails the build on a declared step that a clock would not keep to.
 #[track_caller]
 pub const fn check_step(spec: &SystemSpec) {
     let Role::Group(Pace::Fixed(seconds) | Pace::Variable(seconds)) = spec.role else { return };
     assert!(
-        *STEPS.start() <= seconds && seconds <= *STEPS.end(),
-        "a group's step must be from 0.0001 to 10 seconds\nhelp: for rarer work, take a shorter step and count its ticks with `Time::tick`"
+        is_step(seconds),
+        "a group's step must be finite, and at least 0.0001 seconds\nhelp: for finer work, take a longer step and loop within it"
     );
 }
 
@@ -31,12 +34,10 @@ pub(super) struct Allowance {
 
 impl Clock {
     pub(super) fn new(pace: Pace) -> Option<Self> {
-        let mut clock = Self { pace, last: None, ticks: 0 };
-        clock.set_step(clock.step()?);
-        Some(clock)
+        (pace != Pace::EveryFrame).then_some(Self { pace, last: None, ticks: 0 })
     }
 
-    fn step(&self) -> Option<f32> {
+    pub(super) fn step(&self) -> Option<f32> {
         match self.pace {
             Pace::EveryFrame => None,
             Pace::Fixed(step) | Pace::Variable(step) => Some(step),
@@ -49,8 +50,7 @@ impl Clock {
 
     pub(super) fn set_step(&mut self, seconds: f32) {
         if let Pace::Fixed(step) | Pace::Variable(step) = &mut self.pace {
-            // Unlike `clamp`, these also turn NaN into a number.
-            *step = seconds.max(*STEPS.start()).min(*STEPS.end());
+            *step = seconds;
         }
     }
 

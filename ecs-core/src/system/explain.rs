@@ -4,8 +4,10 @@ use std::any::TypeId;
 use std::fmt::Write;
 
 use super::frame::Body;
-use super::{Pace, Role, Schedule, Stage, standard};
+use super::order::Layout;
+use super::{Pace, Role, Schedule, Stage, derived, standard};
 use crate::access::{Claim, Need, Parameter, Resource, Term, claims_of, flatten};
+use crate::commands::EndOfTick;
 use crate::name::Label;
 
 /// What a system or job uses.
@@ -18,13 +20,16 @@ struct Footprint {
 }
 
 impl Footprint {
-    fn of(params: &[Parameter], filter: Term) -> Self {
+    /// `clock` is the nearest group with one.
+    fn of(params: &[Parameter], filter: Term, clock: Option<Label>) -> Self {
         let mut footprint = Self { claims: claims_of(params, filter), ..Self::default() };
         for param in params {
             match param.need {
                 Need::Emit(label) => footprint.emits.push(label),
                 Need::Events(label) => footprint.reads_events.push(label),
-                Need::Commands(label) => footprint.records_for.push(label),
+                Need::Commands(label) => {
+                    footprint.records_for.push(EndOfTick::resolve(label, clock))
+                }
                 _ => {}
             }
         }
@@ -69,7 +74,7 @@ fn clause(verb: &str, names: Vec<String>) -> Option<String> {
 
 struct Explainer<'a> {
     schedule: &'a Schedule,
-    members: &'a [Vec<usize>],
+    layout: &'a Layout,
     /// The points that some system or job records for.
     fed: Vec<TypeId>,
     /// The jobs that may be running at this place in the frame.
@@ -87,18 +92,24 @@ impl Schedule {
             Ok(layout) => layout,
             Err(error) => return format!("error: {error}\n"),
         };
-        let updates = self.nodes.iter().filter_map(|node| node.spec.stages[Stage::Update as usize]);
-        let with_jobs = |param: Parameter| {
-            if let Need::Jobs(job) = param.need { job.params.to_vec() } else { vec![param] }
-        };
-        let params: Vec<_> =
-            updates.flat_map(|update| flatten(update.params)).flat_map(with_jobs).collect();
-        let fed = params.iter().filter_map(|param| {
-            if let Need::Commands(point) = param.need { Some(point.id) } else { None }
+        let fed = self.nodes.iter().enumerate().flat_map(|(member, node)| {
+            let with_jobs = |param: Parameter| {
+                if let Need::Jobs(job) = param.need { job.params.to_vec() } else { vec![param] }
+            };
+            let params =
+                node.spec.stages[Stage::Update as usize].map_or(&[][..], |update| update.params);
+            let clock = self.clock_label(member, &layout);
+            flatten(params).into_iter().flat_map(with_jobs).filter_map(move |param| {
+                if let Need::Commands(point) = param.need {
+                    Some(EndOfTick::resolve(point, clock).id)
+                } else {
+                    None
+                }
+            })
         });
         let mut explainer = Explainer {
             schedule: self,
-            members: &layout.members,
+            layout: &layout,
             fed: fed.collect(),
             in_flight: Vec::new(),
             text: String::new(),
@@ -135,8 +146,26 @@ impl Explainer<'_> {
                         Pace::EveryFrame => None,
                     });
                 }
+                if matches!(node.spec.role, Role::Group(Pace::Fixed(_))) {
+                    let derived = derived::needed_by(member, &self.schedule.nodes, self.layout);
+                    clauses.extend(clause(
+                        "each tick first runs",
+                        derived
+                            .iter()
+                            .map(|&it| self.schedule.nodes[it].spec.name.to_owned())
+                            .collect(),
+                    ));
+                }
                 self.line(depth, node.spec.name, clauses);
-                self.members[member].iter().for_each(|&inner| self.member(inner, depth + 1));
+                self.layout.members[member].iter().for_each(|&inner| self.member(inner, depth + 1));
+                if self.fed.contains(&node.spec.label.id) {
+                    let title = format!("[end of a tick of {}]", node.spec.name);
+                    self.line(
+                        depth + 1,
+                        &title,
+                        vec!["sync point when it has commands".to_owned()],
+                    );
+                }
             }
             Role::PlaybackPoint => {
                 if self.fed.contains(&node.spec.label.id) {
@@ -148,13 +177,21 @@ impl Explainer<'_> {
                 let params = flatten(
                     node.spec.stages[Stage::Update as usize].map_or(&[], |update| update.params),
                 );
-                self.system(node.spec.name, &params, clauses, depth);
+                self.system(member, &params, clauses, depth);
             }
         }
     }
 
-    fn system(&mut self, name: &str, params: &[Parameter], mut clauses: Vec<String>, depth: usize) {
-        let footprint = Footprint::of(params, Term::All(&[]));
+    fn system(
+        &mut self,
+        member: usize,
+        params: &[Parameter],
+        mut clauses: Vec<String>,
+        depth: usize,
+    ) {
+        let (name, clock) =
+            (self.schedule.nodes[member].spec.name, self.schedule.clock_label(member, self.layout));
+        let footprint = Footprint::of(params, Term::All(&[]), clock);
         clauses.extend(footprint.clauses());
         clauses.extend(self.waits(&footprint));
         self.in_flight.retain(|(_, earlier)| !footprint.waits_for(earlier));
@@ -164,7 +201,7 @@ impl Explainer<'_> {
         self.line(depth, name, clauses);
         for param in params {
             let Need::Jobs(job) = param.need else { continue };
-            let footprint = Footprint::of(job.params, job.filter);
+            let footprint = Footprint::of(job.params, job.filter, clock);
             let clauses = footprint.clauses().into_iter().chain(self.waits(&footprint)).collect();
             self.line(depth + 1, &format!("job {}", job.name), clauses);
             // A later user of what this job writes waits for it, and so for those before it.

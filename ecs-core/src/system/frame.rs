@@ -1,42 +1,47 @@
 //! Walks the tree of groups for one frame.
 
-use std::any::TypeId;
 use std::sync::Arc;
 
+use super::SystemSpec;
+use super::binding::Switch;
 use super::bound::AnySystem;
 use super::clock::Clock;
 use super::inspect::Times;
-use super::order::Step;
+use super::order::{Layout, Step, ancestry};
 use super::runner::{Requirements, Runner};
-use super::{FixedStep, SystemSpec};
 use crate::commands::Point;
+use crate::events::Keep;
 use crate::world::World;
 
 /// A member of a schedule.
 pub(super) struct Node {
     pub(super) spec: &'static SystemSpec,
     pub(super) body: Body,
-    /// For a system that has been created, its runner has the flag.
-    pub(super) enabled: bool,
+    /// For a system that has been bound, its runner has the one that counts.
+    pub(super) switch: Switch,
     /// Whether the schedule added it by itself, so that the user's own value may replace it.
     pub(super) implicit: bool,
 }
 
 impl Node {
-    pub(super) fn is_enabled(&self) -> bool {
-        if let Body::System(runner) = &self.body {
-            runner.bound.run.enabled.get()
-        } else {
-            self.enabled
-        }
+    pub(super) fn switch(&self) -> &Switch {
+        if let Body::System(runner) = &self.body { &runner.bound.run.switch } else { &self.switch }
     }
 
-    pub(super) fn set_enabled(&mut self, enabled: bool) {
-        self.enabled = enabled;
-        if let Body::System(runner) = &self.body {
-            runner.bound.run.enabled.set(enabled);
-        }
+    pub(super) fn is_enabled(&self) -> bool {
+        self.switch().is_on()
     }
+}
+
+/// What a group with a clock does around each tick. It follows from the members of the schedule.
+#[derive(Default)]
+pub(super) struct Tick {
+    /// The systems from outside that run first.
+    pub(super) derived: Vec<usize>,
+    /// Where the plain `Commands` of its systems play. `None` if it has no system.
+    pub(super) point: Option<Arc<Point>>,
+    /// Whether it is the one that the frame's `overstep` refers to.
+    pub(super) is_main: bool,
 }
 
 #[repr(u8)]
@@ -47,6 +52,7 @@ pub(super) enum Body {
     Group {
         requirements: Requirements,
         clock: Option<Clock>,
+        tick: Tick,
     },
     Point(Option<Arc<Point>>),
     /// Only while a system is being bound.
@@ -55,7 +61,7 @@ pub(super) enum Body {
 
 pub(super) struct Frame<'a> {
     pub(super) nodes: &'a mut [Node],
-    pub(super) steps: &'a [Step],
+    pub(super) layout: &'a Layout,
     pub(super) world: &'a mut World,
     pub(super) world_id: u64,
     pub(super) max_delta: f32,
@@ -89,11 +95,11 @@ impl Frame<'_> {
             let node = &mut self.nodes[step.member];
             match &mut node.body {
                 Body::System(runner) => _ = runner.turn(self.world),
-                Body::Point(Some(point)) if point.is_waiting() && node.enabled => {
+                Body::Point(Some(point)) if point.is_waiting() && node.switch.is_on() => {
                     play(point, self.follows_from, self.world)
                 }
-                Body::Group { requirements, clock: None }
-                    if node.enabled && requirements.is_empty() && self.times.is_none() =>
+                Body::Group { requirements, clock: None, .. }
+                    if node.switch.is_on() && requirements.is_empty() && self.times.is_none() =>
                 {
                     continue;
                 }
@@ -112,13 +118,17 @@ impl Frame<'_> {
 
     #[inline(never)]
     fn run_group(&mut self, group: usize, within: &[Step]) {
-        let Node { body: Body::Group { requirements, clock }, enabled, .. } =
+        let Node { body: Body::Group { requirements, clock, .. }, switch, .. } =
             &mut self.nodes[group]
         else {
             unreachable!("only a group has members")
         };
-        if !*enabled || !requirements.are_met(&self.world.kernel) {
-            self.stop(group, within);
+        if let Some(keep) = switch.keeps() {
+            // To pause a clock is to stop time, in which nothing is missed.
+            let keep = clock.is_none().then_some(keep);
+            self.stop(group, within, keep);
+        } else if !requirements.are_met(&self.world.kernel) {
+            self.stop(group, within, Some(Requirements::keep(&self.world.kernel)));
         } else if clock.is_some() {
             self.run_ticks(group, within);
         } else {
@@ -126,9 +136,9 @@ impl Frame<'_> {
         }
     }
 
-    fn clock(&mut self, group: usize) -> &mut Clock {
+    fn ticking(&mut self, group: usize) -> (&mut Clock, &Tick) {
         match &mut self.nodes[group].body {
-            Body::Group { clock: Some(clock), .. } => clock,
+            Body::Group { clock: Some(clock), tick, .. } => (clock, tick),
             _ => unreachable!("only a group with a clock ticks"),
         }
     }
@@ -136,29 +146,68 @@ impl Frame<'_> {
     fn run_ticks(&mut self, group: usize, within: &[Step]) {
         let (mut outer, max_delta, turn) = (self.world.kernel.time, self.max_delta, self.turn);
         if self.follows_from.is_some() {
-            self.clock(group).restart_if_ahead_of(outer);
+            self.ticking(group).0.restart_if_ahead_of(outer);
         }
-        let allowance = self.clock(group).allowance(outer, max_delta);
-        while let Some(time) = self.clock(group).tick(&allowance) {
+        let (allowance, mut last_began) = (self.ticking(group).0.allowance(outer, max_delta), None);
+        while let Some(time) = self.ticking(group).0.tick(&allowance) {
             (self.world.kernel.time, self.turn) = (time, time.delta.into());
+            if let Some(first) = last_began.replace(self.world.kernel.next_sequence()) {
+                self.world.kernel.activity.end_turn(first);
+            }
+            self.run_derived(group);
             self.run(within);
+            self.end_tick(group, self.follows_from);
             if self.has_lost_world() {
                 return;
             }
         }
-        if self.follows_from.is_none()
-            && self.nodes[group].spec.label.id == TypeId::of::<FixedStep>()
-        {
-            outer.overstep = self.clock(group).overstep(outer);
+        if self.follows_from.is_none() {
+            let (id, (clock, tick)) = (self.nodes[group].spec.label.id, self.ticking(group));
+            let (overstep, is_main) = (clock.overstep(outer), tick.is_main);
+            if tick.point.is_some() || is_main {
+                self.world.kernel.set_overstep(id, overstep);
+            }
+            if is_main {
+                outer.overstep = overstep;
+            }
         }
         (self.world.kernel.time, self.turn) = (outer, turn);
+    }
+
+    /// Runs the systems that derive what the group reads, unless their own groups are held back.
+    fn run_derived(&mut self, group: usize) {
+        for index in 0..self.ticking(group).1.derived.len() {
+            let member = self.ticking(group).1.derived[index];
+            let may_run = !self.has_lost_world()
+                && ancestry(member, &self.layout.parents).skip(1).all(|outer| {
+                    let Node { body: Body::Group { requirements, .. }, switch, .. } =
+                        &mut self.nodes[outer]
+                    else {
+                        return true;
+                    };
+                    switch.is_on() && requirements.are_met(&self.world.kernel)
+                });
+            if let (true, Body::System(runner)) = (may_run, &mut self.nodes[member].body) {
+                _ = runner.turn(self.world);
+            }
+        }
+    }
+
+    /// Plays the plain `Commands` of a group with a clock: all, or those from sequence number `first` on.
+    pub(super) fn end_tick(&mut self, group: usize, first: Option<u64>) {
+        if let Body::Group { tick: Tick { point: Some(point), .. }, .. } = &self.nodes[group].body
+            && point.is_waiting()
+            && !self.has_lost_world()
+        {
+            play(point, first, self.world);
+        }
     }
 
     /// Ends a frame that follows, by playing what it recorded for points that have had their turn.
     #[inline]
     pub(super) fn play_leftovers(&mut self) {
         let Some(first) = self.follows_from else { return };
-        for step in self.steps {
+        for step in &self.layout.steps {
             if let (Body::Point(Some(point)), false) =
                 (&self.nodes[step.member].body, self.has_lost_world())
             {
@@ -170,17 +219,22 @@ impl Frame<'_> {
         }
     }
 
-    /// Passes over a group, and over all that lies within it.
-    fn stop(&mut self, group: usize, within: &[Step]) {
-        for member in std::iter::once(group).chain(within.iter().map(|step| step.member)) {
-            match &mut self.nodes[member].body {
-                Body::System(runner) if self.world.kernel.id == self.world_id => {
-                    runner.stop(self.world)
-                }
-                Body::Group { clock: Some(clock), .. } => clock.pause(self.turn),
-                _ => {}
-            }
+    /// Passes over a member, and over all that lies within it. `keep` is as for `Runner::stop`.
+    fn stop(&mut self, member: usize, mut within: &[Step], keep: Option<Keep>) {
+        let (first, has_lost_world) = (self.world.kernel.next_sequence(), self.has_lost_world());
+        match &mut self.nodes[member].body {
+            Body::System(runner) if !has_lost_world => runner.stop(self.world, keep),
+            Body::Group { clock: Some(clock), .. } => clock.pause(self.turn),
+            _ => {}
         }
+        while let [step, rest @ ..] = within {
+            let Node { body, switch, .. } = &self.nodes[step.member];
+            let own = switch.keeps().filter(|_| matches!(body, Body::Group { clock: None, .. }));
+            self.stop(step.member, &rest[..step.within], own.or(keep));
+            within = &rest[step.within..];
+        }
+        // What `on_stop` records is not to wait for the end of the pause.
+        self.end_tick(member, Some(first));
     }
 }
 

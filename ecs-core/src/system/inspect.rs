@@ -100,8 +100,9 @@ impl Schedule {
     /// If the member is not in the schedule.
     #[track_caller]
     pub fn set_member_enabled(&mut self, id: MemberId, enabled: bool) -> &mut Self {
-        let node = self.nodes.iter_mut().find(|node| node.spec.label.id == id.0);
-        node.expect("the member was removed, or belongs to another schedule").set_enabled(enabled);
+        let index =
+            self.by_id.get(&id.0).expect("the member was removed, or belongs to another schedule");
+        self.switch(*index, enabled);
         self
     }
 
@@ -134,7 +135,7 @@ impl Frame<'_> {
             let node = &mut self.nodes[member];
             let ran = match &node.body {
                 Body::System(runner) => runner.is_running(),
-                _ => node.enabled,
+                _ => node.is_enabled(),
             };
             if let (true, Some(times)) = (ran, &mut self.times) {
                 *times.entry(node.spec.label.id).or_default() += time;

@@ -1,15 +1,17 @@
 //! The state of a schedule's members, as a snapshot keeps it.
 
 use super::Schedule;
-use super::binding::RunState;
+use super::binding::{RunState, Switch};
 use super::bound::{AnySystem, BoundSystem};
 use super::clock::Clock;
 use super::frame::{Body, Node};
 use super::runner::{Runner, Steady};
 use crate::commands::Origin;
 use crate::error::{Error, ErrorKind};
+use crate::events::Start;
 use crate::param::{LeftOut, Memo, not_clone};
-use crate::world::{Kernel, Moment, World};
+use crate::query::LastSeen;
+use crate::world::{Kernel, Moment, Time, World};
 
 #[derive(Clone)]
 pub(crate) struct ScheduleMemory {
@@ -17,6 +19,7 @@ pub(crate) struct ScheduleMemory {
     revision: u64,
     seen: Moment,
     max_delta: f32,
+    last_time: Time,
     members: Vec<Member>,
     /// Of all parameters of all systems, in order.
     memos: Vec<Memo>,
@@ -24,7 +27,7 @@ pub(crate) struct ScheduleMemory {
 
 #[derive(Clone, Default)]
 struct Member {
-    enabled: bool,
+    switch: Switch,
     clock: Option<Clock>,
     /// `None` if the system has no fields, or is left out.
     fields: Option<Fields>,
@@ -61,7 +64,8 @@ impl Runner {
             steady: _,
         } = self;
         let BoundSystem { system, functions: _, run, is_job: _ } = bound;
-        let RunState { name, world_id: _, pool: _, version, last_version, ref enabled } = *run;
+        let RunState { name, world_id: _, pool: _, version, last_version, ref switch, streams: _ } =
+            *run;
         let label = system.spec().label;
         let fields = if size_of_val(&**system) == 0 || left_out.contains(&label.id) {
             None
@@ -69,7 +73,7 @@ impl Runner {
             let refusal = || not_clone(&format_args!("system `{name}`"), &label);
             Some(Fields(system.duplicate().ok_or_else(refusal)?))
         };
-        let (enabled, created, running) = (enabled.get(), *created, *running);
+        let (switch, created, running) = (switch.clone(), *created, *running);
 
         let mut result = Ok(());
         bound.each_params(|params| {
@@ -86,7 +90,7 @@ impl Runner {
             }
         });
         result?;
-        Ok(Member { enabled, clock: None, fields, created, running, version, last_version })
+        Ok(Member { switch, clock: None, fields, created, running, version, last_version })
     }
 }
 
@@ -97,7 +101,7 @@ impl ScheduleMemory {
         schedule.check_world(world)?;
         world.kernel.wait_all();
         if !schedule.created {
-            schedule.bind(world)?;
+            schedule.bind(world, Start::default())?;
             schedule.created = false;
         }
         schedule.catch_up(&world.kernel);
@@ -109,7 +113,11 @@ impl ScheduleMemory {
             created: _,
             bound_to: _,
             max_delta,
-            followed_at: _,
+            last_time,
+            token: _,
+            unreported_from: _,
+            backlog_limit: _,
+            updates: _,
             mistakes: _,
             printed: _,
             times: _,
@@ -119,12 +127,14 @@ impl ScheduleMemory {
             left_out,
         } = schedule;
         let (mut members, mut memos) = (Vec::with_capacity(nodes.len()), Vec::new());
-        for Node { spec: _, body, enabled, implicit: _ } in nodes {
-            let member = Member { enabled: *enabled, ..Member::default() };
+        for Node { spec: _, body, switch, implicit: _ } in nodes {
+            let member = Member { switch: switch.clone(), ..Member::default() };
             members.push(match body {
                 // SAFETY: The system is bound to this world, which is idle and borrowed exclusively.
                 Body::System(runner) => unsafe { runner.remember(left_out, &mut memos) }?,
-                Body::Group { requirements: _, clock } => Member { clock: *clock, ..member },
+                Body::Group { requirements: _, clock, tick: _ } => {
+                    Member { clock: *clock, ..member }
+                }
                 Body::Point(_) | Body::Unbound(_) | Body::Vacant => member,
             });
         }
@@ -133,6 +143,7 @@ impl ScheduleMemory {
             revision: *revision,
             seen: *seen,
             max_delta: *max_delta,
+            last_time: *last_time,
             members,
             memos,
         })
@@ -155,8 +166,8 @@ impl ScheduleMemory {
         world.kernel.wait_all();
         let (left_out, mut memos) = (&schedule.left_out, self.memos.iter_mut());
         for (node, member) in schedule.nodes.iter_mut().zip(&mut self.members) {
-            let Member { enabled, clock, fields, created, running, version, last_version } = member;
-            node.set_enabled(*enabled);
+            let Member { switch, clock, fields, created, running, version, last_version } = member;
+            node.switch = switch.clone();
             match &mut node.body {
                 Body::Group { clock: own, .. } => *own = *clock,
                 Body::System(runner) => {
@@ -164,6 +175,7 @@ impl ScheduleMemory {
                     runner.steady = Steady::default();
                     schedule.created &= *created;
                     let bound = &mut runner.bound;
+                    bound.run.switch = switch.clone();
                     (bound.run.version, bound.run.last_version) = (*version, *last_version);
                     if let Some(Fields(system)) = fields {
                         // The parameters are bound for one type, and the revision is the same.
@@ -180,6 +192,7 @@ impl ScheduleMemory {
             }
         }
         (schedule.seen, schedule.max_delta) = (self.seen, self.max_delta);
+        schedule.last_time = self.last_time;
     }
 }
 
@@ -201,7 +214,8 @@ impl Schedule {
             if let Body::System(runner) = &mut node.body {
                 runner.bound.run.last_version = 0;
                 runner.bound.each_params(|params| {
-                    params.jobs().for_each(|slot| *slot.lasting().2 = (0, 0));
+                    params.common.forget_versions();
+                    params.jobs().for_each(|slot| *slot.lasting().2 = LastSeen::default());
                 });
             }
         }

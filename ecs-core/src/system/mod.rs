@@ -9,17 +9,20 @@ mod bootstrap;
 #[allow(unsafe_code)]
 mod bound;
 mod clock;
+mod derived;
 mod explain;
 mod frame;
 mod inspect;
 #[allow(unsafe_code)]
 mod memory;
+mod one_shot;
 mod order;
 #[allow(unsafe_code)]
 mod params;
 #[allow(unsafe_code)]
 mod runner;
 mod schedule;
+mod setup;
 mod spec;
 mod standard;
 mod update;
@@ -56,6 +59,9 @@ pub unsafe trait System: Sized + 'static {
     const SPEC: &'static SystemSpec;
     #[doc(hidden)]
     const CLONE: Option<fn(&Self) -> Self> = None;
+
+    #[doc(hidden)]
+    const DERIVES: &'static [&'static crate::ComponentType] = &[];
 
     /// # Safety
     ///

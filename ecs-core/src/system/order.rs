@@ -6,7 +6,7 @@
 //! Members are known by their place in the list of specs, which is the order they were added in.
 
 use std::any::TypeId;
-use std::cmp::Reverse;
+use std::cmp::{Ordering, Reverse};
 use std::collections::BinaryHeap;
 use std::fmt::Write;
 
@@ -22,22 +22,27 @@ pub(super) struct Step {
     pub(super) within: usize,
 }
 
+#[derive(Default)]
 pub(super) struct Layout {
     pub(super) steps: Vec<Step>,
     /// The members of each group, in the order they run.
     pub(super) members: Vec<Vec<usize>>,
+    /// The group of each member that is not a root.
+    pub(super) parents: Vec<Option<usize>>,
     /// All members, in the order they are created.
     pub(super) creation: Vec<usize>,
     /// The constraints that can have no effect.
     pub(super) warnings: Vec<String>,
 }
 
-/// "`first` goes before `second`", as `owner` asked for with `argument`.
+/// "`first` goes before `second`", as `owner` asked for with `argument = other`. Where those two lie
+/// in different groups, it is the groups around them that are ordered.
 #[derive(Clone, Copy)]
 struct Constraint {
     first: usize,
     second: usize,
     owner: usize,
+    other: usize,
     argument: &'static str,
 }
 
@@ -61,9 +66,15 @@ pub(super) fn lay_out(specs: &[&'static SystemSpec]) -> Result<Layout, Error> {
         .map(|i| (i >= roots).then(|| sorter.by_id[&parent_of(specs[i]).label.id]))
         .collect();
 
-    let mut constraints =
-        sorter.constraints(|spec| [("before", spec.before), ("after", spec.after)]);
-    constraints.retain(|constraint| sorter.has_effect(constraint, &parents));
+    let is_lost = |&member: &usize| ancestry(member, &parents).nth(specs.len()).is_some();
+    if let Some(lost) = (0..specs.len()).find(is_lost) {
+        return Err(nested_in_itself(lost, specs, &parents));
+    }
+    let asked = sorter.constraints(|spec| [("before", spec.before), ("after", spec.after)]);
+    let mut constraints = Vec::new();
+    for constraint in asked {
+        constraints.extend(sorter.between_siblings(constraint, &parents)?);
+    }
     let rank = |i: usize| (specs[i].band, standard::goes_late(specs[i]), i);
     let mut members = vec![Vec::new(); specs.len()];
     for member in sorter.sort(&constraints, rank, "run")? {
@@ -82,14 +93,17 @@ pub(super) fn lay_out(specs: &[&'static SystemSpec]) -> Result<Layout, Error> {
             steps[parent].within += 1 + steps[step].within;
         }
     }
-    if let Some(lost) = position.iter().position(Option::is_none) {
-        return Err(nested_in_itself(lost, specs, &parents));
-    }
+
     let constraints = sorter.constraints(|spec| {
         [("create_before", spec.create_before), ("create_after", spec.create_after)]
     });
     let creation = sorter.sort(&constraints, |i| position[i], "be created")?;
-    Ok(Layout { steps, members, creation, warnings: sorter.warnings })
+    Ok(Layout { steps, members, parents, creation, warnings: sorter.warnings })
+}
+
+/// A member, its group, and so on outwards.
+pub(super) fn ancestry(member: usize, parents: &[Option<usize>]) -> impl Iterator<Item = usize> {
+    std::iter::successors(Some(member), |&member| parents[member])
 }
 
 fn nested_in_itself(
@@ -122,9 +136,15 @@ impl Sorter<'_> {
     }
 
     fn describe(&self, constraint: &Constraint) -> String {
-        let other =
-            if constraint.owner == constraint.first { constraint.second } else { constraint.first };
-        self.quote(constraint.owner, constraint.argument, self.specs[other])
+        let Constraint { first, second, owner, other, argument } = *constraint;
+        let text = self.quote(owner, argument, self.specs[other]);
+        if [first, second] == [owner, other] || [first, second] == [other, owner] {
+            return text;
+        }
+        format!(
+            "{text}, which puts `{}` before `{}`",
+            self.specs[first].name, self.specs[second].name
+        )
     }
 
     /// `arguments` gives the "before" list of a member, then its "after" list.
@@ -142,7 +162,7 @@ impl Sorter<'_> {
                         Some(&other) => {
                             let (first, second) =
                                 if is_before { (owner, other) } else { (other, owner) };
-                            constraints.push(Constraint { first, second, owner, argument });
+                            constraints.push(Constraint { first, second, owner, other, argument });
                             continue;
                         }
                     };
@@ -156,18 +176,47 @@ impl Sorter<'_> {
         constraints
     }
 
-    fn has_effect(&mut self, constraint: &Constraint, parents: &[Option<usize>]) -> bool {
-        let Constraint { first, second, .. } = *constraint;
-        let (first_band, second_band) = (self.specs[first].band, self.specs[second].band);
-        let cause = if parents[first] != parents[second] {
-            "they are in different groups; order the groups instead"
-        } else if first_band > second_band {
-            if second_band == Band::First { "`first` overrides it" } else { "`last` overrides it" }
-        } else {
-            return first_band == second_band;
+    /// The constraint as one between two members of one group, or `None` if it holds in any case.
+    fn between_siblings(
+        &self,
+        constraint: Constraint,
+        parents: &[Option<usize>],
+    ) -> Result<Option<Constraint>, Error> {
+        let inwards = |member| Vec::from_iter(ancestry(member, parents)).into_iter().rev();
+        let mut pairs = inwards(constraint.first).zip(inwards(constraint.second));
+        let name = |member: usize| self.specs[member].name;
+        let cause = match pairs.find(|(first, second)| first != second) {
+            None => "one lies inside the other, where `first` and `last` place it".to_owned(),
+            Some((first, second)) if parents[first].is_none() => {
+                if first < second {
+                    return Ok(None);
+                }
+                format!("`{}` always runs before `{}`", name(second), name(first))
+            }
+            Some((first, second)) => match self.specs[first].band.cmp(&self.specs[second].band) {
+                Ordering::Less => return Ok(None),
+                Ordering::Equal => return Ok(Some(Constraint { first, second, ..constraint })),
+                Ordering::Greater if self.specs[second].band == Band::First => {
+                    format!(
+                        "`{}` is `first` in its group, and `{}` is not",
+                        name(second),
+                        name(first)
+                    )
+                }
+                Ordering::Greater => {
+                    format!(
+                        "`{}` is `last` in its group, and `{}` is not",
+                        name(first),
+                        name(second)
+                    )
+                }
+            },
         };
-        self.warnings.push(format!("{}, which has no effect: {cause}", self.describe(constraint)));
-        false
+        let message = format!(
+            "{}, which cannot be met: {cause}\nhelp: remove the constraint, or move one of the two",
+            self.describe(&constraint)
+        );
+        Err(Error::new(ErrorKind::InvalidSchedule, message))
     }
 
     /// All members in an order that meets `constraints`, the lowest `rank` first where it is free.

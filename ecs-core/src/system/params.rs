@@ -108,7 +108,7 @@ impl SystemState<'_> {
 
     /// Switches the system off, or on again. The current call finishes either way.
     pub fn set_enabled(&self, enabled: bool) {
-        self.run.enabled.set(enabled);
+        self.run.switch.set(enabled, Some(&self.run.streams));
     }
 }
 
@@ -174,6 +174,9 @@ impl<T> OneOf<'_, T> {
             );
             self.branches[index].common.refresh((*self.world).kernel.storage());
             self.branches[index].wait(&(*self.world).kernel);
+            if self.branches[index].common.has_mail {
+                self.branches[index].common.note_borrow(&(*self.world).kernel);
+            }
             P::get(&mut self.branches[index].borrow(self.world, self.run))
         }
     }

@@ -3,12 +3,14 @@
 use smallvec::SmallVec;
 
 use super::bound::BoundSystem;
-use super::{Stage, System, SystemSpec};
+use super::{Stage, SystemSpec};
 use crate::error::{Error, ErrorKind};
+use crate::events::Keep;
+use crate::panics::Panics;
 use crate::param::Readiness;
 use crate::query::Plan;
 use crate::storage::Storage;
-use crate::world::{Kernel, World};
+use crate::world::{Kernel, Time, World};
 
 /// The functions that do not run at every turn, and so must not keep events waiting.
 const CALLBACKS: [Stage; 4] = [Stage::Create, Stage::Start, Stage::Stop, Stage::Destroy];
@@ -25,6 +27,11 @@ impl Requirements {
                 .map(|terms| terms.iter().map(|term| Plan::new(vec![*term])).collect())
                 .collect(),
         )
+    }
+
+    /// The events that a reader keeps when they are not met.
+    pub(super) fn keep(kernel: &Kernel) -> Keep {
+        Keep::BeforeVacancy(kernel.storage().tables().vacancies())
     }
 
     #[inline(always)]
@@ -107,7 +114,7 @@ impl Runner {
     }
 
     /// Whether one of the system's functions has put another world in place.
-    fn lost(&self, world: &World) -> bool {
+    pub(super) fn lost(&self, world: &World) -> bool {
         world.kernel.id != self.bound.run.world_id
     }
 
@@ -142,7 +149,7 @@ impl Runner {
 
     #[inline(always)]
     fn should_run(&mut self, kernel: &Kernel) -> Result<(), Skipped> {
-        if !self.bound.run.enabled.get() {
+        if !self.bound.run.switch.is_on() {
             return Err(Skipped::SwitchedOff);
         }
         if !self.requirements.are_met(kernel)
@@ -156,13 +163,13 @@ impl Runner {
     /// Gives the system its turn in the world that it is bound to.
     #[inline(always)]
     pub(super) fn turn(&mut self, world: &mut World) -> Result<(), Skipped> {
-        if !(self.bound.run.enabled.get() && self.steady.holds(world.kernel.storage())) {
+        if !(self.bound.run.switch.is_on() && self.steady.holds(world.kernel.storage())) {
             self.prepare(world)?;
         }
         // SAFETY: `prepare` refreshed the plans, and the epoch has not moved since.
         unsafe { self.bound.call_refreshed(Stage::Update, world) };
         if self.has_callbacks {
-            self.bound.skip_events_of(&CALLBACKS);
+            self.bound.pass_over_events(&CALLBACKS, Keep::Nothing);
         }
         Ok(())
     }
@@ -172,7 +179,9 @@ impl Runner {
     fn prepare(&mut self, world: &mut World) -> Result<(), Skipped> {
         self.steady.epoch = None;
         if let Err(skipped) = self.should_run(&world.kernel) {
-            self.stop(world);
+            let keep =
+                matches!(skipped, Skipped::Requirement).then(|| Requirements::keep(&world.kernel));
+            self.stop(world, keep);
             return Err(skipped);
         }
         // What `on_start` does may undo the checks, so that turn proves nothing for the next.
@@ -194,14 +203,31 @@ impl Runner {
         if self.lost(world) { Err(Skipped::Fault) } else { self.check_singles(&world.kernel) }
     }
 
-    /// Passes the system over.
-    pub(super) fn stop(&mut self, world: &mut World) {
+    /// Passes the system over. Unless it is switched off, `keep` says which of its unread events it
+    /// keeps, and without one they all wait.
+    pub(super) fn stop(&mut self, world: &mut World, keep: Option<Keep>) {
         self.steady.epoch = None;
         if std::mem::take(&mut self.running) {
             self.callback(Stage::Stop, world);
         }
-        self.bound.skip_events_of(&CALLBACKS);
-        self.bound.skip_events_of(&[Stage::Update]);
+        self.bound.pass_over_events(&CALLBACKS, Keep::Nothing);
+        if let Some(keep) = self.bound.run.switch.keeps().or(keep) {
+            self.bound.pass_over_events(&[Stage::Update], keep);
+        }
+    }
+
+    /// Stops and destroys the system as far as that takes no world. Nobody is left to return an error to.
+    pub(super) fn abandon(&mut self, time: Time, panics: &mut Panics) {
+        let due = [(Stage::Stop, &mut self.running), (Stage::Destroy, &mut self.created)];
+        for (stage, is_due) in due {
+            if std::mem::take(is_due) {
+                panics.hold(|| {
+                    if let Err(error) = self.bound.call_without_world(stage, time) {
+                        eprintln!("error: {error}")
+                    }
+                });
+            }
+        }
     }
 
     pub(super) fn create(&mut self, world: &mut World) {
@@ -211,61 +237,19 @@ impl Runner {
     }
 
     pub(super) fn destroy(&mut self, world: &mut World) {
-        self.stop(world);
+        self.stop(world, None);
         if std::mem::take(&mut self.created) {
             self.callback(Stage::Destroy, world);
         }
     }
 }
 
-impl World {
-    /// Runs one system from creation to destruction, finishes its jobs, and plays its commands.
-    /// Those of others keep waiting.
-    ///
-    /// This is for tests and for set-up. The system sees everything as changed, and the clock as
-    /// the last frame left it.
-    ///
-    /// # Errors
-    ///
-    /// If the system is refused, would have been skipped, has a fault, or replaces the world.
-    #[track_caller]
-    pub fn run_system<S: System>(&mut self, system: S) -> Result<(), Error> {
-        let bound =
-            BoundSystem::bind(Box::new(system), &self.kernel).map_err(|(_, error)| error)?;
-        self.run_bound(Runner::new(bound))
-    }
-
-    #[track_caller]
-    fn run_bound(&mut self, mut runner: Runner) -> Result<(), Error> {
-        let first = self.kernel.next_sequence();
-        let spec = runner.bound.system.spec();
-        let skipped = |cause: &str| {
-            Err(Error::new(
-                ErrorKind::SystemSkipped,
-                format!("system `{}` did not run: {cause}", spec.name),
-            ))
-        };
-        if spec.stages[Stage::Update as usize].is_none() {
-            return skipped("it is a group or a playback point");
-        }
-        runner.create(self);
-        let turn = if runner.lost(self) { Err(Skipped::Fault) } else { runner.turn(self) };
-        runner.destroy(self);
-        if !runner.lost(self) {
-            self.play_recorded_from(first);
-        }
-        self.kernel.wait_all();
-        if runner.lost(self) {
-            let message = format!("system `{}` replaced the world that it runs in", spec.name);
-            return Err(Error::new(ErrorKind::WrongWorld, message));
-        }
-        self.kernel.faults.take(first)?;
-        match turn {
-            Ok(()) | Err(Skipped::Fault) => Ok(()),
-            Err(Skipped::SwitchedOff) => skipped("it switched itself off"),
-            Err(Skipped::Requirement) => skipped("no entity has what it requires"),
-            Err(Skipped::NoMatch(name)) => skipped(&format!("no entity matches `{name}`")),
-        }
+/// For a `run_system` that panics. A schedule that is dropped sees to its own systems.
+impl Drop for Runner {
+    fn drop(&mut self) {
+        let mut panics = Panics::default();
+        self.abandon(Time::default(), &mut panics);
+        panics.discard();
     }
 }
 

@@ -7,9 +7,10 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rustc_hash::FxHashMap;
 
+use super::binding::Switch;
 use super::bound::AnySystem;
-use super::clock::Clock;
-use super::frame::{Body, Node};
+use super::clock::{Clock, is_step};
+use super::frame::{Body, Node, Tick};
 use super::inspect::Times;
 use super::order::{Layout, lay_out, parent_of};
 use super::runner::Requirements;
@@ -17,7 +18,7 @@ use super::{Group, Role, System, SystemSpec, standard};
 use crate::error::{Error, ErrorKind, Faults};
 use crate::events::AllStreams;
 use crate::name::ShortName;
-use crate::world::Moment;
+use crate::world::{Moment, Time};
 
 /// Systems in their groups, which [`update`](Self::update) runs on a world.
 ///
@@ -53,8 +54,15 @@ pub struct Schedule {
     /// The world's id and its event streams.
     pub(super) bound_to: Option<(u64, Arc<AllStreams>)>,
     pub(super) max_delta: f32,
-    /// The world's elapsed time at the last `follow`.
-    pub(super) followed_at: f64,
+    /// The world's clock when the schedule last ran.
+    pub(super) last_time: Time,
+    /// The world refers to this while it is this schedule that moves its clock.
+    pub(super) token: Arc<()>,
+    /// Where the faults begin of a frame that a panic kept from returning them.
+    pub(super) unreported_from: Option<u64>,
+    pub(super) backlog_limit: usize,
+    /// How often it has been updated. No restore winds this back.
+    pub(super) updates: u64,
     /// Mistakes in calls that return no `Result`, for the next update.
     pub(super) mistakes: Faults,
     pub(super) printed: Vec<String>,
@@ -99,7 +107,11 @@ impl Schedule {
             created: false,
             bound_to: None,
             max_delta: 1.0 / 3.0,
-            followed_at: 0.0,
+            last_time: Time::default(),
+            token: Arc::new(()),
+            unreported_from: None,
+            backlog_limit: 1 << 16,
+            updates: 0,
             mistakes: Faults::default(),
             printed: Vec::new(),
             times: None,
@@ -155,14 +167,16 @@ impl Schedule {
         implicit: bool,
     ) {
         let body = match spec.role {
-            Role::Group(pace) => {
-                Body::Group { requirements: Requirements::new(spec), clock: Clock::new(pace) }
-            }
+            Role::Group(pace) => Body::Group {
+                requirements: Requirements::new(spec),
+                clock: Clock::new(pace),
+                tick: Tick::default(),
+            },
             Role::PlaybackPoint => Body::Point(None),
             Role::System | Role::Job { .. } => system.map_or(Body::Vacant, Body::Unbound),
         };
         self.by_id.insert(spec.label.id, self.nodes.len());
-        self.nodes.push(Node { spec, body, enabled: true, implicit });
+        self.nodes.push(Node { spec, body, switch: Switch::default(), implicit });
         (self.layout, self.created, self.revision) = (None, false, self.revision + 1);
     }
 
@@ -171,11 +185,15 @@ impl Schedule {
     }
 
     #[track_caller]
-    fn node_mut<S: System>(&mut self) -> &mut Node {
+    fn index_of<S: System>(&self) -> usize {
         match self.by_id.get(&TypeId::of::<S>()) {
-            Some(&index) => &mut self.nodes[index],
+            Some(&index) => index,
             None => panic!("`{}` is not in the schedule", ShortName::of::<S>()),
         }
+    }
+
+    pub(super) fn switch(&mut self, member: usize, on: bool) {
+        self.nodes[member].switch().set(on, self.bound_to.as_ref().map(|(_, streams)| &**streams));
     }
 
     /// Whether the schedule has the system, group or playback point `S`.
@@ -212,7 +230,7 @@ impl Schedule {
     /// If `S` is not in the schedule.
     #[track_caller]
     pub fn set_enabled<S: System>(&mut self, enabled: bool) -> &mut Self {
-        self.node_mut::<S>().set_enabled(enabled);
+        self.switch(self.index_of::<S>(), enabled);
         self
     }
 
@@ -222,15 +240,20 @@ impl Schedule {
     }
 
     /// Sets the seconds per tick of a group with a fixed step, or the least time between the runs of
-    /// one with a variable rate. The value is kept between 0.0001 and 10.
+    /// one with a variable rate.
     ///
     /// # Panics
     ///
-    /// If `G` is not in the schedule or has neither, or `seconds` is NaN.
+    /// If `G` is not in the schedule or has neither, or `seconds` is below 0.0001 or not finite.
     #[track_caller]
     pub fn set_step<G: Group>(&mut self, seconds: f32) -> &mut Self {
-        assert!(!seconds.is_nan(), "the step of `{}` cannot be NaN", G::SPEC.name);
-        match &mut self.node_mut::<G>().body {
+        assert!(
+            is_step(seconds),
+            "the step of `{}` cannot be {seconds} s: it must be finite, and at least 0.0001",
+            G::SPEC.name
+        );
+        let index = self.index_of::<G>();
+        match &mut self.nodes[index].body {
             Body::Group { clock: Some(clock), .. } => clock.set_step(seconds),
             _ => panic!(
                 "group `{}` runs every frame; declare it with `fixed_step` or `variable_rate`",
@@ -253,11 +276,23 @@ impl Schedule {
         self
     }
 
+    /// Sets how many commands may pile up at one playback point, and how many events for one reader. The
+    /// default is 65,536.
+    ///
+    /// Past that, once the oldest has waited for 32 frames longer than the slowest group takes for a
+    /// tick, every eighth update returns an error that names the point or the event. Nothing is
+    /// dropped.
+    pub fn set_backlog_limit(&mut self, values: usize) -> &mut Self {
+        self.backlog_limit = values;
+        self
+    }
+
     pub(super) fn lay_out(&self) -> Result<Layout, Error> {
         lay_out(&self.nodes.iter().map(|node| node.spec).collect::<Vec<_>>())
     }
 
-    /// The ordering constraints that can have no effect. An update prints each once to standard error.
+    /// The ordering constraints that name the member itself, or one that is not in the schedule. An
+    /// update prints each once to standard error.
     pub fn warnings(&self) -> Vec<String> {
         self.lay_out().map_or(Vec::new(), |layout| layout.warnings)
     }

@@ -1,30 +1,40 @@
-//! What a schedule does to a world: binding its members, running a frame, and ending systems.
+//! What a schedule does to a world: running a frame, and ending systems.
 
 use std::any::TypeId;
 use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
 
-use super::bound::BoundSystem;
 use super::frame::{Body, Frame};
 use super::inspect::Times;
-use super::runner::Runner;
+use super::order::Layout;
 use super::{Role, Schedule, System};
-use crate::error::{Error, ErrorKind, Faults};
-use crate::events::AllStreams;
-use crate::world::{Time, World};
+use crate::backlog::Limit;
+use crate::component::drop_returned;
+use crate::error::{Error, ErrorKind};
+use crate::events::Start;
+use crate::panics::Panics;
+use crate::world::{Entered, Time, World};
+
+/// Every so many updates look for backlogs.
+const BACKLOG_PERIOD: u64 = 8;
+/// How many frames a value may wait beyond the slowest group's tick before it is part of one.
+const BACKLOG_PATIENCE: u64 = 32;
 
 impl Schedule {
     /// Runs one frame that covers `delta` seconds, and returns when all its jobs have finished.
     ///
-    /// It advances the world's clock and frees old events. To run a second schedule in the same
-    /// frame, call [`follow`](Self::follow).
+    /// It advances the world's clock and frees old events, so only one schedule can update a world:
+    /// the first that does, until it is dropped or another [takes over](Self::take_over). To run a
+    /// second schedule in the same frame, call [`follow`](Self::follow).
     ///
     /// # Errors
     ///
-    /// Nothing runs if `delta` is negative or not finite, the world is another one than before, the
-    /// systems cannot be ordered, or the parameters of one conflict.
+    /// Nothing runs if `delta` is negative or not finite, the world is another one than before or
+    /// another schedule updates it, the systems cannot be ordered, or the parameters of one conflict.
     ///
     /// Otherwise the frame runs to its end, and the error lists each system, job and command that
-    /// had a fault.
+    /// had a fault: in this frame, in one that a panic cut short, or in a job from outside the systems.
+    /// It also names any [backlog](Self::set_backlog_limit).
     ///
     /// # Panics
     ///
@@ -37,7 +47,49 @@ impl Schedule {
                 format!("a frame cannot last {delta} s: the time must be finite and not negative");
             return Err(Error::new(ErrorKind::InvalidTime, message));
         }
+        self.check_world(world)?;
+        if !self.drives(world) && world.kernel.driver.strong_count() > 0 {
+            let message = "another schedule updates this world, and a second would make its clock run twice as fast\nhelp: to run beside it, call `follow`; to run in its place, call `take_over` first";
+            return Err(Error::new(ErrorKind::InvalidSchedule, message.to_owned()));
+        }
         self.run_frame(world, Some(delta))
+    }
+
+    /// Makes this the schedule that updates the world, as when a menu takes the place of the game.
+    ///
+    /// The world's clock goes on. The groups of this schedule count the time since it last ran as a
+    /// pause, and its systems read the events of that time.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// let (mut world, mut game, mut menu) = (World::new(), Schedule::new(), Schedule::new());
+    /// game.update(&mut world, 0.01)?;
+    /// assert!(menu.update(&mut world, 0.01).is_err());
+    /// menu.take_over(&mut world)?.update(&mut world, 0.01)?;
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the schedule is bound to another world.
+    pub fn take_over(&mut self, world: &mut World) -> Result<&mut Self, Error> {
+        self.check_world(world)?;
+        if !self.drives(world) {
+            world.kernel.driver = Arc::downgrade(&self.token);
+            let missed = (world.kernel.time.elapsed - self.last_time.elapsed).max(0.0);
+            for node in &mut self.nodes {
+                if let Body::Group { clock: Some(clock), .. } = &mut node.body {
+                    clock.pause(missed);
+                }
+            }
+            self.last_time = world.kernel.time;
+        }
+        Ok(self)
+    }
+
+    #[inline]
+    fn drives(&self, world: &World) -> bool {
+        std::ptr::eq(world.kernel.driver.as_ptr(), Arc::as_ptr(&self.token))
     }
 
     /// Runs the systems once on a world that another schedule updates, for instance to draw it.
@@ -46,7 +98,7 @@ impl Schedule {
     /// event. It plays only the commands that it records, and all of those by the end of the call. So
     /// as long as the systems only read, how often they run makes no difference to the simulation.
     ///
-    /// Its systems are new readers of events at the first call, so make that before the first update.
+    /// At the first call its systems read the events of the last frame.
     ///
     /// # Errors
     ///
@@ -66,20 +118,26 @@ impl Schedule {
     fn run_frame(&mut self, world: &mut World, delta: Option<f32>) -> Result<(), Error> {
         self.check_world(world)?;
         self.mistakes.take()?;
-        let uncreated = if self.created { Vec::new() } else { self.bind(world)? };
-
-        if let Some(delta) = delta {
+        let start = if delta.is_some() { Start::AfterLastFrame } else { Start::WithLastFrame };
+        let uncreated = if self.created { Vec::new() } else { self.bind(world, start)? };
+        drop_returned();
+        if let (Some(delta), Some((_, streams))) = (delta, &self.bound_to) {
+            streams.begin_frame();
+            self.take_over(world)?;
             let (last, delta) = (world.kernel.time, delta.min(self.max_delta));
             let elapsed = if last.tick == 0 { 0.0 } else { last.elapsed + f64::from(delta) };
             world.kernel.time = Time { elapsed, delta, tick: last.tick + 1, ..last };
         }
-        let Time { elapsed, delta: seconds, .. } = world.kernel.time;
+        let (time, last) =
+            (world.kernel.time, std::mem::replace(&mut self.last_time, world.kernel.time));
         let turn = match delta {
-            Some(_) => seconds.into(),
-            None => (elapsed - std::mem::replace(&mut self.followed_at, elapsed)).max(0.0),
+            Some(_) => time.delta.into(),
+            None => (time.elapsed - last.elapsed).max(0.0),
         };
         self.times.iter_mut().for_each(Times::clear);
-        let result = self.guarded(world, |frame| {
+        let sent_before =
+            self.bound_to.as_ref().filter(|_| delta.is_none()).map(|(_, streams)| streams.now());
+        let first = self.guarded(world, |frame| {
             frame.turn = turn;
             frame.follows_from = delta.is_none().then(|| frame.world.kernel.next_sequence());
             for member in uncreated {
@@ -89,16 +147,37 @@ impl Schedule {
                     runner.create(frame.world);
                 }
             }
-            frame.run(frame.steps);
+            frame.run(&frame.layout.steps);
             frame.play_leftovers();
-        });
-        if delta.is_some()
-            && let Some((id, streams)) = &self.bound_to
-            && *id == world.kernel.id
-        {
-            streams.trim();
+        })?;
+        let (_, streams) = self.bound_to.as_ref().expect("it was bound above");
+        if let Some(position) = sent_before {
+            streams.drop_empty(position);
+            return world.kernel.faults.take(first);
         }
-        result
+        streams.end_frame();
+        self.updates += 1;
+        if self.updates.is_multiple_of(BACKLOG_PERIOD) {
+            self.check_backlogs(world);
+        }
+        world.kernel.faults.take(0)
+    }
+
+    #[inline(never)]
+    fn check_backlogs(&self, world: &mut World) {
+        let steps = self.nodes.iter().filter_map(|node| match &node.body {
+            Body::Group { clock: Some(clock), .. } if node.is_enabled() => clock.step(),
+            _ => None,
+        });
+        let frames = steps.fold(0.0, f32::max) / world.kernel.time.delta;
+        let patience =
+            BACKLOG_PATIENCE.saturating_add(if frames.is_finite() { frames as u64 } else { 0 });
+        let limit = Limit { values: self.backlog_limit, patience, frame: self.updates };
+        let (faults, sequence) = (Arc::clone(&world.kernel.faults), world.kernel.next_sequence());
+        world.check_command_backlogs(&limit, |error| faults.push(sequence, error));
+        if let Some((_, streams)) = &self.bound_to {
+            streams.check_backlogs(&limit, |error| faults.push(sequence, error));
+        }
     }
 
     /// Stops and destroys one system, and takes it out of the schedule.
@@ -127,8 +206,10 @@ impl Schedule {
         result
     }
 
-    /// Stops and destroys every system, the last created first. Dropping a schedule calls neither
-    /// `on_stop` nor `on_destroy`, since it has no world to give them.
+    /// Stops and destroys every system, the last created first.
+    ///
+    /// Dropping a schedule does the same, but has no world to give, and so calls only each `on_stop`
+    /// and `on_destroy` that asks for no more than `Time`, `Local`, `Scratch` and `SystemState`.
     ///
     /// # Errors
     ///
@@ -136,16 +217,21 @@ impl Schedule {
     #[track_caller]
     pub fn destroy(mut self, world: &mut World) -> Result<(), Error> {
         self.check_world(world)?;
+        self.destroy_members(world, &self.destruction_order())
+    }
+
+    fn destruction_order(&self) -> Vec<usize> {
         let mut order = self
             .lay_out()
             .map_or_else(|_| (0..self.nodes.len()).collect(), |layout| layout.creation);
         order.reverse();
-        self.destroy_members(world, &order)
+        order
     }
 
     #[track_caller]
     fn destroy_members(&mut self, world: &mut World, members: &[usize]) -> Result<(), Error> {
-        self.guarded(world, |frame| {
+        let first = self.guarded(world, |frame| {
+            let first = frame.world.kernel.next_sequence();
             for &member in members {
                 if let (Body::System(runner), true) =
                     (&mut frame.nodes[member].body, frame.world.kernel.id == frame.world_id)
@@ -153,7 +239,10 @@ impl Schedule {
                     runner.destroy(frame.world);
                 }
             }
-        })
+            // There may never be another tick.
+            (0..frame.nodes.len()).for_each(|group| frame.end_tick(group, Some(first)));
+        })?;
+        world.kernel.faults.take(first)
     }
 
     pub(super) fn check_world(&self, world: &World) -> Result<(), Error> {
@@ -167,54 +256,23 @@ impl Schedule {
         }
     }
 
-    /// Sorts and binds the members, and returns them in the order of creation.
-    #[cold]
-    pub(super) fn bind(&mut self, world: &World) -> Result<Vec<usize>, Error> {
-        let layout = self.lay_out()?;
-        for warning in &layout.warnings {
-            if !self.printed.contains(warning) {
-                eprintln!("warning: {warning}");
-                self.printed.push(warning.clone());
-            }
-        }
-        let kernel = &world.kernel;
-        self.bound_to = Some((kernel.id, AllStreams::of(kernel)));
-        let mut refusals = Faults::default();
-        for node in &mut self.nodes {
-            node.body = match std::mem::replace(&mut node.body, Body::Vacant) {
-                Body::Point(None) => Body::Point(Some(kernel.channel(node.spec.label.id))),
-                Body::Unbound(system) => match BoundSystem::bind(system, kernel) {
-                    Ok(bound) => {
-                        bound.run.enabled.set(node.enabled);
-                        Body::System(Box::new(Runner::new(bound)))
-                    }
-                    Err((system, error)) => {
-                        refusals.push(error);
-                        Body::Unbound(system)
-                    }
-                },
-                body => body,
-            };
-        }
-        refusals.take()?;
-        self.created = true;
-        Ok(self.layout.insert(layout).creation.clone())
-    }
-
-    /// Runs systems, waits for their jobs, and returns their faults. It tidies up after a panic.
+    /// Runs systems and waits for their jobs, and tidies up after a panic. Returns the sequence number
+    /// at which its faults begin.
     #[track_caller]
     fn guarded(
         &mut self,
         world: &mut World,
         run: impl FnOnce(&mut Frame<'_>),
-    ) -> Result<(), Error> {
+    ) -> Result<u64, Error> {
         self.catch_up(&world.kernel);
         let (world_id, time, first) =
             (world.kernel.id, world.kernel.time, world.kernel.next_sequence());
-        let steps = self.layout.as_ref().map_or(&[][..], |layout| &layout.steps);
+        let unreported_from = *self.unreported_from.get_or_insert(first);
+        let entered = world.kernel.enter();
+        let empty = Layout::default();
         let mut frame = Frame {
             nodes: &mut self.nodes,
-            steps,
+            layout: self.layout.as_ref().unwrap_or(&empty),
             world,
             world_id,
             max_delta: self.max_delta,
@@ -223,28 +281,34 @@ impl Schedule {
             times: self.times.as_mut(),
         };
         if let Err(payload) = panic::catch_unwind(AssertUnwindSafe(|| run(&mut frame))) {
-            self.recover(world, world_id, time);
+            self.recover(world, world_id, time, (first, entered));
             panic::resume_unwind(payload);
         }
         if world.kernel.is_busy()
             && let Some(failure) = world.kernel.drain()
         {
-            self.recover(world, world_id, time);
+            self.recover(world, world_id, time, (first, entered));
             failure.resume();
         }
         self.check_world(world)?;
+        if world.kernel.id == world_id {
+            world.kernel.activity.end_turn(first);
+            world.kernel.leave(entered);
+        }
         self.catch_up(&world.kernel);
-        world.kernel.faults.take(first)
+        self.unreported_from = None;
+        Ok(unreported_from)
     }
 
     #[cold]
-    fn recover(&mut self, world: &mut World, world_id: u64, time: Time) {
+    fn recover(
+        &mut self,
+        world: &mut World,
+        world_id: u64,
+        time: Time,
+        (first, entered): (u64, Entered),
+    ) {
         world.kernel.drain();
-        if world.kernel.id == world_id {
-            world.kernel.time = time;
-            world.kernel.version += 1;
-            self.catch_up(&world.kernel);
-        }
         // The panic may have come before some systems were created.
         self.created = false;
         for node in &mut self.nodes {
@@ -252,5 +316,30 @@ impl Schedule {
                 runner.bound.discard();
             }
         }
+        if world.kernel.id == world_id {
+            world.kernel.time = time;
+            world.kernel.version += 1;
+            // The ids of the commands that were discarded are settled with the rest.
+            world.kernel.open_ids();
+            world.kernel.activity.end_turn(first);
+            world.kernel.leave(entered);
+            self.catch_up(&world.kernel);
+        }
+    }
+}
+
+impl Drop for Schedule {
+    fn drop(&mut self) {
+        if !self.nodes.iter().any(|node| matches!(&node.body, Body::System(it) if it.has_callbacks))
+        {
+            return;
+        }
+        let mut panics = Panics::default();
+        for member in self.destruction_order() {
+            if let Body::System(runner) = &mut self.nodes[member].body {
+                runner.abandon(self.last_time, &mut panics);
+            }
+        }
+        if std::thread::panicking() { panics.discard() } else { panics.resume() }
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::World;
 use crate::access::Term;
-use crate::component::{ComponentType, Place};
+use crate::component::{Component, ComponentType, Place};
 use crate::entity::Entity;
 use crate::storage::{Column, Table};
 
@@ -21,6 +21,11 @@ impl<'w> ComponentInfo<'w> {
     /// Its type.
     pub fn ty(self) -> &'static ComponentType {
         self.column.ty
+    }
+
+    /// Whether its type is in the [write group](crate::write_group) of `T`.
+    pub fn is_in_write_group<T: Component>(self) -> bool {
+        self.ty().facts.is_in_write_group::<T>()
     }
 
     /// Its enabled bit, if the type is enableable.

@@ -9,13 +9,15 @@ mod tests;
 
 use std::any::TypeId;
 use std::cell::{Cell, RefCell, UnsafeCell};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
-use super::{Attachments, Time, Timeline};
+use super::activity::Activity;
+use super::spares::AllSpares;
+use super::{Attachments, NextIds, Spares, Time, Timeline};
 use crate::access::{Claim, Term, claims_of_terms};
 use crate::entity::Entity;
 use crate::error::{Error, Faults};
@@ -32,9 +34,9 @@ impl StorageCell {
     /// # Safety
     ///
     /// The caller must be a task that `Kernel::record` was told of, and drop the reference before
-    /// it finishes.
+    /// it finishes; or be the kernel's `NextIds`, and drop it before that is closed.
     pub(crate) unsafe fn get(&self) -> &Storage {
-        // SAFETY: `storage_mut` waits for such tasks.
+        // SAFETY: `storage_mut` waits for such tasks, and closes the `NextIds`.
         unsafe { &*self.0.get() }
     }
 }
@@ -70,6 +72,10 @@ pub(crate) struct Kernel {
     pub(super) pool: Pool,
     /// Whether a task was submitted since all were last waited for.
     pub(super) busy: Cell<bool>,
+    /// Whether it has been busy, or `next_ids` open, since the storage was last lent for writing.
+    pub(super) unsettled: Cell<bool>,
+    pub(super) ids_are_open: Cell<bool>,
+    pub(crate) next_ids: Arc<NextIds>,
     pub(crate) fences: RefCell<Fences>,
     pub(super) blockers: RefCell<Vec<TaskId>>,
     /// What writes are stamped with. It starts at 1, so everything is newer than 0.
@@ -81,6 +87,12 @@ pub(crate) struct Kernel {
     pub(crate) faults: Arc<FaultLog>,
     /// Playback points, event streams and arrays, each behind an `Arc`.
     pub(super) channels: RefCell<Attachments>,
+    pub(super) spares: RefCell<AllSpares>,
+    pub(crate) activity: Activity,
+    /// Alive for as long as the schedule that moves the clock is.
+    pub(crate) driver: Weak<()>,
+    /// The [`overstep`](Time::overstep) of each fixed-step group that has run.
+    pub(crate) oversteps: Vec<(TypeId, f32)>,
 }
 
 impl Kernel {
@@ -91,6 +103,9 @@ impl Kernel {
             storage: Arc::new(StorageCell(UnsafeCell::new(Storage::new()))),
             pool: Pool::new(threads),
             busy: Cell::new(false),
+            unsettled: Cell::new(false),
+            ids_are_open: Cell::new(false),
+            next_ids: Arc::default(),
             fences: RefCell::default(),
             blockers: RefCell::default(),
             version: 1,
@@ -100,6 +115,10 @@ impl Kernel {
             lanes: Cell::new(0),
             faults: Arc::default(),
             channels: RefCell::default(),
+            spares: RefCell::default(),
+            activity: Activity::default(),
+            driver: Weak::new(),
+            oversteps: Vec::new(),
         }
     }
 
@@ -127,9 +146,51 @@ impl Kernel {
     #[inline(always)]
     #[track_caller]
     pub(crate) fn storage_mut(&mut self) -> (&mut Storage, u64) {
-        self.wait_all();
-        // SAFETY: No task is running, and none can be submitted while `self` is borrowed.
+        if self.unsettled.get() {
+            self.settle();
+        }
+        // SAFETY: It is settled, so no task is running and `next_ids` is closed. Both take `&self`
+        // to change.
         (unsafe { &mut *self.storage.0.get() }, self.version)
+    }
+
+    /// Waits for every job, and gives the slots the ids that commands have taken.
+    #[cold]
+    #[track_caller]
+    pub(crate) fn settle(&mut self) {
+        self.wait_all();
+        self.unsettled.set(false);
+        if self.ids_are_open.replace(false) {
+            self.next_ids.close();
+            self.next_ids.clone().settle(self.storage_mut().0);
+        }
+    }
+
+    /// Lets commands take ids, until the next structural change.
+    #[inline]
+    pub(crate) fn open_ids(&self) {
+        if !self.ids_are_open.replace(true) {
+            self.unsettled.set(true);
+            // SAFETY: `&self` rules out a `&mut` of the storage now, and `storage_mut` will see
+            // `unsettled` and close it first.
+            unsafe { self.next_ids.open(&self.storage) };
+        }
+    }
+
+    pub(crate) fn overstep(&self, group: TypeId) -> f32 {
+        self.oversteps.iter().find(|(id, _)| *id == group).map_or(0.0, |&(_, value)| value)
+    }
+
+    pub(crate) fn set_overstep(&mut self, group: TypeId, value: f32) {
+        match self.oversteps.iter_mut().find(|(id, _)| *id == group) {
+            Some((_, old)) => *old = value,
+            None => self.oversteps.push((group, value)),
+        }
+    }
+
+    /// A place to keep emptied values, which `World::shrink_to_fit` can reach.
+    pub(crate) fn spares<T: Send + 'static>(&self) -> Spares<T> {
+        self.spares.borrow_mut().add()
     }
 
     #[inline(always)]
@@ -204,6 +265,7 @@ impl Kernel {
     /// Makes later work wait for `task`.
     pub(crate) fn record(&self, fences: &[Fence], task: TaskId) {
         self.busy.set(true);
+        self.unsettled.set(true);
         self.fences.borrow_mut().record(fences, task, self.pool());
     }
 
@@ -236,6 +298,7 @@ impl Kernel {
 
 impl Drop for Kernel {
     fn drop(&mut self) {
+        self.next_ids.close();
         // The panic hook has already printed a failure, and there is nobody left to hand it to.
         // A job that drops its own world cannot wait. The other jobs keep the storage alive.
         if !self.pool().is_running_here() {

@@ -1,5 +1,7 @@
 //! A world's rows, versions and clock, as a snapshot keeps them.
 
+use std::any::TypeId;
+
 use super::{Kernel, Time, Timeline, World};
 use crate::error::{Error, ErrorKind};
 use crate::storage::Image;
@@ -12,6 +14,7 @@ pub(crate) struct WorldMemory {
     timeline: Timeline,
     version: u64,
     time: Time,
+    oversteps: Vec<(TypeId, f32)>,
     lanes: u64,
 }
 
@@ -41,7 +44,7 @@ impl WorldMemory {
         }
         let common = world.kernel.timeline.common_version(&self.timeline);
         // SAFETY: Both sides had the same rows at version `common`, and every later change to the
-        // rows of a chunk has stamped its order with a higher one. No id is reserved.
+        // rows of a chunk has stamped its order with a higher one.
         unsafe { world.kernel.storage_mut().0.copy_to(&mut self.image, common) };
 
         // Sequence numbers only have to rise, and the other fields are caches, are saved by their
@@ -52,6 +55,9 @@ impl WorldMemory {
             storage: _,
             pool: _,
             busy: _,
+            unsettled: _,
+            ids_are_open: _,
+            next_ids: _,
             fences: _,
             blockers: _,
             version,
@@ -61,7 +67,12 @@ impl WorldMemory {
             lanes,
             faults: _,
             channels: _,
+            spares: _,
+            activity: _,
+            driver: _,
+            oversteps,
         } = kernel;
+        self.oversteps.clone_from(oversteps);
         self.timeline.end_at(timeline, *version);
         // Later writes must be told from those that were copied.
         *version += 1;
@@ -85,13 +96,14 @@ impl WorldMemory {
         unsafe { kernel.storage_mut().0.copy_from(&self.image, common) };
         kernel.timeline.branch_off(&self.timeline);
         (kernel.version, kernel.time) = (self.version, self.time);
+        kernel.oversteps.clone_from(&self.oversteps);
         kernel.lanes.set(self.lanes);
         Ok(())
     }
 }
 
 fn check_no_playback(world: &World) -> Result<(), Error> {
-    if world.kernel.storage().has_reserved_ids() {
+    if std::sync::Arc::strong_count(&world.kernel.activity.creating) > 1 {
         let message = "commands that create entities are in the middle of their playback";
         return Err(Error::new(ErrorKind::InvalidSnapshot, message.to_owned()));
     }

@@ -1,38 +1,49 @@
 //! The [`World`], and the structural changes to single entities.
 
+mod activity;
 mod attachments;
 #[allow(unsafe_code)]
 mod components;
+mod family;
 mod inspect;
 mod invariants;
 #[allow(unsafe_code)]
 mod kernel;
 #[allow(unsafe_code)]
 mod memory;
+#[allow(unsafe_code)]
+mod next_ids;
 mod prefab;
 mod singleton;
+mod spares;
 mod time;
 mod timeline;
 #[allow(unsafe_code)]
 mod values;
 mod version;
 
+pub(crate) use activity::{DespawnMark, Entered, UnreadFill};
 pub(crate) use attachments::Attachments;
 pub use components::ComponentInfo;
 pub use inspect::ArchetypeInfo;
 pub use invariants::check_invariants;
 pub(crate) use kernel::{FaultLog, Kernel, StorageCell};
 pub(crate) use memory::WorldMemory;
+pub(crate) use next_ids::NextIds;
+pub(crate) use spares::{ReturnTo, Spares};
 pub use time::Time;
 pub(crate) use timeline::{Moment, Timeline};
 pub use version::Version;
 
 use crate::component::Bundle;
-use crate::entity::{Entity, Location};
-use crate::error::Error;
+use crate::entity::{Entity, Location, Slots};
+use crate::error::{Error, ErrorKind};
 use crate::name::ShortName;
 use crate::pool::Workers;
 use crate::storage::Ids;
+
+/// How many bundles a batch that claims to be too long has to yield before it is refused.
+const PROBED: usize = 1024;
 
 /// Entities, their components, a clock, and the threads that jobs run on.
 ///
@@ -121,7 +132,8 @@ impl World {
     ///
     /// # Errors
     ///
-    /// The errors of jobs that were scheduled outside a [`Schedule`](crate::Schedule).
+    /// The errors of jobs that were scheduled outside a [`Schedule`](crate::Schedule), unless an update
+    /// has returned them already.
     #[track_caller]
     pub fn complete_jobs(&mut self) -> Result<(), Error> {
         self.kernel.wait_all();
@@ -160,16 +172,25 @@ impl World {
     ///
     /// # Panics
     ///
-    /// If the bundle holds a type twice.
+    /// If the bundle holds a type twice, or the world cannot hold that many entities.
     #[track_caller]
     pub fn spawn_batch<B: Bundle>(&mut self, bundles: impl IntoIterator<Item = B>) -> Vec<Entity> {
         let (storage, version) = self.kernel.storage_mut();
-        let mut ids = Vec::new();
-        expect_bundle::<B, _>(storage.spawn_batch(
-            bundles.into_iter(),
-            Ids::New(&mut ids),
-            version,
-        ));
+        let (mut bundles, mut ids) = (bundles.into_iter(), Vec::new());
+        let promised = bundles.size_hint().0;
+        let spawned = if promised <= Slots::LIMIT - storage.slots().len() {
+            storage.spawn_batch(bundles, Ids::New(&mut ids), version)
+        } else {
+            // A hint is only a hint, so it is believed once the first bundles bear it out.
+            let first: Vec<_> = bundles.by_ref().take(PROBED).collect();
+            assert!(
+                first.len() < PROBED,
+                "cannot spawn {promised} more entities: a world holds at most {}",
+                Slots::LIMIT
+            );
+            storage.spawn_batch(first.into_iter(), Ids::New(&mut ids), version)
+        };
+        expect_bundle::<B, _>(spawned);
         ids
     }
 
@@ -186,18 +207,13 @@ impl World {
         expect_bundle::<B, _>(self.kernel.storage_mut().0.reserve::<B>(additional));
     }
 
-    /// Gives unused memory back to the allocator. Each slot ever used keeps 12 to 16 bytes.
+    /// The part of `shrink_to_fit` that this layer knows of.
     #[track_caller]
-    pub fn shrink_to_fit(&mut self) {
+    pub(crate) fn shrink_own(&mut self) {
         self.kernel.storage_mut().0.shrink_to_fit();
+        self.kernel.next_ids.shrink_to_fit();
+        self.kernel.spares.get_mut().release();
         self.scratch = Default::default();
-    }
-
-    /// Removes every entity, whatever cleanup components it has.
-    #[track_caller]
-    pub fn clear(&mut self) {
-        let (storage, version) = self.kernel.storage_mut();
-        storage.clear(version);
     }
 
     /// Adds components to an entity, and overwrites those that it has.
@@ -206,7 +222,8 @@ impl World {
     ///
     /// # Errors
     ///
-    /// If the entity does not exist, or the bundle holds a type twice.
+    /// If the entity does not exist, or the bundle holds a type twice. Also if the entity was despawned
+    /// and awaits cleanup, unless the bundle is all cleanup components.
     #[inline]
     #[track_caller]
     pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), Error> {
@@ -237,10 +254,31 @@ impl World {
             .map_err(|error| refused(error, &refusal(), entity))
     }
 
+    /// Lends out two empty lists that keep their memory.
+    fn with_scratch<R>(&mut self, work: impl FnOnce(&mut Self, &mut [Vec<Entity>; 2]) -> R) -> R {
+        let mut scratch = std::mem::take(&mut self.scratch);
+        scratch.iter_mut().for_each(Vec::clear);
+        let result = work(self, &mut scratch);
+        self.scratch = scratch;
+        result
+    }
+
     #[inline(always)]
     fn locate(&self, entity: Entity, action: impl FnOnce() -> String) -> Result<Location, Error> {
         let location = self.kernel.storage().slots().locate(entity);
-        location.ok_or_else(|| Error::no_such_entity(&action(), entity))
+        location.ok_or_else(|| self.no_such_entity(&action(), entity))
+    }
+
+    /// `action` completes "cannot …", as in "insert `Health` into".
+    #[cold]
+    pub(crate) fn no_such_entity(&self, action: &str, entity: Entity) -> Error {
+        if !self.kernel.storage().slots().is_reserved(entity) {
+            return Error::no_such_entity(action, entity);
+        }
+        let message = format!(
+            "cannot {action} {entity}: the command that spawns it has not played yet\nhelp: record this after that command, for the same point or a later one"
+        );
+        Error::new(ErrorKind::NoSuchEntity, message)
     }
 }
 

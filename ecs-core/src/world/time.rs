@@ -30,7 +30,8 @@ impl Time {
 
     /// How far the frame is ahead of the last fixed tick, in steps. Use it to interpolate.
     ///
-    /// Outside a fixed-step group it refers to [`FixedStep`](crate::FixedStep).
+    /// Outside a fixed-step group it refers to [`FixedStep`](crate::FixedStep), or if that has no
+    /// systems, to the first such group that has. To name a group, take an [`Overstep`](crate::Overstep).
     #[inline]
     pub fn overstep(self) -> f32 {
         self.overstep

@@ -29,7 +29,7 @@ impl World {
             let message = format!("cannot {verb} `{ty}` on {entity}: it has no such component");
             Error::new(ErrorKind::MissingComponent, message)
         } else {
-            Error::no_such_entity(&format!("{verb} `{ty}` on"), entity)
+            self.no_such_entity(&format!("{verb} `{ty}` on"), entity)
         }
     }
 
@@ -136,7 +136,7 @@ impl World {
             return Err(self.missing(if enabled { "enable" } else { "disable" }, ty, entity));
         };
         column.bits.set(row, enabled);
-        column.stamps.write_bits(row >> table.shift, self.kernel.version);
+        column.stamp_bits(row >> table.shift, self.kernel.version);
         Ok(())
     }
 

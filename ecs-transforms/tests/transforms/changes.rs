@@ -1,34 +1,9 @@
-//! Only what changed is recomputed.
+//! What counts as a change.
 
 use ecs_core::prelude::*;
 use ecs_transforms::prelude::*;
 
 use crate::scene::*;
-
-/// Three chains of three and two lone entities, which all hold the planted matrix.
-fn planted_forest() -> (Scene, [[Entity; 3]; 3], [Entity; 2]) {
-    let mut scene = Scene::new();
-    let trees = [100.0, 200.0, 300.0].map(|x| scene.chain([x, 10.0, 1.0]));
-    let alone = [0.0; 2].map(|x| scene.root(x));
-    scene.settle();
-    world_matrices(&mut scene).into_iter().for_each(|entity| scene.set(entity, PLANTED).unwrap());
-    (scene, trees, alone)
-}
-
-fn world_matrices(world: &mut World) -> Vec<Entity> {
-    world.query::<Entity, With<LocalToWorld>>().into_iter().collect()
-}
-
-#[track_caller]
-fn assert_recomputes(scene: &mut Scene, expected: &[Entity]) {
-    scene.update();
-    let mut recomputed = world_matrices(scene);
-    recomputed.retain(|&entity| scene.get(entity) != Some(&PLANTED));
-    recomputed.sort();
-    let mut expected = expected.to_vec();
-    expected.sort();
-    assert_eq!(recomputed, expected);
-}
 
 #[test]
 fn a_still_scene_stamps_nothing() {
@@ -61,50 +36,63 @@ fn a_still_scene_stamps_nothing() {
 }
 
 #[test]
-fn moving_a_root_recomputes_only_its_tree() {
-    let (mut scene, [tree, ..], _) = planted_forest();
-    scene.set(tree[0], along_x(5.0)).unwrap();
-    assert_recomputes(&mut scene, &tree);
-}
-
-#[test]
-fn moving_an_inner_node_recomputes_only_it_and_what_lies_under_it() {
-    let (mut scene, [_, tree, _], _) = planted_forest();
-    scene.set(tree[1], along_x(5.0)).unwrap();
-    assert_recomputes(&mut scene, &tree[1..]);
-}
-
-#[test]
-fn moving_a_lone_entity_spares_its_neighbour_in_the_chunk() {
-    let (mut scene, _, [moved, _]) = planted_forest();
-    scene.set(moved, along_x(5.0)).unwrap();
-    assert_recomputes(&mut scene, &[moved]);
-}
-
-#[test]
-fn a_reparent_recomputes_only_the_subtree_that_moves() {
-    let mut scene = Scene::new();
-    let trees = [100.0, 200.0, 300.0].map(|x| scene.chain([x, 10.0, 1.0]));
-    let [[old, inner, leaf], [new, ..], _] = trees;
-    scene.child(old, 0.0);
+fn a_matrix_that_someone_else_wrote_is_computed_again() {
+    let mut scene = Scene::with_threads(2);
+    let [root, inner, leaf] = scene.chain([1.0, 2.0, 4.0]);
+    let flat = scene.spawn((Transform2D::at(8.0, 0.0), PLANTED, Parent(inner)));
+    let doll = scene.spawn((along_x(16.0), Ragdoll, PLANTED));
+    scene.set_enabled::<Ragdoll>(doll, false).unwrap();
     scene.settle();
-    world_matrices(&mut scene).into_iter().for_each(|entity| scene.set(entity, PLANTED).unwrap());
-    scene.set(inner, Parent(new)).unwrap();
-    assert_recomputes(&mut scene, &[inner, leaf]);
-}
-
-#[test]
-fn a_reparent_that_adds_and_removes_lists_spares_the_trees_that_it_does_not_touch() {
-    let mut scene = Scene::new();
-    let trees: Vec<_> = (0..1000).map(|_| scene.chain([100.0, 10.0, 1.0])).collect();
-    scene.settle();
-    trees.as_flattened().iter().for_each(|&entity| scene.set(entity, PLANTED).unwrap());
-    scene.set(trees[1][1], Parent(trees[2][2])).unwrap();
+    let all = [root, inner, leaf, flat, doll];
+    let places = |scene: &Scene| all.map(|entity| scene.matrix(entity).w_axis.x);
+    for entity in all {
+        scene.set(entity, PLANTED).unwrap();
+        scene.update();
+        assert_eq!(places(&scene), [1.0, 3.0, 7.0, 11.0, 16.0], "{entity}");
+    }
+    scene.query::<&mut LocalToWorld, ()>().iter_mut().for_each(|matrix| *matrix = PLANTED);
     scene.update();
+    assert_eq!(places(&scene), [1.0, 3.0, 7.0, 11.0, 16.0]);
 
-    let is_recomputed = |&entity: &Entity| scene.get(entity) != Some(&PLANTED);
-    assert!(trees[1].iter().all(is_recomputed));
-    // Each entity that changes tables moves one other into its row.
-    let recomputed = trees.iter().filter(|tree| tree.iter().any(is_recomputed)).count();
-    assert!(recomputed <= 4, "{recomputed} trees were recomputed");
+    scene.set_enabled::<Ragdoll>(doll, true).unwrap();
+    scene.set(doll, PLANTED).unwrap();
+    scene.set_enabled::<Ragdoll>(doll, false).unwrap();
+    scene.update();
+    assert_eq!(places(&scene)[4], 16.0, "an override came and went between two updates");
+}
+
+#[test]
+fn a_fixed_step_reads_the_same_matrices_at_any_frame_rate() {
+    #[derive(Component, Default)]
+    struct Trail(Vec<f32>);
+    #[system_group(fixed_step = 0.0625)]
+    struct Physics;
+    #[system(group = Physics)]
+    fn sail(mut ships: Query<&mut LocalTransform, Without<Parent>>) {
+        ships.iter_mut().for_each(|ship| ship.position.x += 1.0);
+    }
+    #[system(parallel, group = Physics)]
+    fn log_place(matrix: &LocalToWorld, trail: &mut Trail) {
+        trail.0.push(matrix.position().x);
+    }
+    for ticks_per_frame in [0.5, 1.0, 3.0] {
+        let mut scene = Scene::with_threads(2);
+        let ship = scene.root(0.0);
+        let flag =
+            scene.spawn((Transform2D::at(0.5, 0.0), PLANTED, Parent(ship), Trail::default()));
+        scene.schedule.add_all((SailSystem, LogPlaceSystem));
+        for _ in 0..8 {
+            scene.schedule.update(&mut scene.world, 0.0625 * ticks_per_frame).unwrap();
+        }
+        assert_eq!(scene.get::<Trail>(flag).unwrap().0[..4], [0.5, 1.5, 2.5, 3.5]);
+        assert!(scene.schedule.explain().contains("each tick first runs ParentSystem"));
+    }
+}
+
+#[test]
+fn a_fixed_step_that_reads_no_matrix_has_none_computed() {
+    #[system(group = FixedStep)]
+    fn sail(_ships: Query<&mut LocalTransform>) {}
+    let mut scene = Scene::new();
+    assert!(!scene.schedule.add(SailSystem).explain().contains("each tick first runs"));
 }

@@ -61,3 +61,22 @@ fn the_command_takes_a_placeholder_and_does_not_mind_a_tree_that_is_gone() {
     commands.playback(&mut scene).unwrap();
     assert_eq!(scene.len(), 0);
 }
+
+#[test]
+fn the_whole_tree_goes_even_if_a_destructor_panics() {
+    #[derive(Component)]
+    struct Fragile;
+    impl Drop for Fragile {
+        fn drop(&mut self) {
+            panic!("it broke")
+        }
+    }
+    let mut scene = Scene::new();
+    let [root, inner, _] = scene.chain([1.0; 3]);
+    scene.insert(inner, Fragile).unwrap();
+    scene.update();
+    let despawning = std::panic::AssertUnwindSafe(|| scene.despawn_tree(root));
+    assert!(std::panic::catch_unwind(despawning).is_err());
+    scene.update();
+    assert_eq!(scene.len(), 0);
+}

@@ -106,3 +106,55 @@ fn the_command_takes_a_placeholder_as_the_child() {
     scene.update();
     assert_eq!(scene.x(scene.children(parent)[0]), 1.0);
 }
+
+#[test]
+fn the_pose_is_kept_under_overrides_custom_types_and_bare_matrices() {
+    let mut scene = Scene::new();
+    let ground = scene.root(1000.0);
+    let parents = [
+        scene.spawn((along_x(1.0), held_at(100.0), Manual, Parent(ground))),
+        scene.spawn((along_x(1.0), held_at(100.0), Ragdoll)),
+        scene.spawn(held_at(100.0)),
+        scene.spawn((along_x(1.0), Transform2D::at(20.0, 0.0), PLANTED, Parent(ground))),
+    ];
+    // First before any update, and then with a custom transform that has just changed.
+    for x in [30.0, 40.0] {
+        scene.set(parents[3], Transform2D::at(x, 0.0)).unwrap();
+        let riders = parents.map(|parent| {
+            let (seat, rider) = (scene.child(parent, 2.0), scene.root(7.0));
+            scene.set_parent_in_place(rider, Some(seat)).unwrap();
+            rider
+        });
+        scene.update();
+        assert_eq!(riders.map(|rider| scene.matrix(rider).w_axis.x), [7.0; 4]);
+    }
+}
+
+#[test]
+fn what_cannot_be_read_or_rewritten_is_refused() {
+    let mut scene = Scene::new();
+    let (root, flat) =
+        (scene.root(1.0), scene.spawn((along_x(1.0), Transform2D::at(2.0, 0.0), PLANTED)));
+    let refusal = scene.set_parent_in_place(flat, Some(root));
+    assert_eq!(refusal, Err(ecs_transforms::TransformError::CustomTransform(flat)));
+    assert!(!scene.has::<Parent>(flat));
+
+    let child = scene.child(flat, 1.0);
+    let lookup =
+        scene.query::<(&LocalTransform, Option<&PostTransformMatrix>, Option<&Parent>), ()>();
+    let refusal = lookup.compute_world_matrix(child).unwrap_err().to_string();
+    assert!(refusal.contains(&format!("{flat} is placed by its `Transform2D`")), "{refusal}");
+}
+
+#[test]
+fn the_command_takes_a_new_parent_and_passes_over_a_despawned_one() {
+    let (mut scene, mut buffer) = (Scene::new(), CommandBuffer::new());
+    let [rider, walker, wreck] = [7.0; 3].map(|x| scene.root(x));
+    let horse = buffer.spawn((along_x(5.0), PLANTED));
+    buffer.set_parent_in_place(rider, Some(horse));
+    buffer.despawn(wreck);
+    buffer.set_parent_in_place(walker, Some(wreck));
+    buffer.playback(&mut scene).unwrap();
+    assert_eq!([rider, walker].map(|it| scene.parent(it)), [buffer.resolve(horse), None]);
+    assert_eq!(scene.get::<LocalTransform>(rider).unwrap().position.x, 2.0);
+}

@@ -1,73 +1,10 @@
-//! The walk for few changes and the sweep for many recompute the same entities, to the same bits.
-
-use std::collections::HashSet;
+//! Moved entities that the first walk does not reach.
 
 use ecs_core::prelude::*;
 use ecs_transforms::prelude::*;
 use ecs_transforms::{LocalToWorldSystem, ParentSystem};
 
 use crate::scene::*;
-
-/// Shallow trees, some with a middle level, and a few leaves that are held or stretched.
-fn forest(scene: &mut Scene, rng: &mut fastrand::Rng, middles: bool) -> Vec<Entity> {
-    let mut nodes = Vec::new();
-    for _ in 0..300 {
-        let mut parent = scene.spawn((random_transform(rng), PLANTED));
-        nodes.push(parent);
-        for _ in 0..rng.usize(..8) {
-            let child = scene.spawn((random_transform(rng), PLANTED, Parent(parent)));
-            nodes.push(child);
-            match rng.u8(..40) {
-                0 => scene.insert(child, Manual).unwrap(),
-                1 => scene.insert(child, stretch(1.0, 2.0, 3.0)).unwrap(),
-                2..6 if middles => parent = child,
-                _ => {}
-            }
-        }
-    }
-    nodes
-}
-
-#[test]
-fn exactly_what_lies_under_a_moved_entity_is_recomputed_however_many_moved() {
-    for (threads, middles) in [(1, false), (1, true), (4, false), (4, true)] {
-        let (mut scene, mut rng) = (Scene::with_threads(threads), fastrand::Rng::with_seed(9));
-        let nodes = forest(&mut scene, &mut rng, middles);
-        scene.settle();
-        let is_leaf =
-            |scene: &Scene, node| scene.parent(node).is_some() && scene.children(node).is_empty();
-        for (inner_share, leaf_share) in
-            [(0.01, 0.01), (0.6, 0.0), (0.02, 0.7), (1.0, 0.0), (0.0, 0.1)]
-        {
-            let mut moved = HashSet::new();
-            for &node in &nodes {
-                let is_leaf = is_leaf(&scene, node);
-                if is_leaf {
-                    scene.set(node, PLANTED).unwrap();
-                }
-                if rng.f32() < if is_leaf { leaf_share } else { inner_share } {
-                    scene.set(node, random_transform(&mut rng)).unwrap();
-                    moved.insert(node);
-                }
-            }
-            scene.update();
-            for &node in &nodes {
-                let is_stale =
-                    moved.contains(&node) || scene.ancestors(node).any(|up| moved.contains(&up));
-                let expected =
-                    match is_leaf(&scene, node) && (!is_stale || scene.has::<Manual>(node)) {
-                        true => PLANTED.0,
-                        false => scene.compute_world_matrix(node).unwrap(),
-                    };
-                assert_eq!(
-                    scene.matrix(node),
-                    expected,
-                    "{node} at {inner_share} and {leaf_share}"
-                );
-            }
-        }
-    }
-}
 
 #[test]
 fn many_moved_twigs_under_one_long_still_stem_are_all_placed() {

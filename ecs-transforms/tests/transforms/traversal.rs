@@ -65,6 +65,9 @@ fn computing_a_matrix_names_the_ancestor_that_is_dead_or_has_no_transform() {
     scene.despawn(root).unwrap();
     assert_eq!(scene.compute_world_matrix(leaf), Err(TransformError::NoTransform(root)));
     scene.remove::<LocalTransform>(inner).unwrap();
+    scene.set(inner, held_at(5.0)).unwrap();
+    assert_eq!(scene.compute_world_matrix(leaf), Ok(held_at(6.0).0));
+    scene.remove::<LocalToWorld>(inner).unwrap();
     assert_eq!(scene.compute_world_matrix(leaf), Err(TransformError::NoTransform(inner)));
 }
 

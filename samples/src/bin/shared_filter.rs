@@ -28,29 +28,19 @@ struct Displacement(f32);
 #[derive(Component, Clone, Copy, Debug, Default)]
 pub struct Counts(pub [usize; 3]);
 
-struct BobGroupOne {
-    resets: bool,
-}
-
 #[system(require = Group)]
-impl BobGroupOne {
-    fn update(
-        &mut self,
-        time: Time,
-        mut cubes: Query<(&mut Position, &Displacement), With<Group>>,
-        mut counts: Single<&mut Counts>,
-    ) {
-        // A filter stays on a system's query from one frame to the next.
-        if self.resets {
-            cubes.reset_filters();
-        }
-        let before = cubes.count();
-        cubes.set_shared_filter(Group(1));
-        counts.0 = [before, cubes.count(), cubes.unfiltered_count()];
+fn bob_group_one(
+    time: Time,
+    mut cubes: Query<(&mut Position, &Displacement), With<Group>>,
+    mut counts: Single<&mut Counts>,
+) {
+    let before = cubes.count();
+    // The filter lasts until the system returns.
+    cubes.set_shared_filter(Group(1));
+    counts.0 = [before, cubes.count(), cubes.unfiltered_count()];
 
-        for (position, displacement) in cubes {
-            position.0 += displacement.0 * time.elapsed().cos() as f32 * time.delta();
-        }
+    for (position, displacement) in cubes {
+        position.0 += displacement.0 * time.elapsed().cos() as f32 * time.delta();
     }
 }
 
@@ -61,14 +51,10 @@ fn show(position: &Position, matrix: &mut LocalToWorld) {
 
 /// Filters a query by the value of a shared component.
 #[derive(clap::Args)]
-pub struct Args {
-    /// Leave the last frame's filter in place
-    #[arg(long)]
-    pub keep_filter: bool,
-}
+pub struct Args {}
 
 /// Loads the scene and lists the systems.
-pub fn build(mut world: World, args: Args) -> Outcome<App> {
+pub fn build(mut world: World, _: Args) -> Outcome<App> {
     let mut scene = Tree::new();
     for i in 0..300 {
         let place = 1.5 * Vec3::new((i % 20) as f32 - 9.5, 0.0, (i / 20) as f32 - 7.0);
@@ -80,7 +66,7 @@ pub fn build(mut world: World, args: Args) -> Outcome<App> {
     world.spawn(Counts::default());
 
     let mut schedule = Schedule::new();
-    schedule.add_all((BobGroupOne { resets: !args.keep_filter }, ShowSystem));
+    schedule.add_all((BobGroupOneSystem, ShowSystem));
     Ok(App::new(world, schedule, |world| {
         let [before, after, all] = world.single::<Counts>()?.0;
         Ok(format!("{before} entities before filtering, {after} in group 1, {all} in all"))

@@ -97,22 +97,21 @@ fn destroy_dead_leaves_the_same_order_and_free_ids_on_any_threads() {
 }
 
 #[test]
-fn shared_filter_counts_one_group_until_it_is_reset() {
-    for (keep_filter, later) in [(false, 300), (true, 100)] {
-        let mut app = start(shared_filter::build, shared_filter::Args { keep_filter });
-        for (frame, before) in [(1, 300), (2, later), (3, later)] {
-            run_to(&mut app, frame);
-            assert_eq!(app.world.single::<Counts>().unwrap().0, [before, 100, 300]);
-        }
-        let cubes = app.world.query::<(&Position, &Group), ()>();
-        assert_eq!(cubes.chunk_count(), 3);
-        assert!(cubes.iter().all(|(position, group)| (position.0 > 0.0) == (group.0 == 1)));
+fn shared_filter_counts_one_group_in_each_frame() {
+    let mut app = start(shared_filter::build, shared_filter::Args {});
+    for frame in 1..=3 {
+        run_to(&mut app, frame);
+        assert_eq!(app.world.single::<Counts>().unwrap().0, [300, 100, 300]);
     }
+
+    let cubes = app.world.query::<(&Position, &Group), ()>();
+    assert_eq!(cubes.chunk_count(), 3);
+    assert!(cubes.iter().all(|(position, group)| (position.0 > 0.0) == (group.0 == 1)));
 }
 
 #[test]
 fn shared_filter_does_not_run_without_entities() {
-    let mut app = after(1, shared_filter::build, shared_filter::Args { keep_filter: false });
+    let mut app = after(1, shared_filter::build, shared_filter::Args {});
     app.world.select::<With<Group>>().despawn().unwrap();
     run_to(&mut app, 2);
     assert_eq!(app.world.single::<Counts>().unwrap().0, [300, 100, 300]);

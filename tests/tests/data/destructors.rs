@@ -104,3 +104,33 @@ fn a_refused_value_whose_destructor_panics_changes_nothing() {
         assert_eq!(matching::<With<Fuse>>(&mut world), [owner]);
     }
 }
+
+#[test]
+fn a_managed_value_that_another_thread_lets_go_of_is_dropped_on_its_own() {
+    #[derive(Component)]
+    #[component(managed)]
+    struct Window(#[expect(dead_code)] std::rc::Rc<std::sync::Arc<()>>);
+    let token = std::sync::Arc::new(());
+    let drop_abroad = || {
+        let mut world = world();
+        world.spawn(Window(token.clone().into()));
+        std::thread::spawn(move || drop(world)).join().unwrap();
+        assert_eq!(std::sync::Arc::strong_count(&token), 2);
+    };
+    drop_abroad();
+    Schedule::new().update(&mut world(), 0.0).unwrap();
+    assert_eq!(std::sync::Arc::strong_count(&token), 1, "at its thread's next frame");
+    std::thread::scope(|scope| scope.spawn(drop_abroad).join().unwrap());
+    assert_eq!(std::sync::Arc::strong_count(&token), 1, "or at its thread's end");
+}
+
+#[test]
+fn par_fill_drops_the_values_that_it_has_made_if_one_panics() {
+    let (mut world, token, mut output) =
+        (World::with_threads(3), std::sync::Arc::new(()), Vec::new());
+    world.spawn_batch((0..2000).map(Health));
+    let make =
+        |health: &Health| if health.0 == 1500 { panic!("on purpose") } else { token.clone() };
+    assert_panics(|| world.query::<&Health, ()>().par_fill(&mut output, make), &["on purpose"]);
+    assert_eq!((output.len(), std::sync::Arc::strong_count(&token)), (0, 1));
+}

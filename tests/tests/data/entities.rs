@@ -111,3 +111,11 @@ fn schedule_refuses_another_world() {
     assert_refused(schedule.update(&mut away, 0.1), &["world"]);
     assert_eq!(away.get(entity), Some(&Health(0)));
 }
+
+#[test]
+fn batch_that_no_world_can_hold_is_refused_before_any_is_spawned() {
+    let mut world = world();
+    assert_panics(|| world.spawn_batch((0..1 << 31).map(Health)), &["2147483648", "at most"]);
+    assert_panics(|| world.spawn_batch(std::iter::repeat(Tag)), &["at most"]);
+    assert!(world.is_empty());
+}

@@ -46,11 +46,13 @@ fn references_to_members_are_remapped_per_instance_in_every_kind() {
     world.insert(member, (targets, Leader(owner), Camera(member))).unwrap();
     for root in world.instantiate_batch(owner, 70).unwrap() {
         let copy = members(&world, root)[1];
-        assert_eq!(world.get(copy), Some(&Targets(vec![root, inner, Entity::NULL])));
+        let its_inner = members(&world, copy)[1];
+        assert_ne!(its_inner, inner);
+        assert_eq!(world.get(copy), Some(&Targets(vec![root, its_inner, Entity::NULL])));
         assert_eq!(world.get::<Leader>(copy).unwrap().0, root);
         assert_eq!(world.get::<Camera>(copy).unwrap().0, copy);
     }
-    assert_eq!(world.len(), 3 + 140, "the member's own group is not followed");
+    assert_eq!(world.len(), 3 + 210);
 }
 
 #[test]
@@ -112,11 +114,11 @@ fn despawning_a_selection_refuses_to_tear_a_group() {
 }
 
 #[test]
-fn deactivating_reaches_one_level_and_only_when_the_owner_changes() {
+fn deactivating_reaches_nested_groups_and_only_when_the_owner_changes() {
     let mut world = world();
-    let [owner, member, inner] = nested_groups(&mut world);
+    let [owner, member, _] = nested_groups(&mut world);
     world.set_active(owner, false).unwrap();
-    assert_eq!(matching::<()>(&mut world), [inner]);
+    assert_eq!(matching::<()>(&mut world), []);
     world.remove::<Disabled>(member).unwrap();
     world.set_active(owner, false).unwrap();
     assert!(!world.has::<Disabled>(member));
@@ -188,5 +190,51 @@ fn shared_ids_are_remapped_into_another_world() {
     let copies = target.copy_from(&source, &ids).unwrap();
     for (&id, &to) in copies.iter().zip(copies.iter().rev()) {
         assert_eq!(target.get(id), Some(&Leader(to)));
+    }
+}
+
+#[test]
+fn despawning_a_copy_leaves_a_prefab_with_nested_groups_whole() {
+    let mut world = world();
+    let prefab = nested_groups(&mut world);
+    let copy = world.instantiate(prefab[0]).unwrap();
+    assert_eq!(world.len(), 6);
+    world.despawn(copy).unwrap();
+    assert_eq!((prefab.map(|entity| world.contains(entity)), world.len()), ([true; 3], 3));
+
+    world.despawn(prefab[2]).unwrap();
+    assert_refused(world.instantiate(prefab[0]), &[&format!("{}'s", prefab[1]), "was despawned"]);
+}
+
+#[test]
+fn commands_for_a_group_reach_nested_groups() {
+    let (mut world, mut buffer) = (world(), CommandBuffer::new());
+    let family = nested_groups(&mut world);
+    buffer.insert_linked::<(), _>(family[0], Tag);
+    buffer.playback(&mut world).unwrap();
+    assert_eq!(family.map(|entity| world.has::<Tag>(entity)), [true; 3]);
+}
+
+#[test]
+fn a_member_that_was_switched_off_on_its_own_stays_off_with_its_group() {
+    for lists_everyone in [false, true] {
+        let mut world = world();
+        let all @ [tank, turret, barrel, shield] = [(); 4].map(|()| world.spawn(()));
+        link(&mut world, turret, &[turret, barrel, shield]);
+        link(
+            &mut world,
+            tank,
+            &[tank, turret, shield, barrel][..if lists_everyone { 4 } else { 2 }],
+        );
+        let mut active_after = |steps: &[(Entity, bool)]| {
+            steps.iter().for_each(|&(entity, active)| world.set_active(entity, active).unwrap());
+            all.map(|entity| !world.has::<Disabled>(entity))
+        };
+        let (off, on) = ((tank, false), (tank, true));
+        assert_eq!(active_after(&[(shield, false), off, on, off, on]), [true, true, true, false]);
+        assert_eq!(active_after(&[(turret, false), off, on]), [true, false, false, false]);
+        assert_eq!(active_after(&[(turret, true)]), [true, true, true, false]);
+        assert_eq!(active_after(&[(shield, true), off, on]), [true; 4]);
+        assert_eq!(active_after(&[off, (barrel, false), on]), [true, true, false, true]);
     }
 }

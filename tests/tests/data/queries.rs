@@ -172,19 +172,19 @@ fn optional_data_narrows_nothing_and_finds_disabled_components() {
 }
 
 #[test]
-fn filter_of_a_system_stays_from_one_update_to_the_next() {
+fn filter_of_a_system_ends_with_its_run() {
     #[derive(Default)]
     struct Census(Vec<usize>);
     #[system]
     impl Census {
         fn update(&mut self, mut members: Query<&Team>) {
             self.0.push(members.count());
-            members.set_shared_filter(Team(1));
+            self.0.push(members.set_shared_filter(Team(1)).count());
         }
     }
     let (mut world, mut schedule) = (world(), Schedule::new());
     world.spawn_batch([1, 2, 2].map(Team));
     schedule.add(Census::default());
     (0..2).for_each(|_| schedule.update(&mut world, 0.1).unwrap());
-    assert_eq!(schedule.get::<Census>().unwrap().0, [3, 1]);
+    assert_eq!(schedule.get::<Census>().unwrap().0, [3, 1, 3, 1]);
 }

@@ -4,6 +4,7 @@ use ecs_core::prelude::*;
 use ecs_core::{QueryData, QueryFilter};
 
 use crate::common::world;
+use crate::common::{Health, Tag};
 
 #[derive(Component)]
 struct W;
@@ -62,4 +63,18 @@ fn disabled_member_claims_nothing() {
     let ids = [(); 2].map(|()| world.spawn((W, Override)));
     world.set_enabled::<Override>(ids[0], false).unwrap();
     assert_eq!(ids.map(|id| world.query::<&mut W, WriteGroups>().contains(id)), [true, false]);
+}
+
+#[test]
+fn a_type_that_is_written_through_an_option_has_its_group_applied() {
+    #[derive(Component)]
+    #[write_group(Health)]
+    struct Immortal;
+    let mut world = world();
+    let ids = [world.spawn(Health(1)), world.spawn((Health(1), Immortal)), world.spawn(Tag)];
+    let mut writing = world.query::<(Entity, Option<(&mut Health,)>), WriteGroups>();
+    assert_eq!(Vec::from_iter(writing.iter_mut().map(|item| item.0)), [ids[0], ids[2]]);
+    assert_eq!(world.query::<Option<&Health>, WriteGroups>().count(), 3);
+    assert_eq!(world.query::<ecs_core::ReadOnly<Option<&mut Health>>, WriteGroups>().count(), 3);
+    assert_eq!(world.query::<(Option<&mut Health>, &Immortal), WriteGroups>().count(), 1);
 }

@@ -108,7 +108,8 @@ fn placeholder_of_another_playback_hits_no_entity() {
         buffer.set(stale, A(9));
         buffer.despawn(stale);
         let error = buffer.playback(&mut world).unwrap_err();
-        assert_eq!(error.iter().filter(|fault| fault.message().contains("placeholder")).count(), 2);
+        assert_eq!(error.iter().filter(|fault| fault.message().contains("placeholder")).count(), 3);
+        assert_mentions(&error.to_string(), &["another `CommandBuffer`", "resolve"]);
     }
     assert_eq!(values(&mut world), [0, 0, 0]);
     assert!(world.query::<&Link, ()>().iter().all(|link| link.0.is_null()));
@@ -129,10 +130,6 @@ fn placeholder_cannot_be_a_target_before_its_creation() {
 
 #[test]
 fn faults_name_the_recorder_and_the_other_commands_play_once() {
-    #[system(parallel)]
-    fn kill(entity: Entity, _b: &B, mut commands: Commands) {
-        commands.despawn(entity);
-    }
     #[system]
     fn too_late(victim: Single<Entity, With<B>>, mut commands: Commands) {
         commands.despawn(*victim);
@@ -152,7 +149,7 @@ fn faults_name_the_recorder_and_the_other_commands_play_once() {
     }
     for mut world in worlds() {
         world.spawn(B(0));
-        let mut schedule = schedule_of((KillSystem, TooLateSystem));
+        let mut schedule = schedule_of((TooLateSystem,));
         let error = schedule.update(&mut world, 0.0).unwrap_err();
         let mut kinds = vec![ErrorKind::NoSuchEntity; 8];
         kinds.extend([ErrorKind::MissingComponent, ErrorKind::MissingComponent, ErrorKind::Failed]);

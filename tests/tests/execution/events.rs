@@ -113,7 +113,13 @@ fn events_that_no_running_reader_awaits_are_freed() {
         for _ in 0..3 {
             world.send(Arc::clone(&token));
             schedule.update(&mut world, 0.0).unwrap();
-            assert_eq!(Arc::strong_count(&token), 1, "{schedule:?}");
+            assert_eq!(
+                Arc::strong_count(&token),
+                2,
+                "{schedule:?} keeps more than the last frame's"
+            );
         }
+        schedule.update(&mut world, 0.0).unwrap();
+        assert_eq!(Arc::strong_count(&token), 1, "{schedule:?}");
     }
 }

@@ -39,3 +39,77 @@ fn a_job_gives_the_bits_of_a_plain_call_whatever_set_it_asks_for() {
         assert!(world.query::<&Wave, ()>().iter().map(|&wave| bits(wave)).eq(expected));
     }
 }
+
+#[test]
+fn min_and_max_in_a_job_put_the_negative_zero_below_the_positive_one() {
+    #[derive(Component)]
+    struct Pair(f32, f32);
+    #[derive(Component, Default)]
+    struct Picked([f32; 8], [f64; 2]);
+    #[system(parallel, isa = avx512)]
+    fn pick(pair: &Pair, picked: &mut Picked) {
+        let Pair(a, b) = pair;
+        picked.0 = [
+            pair.0.max(pair.1),
+            b.max(*a),
+            (2.0 * a).max(*b * 3.0),
+            [*a].into_iter().fold(*b, f32::max),
+            pair.0.min(pair.1),
+            b.min(*a),
+            (2.0 * a).min(*b * 3.0),
+            f32::min(*a, *b),
+        ];
+        picked.1 = [f64::from(*a).max(f64::from(*b)), f64::from(*a).min(f64::from(*b))];
+    }
+    // Each pair, with its greater and its lesser value.
+    let cases: [[f32; 4]; 7] = [
+        [0.0, -0.0, 0.0, -0.0],
+        [-0.0, 0.0, 0.0, -0.0],
+        [-0.0, -0.0, -0.0, -0.0],
+        [0.0, 0.0, 0.0, 0.0],
+        [f32::NEG_INFINITY, -0.0, -0.0, f32::NEG_INFINITY],
+        [0.0, f32::INFINITY, f32::INFINITY, 0.0],
+        [f32::NAN, -0.0, -0.0, -0.0],
+    ];
+    let mut world = World::with_threads(2);
+    world.spawn_batch(
+        cases.iter().cycle().take(1003).map(|case| (Pair(case[0], case[1]), Picked::default())),
+    );
+    world.run_system(PickSystem).unwrap();
+    for (picked, &[.., max, min]) in world.query::<&Picked, ()>().iter().zip(cases.iter().cycle()) {
+        assert_eq!(
+            picked.0.map(f32::to_bits),
+            [max, max, max, max, min, min, min, min].map(f32::to_bits)
+        );
+        assert_eq!(picked.1.map(f64::to_bits), [max, min].map(|it| f64::from(it).to_bits()));
+    }
+}
+
+#[test]
+fn other_methods_called_min_and_max_work_in_a_job_as_anywhere() {
+    #[derive(Component)]
+    struct Scores(Vec<u32>, f32);
+    impl Scores {
+        fn max(&self, skip: usize) -> &u32 {
+            self.0.iter().skip(skip).max().unwrap()
+        }
+        fn min(&mut self, floor: u32) {
+            self.0.retain(|&score| score >= floor);
+        }
+    }
+    #[system(single)]
+    fn judge(scores: &mut Scores, mut floor: Local<f32>) {
+        const LEAST: f32 = 1.0_f32.max(f32::EPSILON);
+        let (skip, two) = (scores.0.len().min(1), 2);
+        let best = scores.max(skip);
+        let best = *best.max(&two) + 1.max(two);
+        scores.min(two);
+        *floor = floor.max(LEAST).min(best as f32);
+        scores.1 = *floor + best as f32 + [0; 3_usize.pow(1)].len().max(skip) as f32;
+    }
+    let mut world = World::with_threads(1);
+    world.spawn(Scores(vec![9, 1, 5], 0.0));
+    world.run_system(JudgeSystem).unwrap();
+    let Scores(kept, sum) = world.single().unwrap();
+    assert_eq!((&kept[..], *sum), (&[9, 5][..], 11.0));
+}

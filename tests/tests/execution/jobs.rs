@@ -299,3 +299,77 @@ fn panic_reaches_the_waiter_once_and_cancels_only_what_depends_on_it() {
         assert_eq!(values(&mut world), Vec::from_iter(10..1010));
     }
 }
+
+#[test]
+fn a_chunk_job_without_a_chunk_is_called_for_each_run_of_matching_rows() {
+    struct Count;
+    #[job(chunk, filter = With<Lit>)]
+    impl Count {
+        fn execute(&self, ids: &[Entity], counts: &mut [B], numbers: &[A], index: JobIndex) {
+            assert!(ids.len() == counts.len() && numbers[0].0 % 128 == index.in_chunk);
+            counts.iter_mut().zip(index.in_query + 1..).for_each(|(count, rank)| count.0 += rank);
+        }
+    }
+    for mut world in worlds() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let (ids, mut rank) = (world.spawn_batch((0..1000).map(|a| (A(a), B(0), Lit))), 0);
+        let expected = Vec::from_iter(ids.iter().enumerate().map(|(row, &id)| {
+            let is_lit = [true, false, rng.bool(), rng.u8(..20) > 0][row / 128 % 4];
+            world.set_enabled::<Lit>(id, is_lit).unwrap();
+            rank += usize::from(is_lit);
+            if is_lit { rank } else { 0 }
+        }));
+        world.jobs().parallel(Count);
+        assert_eq!(Vec::from_iter(ids.iter().map(|&id| world.get::<B>(id).unwrap().0)), expected);
+    }
+}
+
+#[test]
+fn a_job_that_writes_a_chunk_value_from_slices_cannot_be_narrowed_by_bits() {
+    #[derive(Component, Default)]
+    #[component(chunk)]
+    struct Sum(usize);
+    struct Add;
+    #[job(chunk)]
+    impl Add {
+        fn execute(&self, numbers: &[A], sum: &mut Sum) {
+            sum.0 = numbers.iter().map(|a| a.0).sum();
+        }
+    }
+    let (mut world, lit) =
+        (World::with_threads(1), ecs_core::QueryBuilder::new().all::<With<Lit>>().build());
+    let ids = world.spawn_batch([1, 2].map(|a| (A(a), Lit, Sum(0))));
+    assert_panics(|| world.jobs().with_query(&lit).single(Add), &["`Add`", "take a `Chunk`"]);
+    world.jobs().single(Add);
+    assert_eq!(world.get::<Sum>(ids[0]).unwrap().0, 3);
+}
+
+#[test]
+fn a_fill_that_would_overwrite_unread_output_is_refused() {
+    #[system(parallel, group = FixedStep)]
+    fn list_a(a: &A, mut place: Fill<usize>) {
+        *place = a.0;
+    }
+    #[system(parallel, group = FixedStep, last)]
+    fn list_b(b: &B, mut place: Fill<usize>) {
+        *place = b.0;
+    }
+    #[system(group = FixedStep, after = ListASystem)]
+    fn read(array: Array<usize>) {
+        log(array[0]);
+    }
+    for mut world in worlds() {
+        world.spawn((A(1), B(2)));
+        let mut schedule = schedule_of((ListASystem, ListBSystem));
+        schedule.set_step::<FixedStep>(0.125);
+        let parts = ["`list_b`", "`list_a`", "`Fill<usize>`"];
+        assert_fails(schedule.update(&mut world, 0.0), ecs_core::ErrorKind::AccessConflict, &parts);
+        assert_eq!(world.array::<usize>(), [1]);
+
+        // The last output of a tick, a frame or a `run_system` is there for whoever wants it.
+        schedule.add(ReadSystem);
+        (0..2).for_each(|_| assert_eq!(frame(&mut schedule, &mut world, 0.25), "1 1"));
+        (0..2).for_each(|_| world.run_system(ListBSystem).unwrap());
+        assert_eq!(world.array::<usize>(), [2]);
+    }
+}

@@ -238,3 +238,59 @@ fn schedule_keeps_the_first_value_of_a_system_and_reports_a_second() {
     schedule.update(&mut world, 0.0).unwrap();
     assert_eq!(schedule.get::<Counter>().unwrap().0, 21);
 }
+
+#[test]
+fn dropping_a_schedule_makes_the_last_calls_that_need_no_world() {
+    struct Audio;
+    #[system]
+    impl Audio {
+        fn update(&mut self) {}
+        fn on_stop(&mut self, time: Time) {
+            log(format!("stop at {}", time.tick()));
+        }
+        fn on_destroy(&mut self, _calls: Local<u32>) {
+            log("close audio");
+        }
+    }
+    struct Music;
+    #[system]
+    impl Music {
+        fn update(&mut self) {}
+        fn on_stop(&mut self, _songs: Query<&A>) {
+            log("stop music");
+        }
+        fn on_destroy(&mut self) {
+            log("close music");
+        }
+    }
+    let (mut world, mut schedule) = (World::with_threads(1), schedule_of((Audio, Music)));
+    schedule.update(&mut world, 0.0).unwrap();
+    drop((world, schedule));
+    assert_eq!(take_log(), "close music stop at 1 close audio");
+
+    drop(schedule_of((Audio,)));
+    let (mut world, mut schedule) = (World::with_threads(1), schedule_of((Music,)));
+    schedule.update(&mut world, 0.0).unwrap();
+    schedule.destroy(&mut world).unwrap();
+    assert_eq!(
+        take_log(),
+        "stop music close music",
+        "only what was created is destroyed, and once"
+    );
+}
+
+#[test]
+fn a_system_that_panics_in_run_system_is_destroyed() {
+    struct Crashes;
+    #[system]
+    impl Crashes {
+        fn update(&mut self) {
+            panic!("on purpose");
+        }
+        fn on_destroy(&mut self) {
+            log("closed");
+        }
+    }
+    assert_panics(|| World::with_threads(1).run_system(Crashes), &["on purpose"]);
+    assert_eq!(take_log(), "closed");
+}

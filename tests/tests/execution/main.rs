@@ -3,8 +3,10 @@
 #![forbid(unsafe_code)]
 
 mod binding;
+mod clocks;
 mod commands;
 mod dependencies;
+mod despawned_targets;
 mod destructors;
 mod determinism;
 mod events;
@@ -14,8 +16,11 @@ mod guests;
 mod instruction_sets;
 mod jobs;
 mod lifecycle;
+mod missed_changes;
+mod new_ids;
 mod ordering;
 mod races;
 mod scaling;
 mod support;
 mod time;
+mod waiting_events;

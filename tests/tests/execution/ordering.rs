@@ -101,19 +101,63 @@ fn group_inside_itself_is_refused() {
 
 #[test]
 fn constraint_without_effect_is_reported_and_dropped() {
-    loggers! {
-        vain(after = VainSystem); lonely(after = MissingSystem); missing();
-        stranger(group = Presentation, before = VainSystem); eager(first, after = VainSystem);
-    }
-    let mut schedule = schedule_of((VainSystem, LonelySystem, StrangerSystem, EagerSystem));
+    loggers! { vain(after = VainSystem); lonely(after = MissingSystem); missing(); }
+    let mut schedule = schedule_of((VainSystem, LonelySystem));
     let warnings = schedule.warnings();
-    assert_eq!(warnings.len(), 4);
+    assert_eq!(warnings.len(), 2);
     assert_mentions(&warnings[0], &["`vain`", "itself"]);
     assert_mentions(&warnings[1], &["`lonely`", "MissingSystem", "not in the schedule"]);
-    assert_mentions(&warnings[2], &["`stranger`", "different groups"]);
-    assert_mentions(&warnings[3], &["`eager`", "`first` overrides it"]);
-    assert_eq!(
-        frame(&mut schedule, &mut World::with_threads(1), 0.0),
-        "eager vain lonely stranger"
+    assert_eq!(frame(&mut schedule, &mut World::with_threads(1), 0.0), "vain lonely");
+}
+
+#[test]
+fn constraint_that_groups_or_bands_contradict_is_refused() {
+    #[system_group]
+    struct Physics;
+    loggers! {
+        plain(); stranger(group = Presentation, before = PlainSystem); eager(first, after = PlainSystem);
+        tardy(last, before = PlainSystem); ticking(group = FixedStep, after = PlainSystem);
+        inner(group = Physics, after = Physics);
+    }
+    for (mut schedule, parts) in [
+        (
+            schedule_of((StrangerSystem,)),
+            ["`stranger`", "`Simulation` always runs before `Presentation`"],
+        ),
+        (schedule_of((EagerSystem,)), ["`eager`", "`eager` is `first`"]),
+        (schedule_of((TardySystem,)), ["`tardy`", "`tardy` is `last`"]),
+        (schedule_of((TickingSystem,)), ["`ticking`", "`FixedStep` is `first`"]),
+        (schedule_of((InnerSystem,)), ["`inner`", "inside"]),
+    ] {
+        let result = schedule.add(PlainSystem).update(&mut World::with_threads(1), 0.0);
+        assert_fails(result, ErrorKind::InvalidSchedule, &parts);
+        assert_eq!(take_log(), "");
+    }
+}
+
+#[test]
+fn constraint_across_groups_orders_the_groups() {
+    #[system_group]
+    struct Physics;
+    #[system_group(group = Physics)]
+    struct Contacts;
+    #[system_group]
+    struct Brains;
+    loggers! {
+        collide(group = Contacts); react(after = CollideSystem); think(group = Brains, before = CollideSystem);
+        draw(group = Presentation, after = ThinkSystem); ponder(group = Brains, after = CollideSystem);
+    }
+    let (mut world, mut schedule) = (
+        World::with_threads(1),
+        schedule_of((DrawSystem, ReactSystem, CollideSystem, ThinkSystem)),
+    );
+    assert_eq!(frame(&mut schedule, &mut world, 0.0), "think collide react draw");
+    assert_eq!(schedule.warnings(), [""; 0]);
+
+    let result = schedule.add(PonderSystem).update(&mut world, 0.0);
+    assert_fails(
+        result,
+        ErrorKind::InvalidSchedule,
+        &["`think`", "`ponder`", "puts `Physics` before `Brains`"],
     );
 }

@@ -89,8 +89,14 @@ fn new_step_counts_from_the_last_tick_and_a_backlog_is_caught_up_later() {
 }
 
 #[test]
-fn step_is_clamped() {
-    for (step, tick) in [(0.0, "1:0+0.0001"), (99.0, "1:0+10")] {
+fn step_is_obeyed_or_refused() {
+    for step in [0.0, -1.0, 0.00001, f32::INFINITY, f32::NAN] {
+        assert_panics(
+            || _ = Schedule::new().set_step::<FixedStep>(step),
+            &["`FixedStep`", "at least 0.0001"],
+        );
+    }
+    for (step, tick) in [(0.0001, "1:0+0.0001"), (99.0, "1:0+99")] {
         let mut schedule = schedule_of((EachTickSystem,));
         schedule.set_step::<FixedStep>(step);
         assert_eq!(frame(&mut schedule, &mut World::with_threads(1), 0.0), tick);

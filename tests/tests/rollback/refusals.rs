@@ -48,14 +48,22 @@ fn state_that_is_not_clone_is_named() {
     fn connect(_health: &Health, _link: Local<Socket>) {}
     #[system(parallel)]
     fn open(_health: &Health, _socket: Fill<Socket>) {}
+    assert_refused_after_a_frame(Server(Socket(0)), &["system `Server`", "leave_out::<Server>"]);
+    assert_refused_after_a_frame(ConnectSystem, &["system `connect`", "`Local<T>` named `_link`"]);
+    assert_refused_after_a_frame(OpenSystem, &["`Socket`, the element of an array"]);
+}
+
+#[test]
+fn a_filter_by_a_value_that_is_not_clone_is_no_obstacle() {
     #[system]
     fn narrow(mut meshes: Query<&Material>) {
         meshes.set_shared_filter(Material(1));
     }
-    assert_refused_after_a_frame(Server(Socket(0)), &["system `Server`", "leave_out::<Server>"]);
-    assert_refused_after_a_frame(ConnectSystem, &["system `connect`", "`Local<T>` named `_link`"]);
-    assert_refused_after_a_frame(OpenSystem, &["`Socket`, the element of an array"]);
-    assert_refused_after_a_frame(NarrowSystem, &["system `narrow`", "`meshes`", "`Material`"]);
+    let (mut world, mut schedule) = start();
+    run(&mut world, schedule.add(NarrowSystem), 1);
+    let snapshot = schedule.snapshot(&mut world).unwrap();
+    schedule.restore(&mut world, &snapshot).unwrap();
+    assert_eq!(world.time().tick(), 1);
 }
 
 #[test]

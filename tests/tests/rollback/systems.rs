@@ -116,7 +116,7 @@ fn a_schedule_that_is_not_rolled_back_sees_the_restored_values_as_changed() {
     screen.add(Draw::default());
     world.spawn(Health(100));
     let mut draw = |world: &mut World| {
-        run(world, &mut screen, 1);
+        screen.follow(world).unwrap();
         let Draw { changed, damages } = screen.get().unwrap();
         (changed.clone(), damages.clone())
     };
@@ -144,7 +144,7 @@ fn a_system_can_roll_back_a_schedule_of_its_own() {
             }
             self.0.restore(either.first(), &self.1).unwrap();
             either.first().send(Damage(5));
-            run(either.first(), &mut self.0, 1);
+            self.0.follow(either.first()).unwrap();
             either.second().send(Damage(50));
         }
     }

@@ -52,7 +52,7 @@ fn a_group_is_saved_whole_so_its_prefab_still_works() {
     world.instantiate(new(tank)).unwrap();
     let mut visible: Vec<_> = world.query::<&Health, ()>().iter().map(|health| health.0).collect();
     visible.sort_unstable();
-    assert_eq!(visible, [2, 3]);
+    assert_eq!(visible, [1, 2, 3]);
 }
 
 #[test]

@@ -57,7 +57,7 @@ const fn params<const N: usize>(needs: [Need; N]) -> [Parameter; N] {
 
 const fn signature(owner: Owner, params: &'static [Parameter], filter: Term) -> Signature {
     let noun = if matches!(owner, Owner::System) { "system" } else { "job" };
-    Signature { owner, noun, name: "f", params, filter, mutates_self: false }
+    Signature { owner, noun, name: "f", params, filter, mutates_self: false, keeps_ids: false }
 }
 
 macro_rules! system {

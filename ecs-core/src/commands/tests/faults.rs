@@ -10,7 +10,8 @@ fn kinds(world: &mut World, buffer: &mut CommandBuffer) -> Vec<ErrorKind> {
 }
 
 fn has_reserved_ids(world: &World) -> bool {
-    world.kernel.storage().has_reserved_ids()
+    let slots = world.kernel.storage().slots();
+    slots.len() + slots.reusable().count() < slots.index_bound()
 }
 
 #[test]
@@ -37,7 +38,11 @@ fn despawn_of_a_dead_entity_is_harmless_but_not_of_an_early_or_foreign_placehold
     let late = buffer.spawn((Number(1), Link(foreign)));
     buffer.sort_key(0);
     [dead, foreign, late].into_iter().for_each(|entity| buffer.despawn(entity));
-    assert_eq!(kinds(&mut world, &mut buffer), [ErrorKind::NoSuchEntity; 2]);
+    assert_eq!(
+        kinds(&mut world, &mut buffer),
+        [ErrorKind::NoSuchEntity; 3],
+        "two targets and a value"
+    );
     assert_eq!(world.single::<Link>().unwrap().0, Entity::NULL);
 }
 

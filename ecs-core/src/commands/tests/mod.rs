@@ -22,7 +22,7 @@ fn setting() -> (World, CommandBuffer) {
 }
 
 fn pending(lists: Vec<CommandList>, origin: Origin) -> Pending {
-    Pending { recording: Arc::new(Mutex::new(lists)), origin, task: None }
+    Pending::finished(Arc::new(Mutex::new(lists)), origin)
 }
 
 /// The numbers, in the order of iteration.

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use super::*;
-use crate::commands::Recordings;
+use crate::world::Spares;
 use crate::{ClosureJob, Workers};
 
 #[test]
@@ -19,7 +19,7 @@ fn commands_play_by_recording_key_and_list_and_each_placeholder_finds_its_entity
             for list in &mut lists {
                 for step in 0..rng.usize(..8) {
                     if step == 0 || rng.u8(..3) == 0 {
-                        list.enter(lanes.pop().unwrap(), true);
+                        list.enter(lanes.pop().unwrap());
                     }
                     let (key, number) = (rng.usize(..=seed as usize % 3), spawns.len());
                     let target = rng.choice(0..number);
@@ -97,10 +97,20 @@ fn playback_without_commands_does_not_wait_for_other_jobs() {
 
 #[test]
 fn recording_is_reused_empty_once_no_queue_holds_it() {
-    let mut recordings = Recordings::default();
-    let (first, second) = (recordings.take_idle(), recordings.take_idle());
-    assert!(!Arc::ptr_eq(&first, &second));
-    second.lock().push_mut(CommandList::new()).spawn(Number(1));
-    drop(second);
-    assert!(recordings.take_idle().lock()[0].is_empty());
+    let spares = Spares::default();
+    let drop_filled = |recording: crate::commands::Recording| {
+        recording.lock().push_mut(CommandList::new()).spawn(Number(1));
+        drop(Pending {
+            recording,
+            origin: Origin::default(),
+            task: None,
+            mark: None,
+            recorder: spares.return_to(),
+        });
+    };
+    let held_by_a_job = crate::commands::Recording::default();
+    drop_filled(Arc::clone(&held_by_a_job));
+    assert!(spares.pop().is_none());
+    drop_filled(Arc::default());
+    assert!(spares.pop().unwrap().lock()[0].is_empty());
 }

@@ -6,9 +6,9 @@ impl Slots {
     /// Copies what no table vouches for, given that only the slots of `moved` live entities can
     /// differ. Returns whether those are still to be copied, with `copy_live`.
     pub(crate) fn copy_from(&mut self, source: &Self, moved: usize) -> bool {
-        let Self { slots, free, retired } = source;
+        let Self { slots, free, retired, reserved } = source;
         // Picking out a slot costs about as much as copying eight in a row.
-        let picks = *retired == 0 && (moved + free.len()) * 8 < slots.len();
+        let picks = *retired + *reserved == 0 && (moved + free.len()) * 8 < slots.len();
         if picks {
             self.slots.truncate(slots.len());
             self.slots.extend_from_slice(&slots[self.slots.len()..]);
@@ -17,7 +17,7 @@ impl Slots {
             self.slots.clone_from(slots);
         }
         self.free.clone_from(free);
-        self.retired = *retired;
+        (self.retired, self.reserved) = (*retired, *reserved);
         picks
     }
 

@@ -50,11 +50,6 @@ impl Image {
 }
 
 impl Storage {
-    /// Whether a playback has given out ids that have no rows yet.
-    pub(crate) fn has_reserved_ids(&self) -> bool {
-        self.slots.len() != self.tables.list.iter().map(|table| table.len()).sum::<usize>()
-    }
-
     /// A component that a snapshot cannot copy, and an entity that has it.
     pub(crate) fn find_uncopyable(&self) -> Option<(&'static ComponentType, Entity)> {
         self.tables.list.iter().find_map(|table| {
@@ -69,9 +64,8 @@ impl Storage {
     ///
     /// # Safety
     ///
-    /// - Where neither side has an order stamp above `common` on a chunk, both have the same
-    ///   entities in it.
-    /// - No id is reserved.
+    /// Where both sides number their tables alike, and neither has an order stamp above `common` on
+    /// a chunk, both have the same entities in it.
     pub(crate) unsafe fn copy_to(&mut self, image: &mut Image, common: u64) {
         let mut spare = std::mem::take(&mut self.tables.spare);
         // SAFETY: As the caller vouches.
@@ -100,6 +94,8 @@ impl Storage {
     ///
     /// As for `copy_to`.
     unsafe fn mirror(&mut self, source: &Self, common: u64, target: Target, spare: &mut Spare) {
+        // No stamp tells that a table has got another id.
+        let common = if self.tables.numbering == source.tables.numbering { common } else { 0 };
         let (mut staged, mut moved) = (Vec::new(), 0);
         for (id, from) in source.tables.list.iter().enumerate() {
             let pair = Pair::new(self.tables.list.get(id), from, common);
@@ -114,7 +110,7 @@ impl Storage {
             let from = &source.tables.list[staged.table()];
             staged.take_over(&Pair::new(self.tables.list.get(staged.table()), from, common), self);
         }
-        let Self { slots, archetypes, tables, last_spawn: _ } = self;
+        let Self { slots, archetypes, tables, last_spawn: _, despawned: _ } = self;
         let picks_slots = slots.copy_from(&source.slots, moved);
         archetypes.copy_from(&source.archetypes);
         let rekeyed = tables.match_up(&source.tables, archetypes, target, spare);

@@ -5,13 +5,13 @@ use std::ptr;
 
 use super::super::block::Spare;
 use super::super::column::Column;
-use super::super::panics::Panics;
 use super::super::shared::SharedValue;
 use super::super::stamps::Stamps;
 use super::super::table::Table;
 use super::Hollow;
 use super::staged::Staged;
 use crate::component::{ComponentType, Copying, Place};
+use crate::panics::Panics;
 
 /// A table and the one that it is to equal.
 pub(super) struct Pair<'a> {
@@ -130,10 +130,19 @@ impl Table {
                 staged.iter_mut().for_each(|staged| staged.move_chunk_values(column, spare));
             }
             staged.into_iter().for_each(|staged| staged.recycle(spare));
-            let Column { ty: _, stride: _, block: _, shared: _, chunk_values: _, stamps, bits } =
-                source;
-            column.stamps.copy_from(stamps, chunks);
-            column.stamps.reset(chunks..old_chunks.max(chunks));
+            let Column {
+                ty: _,
+                stride: _,
+                block: _,
+                shared: _,
+                chunk_values: _,
+                stamps,
+                bits,
+                flips: _,
+            } = source;
+            column.stamps.copy_marks_from(stamps, from.at(*len), common);
+            column.copy_stamps(source, chunks);
+            column.reset_stamps(chunks..old_chunks.max(chunks));
             column.bits.copy_from(bits, *len);
         }
         self.order.copy_from(order, chunks);

@@ -11,7 +11,8 @@ use crate::component::ComponentType;
 
 impl Archetypes {
     pub(super) fn copy_from(&mut self, source: &Self) {
-        let Self { list, by_types, edges, edge_index, recent, numbering } = self;
+        let Self { list, by_types, edges, edge_index, recent, numbering, transitions } = self;
+        transitions.copy_from(&source.transitions);
         let same = list.iter().zip(&source.list).take_while(|(a, b)| a.types == b.types).count();
         if same < list.len() {
             list.truncate(same);
@@ -84,7 +85,10 @@ impl Tables {
             spare: _,
             panics: _,
             epoch,
+            vacancies,
+            numbering,
         } = self;
+        (*vacancies, *numbering) = (source.vacancies, source.numbering);
         status.resize(list.len(), Status::default());
         for ((status, theirs), table) in status.iter_mut().zip(&source.status).zip(&*list) {
             let Status { position, listed: _, reserved } = status;

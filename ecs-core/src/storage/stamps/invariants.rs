@@ -14,9 +14,8 @@ impl Stamps {
             assert!((1..=newest).contains(&version), "version {version} is not in 1..={newest}");
         }
         for marks in self.marks.iter().take(used) {
-            let [floor, seen, latest] =
-                [&marks.floor, &marks.seen, &marks.latest].map(|version| version.load(Relaxed));
-            assert!(floor.max(seen) <= latest, "marks lie after their latest, {latest}");
+            let latest = marks.latest.load(Relaxed);
+            assert!(marks.floor() <= latest, "marks lie after their latest, {latest}");
             assert!((1..=newest).contains(&latest), "mark {latest} is not in 1..={newest}");
         }
     }

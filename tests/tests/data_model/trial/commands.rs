@@ -41,7 +41,15 @@ impl Recording {
     fn insert<T: Modelled>(&mut self, target: Entity, number: u32) {
         self.buffer.insert(target, T::make(number));
         self.expect(target, move |model, entity| {
-            model.rows.get_mut(&entity).map(|row| row.put::<T>(number)).is_some()
+            // A cleanup component brings back what the same playback has despawned.
+            if T::SLOT == Handle::SLOT
+                && model.despawned_by_playback.contains(&entity)
+                && !model.rows.contains_key(&entity)
+            {
+                model.dead.retain(|&dead| dead != entity);
+                model.add(entity, Row { residue: true, ..Row::default() });
+            }
+            model.takes::<T>(entity).then(|| model.insert::<T>(entity, number)).is_some()
         });
     }
 
@@ -110,6 +118,7 @@ impl Trial<'_> {
         self.world.select::<(With<SpawnedBy>, Everything)>().remove::<SpawnedBy>().unwrap();
         let found = outcome.is_err().then(|| self.read_rows());
         let mut all_applied = true;
+        self.model.despawned_by_playback.clear();
         for (target, effect) in &effects {
             if found.as_ref() == Some(&self.model.rows) {
                 return;

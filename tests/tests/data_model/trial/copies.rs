@@ -5,6 +5,7 @@ use ecs_core::prelude::*;
 
 use super::Trial;
 use super::kinds::*;
+use super::model::family_by;
 
 impl Trial<'_> {
     pub fn group(&self, owner: Entity) -> Option<Vec<Entity>> {
@@ -47,7 +48,7 @@ impl Trial<'_> {
     }
 
     pub fn instantiate(&mut self, source: Entity) {
-        let members = self.model.rows[&source].group.clone().unwrap_or(vec![source]);
+        let members = self.model.family(source);
         let count = (self.batch_size() as usize).div_ceil(members.len());
         let Ok(result) = self.attempt(|world, _| world.instantiate_batch(source, count)) else {
             return assert_eq!(self.newcomers(), []);
@@ -58,7 +59,7 @@ impl Trial<'_> {
         let roots = result.unwrap();
         assert_eq!(roots.len(), count);
         for root in roots {
-            let copies = self.group(root).unwrap_or(vec![root]);
+            let copies = family_by(root, |owner| self.group(owner));
             self.model.copy(&members, &copies, &[Prefab::SLOT, Handle::SLOT], |id| id);
         }
     }

@@ -44,6 +44,14 @@ pub struct Unheard {
     early: Vec<u32>,
     late: Vec<u32>,
     late_is_off: bool,
+    /// How many of `late` were sent before it was switched off, and have waited for it since.
+    kept: usize,
+}
+
+impl Unheard {
+    pub fn forget(&mut self) {
+        *self = Self { late_is_off: self.late_is_off, ..Self::default() };
+    }
 }
 
 impl Trial<'_> {
@@ -51,6 +59,7 @@ impl Trial<'_> {
         let unheard = &mut self.model.unheard;
         if self.choices.one_in(4) {
             unheard.late_is_off ^= true;
+            unheard.kept = unheard.late.len();
             self.schedule.set_enabled::<Listener<true>>(!unheard.late_is_off);
         }
         for number in (self.choices.number()..).take(self.choices.pick([1, 3, 20])) {
@@ -67,12 +76,13 @@ impl Trial<'_> {
         let number = |caller| self.model.rows[caller].get::<Tracked>().unwrap();
         let called: Vec<_> = callers.iter().map(number).collect();
 
-        let Unheard { early, late, late_is_off } = &mut self.model.unheard;
+        let Unheard { early, late, late_is_off, kept } = &mut self.model.unheard;
         late.extend(&called);
         assert_eq!(self.schedule.get::<Listener<false>>().unwrap().0, *early);
         if !*late_is_off {
             assert_eq!(self.schedule.get::<Listener<true>>().unwrap().0, *late);
         }
-        (*early, *late) = (called, Vec::new());
+        late.truncate(if *late_is_off { *kept } else { 0 });
+        *early = called;
     }
 }

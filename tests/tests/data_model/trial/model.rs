@@ -60,6 +60,7 @@ pub struct Model {
     /// The members of hierarchies, which have no row.
     pub nodes: BTreeMap<Entity, Place>,
     pub dead: Vec<Entity>,
+    pub despawned_by_playback: Vec<Entity>,
     /// Those that a waiting command takes the `Tag` from.
     pub to_untag: Vec<Entity>,
     pub chunks: Chunks,
@@ -83,6 +84,11 @@ impl Model {
         self.rows.iter().filter(|(_, row)| test(row)).map(|(&entity, _)| entity).collect()
     }
 
+    /// Whether the entity exists, and is living or `T` a cleanup component.
+    pub fn takes<T: Modelled>(&self, entity: Entity) -> bool {
+        self.rows.get(&entity).is_some_and(|row| !row.residue || T::SLOT == Handle::SLOT)
+    }
+
     pub fn insert<T: Modelled>(&mut self, entity: Entity, number: u32) {
         self.row(entity).put::<T>(number);
     }
@@ -97,12 +103,18 @@ impl Model {
         }
     }
 
+    /// An entity, the members of its group, and in turn theirs, dead or not.
+    pub fn family(&self, root: Entity) -> Vec<Entity> {
+        family_by(root, |owner| self.rows.get(&owner)?.group.clone())
+    }
+
     /// Despawns an entity with its group, and in turn with theirs.
     pub fn despawn(&mut self, entity: Entity) {
         let mut doomed = vec![entity];
         while let Some(entity) = doomed.pop() {
             if self.is_living(entity) {
                 let row = self.rows.remove(&entity).unwrap();
+                self.despawned_by_playback.push(entity);
                 match row.get::<Handle>() {
                     Some(number) => {
                         self.add(entity, Row { residue: true, ..Row::of::<Handle>(number) })
@@ -141,4 +153,16 @@ impl Model {
             self.add(copy, row);
         }
     }
+}
+
+/// All that `group` leads to from `root`, breadth first and each once.
+pub fn family_by(root: Entity, group: impl Fn(Entity) -> Option<Vec<Entity>>) -> Vec<Entity> {
+    let (mut family, mut next) = (vec![root], 0);
+    while let Some(&owner) = family.get(next) {
+        for member in group(owner).into_iter().flatten() {
+            family.extend((!family.contains(&member)).then_some(member));
+        }
+        next += 1;
+    }
+    family
 }

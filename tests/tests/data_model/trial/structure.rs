@@ -80,7 +80,11 @@ impl Trial<'_> {
 
     pub fn insert<T: Modelled>(&mut self, entity: Entity) {
         let number = self.choices.number();
-        if self.choices.one_in(4) {
+        if !self.model.takes::<T>(entity) {
+            let refusal =
+                |world: &mut World| world.insert(entity, T::make(number)).unwrap_err().kind();
+            self.completes(|world, _| assert_eq!(refusal(world), ErrorKind::NoSuchEntity));
+        } else if self.choices.one_in(4) && self.model.is_living(entity) {
             let bundle = (Owned::make(number), (Team::make(number), Bounds::make(number)));
             if self.completes(|world, _| world.insert(entity, bundle).unwrap()) {
                 let row = self.model.row(entity);
@@ -111,7 +115,9 @@ impl Trial<'_> {
     }
 
     pub fn clear(&mut self) {
-        assert!(self.completes(|world, _| world.clear()));
+        assert!(self.completes(|world, _| world.clear_without_cleanup()));
+        self.model.unheard.forget();
+        self.model.to_untag.clear();
         self.model.dead.extend(std::mem::take(&mut self.model.rows).keys());
         self.model.dead.extend(std::mem::take(&mut self.model.nodes).keys());
     }
@@ -133,11 +139,12 @@ impl Trial<'_> {
     }
 
     fn change<T: Modelled, F: QueryFilter>(&mut self, test: fn(&Row) -> bool) {
-        let (selected, number) = (self.model.matching(test), self.choices.number());
+        let (mut selected, number) = (self.model.matching(test), self.choices.number());
         // Entities that are hidden take part in little else.
         let hides = [Prefab::SLOT, Disabled::SLOT].contains(&T::SLOT);
         let (inserts, mut intended) =
             (self.choices.one_in(if hides { 6 } else { 2 }), self.model.clone());
+        selected.retain(|&entity| !inserts || self.model.takes::<T>(entity));
         for &entity in &selected {
             if inserts {
                 intended.insert::<T>(entity, number)
@@ -214,11 +221,13 @@ impl Trial<'_> {
     }
 
     pub fn set_active(&mut self, entity: Entity) {
-        let row = self.model.rows[&entity].clone();
-        let active = row.has::<Disabled>();
-        self.world.set_active(entity, active).unwrap();
-        for member in row.group.unwrap_or(vec![entity]) {
-            if self.model.is_living(member) {
+        let (active, mut family) =
+            (self.model.rows[&entity].has::<Disabled>(), self.model.family(entity));
+        family.retain(|&member| self.model.is_living(member));
+        // Members that differ from their owner are left with a mark, which the model does not know.
+        if family.iter().all(|member| self.model.rows[member].has::<Disabled>() == active) {
+            self.world.set_active(entity, active).unwrap();
+            for member in family {
                 self.model.row(member).numbers[Disabled::SLOT] = (!active).then_some(0);
             }
         }

@@ -1,4 +1,4 @@
-//! Keeps a panicking destructor from interrupting a structural change.
+//! Keeps a panicking destructor from interrupting a change.
 
 use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
@@ -7,13 +7,13 @@ use parking_lot::Mutex;
 
 use crate::payload::dispose;
 
-/// Holds back the first panic until the tables are whole again. The mutex only makes it `Sync`.
+/// Holds back the first panic until the change is complete. The mutex only makes it `Sync`.
 #[derive(Default)]
-pub(super) struct Panics(Mutex<Option<Box<dyn Any + Send>>>);
+pub(crate) struct Panics(Mutex<Option<Box<dyn Any + Send>>>);
 
 impl Panics {
     #[inline]
-    pub(super) fn hold(&mut self, dropping: impl FnOnce()) {
+    pub(crate) fn hold(&mut self, dropping: impl FnOnce()) {
         if let Err(payload) = panic::catch_unwind(AssertUnwindSafe(dropping)) {
             match self.0.get_mut() {
                 Some(_) => dispose(payload),
@@ -23,7 +23,7 @@ impl Panics {
     }
 
     #[inline]
-    pub(super) fn resume(&mut self) {
+    pub(crate) fn resume(&mut self) {
         if self.0.get_mut().is_some() {
             panic::resume_unwind(self.0.get_mut().take().expect("just checked"));
         }
@@ -31,7 +31,7 @@ impl Panics {
 
     /// For a change that another panic cuts short: the one held back must not hit a later change.
     #[inline]
-    pub(super) fn discard(&mut self) {
+    pub(crate) fn discard(&mut self) {
         if let Some(payload) = self.0.get_mut().take() {
             dispose(payload);
         }

@@ -1,0 +1,153 @@
+//! Lists of events, with their type erased.
+
+use std::any::Any;
+use std::sync::{Arc, OnceLock};
+
+use crossbeam_utils::CachePadded;
+
+/// The sort key of events that were given none. They come last.
+const UNKEYED: usize = usize::MAX;
+
+/// Events of one type, in the order they were sent.
+pub(crate) struct EventList<T> {
+    pub(crate) events: Vec<T>,
+    /// The sort keys of the first events. The rest have none.
+    keys: Vec<usize>,
+}
+
+impl<T> Default for EventList<T> {
+    fn default() -> Self {
+        Self { events: Vec::new(), keys: Vec::new() }
+    }
+}
+
+impl<T> EventList<T> {
+    pub(crate) fn push_keyed(&mut self, key: usize, event: T) {
+        self.keys.resize(self.events.len(), UNKEYED);
+        self.keys.push(key);
+        self.events.push(event);
+    }
+}
+
+/// An `EventList` of any type. It is padded, since each thread writes the length of its own.
+pub(crate) trait AnyEvents: Any + Send + Sync {
+    fn len(&self) -> usize;
+    /// The memory that it holds, in use or not.
+    fn bytes(&self) -> usize;
+    fn clear(&mut self);
+    /// Moves the events to the end of `merged`.
+    fn append_to(&mut self, merged: &mut Option<Box<dyn AnyEvents>>);
+    fn sort(&mut self);
+}
+
+/// The list in `slot`, which is made if there is none.
+#[inline]
+pub(crate) fn list_of<T: Send + Sync + 'static>(
+    slot: &mut Option<Box<dyn AnyEvents>>,
+) -> &mut EventList<T> {
+    let any: &mut dyn Any =
+        &mut **slot.get_or_insert_with(|| Box::<CachePadded<EventList<T>>>::default());
+    any.downcast_mut::<CachePadded<EventList<T>>>().expect("a stream has one type")
+}
+
+impl<T: Send + Sync + 'static> AnyEvents for CachePadded<EventList<T>> {
+    fn len(&self) -> usize {
+        self.events.len()
+    }
+
+    fn bytes(&self) -> usize {
+        self.events.capacity() * size_of::<T>() + self.keys.capacity() * size_of::<usize>()
+    }
+
+    fn clear(&mut self) {
+        self.keys.clear();
+        self.events.clear();
+    }
+
+    fn append_to(&mut self, merged: &mut Option<Box<dyn AnyEvents>>) {
+        let merged = list_of::<T>(merged);
+        if !self.keys.is_empty() {
+            merged.keys.resize(merged.events.len(), UNKEYED);
+            merged.keys.append(&mut self.keys);
+        }
+        merged.events.append(&mut self.events);
+    }
+
+    fn sort(&mut self) {
+        let EventList { events, keys } = &mut **self;
+        if keys.is_sorted() {
+            return;
+        }
+        // The keys are followed by a permutation, in the same reused vector.
+        let len = events.len();
+        keys.resize(len, UNKEYED);
+        keys.extend(0..len);
+        let (keys, sources) = keys.split_at_mut(len);
+        sources.sort_unstable_by_key(|&index| (keys[index], index));
+        for start in 0..len {
+            let mut place = start;
+            loop {
+                let source = std::mem::replace(&mut sources[place], place);
+                if source == start || source == place {
+                    break;
+                }
+                events.swap(place, source);
+                place = source;
+            }
+        }
+    }
+}
+
+/// The events of one system run or job. It stays unset if there are none, or the job panics.
+#[derive(Default)]
+pub(crate) struct Segment(OnceLock<Box<dyn AnyEvents>>);
+
+impl Segment {
+    pub(super) fn len(&self) -> usize {
+        self.0.get().map_or(0, |list| list.len())
+    }
+
+    /// The list of a segment that is filled, and that nobody else has.
+    pub(super) fn list_mut<T: 'static>(self: &mut Arc<Self>) -> Option<&mut EventList<T>> {
+        let list: &mut dyn Any = &mut **Arc::get_mut(self)?.0.get_mut()?;
+        list.downcast_mut::<CachePadded<EventList<T>>>().map(|list| &mut **list)
+    }
+
+    #[inline]
+    pub(crate) fn events<T: 'static>(&self) -> &[T] {
+        let list = self
+            .0
+            .get()
+            .and_then(|list| (&**list as &dyn Any).downcast_ref::<CachePadded<EventList<T>>>());
+        list.map_or(&[], |list| &list.events)
+    }
+}
+
+/// A segment that is still to be filled, with memory for its events.
+#[derive(Default)]
+pub(crate) struct Blank {
+    pub(crate) segment: Arc<Segment>,
+    list: Option<Box<dyn AnyEvents>>,
+}
+
+impl Blank {
+    /// Drops the events of a segment that nobody else has, and keeps their memory.
+    pub(super) fn recycle(mut segment: Arc<Segment>) -> Option<Self> {
+        let mut list = Arc::get_mut(&mut segment)?.0.take();
+        list.iter_mut().for_each(|list| list.clear());
+        Some(Self { segment, list })
+    }
+
+    pub(super) fn fill_with<T: Send + Sync + 'static>(mut self, event: T) {
+        list_of(&mut self.list).events.push(event);
+        self.fill(std::iter::empty());
+    }
+    /// Moves the events of `parts` into the segment, in order.
+    pub(crate) fn fill<'a>(mut self, parts: impl Iterator<Item = &'a mut Box<dyn AnyEvents>>) {
+        parts.for_each(|part| part.append_to(&mut self.list));
+        if let Some(mut list) = self.list {
+            list.sort();
+            self.segment.0.get_or_init(|| list);
+        }
+    }
+}

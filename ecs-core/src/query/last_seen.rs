@@ -1,0 +1,106 @@
+//! What "changed" looks back to, for a job or a system's query that is narrowed at run time.
+//!
+//! One that takes a shared value per frame has not seen the changes of the other values. So a
+//! version is kept for each narrowing. To forget one only makes more count as changed.
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::DynamicQuery;
+use crate::component::{AnyValue, ComponentType};
+
+/// The run-time conditions that pick out entities.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Narrowing {
+    pub(super) shared: SmallVec<[SharedFilter; 2]>,
+    pub(super) query: Option<DynamicQuery>,
+}
+
+impl Narrowing {
+    fn is_none(&self) -> bool {
+        self.shared.is_empty() && self.query.is_none()
+    }
+}
+
+/// A value of the shared component `ty`.
+#[derive(Clone)]
+pub(super) struct SharedFilter {
+    pub(super) ty: &'static ComponentType,
+    pub(super) value: Arc<AnyValue>,
+}
+
+impl SharedFilter {
+    pub(super) fn has(&self, value: &AnyValue) -> bool {
+        self.ty.shared.as_ref().is_some_and(|hooks| (hooks.eq)(value, &*self.value))
+    }
+}
+
+impl PartialEq for SharedFilter {
+    fn eq(&self, other: &Self) -> bool {
+        self.ty == other.ty && self.has(&*other.value)
+    }
+}
+
+impl Eq for SharedFilter {}
+
+impl Hash for SharedFilter {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.ty.shared.as_ref().map(|hooks| (hooks.hash)(&*self.value)).hash(state);
+    }
+}
+
+/// The versions of the last two runs that looked, the older first.
+#[derive(Clone, Copy, Default)]
+struct Runs(u64, u64);
+
+impl Runs {
+    #[inline]
+    fn before(self, run: u64) -> u64 {
+        if self.1 == run { self.0 } else { self.1 }
+    }
+
+    #[inline]
+    fn add(&mut self, run: u64) {
+        *self = Self(self.before(run), run);
+    }
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct LastSeen {
+    whole: Runs,
+    narrowed: FxHashMap<Narrowing, Runs>,
+    /// How many narrowings were left when some were last forgotten.
+    kept: usize,
+}
+
+impl LastSeen {
+    /// The version of the last run before `run` that saw all the entities of `narrowing`.
+    #[inline]
+    pub(crate) fn since(&self, narrowing: Option<&Narrowing>, run: u64) -> u64 {
+        let runs = narrowing.and_then(|narrowing| self.narrowed.get(narrowing));
+        self.whole.before(run).max(runs.map_or(0, |runs| runs.before(run)))
+    }
+
+    /// Notes that `run` has looked. No more narrowings can matter than the world has `entities`.
+    #[inline]
+    pub(crate) fn note(&mut self, narrowing: Option<Narrowing>, run: u64, entities: usize) {
+        match narrowing.filter(|narrowing| !narrowing.is_none()) {
+            None => self.whole.add(run),
+            Some(narrowing) => self.note_narrowed(narrowing, run, entities),
+        }
+    }
+
+    fn note_narrowed(&mut self, narrowing: Narrowing, run: u64, entities: usize) {
+        self.narrowed.entry(narrowing).or_default().add(run);
+        if self.narrowed.len() > 2 * (entities + 512).max(self.kept) {
+            let mut versions = Vec::from_iter(self.narrowed.values().map(|runs| runs.1));
+            let middle = versions.len() / 2;
+            let median = *versions.select_nth_unstable(middle).1;
+            self.narrowed.retain(|_, runs| runs.1 > median || runs.1 == run);
+            self.kept = self.narrowed.len();
+        }
+    }
+}

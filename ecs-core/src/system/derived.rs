@@ -1,0 +1,35 @@
+//! Finds the systems that have to run before each tick of a fixed step.
+//!
+//! A system with `derives = T` computes `T` from other state, once a frame. A fixed step that reads
+//! `T` would see it as it was some number of ticks ago, and that number depends on the frame rate.
+
+use super::frame::{Body, Node};
+use super::order::{Layout, ancestry};
+use crate::access::{Need, Parameter, Signature, claims_of, flatten};
+use crate::component::ComponentType;
+
+/// The members outside `group` that derive what a system inside it uses, in the order that they run.
+pub(super) fn needed_by(group: usize, nodes: &[Node], layout: &Layout) -> Vec<usize> {
+    let members = layout.steps.iter().map(|step| step.member);
+    let is_inside = |&member: &usize| ancestry(member, &layout.parents).any(|outer| outer == group);
+    let (inside, outside): (Vec<_>, Vec<_>) = members.partition(is_inside);
+    let functions = inside.iter().flat_map(|&member| nodes[member].spec.stages).flatten();
+    let is_used = |ty: &&ComponentType| functions.clone().any(|function| uses(function, ty));
+    let is_needed = |&member: &usize| match &nodes[member].body {
+        Body::System(runner) => runner.bound.system.derives().iter().any(is_used),
+        Body::Unbound(system) => system.derives().iter().any(is_used),
+        _ => false,
+    };
+    outside.into_iter().filter(is_needed).collect()
+}
+
+fn uses(function: &Signature, ty: &ComponentType) -> bool {
+    let params = flatten(function.params);
+    let reaches = |param: &Parameter| match param.need {
+        Need::World => true,
+        Need::Jobs(job) => uses(job, ty),
+        _ => false,
+    };
+    params.iter().any(reaches)
+        || claims_of(&params, function.filter).iter().any(|claim| claim.label.id == ty.id())
+}

@@ -1,0 +1,80 @@
+//! Runs a system once, outside any schedule.
+
+use std::any::TypeId;
+use std::panic::{self, AssertUnwindSafe};
+
+use super::bound::BoundSystem;
+use super::runner::{Runner, Skipped};
+use super::{Stage, System};
+use crate::error::{Error, ErrorKind};
+use crate::events::Start;
+use crate::param::Setup;
+use crate::world::World;
+
+impl World {
+    /// Runs one system from creation to destruction, finishes its jobs, and plays its commands.
+    /// Those of others keep waiting.
+    ///
+    /// This is for tests and for set-up. The system sees everything as changed, and the clock as
+    /// the last frame left it. It reads the events since the last frame that no earlier call for a
+    /// system of its type has read.
+    ///
+    /// # Errors
+    ///
+    /// If the system is refused, would have been skipped, has a fault, or replaces the world.
+    #[track_caller]
+    pub fn run_system<S: System>(&mut self, system: S) -> Result<(), Error> {
+        let setup = Setup { start: Start::OneShot(TypeId::of::<S>()), ..Setup::new(&self.kernel) };
+        let bound = BoundSystem::bind(Box::new(system), setup).map_err(|(_, error)| error)?;
+        self.run_bound(Runner::new(bound))
+    }
+
+    #[track_caller]
+    fn run_bound(&mut self, mut runner: Runner) -> Result<(), Error> {
+        let first = self.kernel.next_sequence();
+        let spec = runner.bound.system.spec();
+        let skipped = |cause: &str| {
+            Err(Error::new(
+                ErrorKind::SystemSkipped,
+                format!("system `{}` did not run: {cause}", spec.name),
+            ))
+        };
+        if spec.stages[Stage::Update as usize].is_none() {
+            return skipped("it is a group or a playback point");
+        }
+        let sent_before = runner.bound.run.streams.now();
+        let entered = self.kernel.enter();
+        let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
+            runner.create(self);
+            let turn = if runner.lost(self) { Err(Skipped::Fault) } else { runner.turn(self) };
+            runner.destroy(self);
+            if !runner.lost(self) {
+                self.play_recorded_from(first);
+            }
+            self.kernel.wait_all();
+            turn
+        }));
+        if !runner.lost(self) {
+            if outcome.is_err() {
+                self.kernel.drain();
+                self.kernel.open_ids();
+                runner.bound.discard();
+            }
+            runner.bound.run.streams.drop_empty(sent_before);
+            self.kernel.activity.end_turn(first);
+            self.kernel.leave(entered);
+        }
+        let turn = outcome.unwrap_or_else(|payload| panic::resume_unwind(payload));
+        if runner.lost(self) {
+            let message = format!("system `{}` replaced the world that it runs in", spec.name);
+            return Err(Error::new(ErrorKind::WrongWorld, message));
+        }
+        self.kernel.faults.take(first)?;
+        match turn {
+            Ok(()) | Err(Skipped::Fault) => Ok(()),
+            Err(Skipped::SwitchedOff) => skipped("it switched itself off"),
+            Err(Skipped::Requirement) => skipped("no entity has what it requires"),
+            Err(Skipped::NoMatch(name)) => skipped(&format!("no entity matches `{name}`")),
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! Binds the members of a schedule to a world, after any change to them.
+
+use super::bound::BoundSystem;
+use super::frame::{Body, Node, Tick};
+use super::order::{Layout, ancestry};
+use super::runner::Runner;
+use super::{Pace, Role, Schedule, derived};
+use crate::commands::Point;
+use crate::error::{Error, Faults};
+use crate::events::{AllStreams, Start};
+use crate::name::Label;
+use crate::param::Setup;
+use crate::world::{Kernel, World};
+
+impl Schedule {
+    /// The nearest group with a clock around a member.
+    pub(super) fn clock_label(&self, member: usize, layout: &Layout) -> Option<Label> {
+        let groups = ancestry(member, &layout.parents).skip(1).map(|group| &self.nodes[group]);
+        groups
+            .filter(|node| matches!(node.body, Body::Group { clock: Some(_), .. }))
+            .map(|node| node.spec.label)
+            .next()
+    }
+
+    /// Sorts and binds the members, and returns them in the order of creation. New readers of events
+    /// begin at `start`.
+    #[cold]
+    pub(super) fn bind(&mut self, world: &World, start: Start) -> Result<Vec<usize>, Error> {
+        let layout = self.lay_out()?;
+        for warning in &layout.warnings {
+            if !self.printed.contains(warning) {
+                eprintln!("warning: {warning}");
+                self.printed.push(warning.clone());
+            }
+        }
+        let kernel = &world.kernel;
+        self.bound_to = Some((kernel.id, AllStreams::of(kernel)));
+        let mut refusals = Faults::default();
+        for member in 0..self.nodes.len() {
+            let clock = self.clock_label(member, &layout);
+            let node = &mut self.nodes[member];
+            node.body = match std::mem::replace(&mut node.body, Body::Vacant) {
+                Body::Point(None) => Body::Point(Some(Point::of(kernel, node.spec.label, None))),
+                Body::Unbound(system) => {
+                    match BoundSystem::bind(system, Setup { clock, start, ..Setup::new(kernel) }) {
+                        Ok(mut bound) => {
+                            bound.run.switch = node.switch.clone();
+                            Body::System(Box::new(Runner::new(bound)))
+                        }
+                        Err((system, error)) => {
+                            refusals.push(error);
+                            Body::Unbound(system)
+                        }
+                    }
+                }
+                body => body,
+            };
+        }
+        refusals.take()?;
+        self.plan_ticks(&layout, kernel);
+        self.created = true;
+        Ok(self.layout.insert(layout).creation.clone())
+    }
+
+    fn plan_ticks(&mut self, layout: &Layout, kernel: &Kernel) {
+        let is_fixed = |node: &Node| matches!(node.spec.role, Role::Group(Pace::Fixed(_)));
+        let has_systems = |place: usize| {
+            let within = &layout.steps[place + 1..][..layout.steps[place].within];
+            within.iter().any(|step| matches!(self.nodes[step.member].body, Body::System(_)))
+        };
+        let groups: Vec<_> = (layout.steps.iter().enumerate())
+            .filter(|(_, step)| {
+                matches!(self.nodes[step.member].body, Body::Group { clock: Some(_), .. })
+            })
+            .map(|(place, step)| (step.member, has_systems(place)))
+            .collect();
+        let outermost = groups.iter().filter(|&&(group, _)| {
+            is_fixed(&self.nodes[group]) && self.clock_label(group, layout).is_none()
+        });
+        // Where no fixed step has systems, the standard one still keeps time.
+        let is_standard = |group: usize| {
+            self.nodes[group].spec.label.id == std::any::TypeId::of::<super::FixedStep>()
+        };
+        let main = outermost
+            .min_by_key(|&&(group, has_systems)| (!has_systems, !is_standard(group)))
+            .map(|&(group, _)| group);
+        for (group, has_systems) in groups {
+            let node = &self.nodes[group];
+            let planned = Tick {
+                derived: if has_systems && is_fixed(node) {
+                    derived::needed_by(group, &self.nodes, layout)
+                } else {
+                    Vec::new()
+                },
+                point: has_systems.then(|| Point::of(kernel, node.spec.label, None)),
+                is_main: main == Some(group),
+            };
+            if let Body::Group { tick, .. } = &mut self.nodes[group].body {
+                *tick = planned;
+            }
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! What is done to all that a world holds, whichever layer keeps it: emptying it, and giving its
+//! memory back.
+
+use crate::commands::Point;
+use crate::events::AllStreams;
+use crate::panics::Panics;
+use crate::param::FencedCell;
+use crate::world::World;
+
+impl World {
+    /// Despawns every entity, and drops the events and commands that are under way, as at the end of
+    /// a level. The clock and the systems' own state go on.
+    ///
+    /// An entity with cleanup components stays until those are removed, as after
+    /// [`despawn`](Self::despawn), and waiting commands that add or remove one still apply. If a
+    /// command calls this, those that its own system recorded after it play as usual.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// #[derive(Component)]
+    /// #[component(cleanup)]
+    /// struct Socket(u16);
+    ///
+    /// let mut world = World::new();
+    /// let (scenery, player) = (world.spawn(()), world.spawn(Socket(80)));
+    /// world.clear();
+    /// assert!(!world.contains(scenery) && !world.is_living(player));
+    /// assert_eq!(world.query::<&Socket, Despawned>().count(), 1);
+    /// ```
+    #[track_caller]
+    pub fn clear(&mut self) {
+        self.clear_all(true);
+    }
+
+    /// As [`clear`](Self::clear), but cleanup components are dropped too, so the world is empty at
+    /// once and no system gets to see them.
+    #[track_caller]
+    pub fn clear_without_cleanup(&mut self) {
+        self.clear_all(false);
+    }
+
+    #[track_caller]
+    fn clear_all(&mut self, cleanup: bool) {
+        self.kernel.wait_all();
+        self.kernel.activity.clears += 1;
+        let mut panics = Panics::default();
+        for point in self.points_recorded_from(0) {
+            panics.hold(|| point.play_cleanup(self));
+        }
+        AllStreams::of(&self.kernel).clear(&mut panics);
+        panics.hold(|| {
+            let (storage, version) = self.kernel.storage_mut();
+            storage.clear(cleanup, version);
+        });
+        panics.resume();
+    }
+
+    /// Gives unused memory back to the allocator: that of tables, and that which commands, events,
+    /// arrays and `Scratch` keep from their largest frame. Each slot ever used keeps 12 to 16 bytes.
+    #[track_caller]
+    pub fn shrink_to_fit(&mut self) {
+        self.kernel.wait_all();
+        AllStreams::of(&self.kernel).shrink_to_fit();
+        self.kernel.channels::<Point>().for_each(|(_, point)| point.shrink_to_fit());
+        FencedCell::shrink_arrays(self);
+        self.forget_queries();
+        self.shrink_own();
+    }
+}

@@ -1,0 +1,89 @@
+//! Hands out ids for commands, while jobs may be reading the slots.
+//!
+//! The slots cannot change then, so this reads ahead in their free list and keeps count. The kernel
+//! *settles* the count before the next structural change. When that happens makes no difference to
+//! the ids that come out.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::StorageCell;
+use crate::entity::Entity;
+use crate::storage::Storage;
+
+#[derive(Default)]
+pub(crate) struct NextIds(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    /// Present from `open` to `close`, during which nobody has a `&mut` of it.
+    storage: Option<Arc<StorageCell>>,
+    /// The ids that the slots will give next, as far as they are spoken for.
+    taken: Vec<Entity>,
+    /// Taken and never shown to the program. The last comes out next.
+    unused: Vec<Entity>,
+    /// Shown to the program, and never to get a row.
+    abandoned: Vec<Entity>,
+}
+
+impl NextIds {
+    /// # Safety
+    ///
+    /// No `&mut` of the storage may exist until `close` has returned.
+    pub(super) unsafe fn open(&self, storage: &Arc<StorageCell>) {
+        self.0.lock().storage = Some(Arc::clone(storage));
+    }
+
+    pub(super) fn close(&self) {
+        self.0.lock().storage = None;
+    }
+
+    /// Appends `count` ids.
+    ///
+    /// # Panics
+    ///
+    /// If the world is full, or its structure has changed since the recording began.
+    pub(crate) fn take(&self, count: usize, ids: &mut Vec<Entity>) {
+        let State { storage, taken, unused, .. } = &mut *self.0.lock();
+        let storage = storage.as_ref().expect("a system's commands are recorded during its run");
+        // SAFETY: It is open, which rules out a `&mut`, and `close` waits for the lock held here.
+        let slots = unsafe { storage.get() }.slots();
+        ids.extend((0..count).map(|_| {
+            unused.pop().unwrap_or_else(|| *taken.push_mut(slots.upcoming_nth(taken.len())))
+        }));
+    }
+
+    /// Takes back ids that the program has not seen, such that the first comes out next.
+    pub(crate) fn give_back(&self, ids: impl DoubleEndedIterator<Item = Entity>) {
+        let State { taken, unused, .. } = &mut *self.0.lock();
+        for id in ids.rev() {
+            if !unused.is_empty() || taken.pop_if(|last| *last == id).is_none() {
+                unused.push(id);
+            }
+        }
+    }
+
+    /// Takes back ids whose commands were dropped. They stay dead for good.
+    #[cold]
+    pub(crate) fn abandon(&self, ids: &[Entity]) {
+        self.0.lock().abandoned.extend(ids);
+    }
+
+    /// Tells the slots what was taken and given back.
+    pub(super) fn settle(&self, storage: &mut Storage) {
+        let State { taken, unused, abandoned, .. } = &mut *self.0.lock();
+        let count = taken.len();
+        taken.clear();
+        storage.reserve_ids(count, taken);
+        storage.unreserve_ids(unused);
+        storage.release_ids(abandoned);
+        [taken, unused, abandoned].into_iter().for_each(Vec::clear);
+    }
+
+    /// It must be settled.
+    pub(crate) fn shrink_to_fit(&self) {
+        let State { taken, unused, abandoned, .. } = &mut *self.0.lock();
+        [taken, unused, abandoned].into_iter().for_each(Vec::shrink_to_fit);
+    }
+}
