@@ -6,10 +6,17 @@ use std::sync::Arc;
 
 use ecs_core::{Entity, Error, World, WorldId};
 
+use crate::components::MeshIndex;
 use crate::import::Extra;
 
 /// Where the nodes of the baked file or tree are in a list of entities.
-pub(crate) type Directory = [Option<Entry>];
+#[derive(Default)]
+pub(crate) struct Directory {
+    pub(crate) nodes: Vec<Option<Entry>>,
+    /// The node, the number and the position of each instance, sorted.
+    pub(crate) instances: Vec<(usize, usize, usize)>,
+    pub(crate) scene: Option<usize>,
+}
 
 #[derive(Clone)]
 pub(crate) struct Entry {
@@ -17,12 +24,18 @@ pub(crate) struct Entry {
     pub(crate) name: Option<Arc<str>>,
 }
 
+/// What is kept of a file or tree that took part in a bake.
+pub(crate) struct SourceFile {
+    pub(crate) path: Option<PathBuf>,
+    pub(crate) mesh_names: Vec<Option<String>>,
+}
+
 /// Baked entities, ready to be loaded into any world any number of times.
 pub struct Baked {
     pub(crate) world: World,
     pub(crate) entities: Vec<Entity>,
     pub(crate) directory: Arc<Directory>,
-    pub(crate) files: Vec<Option<PathBuf>>,
+    pub(crate) files: Vec<SourceFile>,
     pub(crate) warnings: Vec<String>,
     pub(crate) extras: Vec<Extra>,
 }
@@ -62,22 +75,27 @@ impl Baked {
         self.entities.is_empty()
     }
 
-    /// What looked like a mistake and did not stop the bake, one line each. Nothing prints these
-    /// unless you do.
+    /// What the bakers warned of, and what the files hold that was not baked, one line each.
+    /// Nothing prints these unless you do.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }
 
-    /// The extras of nodes and meshes that name no authoring type, in all files that were read.
+    /// The custom properties that name no authoring type, in all files that were read.
     pub fn other_extras(&self) -> &[Extra] {
         &self.extras
     }
 
     /// The path behind the `file` of a [`NodeIndex`](crate::NodeIndex),
-    /// [`MeshIndex`](crate::MeshIndex) or [`Extra`]. File 0 is the one that was baked, and has no
+    /// [`MeshIndex`] or [`Extra`]. File 0 is the one that was baked, and has no
     /// path if it was bytes or a tree. The others hold prefabs.
     pub fn file(&self, index: usize) -> Option<&Path> {
-        self.files.get(index)?.as_deref()
+        self.files.get(index)?.path.as_deref()
+    }
+
+    /// The name that a mesh has in its file.
+    pub fn mesh_name(&self, mesh: MeshIndex) -> Option<&str> {
+        self.files.get(mesh.file)?.mesh_names.get(mesh.mesh)?.as_deref()
     }
 }
 
@@ -97,19 +115,35 @@ impl Scene {
 
     /// The entity of the node with this index in the baked file or tree, if it has one.
     pub fn entity(&self, node: usize) -> Option<Entity> {
-        Some(self.entities[self.directory.get(node)?.as_ref()?.position])
+        Some(self.entities[self.directory.nodes.get(node)?.as_ref()?.position])
     }
 
     /// Each node of the baked file or tree that has an entity, in the order of their indices.
     pub fn nodes(&self) -> impl Iterator<Item = (usize, Entity)> + '_ {
-        (0..self.directory.len()).filter_map(|node| Some((node, self.entity(node)?)))
+        (0..self.directory.nodes.len()).filter_map(|node| Some((node, self.entity(node)?)))
     }
 
     /// The entity of the first of those nodes that has this name. It searches them one by one.
     pub fn find(&self, name: &str) -> Option<Entity> {
-        let entry =
-            self.directory.iter().flatten().find(|entry| entry.name.as_deref() == Some(name))?;
+        let entry = self
+            .directory
+            .nodes
+            .iter()
+            .flatten()
+            .find(|entry| entry.name.as_deref() == Some(name))?;
         Some(self.entities[entry.position])
+    }
+
+    /// The entity of each GPU instance of the baked file, after the index of the node that holds it
+    /// and its own number, and in the order of those.
+    pub fn instances(&self) -> impl Iterator<Item = (usize, usize, Entity)> + '_ {
+        let instances = self.directory.instances.iter();
+        instances.map(|&(node, number, position)| (node, number, self.entities[position]))
+    }
+
+    /// The entity that the properties of the scene itself were baked to, if it has any.
+    pub fn scene_entity(&self) -> Option<Entity> {
+        Some(self.entities[self.directory.scene?])
     }
 
     /// Despawns those of its entities that are left. Instances made from its prefabs stay.

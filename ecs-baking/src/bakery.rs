@@ -5,15 +5,17 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use disqualified::ShortName;
+use ecs_core::kind::PerChunk;
 use ecs_core::{
-    Component, IgnoreEnabled, IncludeDisabled, IncludePrefabs, Schedule, System, With, World,
+    Component, IgnoreEnabled, IncludeDisabled, IncludePrefabs, NoBootstrap, Schedule, With, World,
 };
+use rustc_hash::FxHashSet;
 use serde::de::DeserializeOwned;
 
 use crate::bake::{self, Bake, Baker, Source};
 use crate::baked::Baked;
 use crate::error::BakeError;
-use crate::import::{self, Notes, Registry};
+use crate::import::{Importer, Notes, Registry};
 use crate::limits::Limits;
 use crate::tree::Tree;
 use crate::usage::TransformUsage;
@@ -22,7 +24,8 @@ use crate::usage::TransformUsage;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum BakeStage {
-    /// Before any baker, on the empty baking world.
+    /// Before any baker, on the empty baking world. The entities that it creates are for the later
+    /// stages to work with, and get [`BakingOnly`](crate::BakingOnly).
     Pre,
     /// After the bakers, once the entities have their transform components.
     Main,
@@ -46,6 +49,7 @@ pub struct Bakery {
     pub(crate) systems: Vec<(BakeStage, Box<dyn Fn(&mut Schedule) + Send + Sync>)>,
     /// Each removes one temporary type.
     pub(crate) sweeps: Vec<fn(&mut World) -> Result<usize, ecs_core::Error>>,
+    pub(crate) chunk_defaults: FxHashSet<TypeId>,
     pub(crate) every_node: Option<TransformUsage>,
     pub(crate) limits: Limits,
     pub(crate) prefab_folder: Option<PathBuf>,
@@ -58,7 +62,8 @@ impl Bakery {
         Self::default()
     }
 
-    /// Reads the extras that have the name of `T`, without its module path, as a `T`.
+    /// Reads the extras that have the name of `T`, without its module path, as a `T`. So it does
+    /// the components of Skein and Blenvy whose path ends in that name.
     ///
     /// # Panics
     ///
@@ -79,6 +84,16 @@ impl Bakery {
         self
     }
 
+    /// Leaves something in the files unread, without an error or a warning: a property whose name
+    /// is near that of an authoring type on purpose, an add-on's component by its full path, an
+    /// extension, or an attribute of GPU instances.
+    ///
+    /// A property or component is still listed in [`Baked::other_extras`].
+    pub fn with_ignored(mut self, name: impl Into<String>) -> Self {
+        self.registry.ignored.insert(name.into());
+        self
+    }
+
     /// Runs `baker` on every authoring component of type `T`, besides the type's own baker.
     pub fn with_baker<T: Bake, F>(mut self, baker: F) -> Self
     where
@@ -96,10 +111,11 @@ impl Bakery {
 
     /// Runs a clone of `system` once per bake, on the baking world.
     ///
-    /// It may change any entity, but those that it creates are not part of the result. As anywhere,
-    /// its queries see prefabs and disabled entities only if they ask to. Declare it with
-    /// `no_bootstrap`, or `Schedule::bootstrap` runs it in the game too.
-    pub fn with_system<S: System + Clone + Send + Sync>(
+    /// It may change any entity. Those that it creates are part of the result, unless they have
+    /// [`BakingOnly`](crate::BakingOnly). As anywhere, its queries see prefabs and disabled entities
+    /// only if they ask to. It must be declared with `no_bootstrap`, so that `Schedule::bootstrap`
+    /// does not run it in the game too.
+    pub fn with_system<S: NoBootstrap + Clone + Send + Sync>(
         mut self,
         stage: BakeStage,
         system: S,
@@ -116,6 +132,13 @@ impl Bakery {
         self
     }
 
+    /// Lets entities have the chunk component `T`, which each load gives its default value. Without
+    /// this the bake is refused, since the value belongs to a chunk and a load makes new ones.
+    pub fn with_chunk_default<T: Component<Kind = PerChunk>>(mut self) -> Self {
+        self.chunk_defaults.insert(TypeId::of::<T>());
+        self
+    }
+
     /// Asks for the entity of every node with `usage`. Without this, a node has an entity only if
     /// it has a mesh, a baker asks for it, or it links a carried entity to what carries it.
     pub fn keep_every_node(self, usage: TransformUsage) -> Self {
@@ -128,7 +151,7 @@ impl Bakery {
         Self { scene: Some(index), ..self }
     }
 
-    /// Where the prefab files of bytes and trees are. Without this, they can name none.
+    /// Where the prefab files and buffers of bytes and trees are. Without this, they can name none.
     pub fn with_prefab_folder(self, folder: impl Into<PathBuf>) -> Self {
         Self { prefab_folder: Some(folder.into()), ..self }
     }
@@ -140,14 +163,14 @@ impl Bakery {
 
     /// Bakes a `.gltf` or `.glb` file, which are told apart by their content.
     ///
-    /// Buffers and images are not read, and no URL is ever fetched.
+    /// Of its buffers, only the poses of GPU instances are read. No URL is ever fetched.
     ///
     /// # Errors
     ///
     /// See [`BakeErrorKind`](crate::BakeErrorKind).
     pub fn bake_file(&self, path: impl AsRef<Path>) -> Result<Baked, BakeError> {
         let path = path.as_ref();
-        let (tree, notes) = import::from_file(path, self.scene, &self.registry, &self.limits)?;
+        let (tree, notes) = self.importer(self.scene).read_file(path)?;
         bake::run(self, Source::new(tree, Some(path.to_owned())), notes)
     }
 
@@ -157,7 +180,8 @@ impl Bakery {
     ///
     /// As for [`bake_file`](Self::bake_file).
     pub fn bake_bytes(&self, bytes: &[u8]) -> Result<Baked, BakeError> {
-        let (tree, notes) = import::from_bytes(bytes, self.scene, &self.registry, &self.limits)?;
+        let (tree, notes) =
+            self.importer(self.scene).read_bytes(bytes, self.prefab_folder.as_deref())?;
         bake::run(self, Source::new(tree, None), notes)
     }
 
@@ -168,6 +192,10 @@ impl Bakery {
     /// If a baker or a baking system fails.
     pub fn bake_tree(&self, tree: &Tree) -> Result<Baked, BakeError> {
         bake::run(self, Source::new(tree.clone(), None), Notes::default())
+    }
+
+    pub(crate) fn importer(&self, scene: Option<usize>) -> Importer<'_> {
+        Importer { registry: &self.registry, limits: &self.limits, scene }
     }
 }
 

@@ -40,7 +40,8 @@ impl<'de> serde::Deserialize<'de> for NodeName {
     }
 }
 
-/// The node that an entity was baked from. Additional entities have none.
+/// The node that an entity was baked from. For a GPU instance, it is the node that holds it.
+/// Additional entities, and that of the scene itself, have none.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", component(save = "ecs.node_index"))]
@@ -50,6 +51,12 @@ pub struct NodeIndex {
     /// An index into that file's `nodes`.
     pub node: usize,
 }
+
+/// Which of its node's GPU instances an entity was baked from, counted from 0.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", component(save = "ecs.instance_index"))]
+pub struct InstanceIndex(pub usize);
 
 /// The mesh of an entity's node, for a renderer to look up.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -68,6 +75,13 @@ pub struct MeshIndex {
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", component(save = "ecs.static"))]
 pub struct Static;
+
+/// Tells a renderer not to draw an entity: its node, or one above it, is not visible. Unlike
+/// `Disabled`, it keeps the entity in every query.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", component(save = "ecs.hidden"))]
+pub struct Hidden;
 
 /// Leaves an entity out of the result. Baking systems still see it.
 ///

@@ -1,7 +1,14 @@
 //! The one error type of the crate.
 
-use std::fmt::{self, Write};
+use std::fmt;
 use std::path::{Path, PathBuf};
+
+use crate::quote::{brief, quote};
+
+/// The most bytes in each part of a message. Any of them may hold text from a file.
+const MAX_FILE: usize = 240;
+const MAX_PLACE: usize = 140;
+const MAX_CAUSE: usize = 700;
 
 /// What went wrong, for programs that react to a [`BakeError`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -15,7 +22,7 @@ pub enum BakeErrorKind {
     Unsupported,
     /// The input is past one of the [`Limits`](crate::Limits).
     TooLarge,
-    /// An authoring value does not fit its type.
+    /// An authoring value does not fit its type, or the name of a property is misspelt.
     InvalidValue,
     /// A scene, node or prefab is asked for that is missing, ambiguous or out of reach, or a prefab
     /// contains itself.
@@ -30,12 +37,13 @@ impl BakeErrorKind {
             kind: self,
             file: None,
             node: None,
-            message: cause.to_string(),
+            message: brief(cause, MAX_CAUSE),
         }))
     }
 }
 
-/// A refused bake. It prints as one line that names the file, the node and the cause.
+/// A refused bake. It prints as one line that names the file, the node and the cause. Of a long
+/// name or value, the middle is left out.
 #[derive(Clone)]
 pub struct BakeError(Box<Details>);
 
@@ -71,7 +79,7 @@ impl BakeError {
 
     /// Says in front of the message where it happened.
     pub(crate) fn within(mut self, place: impl fmt::Display) -> Self {
-        self.0.message = format!("{place}: {self}");
+        self.0.message = format!("{}: {self}", brief(place, MAX_PLACE));
         (self.0.file, self.0.node) = (None, None);
         self
     }
@@ -92,17 +100,16 @@ impl BakeError {
 pub(crate) fn label(noun: &str, index: usize, name: Option<&str>) -> impl fmt::Display {
     fmt::from_fn(move |f| {
         write!(f, "{noun} {index}")?;
-        name.map_or(Ok(()), |name| write!(f, " \"{name}\""))
+        name.map_or(Ok(()), |name| write!(f, " \"{}\"", quote(name)))
     })
 }
 
 impl fmt::Display for BakeError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let file = self.file().map_or(String::new(), |file| format!("{}: ", file.display()));
-        // Names come from files, and must neither break the line nor steer a terminal.
-        file.chars().chain(self.0.message.chars()).try_for_each(|c| {
-            if c.is_control() { write!(f, "{}", c.escape_default()) } else { f.write_char(c) }
-        })
+        if let Some(file) = self.file() {
+            write!(f, "{}: ", brief(file.display(), MAX_FILE))?;
+        }
+        f.write_str(&self.0.message)
     }
 }
 

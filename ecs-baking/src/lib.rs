@@ -47,7 +47,7 @@
 
 mod components;
 
-pub use components::{BakingOnly, MeshIndex, NodeIndex, NodeName, Static};
+pub use components::{BakingOnly, Hidden, InstanceIndex, MeshIndex, NodeIndex, NodeName, Static};
 // A save of a scene holds its components, which are found only if it is linked.
 use ecs_transforms as _;
 
@@ -64,9 +64,13 @@ mod import;
 #[cfg(feature = "bakery")]
 mod limits;
 #[cfg(feature = "bakery")]
+mod names;
+#[cfg(feature = "bakery")]
 mod node;
 #[cfg(feature = "bakery")]
 mod pose;
+#[cfg(feature = "bakery")]
+mod quote;
 #[cfg(feature = "bakery")]
 mod reference;
 #[cfg(feature = "bakery")]

@@ -9,7 +9,8 @@ use crate::error::{BakeError, BakeErrorKind};
 pub struct Limits {
     /// The bytes of one file. The default is 2 GiB.
     pub file_bytes: usize,
-    /// The nodes of all files together, and the meshes or scenes of one. The default is 10 million.
+    /// The nodes and GPU instances of all files together, and in one file the meshes, the scenes or
+    /// any other such list. The default is 10 million.
     pub nodes: usize,
     /// The files that are read as prefabs. The default is 10,000.
     pub prefab_files: usize,

@@ -1,14 +1,14 @@
 //! One authoring object.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::fmt;
 use std::sync::Arc;
 
 use disqualified::ShortName;
-use glam::{Mat3, Mat4, Quat, Vec3, Vec4};
+use glam::{Mat3, Mat4, Quat, Vec3};
 
 use crate::bake::Bake;
-use crate::pose::Pose;
+use crate::pose::{self, Pose};
 
 /// An authoring component of any type. The nodes of one mesh share those of the mesh.
 #[derive(Clone)]
@@ -22,6 +22,10 @@ impl Authoring {
         Self { name: ShortName::of::<T>(), value: Arc::new(value) }
     }
 
+    pub(crate) fn id(&self) -> TypeId {
+        self.as_any().type_id()
+    }
+
     pub(crate) fn as_any(&self) -> &dyn Any {
         &*self.value
     }
@@ -33,6 +37,27 @@ impl fmt::Debug for Authoring {
     }
 }
 
+/// What a node stands for in its file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum NodeKind {
+    Object,
+    /// A bone of a skin.
+    Joint,
+    /// A node that has handed its mesh to its instances.
+    Instancer,
+    /// The instance of its parent that has this number.
+    Instance(usize),
+    /// The properties of the scene with this index.
+    Scene(usize),
+}
+
+impl NodeKind {
+    /// Whether the file lists it among its nodes.
+    pub(crate) fn is_in_file(self) -> bool {
+        !matches!(self, Self::Instance(_) | Self::Scene(_))
+    }
+}
+
 /// An authoring object: a pose, perhaps a name and a mesh, and authoring components.
 ///
 /// Build one to put it in a [`Tree`](crate::Tree). A [`Baker`](crate::Baker) shows those of a file
@@ -40,6 +65,7 @@ impl fmt::Debug for Authoring {
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Node {
+    pub(crate) kind: NodeKind,
     pub(crate) name: Option<Arc<str>>,
     pub(crate) pose: Pose,
     /// Why a part of the pose could not be taken, for the bake to report.
@@ -47,18 +73,21 @@ pub struct Node {
     pub(crate) mesh: Option<usize>,
     pub(crate) is_active: bool,
     pub(crate) is_static: bool,
+    pub(crate) is_visible: bool,
     pub(crate) authoring: Vec<Authoring>,
 }
 
 impl Default for Node {
     fn default() -> Self {
         Self {
+            kind: NodeKind::Object,
             name: None,
             pose: Pose::IDENTITY,
             flaw: None,
             mesh: None,
             is_active: true,
             is_static: false,
+            is_visible: true,
             authoring: Vec::new(),
         }
     }
@@ -85,8 +114,8 @@ impl Node {
 
     /// With another rotation, which is made unit.
     pub fn with_rotation(mut self, rotation: Quat) -> Self {
-        let unit = Vec4::from(rotation).try_normalize();
-        self.pose.rotation = unit.map_or(Quat::IDENTITY, Quat::from_vec4);
+        let unit = pose::normalise(rotation);
+        self.pose.rotation = unit.unwrap_or(Quat::IDENTITY);
         self.require(unit.is_some(), "its rotation has no length")
             .require(rotation.length().is_finite(), "its rotation is not finite")
     }
@@ -122,6 +151,17 @@ impl Node {
     /// Static or not. The entities of a static node get [`Static`](crate::Static).
     pub fn with_static(self, is_static: bool) -> Self {
         Self { is_static, ..self }
+    }
+
+    /// Visible or not. The entities of a node that is not, and of its descendants, get
+    /// [`Hidden`](crate::Hidden).
+    pub fn with_visible(self, is_visible: bool) -> Self {
+        Self { is_visible, ..self }
+    }
+
+    /// Its number, if it is one of the GPU instances of its parent.
+    pub fn instance(&self) -> Option<usize> {
+        if let NodeKind::Instance(number) = self.kind { Some(number) } else { None }
     }
 
     /// Its name.

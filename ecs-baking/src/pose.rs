@@ -6,6 +6,14 @@ use glam::{Mat3, Mat4, Quat, Vec3, Vec4};
 /// How far from uniform a scale may be, as a share of its size. Exporters leave noise of 1e-7.
 const TOLERANCE: f32 = 1e-5;
 
+/// The rotation at unit length, if it has a length. glam's own way adds the squares in an order
+/// that depends on the processor, which changes the last bit.
+pub(crate) fn normalise(rotation: Quat) -> Option<Quat> {
+    let [x, y, z, w] = rotation.to_array();
+    let factor = ((x * x + z * z) + (y * y + w * w)).sqrt().recip();
+    (factor.is_finite() && factor > 0.0).then(|| rotation * factor)
+}
+
 /// An affine transform: `stretch` first, then `rotation`, then `position`.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Pose {
@@ -37,6 +45,13 @@ impl Pose {
         Self { position, rotation, stretch: Mat3::from_quat(rotation).transpose() * axes }
     }
 
+    /// Undoes [`split`](Self::split).
+    pub(crate) fn join(local: LocalTransform, post: Option<PostTransformMatrix>) -> Self {
+        let post = post.map_or(Mat4::IDENTITY, |post| post.0);
+        let position = local.transform_point(post.w_axis.truncate());
+        Self { position, rotation: local.rotation, stretch: Mat3::from_mat4(post) * local.scale }
+    }
+
     pub(crate) fn matrix(&self) -> Mat4 {
         let axes = Mat3::from_quat(self.rotation) * self.stretch;
         Mat4 { w_axis: self.position.extend(1.0), ..Mat4::from_mat3(axes) }
@@ -66,7 +81,10 @@ impl WorldPose {
     pub(crate) const ORIGIN: Self = Self { matrix: Mat4::IDENTITY, rotation: Quat::IDENTITY };
 
     pub(crate) fn then(&self, local: &Pose) -> Self {
-        let rotation = (self.rotation * local.rotation).normalize();
+        // As in `normalise`, glam's product would depend on the processor.
+        let product =
+            LocalTransform::from_rotation(self.rotation).transform_rotation(local.rotation);
+        let rotation = normalise(product).unwrap_or(Quat::IDENTITY);
         Self { matrix: self.matrix * local.matrix(), rotation }
     }
 

@@ -4,6 +4,10 @@ use serde::de::{Deserialize, Deserializer, Error};
 use serde_json::Value;
 
 use crate::import::Index;
+use crate::quote::quote;
+
+/// How the errors of both types begin. The reader of values knows a reference by it.
+pub(crate) const EXPECTED: &str = "expected a node";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Target {
@@ -13,30 +17,73 @@ pub(crate) enum Target {
     Name(String),
 }
 
+/// How a reference was written, which limits the nodes that it can mean.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Form {
+    #[default]
+    Code,
+    /// An index or a name in a file. It cannot mean a node that the file does not list.
+    File,
+    /// Blender's pointer to an object. It cannot mean a bone either.
+    Pointer,
+}
+
 /// Names a node of the same file or tree, for [`Baker::entity_of`](crate::Baker::entity_of).
 ///
-/// In a file it is a name, an index, or the `{"name": .., "type": "Object"}` that Blender writes for
-/// a property that points at an object. `null` and `""` are the null reference, as is the default.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct NodeRef(pub(crate) Target);
+/// In a file it is a text, which is always a name; a number, which is an index; or the
+/// `{"name": .., "type": "Object"}` that Blender writes for a property that points at an object.
+/// `null` and `""` are the null reference, as is the default.
+#[derive(Clone, Debug, Default, Eq)]
+pub struct NodeRef(pub(crate) Target, pub(crate) Form);
 
 impl NodeRef {
-    fn from_json(value: &Value) -> Option<Self> {
-        match value {
-            Value::Null => Some(Self::default()),
-            Value::String(name) => Some(name.as_str().into()),
-            Value::Number(index) => Some(Index::deserialize(index).ok()?.0.into()),
+    /// The error is `None` if the value is nothing like a reference.
+    fn from_json(value: &Value) -> Result<Self, Option<String>> {
+        let (Self(target, _), form) = match value {
+            Value::Null => (Self::default(), Form::File),
+            Value::String(name) => (name.as_str().into(), Form::File),
+            Value::Number(index) => (Index::deserialize(index).or(Err(None))?.0.into(), Form::File),
             Value::Object(pointer) if pointer.keys().all(|key| key == "name" || key == "type") => {
-                Some(pointer.get("name")?.as_str()?.into())
+                let name = value["name"].as_str().ok_or(None)?;
+                match pointer.get("type").map(|ty| ty.as_str().ok_or(None)).transpose()? {
+                    None => (name.into(), Form::File),
+                    Some("Object") => (name.into(), Form::Pointer),
+                    Some(ty) => {
+                        let (ty, name) = (quote(ty), quote(name));
+                        return Err(Some(format!(
+                            "{EXPECTED}, found a pointer to the {ty} \"{name}\"; point it at an Object"
+                        )));
+                    }
+                }
             }
-            _ => None,
-        }
+            _ => return Err(None),
+        };
+        Ok(Self(target, form))
     }
+}
+
+impl PartialEq for NodeRef {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0
+    }
+}
+
+/// `forms` goes on from [`EXPECTED`].
+fn read<'de, D: Deserializer<'de>, T>(
+    deserializer: D,
+    forms: &str,
+    from_json: fn(&Value) -> Result<T, Option<String>>,
+) -> Result<T, D::Error> {
+    let value = Value::deserialize(deserializer)
+        .map_err(|error| Error::custom(format_args!("{EXPECTED}{forms}: {error}")))?;
+    from_json(&value).map_err(|cause| {
+        Error::custom(cause.unwrap_or_else(|| format!("{EXPECTED}{forms}, found {}", quote(value))))
+    })
 }
 
 impl From<usize> for NodeRef {
     fn from(index: usize) -> Self {
-        Self(Target::Index(index))
+        Self(Target::Index(index), Form::Code)
     }
 }
 
@@ -48,7 +95,7 @@ impl From<Option<usize>> for NodeRef {
 
 impl From<&str> for NodeRef {
     fn from(name: &str) -> Self {
-        Self(if name.is_empty() { Target::Null } else { Target::Name(name.to_owned()) })
+        Self(if name.is_empty() { Target::Null } else { Target::Name(name.to_owned()) }, Form::Code)
     }
 }
 
@@ -60,9 +107,7 @@ impl From<&Self> for NodeRef {
 
 impl<'de> Deserialize<'de> for NodeRef {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let value = Value::deserialize(deserializer)?;
-        Self::from_json(&value)
-            .ok_or_else(|| Error::custom(format!("expected a node's name or index, found {value}")))
+        read(deserializer, "'s name or index", Self::from_json)
     }
 }
 
@@ -93,16 +138,16 @@ impl PrefabRef {
         Self { file: Some(path.into()), node: node.into() }
     }
 
-    fn from_json(value: &Value) -> Option<Self> {
+    fn from_json(value: &Value) -> Result<Self, Option<String>> {
         let is_file = |text: &str| {
             [".glb", ".gltf"].iter().any(|ending| text.to_ascii_lowercase().ends_with(ending))
         };
         match value {
-            Value::String(path) if is_file(path) => Some(Self::file(path)),
+            Value::String(path) if is_file(path) => Ok(Self::file(path)),
             Value::Object(parts) if parts.keys().all(|key| key == "file" || key == "node") => {
-                let file = Option::<String>::deserialize(&value["file"]).ok()?;
+                let file = Option::<String>::deserialize(&value["file"]).or(Err(None))?;
                 let node = NodeRef::from_json(&value["node"])?;
-                Some(Self { file: file.filter(|path| !path.is_empty()), node })
+                Ok(Self { file: file.filter(|path| !path.is_empty()), node })
             }
             _ => NodeRef::from_json(value).map(Self::node),
         }
@@ -111,11 +156,6 @@ impl PrefabRef {
 
 impl<'de> Deserialize<'de> for PrefabRef {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let value = Value::deserialize(deserializer)?;
-        Self::from_json(&value).ok_or_else(|| {
-            Error::custom(format!(
-                "expected a node, a path, or an object with `file` and `node`, found {value}"
-            ))
-        })
+        read(deserializer, ", a path, or an object with `file` and `node`", Self::from_json)
     }
 }

@@ -5,13 +5,21 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
-use crate::error::{BakeError, BakeErrorKind};
-use crate::node::Node;
-use crate::reference::{NodeRef, Target};
+use crate::error::{BakeError, BakeErrorKind, label};
+use crate::names::{Asker, Names};
+use crate::node::{Node, NodeKind};
+use crate::quote::{brief, quote};
+use crate::reference::{Form, NodeRef, Target};
 use crate::spelling;
+
+/// The most candidates that a message lists.
+const MAX_LISTED: usize = 8;
 
 /// Authoring objects and their hierarchy. Nodes are known by their index, which counts from 0 in
 /// the order they were added.
+///
+/// The tree of a file has the file's nodes at their own indices. After them come a node for the
+/// properties of the scene, if it has any, and each GPU instance, as a child of the node that holds it.
 ///
 /// ```
 /// use ecs_baking::prelude::*;
@@ -34,8 +42,81 @@ pub(crate) struct Forest {
     pub(crate) children: Vec<Vec<usize>>,
     /// The roots of the scene. A file can have nodes that are under none of them.
     pub(crate) roots: Vec<usize>,
-    /// The first and the last node of each name.
-    pub(crate) by_name: OnceLock<FxHashMap<Arc<str>, (usize, usize)>>,
+    /// The node that has the properties of the scene. It is no parent of the roots.
+    pub(crate) scene_node: Option<usize>,
+    /// What the file's other scenes list as their roots, unchecked.
+    pub(crate) other_scenes: Vec<Vec<usize>>,
+    pub(crate) mesh_names: Vec<Option<String>>,
+    /// What fails a bake that reaches the node.
+    pub(crate) faults: FxHashMap<usize, BakeError>,
+    /// Without the bones, and with them.
+    pub(crate) names: [OnceLock<Arc<Names>>; 2],
+}
+
+impl Forest {
+    /// Adds a node, which without a parent is in no scene.
+    pub(crate) fn push(&mut self, parent: Option<usize>, node: Node) -> usize {
+        let index = self.nodes.len();
+        parent.inspect(|&parent| self.children[parent].push(index));
+        self.names = Default::default();
+        self.nodes.push(node);
+        self.parents.push(parent);
+        self.children.push(Vec::new());
+        index
+    }
+
+    /// A node and its ancestors.
+    pub(crate) fn path_up(&self, node: usize) -> impl Iterator<Item = &Node> {
+        std::iter::successors(Some(node), |&node| self.parents[node]).map(|node| &self.nodes[node])
+    }
+
+    fn find(&self, name: &str, form: Form, asker: Asker) -> Result<usize, String> {
+        let with_joints = form != Form::Pointer;
+        let names = self.names[usize::from(with_joints)]
+            .get_or_init(|| Names::new(self, with_joints).into());
+        names.find(self, name, asker).map_err(|candidates| match candidates {
+            [] => self.describe_absence(name),
+            _ => self.describe_tie(name, candidates),
+        })
+    }
+
+    fn describe_absence(&self, name: &str) -> String {
+        let in_file = self.nodes.iter().filter(|node| node.kind.is_in_file());
+        let mut hint = spelling::hint(name, in_file.clone().filter_map(Node::name));
+        if in_file.clone().any(|node| node.name() == Some(name)) {
+            return format!(
+                "no object is named \"{}\", only a bone; write it as text",
+                quote(name)
+            );
+        } else if self.nodes.iter().any(|node| node.kind == NodeKind::Instancer) {
+            hint += if hint.is_empty() { ". " } else { " " };
+            hint += "Blender drops the names of GPU instances; to keep one, give it a child or a \
+                     mesh of its own";
+        }
+        format!("no node is named \"{}\"{hint}", quote(name))
+    }
+
+    fn describe_tie(&self, name: &str, candidates: &[usize]) -> String {
+        let mut listed = candidates.to_vec();
+        listed.sort_unstable();
+        listed.truncate(MAX_LISTED);
+        let path = |&node: &usize| {
+            let mut names: Vec<_> = self.path_up(node).map(|it| it.name().unwrap_or("?")).collect();
+            names.reverse();
+            brief(names.join("/"), 48)
+        };
+        let paths = Vec::from_iter(listed.iter().map(path)).join(", ");
+        let mut numbers = Vec::from_iter(listed.iter().map(usize::to_string));
+        let last = match candidates.len() - listed.len() {
+            0 => numbers.pop().unwrap_or_default(),
+            more => format!("{more} more"),
+        };
+        format!(
+            "\"{}\" is ambiguous: it names nodes {} and {last} ({paths}); rename one, or give an index",
+            quote(name),
+            numbers.join(", ")
+        )
+    }
 }
 
 impl Tree {
@@ -62,12 +143,9 @@ impl Tree {
     }
 
     fn push(&mut self, parent: Option<usize>, node: Node) -> usize {
-        let (index, forest) = (self.len(), Arc::make_mut(&mut self.0));
-        parent.map_or(&mut forest.roots, |parent| &mut forest.children[parent]).push(index);
-        forest.by_name.take();
-        forest.nodes.push(node);
-        forest.parents.push(parent);
-        forest.children.push(Vec::new());
+        let forest = Arc::make_mut(&mut self.0);
+        let index = forest.push(parent, Node { kind: NodeKind::Object, ..node });
+        forest.roots.extend(parent.is_none().then_some(index));
         index
     }
 
@@ -91,40 +169,66 @@ impl Tree {
         self.0.children.get(node).map_or(&[], Vec::as_slice)
     }
 
-    /// The index that a reference stands for, or `None` for the null reference.
+    /// The index that a reference stands for, or `None` for the null reference. A name is looked
+    /// for in the scene first.
     ///
     /// # Errors
     ///
     /// If no node has that index or name, or several have that name.
     pub fn resolve(&self, node: impl Into<NodeRef>) -> Result<Option<usize>, BakeError> {
-        let cause = match node.into().0 {
-            Target::Null => return Ok(None),
-            Target::Index(index) if index < self.len() => return Ok(Some(index)),
-            Target::Index(index) => format!("there is no node {index}, only {} nodes", self.len()),
-            Target::Name(name) => match self.by_name().get(&*name) {
-                Some(&(first, last)) if first == last => return Ok(Some(first)),
-                Some((first, last)) => format!(
-                    "nodes {first} and {last} are both named \"{name}\"; rename one, or give an index"
-                ),
-                None => {
-                    let hint = spelling::hint(&name, self.0.nodes.iter().filter_map(Node::name));
-                    format!("no node is named \"{name}\"{hint}")
-                }
-            },
-        };
-        Err(BakeErrorKind::InvalidReference.because(cause))
+        self.resolve_for(Asker::Unknown, &node.into())
     }
 
-    fn by_name(&self) -> &FxHashMap<Arc<str>, (usize, usize)> {
-        self.0.by_name.get_or_init(|| {
-            let mut by_name = FxHashMap::default();
-            for (index, node) in self.0.nodes.iter().enumerate() {
-                if let Some(name) = &node.name {
-                    by_name.entry(name.clone()).or_insert((index, index)).1 = index;
-                }
+    /// As [`resolve`](Self::resolve), for a reference that the node `from` holds.
+    ///
+    /// Of several nodes with the name, it gives the one that has the nearest ancestor in common
+    /// with `from`. That is the copy in the same collection instance, or else in the same scene.
+    ///
+    /// # Errors
+    ///
+    /// If no node has that index or name, or several with that name are equally near.
+    ///
+    /// # Panics
+    ///
+    /// If there is no node `from`.
+    #[track_caller]
+    pub fn resolve_from(
+        &self,
+        from: usize,
+        node: impl Into<NodeRef>,
+    ) -> Result<Option<usize>, BakeError> {
+        let count = self.len();
+        assert!(from < count, "cannot resolve from node {from}: the tree has {count} nodes");
+        self.resolve_for(Asker::Node(from), &node.into())
+    }
+
+    pub(crate) fn resolve_for(
+        &self,
+        asker: Asker,
+        NodeRef(target, form): &NodeRef,
+    ) -> Result<Option<usize>, BakeError> {
+        let counts = |node: &Node| *form == Form::Code || node.kind.is_in_file();
+        let found = match target {
+            Target::Null => return Ok(None),
+            &Target::Index(index) if self.0.nodes.get(index).is_some_and(counts) => Ok(index),
+            Target::Index(index) => {
+                let count = self.0.nodes.iter().filter(|node| counts(node)).count();
+                Err(format!("there is no node {index}, only {count} nodes"))
             }
-            by_name
-        })
+            Target::Name(name) => self.0.find(name, *form, asker),
+        };
+        found.map(Some).map_err(|cause| BakeErrorKind::InvalidReference.because(cause))
+    }
+
+    /// Says in front of the message that it is about this node, as the file knows it.
+    pub(crate) fn blame(&self, node: usize, error: BakeError) -> BakeError {
+        match (self[node].kind, self.parent(node)) {
+            (NodeKind::Scene(index), _) => error.within(label("scene", index, self[node].name())),
+            (NodeKind::Instance(number), Some(holder)) => {
+                self.blame(holder, error.within(label("instance", number, None)))
+            }
+            _ => error.at_node(node, self[node].name()),
+        }
     }
 }
 

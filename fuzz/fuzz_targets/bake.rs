@@ -4,12 +4,14 @@
 
 use std::collections::BTreeMap;
 
+use ecs_baking::Limits;
 use ecs_baking::prelude::*;
 use ecs_core::prelude::*;
 use ecs_transforms::prelude::*;
 use serde::Deserialize;
 
 #[derive(Component, Bake, Deserialize, Clone)]
+#[component(no_save)]
 struct Health {
     points: u32,
     #[serde(default)]
@@ -18,12 +20,28 @@ struct Health {
 
 /// Its variants take every path of the reader of values, and two of them recurse.
 #[derive(Component, Bake, Deserialize, Clone)]
+#[component(no_save)]
 enum Plan {
     Rest,
     Walk(f32, i8, char),
     Sign { words: BTreeMap<u8, String> },
     All(Vec<Plan>),
     Wait(Chain),
+    Go(Vec3),
+    Watch(Vec<Watch>),
+}
+
+/// Serde reads this one from a copy, which is probed.
+#[derive(Deserialize, Clone)]
+#[serde(tag = "kind")]
+#[expect(dead_code, reason = "it is only read in")]
+enum Watch {
+    Idle,
+    Guard {
+        radius: f32,
+        #[serde(flatten)]
+        health: Option<Health>,
+    },
 }
 
 #[derive(Deserialize, Clone)]
@@ -31,6 +49,7 @@ enum Plan {
 struct Chain(Option<Box<Chain>>);
 
 #[derive(Component, Clone)]
+#[component(no_save)]
 struct Turret(Entity, Entity);
 
 #[derive(Deserialize)]
@@ -53,7 +72,14 @@ impl Bake for TurretAuthoring {
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     // Without a prefab folder, the bytes can name no file.
     let bakery = Bakery::new().with::<Health>().with::<Plan>().with::<TurretAuthoring>();
-    let Ok(baked) = bakery.bake_bytes(bytes) else { return };
+    // A few bytes can ask for millions of instances.
+    let mut limits = Limits::default();
+    limits.nodes = 10_000;
+    let bakery = bakery.with_limits(limits);
+    let baked = match bakery.bake_bytes(bytes) {
+        Ok(baked) => baked,
+        Err(error) => return assert!(error.to_string().len() < 2000),
+    };
     let (mut world, mut schedule) = (World::with_threads(1), Schedule::new());
     let scene = baked.load(&mut world).expect("a baked scene loads");
     assert_eq!(world.len(), baked.len());

@@ -46,14 +46,15 @@ fn checksum(command: &mut Command) -> u64 {
         .unwrap()
 }
 
-#[track_caller]
-fn assert_near(row: &Value, expected: &Value) {
+fn is_near(row: &Value, expected: &Value) -> bool {
     let [actual, expected] = [&row["world"], expected]
         .map(|matrix| serde_json::from_value::<[f64; 16]>(matrix.clone()).unwrap());
-    assert!(
-        actual.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-3),
-        "{row} is not {expected:?}"
-    );
+    actual.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-3)
+}
+
+#[track_caller]
+fn assert_near(row: &Value, expected: &Value) {
+    assert!(is_near(row, expected), "{row} is not {expected}");
 }
 
 #[track_caller]
@@ -82,6 +83,70 @@ fn both_forms_of_the_mobile_agree_with_blender_at_rest_and_after_45_frames() {
                 assert_near(row, &blender[state][row["name"].as_str().unwrap()]);
             }
         }
+    }
+}
+
+fn village(extension: &str) -> PathBuf {
+    mobile(extension).with_file_name("village").with_extension(extension)
+}
+
+fn village_in_blender() -> Value {
+    serde_json::from_slice(&fs::read(village("expected.json")).unwrap()).unwrap()
+}
+
+#[test]
+fn the_objects_and_instances_of_the_village_agree_with_blender_at_rest_and_after_45_frames() {
+    for (args, state) in
+        [("--json --frames 0", "at_rest"), ("--json --frames 45", "after_45_frames")]
+    {
+        let mut rows = rows(scene(args).arg(village("glb")).output().unwrap());
+        // The exporter adds nodes such as `Orchard.0` to hold instances.
+        rows.retain(|row| row["name"].as_str().is_none_or(|name| !name.contains('.')));
+        for expected in village_in_blender()[state].as_array().unwrap() {
+            let is_it = |row: &Value| {
+                let label = if row["instance"].is_u64() { &row["mesh"] } else { &row["name"] };
+                *label == expected["name"] && is_near(row, &expected["world"])
+            };
+            let found = rows.iter().position(is_it);
+            rows.swap_remove(found.unwrap_or_else(|| panic!("no row is {expected} {state}")));
+        }
+        assert_eq!(rows, [Value::Null; 0]);
+    }
+}
+
+#[test]
+fn each_pointer_of_the_village_finds_what_it_does_in_blender() {
+    use ecs_baking::prelude::*;
+    use ecs_core::prelude::*;
+    use ecs_transforms::prelude::*;
+
+    #[derive(serde::Deserialize)]
+    struct Target(NodeRef);
+
+    #[derive(Component, Clone)]
+    struct Aim(Entity);
+
+    impl Bake for Target {
+        fn bake(&self, baker: &mut Baker) -> Result<(), BakeError> {
+            let entity = baker.entity(TransformUsage::RENDERABLE);
+            let target = baker.entity_of(&self.0, TransformUsage::RENDERABLE)?;
+            baker.insert(entity, Aim(target));
+            Ok(())
+        }
+    }
+
+    let mut world = World::with_threads(1);
+    Bakery::new().with::<Target>().bake_file(village("glb")).unwrap().load(&mut world).unwrap();
+    let aims =
+        Vec::from_iter(world.query::<(Entity, &Aim), ()>().iter().map(|(from, to)| [from, to.0]));
+    let expected: Vec<[Vec3; 2]> =
+        serde_json::from_value(village_in_blender()["pointers"].take()).unwrap();
+    assert_eq!(aims.len(), expected.len());
+    let is_at = |entity, position| {
+        world.get::<LocalToWorld>(entity).unwrap().position().abs_diff_eq(position, 1e-3)
+    };
+    for [from, to] in expected {
+        assert!(aims.iter().any(|aim| is_at(aim[0], from) && is_at(aim[1], to)), "{from} to {to}");
     }
 }
 
@@ -172,12 +237,27 @@ fn an_object_turns_within_the_stretch_of_its_parent() {
 }
 
 #[test]
-fn a_misspelt_component_is_a_warning_that_stays_out_of_the_json() {
-    let output =
-        run_on("slip.gltf", gltf(json!([{"extras": {"RotationSpedAuthoring": {}}}])), "--json");
+fn a_misspelt_component_is_refused_unless_it_is_to_be_ignored() {
+    let file = gltf(json!([{"extras": {"RotationSpedAuthoring": {}}}]));
+    let parts =
+        ["slip.gltf: node 0: `RotationSpedAuthoring`", "did you mean `RotationSpeedAuthoring`?"];
+    assert_fails(run_on("slip.gltf", &file, "--json"), &parts);
+    assert_eq!(rows(run_on("slip.gltf", &file, "--json --ignore RotationSpedAuthoring")).len(), 1);
+}
+
+#[test]
+fn a_warning_stays_out_of_the_json() {
+    let output = run_on("far.gltf", gltf(json!([{"extensions": {"MSFT_lod": {}}}])), "--json");
     assert!(output.status.success() && serde_json::from_slice::<Value>(&output.stdout).is_ok());
-    let warning = "warning: slip.gltf: node 0: `RotationSpedAuthoring` is ignored; did you mean `RotationSpeedAuthoring`?\n";
-    assert_eq!(String::from_utf8(output.stderr).unwrap(), warning);
+    let warning = String::from_utf8(output.stderr).unwrap();
+    assert!(warning.starts_with("warning: far.gltf: the extension `MSFT_lod`"), "{warning}");
+}
+
+#[test]
+fn json_says_which_nodes_are_hidden() {
+    let nodes = json!([{"extensions": {"KHR_node_visibility": {"visible": false}}}, {}]);
+    let rows = rows(run_on("ghost.gltf", gltf(nodes), "--json"));
+    assert_eq!([&rows[0]["hidden"], &rows[1]["hidden"]], [&json!(true), &Value::Null]);
 }
 
 #[test]

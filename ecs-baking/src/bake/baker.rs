@@ -13,7 +13,7 @@ use super::state::{Request, Role, State};
 use crate::bakery::Bakery;
 use crate::components::NodeIndex;
 use crate::error::BakeError;
-use crate::node::Node;
+use crate::node::{Node, NodeKind};
 use crate::reference::{NodeRef, PrefabRef};
 use crate::tree::Tree;
 use crate::usage::TransformUsage;
@@ -69,7 +69,7 @@ impl<'a> Baker<'a> {
         &self.tree[self.index()]
     }
 
-    /// The index of the node.
+    /// The index of the node in [`tree`](Self::tree).
     pub fn index(&self) -> usize {
         self.origin.node
     }
@@ -102,23 +102,27 @@ impl<'a> Baker<'a> {
     /// Asks for the entity of another node, to refer to it. The null reference gives
     /// [`Entity::NULL`], and so does [`parent`](Self::parent) for a root.
     ///
+    /// A name that several nodes have means the [nearest](Tree::resolve_from) of them.
+    ///
     /// # Errors
     ///
-    /// If no node has that index or name, or several have that name. The bake also fails, later,
-    /// if the node is neither in the scene nor in a prefab.
+    /// If no node has that index or name, or several with that name are equally near. The bake also
+    /// fails, later, if the node is neither in the scene nor in a prefab.
     pub fn entity_of(
         &mut self,
         node: impl Into<NodeRef>,
         usage: TransformUsage,
     ) -> Result<Entity, BakeError> {
-        let Some(node) = self.tree.resolve(node)? else { return Ok(Entity::NULL) };
+        let Some(node) = self.tree.resolve_from(self.index(), node)? else {
+            return Ok(Entity::NULL);
+        };
         let target = self.state.slot_of(self.origin.file, node);
         self.state.references.push(Request { by: self.slot, target });
         Ok(self.state.ask(target, usage, self.world))
     }
 
     /// Creates one more entity. It is placed as a child of the node with no offset, and is a
-    /// prefab, disabled or static if the node is.
+    /// prefab, disabled, hidden or static if the node is.
     pub fn additional_entity(&mut self, usage: TransformUsage) -> Entity {
         let slot = self.state.add_slot(self.origin, Role::Additional);
         let entity = self.state.ask(slot, usage, self.world);
@@ -137,7 +141,7 @@ impl<'a> Baker<'a> {
     /// If the node or file is missing, or the file is refused. The bake also fails, later, if the
     /// prefab asks for itself, directly or through others.
     pub fn prefab(&mut self, prefab: &PrefabRef) -> Result<Entity, BakeError> {
-        let found = prefabs::find(self.bakery, self.state, self.origin.file, prefab)?;
+        let found = prefabs::find(self.bakery, self.state, self.origin, prefab)?;
         let Some(target) = found else { return Ok(Entity::NULL) };
         self.state.prefab_requests.push(Request { by: self.slot, target });
         self.state.reach(target);
@@ -153,8 +157,10 @@ impl<'a> Baker<'a> {
         self.state.slots[self.slot].has_group = true;
     }
 
-    /// Adds a component that the entity does not have yet. The value of a chunk component is not
-    /// kept, and that is a warning.
+    /// Adds a component that the entity does not have yet.
+    ///
+    /// The bake fails, later, if the result has a cleanup component or the
+    /// [value of a chunk component](Bakery::with_chunk_default), since no load can copy those.
     pub fn insert<T: Component>(&mut self, entity: Entity, component: T) {
         let ty = ShortName::of::<T>();
         let is_own = entity == self.state.slots[self.slot].entity || self.created.contains(&entity);
@@ -166,8 +172,8 @@ impl<'a> Baker<'a> {
             self.fail(format!("cannot add `{ty}`: `{}` has added it already", first.name));
         } else if let Err(error) = self.world.insert(entity, component) {
             self.fault.get_or_insert(error.into());
-        } else if TypeId::of::<T::Kind>() == TypeId::of::<PerChunk>() {
-            self.warn(format_args!("`{ty}` is a chunk component, so a load gives it its default"));
+        } else if TypeId::of::<T::Kind>() == TypeId::of::<PerChunk>() && size_of::<T>() > 0 {
+            self.state.chunk_values.insert(TypeId::of::<T>());
         }
     }
 
@@ -228,12 +234,18 @@ pub(super) fn bake_node(
     let origin = state.slots[slot].origin;
     let tree = state.sources[origin.file].tree.clone();
     let node = &tree[origin.node];
+    if let Some(fault) = tree.0.faults.get(&origin.node) {
+        return Err(state.blame(slot, fault.clone()));
+    }
     for &child in tree.children(origin.node) {
         state.reach(state.slot_of(origin.file, child));
     }
-    for usage in
-        [bakery.every_node, node.mesh.map(|_| TransformUsage::RENDERABLE)].into_iter().flatten()
-    {
+    let usage = match node.kind {
+        NodeKind::Instancer => Some(TransformUsage::RENDERABLE),
+        NodeKind::Scene(_) => Some(TransformUsage::NONE),
+        _ => node.mesh.map(|_| TransformUsage::RENDERABLE),
+    };
+    for usage in [bakery.every_node, usage].into_iter().flatten() {
         state.ask(slot, usage, world);
     }
 

@@ -14,6 +14,7 @@ pub(super) struct Place {
     pub(super) is_carried: bool,
     pub(super) is_active: bool,
     pub(super) is_static: bool,
+    pub(super) is_visible: bool,
 }
 
 /// What a root inherits.
@@ -24,6 +25,7 @@ const TOP: Place = Place {
     is_carried: false,
     is_active: true,
     is_static: false,
+    is_visible: true,
 };
 
 pub(super) struct Layout {
@@ -89,7 +91,9 @@ pub(super) fn local_pose(state: &State, slot: usize) -> &Pose {
 fn place(state: &State, places: &[Place], slot: usize) -> Result<Place, BakeError> {
     let (parent, node) = (places[slot].parent, state.node(slot));
     let Slot { role, is_prefab_root, .. } = state.slots[slot];
-    let above = parent.map_or(&TOP, |parent| &places[parent]);
+    let scene = &state.sources[0].tree;
+    let is_active = is_prefab_root || scene.0.scene_node.is_none_or(|node| scene[node].is_active);
+    let above = parent.map_or(Place { is_active, ..TOP }, |parent| places[parent]);
     let world = above.world.then(local_pose(state, slot));
     if !world.matrix.is_finite() {
         let cause =
@@ -104,6 +108,7 @@ fn place(state: &State, places: &[Place], slot: usize) -> Result<Place, BakeErro
             .is_some_and(|parent| state.slots[parent].usage.carries(above.is_carried)),
         is_active: above.is_active && (role == Role::Holder || node.is_active),
         is_static: role != Role::Holder && node.is_static,
+        is_visible: above.is_visible && (role == Role::Holder || node.is_visible),
     })
 }
 

@@ -8,15 +8,16 @@
 mod baker;
 mod groups;
 mod layout;
+mod losses;
 mod output;
 mod prefabs;
 mod state;
+mod systems;
 mod transforms;
 
 use std::path::PathBuf;
 
-use ecs_core::prelude::*;
-use ecs_core::{BeginVariableRate, EndVariableRate, Error};
+use ecs_core::World;
 
 pub use baker::{Bake, Baker};
 
@@ -52,39 +53,17 @@ fn steps(bakery: &Bakery, source: Source, notes: Notes) -> Result<Baked, BakeErr
     let (mut state, mut world) = (State::default(), World::with_threads(1));
     let tree = source.tree.clone();
     state.add_source(source, notes, &bakery.limits)?;
-    tree.0.roots.iter().for_each(|&root| state.reach(root));
+    tree.0.roots.iter().chain(&tree.0.scene_node).for_each(|&root| state.reach(root));
 
-    run_systems(bakery, BakeStage::Pre, &mut world)?;
+    systems::run(bakery, BakeStage::Pre, &mut world)?;
     while let Some(slot) = state.queue.pop_front() {
         baker::bake_node(bakery, &mut state, &mut world, slot)?;
     }
     let layout = layout::lay_out(&state)?;
     prefabs::check_cycles(&state, &layout)?;
     transforms::bake(&mut state, &layout, &mut world)?;
-    run_systems(bakery, BakeStage::Main, &mut world)?;
+    systems::run(bakery, BakeStage::Main, &mut world)?;
     groups::link(&state, &layout, &mut world, &bakery.limits)?;
-    run_systems(bakery, BakeStage::Post, &mut world)?;
+    systems::run(bakery, BakeStage::Post, &mut world)?;
     output::finish(bakery, state, &layout, world)
-}
-
-fn run_systems(bakery: &Bakery, stage: BakeStage, world: &mut World) -> Result<(), BakeError> {
-    let mut systems = bakery.systems.iter().filter(|(when, _)| *when == stage).peekable();
-    if systems.peek().is_some() {
-        let mut schedule = Schedule::new();
-        systems.for_each(|(_, add)| add(&mut schedule));
-        schedule.update(world, 0.0)?;
-        schedule.destroy(world)?;
-        play_leftovers(world)?;
-    }
-    Ok(())
-}
-
-/// A stage is one frame, so what was recorded for the next would be lost.
-fn play_leftovers(world: &mut World) -> Result<(), Error> {
-    macro_rules! play {
-        ($($point:ty),*) => { $(world.playback::<$point>()?;)* };
-    }
-    play!(BeginInitialization, EndInitialization, BeginSimulation, BeginFixedStep, EndFixedStep);
-    play!(BeginVariableRate, EndVariableRate, EndSimulation, BeginPresentation);
-    Ok(())
 }

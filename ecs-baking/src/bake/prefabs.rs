@@ -1,6 +1,6 @@
 //! Finds prefabs, reads their files, and refuses those that contain themselves.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use rustc_hash::FxHashMap;
 
@@ -10,42 +10,39 @@ use super::state::{Request, Role, State};
 use crate::bakery::Bakery;
 use crate::components::NodeIndex;
 use crate::error::{BakeError, BakeErrorKind, label};
+use crate::import::paths;
+use crate::limits;
+use crate::names::Asker;
+use crate::quote::quote;
 use crate::reference::PrefabRef;
-use crate::{import, limits};
 
-/// The slot of the root of a prefab that a node of the source `from` names.
+/// The slot of the root of a prefab that the node `from` names.
 pub(super) fn find(
     bakery: &Bakery,
     state: &mut State,
-    from: usize,
+    from: NodeIndex,
     prefab: &PrefabRef,
 ) -> Result<Option<usize>, BakeError> {
-    let node_of = |state: &State, file: usize| {
-        let node = state.sources[file].tree.resolve(&prefab.node);
+    let node_of = |state: &State, file: usize, asker| {
+        let node = state.sources[file].tree.resolve_for(asker, &prefab.node);
         node.map(|node| node.map(|node| state.slot_of(file, node)))
     };
-    let Some(written) = &prefab.file else { return node_of(state, from) };
-    let folder = match &state.sources[from].path {
+    let Some(written) = &prefab.file else {
+        return node_of(state, from.file, Asker::Node(from.node));
+    };
+    let folder = match &state.sources[from.file].path {
         Some(path) => path.parent(),
         None => bakery.prefab_folder.as_deref(),
     };
-    let file = open(bakery, state, resolve(folder, written)?)?;
-    let root = node_of(state, file).transpose().unwrap_or_else(|| scene_root(state, file));
+    // Blender starts a relative path with two slashes.
+    let path =
+        paths::resolve(folder, written.strip_prefix("//").unwrap_or(written)).map_err(|error| {
+            error.within(format_args!("cannot read the prefab \"{}\"", quote(written)))
+        })?;
+    let file = open(bakery, state, path)?;
+    let root =
+        node_of(state, file, Asker::Scene).transpose().unwrap_or_else(|| scene_root(state, file));
     root.map(Some).map_err(|error| error.in_file(state.sources[file].path.as_deref()))
-}
-
-fn resolve(folder: Option<&Path>, written: &str) -> Result<PathBuf, BakeError> {
-    // Blender starts a relative path with two slashes, and on Windows separates with backslashes.
-    let relative = written.strip_prefix("//").unwrap_or(written).replace('\\', "/");
-    let cause = match folder {
-        _ if relative.contains(':') || relative.starts_with('/') => {
-            "it must be a relative path, and no URL"
-        }
-        None => "bytes and trees have no folder; give one with `Bakery::with_prefab_folder`",
-        Some(folder) => return Ok(folder.join(relative)),
-    };
-    Err(BakeErrorKind::InvalidReference
-        .because(format!("cannot read the prefab \"{written}\": {cause}")))
 }
 
 /// The source for a file, which is read the first time.
@@ -56,15 +53,10 @@ fn open(bakery: &Bakery, state: &mut State, path: PathBuf) -> Result<usize, Bake
     let known = path.canonicalize().ok().and_then(|canonical| state.by_path.get(&canonical));
     let file = match known {
         Some(&file) => file,
-        // Opening a pipe or a device can block for ever.
-        None if path.exists() && !path.is_file() => {
-            return Err(BakeErrorKind::Unreadable
-                .because("it is not a regular file")
-                .in_file(Some(&path)));
-        }
         None => {
+            paths::check_regular(&path)?;
             limits::check(state.sources.len(), bakery.limits.prefab_files, "prefab files")?;
-            let (tree, notes) = import::from_file(&path, None, &bakery.registry, &bakery.limits)?;
+            let (tree, notes) = bakery.importer(None).read_file(&path)?;
             state.add_source(Source::new(tree, Some(path.clone())), notes, &bakery.limits)?
         }
     };
@@ -72,23 +64,23 @@ fn open(bakery: &Bakery, state: &mut State, path: PathBuf) -> Result<usize, Bake
     Ok(file)
 }
 
-/// The one root of a source's scene, or a slot that holds its several.
+/// The root of a source's scene as a prefab: the node that has the scene's properties, or else its
+/// one root, or else a slot that holds its several.
 fn scene_root(state: &mut State, file: usize) -> Result<usize, BakeError> {
     let tree = state.sources[file].tree.clone();
-    match (&tree.0.roots[..], state.sources[file].holder) {
-        ([], _) => {
-            Err(BakeErrorKind::InvalidReference
-                .because("its scene has no nodes to make a prefab of"))
+    let holder = match (&tree.0.roots[..], tree.0.scene_node, state.sources[file].holder) {
+        (.., Some(holder)) => return Ok(holder),
+        (_, Some(node), _) => state.slot_of(file, node),
+        ([], ..) => {
+            let cause = "its scene has no nodes to make a prefab of";
+            return Err(BakeErrorKind::InvalidReference.because(cause));
         }
-        (&[root], _) => Ok(state.slot_of(file, root)),
-        (_, Some(holder)) => Ok(holder),
-        (roots, None) => {
-            roots.iter().for_each(|&root| state.reach(state.slot_of(file, root)));
-            let holder = state.add_slot(NodeIndex { file, node: roots[0] }, Role::Holder);
-            state.sources[file].holder = Some(holder);
-            Ok(holder)
-        }
-    }
+        (&[root], ..) => return Ok(state.slot_of(file, root)),
+        (&[first, ..], ..) => state.add_slot(NodeIndex { file, node: first }, Role::Holder),
+    };
+    tree.0.roots.iter().for_each(|&root| state.reach(state.slot_of(file, root)));
+    state.sources[file].holder = Some(holder);
+    Ok(holder)
 }
 
 /// Searches the graph of which prefab asks for which, depth first.
@@ -121,7 +113,9 @@ fn cycle(state: &State, Request { by, target }: Request) -> BakeError {
     let root = &state.slots[target];
     let node = label("node", root.origin.node, state.node(target).name());
     let prefab = match &state.sources[root.origin.file].path {
-        Some(path) if root.role == Role::Holder => path.display().to_string(),
+        Some(path) if state.sources[root.origin.file].holder == Some(target) => {
+            path.display().to_string()
+        }
         Some(path) => format!("{node} of {}", path.display()),
         None => node.to_string(),
     };

@@ -1,17 +1,18 @@
 //! What the bakers have asked for so far.
 
+use std::any::TypeId;
 use std::collections::VecDeque;
 use std::path::PathBuf;
 
 use ecs_core::{Entity, World};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Source;
-use crate::components::NodeIndex;
+use crate::components::{InstanceIndex, NodeIndex};
 use crate::error::{BakeError, BakeErrorKind};
 use crate::import::{Extra, Notes};
 use crate::limits::{self, Limits};
-use crate::node::Node;
+use crate::node::{Node, NodeKind};
 use crate::usage::TransformUsage;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,7 +21,7 @@ pub(super) enum Role {
     Primary,
     /// One that a baker of the node created.
     Additional,
-    /// The root of a prefab file that has several. Its origin is the first of them.
+    /// The root of a prefab file that has several, and no node for its scene. Its origin is the first of them.
     Holder,
 }
 
@@ -57,6 +58,8 @@ pub(super) struct State {
     pub(super) queue: VecDeque<usize>,
     pub(super) references: Vec<Request>,
     pub(super) prefab_requests: Vec<Request>,
+    /// The chunk components that bakers have added, but for those without a value.
+    pub(super) chunk_values: FxHashSet<TypeId>,
     pub(super) notes: Notes,
     nodes: usize,
 }
@@ -124,8 +127,15 @@ impl State {
         let slot = &mut self.slots[slot];
         slot.usage |= usage;
         if slot.entity.is_null() {
-            slot.entity =
-                if slot.role == Role::Primary { world.spawn(slot.origin) } else { world.spawn(()) };
+            let NodeIndex { file, node } = slot.origin;
+            let tree = &self.sources[file].tree;
+            slot.entity = match (slot.role, tree[node].kind, tree.parent(node)) {
+                (Role::Primary, NodeKind::Instance(number), Some(holder)) => {
+                    world.spawn((NodeIndex { file, node: holder }, InstanceIndex(number)))
+                }
+                (Role::Primary, kind, _) if kind.is_in_file() => world.spawn(slot.origin),
+                _ => world.spawn(()),
+            };
         }
         slot.entity
     }
@@ -133,6 +143,7 @@ impl State {
     /// Adds the node and the file of a slot to an error.
     pub(super) fn blame(&self, slot: usize, error: BakeError) -> BakeError {
         let NodeIndex { file, node } = self.slots[slot].origin;
-        error.at_node(node, self.node(slot).name()).in_file(self.sources[file].path.as_deref())
+        let Source { tree, path, .. } = &self.sources[file];
+        tree.blame(node, error).in_file(path.as_deref())
     }
 }

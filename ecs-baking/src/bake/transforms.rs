@@ -6,7 +6,7 @@ use ecs_transforms::{LocalToWorld, Parent};
 
 use super::layout::{Layout, Place, local_pose};
 use super::state::{Role, Slot, State};
-use crate::components::{MeshIndex, NodeName, Static};
+use crate::components::{Hidden, MeshIndex, NodeName, Static};
 use crate::error::BakeError;
 use crate::usage::{Placement, TransformUsage};
 
@@ -85,7 +85,10 @@ fn add_labels(
 ) -> Result<(), BakeError> {
     let (Slot { entity, origin, role, .. }, node) = (&state.slots[slot], state.node(slot));
     let is_primary = *role == Role::Primary;
-    if is_primary && let Some(name) = &node.name {
+    if is_primary
+        && node.kind.is_in_file()
+        && let Some(name) = &node.name
+    {
         world.insert(*entity, NodeName(name.clone()))?;
     }
     if is_primary && let Some(mesh) = node.mesh {
@@ -96,6 +99,9 @@ fn add_labels(
     }
     if !place.is_active {
         world.insert(*entity, Disabled)?;
+    }
+    if !place.is_visible {
+        world.insert(*entity, Hidden)?;
     }
     if place.is_static {
         world.insert(*entity, Static)?;

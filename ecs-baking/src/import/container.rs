@@ -1,4 +1,4 @@
-//! Gets the JSON text out of a file.
+//! Gets the JSON text and the binary chunk out of a file.
 
 use std::borrow::Cow;
 use std::fs::File;
@@ -12,6 +12,8 @@ use crate::limits::{self, Limits};
 
 /// The magic, the version, and the length of the whole file.
 const GLB_HEADER: usize = 12;
+
+type Chunk<'a> = Cow<'a, [u8]>;
 
 pub(super) fn read(path: &Path, limits: &Limits) -> Result<Vec<u8>, BakeError> {
     let unreadable =
@@ -27,15 +29,20 @@ pub(super) fn read(path: &Path, limits: &Limits) -> Result<Vec<u8>, BakeError> {
     Ok(bytes)
 }
 
-pub(super) fn json<'a>(bytes: &'a [u8], limits: &Limits) -> Result<Cow<'a, str>, BakeError> {
+/// The JSON, and the binary chunk if there is one.
+pub(super) fn open<'a>(
+    bytes: &'a [u8],
+    limits: &Limits,
+) -> Result<(Cow<'a, str>, Option<Chunk<'a>>), BakeError> {
     limits::check(bytes.len(), limits.file_bytes, "bytes in a file")?;
     if bytes.is_empty() {
         return Err(BakeErrorKind::Malformed.because("the file is empty"));
     }
     if bytes.starts_with(b"glTF") {
-        Ok(text(&json_chunk(bytes)?)?.into_owned().into())
+        let (json, binary) = chunks(bytes)?;
+        Ok((text(&json)?.into_owned().into(), binary))
     } else {
-        text(bytes)
+        Ok((text(bytes)?, None))
     }
 }
 
@@ -46,7 +53,7 @@ fn text(bytes: &[u8]) -> Result<Cow<'_, str>, BakeError> {
     }
 }
 
-fn json_chunk(bytes: &[u8]) -> Result<Cow<'_, [u8]>, BakeError> {
+fn chunks(bytes: &[u8]) -> Result<(Chunk<'_>, Option<Chunk<'_>>), BakeError> {
     let malformed = |cause: String| BakeErrorKind::Malformed.because(cause);
     let stated = match bytes.first_chunk::<GLB_HEADER>() {
         Some(&[.., a, b, c, d]) => u32::from_le_bytes([a, b, c, d]) as usize,
@@ -57,7 +64,7 @@ fn json_chunk(bytes: &[u8]) -> Result<Cow<'_, [u8]>, BakeError> {
         malformed(format!("the file is cut off: it has {} of its {stated} bytes", bytes.len()))
     })?;
     match Glb::from_slice(whole) {
-        Ok(glb) => Ok(glb.json),
+        Ok(glb) => Ok((glb.json, glb.bin)),
         Err(gltf::Error::Binary(gltf::binary::Error::Version(version))) => {
             Err(BakeErrorKind::Unsupported
                 .because(format!("it is GLB version {version}; only 2 is read")))
@@ -66,7 +73,7 @@ fn json_chunk(bytes: &[u8]) -> Result<Cow<'_, [u8]>, BakeError> {
         Err(gltf::Error::Binary(gltf::binary::Error::UnknownChunkType(_)))
             if let Some(json) = first_chunk_if_json(whole) =>
         {
-            Ok(json.into())
+            Ok((json.into(), None))
         }
         Err(error) => Err(malformed(format!("invalid GLB: {error}"))),
     }

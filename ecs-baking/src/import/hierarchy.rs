@@ -53,17 +53,17 @@ fn find_loop(parents: &[Option<usize>]) -> Option<usize> {
     })
 }
 
-/// The roots of the `wanted` scene, or else of the default one, or else of the first. In a file
+/// The index and the roots of the `wanted` scene, or else of the default one, or else of the first. In a file
 /// without scenes, they are all the nodes that have no parent.
 pub(super) fn roots(
     document: &Document,
     parents: &[Option<usize>],
     wanted: Option<usize>,
-) -> Result<Vec<usize>, BakeError> {
+) -> Result<(Option<usize>, Vec<usize>), BakeError> {
     let Document { scene: default, scenes, nodes, .. } = document;
     let index = match wanted.or(default.map(|index| index.0)) {
         None if scenes.is_empty() => {
-            return Ok((0..nodes.len()).filter(|&node| parents[node].is_none()).collect());
+            return Ok((None, (0..nodes.len()).filter(|&node| parents[node].is_none()).collect()));
         }
         index => index.unwrap_or(0),
     };
@@ -95,5 +95,5 @@ pub(super) fn roots(
             return Err(refuse(nodes, root, format!("scene {index} lists it twice")));
         }
     }
-    Ok(scene.nodes.iter().map(|root| root.0).collect())
+    Ok((Some(index), scene.nodes.iter().map(|root| root.0).collect()))
 }

@@ -3,6 +3,9 @@
 use std::fmt;
 
 use serde::de::{Deserialize, Deserializer, Error, Unexpected, Visitor};
+use serde_json::value::RawValue;
+
+use crate::error::{BakeError, BakeErrorKind};
 
 /// Declares a struct that is read from an object. Of a key that is repeated the last value counts,
 /// unless `| f` names a function that merges two. An absent key gives the default, and any other key
@@ -59,8 +62,43 @@ macro_rules! object {
 }
 pub(super) use object;
 
-/// A place in a list. It may be written as `100`, `100.0` or `1e2`.
-#[derive(Clone, Copy)]
+/// A part of the file in which a fault need not stop a bake. It is then the default.
+#[derive(Default)]
+pub(super) struct Lax<T>(pub(super) T);
+
+impl<'de, T: Deserialize<'de> + Default> Deserialize<'de> for Lax<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        <&RawValue>::deserialize(deserializer).map(lax).map(Self)
+    }
+}
+
+pub(super) fn lax<'a, T: Deserialize<'a> + Default>(json: &'a RawValue) -> T {
+    serde_json::from_str(json.get()).unwrap_or_default()
+}
+
+pub(super) fn strict<'a, T: Deserialize<'a>>(json: &'a RawValue) -> Result<T, BakeError> {
+    serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(json.get()))
+        .map_err(|error| BakeErrorKind::Malformed.because(format_args!("{error} of it")))
+}
+
+/// A list whose items are parsed when they are asked for, so that a fault in another does no harm.
+pub(super) struct List<'a>(Vec<&'a RawValue>);
+
+impl<'a> List<'a> {
+    pub(super) fn new(json: Option<&'a RawValue>) -> Self {
+        Self(json.map(lax).unwrap_or_default())
+    }
+
+    pub(super) fn get<T: Deserialize<'a>>(&self, index: usize) -> Result<T, BakeError> {
+        strict(self.0.get(index).ok_or_else(|| {
+            let cause = format_args!("it does not exist; the file has {}", self.0.len());
+            BakeErrorKind::Malformed.because(cause)
+        })?)
+    }
+}
+
+/// A place in a list, or a size. It may be written as `100`, `100.0` or `1e2`.
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Index(pub(crate) usize);
 
 impl<'de> Deserialize<'de> for Index {

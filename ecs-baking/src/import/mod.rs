@@ -1,12 +1,23 @@
-//! Reads glTF into a [`Tree`]. Only the JSON is looked at, and of that only the hierarchy.
+//! Reads glTF into a [`Tree`]: the hierarchy, the properties, and the poses of GPU instances.
+//!
+//! The tree starts with the file's nodes, at their own indices. After them comes a node for the
+//! properties of the scene, if it has any, and one for each instance.
 
+mod accessors;
+mod addons;
+mod buffers;
 mod container;
 mod document;
+mod extensions;
 mod extras;
 mod hierarchy;
+mod instances;
 mod json;
-mod lenient;
+pub(crate) mod paths;
+mod properties;
 mod registry;
+mod shared;
+mod value;
 
 use std::path::Path;
 
@@ -17,79 +28,162 @@ pub use extras::{Extra, ExtraOwner};
 pub(crate) use json::Index;
 pub(crate) use registry::Registry;
 
-use crate::error::{BakeError, BakeErrorKind, label};
+use crate::error::{BakeError, BakeErrorKind};
 use crate::limits::Limits;
-use crate::node::Node;
+use crate::node::{Node, NodeKind};
+use crate::quote::quote;
 use crate::tree::{Forest, Tree};
-use document::{Document, NodeData};
-use extras::Properties;
+use accessors::Accessors;
+use buffers::Buffers;
+use document::{Document, NodeData, Visibility};
+use extensions::{INSTANCING, VISIBILITY};
+use instances::Batch;
+use json::{List, strict};
+use properties::{Owner, Sorter};
+use shared::Shared;
 
-pub(crate) fn from_file(
-    path: &Path,
-    scene: Option<usize>,
-    registry: &Registry,
-    limits: &Limits,
-) -> Result<(Tree, Notes), BakeError> {
-    container::read(path, limits)
-        .and_then(|bytes| from_bytes(&bytes, scene, registry, limits))
-        .map_err(|error| error.in_file(Some(path)))
+/// How to read a file.
+#[derive(Clone, Copy)]
+pub(crate) struct Importer<'a> {
+    pub(crate) registry: &'a Registry,
+    pub(crate) limits: &'a Limits,
+    /// The scene that is wanted, if not the default one.
+    pub(crate) scene: Option<usize>,
 }
 
-pub(crate) fn from_bytes(
-    bytes: &[u8],
-    scene: Option<usize>,
-    registry: &Registry,
-    limits: &Limits,
-) -> Result<(Tree, Notes), BakeError> {
-    let json = container::json(bytes, limits)?;
-    let document = Document::parse(&json, limits)?;
-    let parents = hierarchy::parents(&document.nodes)?;
-    let roots = hierarchy::roots(&document, &parents, scene)?;
-
-    let mut notes = Notes::default();
-    let mut meshes = Vec::with_capacity(document.meshes.len());
-    for (index, mesh) in document.meshes.iter().enumerate() {
-        let name = mesh.name.as_deref();
-        let properties =
-            Properties::read(mesh.extras, ExtraOwner::Mesh(index), name, registry, &mut notes);
-        meshes.push(properties.map_err(|error| error.within(label("mesh", index, name)))?);
+impl Importer<'_> {
+    pub(crate) fn read_file(self, path: &Path) -> Result<(Tree, Notes), BakeError> {
+        container::read(path, self.limits)
+            .and_then(|bytes| self.read_bytes(&bytes, path.parent()))
+            .map_err(|error| error.in_file(Some(path)))
     }
 
-    let mut forest = Forest { parents, roots, ..Forest::default() };
+    /// `folder` is where the buffers are.
+    pub(crate) fn read_bytes(
+        self,
+        bytes: &[u8],
+        folder: Option<&Path>,
+    ) -> Result<(Tree, Notes), BakeError> {
+        let (json, chunk) = container::open(bytes, self.limits)?;
+        let document = Document::parse(&json, self.registry, self.limits)?;
+        let parents = hierarchy::parents(&document.nodes)?;
+        let (scene, roots) = hierarchy::roots(&document, &parents, self.scene)?;
+
+        let mut sorter = Sorter::new(self.registry);
+        sorter.notes.warnings.extend(extensions::check_used(document.extensions(), self.registry));
+        let mut forest = Forest { parents, roots, ..Forest::default() };
+        let batches = add_nodes(&mut forest, &document, &mut sorter)?;
+        add_scenes(&mut forest, &document, scene, &mut sorter)?;
+        let file = Owner { id: ExtraOwner::File, name: None };
+        let properties = sorter.read(file, document.extras, &document.extensions.0)?;
+        sorter.report_unbaked(file, &properties);
+
+        if !batches.is_empty() {
+            let mut accessors = Accessors {
+                accessors: List::new(document.accessors),
+                views: List::new(document.views),
+                buffers: Buffers::new(List::new(document.buffers), chunk.as_deref(), folder),
+            };
+            let unread = instances::add(&mut forest, &batches, &mut accessors, self.limits)?;
+            for (name, node) in unread {
+                if !self.registry.ignored.contains(&name) {
+                    let owner =
+                        Owner { id: ExtraOwner::Node(node), name: forest.nodes[node].name() };
+                    let name = quote(name);
+                    sorter
+                        .warn(owner, format_args!("the instances' attribute `{name}` is not read"));
+                }
+            }
+        }
+        Ok((Tree(forest.into()), sorter.notes))
+    }
+}
+
+/// Adds the file's own nodes, and returns the instances that they hold.
+fn add_nodes<'a>(
+    forest: &mut Forest,
+    document: &Document<'a>,
+    sorter: &mut Sorter,
+) -> Result<Vec<Batch<'a>>, BakeError> {
+    let (mut shared, mut batches) = (Shared::read(document, sorter)?, Vec::new());
     forest.nodes.reserve_exact(document.nodes.len());
-    for (index, data) in document.nodes.into_iter().enumerate() {
-        let name = data.name.as_deref();
-        let node =
-            Properties::read(data.extras, ExtraOwner::Node(index), name, registry, &mut notes)
-                .and_then(|own| node(&data, own, &meshes));
-        forest.nodes.push(node.map_err(|error| error.at_node(index, name))?);
-        forest.children.push(data.children.into_iter().map(|child| child.0).collect());
+    for (index, data) in document.nodes.iter().enumerate() {
+        let owner = Owner { id: ExtraOwner::Node(index), name: data.name.as_deref() };
+        let blame = |error: BakeError| error.at_node(index, owner.name);
+        let mut properties = sorter.read(owner, data.extras, &data.extensions.0)?;
+        shared.use_camera_and_light(data, &mut properties);
+        let mut node = bare_node(data).map_err(blame)?;
+
+        let instancing = data.extensions.0.get(INSTANCING);
+        if let Some(Index(mesh)) = data.mesh {
+            let of_mesh = shared.use_mesh(mesh).ok_or_else(|| {
+                let count = document.meshes.len();
+                let cause = format_args!("its mesh {mesh} does not exist; the file has {count}");
+                blame(BakeErrorKind::Malformed.because(cause))
+            })?;
+            if let Some(extension) = instancing {
+                let model = of_mesh.apply(Node::default().with_mesh(mesh));
+                batches.push(Batch { holder: index, extension, model });
+                node.kind = NodeKind::Instancer;
+            } else {
+                properties.inherit(of_mesh);
+                node = node.with_mesh(mesh);
+            }
+        } else if instancing.is_some() {
+            sorter.warn(owner, format_args!("it has no mesh, so its `{INSTANCING}` is not read"));
+        }
+        forest.nodes.push(properties.apply(node));
+        forest.children.push(data.children.iter().map(|child| child.0).collect());
     }
-    Ok((Tree(forest.into()), notes))
+    for joint in document.joints() {
+        if let Some(node) = forest.nodes.get_mut(joint)
+            && (node.kind, node.mesh) == (NodeKind::Object, None)
+        {
+            node.kind = NodeKind::Joint;
+        }
+    }
+    forest.mesh_names = shared.finish(sorter);
+    Ok(batches)
 }
 
-fn node(
-    data: &NodeData,
-    mut properties: Properties,
-    meshes: &[Properties],
-) -> Result<Node, BakeError> {
+/// A node without its mesh and its properties.
+fn bare_node(data: &NodeData) -> Result<Node, BakeError> {
     let mut node = data.name.as_deref().map_or_else(Node::default, Node::new);
-    if let Some(Index(mesh)) = data.mesh {
-        let missing = || format!("its mesh {mesh} does not exist; the file has {}", meshes.len());
-        properties
-            .inherit(meshes.get(mesh).ok_or_else(|| BakeErrorKind::Malformed.because(missing()))?);
-        node = node.with_mesh(mesh);
+    if let Some(json) = data.extensions.0.get(VISIBILITY) {
+        let Visibility { visible } =
+            strict(json).map_err(|error| error.within(format_args!("`{VISIBILITY}`")))?;
+        node = node.with_visible(visible.unwrap_or(true));
     }
-    node = match (&data.matrix, data.translation, data.rotation, data.scale) {
-        (None, translation, rotation, scale) => node
+    match (&data.matrix, data.translation, data.rotation, data.scale) {
+        (None, translation, rotation, scale) => Ok(node
             .with_position(translation.unwrap_or_default())
             .with_rotation(rotation.map_or(Quat::IDENTITY, Quat::from_array))
-            .with_scale(scale.unwrap_or([1.0; 3])),
-        (Some(matrix), None, None, None) => node.with_matrix(Mat4::from_cols_array(matrix)),
+            .with_scale(scale.unwrap_or([1.0; 3]))),
+        (Some(matrix), None, None, None) => Ok(node.with_matrix(Mat4::from_cols_array(matrix))),
         _ => {
             let cause = "it has a matrix and also a translation, rotation or scale; keep one form";
-            return Err(BakeErrorKind::Malformed.because(cause));
+            Err(BakeErrorKind::Malformed.because(cause))
         }
-    };
-    Ok(properties.apply(node))
+    }
+}
+
+/// Reads the properties of every scene, and gives those of the `baked` one a node.
+fn add_scenes(
+    forest: &mut Forest,
+    document: &Document,
+    baked: Option<usize>,
+    sorter: &mut Sorter,
+) -> Result<(), BakeError> {
+    for (index, scene) in document.scenes.iter().enumerate() {
+        let owner = Owner { id: ExtraOwner::Scene(index), name: scene.name.0.as_deref() };
+        let properties = sorter.read(owner, scene.extras, &scene.extensions.0)?;
+        if baked != Some(index) {
+            forest.other_scenes.push(scene.nodes.iter().map(|root| root.0).collect());
+        } else if properties.names().next().is_some() {
+            let node = properties.apply(owner.name.map_or_else(Node::default, Node::new));
+            let node = forest.push(None, Node { kind: NodeKind::Scene(index), ..node });
+            forest.scene_node = Some(node);
+        }
+    }
+    Ok(())
 }

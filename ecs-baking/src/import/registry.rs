@@ -1,11 +1,11 @@
 //! What the names in extras stand for.
 
 use std::any::{TypeId, type_name};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::de::DeserializeOwned;
 
-use super::lenient;
+use super::value::{self, Dialect};
 use crate::bake::Bake;
 use crate::error::BakeError;
 use crate::node::Authoring;
@@ -15,45 +15,102 @@ use crate::spelling;
 pub(super) enum Meaning {
     Static,
     Disabled,
-    /// A type, and how to read it from JSON text.
-    Authoring(TypeId, fn(&str) -> Result<Authoring, BakeError>),
+    Authoring(AuthoringType),
 }
 
-pub(crate) struct Registry(BTreeMap<String, Meaning>);
+#[derive(Clone, Copy)]
+pub(super) struct AuthoringType {
+    id: TypeId,
+    /// With its crate and modules.
+    pub(super) path: &'static str,
+    /// Reads it from JSON text.
+    pub(super) read: fn(&str, Dialect) -> Result<Authoring, BakeError>,
+}
+
+pub(crate) struct Registry {
+    by_name: BTreeMap<String, Meaning>,
+    by_path: BTreeMap<&'static str, AuthoringType>,
+    /// Properties, add-ons' types and extensions that the program knows it does not read.
+    pub(crate) ignored: BTreeSet<String>,
+}
 
 impl Default for Registry {
     fn default() -> Self {
-        Self([("Static".into(), Meaning::Static), ("Disabled".into(), Meaning::Disabled)].into())
+        let flags = [("Static".into(), Meaning::Static), ("Disabled".into(), Meaning::Disabled)];
+        Self { by_name: flags.into(), by_path: BTreeMap::new(), ignored: BTreeSet::new() }
     }
 }
 
 impl Registry {
     #[track_caller]
     pub(crate) fn add<T: Bake + DeserializeOwned>(&mut self, name: &str) {
-        let new = Meaning::Authoring(TypeId::of::<T>(), |json| {
-            lenient::read::<T>(json).map(Authoring::new)
-        });
-        let meaning = self.0.entry(name.to_owned()).or_insert(new);
+        let new = AuthoringType {
+            id: TypeId::of::<T>(),
+            path: type_name::<T>(),
+            read: |json, dialect| value::read::<T>(json, dialect).map(Authoring::new),
+        };
+        let meaning = self.by_name.entry(name.to_owned()).or_insert(Meaning::Authoring(new));
         assert!(
-            matches!(meaning, Meaning::Authoring(id, _) if *id == TypeId::of::<T>()),
+            matches!(meaning, Meaning::Authoring(known) if known.id == new.id),
             "cannot register `{}` as `{name}`: the name is taken\nhelp: choose another with `with_named`",
-            type_name::<T>()
+            new.path
         );
+        self.by_path.insert(new.path, new);
     }
 
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.keys().map(String::as_str)
+        self.by_name.keys().map(String::as_str)
     }
 
+    /// What is registered under this very name, or has this very path.
     pub(super) fn get(&self, name: &str) -> Option<Meaning> {
-        self.0.get(name).copied()
+        let by_path = || self.by_path.get(name).copied().map(Meaning::Authoring);
+        self.by_name.get(name).copied().or_else(by_path)
+    }
+
+    /// What is registered under the end of a type's path. The add-ons learn their types from another
+    /// program than the one that bakes, so the crate and the modules may differ.
+    pub(super) fn get_by_end(&self, path: &str) -> Option<Meaning> {
+        path.contains("::").then(|| self.get(&without_modules(path)))?
+    }
+
+    /// The same text, if it is the path of a registered type.
+    pub(super) fn own_path(&self, name: &str) -> Option<&'static str> {
+        self.by_path.get(name).map(|ty| ty.path)
     }
 
     /// The name that an unknown one was probably meant to be: after a slip, with a `.field` or
-    /// Blender's `.001` behind it, or without its `Authoring`.
+    /// Blender's `.001` behind it, or with an `Authoring` too many or too few. A path is compared
+    /// only with the types of its own crate, since those of others are near by chance.
     pub(super) fn meant(&self, unknown: &str) -> Option<&str> {
-        let stem = unknown.split('.').next().unwrap_or(unknown);
-        spelling::meant(stem, self.names())
-            .or_else(|| self.names().find(|name| name.strip_suffix("Authoring") == Some(stem)))
+        let names = self.by_name.iter().filter(|(_, meaning)| match (crate_of(unknown), meaning) {
+            (None, _) => true,
+            (krate, Meaning::Authoring(ty)) => krate == crate_of(ty.path),
+            _ => false,
+        });
+        let names = names.map(|(name, _)| name.as_str());
+        let short = without_modules(unknown);
+        let typed = short.split('.').next().unwrap_or_default();
+        let initial = |name: &str| name.chars().next().map(|c| c.to_ascii_lowercase());
+        let meant = spelling::meant(typed, names.clone()).or_else(|| {
+            let alike = names.filter(|name| initial(name) == initial(typed));
+            let near = |name| Some((spelling::slips(stem(typed), stem(name))?, name));
+            alike.filter_map(near).min().map(|(_, name)| name)
+        });
+        meant.filter(|&meant| meant != short)
     }
+}
+
+fn stem(name: &str) -> &str {
+    name.strip_suffix("Authoring").or(name.strip_suffix("authoring")).unwrap_or(name)
+}
+
+fn crate_of(path: &str) -> Option<&str> {
+    path.split_once("::").map(|(krate, _)| krate)
+}
+
+/// `Pool<Arrow>` for `game::Pool<game::ammo::Arrow>`.
+fn without_modules(path: &str) -> String {
+    let paths = path.split_inclusive(['<', '>', '(', ')', '[', ']', ' ', ',', ';']);
+    paths.filter_map(|path| path.rsplit("::").next()).collect()
 }

@@ -96,19 +96,23 @@ pub fn gltf(mut document: Value) -> Vec<u8> {
 }
 
 /// Wraps JSON in the binary container, with a small buffer behind it.
-pub fn glb(mut json: Vec<u8>) -> Vec<u8> {
+pub fn glb(json: Vec<u8>) -> Vec<u8> {
+    glb_with(json, &[0; 4])
+}
+
+pub fn glb_with(mut json: Vec<u8>, buffer: &[u8]) -> Vec<u8> {
     json.resize(json.len().next_multiple_of(4), b' ');
     let word = |number: usize| u32::try_from(number).unwrap().to_le_bytes();
     [
         b"glTF",
         &word(2),
-        &word(32 + json.len()),
+        &word(28 + json.len() + buffer.len()),
         &word(json.len()),
         b"JSON",
         &json[..],
-        &word(4),
+        &word(buffer.len()),
         b"BIN\0",
-        &[0; 4],
+        buffer,
     ]
     .concat()
 }

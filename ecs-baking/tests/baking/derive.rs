@@ -33,12 +33,10 @@ fn the_usage_can_be_chosen() {
 }
 
 #[test]
-fn the_value_of_a_chunk_component_is_lost_with_a_warning() {
+fn the_value_of_a_chunk_component_is_refused() {
     #[derive(Component, Bake, Clone, Debug, Default, PartialEq)]
     #[component(chunk)]
     struct Zone(u8);
     let baked = bakery().bake_tree(&chain([Node::new("Field").with(Zone(1)).with(Mood::Calm)]));
-    let [warning] = baked.as_ref().unwrap().warnings() else { panic!("{baked:?}") };
-    assert!(warning.contains("Field") && warning.contains("`Zone` is a chunk"), "{warning}");
-    assert_eq!(load(baked).get(0), Some(&Zone(0)));
+    assert_refused(baked, ecs_baking::BakeErrorKind::Failed, &["Field", "`Zone` is a chunk"]);
 }

@@ -156,7 +156,7 @@ fn other_extras_are_left_alone_and_listed() {
 }
 
 #[test]
-fn a_name_that_is_nearly_right_gets_a_warning_with_the_right_one() {
+fn a_name_that_is_nearly_right_is_refused_with_the_right_one() {
     for (typed, meant) in [
         ("health", "Health"),
         ("Helath", "Health"),
@@ -165,13 +165,47 @@ fn a_name_that_is_nearly_right_gets_a_warning_with_the_right_one() {
         ("mass_authoring", "MassAuthoring"),
         ("Bulk", "BulkAuthoring"),
         ("static", "Static"),
+        ("Health.001", "Health"),
+        ("HealthAuthoring", "Health"),
+        ("Blk", "BulkAuthoring"),
+        ("Dorr", "Door"),
+        ("Msas", "Mass"),
     ] {
-        let baked = bake(json!({typed: 1})).unwrap();
-        assert_eq!(
-            baked.warnings(),
-            [format!("node 0 \"Gate\": `{typed}` is ignored; did you mean `{meant}`?")]
-        );
+        let parts = ["node 0 \"Gate\"", &format!("`{typed}`"), &format!("did you mean `{meant}`?")];
+        assert_refused(bake(json!({typed: 1})), InvalidValue, &parts);
     }
+}
+
+#[test]
+fn a_name_that_is_unrelated_or_to_be_ignored_is_only_listed() {
+    for name in ["Floor", "Pass", "Mesh", "health_bar_offset"] {
+        assert_eq!(bake(json!({name: 1})).unwrap().other_extras()[0].name, name);
+    }
+    let file = gltf(json!({"nodes": [{"extras": {"Wealth": 1}}]}));
+    assert_refused(bakery().bake_bytes(&file), InvalidValue, &["with_ignored"]);
+    let baked = bakery().with_ignored("Wealth").bake_bytes(&file).unwrap();
+    assert_eq!((&*baked.other_extras()[0].name, baked.warnings().len()), ("Wealth", 0));
+}
+
+#[test]
+fn a_misspelt_name_in_a_prefab_file_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let prefab = gltf(json!({"nodes": [{"extras": {"Helth": 1}}]}));
+    std::fs::write(folder.path().join("crate.gltf"), prefab).unwrap();
+    let file = gltf(json!({"nodes": [{"extras": {"Spawner": {"prefab": "crate.gltf"}}}]}));
+    let result = bakery().with_prefab_folder(folder.path()).bake_bytes(&file);
+    assert_refused(result, InvalidValue, &["crate.gltf", "`Helth`"]);
+}
+
+#[test]
+fn extras_that_are_a_broken_text_of_json_are_refused() {
+    assert_refused(bake(json!(r#"{"Enemy": 1"#)), InvalidValue, &["\"Gate\"", "not JSON"]);
+}
+
+#[test]
+fn a_vector_may_name_its_axes() {
+    let loaded = load(bake(json!({"Door": {"hinge": {"z": 3, "x": 1, "y": 2}}})));
+    assert_eq!(loaded.get::<Door>(0).unwrap().hinge, Vec3::new(1.0, 2.0, 3.0));
 }
 
 #[test]

@@ -60,7 +60,7 @@ fn buffers_and_images_are_not_needed() {
 }
 
 #[test]
-fn an_unknown_extension_that_is_only_used_is_ignored() {
+fn an_unknown_extension_that_is_only_used_does_not_stop_the_bake() {
     assert_bakes(&with("extensionsUsed", json!(["ACME_teleport"])));
 }
 

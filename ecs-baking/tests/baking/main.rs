@@ -2,12 +2,20 @@
 
 #![forbid(unsafe_code)]
 
+mod addons;
 mod bad_files;
 mod bakers;
 mod common;
+mod copied_values;
 mod derive;
+mod extensions;
 mod extras;
 mod files;
+mod instances;
+mod losses;
+mod messages;
+mod owners;
+mod pointers;
 mod poses;
 mod prefabs;
 mod recursion;

@@ -8,7 +8,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use ecs_baking::prelude::*;
-use ecs_baking::{Baked, Scene};
+use ecs_baking::{Baked, Hidden, InstanceIndex, Scene};
 use ecs_core::Isa;
 use ecs_core::prelude::*;
 use ecs_transforms::prelude::*;
@@ -35,6 +35,10 @@ struct Args {
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     scene: Option<usize>,
 
+    /// A property, add-on component or extension to leave unread without an error or a warning
+    #[arg(long, value_name = "NAME")]
+    ignore: Vec<String>,
+
     #[command(flatten)]
     run: RunArgs,
 
@@ -42,7 +46,8 @@ struct Args {
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = cli::count(MAX_ENTITIES), allow_negative_numbers = true)]
     copies: usize,
 
-    /// Print only a JSON array with the index, name and world matrix of each node of the scene
+    /// Print only a JSON array with the index, name and world matrix of each node of the scene,
+    /// and the number, mesh and world matrix of each GPU instance
     #[arg(long)]
     json: bool,
 }
@@ -64,7 +69,7 @@ fn main() -> ExitCode {
         let timing = play(&args, &mut schedule, &mut world)?;
 
         if args.json {
-            print_nodes(&scene, &world, out)
+            print_nodes(&baked, &scene, &world, out)
         } else {
             print_summary(timing, &mut world, out)
         }
@@ -76,6 +81,7 @@ fn bake(args: &Args) -> Result<Baked, BakeError> {
     // as it does in Blender.
     let mut bakery =
         Bakery::new().with::<RotationSpeedAuthoring>().keep_every_node(TransformUsage::DYNAMIC);
+    bakery = args.ignore.iter().fold(bakery, Bakery::with_ignored);
     if let Some(index) = args.scene {
         bakery = bakery.with_scene(index);
     }
@@ -114,17 +120,33 @@ fn play(args: &Args, schedule: &mut Schedule, world: &mut World) -> Outcome<Timi
     Ok(frames::run(schedule, world, args.run.frames)?)
 }
 
-fn print_nodes(scene: &Scene, world: &World, out: &mut dyn Write) -> Outcome {
+fn print_nodes(baked: &Baked, scene: &Scene, world: &World, out: &mut dyn Write) -> Outcome {
     #[derive(Serialize)]
     struct Row<'a> {
         node: usize,
         name: Option<&'a str>,
+        #[serde(flatten)]
+        instance: Option<Instance<'a>>,
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        hidden: bool,
         world: [f32; 16],
     }
 
-    let rows = scene.nodes().map(|(node, entity)| Row {
+    #[derive(Serialize)]
+    struct Instance<'a> {
+        instance: usize,
+        mesh: Option<&'a str>,
+    }
+
+    let instances = scene.instances().map(|(node, _, entity)| (node, entity));
+    let rows = scene.nodes().chain(instances).map(|(node, entity)| Row {
         node,
         name: world.get::<NodeName>(entity).map(|name| &**name),
+        instance: world.get(entity).map(|&InstanceIndex(instance)| Instance {
+            instance,
+            mesh: world.get(entity).and_then(|&mesh| baked.mesh_name(mesh)),
+        }),
+        hidden: world.has::<Hidden>(entity),
         world: world.get::<LocalToWorld>(entity).expect("every node is kept").0.to_cols_array(),
     });
     serde_json::to_writer(&mut *out, &rows.collect::<Vec<_>>())?;

@@ -1,7 +1,8 @@
-//! Draws each entity that has a `MeshIndex` as an instance of a model, at its `LocalToWorld`.
+//! Draws each entity that has a `MeshIndex` and is not `Hidden` as an instance of a model, at its
+//! `LocalToWorld`.
 
-use ecs_baking::prelude::{MeshIndex, NodeIndex};
-use ecs_core::World;
+use ecs_baking::{Hidden, MeshIndex, NodeIndex};
+use ecs_core::{Without, World};
 use ecs_transforms::prelude::{LocalToWorld, Vec3};
 use kiss3d::prelude::{self as kiss, GpuMesh3d, InstanceData3d, Rc, RefCell, SceneNode3d};
 
@@ -40,7 +41,7 @@ impl Model {
 
     /// Adds an instance, and returns the space that it takes.
     fn place(&mut self, matrix: &LocalToWorld, color: [f32; 3]) -> Bounds {
-        let axes = [matrix.right(), matrix.up(), matrix.forward()];
+        let axes = [0, 1, 2].map(|axis| matrix.0.col(axis).truncate());
         self.instances.push(InstanceData3d {
             position: matrix.position().to_array().into(),
             deformation: kiss::Mat3::from_cols_array_2d(&axes.map(Vec3::into)),
@@ -79,7 +80,7 @@ impl Models {
     pub(super) fn place(&mut self, world: &mut World) -> Bounds {
         let (cube, mut bounds) = (self.0.len() - 1, Bounds::EMPTY);
         let visible =
-            world.query::<(&LocalToWorld, &MeshIndex, Option<&Color>, Option<&NodeIndex>), ()>();
+            world.query::<(&LocalToWorld, &MeshIndex, Option<&Color>, Option<&NodeIndex>), Without<Hidden>>();
         for (matrix, mesh, color, node) in visible.iter() {
             let model = &mut self.0[if mesh.file == 0 { mesh.mesh.min(cube) } else { cube }];
             let color = match color {
