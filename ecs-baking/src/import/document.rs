@@ -22,6 +22,7 @@ pub(super) type Extensions<'a> = BTreeMap<String, &'a RawValue>;
 
 object! {
     pub(super) struct Document<'a> is "a glTF object" {
+        "asset" => asset: Provenance,
         "scene" => scene: Option<Index>,
         "scenes" => scenes: Vec<SceneData<'a>>,
         "nodes" => nodes: Vec<NodeData<'a>>,
@@ -70,6 +71,12 @@ object! {
         "primitives" => primitives: Option<&'a RawValue>,
         "extensions" => extensions: Lax<Extensions<'a>>,
         "extras" => extras: Option<&'a RawValue>,
+    }
+}
+
+object! {
+    pub(super) struct Provenance is "an object with a `version`" {
+        "generator" => generator: Lax<String>,
     }
 }
 

@@ -1,6 +1,9 @@
 //! Checks that a file's nodes form a forest, and picks the scene.
 
+use rustc_hash::FxHashSet;
+
 use super::document::{Document, NodeData};
+use super::extensions::INSTANCING;
 use super::json::Index;
 use crate::error::{BakeError, BakeErrorKind, label};
 
@@ -74,6 +77,12 @@ pub(super) fn roots(
             scenes.len()
         ))
     })?;
+    if index + 1 < scenes.len() && is_misnumbered(document, parents) {
+        return Err(BakeErrorKind::Malformed.because(format_args!(
+            "scene {index}: Blender has numbered its nodes wrongly, as it does with GPU instances in \
+             any scene but the last; export with Include > Active Scene, or without GPU Instances"
+        )));
+    }
     let mut listed = vec![false; nodes.len()];
     for &Index(root) in &scene.nodes {
         let Some(parent) = parents.get(root) else {
@@ -96,4 +105,17 @@ pub(super) fn roots(
         }
     }
     Ok((Some(index), scene.nodes.iter().map(|root| root.0).collect()))
+}
+
+/// Blender 5.0 renumbers each scene's nodes as if those that became instances were gone, but removes
+/// only those of the last scene. That leaves nodes in no scene, which it otherwise never writes.
+fn is_misnumbered(document: &Document, parents: &[Option<usize>]) -> bool {
+    let is_in_no_scene = || {
+        let roots = document.scenes.iter().flat_map(|scene| &scene.nodes);
+        let roots: FxHashSet<_> = roots.map(|root| root.0).collect();
+        (0..parents.len()).any(|node| parents[node].is_none() && !roots.contains(&node))
+    };
+    document.asset.generator.0.starts_with("Khronos glTF Blender I/O")
+        && document.nodes.iter().any(|node| node.extensions.0.contains_key(INSTANCING))
+        && is_in_no_scene()
 }

@@ -302,6 +302,18 @@ fn a_buffer_that_only_another_scene_needs_may_be_missing() {
 }
 
 #[test]
+fn a_scene_whose_nodes_blender_has_misnumbered_is_refused() {
+    let asset = json!({"version": "2.0", "generator": "Khronos glTF Blender I/O v5.0.21"});
+    let mut forest = Forest::new().with("", "asset", asset);
+    forest.push("nodes", json!({}));
+    forest = forest.with("", "scenes", json!([{"nodes": [0]}, {"nodes": [1]}]));
+    assert_eq!(load(forest.bake()).xs(), [1.0, 2.0, 3.0]);
+    forest.push("nodes", json!({"name": "Left over", "mesh": 0}));
+    assert_refused(forest.bake(), Malformed, &["scene 0", "Active Scene"]);
+    assert!(bakery().with_scene(1).bake_bytes(&forest.glb()).is_ok());
+}
+
+#[test]
 fn instances_count_towards_the_limit_before_any_is_read() {
     let bake = |nodes, forest: Forest| {
         let mut limits = Limits::default();

@@ -1,11 +1,9 @@
-"""Builds scenes in Blender and exports them. It needs Python 3.11 and `pip install bpy==5.0.1`.
+"""Builds the village in Blender, and writes village.glb and village.expected.json beside this file.
 
-    python make_scenes.py village                # village.glb and village.expected.json, beside this file
-    python make_scenes.py forest 10000 out.glb   # that many trees, scattered by geometry nodes
+It needs Python 3.11 and `pip install bpy==5.0.1`.
 """
 import json
 import math
-import sys
 from pathlib import Path
 
 import bpy
@@ -34,12 +32,6 @@ def place(collection, name, data, location, parent=None, yaw=0, scale=(1, 1, 1))
     thing.rotation_euler.z = math.radians(yaw)
     thing.scale = scale
     return thing
-
-
-def export(path, **options):
-    bpy.ops.export_scene.gltf(
-        filepath=str(path), export_extras=True, export_gpu_instances=True, export_normals=False, **options
-    )
 
 
 def shown():
@@ -119,7 +111,9 @@ def village():
     scene[SPEED] = {"degrees_per_second": 5}
 
     path = Path(__file__).with_name("village.glb")
-    export(path, export_lights=True)
+    bpy.ops.export_scene.gltf(
+        filepath=str(path), export_extras=True, export_gpu_instances=True, export_lights=True, export_normals=False
+    )
     expected = {"pointers": pointers(), "at_rest": matrices()}
     for thing in bpy.data.objects:
         owners = [thing, thing.data, thing.active_material]
@@ -132,29 +126,6 @@ def village():
     path.with_suffix(".expected.json").write_text("{" + ", ".join(lists) + "}\n")
 
 
-def forest(count, path):
-    level, side = bpy.context.scene.collection, math.isqrt(count)
-    ground = bpy.data.meshes.new("Ground")
-    ground.from_pydata([(n % side, n // side, 0) for n in range(count)], [], [])
-    graph = bpy.data.node_groups.new("Scatter", "GeometryNodeTree")
-    for direction in ("INPUT", "OUTPUT"):
-        graph.interface.new_socket("Geometry", in_out=direction, socket_type="NodeSocketGeometry")
-    kinds = ("NodeGroupInput", "GeometryNodeObjectInfo", "GeometryNodeInstanceOnPoints", "NodeGroupOutput")
-    points, tree, scatter, output = map(graph.nodes.new, kinds)
-    tree.inputs["Object"].default_value = place(level, "Tree", shape("Tree"), (0, 0, 0))
-    graph.links.new(points.outputs[0], scatter.inputs["Points"])
-    graph.links.new(tree.outputs["Geometry"], scatter.inputs["Instance"])
-    graph.links.new(scatter.outputs[0], output.inputs[0])
-    place(level, "Forest", ground, (0, 0, 0)).modifiers.new("Scatter", "NODES").node_group = graph
-    export(path, export_gn_mesh=True)
-
-
 if __name__ == "__main__":
     bpy.ops.wm.read_factory_settings(use_empty=True)
-    match sys.argv[1:]:
-        case ["village"]:
-            village()
-        case ["forest", count, path]:
-            forest(int(count), path)
-        case _:
-            sys.exit(__doc__)
+    village()
