@@ -44,6 +44,7 @@ mod deref;
 mod tuples;
 
 // Each layer uses only those before it.
+mod anchor;
 mod error;
 #[allow(unsafe_code)]
 mod isa;
@@ -138,6 +139,7 @@ pub mod __private {
     pub use crate::access::{
         Need, Owner, Parameter, Signature, Term, blocks_parallel, check_param,
     };
+    pub use crate::anchor::{Anchor, Anchors, Mark};
     pub use crate::component::{
         Blank, Facts, Fallback, Ids, NoIds, NoParts, Parts, PartsOf, Probe, Spec, Visitor,
         type_key, ways,

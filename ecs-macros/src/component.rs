@@ -7,6 +7,7 @@ use syn::parse::Parser;
 use syn::punctuated::Punctuated;
 use syn::{Data, DeriveInput, Expr, Meta, Token, Type, parse_quote};
 
+use crate::anchor;
 use crate::args::{Args, Errors, exclusive};
 use crate::entity_fields::{Mapping, mapping};
 use crate::feed::feed;
@@ -182,6 +183,8 @@ pub(crate) fn expand(input: &DeriveInput, errors: &mut Errors) -> syn::Result<To
         }
     });
     let saved = options.save.expand(name, options.is("buffer"), krate);
+    let anchor = (!is_generic)
+        .then(|| anchor::implementation(krate, name, &input.generics, options.save.has_name()));
     let checks = &mapping.checks;
     Ok(quote! {
         #checks
@@ -192,6 +195,7 @@ pub(crate) fn expand(input: &DeriveInput, errors: &mut Errors) -> syn::Result<To
         }
         #(#enableable)*
         #saved
+        #anchor
     })
 }
 
@@ -214,6 +218,12 @@ fn spec(
         quote!(#krate::__private::type_key(#place))
     } else {
         quote!(0)
+    };
+    // A generic type is compiled where it is used, so nothing of it would lead to this crate.
+    let anchor = if input.generics.params.is_empty() {
+        anchor::reference(krate)
+    } else {
+        quote!(|| ::core::option::Option::None)
     };
     let clone = match &input.data {
         _ if options.clone => quote!(#some(<Self as ::core::clone::Clone>::clone)),
@@ -249,6 +259,7 @@ fn spec(
                 no_save: #no_save,
                 no_snapshot: #no_snapshot,
                 write_groups: &[#(#krate::ComponentType::of::<#write_groups>),*],
+                anchor: #anchor,
             },
             clone: #clone,
             copy: #probe::COPY,

@@ -8,6 +8,7 @@
 
 #![forbid(unsafe_code)]
 
+mod anchor;
 mod args;
 mod aspect;
 mod bundle;

@@ -4,6 +4,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use syn::{Generics, Type, parse_quote};
 
+use crate::anchor;
 use crate::args::{Args, Errors};
 
 #[derive(Default)]
@@ -100,6 +101,7 @@ impl Placement {
         let require =
             self.require.iter().map(|any| quote!(&[#(<#any as #private::Requirement>::TERM),*]));
         let Self { require_queries, worlds, .. } = self;
+        let anchor = anchor::reference(krate);
         quote! {
             const SPEC: &'static #private::SystemSpec = &#private::SystemSpec {
                 label: #private::Label::of::<Self>(),
@@ -116,6 +118,7 @@ impl Placement {
                 require_queries: #require_queries,
                 worlds: &[#(#private::Label::of::<#worlds>()),*],
                 source: ::core::concat!(::core::file!(), ":", ::core::line!()),
+                anchor: #anchor,
             };
         }
     }
@@ -139,6 +142,7 @@ impl Placement {
                 #private::inventory::submit!(#private::Registration::of::<#ty>());
             }
         });
+        let anchor = anchor::implementation(krate, ty, generics, is_listed);
         let mut generics = generics.clone();
         if is_listed && self.worlds.is_empty() {
             // Without the binder, a bound that does not hold is an error even if it is never used.
@@ -150,6 +154,7 @@ impl Placement {
         let (impl_generics, _, where_clause) = generics.split_for_impl();
         quote! {
             #listing
+            #anchor
             impl #impl_generics #krate::NoBootstrap for #ty #where_clause {
                 const ONLY_A_MACRO_IMPLEMENTS_THIS: () = ();
             }

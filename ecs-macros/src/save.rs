@@ -54,6 +54,10 @@ impl SaveOptions {
         }
     }
 
+    pub(crate) fn has_name(&self) -> bool {
+        self.name.is_some()
+    }
+
     /// Enters the type in the program's list of saved types, if it has a name.
     pub(crate) fn expand(&self, ty: &Ident, is_buffer: bool, krate: &TokenStream) -> TokenStream {
         let Some((keyword, name)) = &self.name else { return TokenStream::new() };

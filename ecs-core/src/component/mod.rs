@@ -31,6 +31,7 @@ pub use ids::{Ids, NoIds, NoParts, PartsOf};
 pub(crate) use probe::Copying;
 pub use probe::{Blank, CopyProof, Fallback, Keeper, Probe};
 
+use crate::anchor::AnchorFn;
 use crate::entity::MapFn;
 use kind::Kind;
 
@@ -110,6 +111,8 @@ pub struct Facts {
     pub no_snapshot: bool,
     /// The types whose write groups this one is in.
     pub write_groups: &'static [fn() -> &'static ComponentType],
+    /// Links the systems and saved types of the crate that declares it.
+    pub anchor: AnchorFn,
 }
 
 /// Hashes the place where a type is declared into a [`Facts::key`], with FNV-1a.

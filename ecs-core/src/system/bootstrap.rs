@@ -4,11 +4,13 @@ use std::any::TypeId;
 
 use super::bound::AnySystem;
 use super::{Schedule, System, SystemSpec};
+use crate::anchor::{Anchor, AnchorFn, Anchors};
 
 /// One system in the program's list.
 pub struct Registration {
     spec: &'static SystemSpec,
     make: fn() -> Option<Box<dyn AnySystem>>,
+    _anchor: AnchorFn,
 }
 
 inventory::collect!(Registration);
@@ -32,8 +34,11 @@ pub trait NoBootstrap: System {
 
 impl Registration {
     /// The entry of `S`.
-    pub const fn of<S: Constructible>() -> Self {
-        Self { spec: S::SPEC, make: || Some(Box::new(S::DEFAULT?())) }
+    pub const fn of<S: Constructible>() -> Self
+    where
+        Anchor: Anchors<S>,
+    {
+        Self { spec: S::SPEC, make: || Some(Box::new(S::DEFAULT?())), _anchor: Anchor::of::<S> }
     }
 }
 
@@ -42,14 +47,21 @@ impl Schedule {
     /// of their full paths.
     ///
     /// It leaves out those that are generic, are not `Default`, have `no_bootstrap`, or name a
-    /// `world`. A crate's systems are found only if the program uses that crate.
+    /// `world`.
+    ///
+    /// Another crate's systems are found if the program uses that crate, if need be by
+    /// `use that_crate as _;`. A C linker takes no crate from a `staticlib` for that alone, so there
+    /// the program must use one of the crate's components or systems that is not generic.
+    #[inline]
     pub fn bootstrap() -> Self {
+        Anchor::calling_crate();
         Self::bootstrap_where(None)
     }
 
     /// As [`bootstrap`](Self::bootstrap), and with the systems that have `world = K` too. `K` is any
     /// type that stands for a kind of world, such as a server's.
     pub fn bootstrap_for<K: 'static>() -> Self {
+        Anchor::calling_crate();
         Self::bootstrap_where(Some(TypeId::of::<K>()))
     }
 

@@ -72,6 +72,7 @@ pub struct SystemSpec {
     pub worlds: &'static [Label],
     /// Where it is declared, as `file:line`.
     pub source: &'static str,
+    pub anchor: crate::anchor::AnchorFn,
 }
 
 impl SystemSpec {

@@ -11,6 +11,7 @@ mod files;
 mod fixture;
 mod forge;
 mod hierarchies;
+mod libraries;
 mod recursion;
 mod references;
 mod selection;
