@@ -11,7 +11,7 @@ use crate::import::Extra;
 /// Where the nodes of the baked file or tree are in a list of entities.
 pub(crate) type Directory = [Option<Entry>];
 
-#[derive(Clone)]
+#[derive(Clone, ecs_core::StateHash)]
 pub(crate) struct Entry {
     pub(crate) position: usize,
     pub(crate) name: Option<Arc<str>>,
@@ -52,6 +52,13 @@ impl Baked {
         self.world.save_entities(&self.entities)
     }
 
+    /// As [`World::leave_out_of_saves`], for [`save`](Self::save).
+    #[cfg(feature = "serde")]
+    pub fn leave_out_of_saves<T: ecs_core::Component>(&mut self) -> &mut Self {
+        self.world.leave_out_of_saves::<T>();
+        self
+    }
+
     /// The number of entities that each load creates, those of prefabs included.
     pub fn len(&self) -> usize {
         self.entities.len()
@@ -82,7 +89,7 @@ impl Baked {
 }
 
 /// One loaded copy of a [`Baked`]. Dropping it leaves the entities in the world.
-#[derive(Clone)]
+#[derive(Clone, ecs_core::MapEntities, ecs_core::StateHash)]
 pub struct Scene {
     world: WorldId,
     entities: Vec<Entity>,

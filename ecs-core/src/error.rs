@@ -20,6 +20,10 @@ pub enum ErrorKind {
     DuplicateEntity,
     /// A component has to be copied and is not `Clone`.
     NotCloneable,
+    /// A generic component has to be copied, and may hold an entity id that cannot be rewritten.
+    NotRemappable,
+    /// A checksum cannot read a component.
+    NotHashable,
     /// A `LinkedEntityGroup` is malformed, or would be torn apart.
     InvalidGroup,
     /// Exactly one entity should match, and none or several do.
@@ -58,7 +62,7 @@ pub enum ErrorKind {
     UnknownComponent,
     /// A saved value does not fit the type that has its name now.
     ChangedComponent,
-    /// A value cannot be saved such that it would load.
+    /// A component has neither `save` nor `no_save`, or a value would not load as it is.
     NotSaveable,
     /// Two component types have the same name in saves.
     DuplicateSaveName,

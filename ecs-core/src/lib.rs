@@ -32,6 +32,7 @@
 //!
 //! | Feature | Adds |
 //! | --- | --- |
+//! | `glam` | `StateHash` and `MapEntities` for glam's types. `ecs-transforms` switches it on |
 //! | `serde` | Saves: `World::save` and `World::load` |
 //! | `tracing` | A span for each system and job |
 
@@ -87,10 +88,11 @@ mod snapshot;
 pub use commands::{CommandBuffer, CommandList, DeferredSelection, PlaybackPoint};
 pub use component::{
     Buffer, BufferElement, Bundle, Component, ComponentType, Disabled, Enableable,
-    LinkedEntityGroup, Prefab, kind,
+    LinkedEntityGroup, Prefab, StateHash, StateHasher, kind,
 };
 pub use ecs_macros::{
-    Bundle, Component, MapEntities, aspect, job, playback_point, system, system_group, write_group,
+    Bundle, Component, MapEntities, StateHash, aspect, job, playback_point, system, system_group,
+    write_group,
 };
 pub use entity::{Entity, MapEntities};
 pub use error::{Error, ErrorKind, Outcome};
@@ -125,8 +127,8 @@ pub mod prelude {
         EndSimulation, Entity, Events, Fill, FixedStep, Has, IgnoreEnabled, IncludeDisabled,
         IncludePrefabs, Initialization, JobHandle, JobIndex, Jobs, LateSimulation,
         LinkedEntityGroup, Local, Lookup, MapEntities, OneOf, Or, OrderChanged, Prefab, Present,
-        Presentation, Query, Schedule, Scratch, Simulation, Single, SystemState, Time, Transform,
-        With, WithAspect, WithDisabled, Without, World, WriteGroups,
+        Presentation, Query, Schedule, Scratch, Simulation, Single, StateHash, SystemState, Time,
+        Transform, With, WithAspect, WithDisabled, Without, World, WriteGroups,
     };
     pub use ecs_macros::{aspect, job, playback_point, system, system_group, write_group};
 }
@@ -141,9 +143,10 @@ pub mod __private {
     };
     pub use crate::anchor::{Anchor, Anchors, Mark};
     pub use crate::component::{
-        Blank, Facts, Fallback, Ids, NoIds, NoParts, Parts, PartsOf, Probe, Spec, Visitor,
-        type_key, ways,
+        Blank, Facts, Fallback, Ids, NoIds, NoParts, PackedHash, Parts, PartsOf, Probe, Reach,
+        Spec, Visitor, Whole, map_generic, type_key, ways,
     };
+    pub use crate::entity::{IdMarker, StandsFor};
     pub use crate::gate::{
         Bool, LacksDefault, Otherwise, Passed, Test, VisitsRows, WritesNoField, WritesOnlyItsRow,
         require,

@@ -10,8 +10,9 @@ use syn::{Data, DeriveInput, Expr, Meta, Token, Type, parse_quote};
 use crate::anchor;
 use crate::args::{Args, Errors, exclusive};
 use crate::entity_fields::{Mapping, mapping};
-use crate::feed::feed;
+use crate::id_search::{Generic, imports};
 use crate::save::SaveOptions;
+use crate::state_hash::{self, ComponentHash};
 use crate::tokens::static_generics;
 
 struct Options {
@@ -133,14 +134,7 @@ pub(crate) fn expand(input: &DeriveInput, errors: &mut Errors) -> syn::Result<To
         (&options.krate, &input.ident, !input.generics.params.is_empty());
 
     let mut generics = static_generics(&input.generics);
-    // A `MapEntities` of its own answers for all its fields.
-    let excused = if is_generic {
-        quote!(false)
-    } else {
-        quote!(#krate::__private::Ids::<#name, false>::OWN.is_some())
-    };
-    let mapping = mapping(input, &excused, &mut generics, krate, errors);
-    let spec = spec(input, &options, &mapping);
+    let mapping = mapping(input, true, &mut generics, krate, errors);
     let kind = match options.kind.as_ref().map(Ident::to_string).as_deref() {
         Some("shared") => quote!(#krate::kind::Shared),
         Some("chunk") => quote!(#krate::kind::PerChunk),
@@ -164,6 +158,8 @@ pub(crate) fn expand(input: &DeriveInput, errors: &mut Errors) -> syn::Result<To
             bounds.push(parse_quote!(Self: ::core::clone::Clone));
         }
     }
+    let hash = state_hash::of_component(input, options.is("managed"), &generics, krate, errors);
+    let spec = spec(input, &options, &mapping, &hash);
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
 
     let (implemented, associated) = if options.is("buffer") {
@@ -185,7 +181,7 @@ pub(crate) fn expand(input: &DeriveInput, errors: &mut Errors) -> syn::Result<To
     let saved = options.save.expand(name, options.is("buffer"), krate);
     let anchor = (!is_generic)
         .then(|| anchor::implementation(krate, name, &input.generics, options.save.has_name()));
-    let checks = &mapping.checks;
+    let (checks, hash_items) = (&mapping.checks, &hash.items);
     Ok(quote! {
         #checks
         #[automatically_derived]
@@ -194,6 +190,7 @@ pub(crate) fn expand(input: &DeriveInput, errors: &mut Errors) -> syn::Result<To
             const SPEC: #krate::__private::Spec<Self> = #spec;
         }
         #(#enableable)*
+        #hash_items
         #saved
         #anchor
     })
@@ -202,7 +199,8 @@ pub(crate) fn expand(input: &DeriveInput, errors: &mut Errors) -> syn::Result<To
 fn spec(
     input: &DeriveInput,
     options: &Options,
-    Mapping { body, holds_entities, .. }: &Mapping,
+    Mapping { body, holds_entities, generic, late_checks, .. }: &Mapping,
+    ComponentHash { function: state_hash, is_skipped: skips_state_hash, .. }: &ComponentHash,
 ) -> TokenStream {
     let Options { krate, cleanup, write_groups, .. } = options;
     let (enableable, track_rows) = (options.enableable.is_some(), options.track_rows.is_some());
@@ -244,10 +242,21 @@ fn spec(
         }
         _ => none.clone(),
     };
-    let own = quote!(#krate::__private::Ids::<Self, false>::OWN);
-    let feed = feed(input, krate).map_or(none, |feed| quote!(#some(#feed)));
+    let (own, imports) = (quote!(#krate::__private::Ids::<Self, false>::OWN.map), imports(krate));
+    let no_ids = quote!(#krate::__private::Reach::NoIds);
+    let (has_room, reach) = match generic {
+        Some(Generic { has_room, reach }) => (has_room, reach),
+        None => (&quote!(false), &no_ids),
+    };
+    let reach = if generic.is_none() && late_checks.is_empty() {
+        none
+    } else {
+        quote!(#some(|| { #late_checks if #own.is_some() { #no_ids } else { #reach } }))
+    };
     quote! {{
-        use #krate::__private::{Fallback as _, NoIds as _};
+        use #krate::__private::Fallback as _;
+        #imports
+        let __holds_entities = #own.is_some() || #holds_entities;
         #krate::__private::Spec {
             facts: #krate::__private::Facts {
                 ident: #ident,
@@ -258,6 +267,9 @@ fn spec(
                 track_rows: #track_rows,
                 no_save: #no_save,
                 no_snapshot: #no_snapshot,
+                skips_state_hash: #skips_state_hash,
+                holds_entities: __holds_entities,
+                reach: #reach,
                 write_groups: &[#(#krate::ComponentType::of::<#write_groups>),*],
                 anchor: #anchor,
             },
@@ -265,10 +277,10 @@ fn spec(
             copy: #probe::COPY,
             blank: #blank,
             debug: #probe::DEBUG,
-            feed: #feed,
+            state_hash: #state_hash,
             map_entities: if #own.is_some() {
                 #own
-            } else if #holds_entities {
+            } else if __holds_entities || #has_room {
                 #some(|__this, __map| #body)
             } else {
                 ::core::option::Option::None

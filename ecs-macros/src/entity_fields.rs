@@ -2,22 +2,28 @@
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
-use syn::{Data, DeriveInput, Field, Fields, GenericParam, Generics, Type, parse_quote};
+use syn::{Data, DeriveInput, Field, Generics, Type, parse_quote};
 
 use crate::args::{Args, Errors};
-use crate::id_search::{Found, Search, imports};
-use crate::tokens::{display, ends, mentions};
+use crate::id_search::{Found, Generic, Search, imports};
+use crate::parts::{is_packed, stands_alone, variants};
+use crate::tokens::{display, ends, mentions, replace_self};
 
-/// How to rewrite the ids in a type.
+/// How to rewrite the ids in a type. All but `checks` need `imports` around them.
 pub(crate) struct Mapping {
-    /// Statements that map `__this` with `__map`.
+    /// An expression that maps `__this` with `__map`.
     pub(crate) body: TokenStream,
-    /// A constant expression: whether any field can hold an id. It panics if one is out of reach.
+    /// A constant expression: whether any field can hold an id, whatever the generic arguments are.
     pub(crate) holds_entities: TokenStream,
+    /// Present if the generic arguments can add to that.
+    pub(crate) generic: Option<Generic>,
     /// Items that fail the build on a field whose ids would be passed over.
     pub(crate) checks: TokenStream,
+    /// Statements that do the same, where only a function of the generic type can.
+    pub(crate) late_checks: TokenStream,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Treatment {
     Skip,
     /// Mapped if its type turns out to allow it.
@@ -40,13 +46,6 @@ fn treatment(field: &Field, errors: &mut Errors) -> Treatment {
     }
 }
 
-pub(crate) fn is_packed(input: &DeriveInput) -> bool {
-    input
-        .attrs
-        .iter()
-        .any(|attr| attr.path().is_ident("repr") && mentions(attr.meta.to_token_stream(), "packed"))
-}
-
 /// What to say of an id in a type whose fields cannot be borrowed, if it is such a type.
 fn out_of_reach(input: &DeriveInput) -> Option<&'static str> {
     if matches!(input.data, Data::Union(_)) {
@@ -60,108 +59,105 @@ fn out_of_reach(input: &DeriveInput) -> Option<&'static str> {
     }
 }
 
-/// Whether a constant beside the type can name `ty`.
-fn stands_alone(ty: &Type, generics: &Generics) -> bool {
-    let names = generics.params.iter().map(|param| match param {
-        GenericParam::Lifetime(param) => &param.lifetime.ident,
-        GenericParam::Type(param) => &param.ident,
-        GenericParam::Const(param) => &param.ident,
-    });
-    let mut names = names.map(ToString::to_string).chain(["Self".to_owned()]);
-    !names.any(|name| mentions(ty.to_token_stream(), &name))
+fn refusal(owner: &Ident, ty: &Type) -> String {
+    format!(
+        "`{owner}` cannot remap the entities that `{}` may hold, so copies and playback would keep the wrong ids\n\
+         help: add `#[derive(MapEntities)]` to each type of your own around an id, and use standard \
+         containers; or implement `MapEntities` by hand\n\
+         help: if the field holds no id, as may be so with a trait object or a handle, or its ids are \
+         to stay as they are, mark it `#[entities(skip)]`",
+        display(ty)
+    )
 }
 
-/// Fails the build, on `ty`, unless `fine` holds.
-fn check(ty: &Type, fine: &TokenStream, krate: &TokenStream) -> TokenStream {
-    let message = format!(
-        "the entities in `{}` cannot be remapped, so copies and playback would keep the wrong ids\n\
-         help: keep them in standard containers, and add `#[derive(MapEntities)]` to each type of your own \
-         around them; or implement `MapEntities` by hand\n\
-         help: to leave the ids as they are, mark the field `#[entities(skip)]`",
-        display(ty)
-    );
+/// An expression that fails the build, on `ty`, unless `fine` holds.
+fn check(ty: &Type, fine: &TokenStream, message: &str, krate: &TokenStream) -> TokenStream {
     let ((first, last), imports) = (ends(ty), imports(krate));
     let (require, arguments) =
         (Ident::new("__require", first), quote_spanned!(last=> (|| (), #fine, #message)));
-    quote!(const _: ::core::primitive::bool = { #imports use #krate::__private::require as __require; #require #arguments };)
+    quote!({ #imports use #krate::__private::require as __require; #require #arguments })
 }
 
-/// Adds to `generics` the bounds that marked fields need. The constant expression `excused` says that
-/// the fields need no check.
+/// Adds to `generics` the bounds that marked fields need.
 pub(crate) fn mapping(
     input: &DeriveInput,
-    excused: &TokenStream,
+    is_component: bool,
     generics: &mut Generics,
     krate: &TokenStream,
     errors: &mut Errors,
 ) -> Mapping {
-    let variants: Vec<(TokenStream, Fields)> = match &input.data {
-        Data::Struct(data) => vec![(quote!(Self), data.fields.clone())],
-        Data::Enum(data) => data
-            .variants
-            .iter()
-            .map(|syn::Variant { ident, fields, .. }| (quote!(Self::#ident), fields.clone()))
-            .collect(),
-        Data::Union(data) => vec![(quote!(Self), Fields::Named(data.fields.clone()))],
-    };
-    let search = Search { krate, generics: &input.generics, describes: true };
-    let (mut body, mut checks, mut conditions) =
-        (TokenStream::new(), TokenStream::new(), Vec::new());
-    for (path, fields) in variants {
+    let (name, is_generic) = (&input.ident, !input.generics.params.is_empty());
+    let search = Search { krate, generics: &input.generics, describes: is_component };
+    let (mut arms, mut checks, mut late_checks, mut all) =
+        (TokenStream::new(), TokenStream::new(), TokenStream::new(), Vec::new());
+    for (path, fields) in variants(input) {
         let (mut bindings, mut statements) = (Vec::new(), Vec::new());
         for (index, (field, member)) in fields.iter().zip(fields.members()).enumerate() {
-            let (ty, binding) = (&field.ty, format_ident!("__field{index}"));
-            let Found { holds, statement, .. } = search.of(ty, false);
-            let can_check = stands_alone(ty, &input.generics);
-            match (treatment(field, errors), out_of_reach(input)) {
+            let ty = &if is_generic { field.ty.clone() } else { replace_self(&field.ty, name) };
+            let (treatment, unreachable) = (treatment(field, errors), out_of_reach(input));
+            let (binding, alone) =
+                (format_ident!("__field{index}"), stands_alone(ty, &input.generics));
+            match (treatment, unreachable) {
                 (Treatment::Skip, _) => continue,
-                (Treatment::Probe, Some(refusal)) => {
-                    conditions.push(quote!({
-                        ::core::assert!(!#holds, #refusal);
-                        false
-                    }));
-                    continue;
-                }
                 (Treatment::Demand, Some(refusal)) => {
                     errors.at(ty, refusal);
                     continue;
                 }
-                (Treatment::Demand, None) if !can_check => {
-                    if input
-                        .generics
-                        .type_params()
-                        .any(|param| mentions(ty.to_token_stream(), &param.ident.to_string()))
+                (Treatment::Demand, None) if !alone => {
+                    let mut params = input.generics.type_params();
+                    if params.any(|param| mentions(ty.to_token_stream(), &param.ident.to_string()))
                     {
-                        generics
-                            .make_where_clause()
-                            .predicates
-                            .push(parse_quote!(#ty: #krate::MapEntities));
+                        let bounds = &mut generics.make_where_clause().predicates;
+                        bounds.push(parse_quote!(#ty: #krate::MapEntities));
                     }
-                    conditions.push(quote!(true));
+                    all.push(Found { holds: quote!(true), ..Found::all(Vec::new()) });
+                    bindings.push(quote!(#member: #binding));
                     statements
                         .push(quote!(<#ty as #krate::MapEntities>::map_entities(#binding, __map);));
+                    continue;
                 }
-                (treatment, None) => {
-                    let may_lack = matches!(treatment, Treatment::Probe);
-                    let Found { holds: found, misses, .. } =
-                        Search { describes: false, ..search }.of(ty, false);
-                    let fine = quote!(#excused || !#misses && (#may_lack || #found));
-                    checks.extend(can_check.then(|| check(ty, &fine, krate)));
-                    conditions.push(holds);
-                    statements.push(quote!({ let __value = #binding; #statement }));
-                }
+                _ => {}
             }
-            bindings.push(quote!(#member: #binding));
+
+            let [found, checked] = [is_component, false].map(|describes| {
+                let found = Search { describes, ..search }.of(ty, false);
+                if unreachable.is_some() { found.out_of_reach() } else { found }
+            });
+            // A component's own `MapEntities` answers for all its fields. Whether a generic one has
+            // that depends on its arguments.
+            let is_late = is_generic && (!alone || is_component && treatment == Treatment::Probe);
+            let excused = (is_component && (is_late || !is_generic)).then(|| {
+                let this = if is_late { quote!(Self) } else { quote!(#name) };
+                quote!(#krate::__private::Ids::<#this, false>::OWN.map.is_some() ||)
+            });
+            let (Found { holds, misses, .. }, may_lack) = (checked, treatment == Treatment::Probe);
+            let fine = quote!(#excused !#misses && (#may_lack || #holds));
+            let message = unreachable.map_or_else(|| refusal(name, ty), str::to_owned);
+            let check = check(ty, &fine, &message, krate);
+            if is_late {
+                late_checks.extend(quote!(let _ = const #check;));
+            } else {
+                checks.extend(quote!(const _: ::core::primitive::bool = #check;));
+            }
+
+            if unreachable.is_none() {
+                let statement = &found.statement;
+                bindings.push(quote!(#member: #binding));
+                statements.push(quote!({ let __value = #binding; #statement }));
+            }
+            all.push(found);
         }
         if !statements.is_empty() {
-            body.extend(quote!(#path { #(#bindings,)* .. } => { #(#statements)* }));
+            arms.extend(quote!(#path { #(#bindings,)* .. } => { #(#statements)* }));
         }
     }
-    let imports = imports(krate);
+    let Found { holds: holds_entities, generic, .. } = Found::all(all);
     Mapping {
-        body: quote!({ #imports match __this { #body _ => {} } }),
-        holds_entities: quote!({ #imports false #(|| #conditions)* }),
+        body: quote!(match __this { #arms _ => {} }),
+        holds_entities,
+        generic,
         checks,
+        late_checks,
     }
 }
 
@@ -176,17 +172,19 @@ pub(crate) fn expand(input: &DeriveInput, errors: &mut Errors) -> syn::Result<To
             "the fields of a union cannot be found; implement `MapEntities` by hand",
         );
     }
-    let (name, mut generics) = (&input.ident, input.generics.clone());
-    let Mapping { body, holds_entities, checks } =
-        mapping(input, &quote!(false), &mut generics, &krate, errors);
-    let check = is_packed(input).then(|| quote!(let _ = const { #holds_entities };));
+    let (name, mut generics, imports) = (&input.ident, input.generics.clone(), imports(&krate));
+    let Mapping { body, generic, checks, late_checks, .. } =
+        mapping(input, false, &mut generics, &krate, errors);
+    let reach = generic.into_iter().map(|generic| generic.reach);
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
     Ok(quote! {
         #checks
         #[automatically_derived]
         impl #impl_generics #krate::MapEntities for #name #type_generics #where_clause {
             fn map_entities(&mut self, __map: &mut dyn ::core::ops::FnMut(#krate::Entity) -> #krate::Entity) {
-                #check
+                #imports
+                #late_checks
+                #(#reach.require();)*
                 let __this = self;
                 #body
             }

@@ -1,38 +1,67 @@
 //! Looks for the entity ids in the type of a field.
 //!
-//! The type is asked as a whole. If it has no answer, as `Option<SomeComponent>` and `(Entity, Vec3)`
-//! have none, its parts are asked in turn. Its spelling only suggests which parts there may be, and
-//! the compiler confirms each.
+//! The type is asked as a whole. If it has no mapping, as `Option<SomeComponent>` has none, its parts
+//! are asked in turn. A type with neither must show that it hides no id: at compile time, or, if it
+//! depends on a generic parameter, once the program runs.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
-use syn::{GenericArgument, Generics, PathArguments, Type};
+use quote::quote;
+use syn::{Generics, Type};
 
-use crate::tokens::{may_be_constant, mentions};
-
-/// The containers by name: how many of their arguments they hold, and whether on the heap.
-const CONTAINERS: [(&[&str], usize, bool); 4] = [
-    (&["Option", "Reverse"], 1, false),
-    (&["Result"], 2, false),
-    (
-        &["Box", "Vec", "VecDeque", "LinkedList", "BinaryHeap", "BTreeSet", "HashSet", "FxHashSet"],
-        1,
-        true,
-    ),
-    (&["BTreeMap", "HashMap", "FxHashMap"], 2, true),
-];
-
-/// These own their one argument, and give no way to change it.
-const WRAPPERS: [&str; 5] = ["Arc", "Rc", "Mutex", "RwLock", "RefCell"];
+use crate::parts::{Holding, bare, name_and_arguments, parts, stands_alone};
+use crate::tokens::may_be_constant;
 
 /// Code for one type. It needs `imports` around it.
 pub(crate) struct Found {
-    /// A constant expression: whether it can hold an id that is mapped.
+    /// A constant expression: whether it can hold an id that is mapped, whatever the parameters are.
     pub(crate) holds: TokenStream,
-    /// A constant expression: whether it shows signs of an id that is not.
+    /// A constant expression: whether it can hold an id that is not mapped.
     pub(crate) misses: TokenStream,
     /// A statement that maps `__value`, a `&mut` of it, with `__map`.
     pub(crate) statement: TokenStream,
+    /// Present if only the generic arguments tell all.
+    pub(crate) generic: Option<Generic>,
+}
+
+pub(crate) struct Generic {
+    /// A constant expression: whether an id can fit in the parts that are generic.
+    pub(crate) has_room: TokenStream,
+    /// An expression for the `Reach` of the ids in those parts.
+    pub(crate) reach: TokenStream,
+}
+
+impl Found {
+    fn nothing() -> Self {
+        Self { holds: quote!(false), misses: quote!(false), statement: quote!(), generic: None }
+    }
+
+    /// The sum of parts whose statements can follow each other.
+    pub(crate) fn all(parts: Vec<Self>) -> Self {
+        let (holds, misses) = (parts.iter().map(|it| &it.holds), parts.iter().map(|it| &it.misses));
+        let statements = parts.iter().map(|it| &it.statement);
+        let generics: Vec<_> = parts.iter().filter_map(|it| it.generic.as_ref()).collect();
+        let generic = generics.split_first().map(|(Generic { reach, .. }, rest)| {
+            let rooms = generics.iter().map(|it| &it.has_room);
+            let rest = rest.iter().map(|it| &it.reach);
+            Generic { has_room: quote!((#(#rooms)||*)), reach: quote!(#reach #(.and(#rest))*) }
+        });
+        Self {
+            holds: quote!((false #(|| #holds)*)),
+            misses: quote!((false #(|| #misses)*)),
+            statement: quote!(#(#statements)*),
+            generic,
+        }
+    }
+
+    /// For a place where nothing can be changed.
+    pub(crate) fn out_of_reach(self) -> Self {
+        let Self { holds, misses, generic, .. } = self;
+        let generic = generic.map(|Generic { has_room, reach }| Generic {
+            has_room,
+            reach: quote!(#reach.unwritable()),
+        });
+        Self { misses: quote!((#holds || #misses)), generic, ..Self::nothing() }
+    }
 }
 
 pub(crate) fn imports(krate: &TokenStream) -> TokenStream {
@@ -50,137 +79,147 @@ impl Search<'_> {
     /// `indirect` says that `ty` lies on the heap.
     pub(crate) fn of(&self, ty: &Type, indirect: bool) -> Found {
         let (krate, ty) = (self.krate, bare(ty));
+        if is_primitive(ty) {
+            return Found::nothing();
+        }
         let ids = quote!(#krate::__private::Ids::<#ty, #indirect>);
-        let whole =
-            quote!(#ids::OWN.is_some() || #ids::COMPONENT.is_some() || #ids::ELEMENT.is_some());
-        let parts = self.parts(ty, indirect);
-        let (holds, misses) = (parts.iter().map(|it| &it.holds), parts.iter().map(|it| &it.misses));
-        let statements = parts.iter().map(|it| &it.statement);
-        let unexplored = parts.is_empty().then(|| self.signs_within(ty)).into_iter();
+        let whole = quote!(#ids::OWN.or(#ids::COMPONENT, #ids::ELEMENT, #ids::IS_UNWIND_SAFE));
+        let Found { holds, misses, statement, generic } = match parts(ty, self.generics) {
+            Some((holding, parts)) => self.within(ty, holding, &parts, indirect),
+            None => self.opaque(ty),
+        };
         Found {
-            holds: quote!((#whole #(|| #holds)*)),
-            misses: quote!((!(#whole) && (false #(|| #misses)* #(|| #unexplored)*))),
+            holds: quote!((#whole.map.is_some() || !#whole.is_given && #holds)),
+            misses: quote!((!#whole.is_given && #misses)),
             statement: quote! {
-                match #ids::OWN.or(#ids::COMPONENT).or(#ids::ELEMENT) {
-                    ::core::option::Option::Some(__whole) => __whole(__value, __map),
-                    ::core::option::Option::None => { #(#statements)* }
+                match #whole {
+                    #krate::__private::Whole { map: ::core::option::Option::Some(__whole), .. } => __whole(__value, __map),
+                    #krate::__private::Whole { is_given: true, .. } => {}
+                    _ => { #statement }
                 }
             },
+            generic: generic.map(|generic| self.only_if(&quote!(!#whole.is_given), generic)),
         }
     }
 
-    fn parts(&self, ty: &Type, indirect: bool) -> Vec<Found> {
-        match ty {
-            Type::Array(array) => vec![self.within(ty, &array.elem, 0, indirect)],
-            Type::Slice(slice) => vec![self.within(ty, &slice.elem, 0, indirect)],
-            Type::Tuple(tuple) => {
-                let element = |(index, ty)| {
-                    let (Found { holds, misses, statement }, index) =
-                        (self.of(ty, indirect), syn::Index::from(index));
+    fn within(&self, ty: &Type, holding: Holding, parts: &[&Type], indirect: bool) -> Found {
+        let krate = self.krate;
+        let on_heap = matches!(holding, Holding::OnHeap | Holding::Shared);
+        let of = |part| self.of(part, indirect || on_heap && self.describes);
+        match holding {
+            Holding::Shared => {
+                Found::all(parts.iter().map(|&part| of(part).out_of_reach()).collect())
+            }
+            Holding::Tuple => {
+                let element = |(index, part): (usize, &&Type)| {
+                    let (found, index) = (self.of(part, indirect), syn::Index::from(index));
+                    let statement = &found.statement;
                     let statement = quote!({ let __value = &mut __value.#index; #statement });
-                    Found { holds, misses, statement }
+                    Found { statement, ..found }
                 };
-                tuple.elems.iter().enumerate().map(element).collect()
+                Found::all(parts.iter().enumerate().map(element).collect())
             }
-            _ => {
-                let Some((name, arguments)) = name_and_arguments(ty) else { return Vec::new() };
-                let known = CONTAINERS.iter().find(|(names, ..)| names.contains(&name.as_str()));
-                let Some(&(_, held, on_heap)) = known else { return Vec::new() };
-                let is_type = |part: &Type| {
-                    let is_named =
-                        |name| matches!(bare(part), Type::Path(it) if it.path.is_ident(name));
-                    !self.generics.const_params().any(|constant| is_named(&constant.ident))
-                };
-                let parts =
-                    arguments.into_iter().take(held).enumerate().filter(|(_, part)| is_type(part));
-                parts
-                    .map(|(index, part)| {
-                        self.within(ty, part, index, indirect || on_heap && self.describes)
-                    })
-                    .collect()
+            Holding::Inline | Holding::OnHeap => {
+                let (mut found, mut is_namesake) = (Vec::new(), quote!(true));
+                for (argument, &part) in parts.iter().enumerate() {
+                    let each = quote!(#krate::__private::PartsOf::<#ty, #part, #argument>::EACH);
+                    is_namesake.extend(quote!(&& #each.is_none()));
+                    found.push(self.each(&each, of(part)));
+                }
+                // Another crate's `HashMap`, or a `Box` of the user's, can hold more than its parts.
+                let Found { misses, generic, .. } = self.opaque(ty).out_of_reach();
+                found.push(Found {
+                    misses: quote!((#is_namesake && #misses)),
+                    generic: generic.map(|generic| self.only_if(&is_namesake, generic)),
+                    ..Found::nothing()
+                });
+                Found::all(found)
             }
         }
     }
 
-    fn within(&self, container: &Type, part: &Type, argument: usize, indirect: bool) -> Found {
-        if !can_ask(part) {
+    /// For a part that `each` visits, if that constant is `Some`.
+    fn each(&self, each: &TokenStream, part: Found) -> Found {
+        let Found { holds, misses, statement, generic } = part;
+        let generic_holds = generic.iter().map(|Generic { reach, .. }| quote!(#reach.has_ids()));
+        Found {
+            statement: quote! {
+                if let (true, ::core::option::Option::Some(__each)) = (#holds #(|| #generic_holds)*, #each) {
+                    __each(__value, |__value, __map| { #statement }, __map);
+                }
+            },
+            misses: quote!((#misses || #each.is_none() && #holds)),
+            holds: quote!((#each.is_some() && #holds)),
+            generic: generic.map(|Generic { has_room, reach }| Generic {
+                has_room,
+                reach: quote!((if #each.is_some() { #reach } else { #reach.unwritable() })),
+            }),
+        }
+    }
+
+    /// For a type that has no mapping and no parts.
+    fn opaque(&self, ty: &Type) -> Found {
+        let krate = self.krate;
+        let (private, ids) =
+            (quote!(#krate::__private), quote!(#krate::__private::Ids::<#ty, false>));
+        if !stands_alone(ty, self.generics) {
+            let reach = quote!(#private::Reach::of::<#ty>(#ids::HAS_ROOM));
             return Found {
-                holds: quote!(false),
-                misses: self.signs_within(part),
-                statement: quote!(),
+                statement: quote!(#private::map_generic::<#ty>(__value, __map);),
+                generic: Some(Generic { has_room: quote!(#ids::HAS_ROOM), reach }),
+                ..Found::nothing()
             };
         }
-        let (krate, Found { holds, misses, statement }) = (self.krate, self.of(part, indirect));
-        let each = quote!(#krate::__private::PartsOf::<#container, #part, #argument>::EACH);
-        let signs = self.signs(part, true);
-        Found {
-            holds: quote!((#each.is_some() && #holds)),
-            misses: quote!((if #each.is_some() { #misses } else { #signs })),
-            statement: quote! {
-                if let (true, ::core::option::Option::Some(__each)) = (#holds, #each) {
-                    __each(__value, |__value, __map| #statement, __map);
-                }
-            },
-        }
-    }
-
-    /// Whether `ty` or a type in it is said to hold ids. A component counts only where it is surely
-    /// `owned`, since it often only marks another type, as in `Handle<Enemy>`.
-    fn signs(&self, ty: &Type, owned: bool) -> TokenStream {
-        let (krate, within) = (self.krate, self.signs_within(ty));
-        let ids = quote!(#krate::__private::Ids::<#ty, false>);
-        let described =
-            owned.then(|| quote!(|| #ids::COMPONENT.is_some() || #ids::ELEMENT.is_some()));
-        if can_ask(ty) { quote!((#ids::OWN.is_some() #described || #within)) } else { within }
-    }
-
-    fn signs_within(&self, ty: &Type) -> TokenStream {
-        if mentions(ty.to_token_stream(), "Entity") {
-            return quote!(true);
-        }
-        let (inner, owned) = match (bare(ty), name_and_arguments(bare(ty))) {
-            (Type::Array(array), _) => (vec![&*array.elem], true),
-            (Type::Slice(slice), _) => (vec![&*slice.elem], true),
-            (Type::Tuple(tuple), _) => (tuple.elems.iter().collect(), true),
-            (_, Some((name, arguments))) if WRAPPERS.contains(&&*name) || is_container(&name) => {
-                (arguments, true)
-            }
-            (_, Some((name, mut arguments))) if name != "PhantomData" => {
-                arguments.retain(|argument| !may_be_constant(argument));
-                (arguments, false)
-            }
-            _ => (Vec::new(), false),
+        let arguments = mapped_arguments(ty).into_iter();
+        let misses = quote! {
+            (#ids::HAS_ROOM && (
+                !#ids::IS_UNWIND_SAFE
+                    || #ids::IS_SEND && !{
+                        // Without a bound that has no parameter, the compiler disregards them all.
+                        const fn __is_send_but_for_ids<__Unknown>() -> ::core::primitive::bool
+                        where
+                            #private::IdMarker: #private::StandsFor<Type = __Unknown>,
+                            (): ::core::marker::Copy,
+                        {
+                            #ids::IS_SEND
+                        }
+                        __is_send_but_for_ids::<()>()
+                    }
+                    #(|| #private::Ids::<#arguments, false>::OWN.map.is_some())*
+            ))
         };
-        let signs = inner.into_iter().map(|ty| self.signs(ty, owned));
-        quote!((false #(|| #signs)*))
+        Found { misses, ..Found::nothing() }
+    }
+
+    fn only_if(&self, condition: &TokenStream, Generic { has_room, reach }: Generic) -> Generic {
+        let krate = self.krate;
+        Generic {
+            has_room: quote!((#condition && #has_room)),
+            reach: quote!((if #condition { #reach } else { #krate::__private::Reach::NoIds })),
+        }
     }
 }
 
-fn is_container(name: &str) -> bool {
-    CONTAINERS.iter().any(|(names, ..)| names.contains(&name))
+/// These are most fields, and to ask about them would only slow the build.
+fn is_primitive(ty: &Type) -> bool {
+    const NAMES: [&str; 16] = [
+        "bool", "char", "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16",
+        "u32", "u64", "u128", "usize",
+    ];
+    matches!(ty, Type::Path(ty) if NAMES.iter().any(|name| ty.path.is_ident(name)))
 }
 
-fn bare(ty: &Type) -> &Type {
-    match ty {
-        Type::Group(inner) => bare(&inner.elem),
-        Type::Paren(inner) => bare(&inner.elem),
-        _ => ty,
-    }
-}
-
-/// References, functions and trait objects own nothing that could be mapped.
-fn can_ask(ty: &Type) -> bool {
-    use Type::{Array, Macro, Path, Slice, Tuple};
-    matches!(bare(ty), Array(_) | Macro(_) | Path(_) | Slice(_) | Tuple(_))
-}
-
-/// The last name of a path, and those of its arguments that parse as types.
-fn name_and_arguments(ty: &Type) -> Option<(String, Vec<&Type>)> {
-    let Type::Path(ty) = ty else { return None };
-    let last = ty.path.segments.last()?;
-    let PathArguments::AngleBracketed(list) = &last.arguments else { return None };
-    let types = list.args.iter().filter_map(|argument| {
-        if let GenericArgument::Type(ty) = argument { Some(ty) } else { None }
-    });
-    Some((last.ident.to_string(), types.collect()))
+/// The types within another crate's container. One with a mapping of its own may hold ids as bits.
+fn mapped_arguments(ty: &Type) -> Vec<&Type> {
+    let inner = match (bare(ty), name_and_arguments(ty)) {
+        (Type::Array(array), _) => vec![&*array.elem],
+        (Type::Slice(slice), _) => vec![&*slice.elem],
+        (Type::Tuple(tuple), _) => tuple.elems.iter().collect(),
+        (_, Some((name, mut arguments))) if name != "PhantomData" => {
+            arguments.retain(|argument| !may_be_constant(argument));
+            arguments
+        }
+        _ => Vec::new(),
+    };
+    inner.into_iter().flat_map(|ty| mapped_arguments(ty).into_iter().chain([ty])).collect()
 }

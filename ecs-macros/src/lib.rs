@@ -15,14 +15,15 @@ mod bundle;
 mod component;
 mod conditional;
 mod entity_fields;
-mod feed;
 mod function;
 mod gate;
 mod group;
 mod id_search;
 mod job;
+mod parts;
 mod placement;
 mod save;
+mod state_hash;
 mod system;
 mod tokens;
 
@@ -75,10 +76,17 @@ fn expand_configured(
 /// | `version = N` | with `save`: raise it from 1 when old values no longer fit the type |
 /// | `migrate = f` | with `version`: `fn(OldValue) -> Result<Self, E>` converts a value of an older version |
 /// | `after_load = f` | with `save`: `fn(&mut World, &[Entity])` gets all new entities of a load that has this type |
-/// | `no_save` | left out of saves on purpose, so `Save::left_out` does not list it |
+/// | `lossy` | with `save`: a value may load as another, as when `Deserialize` clamps it |
+/// | `no_save` | left out of saves on purpose; a save refuses a component that has neither this nor `save` |
 ///
-/// The derive finds `Clone`, `Debug` and the fields that hold entities by itself. Where the type of
-/// a field is generic, mark it `#[entities]`. A field marked `#[entities(skip)]` is never remapped.
+/// The derive finds `Clone`, `Debug` and the fields that hold entities by itself. A field that may
+/// hold an id out of its reach is an error. Checksums read the fields as `#[derive(StateHash)]` does,
+/// and take the same marks; a field that they cannot read is an error only of the checksum.
+///
+/// | on a field | meaning |
+/// | --- | --- |
+/// | `#[entities]` | it holds ids; a generic type must then be `MapEntities` |
+/// | `#[entities(skip)]` | copies and playback leave it as it is |
 ///
 /// ```
 /// # use ecs_core::prelude::*;
@@ -95,7 +103,7 @@ fn expand_configured(
 /// assert_eq!(world.query::<&Health, Without<Stunned>>().count(), 1);
 /// # Ok::<(), ecs_core::Error>(())
 /// ```
-#[proc_macro_derive(Component, attributes(component, entities))]
+#[proc_macro_derive(Component, attributes(component, entities, state_hash))]
 pub fn derive_component(item: TokenStream) -> TokenStream {
     expand(|errors| component::expand(&syn::parse(item)?, errors), TokenStream::new())
 }
@@ -127,6 +135,27 @@ pub fn derive_bundle(item: TokenStream) -> TokenStream {
 #[proc_macro_derive(MapEntities, attributes(entities))]
 pub fn derive_map_entities(item: TokenStream) -> TokenStream {
     expand(|errors| entity_fields::expand(&syn::parse(item)?, errors), TokenStream::new())
+}
+
+/// Lets checksums read a struct or enum when it is a field of a component.
+///
+/// | mark | meaning |
+/// | --- | --- |
+/// | `#[state_hash(skip)]` | leaves out the field, or on the type all of it |
+/// | `#[state_hash(with = f)]` | reads the field with `fn f(&Field, &mut StateHasher)`, such as `Hash::hash` |
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// #[derive(StateHash)]
+/// struct Path {
+///     stops: Vec<[f32; 2]>,
+///     #[state_hash(skip)]
+///     planned_at: std::time::Instant,
+/// }
+/// ```
+#[proc_macro_derive(StateHash, attributes(state_hash))]
+pub fn derive_state_hash(item: TokenStream) -> TokenStream {
+    expand(|errors| state_hash::expand(&syn::parse(item)?, errors), TokenStream::new())
 }
 
 /// Puts a component in the write groups of the listed types. It goes above or below the derive.

@@ -1,10 +1,12 @@
 //! The options of `#[derive(Component)]` that concern saves.
 
 use proc_macro2::{Ident, TokenStream};
-use quote::{quote, quote_spanned};
-use syn::{DeriveInput, ExprPath, LitInt, LitStr};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::{Attribute, Data, DeriveInput, ExprPath, LitInt, LitStr, Type};
 
 use crate::args::{Arg, Args, Errors, exclusive};
+use crate::parts::{bare, name_and_arguments};
+use crate::tokens::mentions;
 
 pub(crate) struct SaveOptions {
     /// The keyword `save`, and the stable name.
@@ -12,6 +14,7 @@ pub(crate) struct SaveOptions {
     version: u32,
     migrate: Option<ExprPath>,
     after_load: Option<ExprPath>,
+    lossy: bool,
     pub(crate) no_save: bool,
 }
 
@@ -19,10 +22,12 @@ impl SaveOptions {
     pub(crate) fn parse(args: &mut Args, errors: &mut Errors) -> Self {
         let [save, version, migrate, after_load] =
             ["save", "version", "migrate", "after_load"].map(|name| args.one(name, errors));
+        let lossy = args.flag("lossy", errors);
         let no_save = args.flag("no_save", errors);
         exclusive(save.iter().map(|arg| arg.name.clone()).chain(no_save.clone()).collect(), errors);
         if save.is_none() {
-            for Arg { name, .. } in [&version, &migrate, &after_load].into_iter().flatten() {
+            let given = [&version, &migrate, &after_load].into_iter().flatten();
+            for name in given.map(|arg| &arg.name).chain(&lossy) {
                 errors.at(name, format!("`{name}` is about saves; add `save = \"stable.name\"`"));
             }
         } else if let (Some(migrate), None) = (&migrate, &version) {
@@ -36,11 +41,15 @@ impl SaveOptions {
             version: version.and_then(|arg| version_number(&arg, errors)).unwrap_or(1),
             migrate: migrate.and_then(|arg| arg.value("some_function", errors)),
             after_load: after_load.and_then(|arg| arg.value("some_function", errors)),
+            lossy: lossy.is_some(),
             no_save: no_save.is_some(),
         }
     }
 
     pub(crate) fn check(&mut self, input: &DeriveInput, is_managed: bool, errors: &mut Errors) {
+        if self.name.is_some() {
+            check_untagged(input, errors);
+        }
         let refusal = if is_managed {
             "a `managed` component cannot be saved; save what it is made from in another component"
         } else if !input.generics.params.is_empty() {
@@ -63,12 +72,14 @@ impl SaveOptions {
         let Some((keyword, name)) = &self.name else { return TokenStream::new() };
         let (version, migrate, after_load) =
             (self.version, self.migrate.iter(), self.after_load.iter());
+        let lossy = self.lossy;
         let entry = if is_buffer { quote!(of_buffer) } else { quote!(of) };
         let items = quote! {
             #[automatically_derived]
             impl #krate::__private::Saved for #ty {
                 const NAME: &'static ::core::primitive::str = #name;
                 const VERSION: ::core::primitive::u32 = #version;
+                const IS_LOSSY: ::core::primitive::bool = #lossy;
                 #(const MIGRATE: ::core::option::Option<#krate::__private::Migrate<Self>> =
                     ::core::option::Option::Some(|__old| #krate::__private::migrate(#migrate, __old));)*
                 #(const AFTER_LOAD: ::core::option::Option<#krate::__private::AfterLoad> =
@@ -83,6 +94,47 @@ impl SaveOptions {
             );
         };
         quote!(#krate::__if_saves! { { #items } else { #refusal } })
+    }
+}
+
+/// Serde would try such a variant again and again on the same data, until the stack runs out.
+fn check_untagged(input: &DeriveInput, errors: &mut Errors) {
+    let Data::Enum(data) = &input.data else { return };
+    let says = |attrs: &[Attribute], word: &str| {
+        let mut of_serde = attrs.iter().filter(|attr| attr.path().is_ident("serde"));
+        of_serde.any(|attr| mentions(attr.meta.to_token_stream(), word))
+    };
+    let is_by_hand = |attrs: &[Attribute]| {
+        ["skip", "skip_deserializing", "with", "deserialize_with"].iter().any(|it| says(attrs, it))
+    };
+    for variant in &data.variants {
+        if let [field] = Vec::from_iter(&variant.fields)[..]
+            && field.ident.is_none()
+            && (says(&input.attrs, "untagged") || says(&variant.attrs, "untagged"))
+            && !(is_by_hand(&variant.attrs) || is_by_hand(&field.attrs))
+            && is_only(&field.ty, &input.ident)
+        {
+            let (name, ident) = (&input.ident, &variant.ident);
+            errors.at(
+                &field.ty,
+                format!(
+                    "the untagged variant `{name}::{ident}` is saved as the `{name}` in it, so it cannot be \
+                     loaded; name its field, as in `{ident} {{ inner: .. }}`, or remove `untagged`"
+                ),
+            );
+        }
+    }
+}
+
+/// Whether `ty` is `owner` in nothing but wrappers that leave no trace in a save.
+fn is_only(ty: &Type, owner: &Ident) -> bool {
+    const WRAPPERS: [&str; 7] = ["Box", "Option", "Arc", "Rc", "Mutex", "RwLock", "RefCell"];
+    match (bare(ty), name_and_arguments(ty)) {
+        (_, Some((name, arguments))) if WRAPPERS.iter().any(|wrapper| name == wrapper) => {
+            arguments.first().is_some_and(|inner| is_only(inner, owner))
+        }
+        (Type::Path(ty), _) => ty.path.is_ident("Self") || ty.path.is_ident(owner),
+        _ => false,
     }
 }
 

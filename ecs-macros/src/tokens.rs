@@ -23,6 +23,21 @@ pub(crate) fn replace_lifetimes(ty: &Type, generics: &Generics, with: &str) -> T
     ty
 }
 
+/// `ty` with `name` in place of `Self`.
+pub(crate) fn replace_self(ty: &Type, name: &Ident) -> Type {
+    struct Rename<'a>(&'a Ident);
+    impl VisitMut for Rename<'_> {
+        fn visit_ident_mut(&mut self, ident: &mut Ident) {
+            if ident == "Self" {
+                *ident = self.0.clone();
+            }
+        }
+    }
+    let mut ty = ty.clone();
+    Rename(name).visit_type_mut(&mut ty);
+    ty
+}
+
 /// `generics` without lifetimes, and with every type parameter `'static`.
 pub(crate) fn static_generics(generics: &Generics) -> Generics {
     let mut result = generics.clone();

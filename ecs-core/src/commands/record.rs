@@ -40,7 +40,17 @@ impl CommandList {
              value inside `commands.run(..)`",
             ShortName::of::<B>()
         );
+        self.require_ids::<B>();
         Sendable::new(bundle)
+    }
+
+    /// Refuses a generic component that may hide one of the placeholders that were given out.
+    #[inline]
+    #[track_caller]
+    fn require_ids<B: Bundle>(&self) {
+        if const { B::PARTS.has_generic_ids() } && self.placeholders > 0 {
+            B::PARTS.require_ids();
+        }
     }
 
     #[inline]
@@ -129,6 +139,7 @@ impl CommandList {
     #[inline]
     #[track_caller]
     pub fn append<T: BufferElement>(&mut self, entity: Entity, element: T) {
+        self.require_ids::<Buffer<T>>();
         self.call_on(entity, Element(element), |playback, entity, Element(mut element)| {
             if let Some(map_entities) = T::SPEC.map_entities {
                 map_entities(&mut element, &mut |entity| {

@@ -5,9 +5,8 @@ use std::ops::{Deref, DerefMut};
 
 use smallvec::SmallVec;
 
-use super::feed::feed_by;
 use super::kind::Plain;
-use super::{Component, Enableable, Facts, Spec};
+use super::{Component, Enableable, Facts, Spec, StateHash};
 
 /// The element type of a [`Buffer`], declared with `#[component(buffer)]` or
 /// `#[component(buffer = N)]`.
@@ -138,12 +137,7 @@ impl<T: BufferElement> Component for Buffer<T> {
         },
         copy: T::SPEC.copy.for_list(),
         blank: if T::SPEC.facts.no_snapshot { Some(Self::new) } else { None },
-        feed: Some(|buffer, sink| {
-            sink.count(buffer.len());
-            for element in buffer {
-                feed_by(&T::SPEC, element, sink);
-            }
-        }),
+        state_hash: Some(Self::state_hash),
         debug: match T::SPEC.debug {
             None => None,
             Some(_) => Some(|buffer, f| {

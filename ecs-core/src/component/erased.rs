@@ -10,8 +10,8 @@ use std::panic::{self, AssertUnwindSafe};
 
 use super::Place;
 use super::kind::Kind;
-use super::{Component, Copying, Facts, FeedFn, Sink, Stored};
-use crate::entity::Mapper;
+use super::{Component, Copying, Facts, HashFn, StateHasher, Stored};
+use crate::entity::{Entity, MapEntities, MapFn, Mapper};
 use crate::name::Label;
 use crate::payload::dispose;
 
@@ -30,8 +30,10 @@ pub struct ComponentType {
     pub(crate) copying: Copying,
     /// Present for a component that snapshots leave out.
     pub(crate) blank: Option<unsafe fn(*mut u8)>,
-    /// Takes a value that nobody writes meanwhile. A managed component has none.
-    pub(crate) feed: Option<unsafe fn(*const u8, &mut Sink)>,
+    /// Whether its values count in a checksum.
+    pub(crate) is_hashed: bool,
+    /// Takes a value that nobody writes meanwhile.
+    pub(crate) state_hash: Option<unsafe fn(*const u8, &mut StateHasher)>,
     pub(crate) default: Option<unsafe fn(*mut u8)>,
     pub(crate) debug: Option<unsafe fn(*const u8, &mut fmt::Formatter<'_>) -> fmt::Result>,
     pub(crate) map_entities: Option<unsafe fn(*mut u8, Mapper<'_>)>,
@@ -74,12 +76,17 @@ impl ComponentType {
                 (Some(_), Place::Row) => Some(write_blank::<T>),
                 _ => None,
             },
-            feed: match spec.feed {
-                // SAFETY: `&T` and `*const u8` are passed alike, and the stored form is `T` itself.
-                Some(feed) if !T::Kind::MANAGED => Some(unsafe {
-                    std::mem::transmute::<FeedFn<T>, unsafe fn(*const u8, &mut Sink)>(feed)
+            is_hashed: size_of::<T>() > 0
+                && !spec.facts.skips_state_hash
+                && !spec.facts.no_snapshot,
+            state_hash: match spec.state_hash {
+                Some(_) if T::Kind::MANAGED => Some(hash_managed::<T>),
+                // SAFETY: `&T` and `*const u8` are passed alike, and `Kind` promises that the stored
+                // form is `T` itself unless it is managed.
+                Some(read) => Some(unsafe {
+                    std::mem::transmute::<HashFn<T>, unsafe fn(*const u8, &mut StateHasher)>(read)
                 }),
-                _ => None,
+                None => None,
             },
             default: if T::Kind::DEFAULT.is_some() { Some(write_default::<T>) } else { None },
             debug: if spec.debug.is_some() { Some(debug::<T>) } else { None },
@@ -236,6 +243,31 @@ unsafe fn debug<T: Component>(value: *const u8, f: &mut fmt::Formatter<'_>) -> f
 unsafe fn map_entities<T: Component>(value: *mut u8, map: Mapper<'_>) {
     // SAFETY: As the caller vouches.
     T::SPEC.map_entities.expect(DESCRIBED)(T::Kind::peel_mut(unsafe { &mut *value.cast() }), map);
+}
+
+/// # Safety
+///
+/// As for `debug`.
+unsafe fn hash_managed<T: Component>(value: *const u8, hasher: &mut StateHasher) {
+    // SAFETY: The caller promises a stored `T` that nobody writes.
+    T::SPEC.state_hash.expect(DESCRIBED)(T::Kind::peel(unsafe { &*value.cast() }), hasher);
+}
+
+/// The mapping of `T`, if it turns out to be one of the usual ways to hold ids.
+#[inline]
+pub(super) fn standard_mapping<T: ?Sized>() -> Option<MapFn<T>> {
+    macro_rules! try_each {
+        ($($ty:ty),*) => {$(
+            if typeid::of::<T>() == TypeId::of::<$ty>() {
+                return Some(|value, map| {
+                    // SAFETY: Types with one id differ at most in lifetimes, and this one has none.
+                    unsafe { &mut *std::ptr::from_mut(value).cast::<$ty>() }.map_entities(map);
+                });
+            }
+        )*};
+    }
+    try_each!(Entity, Option<Entity>, Vec<Entity>);
+    None
 }
 
 fn typed<T: Component>(value: &AnyValue) -> &T {

@@ -1,9 +1,42 @@
 //! Lets the derives ask, in a constant, how to rewrite the ids in a type. It works as `Probe` does.
 
 use std::marker::PhantomData;
+use std::panic::UnwindSafe;
 
-use super::{BufferElement, Component};
-use crate::entity::{Container, MapEntities, MapFn, Mapper};
+use super::{BufferElement, Component, Spec};
+use crate::entity::{Container, Entity, MapEntities, MapFn, Mapper};
+
+/// What one trait of `T` says about its ids.
+pub struct Whole<T: ?Sized> {
+    /// Whether `T` has the trait. Nothing in it needs to be looked at then.
+    pub is_given: bool,
+    /// Present if there can be anything to map.
+    pub map: Option<MapFn<T>>,
+    /// Whether `map` is there only in case a generic argument holds an id.
+    is_tentative: bool,
+}
+
+impl<T: ?Sized> Whole<T> {
+    const NOT_GIVEN: Self = Self { is_given: false, map: None, is_tentative: false };
+
+    const fn given(map: Option<MapFn<T>>) -> Self {
+        Self { is_given: true, map, is_tentative: false }
+    }
+
+    /// The first of the three answers that has a mapping. A type that `is_unwind_safe` has no
+    /// generic argument with an id.
+    #[inline(always)]
+    pub const fn or(self, component: Self, element: Self, is_unwind_safe: bool) -> Self {
+        let described = if component.is_given { component } else { element };
+        if self.map.is_some() || !described.is_given {
+            self
+        } else if described.is_tentative && is_unwind_safe {
+            Self::given(None)
+        } else {
+            described
+        }
+    }
+}
 
 /// Answers for a `T` as a whole. `INDIRECT` says that it lies on the heap.
 ///
@@ -12,22 +45,26 @@ use crate::entity::{Container, MapEntities, MapFn, Mapper};
 pub struct Ids<T: ?Sized, const INDIRECT: bool>(PhantomData<T>);
 
 impl<T: MapEntities + ?Sized, const INDIRECT: bool> Ids<T, INDIRECT> {
-    /// `T::map_entities`, if there can be anything to map.
-    pub const OWN: Option<MapFn<T>> = if T::HOLDS_ENTITIES { Some(T::map_entities) } else { None };
+    /// `T::map_entities`.
+    pub const OWN: Whole<T> =
+        Whole::given(if T::HOLDS_ENTITIES { Some(T::map_entities) } else { None });
 }
 
 macro_rules! described {
     ($($name:ident: $described:ident;)*) => {$(
         impl<T: $described> Ids<T, false> {
             /// The mapping that the derive made.
-            pub const $name: Option<MapFn<T>> = T::SPEC.map_entities;
+            pub const $name: Whole<T> = Whole {
+                is_given: true,
+                map: if T::SPEC.map_entities.is_some() { Ids::<T, true>::$name.map } else { None },
+                is_tentative: !T::SPEC.facts.holds_entities,
+            };
         }
 
         impl<T: $described> Ids<T, true> {
             /// A call of the mapping that the derive made, if it made one.
-            pub const $name: Option<MapFn<T>> = Some(|value, map| {
-                T::SPEC.map_entities.into_iter().for_each(|map_entities| map_entities(value, map));
-            });
+            pub const $name: Whole<T> =
+                Whole::given(Some(|value, map| map_nested(&T::SPEC, value, map)));
         }
     )*};
 }
@@ -36,14 +73,50 @@ described! {
     ELEMENT: BufferElement;
 }
 
+#[inline(always)]
+fn map_nested<T>(spec: &Spec<T>, value: &mut T, map: Mapper<'_>) {
+    if let Some(reach) = spec.facts.reach {
+        reach().require();
+    }
+    if let Some(map_entities) = spec.map_entities {
+        map_entities(value, map);
+    }
+}
+
+impl<T: UnwindSafe + ?Sized, const INDIRECT: bool> Ids<T, INDIRECT> {
+    /// It holds no id, unless behind a lock. See `entity/marker.rs`.
+    pub const IS_UNWIND_SAFE: bool = true;
+}
+
+impl<T: Send + ?Sized, const INDIRECT: bool> Ids<T, INDIRECT> {
+    /// It is `Send`.
+    pub const IS_SEND: bool = true;
+}
+
+impl<T, const INDIRECT: bool> Ids<T, INDIRECT> {
+    /// Whether an id fits in it, or in what it owns. None does in a marker or a handle of `u32`s that
+    /// only names a type with ids. An alignment of 1 proves nothing, as the type may be packed.
+    pub const HAS_ROOM: bool = {
+        let is_aligned = align_of::<T>() == 1 || align_of::<T>() >= align_of::<Entity>();
+        std::mem::needs_drop::<T>() && size_of::<T>() > 0
+            || size_of::<T>() >= size_of::<Entity>() && is_aligned
+    };
+}
+
 /// The answers for a type that lacks the trait.
 pub trait NoIds<T: ?Sized> {
     /// Not `MapEntities`.
-    const OWN: Option<MapFn<T>> = None;
+    const OWN: Whole<T> = Whole::NOT_GIVEN;
     /// Not a component.
-    const COMPONENT: Option<MapFn<T>> = None;
+    const COMPONENT: Whole<T> = Whole::NOT_GIVEN;
     /// Not the element of a buffer.
-    const ELEMENT: Option<MapFn<T>> = None;
+    const ELEMENT: Whole<T> = Whole::NOT_GIVEN;
+    /// Not `UnwindSafe`.
+    const IS_UNWIND_SAFE: bool = false;
+    /// Not `Send`.
+    const IS_SEND: bool = false;
+    /// Not `Sized`.
+    const HAS_ROOM: bool = true;
 }
 
 impl<T: ?Sized, const INDIRECT: bool> NoIds<T> for Ids<T, INDIRECT> {}

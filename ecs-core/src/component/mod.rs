@@ -8,12 +8,14 @@ mod bundle;
 mod duplicate;
 #[allow(unsafe_code)]
 mod erased;
-mod feed;
-mod feed_text;
+mod generic_ids;
+#[cfg(feature = "glam")]
+mod glam_types;
 mod ids;
 #[allow(unsafe_code)]
 pub mod kind;
 mod probe;
+mod state_hash;
 #[allow(unsafe_code)]
 mod thread_bound;
 
@@ -26,10 +28,12 @@ pub use bundle::{Bundle, Parts, Visitor};
 pub(crate) use bundle::{Sendable, map_bundle};
 pub(crate) use erased::AnyValue;
 pub use erased::ComponentType;
-pub use feed::{FeedFn, Sink, ways};
-pub use ids::{Ids, NoIds, NoParts, PartsOf};
+pub use generic_ids::{Reach, map_generic};
+pub use ids::{Ids, NoIds, NoParts, PartsOf, Whole};
 pub(crate) use probe::Copying;
-pub use probe::{Blank, CopyProof, Fallback, Keeper, Probe};
+pub use probe::{Blank, CopyProof, Fallback, Keeper, PackedHash, Probe};
+pub(crate) use state_hash::Unread;
+pub use state_hash::{HashFn, StateHash, StateHasher, ways};
 
 use crate::anchor::AnchorFn;
 use crate::entity::MapFn;
@@ -82,8 +86,8 @@ pub struct Spec<T> {
     pub copy: CopyProof<T>,
     /// What a restore gives an entity that has lost its `no_snapshot` component.
     pub blank: Option<fn() -> T>,
-    /// Absent if the fields cannot be read one by one.
-    pub feed: Option<FeedFn<T>>,
+    /// Absent if it is not `StateHash`, and its fields cannot be read one by one.
+    pub state_hash: Option<HashFn<T>>,
     /// `Debug::fmt`.
     pub debug: Option<fn(&T, &mut fmt::Formatter<'_>) -> fmt::Result>,
     /// Present if a field can hold entities.
@@ -109,6 +113,12 @@ pub struct Facts {
     pub no_save: bool,
     /// `#[component(no_snapshot)]`.
     pub no_snapshot: bool,
+    /// Whether `#[state_hash(skip)]` leaves all of it out of checksums.
+    pub skips_state_hash: bool,
+    /// Whether a field can hold entities, whatever the generic arguments are.
+    pub holds_entities: bool,
+    /// Present for a generic type: what its arguments add to that.
+    pub reach: Option<fn() -> Reach>,
     /// The types whose write groups this one is in.
     pub write_groups: &'static [fn() -> &'static ComponentType],
     /// Links the systems and saved types of the crate that declares it.

@@ -7,6 +7,8 @@ use std::any::Any;
 use std::fmt;
 use std::marker::PhantomData;
 
+use super::{HashFn, StateHash, StateHasher};
+
 /// Clones what a `Local` or an output array holds.
 pub type Keeper = fn(&(dyn Any + Send)) -> Box<dyn Any + Send>;
 
@@ -51,6 +53,12 @@ impl<T: Default> Blank for T {
     }
 }
 
+/// A packed component whose fields are `Copy`, which alone lets them be read.
+pub trait PackedHash {
+    /// Shows a copy of each field to `hasher`.
+    fn hash_copies(this: &Self, hasher: &mut StateHasher);
+}
+
 /// Answers questions about `T`.
 pub struct Probe<T>(PhantomData<T>);
 
@@ -74,6 +82,16 @@ impl<T: fmt::Debug> Probe<T> {
     pub const DEBUG: Option<DebugFn<T>> = Some(T::fmt);
 }
 
+impl<T: StateHash> Probe<T> {
+    /// `T::state_hash`.
+    pub const STATE_HASH: Option<HashFn<T>> = Some(T::state_hash);
+}
+
+impl<T: PackedHash> Probe<T> {
+    /// `T::hash_copies`.
+    pub const PACKED_HASH: Option<HashFn<T>> = Some(T::hash_copies);
+}
+
 /// The answers for a type that lacks the trait.
 pub trait Fallback<T> {
     /// Not `Clone`.
@@ -86,6 +104,10 @@ pub trait Fallback<T> {
     const DEFAULT: Option<fn() -> T> = None;
     /// Not `Debug`.
     const DEBUG: Option<DebugFn<T>> = None;
+    /// Not `StateHash`.
+    const STATE_HASH: Option<HashFn<T>> = None;
+    /// A field is not `Copy`.
+    const PACKED_HASH: Option<HashFn<T>> = None;
 }
 
 impl<T> Fallback<T> for Probe<T> {}

@@ -1,8 +1,10 @@
 //! Rewrites the ids in the parts of a standard container, given a function for one part.
 
+use std::cell::RefCell;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet, LinkedList, VecDeque};
 use std::hash::{BuildHasher, Hash};
+use std::sync::{Mutex, PoisonError, RwLock};
 
 use smallvec::SmallVec;
 
@@ -60,6 +62,22 @@ impl<T> Container<T, 0> for Reverse<T> {
         part(&mut self.0, map);
     }
 }
+
+macro_rules! guarded {
+    ($($ty:ident: |$this:ident| $value:expr;)*) => {$(
+        impl<T: ?Sized> Container<T, 0> for $ty<T> {
+            fn map_each(&mut self, part: MapFn<T>, map: Mapper<'_>) {
+                let $this = self;
+                part($value, map);
+            }
+        }
+    )*};
+}
+guarded!(
+    RefCell: |cell| cell.get_mut();
+    Mutex: |lock| lock.get_mut().unwrap_or_else(PoisonError::into_inner);
+    RwLock: |lock| lock.get_mut().unwrap_or_else(PoisonError::into_inner);
+);
 
 /// An id decides where an item sits in these, so they are rebuilt.
 macro_rules! rebuilt {

@@ -1,15 +1,20 @@
 //! Finds the entity ids inside a value, so that copies can refer to copies.
 
+use std::borrow::Cow;
+use std::cell::RefCell;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet, LinkedList, VecDeque};
 use std::hash::{BuildHasher, Hash};
+use std::num::NonZero;
+use std::sync::{Arc, Mutex, RwLock};
 
 use super::{Container, Entity};
 
 /// A value whose entity ids can be rewritten.
 ///
 /// Instantiation, scene loading and command playback use it on every field of a component whose
-/// type has it. Derive it for a struct or enum that sits inside a component and holds entities.
+/// type has it. Derive it for a struct or enum that sits inside a component and holds entities:
+/// without it, the component does not compile.
 ///
 /// Where several keys of a map become one, as ids that become null do, one entry stays, and it is
 /// the same one on every run.
@@ -44,8 +49,13 @@ macro_rules! holds_none {
         }
     )*};
 }
-holds_none!(bool, char, f32, f64, String, &str, std::time::Duration);
-holds_none!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize);
+holds_none!(bool, char, f32, f64, String, str, &str, Arc<str>, Cow<'_, str>, std::path::PathBuf);
+holds_none!(std::time::Duration, std::time::Instant);
+
+macro_rules! integers {
+    ($($ty:ty),*) => { holds_none!($($ty, NonZero<$ty>, std::ops::Range<$ty>),*); };
+}
+integers!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize);
 
 macro_rules! containers {
     ($([$($generics:tt)*] $ty:ty: $($part:ident $argument:literal),*;)*) => {$(
@@ -69,6 +79,9 @@ containers!(
     [T: MapEntities] VecDeque<T>: T 0;
     [T: MapEntities] LinkedList<T>: T 0;
     [T: MapEntities + ?Sized] Box<T>: T 0;
+    [T: MapEntities + ?Sized] RefCell<T>: T 0;
+    [T: MapEntities + ?Sized] Mutex<T>: T 0;
+    [T: MapEntities + ?Sized] RwLock<T>: T 0;
     [T: MapEntities + Ord] BTreeSet<T>: T 0;
     [T: MapEntities + Ord] BinaryHeap<T>: T 0;
     [T: MapEntities + Eq + Hash, S: BuildHasher + Default] HashSet<T, S>: T 0;

@@ -2,13 +2,17 @@
 
 mod containers;
 mod map;
+mod marker;
 mod slots;
 
 use std::fmt;
+use std::marker::PhantomData;
 
 pub(crate) use containers::Mapper;
 pub use containers::{Container, MapFn};
 pub use map::MapEntities;
+pub(crate) use marker::is_unwind_safe;
+pub use marker::{IdMarker, StandsFor};
 pub(crate) use slots::{Location, SlotList, Slots};
 
 use crate::error::{Error, ErrorKind};
@@ -17,9 +21,12 @@ use crate::error::{Error, ErrorKind};
 ///
 /// An id stays valid until its entity is despawned, and never names another entity of the same
 /// world afterwards. The default is [`Entity::NULL`].
+///
+/// It is not `UnwindSafe`, which is how the derives find an id inside other types. Give
+/// `catch_unwind` a closure that captures one in an `AssertUnwindSafe`.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[repr(transparent)]
-pub struct Entity(u64);
+pub struct Entity(u64, marker::Marker);
 
 /// Set in placeholders and in no live id. Below it lie a lane, then an ordinal within the lane.
 const PLACEHOLDER: u64 = 1 << 63;
@@ -27,7 +34,7 @@ const ORDINAL_BITS: u32 = 24;
 
 impl Entity {
     /// The id that no entity has.
-    pub const NULL: Self = Self(0);
+    pub const NULL: Self = Self::from_bits(0);
 
     pub(crate) const MAX_GENERATION: u32 = u32::MAX >> 1;
     pub(crate) const ORDINALS: u32 = 1 << ORDINAL_BITS;
@@ -35,7 +42,7 @@ impl Entity {
 
     #[inline]
     pub(crate) const fn new(index: u32, generation: u32) -> Self {
-        Self((generation as u64) << 32 | index as u64)
+        Self::from_bits((generation as u64) << 32 | index as u64)
     }
 
     /// The slot, which no other live entity of the world shares. Freed slots are reused.
@@ -71,12 +78,12 @@ impl Entity {
     /// The inverse of [`to_bits`](Self::to_bits). Any bits are harmless.
     #[inline]
     pub const fn from_bits(bits: u64) -> Self {
-        Self(bits)
+        Self(bits, PhantomData)
     }
 
     #[inline]
     pub(crate) const fn placeholder(lane: u64, ordinal: u32) -> Self {
-        Self(PLACEHOLDER | (lane % Self::LANES) << ORDINAL_BITS | ordinal as u64)
+        Self::from_bits(PLACEHOLDER | (lane % Self::LANES) << ORDINAL_BITS | ordinal as u64)
     }
 
     #[inline]

@@ -4,7 +4,10 @@
 //! Checking the depth of the bytes is not enough. An option or a newtype takes no byte, so
 //! `struct Chain(Option<Box<Chain>>)` would unwrap anything but nil for ever. Levels are counted as
 //! [`Canonical`](super::canonical::Canonical) counts them on the way out.
+//!
+//! It also [notes](Notes) the signs that a value and its bytes may not say the same.
 
+use std::cell::Cell;
 use std::fmt;
 
 use serde::de::{
@@ -13,56 +16,98 @@ use serde::de::{
 
 use super::codec::{MAX_RECURSION, too_deep};
 
-/// A deserializer, a visitor, a seed or an access, and how deep in the value it is.
-pub(super) struct Bounded<T> {
-    inner: T,
-    depth: usize,
+/// A set of lengths of tuples. The longest count as one.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Lengths(u32);
+
+impl Lengths {
+    pub(super) fn with(self, len: usize) -> Self {
+        Self(self.0 | 1 << len.min(31))
+    }
+
+    pub(super) fn meets(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
 }
 
-impl<T> Bounded<T> {
-    pub(super) fn new(inner: T) -> Self {
-        Self { inner, depth: 0 }
+/// What was seen while a value was decoded.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Notes {
+    /// It passed over an item, or took one without saying as what, to read it later.
+    pub(super) may_ignore: bool,
+    /// The tuples that had fewer fields than their types.
+    pub(super) short: Lengths,
+}
+
+/// A deserializer, a visitor, a seed or an access, and how deep in the value it is.
+pub(super) struct Bounded<'n, T> {
+    inner: T,
+    depth: usize,
+    notes: &'n Cell<Notes>,
+    /// For the visitor of a tuple, how many fields it has.
+    fields: usize,
+}
+
+impl<'n, T> Bounded<'n, T> {
+    pub(super) fn new(inner: T, notes: &'n Cell<Notes>) -> Self {
+        Self { inner, depth: 0, notes, fields: 0 }
     }
 
     /// For the same level.
-    fn wrap<U>(&self, inner: U) -> Bounded<U> {
-        Bounded { inner, depth: self.depth }
+    fn wrap<U>(&self, inner: U) -> Bounded<'n, U> {
+        Bounded { inner, depth: self.depth, notes: self.notes, fields: 0 }
     }
 
     /// For a part of the value here.
-    fn part<U>(&self, inner: U) -> Bounded<U> {
-        Bounded { inner, depth: self.depth + 1 }
+    fn part<U>(&self, inner: U) -> Bounded<'n, U> {
+        Bounded { depth: self.depth + 1, ..self.wrap(inner) }
+    }
+
+    fn tuple<V>(&self, visitor: V, fields: usize) -> Bounded<'n, V> {
+        Bounded { fields, ..self.wrap(visitor) }
+    }
+
+    fn untyped<V>(&self, visitor: V) -> Bounded<'n, V> {
+        self.notes.update(|notes| Notes { may_ignore: true, ..notes });
+        self.wrap(visitor)
     }
 }
 
 type Name = &'static str;
 type Names = &'static [&'static str];
 
+/// `$wrap` is the method that wraps the visitor.
 macro_rules! ask {
-    ($error:ty: $($method:ident($($arg:ident: $ty:ty),*))*) => {$(
+    ($error:ty, $wrap:ident: $($method:ident($($arg:ident: $ty:ty),*) $([$len:ident])?)*) => {$(
         fn $method<V: Visitor<'de>>(self, $($arg: $ty,)* visitor: V) -> Result<V::Value, $error> {
             if self.depth > MAX_RECURSION {
                 return Err(Error::custom(too_deep()));
             }
-            let visitor = self.wrap(visitor);
+            let visitor = self.$wrap(visitor $(, $len)?);
             self.inner.$method($($arg,)* visitor)
         }
     )*};
 }
 
-impl<'de, D: Deserializer<'de>> Deserializer<'de> for Bounded<D> {
+impl<'de, D: Deserializer<'de>> Deserializer<'de> for Bounded<'_, D> {
     type Error = D::Error;
 
+    ask!(D::Error, untyped: deserialize_any() deserialize_ignored_any());
+
     ask! {
-        D::Error:
-        deserialize_any() deserialize_ignored_any() deserialize_identifier() deserialize_bool()
+        D::Error, tuple:
+        deserialize_tuple(len: usize)[len] deserialize_tuple_struct(name: Name, len: usize)[len]
+    }
+
+    ask! {
+        D::Error, wrap:
+        deserialize_identifier() deserialize_bool()
         deserialize_i8() deserialize_i16() deserialize_i32() deserialize_i64() deserialize_i128()
         deserialize_u8() deserialize_u16() deserialize_u32() deserialize_u64() deserialize_u128()
         deserialize_f32() deserialize_f64() deserialize_char() deserialize_str() deserialize_string()
         deserialize_bytes() deserialize_byte_buf() deserialize_option() deserialize_unit()
-        deserialize_seq() deserialize_map() deserialize_tuple(len: usize)
+        deserialize_seq() deserialize_map()
         deserialize_unit_struct(name: Name) deserialize_newtype_struct(name: Name)
-        deserialize_tuple_struct(name: Name, len: usize)
         deserialize_struct(name: Name, fields: Names) deserialize_enum(name: Name, variants: Names)
     }
 
@@ -88,7 +133,7 @@ macro_rules! enter {
     )*};
 }
 
-impl<'de, V: Visitor<'de>> Visitor<'de> for Bounded<V> {
+impl<'de, V: Visitor<'de>> Visitor<'de> for Bounded<'_, V> {
     type Value = V::Value;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -107,13 +152,20 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Bounded<V> {
     enter! {
         visit_some(Deserializer) at part;
         visit_newtype_struct(Deserializer) at part;
-        visit_seq(SeqAccess) at wrap;
         visit_map(MapAccess) at wrap;
         visit_enum(EnumAccess) at wrap;
     }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<V::Value, A::Error> {
+        if let Some(len) = items.size_hint().filter(|&len| len < self.fields) {
+            self.notes.update(|notes| Notes { short: notes.short.with(len), ..notes });
+        }
+        let items = self.wrap(items);
+        self.inner.visit_seq(items)
+    }
 }
 
-impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Bounded<S> {
+impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Bounded<'_, S> {
     type Value = S::Value;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<S::Value, D::Error> {
@@ -122,7 +174,7 @@ impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Bounded<S> {
     }
 }
 
-impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for Bounded<A> {
+impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for Bounded<'_, A> {
     type Error = A::Error;
 
     fn next_element_seed<S: DeserializeSeed<'de>>(
@@ -137,7 +189,7 @@ impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for Bounded<A> {
     }
 }
 
-impl<'de, A: MapAccess<'de>> MapAccess<'de> for Bounded<A> {
+impl<'de, A: MapAccess<'de>> MapAccess<'de> for Bounded<'_, A> {
     type Error = A::Error;
 
     fn next_key_seed<S: DeserializeSeed<'de>>(
@@ -156,23 +208,26 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for Bounded<A> {
     }
 }
 
-impl<'de, A: EnumAccess<'de>> EnumAccess<'de> for Bounded<A> {
+impl<'de, 'n, A: EnumAccess<'de>> EnumAccess<'de> for Bounded<'n, A> {
     type Error = A::Error;
-    type Variant = Bounded<A::Variant>;
+    type Variant = Bounded<'n, A::Variant>;
 
     fn variant_seed<S: DeserializeSeed<'de>>(
         self,
         seed: S,
     ) -> Result<(S::Value, Self::Variant), A::Error> {
-        let (depth, seed) = (self.depth, self.wrap(seed));
-        self.inner.variant_seed(seed).map(|(name, inner)| (name, Bounded { inner, depth }))
+        let (Bounded { depth, notes, fields, .. }, seed) = (self.wrap(()), self.wrap(seed));
+        self.inner
+            .variant_seed(seed)
+            .map(|(name, inner)| (name, Bounded { inner, depth, notes, fields }))
     }
 }
 
-impl<'de, A: VariantAccess<'de>> VariantAccess<'de> for Bounded<A> {
+impl<'de, A: VariantAccess<'de>> VariantAccess<'de> for Bounded<'_, A> {
     type Error = A::Error;
 
-    ask!(A::Error: tuple_variant(len: usize) struct_variant(fields: Names));
+    ask!(A::Error, tuple: tuple_variant(len: usize)[len]);
+    ask!(A::Error, wrap: struct_variant(fields: Names));
 
     fn unit_variant(self) -> Result<(), A::Error> {
         self.inner.unit_variant()

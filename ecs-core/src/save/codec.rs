@@ -1,10 +1,12 @@
 //! MessagePack, with the settings and limits that the format fixes.
 
+use std::cell::Cell;
+
 use rmp_serde::decode;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
-use super::bounded::Bounded;
+use super::bounded::{Bounded, Notes};
 use super::canonical::Canonical;
 use super::envelope::damaged;
 use crate::error::{Error, ErrorKind};
@@ -75,15 +77,22 @@ impl<'a> Items<'a> {
     }
 
     /// Each item as a `T`. Those after an error mean nothing.
-    pub(super) fn read<T: Deserialize<'a>>(self) -> impl Iterator<Item = Result<T, String>> {
+    pub(super) fn read<T: Deserialize<'a>>(
+        self,
+    ) -> impl Iterator<Item = Result<(T, Notes), String>> {
         let mut deserializer = rmp_serde::Deserializer::from_read_ref(self.bytes);
-        (0..self.len).map(move |_| T::deserialize(Bounded::new(&mut deserializer)).map_err(explain))
+        (0..self.len).map(move |_| {
+            let notes = Cell::default();
+            let value = T::deserialize(Bounded::new(&mut deserializer, &notes)).map_err(explain)?;
+            Ok((value, notes.get()))
+        })
     }
 }
 
 /// Decodes an item that [`take`] has passed.
 pub(super) fn read<'a, T: Deserialize<'a>>(item: &'a [u8]) -> Result<T, String> {
-    T::deserialize(Bounded::new(&mut rmp_serde::Deserializer::from_read_ref(item))).map_err(explain)
+    let mut deserializer = rmp_serde::Deserializer::from_read_ref(item);
+    T::deserialize(Bounded::new(&mut deserializer, &Cell::default())).map_err(explain)
 }
 
 /// The message can quote a string of the save, so it is kept short.

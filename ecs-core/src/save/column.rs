@@ -7,10 +7,12 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::body::Section;
+use super::bounded::Lengths;
 use super::codec::{self, Items};
 use super::ids::Numbering;
 use super::migration::OldValue;
 use super::registry::Saved;
+use super::{renames, round_trip};
 use crate::component::kind::Kind;
 use crate::component::{Buffer, BufferElement, Component, Place};
 use crate::entity::Entity;
@@ -22,6 +24,8 @@ pub(super) trait Form: 'static {
     type Component: Component + Serialize + DeserializeOwned;
 
     fn migrate(old: OldValue<'_>) -> Result<Self::Component, String>;
+
+    fn elements(component: &Self::Component) -> &[Self::Declared];
 }
 
 pub(super) struct Direct<T>(PhantomData<T>);
@@ -32,6 +36,10 @@ impl<T: Component + Saved> Form for Direct<T> {
 
     fn migrate(old: OldValue<'_>) -> Result<T, String> {
         T::MIGRATE.expect(HAS_HOOK)(old)
+    }
+
+    fn elements(component: &T) -> &[T] {
+        std::slice::from_ref(component)
     }
 }
 
@@ -45,6 +53,10 @@ impl<T: BufferElement + Saved> Form for Buffered<T> {
         let elements = Items::of(old.item).ok_or("a buffer is not an array")?.split();
         elements.map(|item| T::MIGRATE.expect(HAS_HOOK)(OldValue { item, ..old })).collect()
     }
+
+    fn elements(buffer: &Buffer<T>) -> &[T] {
+        buffer
+    }
 }
 
 const HAS_HOOK: &str = "an older version is refused unless the type has a hook";
@@ -52,7 +64,7 @@ pub(super) const JUST_SPAWNED: &str = "the entity was just spawned";
 
 impl<T: BufferElement + Serialize> Serialize for Buffer<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self)
+        serializer.collect_seq(&self[..])
     }
 }
 
@@ -82,6 +94,14 @@ pub(super) const fn codec<F: Form>() -> Codec {
 
 /// The decoded values of a section.
 pub(super) trait Values {
+    /// Compares each with the one in `world` that it was just saved from.
+    fn check_round_trip(
+        &self,
+        world: &World,
+        section: &Section<'_>,
+        ids: &Numbering,
+    ) -> Result<(), (Entity, round_trip::Cause)>;
+
     /// Gives the component to its entities. A chunk component gets its default.
     fn insert(&mut self, world: &mut World, section: &Section<'_>, ids: &Numbering);
 
@@ -89,19 +109,34 @@ pub(super) trait Values {
     fn fill_chunks(&mut self, world: &mut World, section: &Section<'_>, ids: &Rc<Numbering>);
 }
 
-struct Typed<F: Form>(Vec<F::Component>);
+struct Typed<F: Form> {
+    values: Vec<F::Component>,
+    /// The index of each value that had tuples with fields missing, rising.
+    short: Vec<(usize, Lengths)>,
+}
 
 impl<F: Form> Typed<F> {
     fn read(section: &Section<'_>) -> Result<Self, BadValue> {
-        let version = section.heading.version;
-        let numbered = |(index, value): (usize, Result<_, _>)| value.map_err(|why| (index, why));
-        let values: Result<_, _> = if version == F::Declared::VERSION {
-            section.values.read().enumerate().map(numbered).collect()
-        } else {
-            let items = section.values.split();
-            items.map(|item| Self::read_one(item, version)).enumerate().map(numbered).collect()
-        };
-        values.map(Self)
+        let (version, mut items) = (section.heading.version, section.values.split().enumerate());
+        let (mut values, mut short) = (Vec::new(), Vec::new());
+        if version != F::Declared::VERSION {
+            for (index, item) in items {
+                values.push(Self::read_one(item, version).map_err(|why| (index, why))?);
+            }
+            return Ok(Self { values, short });
+        }
+        for (index, value) in section.values.read().enumerate() {
+            let (value, notes) = value.map_err(|why| (index, why))?;
+            if notes.may_ignore {
+                let (_, item) = items.find(|&(at, _)| at == index).expect("it was just read");
+                renames::check(&value, item).map_err(|why| (index, why))?;
+            }
+            if notes.short != Lengths::default() {
+                short.push((index, notes.short));
+            }
+            values.push(value);
+        }
+        Ok(Self { values, short })
     }
 
     fn read_one(item: &[u8], version: u32) -> Result<F::Component, String> {
@@ -114,6 +149,27 @@ impl<F: Form> Typed<F> {
 }
 
 impl<T: Component, F: Form<Component = T>> Values for Typed<F> {
+    fn check_round_trip(
+        &self,
+        world: &World,
+        section: &Section<'_>,
+        ids: &Numbering,
+    ) -> Result<(), (Entity, round_trip::Cause)> {
+        if F::Declared::IS_LOSSY {
+            return Ok(());
+        }
+        let mut short = self.short.iter().peekable();
+        for (index, (owners, copy)) in section.heading.owners().zip(&self.values).enumerate() {
+            let entity = ids.entity(owners[0]);
+            let original = world.get::<T>(entity).expect("it is listed as an owner");
+            let short = short.next_if(|(at, _)| *at == index).map(|it| it.1).unwrap_or_default();
+            for (original, copy) in F::elements(original).iter().zip(F::elements(copy)) {
+                round_trip::check(original, copy, short).map_err(|cause| (entity, cause))?;
+            }
+        }
+        Ok(())
+    }
+
     fn insert(&mut self, world: &mut World, section: &Section<'_>, ids: &Numbering) {
         if T::Kind::PLACE == Place::Chunk {
             let default = T::Kind::DEFAULT.expect("a chunk component is `Default`");
@@ -122,7 +178,7 @@ impl<T: Component, F: Form<Component = T>> Values for Typed<F> {
             }
             return;
         }
-        for (owners, value) in section.heading.owners().zip(std::mem::take(&mut self.0)) {
+        for (owners, value) in section.heading.owners().zip(std::mem::take(&mut self.values)) {
             let first = ids.entity(owners[0]);
             world.insert(first, value).expect(JUST_SPAWNED);
             for &number in &owners[1..] {
@@ -133,7 +189,7 @@ impl<T: Component, F: Form<Component = T>> Values for Typed<F> {
     }
 
     fn fill_chunks(&mut self, world: &mut World, section: &Section<'_>, ids: &Rc<Numbering>) {
-        let values = self.0.drain(..).zip(section.values.split());
+        let values = self.values.drain(..).zip(section.values.split());
         for (owners, (value, item)) in section.heading.owners().zip(values) {
             let mut value = Some(value);
             for entity in owners.iter().map(|&number| ids.entity(number)) {

@@ -120,7 +120,9 @@ fn read_values<'a>(
             if cause == too_deep() {
                 return Err(Error::new(ErrorKind::SaveLimit, message));
             }
-            if version == saved.version {
+            if version == saved.version && cause.contains("\nhelp: ") {
+                message += "\nhelp: otherwise raise `version` and add `migrate`";
+            } else if version == saved.version {
                 message += "\nhelp: give a new field `#[serde(default)]`; \
                             for another change, raise `version` and add `migrate`";
             }

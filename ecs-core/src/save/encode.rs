@@ -3,13 +3,14 @@
 use rustc_hash::FxHashMap;
 
 use super::body::{Heading, Roster, SavedKind};
-use super::decode::{Decoded, Unknown};
+use super::decode::{Decoded, DecodedSection, Unknown};
 use super::ids::Numbering;
 use super::registry::{Registry, SavedType};
+use super::saving::LeftOut;
 use super::{Save, codec, envelope};
 use crate::component::ComponentType;
 use crate::entity::Entity;
-use crate::error::{Error, ErrorKind};
+use crate::error::{Error, ErrorKind, Faults};
 use crate::storage::{Column, Table};
 use crate::world::World;
 
@@ -17,7 +18,7 @@ use crate::world::World;
 pub(super) fn encode(world: &World, mut entities: Vec<Entity>) -> Result<Save, Error> {
     let registry = Registry::get()?;
     entities.sort_unstable_by_key(|entity| entity.index());
-    let Census { entities, owners, left_out } = Census::take(world, registry, entities);
+    let Census { entities, owners, left_out } = Census::take(world, registry, entities)?;
     let ids = Numbering::new(entities);
 
     let mut bytes = envelope::begin();
@@ -31,9 +32,13 @@ pub(super) fn encode(world: &World, mut entities: Vec<Entity>) -> Result<Save, E
     }
     envelope::seal(&mut bytes);
 
-    Decoded::new(&bytes, Unknown::Refuse, |_| Ok(ids.clone())).map_err(|error| {
+    let decoded = Decoded::new(&bytes, Unknown::Refuse, |_| Ok(ids.clone())).map_err(|error| {
         Error::new(ErrorKind::NotSaveable, format!("the save would not load: {error}"))
     })?;
+    for DecodedSection { saved, section, values } in decoded.sections {
+        let checked = ids.apply(|| values.check_round_trip(world, &section, &ids));
+        checked.map_err(|(entity, cause)| refusal(saved, entity, cause))?;
+    }
     Ok(Save { bytes, entities: ids.entities.clone(), left_out })
 }
 
@@ -46,16 +51,18 @@ struct Census {
 }
 
 impl Census {
-    fn take(world: &World, registry: &Registry, mut entities: Vec<Entity>) -> Self {
-        let (mut owners, mut left_out) = (vec![Vec::new(); registry.types.len()], Vec::new());
+    fn take(world: &World, registry: &Registry, mut entities: Vec<Entity>) -> Result<Self, Error> {
+        let (mut owners, mut missed) = (vec![Vec::new(); registry.types.len()], Vec::new());
         let (mut by_archetype, mut count) = (FxHashMap::default(), 0);
+        let asked = world.attachments.find_sole::<LeftOut>();
+        let is_left_out = |ty: &ComponentType| asked.is_some_and(|it| it.0.contains(&ty.id()));
+        let place = |ty: &ComponentType| registry.place(ty).filter(|_| !is_left_out(ty));
         entities.retain(|&entity| {
             let (table, _) = row_of(world, entity);
             let places: &Vec<_> = by_archetype.entry(table.archetype).or_insert_with(|| {
                 let types = || table.columns.iter().map(|column| column.ty);
-                let is_missed = |ty: &&_| registry.place(ty).is_none() && !ty.facts.no_save;
-                left_out.extend(types().filter(is_missed));
-                types().filter_map(|ty| registry.place(ty)).collect()
+                missed.extend(types().filter(|ty| place(ty).is_none() && !ty.facts.no_save));
+                types().filter_map(place).collect()
             });
             // A despawned entity exists only through its cleanup components.
             let is_cleanup = |&place: &usize| registry.types[place].ty.facts.cleanup;
@@ -66,10 +73,35 @@ impl Census {
             }
             is_kept
         });
-        left_out.sort_by_key(|ty| ((ty.label.path)(), ty.id()));
-        left_out.dedup();
-        Self { entities, owners, left_out }
+        missed.sort_by_key(|ty| ((ty.label.path)(), ty.id()));
+        missed.dedup();
+        let mut faults = Faults::default();
+        missed.iter().filter(|ty| !is_left_out(ty)).for_each(|ty| faults.push(unmarked(ty)));
+        faults.take().map(|()| Self { entities, owners, left_out: missed })
     }
+}
+
+fn unmarked(ty: &ComponentType) -> Error {
+    let declared = ty.facts.ident;
+    let to_save = if ty.managed {
+        "a managed value cannot be saved, so save what it is made from in another component"
+            .to_owned()
+    } else if ty.facts.key == 0 {
+        "to save a generic component, wrap it in one of your own that has `save`".to_owned()
+    } else {
+        format!("to save it, give `{declared}` `#[component(save = \"stable.name\")]`")
+    };
+    let message = format!(
+        "cannot save `{ty}`: it has neither `save` nor `no_save`\n\
+         help: {to_save}\n\
+         help: to leave it out, give `{declared}` `#[component(no_save)]`; if another crate declares it, \
+         switch on that crate's feature for saves, or call `leave_out_of_saves::<{ty}>()`"
+    );
+    Error::new(ErrorKind::NotSaveable, message)
+}
+
+fn refusal(saved: &SavedType, entity: Entity, cause: &str) -> Error {
+    Error::new(ErrorKind::NotSaveable, format!("cannot save `{}` of {entity}: {cause}", saved.ty))
 }
 
 fn row_of(world: &World, entity: Entity) -> (&Table, usize) {
@@ -144,9 +176,6 @@ fn write_section(
     codec::write(out, heading).expect("a heading can be written");
     codec::begin_array(out, heading.owners().count());
     heading.owners().map(|owners| ids.entity(owners[0])).try_for_each(|entity| {
-        (saved.codec.write)(world, entity, out).map_err(|cause| {
-            let message = format!("cannot save `{}` of {entity}: {cause}", saved.ty);
-            Error::new(ErrorKind::NotSaveable, message)
-        })
+        (saved.codec.write)(world, entity, out).map_err(|cause| refusal(saved, entity, &cause))
     })
 }

@@ -33,13 +33,5 @@ pub(super) fn replace(_: &Path, _: &[u8]) -> Result<(), Error> {
 
 #[cfg(not(target_os = "unknown"))]
 pub(super) fn replace(path: &Path, bytes: &[u8]) -> Result<(), Error> {
-    use std::io::Write;
-
-    // Replacing a symbolic link would leave the file that it names out of date.
-    let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    if target.metadata().is_ok_and(|metadata| !metadata.is_file()) {
-        return Err(failed(io::Error::other("it exists and is not a regular file")));
-    }
-    let mut file = atomic_write_file::AtomicWriteFile::open(target).map_err(failed)?;
-    file.write_all(bytes).and_then(|()| file.commit()).map_err(failed)
+    super::replace::replace(path, bytes).map_err(failed)
 }

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::path::Path;
 
+use ecs_macros::{MapEntities, StateHash};
+
 use super::decode::{Decoded, Unknown};
 use super::file;
 use super::ids::Numbering;
@@ -90,7 +92,7 @@ impl Loader {
 }
 
 /// What a load added to a world. Dropping it leaves the entities there.
-#[derive(Clone)]
+#[derive(Clone, MapEntities, StateHash)]
 pub struct Loaded {
     entities: Vec<Entity>,
     skipped: Vec<String>,

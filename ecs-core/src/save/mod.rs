@@ -5,7 +5,8 @@
 //!
 //! Loading has two steps. The first checks and decodes everything, with the ids that the world will
 //! hand out next, and only reads the world. The second moves the values in, and cannot be refused.
-//! Saving ends by running the first step on its own output, so what it accepts will load.
+//! Saving ends by running the first step on its own output, and comparing the result with the
+//! world, so what it accepts will load as it was.
 
 mod body;
 mod bounded;
@@ -16,11 +17,16 @@ mod decode;
 mod encode;
 mod envelope;
 mod file;
+mod fingerprint;
 mod ids;
 mod load;
 mod migration;
 mod place;
 mod registry;
+mod renames;
+#[cfg(not(target_os = "unknown"))]
+mod replace;
+mod round_trip;
 mod saving;
 
 pub use load::{Loaded, Loader};

@@ -24,6 +24,8 @@ pub trait Saved: Serialize + DeserializeOwned + 'static {
     const NAME: &'static str;
     /// `version`.
     const VERSION: u32;
+    /// `lossy`.
+    const IS_LOSSY: bool;
     /// `migrate`.
     const MIGRATE: Option<Migrate<Self>> = None;
     /// `after_load`.

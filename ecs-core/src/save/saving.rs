@@ -1,21 +1,27 @@
 //! The ways to choose what is saved, and the result.
 
+use std::any::TypeId;
 use std::fmt;
 use std::path::Path;
 
+use ecs_macros::{MapEntities, StateHash};
 use rustc_hash::FxHashSet;
 
 use super::encode::encode;
 use super::file;
-use crate::component::ComponentType;
+use crate::component::{Component, ComponentType};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 use crate::query::{QueryFilter, Selection};
 use crate::world::World;
 
+/// What [`World::leave_out_of_saves`] was given.
+#[derive(Default)]
+pub(super) struct LeftOut(pub(super) FxHashSet<TypeId>);
+
 impl World {
-    /// Saves every entity, prefabs and disabled ones too, with those of its components that have
-    /// `#[component(save = "stable.name")]`.
+    /// Saves every entity, prefabs and disabled ones too. Each component has either
+    /// `#[component(save = "stable.name")]` or `#[component(no_save)]`.
     ///
     /// ```
     /// use ecs_core::prelude::*;
@@ -37,11 +43,20 @@ impl World {
     ///
     /// # Errors
     ///
-    /// If two types of the program have one name, or a value cannot be written and read back.
+    /// If a component has neither mark, two types of the program have one name, or a value would not
+    /// load as it is.
     #[track_caller]
     pub fn save(&self) -> Result<Save, Error> {
         self.kernel.wait_all();
         encode(self, self.entities().collect())
+    }
+
+    /// Leaves `T` out of every later save of this world, whole or partial, even if it has `save`.
+    ///
+    /// It is for another crate's component; one of your own says the same with `no_save`.
+    pub fn leave_out_of_saves<T: Component>(&mut self) -> &mut Self {
+        self.attachments.sole::<LeftOut>().0.insert(TypeId::of::<T>());
+        self
     }
 
     /// As [`save`](Self::save), for `entities` and the members of their groups.
@@ -95,11 +110,13 @@ impl<F: QueryFilter> Selection<'_, F> {
 }
 
 /// Entities as bytes, for [`World::load`].
-#[derive(Clone)]
+#[derive(Clone, MapEntities, StateHash)]
 #[must_use = "a save is only in memory until it is written"]
 pub struct Save {
     pub(super) bytes: Vec<u8>,
+    #[entities(skip)]
     pub(super) entities: Vec<Entity>,
+    #[entities(skip)]
     pub(super) left_out: Vec<&'static ComponentType>,
 }
 
@@ -119,13 +136,14 @@ impl Save {
         &self.entities
     }
 
-    /// The types that the entities had, and that have neither `save` nor `no_save`.
+    /// The types that the entities had, and that [`World::leave_out_of_saves`] kept out.
     pub fn left_out(&self) -> &[&'static ComponentType] {
         &self.left_out
     }
 
     /// Makes the save the content of a file. After a failure or a crash, the file is either wholly
-    /// the old one or wholly the new one.
+    /// the old one or wholly the new one, and the next call removes the temporary file. A symbolic link
+    /// is followed.
     ///
     /// # Errors
     ///

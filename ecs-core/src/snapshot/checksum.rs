@@ -2,28 +2,36 @@
 //!
 //! Versions are no part of that: taking a snapshot raises them, and peers take different ones.
 
-use std::fmt;
-use std::io::Write;
+use std::any::TypeId;
+use std::hash::Hasher;
+use std::sync::Arc;
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use super::digest::{Digest, Entry};
-use crate::component::{Place, Sink};
+use crate::component::{Component, ComponentType, Place, StateHash, StateHasher, Unread};
+use crate::error::{Error, ErrorKind, Faults};
+use crate::name::ShortName;
 use crate::storage::{Column, Storage, Table};
-use crate::world::{Time, World};
+use crate::world::{Time, Version, World, WorldId};
 
 /// The bytes that are gathered before they are hashed.
 const BATCH: usize = 16 * 1024;
 
+/// What [`World::leave_out_of_checksums`] was given.
+#[derive(Default)]
+struct LeftOut(FxHashSet<TypeId>);
+
 /// A world in which no job is running.
 #[derive(Clone, Copy)]
-struct Reading<'w>(&'w Storage);
+struct Reading<'w>(&'w Storage, Option<&'w LeftOut>);
 
 impl<'w> Reading<'w> {
     #[track_caller]
     fn new(world: &'w World) -> Self {
         world.kernel.wait_all();
-        Self(world.kernel.storage())
+        Self(world.kernel.storage(), world.attachments.find_sole())
     }
 
     /// The tables that have rows, in the order that queries visit them.
@@ -32,22 +40,36 @@ impl<'w> Reading<'w> {
         ids.map(|&id| self.0.table(id))
     }
 
+    /// What stands for each type that an entity has: its name, or its path where two share a name.
+    fn names(self) -> FxHashMap<TypeId, Arc<str>> {
+        let types: FxHashSet<_> =
+            self.tables().flat_map(|table| &table.columns).map(|column| column.ty).collect();
+        let mut named: Vec<_> = types.into_iter().map(|ty| (ty.to_string(), ty)).collect();
+        named.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        let names = named.chunk_by(|a, b| a.0 == b.0).flat_map(|namesakes| {
+            namesakes.iter().map(|(name, ty)| {
+                (ty.id(), if namesakes.len() == 1 { name } else { (ty.label.path)() }.into())
+            })
+        });
+        names.collect()
+    }
+
+    /// Whether the values of a type count. That an entity has it always does.
+    fn counts(self, ty: &ComponentType) -> bool {
+        ty.is_hashed && self.1.is_none_or(|left_out| !left_out.0.contains(&ty.id()))
+    }
+
     /// Appends one value of a column: that of a row, of a chunk or of the table.
     #[inline]
-    fn value(self, table: &Table, column: &Column, index: usize, sink: &mut Sink) {
+    fn value(self, table: &Table, column: &Column, index: usize, hasher: &mut StateHasher) {
         let ty = column.ty;
         assert!(index < value_count(table, column));
         let value = column.data().wrapping_add(index * ty.layout.size());
-        match (ty.feed, ty.debug) {
-            _ if ty.blank.is_some() => {}
+        match ty.state_hash {
             // SAFETY: The place holds a value, no job is running, and it takes `&mut World` to
             // start one.
-            (Some(feed), _) => unsafe { feed(value, sink) },
-            (None, Some(debug)) if !ty.managed => {
-                // SAFETY: As above.
-                sink.debug(&fmt::from_fn(|f| unsafe { debug(value, f) }))
-            }
-            _ => sink.has_gap = true,
+            Some(read) => unsafe { read(value, hasher) },
+            None => hasher.miss(Unread::Type((ty.label.path)())),
         }
     }
 
@@ -85,12 +107,61 @@ fn value_count(table: &Table, column: &Column) -> usize {
     }
 }
 
+#[cold]
+fn refusal(ty: &ComponentType, unread: Unread) -> Error {
+    let cause = match unread {
+        Unread::InUse(name) => format!(
+            "`{ty}` holds a `{}` that is in use\n\
+             help: release it first, or mark the field `#[state_hash(skip)]`",
+            ShortName(name)
+        ),
+        Unread::Type(_) if ty.state_hash.is_none() => format!(
+            "`{ty}` is managed, packed or a union, so it is read only through `StateHash`\n\
+             help: derive or implement that, or mark the type `#[state_hash(skip)]`"
+        ),
+        Unread::Type(name) => format!(
+            "`{ty}` holds a `{0}`, which cannot be read\n\
+             help: add `#[derive(StateHash)]` to `{0}`, and the bound `StateHash` to a generic parameter \
+             that stands for it\n\
+             help: or mark the field `#[state_hash(with = some_function)]` or `#[state_hash(skip)]`",
+            ShortName(name)
+        ),
+    };
+    let message = format!(
+        "cannot take a checksum: {cause}\n\
+         help: if another crate declares it, call `world.leave_out_of_checksums::<{ty}>()`"
+    );
+    Error::new(ErrorKind::NotHashable, message)
+}
+
+/// Nothing is written: each process has other ones, as it has other addresses.
+impl StateHash for WorldId {
+    fn state_hash(&self, _: &mut StateHasher) {}
+}
+
+impl StateHash for Version {
+    fn state_hash(&self, hasher: &mut StateHasher) {
+        self.get().state_hash(hasher);
+    }
+}
+
+impl StateHash for Time {
+    fn state_hash(&self, hasher: &mut StateHasher) {
+        let Self { elapsed, tick, delta, overstep } = self;
+        (elapsed, tick, delta, overstep).state_hash(hasher);
+    }
+}
+
 impl World {
     /// One number for the entities, their order, components and enabled bits, the ids that come
     /// next, and the clock. It is the same in another process, and waits for all jobs.
     ///
-    /// Components are read field by field, never as raw memory. A field needs no more than `Debug`.
-    /// One that lacks it is left out, and so is a managed value; [`Digest::unread`] names them.
+    /// Components are read field by field, never as raw memory. A struct or enum of your own in one
+    /// needs [`StateHash`](trait@StateHash), and only a mark leaves something out.
+    ///
+    /// # Panics
+    ///
+    /// Where [`try_checksum`](Self::try_checksum) returns an error or panics.
     ///
     /// ```
     /// # use ecs_core::prelude::*;
@@ -108,61 +179,91 @@ impl World {
     #[track_caller]
     #[must_use]
     pub fn checksum(&self) -> u64 {
-        let (reading, mut hasher, mut sink) =
-            (Reading::new(self), Xxh3Default::new(), Sink::default());
-        sink.bytes.extend(reading.parts(self.time()).map(u64::to_le_bytes).as_flattened());
+        match self.try_checksum() {
+            Ok(checksum) => checksum,
+            Err(error) => panic!("{error}"),
+        }
+    }
+
+    /// As [`checksum`](Self::checksum).
+    ///
+    /// # Errors
+    ///
+    /// If entities have components that cannot be read in full. It names each, and what to add.
+    ///
+    /// # Panics
+    ///
+    /// If a managed component is `StateHash`, and another thread made the value.
+    #[track_caller]
+    pub fn try_checksum(&self) -> Result<u64, Error> {
+        let (reading, mut total, mut hasher) =
+            (Reading::new(self), Xxh3Default::new(), StateHasher::default());
+        let (names, mut refused, mut faults) =
+            (reading.names(), FxHashSet::default(), Faults::default());
+        reading.parts(self.time()).state_hash(&mut hasher);
         for table in reading.tables() {
-            sink.count(table.columns.len());
+            hasher.write_usize(table.columns.len());
             for column in &table.columns {
-                write!(sink.bytes, "{};", column.ty).expect("a vector takes any bytes");
+                hasher.write(names[&column.ty.id()].as_bytes());
+                hasher.write_u8(b';');
                 if column.ty.facts.enableable {
-                    sink.bytes.extend((0..table.len()).map(|row| u8::from(column.bits.get(row))));
+                    hasher.bytes.extend((0..table.len()).map(|row| u8::from(column.bits.get(row))));
                 }
-                let count =
-                    if column.ty.layout.size() == 0 { 0 } else { value_count(table, column) };
+                let count = if reading.counts(column.ty) { value_count(table, column) } else { 0 };
                 for index in 0..count {
-                    reading.value(table, column, index, &mut sink);
-                    if sink.bytes.len() >= BATCH {
-                        hasher.update(&sink.bytes);
-                        sink.bytes.clear();
+                    reading.value(table, column, index, &mut hasher);
+                    if hasher.bytes.len() >= BATCH {
+                        total.update(&hasher.bytes);
+                        hasher.bytes.clear();
                     }
+                }
+                if let Some(unread) = hasher.unread.take()
+                    && refused.insert(column.ty)
+                {
+                    faults.push(refusal(column.ty, unread));
                 }
             }
         }
-        hasher.update(&sink.bytes);
-        hasher.digest()
+        total.update(&hasher.bytes);
+        faults.take().map(|()| total.digest())
+    }
+
+    /// Leaves the values of `T` out of this world's checksums and digests. It is for another crate's
+    /// component; one of your own says the same with `#[state_hash(skip)]`.
+    pub fn leave_out_of_checksums<T: Component>(&mut self) -> &mut Self {
+        self.attachments.sole::<LeftOut>().0.insert(TypeId::of::<T>());
+        self
     }
 
     /// What [`checksum`](Self::checksum) covers, with a hash for each component of each entity, to
-    /// find where two runs differ.
+    /// find where two runs differ. What a checksum would refuse is in [`Digest::unread`].
     #[track_caller]
     #[must_use]
     pub fn digest(&self) -> Digest {
-        let (reading, mut sink) = (Reading::new(self), Sink::default());
-        let mut digest = Digest::new(reading.parts(self.time()));
+        let (reading, mut hasher) = (Reading::new(self), StateHasher::default());
+        let (mut digest, names) = (Digest::new(reading.parts(self.time())), reading.names());
         for table in reading.tables() {
             digest.entries.extend(table.entities().iter().map(|&entity| Entry::of_entity(entity)));
             for column in &table.columns {
-                let (name, mut has_gap) = (column.ty.to_string().into(), false);
+                let (name, counts) = (&names[&column.ty.id()], reading.counts(column.ty));
                 for (row, &entity) in table.entities().iter().enumerate() {
                     let index = match column.ty.place {
                         Place::Row => row,
                         Place::Chunk => row >> table.shift,
                         Place::Table => 0,
                     };
-                    sink.bytes.clear();
-                    if column.ty.layout.size() > 0 {
-                        reading.value(table, column, index, &mut sink);
+                    hasher.bytes.clear();
+                    if counts {
+                        reading.value(table, column, index, &mut hasher);
                     }
-                    has_gap |= std::mem::take(&mut sink.has_gap);
                     digest.entries.push(Entry {
                         entity,
-                        component: Some(std::sync::Arc::clone(&name)),
-                        hash: xxh3_64(&sink.bytes),
+                        component: Some(name.clone()),
+                        hash: hasher.finish(),
                         enabled: !column.ty.facts.enableable || column.bits.get(row),
                     });
                 }
-                digest.unread.extend(has_gap.then_some(name));
+                digest.unread.extend(hasher.unread.take().map(|_| name.clone()));
             }
         }
         digest.sorted()

@@ -99,7 +99,7 @@ impl Digest {
     }
 
     /// The components whose values could not be read in full, so that a difference in them may go
-    /// unnoticed: managed ones, and those with a field that is not `Debug` or that prints an address.
+    /// unnoticed. [`World::try_checksum`](crate::World::try_checksum) says what to add to each.
     pub fn unread(&self) -> impl Iterator<Item = &str> {
         self.unread.iter().map(|name| &**name)
     }
@@ -196,7 +196,8 @@ impl Difference {
         self.entity
     }
 
-    /// The component's name without module paths, unless a whole entity is missing or all agree.
+    /// The component's name, unless a whole entity is missing or all agree. It has module paths only
+    /// where two types in the world share a name.
     pub fn component(&self) -> Option<&str> {
         self.component.as_deref()
     }

@@ -131,11 +131,14 @@ impl Storage {
         let needs_clone = |ty: &ComponentType| match ty.place {
             Place::Row => true,
             Place::Chunk => false,
-            Place::Table => originals.elsewhere.is_some() || ty.map_entities.is_some(),
+            Place::Table => originals.elsewhere.is_some() || ty.has_ids(),
         };
         for &entity in originals.entities {
             let (table, _) = source.row_of(entity).expect("originals are alive");
             let mut types = table.columns.iter().map(|column| column.ty);
+            (types.clone().filter(|ty| !ty.facts.cleanup && ty.place != Place::Chunk))
+                .try_for_each(ComponentType::check_ids)
+                .map_err(|error| error.within(&format_args!("cannot copy {entity}")))?;
             if let Some(ty) =
                 types.find(|ty| ty.clone.is_none() && !ty.facts.cleanup && needs_clone(ty))
             {
@@ -211,7 +214,7 @@ impl Storage {
         for (place, member) in members.iter().enumerate() {
             let target = &targets[member.target];
             for column in &self.table(target.table).columns {
-                match (column.ty.map_entities, column.ty.place) {
+                match (column.ty.map_entities.filter(|_| column.ty.has_ids()), column.ty.place) {
                     (Some(map_entities), Place::Row) => sets().enumerate().for_each(|(i, set)| {
                         // SAFETY: The row holds a value, and `&mut self` rules out other users.
                         unsafe {

@@ -34,6 +34,11 @@ impl Attachments {
         unwanted.map(|(_, entry)| entry).collect()
     }
 
+    /// The one `T` of the world, if it has been made.
+    pub(crate) fn find_sole<T: Any>(&self) -> Option<&T> {
+        self.0.get(&(TypeId::of::<T>(), TypeId::of::<T>()))?.downcast_ref()
+    }
+
     /// The one `T` of the world.
     #[inline]
     pub(crate) fn sole<T: Any + Send + Default>(&mut self) -> &mut T {

@@ -65,7 +65,6 @@ pub struct World {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct WorldId(u64);
 
-/// It prints like an address, and so stays out of checksums like one.
 impl std::fmt::Debug for WorldId {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "WorldId({:#010x})", self.0)

@@ -38,6 +38,7 @@ pub struct Directory {
     /// The checkbox that starts and stops the rotation.
     pub toggle: Rc<Cell<bool>>,
     /// Makes a new object.
+    #[entities(skip)]
     pub template: Rc<dyn Fn() -> Box<dyn HostObject>>,
     /// How many there have been.
     pub made: Rc<Cell<usize>>,
@@ -53,7 +54,7 @@ impl Directory {
 /// Ties an entity to its object.
 #[derive(Component)]
 #[component(managed)]
-pub struct Link(pub Box<dyn HostObject>);
+pub struct Link(#[entities(skip)] pub Box<dyn HostObject>);
 
 /// Hands the host's directory to the world, once.
 pub struct PublishDirectory(pub Option<Directory>);

@@ -29,7 +29,7 @@ fn a_chunk_tells_whether_its_rows_moved_and_which_masks_it_passes() {
 #[test]
 fn a_type_tells_whether_it_can_be_copied_and_hashes_as_itself() {
     #[derive(Component)]
-    struct Unique(Box<dyn Send + Sync>);
+    struct Unique(#[entities(skip)] Box<dyn Send + Sync>);
     let (health, unique) = (ComponentType::of::<Health>(), ComponentType::of::<Unique>());
     assert_eq!((health.is_cloneable(), unique.is_cloneable()), (true, false));
     assert_eq!(HashSet::from([health, unique, ComponentType::of::<Health>()]).len(), 2);

@@ -6,7 +6,7 @@ use crate::common::*;
 
 pub const VERSION_1: &[u8] = include_bytes!("version_1.save");
 
-#[derive(Serialize, Deserialize, Debug, PartialEq)]
+#[derive(MapEntities, Serialize, Deserialize, Debug, PartialEq)]
 enum Order {
     Wait,
     Follow(Entity),

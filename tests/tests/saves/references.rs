@@ -21,9 +21,12 @@ enum Goal {
 #[derive(Component, Serialize, Deserialize, Debug)]
 #[component(save = "test.mind")]
 struct Mind {
+    #[entities(skip)]
     aims: Vec<Aim>,
     #[serde(flatten)]
+    #[entities(skip)]
     flat: Aim,
+    #[entities(skip)]
     goals: [Goal; 2],
     threats: HashMap<Entity, u8>,
     friends: BTreeSet<Entity>,
