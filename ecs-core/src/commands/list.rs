@@ -126,6 +126,11 @@ impl CommandList {
         self.runs.is_empty()
     }
 
+    #[inline]
+    pub(super) fn gave_placeholders(&self) -> bool {
+        self.created > self.ids.len()
+    }
+
     /// Gives the following commands a sort key. It lasts until the system returns, or until a job
     /// moves on to its next entity or chunk.
     ///

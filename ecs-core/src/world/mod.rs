@@ -25,6 +25,8 @@ mod version;
 pub(crate) use activity::{DespawnMark, Entered, UnreadFill};
 pub(crate) use attachments::Attachments;
 pub use components::ComponentInfo;
+#[cfg(feature = "serde")]
+pub(crate) use family::Followed;
 pub use inspect::ArchetypeInfo;
 pub use invariants::check_invariants;
 pub(crate) use kernel::{FaultLog, Kernel, StorageCell};
@@ -76,7 +78,6 @@ pub struct World {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct WorldId(u64);
 
-/// It prints like an address, and so stays out of checksums like one.
 impl std::fmt::Debug for WorldId {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "WorldId({:#010x})", self.0)
