@@ -3,7 +3,7 @@
 use ecs_core::ReadOnly;
 use ecs_core::prelude::*;
 
-use crate::common::*;
+use crate::data::common::*;
 
 #[aspect]
 struct Body<'a> {

@@ -2,7 +2,7 @@
 
 use ecs_core::prelude::*;
 
-use crate::common::*;
+use crate::data::common::*;
 
 #[test]
 fn dead_and_null_entities_are_refused() {

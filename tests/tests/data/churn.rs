@@ -3,7 +3,7 @@
 use ecs_core::prelude::*;
 use ecs_tests::scaled;
 
-use crate::common::*;
+use crate::data::common::*;
 
 /// Both lie just below a power of two, which is what a table that grows row by row ends with.
 fn count() -> usize {

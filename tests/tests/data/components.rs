@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use ecs_core::prelude::*;
 
-use crate::common::*;
+use crate::data::common::*;
 
 #[derive(Component, Clone)]
 #[component(managed)]

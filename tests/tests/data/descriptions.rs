@@ -6,7 +6,7 @@ use std::error::Error as _;
 use ecs_core::prelude::*;
 use ecs_core::{ComponentType, Error, ErrorKind, QueryMask};
 
-use crate::common::*;
+use crate::data::common::*;
 
 #[test]
 fn a_chunk_tells_whether_its_rows_moved_and_which_masks_it_passes() {

@@ -3,7 +3,7 @@
 use ecs_core::QueryBuilder;
 use ecs_core::prelude::*;
 
-use crate::common::*;
+use crate::data::common::*;
 
 #[test]
 fn id_is_eight_bytes_and_null_never_exists() {

@@ -3,7 +3,7 @@
 use ecs_core::prelude::*;
 use ecs_tests::scaled;
 
-use crate::common::{Health, world};
+use crate::data::common::{Health, world};
 
 #[derive(Component)]
 struct Bit<const N: usize>;

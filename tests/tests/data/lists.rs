@@ -2,7 +2,7 @@
 
 use ecs_core::prelude::*;
 
-use crate::common::*;
+use crate::data::common::*;
 
 #[test]
 fn a_list_gives_what_looking_up_each_entity_gives() {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use ecs_core::prelude::*;
 
-use crate::common::*;
+use crate::data::common::*;
 
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct Target(Entity);

@@ -2,7 +2,7 @@
 
 use ecs_core::prelude::*;
 
-use crate::common::*;
+use crate::data::common::*;
 
 fn crowd(threads: usize) -> (World, Vec<Entity>) {
     let mut world = World::with_threads(threads);

@@ -2,7 +2,7 @@
 
 use ecs_core::prelude::*;
 
-use crate::common::*;
+use crate::data::common::*;
 
 #[derive(Component, Clone, Debug, PartialEq)]
 struct Targets(Vec<Entity>);

@@ -3,7 +3,7 @@
 use ecs_core::QueryBuilder;
 use ecs_core::prelude::*;
 
-use crate::common::*;
+use crate::data::common::*;
 
 #[test]
 fn filters_tell_missing_enabled_and_disabled_apart() {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ecs_core::prelude::*;
 
-use crate::common::*;
+use crate::data::common::*;
 
 #[derive(Component, Clone)]
 struct Bytes<const N: usize>([u8; N]);

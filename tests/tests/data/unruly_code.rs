@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use ecs_core::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::common::*;
+use crate::data::common::*;
 
 #[derive(Component, Clone)]
 struct Counted(Arc<()>);

@@ -3,7 +3,7 @@
 use ecs_core::Version;
 use ecs_core::prelude::*;
 
-use crate::common::*;
+use crate::data::common::*;
 
 /// Logs how many entities it finds changed, and writes to them.
 #[derive(Default)]

@@ -3,8 +3,8 @@
 use ecs_core::prelude::*;
 use ecs_core::{QueryData, QueryFilter};
 
-use crate::common::world;
-use crate::common::{Health, Tag};
+use crate::data::common::world;
+use crate::data::common::{Health, Tag};
 
 #[derive(Component)]
 struct W;

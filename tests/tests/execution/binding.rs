@@ -6,7 +6,7 @@ use ecs_core::kind::PerEntity;
 use ecs_core::prelude::*;
 use ecs_core::{ErrorKind, QueryBuilder};
 
-use crate::support::*;
+use crate::execution::support::*;
 
 #[system]
 fn copy<S: Component<Kind: PerEntity<S>> + Copy + Send + Sync>(from: Query<&S>, to: Query<&mut A>) {

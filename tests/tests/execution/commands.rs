@@ -6,7 +6,7 @@ use std::sync::Arc;
 use ecs_core::prelude::*;
 use ecs_core::{ErrorKind, QueryBuilder};
 
-use crate::support::*;
+use crate::execution::support::*;
 
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
 struct Link(Entity);

@@ -4,7 +4,7 @@ use std::sync::mpsc;
 
 use ecs_core::prelude::*;
 
-use crate::support::*;
+use crate::execution::support::*;
 
 /// Declares once jobs that run a closure while they hold some access.
 macro_rules! holders {

@@ -3,7 +3,7 @@
 use ecs_core::prelude::*;
 use ecs_core::{ErrorKind, QueryBuilder};
 
-use crate::support::*;
+use crate::execution::support::*;
 
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
 #[component(cleanup)]

@@ -6,7 +6,7 @@ use ecs_core::prelude::*;
 use ecs_tests::scaled;
 use fastrand::Rng;
 
-use crate::support::*;
+use crate::execution::support::*;
 
 #[derive(Component, Clone, Copy)]
 struct Origin(Entity);

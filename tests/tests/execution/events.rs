@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ecs_core::prelude::*;
 
-use crate::support::*;
+use crate::execution::support::*;
 
 #[system]
 fn send_tick(time: Time, mut out: Emit<usize>) {

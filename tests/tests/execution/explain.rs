@@ -2,7 +2,7 @@
 
 use ecs_core::prelude::*;
 
-use crate::support::*;
+use crate::execution::support::*;
 
 #[test]
 fn explanation_shows_order_access_edges_and_sync_points() {

@@ -3,7 +3,7 @@
 use ecs_core::prelude::*;
 use ecs_core::{Systems, VariableRate};
 
-use crate::support::*;
+use crate::execution::support::*;
 
 #[system]
 fn listen(events: Events<u32>) {

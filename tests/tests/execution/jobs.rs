@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use ecs_core::prelude::*;
 use ecs_core::{ErrorKind, QueryBuilder, Workers};
 
-use crate::support::*;
+use crate::execution::support::*;
 
 struct Add(usize);
 

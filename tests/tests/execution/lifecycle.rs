@@ -3,7 +3,7 @@
 use ecs_core::ErrorKind;
 use ecs_core::prelude::*;
 
-use crate::support::*;
+use crate::execution::support::*;
 
 #[system_group]
 struct Outer;

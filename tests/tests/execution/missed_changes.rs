@@ -3,7 +3,7 @@
 use ecs_core::prelude::*;
 use ecs_core::{QueryBuilder, QueryFilter};
 
-use crate::support::*;
+use crate::execution::support::*;
 
 #[derive(Component, Clone)]
 struct Frozen;

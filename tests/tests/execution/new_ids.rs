@@ -3,7 +3,7 @@
 use ecs_core::prelude::*;
 use ecs_core::{CommandList, ErrorKind};
 
-use crate::support::*;
+use crate::execution::support::*;
 
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
 struct Holds(Entity);

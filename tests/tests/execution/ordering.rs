@@ -3,7 +3,7 @@
 use ecs_core::prelude::*;
 use ecs_core::{BeginVariableRate, EndVariableRate, ErrorKind, VariableRate};
 
-use crate::support::*;
+use crate::execution::support::*;
 
 #[test]
 fn free_systems_run_in_the_order_added() {

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use ecs_core::prelude::*;
 use ecs_core::{ErrorKind, QueryBuilder};
 
-use crate::support::{A, B, Gate, Lit, assert_fails, assert_panics, schedule_of};
+use crate::execution::support::{A, B, Gate, Lit, assert_fails, assert_panics, schedule_of};
 
 #[derive(Component)]
 #[component(enableable)]

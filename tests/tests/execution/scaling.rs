@@ -2,7 +2,7 @@
 
 use ecs_core::prelude::*;
 
-use crate::support::*;
+use crate::execution::support::*;
 
 /// Holds back every later job, so that none has finished when the next is scheduled.
 struct Hold(Gate);

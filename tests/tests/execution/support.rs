@@ -60,7 +60,7 @@ macro_rules! loggers {
     ($($name:ident($($argument:tt)*);)*) => {$(
         #[system($($argument)*)]
         fn $name() {
-            crate::support::log(stringify!($name));
+            crate::execution::support::log(stringify!($name));
         }
     )*};
 }

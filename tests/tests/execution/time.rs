@@ -3,7 +3,7 @@
 use ecs_core::ErrorKind;
 use ecs_core::prelude::*;
 
-use crate::support::*;
+use crate::execution::support::*;
 
 fn show(time: Time) {
     log(format!("{}:{}+{}", time.tick(), time.elapsed(), time.delta()));

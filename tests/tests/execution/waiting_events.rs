@@ -3,7 +3,7 @@
 use ecs_core::prelude::*;
 use ecs_core::{Error, ErrorKind};
 
-use crate::support::*;
+use crate::execution::support::*;
 
 struct Note(u32);
 

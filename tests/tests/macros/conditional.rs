@@ -2,7 +2,7 @@
 
 use ecs_core::prelude::*;
 
-use crate::common::*;
+use crate::macros::common::*;
 
 #[test]
 fn a_parameter_that_is_configured_away_neither_narrows_nor_conflicts() {

@@ -2,7 +2,7 @@
 
 use ecs_core::prelude::*;
 
-use crate::common::*;
+use crate::macros::common::*;
 
 #[test]
 fn aliases_stand_for_parameters() {

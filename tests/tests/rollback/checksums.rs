@@ -8,7 +8,7 @@ use ecs_core::{Bundle, Digest, ErrorKind, WorldId};
 use ecs_transforms::glam::{Affine3A, IVec2, Vec3A};
 use ecs_transforms::prelude::*;
 
-use crate::common::*;
+use crate::rollback::common::*;
 
 fn world_of<B: Bundle>(bundles: impl IntoIterator<Item = B>) -> World {
     let mut world = World::with_threads(1);

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use ecs_core::prelude::*;
 use fastrand::Rng;
 
-use crate::common::{Health, Tag, Team};
+use crate::rollback::common::{Health, Tag, Team};
 
 #[derive(Component, Clone, Copy, Debug)]
 #[component(track_rows)]

@@ -5,7 +5,7 @@ use ecs_core::prelude::*;
 use ecs_tests::scaled;
 use ecs_transforms::prelude::*;
 
-use crate::common::*;
+use crate::rollback::common::*;
 
 fn node(x: f32) -> (LocalTransform, LocalToWorld) {
     (LocalTransform::from_position(Vec3::X * x), LocalToWorld::IDENTITY)

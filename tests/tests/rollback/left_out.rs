@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ecs_core::prelude::*;
 
-use crate::common::*;
+use crate::rollback::common::*;
 
 #[derive(Component, Default)]
 #[component(no_snapshot, enableable)]

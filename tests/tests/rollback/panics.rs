@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use ecs_core::prelude::*;
 
-use crate::common::*;
+use crate::rollback::common::*;
 
 thread_local! {
     static ALIVE: Cell<usize> = const { Cell::new(0) };

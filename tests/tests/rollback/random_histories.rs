@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ecs_core::Snapshot;
 use ecs_tests::scaled;
 
-use crate::game::Game;
+use crate::rollback::game::Game;
 
 /// The seed of a move, or `None` for a snapshot.
 type History = Vec<Option<u64>>;

@@ -6,7 +6,7 @@ use ecs_core::ErrorKind::{InvalidSnapshot, NotCloneable, WrongWorld};
 use ecs_core::prelude::*;
 use ecs_core::{Snapshot, System};
 
-use crate::common::*;
+use crate::rollback::common::*;
 
 #[derive(Component, Default)]
 struct Socket(u32);

@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use ecs_core::Snapshot;
 use ecs_core::prelude::*;
 
-use crate::common::*;
+use crate::rollback::common::*;
 
 #[test]
 fn frames_that_spawn_and_despawn_give_the_same_ids_and_order_again() {

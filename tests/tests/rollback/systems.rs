@@ -3,7 +3,7 @@
 use ecs_core::Snapshot;
 use ecs_core::prelude::*;
 
-use crate::common::*;
+use crate::rollback::common::*;
 
 #[test]
 fn a_snapshot_before_the_first_frame_has_the_systems_created_again() {

@@ -4,9 +4,9 @@ use ecs_core::ErrorKind::*;
 use ecs_tests::scaled;
 use ecs_transforms::prelude::*;
 
-use crate::common::*;
-use crate::fixture::VERSION_1;
-use crate::forge::*;
+use crate::saves::common::*;
+use crate::saves::fixture::VERSION_1;
+use crate::saves::forge::*;
 
 fn body() -> &'static [u8] {
     &VERSION_1[20..VERSION_1.len() - 4]

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use ecs_tests::scaled;
 
-use crate::common::*;
+use crate::saves::common::*;
 
 #[derive(Component, Serialize, Deserialize, Debug, PartialEq)]
 #[component(save = "test.hashed")]

@@ -1,6 +1,6 @@
 //! Values that several entities have in common: shared and chunk components.
 
-use crate::common::*;
+use crate::saves::common::*;
 
 /// Makes chunks of 16 rows.
 #[derive(Component)]
@@ -65,7 +65,7 @@ fn chunks_that_merge_take_the_value_of_their_first_entity() {
 
 #[test]
 fn a_chunk_that_splits_gives_its_value_to_each_part() {
-    use crate::forge::*;
+    use crate::saves::forge::*;
     let all = json!((1..=40).collect::<Vec<_>>());
     let items = [
         json!({"living": vec![true; 40]}),

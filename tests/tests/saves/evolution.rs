@@ -3,8 +3,8 @@
 use ecs_core::ErrorKind::{ChangedComponent, NewerSave, UnknownComponent};
 use ecs_core::{Error, OldValue};
 
-use crate::common::*;
-use crate::forge::*;
+use crate::saves::common::*;
+use crate::saves::forge::*;
 
 #[derive(Component, Serialize, Deserialize, Debug, PartialEq)]
 #[component(save = "old.position")]

@@ -6,7 +6,7 @@ use std::io::Read;
 
 use tempfile::TempDir;
 
-use crate::common::*;
+use crate::saves::common::*;
 
 fn save_of(count: u32) -> Save {
     let mut world = world();

@@ -2,7 +2,7 @@
 
 use ecs_transforms::prelude::*;
 
-use crate::common::*;
+use crate::saves::common::*;
 
 pub const VERSION_1: &[u8] = include_bytes!("version_1.save");
 

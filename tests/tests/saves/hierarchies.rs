@@ -3,7 +3,7 @@
 use ecs_tests::scaled;
 use ecs_transforms::prelude::*;
 
-use crate::common::*;
+use crate::saves::common::*;
 
 const STEP: (LocalTransform, LocalToWorld) =
     (LocalTransform { position: Vec3::X, ..LocalTransform::IDENTITY }, LocalToWorld::IDENTITY);

@@ -2,8 +2,8 @@
 
 use ecs_core::{Error, OldValue};
 
-use crate::common::*;
-use crate::forge::*;
+use crate::saves::common::*;
+use crate::saves::forge::*;
 
 const LIMITS: &[&str] = &["nested too deeply", "512 with options and newtypes"];
 

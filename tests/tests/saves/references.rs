@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Mutex;
 
-use crate::common::*;
+use crate::saves::common::*;
 
 /// Has no `MapEntities`.
 #[derive(Serialize, Deserialize, Debug, PartialEq)]

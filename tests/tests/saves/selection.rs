@@ -1,6 +1,6 @@
 //! Which entities and types go into a save.
 
-use crate::common::*;
+use crate::saves::common::*;
 
 #[derive(Component)]
 #[component(no_save)]

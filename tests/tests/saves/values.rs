@@ -2,8 +2,8 @@
 
 use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 
-use crate::common::*;
-use crate::forge::*;
+use crate::saves::common::*;
+use crate::saves::forge::*;
 
 #[derive(Component, Serialize, Deserialize)]
 #[component(save = "test.floats")]

@@ -1,15 +1,11 @@
-//! Thousands of tiny systems. The counter of allocations is global, so this binary has one test.
+//! Thousands of tiny systems.
 
-#![forbid(unsafe_code)]
-
-use std::alloc::System;
 use std::cell::Cell;
 
 use ecs_core::prelude::*;
-use stats_alloc::{INSTRUMENTED_SYSTEM, Region, StatsAlloc};
+use stats_alloc::Region;
 
-#[global_allocator]
-static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
+use crate::ALLOCATOR;
 
 thread_local!(static TURNS: Cell<usize> = const { Cell::new(0) });
 
@@ -58,6 +54,7 @@ fn bytes_for(count: usize) -> usize {
 
 #[test]
 fn two_thousand_systems_run_in_order_and_take_memory_in_proportion() {
+    let _turn = crate::take_turn();
     let (few, many) = (bytes_for(200), bytes_for(2000));
     assert!(many < 11 * few, "{few} bytes for 200 systems, and {many} for 2000");
 }

@@ -1,19 +1,11 @@
-//! A save that claims absurd sizes costs little memory. The allocator is global, so this binary has
-//! one test.
-
-#[expect(dead_code, reason = "the other tests of saves use the rest")]
-#[path = "saves/forge.rs"]
-mod forge;
-
-use std::alloc::System;
+//! A save that claims absurd sizes costs little memory.
 
 use ecs_core::ErrorKind::{DamagedSave, NotASave, TruncatedSave};
 use ecs_core::prelude::*;
-use forge::*;
-use stats_alloc::{INSTRUMENTED_SYSTEM, Region, StatsAlloc};
+use stats_alloc::Region;
 
-#[global_allocator]
-static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
+use crate::ALLOCATOR;
+use crate::forge::*;
 
 #[derive(Component, serde::Serialize, serde::Deserialize)]
 #[component(save = "list")]
@@ -21,6 +13,7 @@ struct List(Vec<String>);
 
 #[test]
 fn absurd_sizes_are_refused_without_a_large_allocation() {
+    let _turn = crate::take_turn();
     let mut world = World::with_threads(1);
     let mut refusal = |load: &dyn Fn(&mut World) -> ecs_core::Error| {
         let region = Region::new(ALLOCATOR);

@@ -1,14 +1,9 @@
-//! A steady frame allocates nothing. The counter is global, so this binary has one test.
-
-#![forbid(unsafe_code)]
-
-use std::alloc::System;
+//! A steady frame allocates nothing.
 
 use ecs_core::prelude::*;
-use stats_alloc::{INSTRUMENTED_SYSTEM, Region, StatsAlloc};
+use stats_alloc::Region;
 
-#[global_allocator]
-static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
+use crate::ALLOCATOR;
 
 #[derive(Component)]
 struct Position(usize);
@@ -73,6 +68,7 @@ fn allocations_on(threads: usize) -> impl FnMut(usize) -> usize {
 
 #[test]
 fn steady_frame_allocates_nothing() {
+    let _turn = crate::take_turn();
     // The test harness allocates on a thread of its own, which can spoil the first round.
     let mut count = allocations_on(1);
     assert!((0..2).any(|_| count(200) == 0));

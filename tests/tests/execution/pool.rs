@@ -1,7 +1,5 @@
 //! Waits that could never end, worlds that their own jobs drop, and panics that nobody is told of.
 
-#![forbid(unsafe_code)]
-
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::mpsc::{self, Receiver};
 use std::sync::{Arc, Barrier, Mutex};

@@ -1,13 +1,10 @@
-//! A warm query allocates nothing. The allocator is global, so this binary has one test.
-
-use std::alloc::System;
+//! A warm query allocates nothing.
 
 use ecs_core::prelude::*;
 use ecs_core::{DynamicQuery, QueryBuilder};
-use stats_alloc::{INSTRUMENTED_SYSTEM, Region, StatsAlloc};
+use stats_alloc::Region;
 
-#[global_allocator]
-static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
+use crate::ALLOCATOR;
 
 #[derive(Component)]
 struct Score(usize);
@@ -35,6 +32,7 @@ fn run_queries(world: &mut World, built: &DynamicQuery, ids: &[Entity], out: &mu
 
 #[test]
 fn warm_query_allocates_nothing() {
+    let _turn = crate::take_turn();
     let mut world = World::with_threads(1);
     let ids = world.spawn_batch((0..1000).map(|i| (Score(i), Awake, Team(i % 2))));
     world.set_enabled::<Awake>(ids[0], false).unwrap();

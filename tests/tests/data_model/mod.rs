@@ -2,7 +2,7 @@
 //!
 //! `ECS_SEEDS=1000` asks for more of them, and `ECS_SEEDS=17..18` for the one that failed.
 
-mod trial;
+pub(crate) mod trial;
 
 use std::ops::Range;
 
