@@ -22,6 +22,7 @@ struct Options {
     inline_capacity: Option<Expr>,
     enableable: Option<Ident>,
     cleanup: bool,
+    derived: Option<Ident>,
     track_rows: Option<Ident>,
     clone: bool,
     no_snapshot: Option<Ident>,
@@ -53,6 +54,7 @@ impl Options {
             inline_capacity,
             enableable,
             cleanup: args.flag("cleanup", errors).is_some(),
+            derived: args.flag("derived", errors),
             track_rows: args.flag("track_rows", errors),
             clone: args.flag("clone", errors).is_some(),
             no_snapshot: args.flag("no_snapshot", errors),
@@ -82,6 +84,12 @@ impl Options {
 
     fn check(&mut self, input: &DeriveInput, errors: &mut Errors) {
         self.save.check(input, self.is("managed"), errors);
+        if self.derived.is_some() && !self.cleanup {
+            errors.at(
+                &self.derived,
+                "only a cleanup component can be `derived`; add `cleanup`, or remove it",
+            );
+        }
         if let Some(kind) = self.kind.clone().filter(|_| self.is("shared") || self.is("chunk")) {
             let flags = [self.enableable.take(), self.track_rows.take(), self.no_snapshot.take()];
             for flag in flags.into_iter().flatten() {
@@ -204,7 +212,7 @@ fn spec(
 ) -> TokenStream {
     let Options { krate, cleanup, write_groups, .. } = options;
     let (enableable, track_rows) = (options.enableable.is_some(), options.track_rows.is_some());
-    let no_save = options.save.no_save;
+    let (no_save, derived) = (options.save.no_save, options.derived.is_some());
     let (ident, probe) =
         (input.ident.unraw().to_string(), quote!(#krate::__private::Probe::<Self>));
     let some = quote!(::core::option::Option::Some);
@@ -264,6 +272,7 @@ fn spec(
                 buffer: false,
                 enableable: #enableable,
                 cleanup: #cleanup,
+                derived: #derived,
                 track_rows: #track_rows,
                 no_save: #no_save,
                 no_snapshot: #no_snapshot,

@@ -70,6 +70,7 @@ fn expand_configured(
 /// | `buffer`, `buffer = N` | the element of a `Buffer<T>`, with `N` inline, or 128 bytes' worth |
 /// | `chunk` | `Default`; one value per chunk |
 /// | `cleanup` | outlives `despawn` until it is removed |
+/// | `derived` | with `cleanup`: it only keeps track of other entities, so `World::clear` drops it at once |
 /// | `managed` | need not be `Send` or `Sync`; only for the thread that made the value |
 /// | `track_rows` | `Chunk::touched` tells single rows apart |
 /// | `clone` | for a generic type: it is `Clone` |
@@ -264,6 +265,7 @@ pub fn job(args: TokenStream, item: TokenStream) -> TokenStream {
 /// | `require_any = (R, ..)` | likewise, for at least one of several |
 /// | `require_queries` | runs only while one of its own queries or jobs matches an entity |
 /// | `world = K` | only `Schedule::bootstrap_for::<K>()` adds it |
+/// | `derives = T` | it computes `T` from other state, so it also runs before each tick of a fixed step that uses `T` |
 /// | `no_bootstrap` | `Schedule::bootstrap` leaves it out |
 ///
 /// An argument that names a type can be repeated, or given a tuple.

@@ -26,10 +26,16 @@ impl LocalToWorld {
         self.0.w_axis.truncate()
     }
 
-    /// Its +X axis, with the scale in its length.
+    /// Its +Z axis, with the scale in its length.
     #[inline]
-    pub fn right(&self) -> Vec3 {
-        self.0.x_axis.truncate()
+    pub fn forward(&self) -> Vec3 {
+        self.0.z_axis.truncate()
+    }
+
+    /// Its -Z axis, with the scale in its length.
+    #[inline]
+    pub fn back(&self) -> Vec3 {
+        -self.forward()
     }
 
     /// Its +Y axis, with the scale in its length.
@@ -38,10 +44,22 @@ impl LocalToWorld {
         self.0.y_axis.truncate()
     }
 
-    /// Its +Z axis, with the scale in its length.
+    /// Its -Y axis, with the scale in its length.
     #[inline]
-    pub fn forward(&self) -> Vec3 {
-        self.0.z_axis.truncate()
+    pub fn down(&self) -> Vec3 {
+        -self.up()
+    }
+
+    /// Its +X axis, with the scale in its length: the model's own left.
+    #[inline]
+    pub fn left(&self) -> Vec3 {
+        self.0.x_axis.truncate()
+    }
+
+    /// Its -X axis, with the scale in its length: the model's own right.
+    #[inline]
+    pub fn right(&self) -> Vec3 {
+        -self.left()
     }
 
     /// The rotation of its axes, once they are made orthonormal. It is finite even at scale zero.
@@ -70,7 +88,7 @@ pub struct Parent(pub Entity);
 ///
 /// Children are listed in the order they were attached. An entity without any has no buffer.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[component(buffer = 2, cleanup)]
+#[component(buffer = 2, cleanup, derived)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", component(save = "ecs.child", after_load = crate::relink::relink))]
 pub struct Child(pub Entity);
@@ -78,12 +96,12 @@ pub struct Child(pub Entity);
 /// The parent in whose `Buffer<Child>` the entity is listed, or null. Propagation follows this and
 /// not `Parent`, so that going up and going down agree whenever `Parent` was written.
 #[derive(Component, Clone, Copy, Debug)]
-#[component(cleanup, track_rows, no_save)]
+#[component(cleanup, derived, track_rows, no_save)]
 pub(crate) struct PreviousParent(pub(crate) Entity);
 
 /// Stands beside each `PreviousParent`. Its version says when the links were last taken into account.
 #[derive(Component, Clone, Copy, Debug)]
-#[component(cleanup, no_save)]
+#[component(cleanup, derived, no_save)]
 pub(crate) struct Settled;
 
 pub(crate) type Children = Buffer<Child>;

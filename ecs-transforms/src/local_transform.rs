@@ -11,8 +11,9 @@ const TOLERANCE: f32 = 1e-5;
 
 /// Where an entity is: relative to its [`Parent`](crate::Parent), or to the world if it has none.
 ///
-/// A point is scaled, then rotated, then moved. Right is +X, up is +Y and forward is +Z. Every method
-/// returns a new value, and those that rotate keep the quaternion at unit length.
+/// A point is scaled, then rotated, then moved. As for a glTF model, forward is +Z, up is +Y and
+/// right is -X. Every method returns a new value, and those that rotate keep the quaternion at unit
+/// length.
 ///
 /// ```
 /// use ecs_transforms::prelude::*;
@@ -204,38 +205,68 @@ impl LocalTransform {
         ])
     }
 
-    /// Turned so that forward points at `target`, and up is as near to `up` as it can be. It keeps
-    /// its rotation if `target` is its own position.
+    /// Turned so that [`forward`](Self::forward) points at `target`, and [`up`](Self::up) is as near to
+    /// `up` as it can be. It keeps its rotation if `target` is its own position.
     #[must_use]
     pub fn look_at(self, target: Vec3, up: Vec3) -> Self {
-        let Some(forward) = (target - self.position).try_normalize() else { return self };
-        let right = up.normalize_or_zero().cross(forward);
-        let right = if right.length_squared() > 1e-10 {
-            right.normalize()
-        } else {
-            forward.any_orthonormal_vector()
-        };
-        self.with_rotation(
-            Quat::from_mat3(&Mat3::from_cols(right, forward.cross(right), forward)).normalize(),
-        )
+        self.look_to(target - self.position, up)
     }
 
-    /// Its +X axis, at unit length.
+    /// As [`look_at`](Self::look_at), for a camera or a light: in glTF those face [`back`](Self::back).
+    #[must_use]
+    pub fn aim_camera_at(self, target: Vec3, up: Vec3) -> Self {
+        self.look_to(self.position - target, up)
+    }
+
+    /// As [`look_at`](Self::look_at), along a direction of any length.
+    #[must_use]
+    pub fn look_to(self, direction: Vec3, up: Vec3) -> Self {
+        let Some(z) = self.mirrored(direction).try_normalize() else { return self };
+        let x = self.mirrored(up).normalize_or_zero().cross(z);
+        let x = if x.length_squared() > 1e-10 { x.normalize() } else { z.any_orthonormal_vector() };
+        self.with_rotation(Quat::from_mat3(&Mat3::from_cols(x, z.cross(x), z)).normalize())
+    }
+
+    /// A negative scale reverses every axis.
     #[inline(always)]
-    pub fn right(self) -> Vec3 {
-        self.transform_direction(Vec3::X)
+    fn mirrored(self, direction: Vec3) -> Vec3 {
+        if self.scale < 0.0 { -direction } else { direction }
     }
 
-    /// Its +Y axis, at unit length.
-    #[inline(always)]
-    pub fn up(self) -> Vec3 {
-        self.transform_direction(Vec3::Y)
-    }
-
-    /// Its +Z axis, at unit length.
+    /// Where its +Z axis points, at unit length.
     #[inline(always)]
     pub fn forward(self) -> Vec3 {
-        self.transform_direction(Vec3::Z)
+        self.mirrored(self.transform_direction(Vec3::Z))
+    }
+
+    /// Where its -Z axis points, at unit length.
+    #[inline(always)]
+    pub fn back(self) -> Vec3 {
+        -self.forward()
+    }
+
+    /// Where its +Y axis points, at unit length.
+    #[inline(always)]
+    pub fn up(self) -> Vec3 {
+        self.mirrored(self.transform_direction(Vec3::Y))
+    }
+
+    /// Where its -Y axis points, at unit length.
+    #[inline(always)]
+    pub fn down(self) -> Vec3 {
+        -self.up()
+    }
+
+    /// Where its +X axis points, at unit length: to the model's own left.
+    #[inline(always)]
+    pub fn left(self) -> Vec3 {
+        self.mirrored(self.transform_direction(Vec3::X))
+    }
+
+    /// Where its -X axis points, at unit length: to the model's own right.
+    #[inline(always)]
+    pub fn right(self) -> Vec3 {
+        -self.left()
     }
 
     /// A point of its own space, in the parent's.

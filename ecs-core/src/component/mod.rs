@@ -109,6 +109,8 @@ pub struct Facts {
     pub enableable: bool,
     /// `#[component(cleanup)]`.
     pub cleanup: bool,
+    /// `#[component(derived)]`.
+    pub derived: bool,
     /// `#[component(track_rows)]`.
     pub track_rows: bool,
     /// `#[component(no_save)]`.

@@ -213,7 +213,8 @@ impl Archetypes {
             Change::Remove(_) => types.retain(|ty| !parts.contains(ty)),
             Change::Bury | Change::Clear => {
                 let residue = ComponentType::of::<Residue>();
-                types.retain(|ty| ty.facts.cleanup && *ty != residue);
+                let is_cleared = |ty: Ty| change == Change::Clear && ty.facts.derived;
+                types.retain(|ty| ty.facts.cleanup && *ty != residue && !is_cleared(ty));
                 types.push(residue);
             }
             Change::Instantiate => {

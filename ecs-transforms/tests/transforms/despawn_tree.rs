@@ -80,3 +80,23 @@ fn the_whole_tree_goes_even_if_a_destructor_panics() {
     scene.update();
     assert_eq!(scene.len(), 0);
 }
+
+#[test]
+fn clear_frees_a_hierarchy_at_once_and_keeps_what_awaits_cleanup() {
+    #[derive(Component)]
+    #[component(cleanup)]
+    struct Sound;
+
+    let mut scene = Scene::new();
+    let [_, middle, _] = scene.chain([1.0, 2.0, 3.0]);
+    scene.world.insert(middle, Sound).unwrap();
+    scene.settle();
+    scene.world.clear();
+    assert!(scene.world.entities().eq([middle]));
+
+    let [_, leaf] = scene.chain([4.0, 5.0]);
+    scene.update();
+    assert_eq!(scene.x(leaf), 9.0);
+    scene.world.remove::<Sound>(middle).unwrap();
+    assert_eq!(scene.world.len(), 2);
+}

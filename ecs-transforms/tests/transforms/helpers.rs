@@ -71,7 +71,7 @@ fn the_inverse_forms_come_back_from_the_parents_space() {
 #[test]
 fn the_axes_of_a_transform_are_rotated_but_not_scaled() {
     for (a, _) in pairs() {
-        assert_near(a.right(), a.rotation * Vec3::X);
+        assert_near(a.left(), a.rotation * Vec3::X);
         assert_near(a.up(), a.rotation * Vec3::Y);
         assert_near(a.forward(), a.rotation * Vec3::Z);
     }
@@ -105,7 +105,7 @@ fn rotations_turn_about_the_transforms_own_axes() {
 fn quarter_turns_are_right_handed() {
     assert_near(LocalTransform::IDENTITY.rotate_x(FRAC_PI_2).up(), Vec3::Z);
     assert_near(LocalTransform::IDENTITY.rotate_y(FRAC_PI_2).forward(), Vec3::X);
-    assert_near(LocalTransform::IDENTITY.rotate_z(FRAC_PI_2).right(), Vec3::Y);
+    assert_near(LocalTransform::IDENTITY.rotate_z(FRAC_PI_2).left(), Vec3::Y);
 }
 
 #[test]
@@ -117,6 +117,44 @@ fn a_quaternion_stays_unit_through_many_turns() {
         let start = LocalTransform::from_rotation(step);
         let length = (0..50_000).fold(start, |transform, _| turn(transform)).rotation.length();
         assert!((length - 1.0).abs() < 1e-6, "the length is {length}");
+    }
+}
+
+#[test]
+fn a_model_at_rest_faces_as_gltf_says() {
+    let (local, world) = (LocalTransform::IDENTITY, LocalToWorld::IDENTITY);
+    assert_eq!([local.forward(), local.up(), local.right()], [Vec3::Z, Vec3::Y, Vec3::NEG_X]);
+    assert_eq!([world.forward(), world.up(), world.right()], [Vec3::Z, Vec3::Y, Vec3::NEG_X]);
+    assert_eq!(local.forward().cross(local.up()), local.right());
+    assert_near(local.rotate_y(FRAC_PI_2).forward(), local.left());
+}
+
+#[test]
+fn directions_agree_with_the_matrix_also_in_a_mirror() {
+    for (a, _) in pairs() {
+        for a in [a, a.apply_scale(-1.0)] {
+            let m = LocalToWorld(a.to_matrix());
+            let ours = [a.forward(), a.back(), a.up(), a.down(), a.left(), a.right()];
+            let its = [m.forward(), m.back(), m.up(), m.down(), m.left(), m.right()];
+            let axes = [Vec3::Z, Vec3::NEG_Z, Vec3::Y, Vec3::NEG_Y, Vec3::X, Vec3::NEG_X];
+            for i in 0..6 {
+                assert_near(its[i], m.0.transform_vector3(axes[i]));
+                assert_near(ours[i], its[i].normalize());
+            }
+        }
+    }
+}
+
+#[test]
+fn a_mirrored_model_and_a_camera_face_their_target_upright() {
+    for (a, b) in pairs() {
+        let towards = (b.position - a.position).normalize();
+        let mirrored = a.apply_scale(-1.0).look_at(b.position, Vec3::Y);
+        assert_near(mirrored.forward(), towards);
+        assert!(mirrored.up().y > 0.0);
+        let camera = a.aim_camera_at(b.position, Vec3::Y);
+        assert_near(camera.rotation * Vec3::NEG_Z, towards);
+        assert!(camera.up().y > 0.0);
     }
 }
 

@@ -20,7 +20,7 @@ fn shear(amount: f32) -> Mat4 {
 #[test]
 fn the_axes_of_a_world_matrix_keep_their_scale() {
     let world = LocalToWorld(scaled(Vec3::new(2.0, 3.0, 4.0)));
-    assert_near(world.right(), turned() * Vec3::X * 2.0);
+    assert_near(world.left(), turned() * Vec3::X * 2.0);
     assert_near(world.up(), turned() * Vec3::Y * 3.0);
     assert_near(world.forward(), turned() * Vec3::Z * 4.0);
     assert_eq!(world.position(), Vec3::new(1.0, 2.0, 3.0));

@@ -72,11 +72,7 @@ pub fn build(mut world: World, _: NoArgs) -> Outcome<App> {
     Ok(App::new(world, schedule, |world| {
         let shapes = world.query::<(&NodeName, &LocalToWorld), ()>();
         let lines = shapes.iter().map(|(name, matrix)| {
-            format!(
-                "{name} is at {:.2}, and its X axis is {:.2}",
-                matrix.position(),
-                matrix.right()
-            )
+            format!("{name} is at {:.2}, and its X axis is {:.2}", matrix.position(), matrix.left())
         });
         Ok(lines.collect::<Vec<_>>().join("\n"))
     }))

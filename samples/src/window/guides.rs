@@ -26,7 +26,7 @@ pub(super) fn grid(window: &mut Window, bounds: Bounds) {
 /// Draws X in red, Y in green and Z in blue, long enough to stick out of a cube.
 pub(super) fn axes(window: &mut Window, matrix: &LocalToWorld) {
     let origin = matrix.position();
-    line(window, origin, origin + 1.5 * matrix.right(), [1.0, 0.1, 0.1], 3.0);
+    line(window, origin, origin + 1.5 * matrix.left(), [1.0, 0.1, 0.1], 3.0);
     line(window, origin, origin + 1.5 * matrix.up(), [0.1, 1.0, 0.1], 3.0);
     line(window, origin, origin + 1.5 * matrix.forward(), [0.1, 0.3, 1.0], 3.0);
 }

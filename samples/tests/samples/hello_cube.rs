@@ -22,7 +22,7 @@ fn main_thread_turns_the_root_and_the_child_follows() {
         let authored = LocalTransform::from_xyz(0.0, 0.5, 0.0).with_scale(0.5);
         assert_eq!(get::<LocalTransform>(&app, top), authored);
         assert_near(position(&app, top), [0.0, 0.5, 0.0]);
-        assert_near(get::<LocalToWorld>(&app, top).right(), [0.5 * a.cos(), 0.0, -0.5 * a.sin()]);
+        assert_near(get::<LocalToWorld>(&app, top).left(), [0.5 * a.cos(), 0.0, -0.5 * a.sin()]);
     }
 }
 
@@ -193,7 +193,7 @@ fn custom_transforms_places_parent_and_child_without_a_local_transform() {
         let scale = Some((2.0 * t).sin() + 1.0).filter(|&scale| scale > 0.001).unwrap_or(0.0);
         let matrix = get::<LocalToWorld>(&app, circle);
         assert_near(matrix.position(), [2.0 * t.sin() - 1.0, 0.0, 0.0]);
-        assert_near(matrix.right(), [scale * turn.cos(), scale * turn.sin(), 0.0]);
+        assert_near(matrix.left(), [scale * turn.cos(), scale * turn.sin(), 0.0]);
         assert_eq!(get::<LocalToWorld>(&app, triangle), matrix);
     }
     assert_eq!(get::<LocalTransform2D>(&app, triangle), LocalTransform2D::IDENTITY);

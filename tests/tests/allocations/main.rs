@@ -6,6 +6,7 @@
 #[path = "../saves/forge.rs"]
 mod forge;
 mod many_systems;
+mod memory;
 mod queries;
 mod saves;
 mod steady_frame;

@@ -141,7 +141,7 @@ fn managed_value_is_cloned_and_released_once() {
 }
 
 #[test]
-fn leaky_managed_value_is_neither_used_nor_dropped_on_another_thread() {
+fn managed_value_is_neither_used_nor_dropped_on_another_thread() {
     let (mut world, host) = (world(), Rc::new(()));
     let entity = world.spawn(Script(host.clone()));
     assert_panics(|| world.query::<&Script, ()>().par_for_each(|_| {}), &["`Script`", "managed"]);
@@ -151,6 +151,8 @@ fn leaky_managed_value_is_neither_used_nor_dropped_on_another_thread() {
     });
     abroad.join().unwrap();
     assert_eq!(Rc::strong_count(&host), 2);
+    Schedule::new().update(&mut World::with_threads(1), 0.0).unwrap();
+    assert_eq!(Rc::strong_count(&host), 1, "it came home");
 }
 
 #[test]

@@ -1,0 +1,9 @@
+use ecs_core::prelude::*;
+
+#[derive(Component)]
+struct Place(f32);
+
+#[system]
+fn mourn(fallen: Query<&Place, Despawned>) {}
+
+fn main() {}
