@@ -168,5 +168,5 @@ pub mod __private {
         check_step,
     };
     pub use crate::world::check_invariants;
-    pub use crate::zeros::Operands;
+    pub use crate::zeros::Operand;
 }

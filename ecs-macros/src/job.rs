@@ -9,7 +9,7 @@ use crate::function::{Function, Receiver, inherent_name, method};
 use crate::gate::{self, Gate};
 use crate::kept_ids;
 use crate::tokens::static_generics;
-use crate::zeros::order_zeros;
+use crate::zeros::settle_zeros;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -85,7 +85,7 @@ pub(crate) fn expand(
         Some(execute) => {
             may_keep_ids = kept_ids::may_keep_ids(&execute.sig, &execute.block);
             force_inline(&mut execute.attrs);
-            order_zeros(&mut execute.block, &krate);
+            settle_zeros(&mut execute.block, &krate);
             gate::guard_body(&execute.sig, &mut execute.block);
             Function::parse(&execute.attrs, &execute.sig, "job", true, errors)
         }

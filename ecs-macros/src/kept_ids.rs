@@ -1,7 +1,7 @@
 //! Whether a job may keep the id of an entity that it spawns.
 //!
-//! A job that names new entities only in further commands can do with placeholders, and so need not
-//! hold up the main thread. This reads the body for such uses alone. It counts every mention of a
+//! A job that names new entities only as the targets of commands can do with placeholders, and so
+//! need not hold up the main thread. This reads the body for such uses alone. It counts every mention of a
 //! name, in macros too, and any that it does not recognise counts as keeping. So a wrong answer can
 //! only cost time.
 
@@ -11,8 +11,8 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, ExprMethodCall, FnArg, Pat, Signature, Stmt};
 
 const CREATING: [&str; 2] = ["spawn", "instantiate"];
-/// The commands that return no id, and whose values playback goes through.
-const CARRYING: [&str; 9] = [
+/// The commands that return no id, and whose first argument, if it is an id, is their target.
+const OTHERS: [&str; 13] = [
     "despawn",
     "insert",
     "set",
@@ -22,9 +22,11 @@ const CARRYING: [&str; 9] = [
     "set_active",
     "insert_linked",
     "set_linked",
+    "run_on",
+    "despawn_tree",
+    "run",
+    "select",
 ];
-/// The commands that return no id, and of whose arguments at most the first is resolved.
-const OTHERS: [&str; 4] = ["run_on", "despawn_tree", "run", "select"];
 
 /// For each parameter but `self`: if it is a `Commands`, whether an id from it may be kept.
 pub(crate) fn may_keep_ids(sig: &Signature, body: &Block) -> Vec<bool> {
@@ -79,23 +81,16 @@ impl Search<'_> {
     fn note_creation(&mut self, expr: &Expr) -> bool {
         let Some(call) = self.command(expr, &CREATING) else { return false };
         self.harmless.push(self.commands.clone());
-        call.args.iter().for_each(|argument| self.note_value(argument));
+        call.args.first().into_iter().for_each(|prefab| self.note_target(prefab));
         true
     }
 
-    /// Notes what goes straight into a recorded value.
-    fn note_value(&mut self, expr: &Expr) {
-        let is_constructor = |function: &Expr| matches!(function, Expr::Path(path) if path.path.segments.last().is_some_and(|last| last.ident.to_string().starts_with(char::is_uppercase)));
+    /// Notes a command's target. An id in its value counts as kept, as playback may not reach it there.
+    fn note_target(&mut self, expr: &Expr) {
         match expr {
             Expr::Path(path) => self
                 .harmless
                 .extend(path.path.get_ident().filter(|&name| name != self.commands).cloned()),
-            Expr::Tuple(tuple) => tuple.elems.iter().for_each(|it| self.note_value(it)),
-            Expr::Array(array) => array.elems.iter().for_each(|it| self.note_value(it)),
-            Expr::Struct(value) => value.fields.iter().for_each(|it| self.note_value(&it.expr)),
-            Expr::Call(call) if is_constructor(&call.func) => {
-                call.args.iter().for_each(|it| self.note_value(it))
-            }
             expr => _ = self.note_creation(expr),
         }
     }
@@ -124,12 +119,9 @@ impl VisitMut for Search<'_> {
     }
 
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
-        if let Some(call) = self.command(expr, &CARRYING) {
+        if let Some(call) = self.command(expr, &OTHERS) {
             self.harmless.push(self.commands.clone());
-            call.args.iter().for_each(|argument| self.note_value(argument));
-        } else if let Some(call) = self.command(expr, &OTHERS) {
-            self.harmless.push(self.commands.clone());
-            call.args.first().into_iter().for_each(|target| self.note_value(target));
+            call.args.first().into_iter().for_each(|target| self.note_target(target));
         } else if let Expr::Assign(assign) = &*expr
             && matches!(*assign.left, Expr::Infer(_))
         {
@@ -150,14 +142,13 @@ mod tests {
     }
 
     #[test]
-    fn ids_that_reach_only_commands_are_not_kept() {
+    fn ids_that_are_only_targets_are_not_kept() {
         for body in [
             "",
             "if dead { c.despawn(entity) }",
             "c.spawn(Loot(random(seed)));",
             "c.sort_key(3).spawn(Loot); c.sort_key(4);",
             "list.iter().for_each(|it| _ = c.instantiate(*it));",
-            "let grave = c.spawn(Grave); c.spawn((Ghost { haunts: grave }, Near(Some(grave))));",
             "let shot = c.instantiate(gun.shell); c.set(shot, at(muzzle)); c.run_on(shot, aim);",
             "c.select::<With<Old>>().despawn();",
         ] {
@@ -169,6 +160,7 @@ mod tests {
     fn any_other_use_counts_as_keeping() {
         for body in [
             "hand.0 = c.spawn(Sword);",
+            "let grave = c.spawn(Grave); c.spawn((Ghost { haunts: grave }, Near(Some(grave))));",
             "let sword = c.spawn(Sword); hand.0 = sword;",
             "let sword = c.spawn(Sword); made.send(Made(sword));",
             "let sword = c.spawn(Sword); other.spawn(Holds(sword));",

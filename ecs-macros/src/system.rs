@@ -12,7 +12,7 @@ use crate::job::{self, Job, Kind, force_inline};
 use crate::kept_ids;
 use crate::placement::Placement;
 use crate::tokens::static_generics;
-use crate::zeros::order_zeros;
+use crate::zeros::settle_zeros;
 
 /// Each stage with its method, in the order of `ecs_core`'s `Stage`.
 const STAGES: [(&str, &str); 5] = [
@@ -143,7 +143,7 @@ impl System {
             None => self.implement(&[(UPDATE, &function, path)]),
             Some((mode, options)) => {
                 force_inline(&mut item.attrs);
-                order_zeros(&mut item.block, &self.krate);
+                settle_zeros(&mut item.block, &self.krate);
                 self.implement_as_job(mode, options, (&function, &may_keep_ids), &path)
             }
         };

@@ -1,35 +1,30 @@
-//! Rewrites the calls of `min` and `max` in the body of a job, so that they order the two zeros.
+//! Rewrites the calls of `min` and `max` in the body of a job, so that of two zeros they return the
+//! second.
+//!
+//! The receiver is left as it is written, and no block is put around the call. So the same method is
+//! called on the same place, and temporaries live as long.
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Block, Expr, ExprConst, ExprRepeat, Item, Lit, Type, UnOp, parse_quote};
+use syn::{
+    Block, Expr, ExprClosure, ExprConst, ExprRepeat, Item, Lit, Stmt, Type, UnOp, parse_quote,
+};
 
-pub(crate) fn order_zeros(body: &mut Block, krate: &TokenStream) {
-    Rewriter { operands: quote!(#krate::__private::Operands) }.visit_block_mut(body);
+pub(crate) fn settle_zeros(body: &mut Block, krate: &TokenStream) {
+    let operand = quote!(#krate::__private::Operand);
+    Rewriter { operand, calls: 0, variables: Vec::new() }.visit_block_mut(body);
 }
 
 struct Rewriter {
-    operands: TokenStream,
+    operand: TokenStream,
+    calls: usize,
+    /// A variable for each call, until the innermost block or closure around it declares it.
+    variables: Vec<Stmt>,
 }
 
 fn is_choice(name: &Ident) -> bool {
     name == "min" || name == "max"
-}
-
-/// Whether it names a place, and can be evaluated twice. A method may borrow such a receiver.
-fn is_plain_place(expr: &Expr) -> bool {
-    match expr {
-        Expr::Path(path) => path.path.get_ident().is_some(),
-        Expr::Field(field) => is_plain_place(&field.base),
-        Expr::Paren(inner) => is_plain_place(&inner.expr),
-        Expr::Unary(unary) => matches!(unary.op, UnOp::Deref(_)) && is_plain_place(&unary.expr),
-        Expr::Index(it) => {
-            is_plain_place(&it.expr)
-                && (matches!(*it.index, Expr::Lit(_)) || is_plain_place(&it.index))
-        }
-        _ => false,
-    }
 }
 
 /// Whether it could be a float that is zero.
@@ -47,9 +42,31 @@ fn may_be_zero(expr: &Expr) -> bool {
 }
 
 impl VisitMut for Rewriter {
+    fn visit_block_mut(&mut self, block: &mut Block) {
+        let outer = self.variables.len();
+        visit_mut::visit_block_mut(self, block);
+        block.stmts.splice(..0, self.variables.drain(outer..));
+    }
+
+    fn visit_expr_closure_mut(&mut self, closure: &mut ExprClosure) {
+        let outer = self.variables.len();
+        visit_mut::visit_expr_closure_mut(self, closure);
+        if self.variables.len() > outer {
+            let mut block: syn::ExprBlock = parse_quote!({});
+            block.block.stmts.extend(self.variables.drain(outer..));
+            let mut body = &*closure.body;
+            // A block's value needs no parentheses, and would be warned about for having them.
+            while let Expr::Paren(inner) = body {
+                body = &inner.expr;
+            }
+            block.block.stmts.push(Stmt::Expr(body.clone(), None));
+            *closure.body = Expr::Block(block);
+        }
+    }
+
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         visit_mut::visit_expr_mut(self, expr);
-        let (operands, seen) = (&self.operands, Ident::new("__operands", Span::mixed_site()));
+        let operand = &self.operand;
         match expr {
             Expr::MethodCall(call)
                 if is_choice(&call.method)
@@ -59,31 +76,18 @@ impl VisitMut for Rewriter {
                     && may_be_zero(&call.args[0])
                     && may_be_zero(&call.receiver) =>
             {
-                let (mut receiver, method, argument) =
-                    (&*call.receiver, &call.method, &call.args[0]);
-                let is_place = is_plain_place(receiver);
-                // As an argument it needs no parentheses, and would be warned about for having them.
-                while let (Expr::Paren(inner), false) = (receiver, is_place) {
-                    receiver = &inner.expr;
-                }
-                let (peek, receiver) = match is_place {
-                    true => (Some(quote!(#seen.peek::<0, _>(&#receiver);)), quote!(#receiver)),
-                    false => (None, quote!(#seen.pass::<0, _>(#receiver))),
-                };
-                let mend = format_ident!("{method}");
-                *expr = parse_quote! {
-                    ::core::convert::identity({
-                        let #seen = &<#operands as ::core::default::Default>::default();
-                        #peek
-                        #operands::#mend(#receiver.#method(#seen.pass::<1, _>(#argument)), #seen)
-                    })
-                };
+                self.calls += 1;
+                let second = format_ident!("__second_{}", self.calls, span = Span::mixed_site());
+                self.variables.push(parse_quote!(let #second = #operand::new();));
+                let argument = &mut call.args[0];
+                *argument = parse_quote!(#second.pass(#argument));
+                *expr = parse_quote!(#operand::settle(#call, &#second));
             }
             Expr::Path(path) if path.qself.is_none() && path.path.segments.len() == 2 => {
                 let [ty, name] = [0, 1].map(|index| &path.path.segments[index].ident);
                 if (ty == "f32" || ty == "f64") && is_choice(name) {
                     let function = format_ident!("{name}_{ty}");
-                    *expr = parse_quote!(#operands::#function);
+                    *expr = parse_quote!(#operand::#function);
                 }
             }
             _ => {}

@@ -6,6 +6,7 @@
 use std::any::{Any, TypeId};
 use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crossbeam_utils::CachePadded;
@@ -96,8 +97,10 @@ pub struct CommandList {
     /// Their ids, unless they were given placeholders, and then any that are in stock.
     pub(super) ids: Vec<Entity>,
     source: IdSource,
-    /// The batch of the job that records, and the lane of that job's first chunk.
-    pub(super) in_job: Option<(usize, u64)>,
+    /// From its first id to the end of the system's run.
+    hold: Option<Arc<()>>,
+    /// The batch of the job that records.
+    pub(super) in_job: Option<usize>,
     /// The bytes that it kept when it was last cleared.
     pub(crate) kept_bytes: usize,
     /// What the change filters of its selections compare with.
@@ -115,6 +118,7 @@ impl CommandList {
             created: 0,
             ids: Vec::new(),
             source: IdSource::Placeholders,
+            hold: None,
             in_job: None,
             kept_bytes: 0,
             since: Version::default(),
@@ -147,7 +151,7 @@ impl CommandList {
     #[inline(always)]
     pub(crate) fn begin(&mut self, source: &IdSource, first_lane: u64, batch: Option<usize>) {
         self.source.set_to(source);
-        self.in_job = batch.map(|batch| (batch, first_lane));
+        self.in_job = batch;
         self.enter(first_lane);
     }
 
@@ -160,6 +164,7 @@ impl CommandList {
     /// Gives back the ids that no command has taken.
     #[inline]
     pub(crate) fn end(&mut self) {
+        self.hold = None;
         if let (true, Some(next)) = (self.ids.len() > self.created, self.source.next_ids()) {
             next.give_back(self.ids.drain(self.created..));
         }
@@ -228,20 +233,17 @@ impl CommandList {
     #[inline(never)]
     #[track_caller]
     fn take_ids(&mut self) -> Entity {
-        let (lane, ordinal) = self.next_placeholder().lane_and_ordinal();
         match (&self.source, self.in_job) {
-            (IdSource::Leased(lease, first), Some((batch, first_lane))) => {
-                self.ids.push(lease.take(
-                    batch,
-                    first + (lane - first_lane) as usize,
-                    ordinal as usize,
-                ));
+            (IdSource::Leased(lease), Some(batch)) => {
+                lease.take(batch, (self.created / 8).clamp(1, 64), &mut self.ids);
             }
             (source, _) => {
                 let next = source.next_ids().expect("it gives real ids");
+                self.hold.get_or_insert_with(|| next.hold());
                 next.take(self.created.clamp(4, 1024), &mut self.ids);
             }
         }
+
         self.ids[self.created]
     }
 
@@ -255,7 +257,7 @@ impl CommandList {
         let ordinal = self.created - first;
         assert!(
             ordinal < Entity::ORDINALS as usize,
-            "one system run, or one chunk of a job, can record at most {} new entities",
+            "one chunk of a job, or one `CommandBuffer`, can record at most {} new entities",
             Entity::ORDINALS
         );
         Entity::placeholder(lane, ordinal as u32)
@@ -281,6 +283,7 @@ impl CommandList {
             created,
             ids,
             source: _,
+            hold: _,
             in_job,
             kept_bytes: _,
             since,
@@ -296,6 +299,7 @@ impl CommandList {
             ids: ids.clone(),
             source: IdSource::Placeholders,
             kept_bytes: 0,
+            hold: None,
             in_job: *in_job,
             since: *since,
         })

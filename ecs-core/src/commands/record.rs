@@ -28,8 +28,8 @@ fn check_target(entity: Entity) {
 ///
 /// # Panics
 ///
-/// Recording panics if the target is [`Entity::NULL`], a job records a managed value, or one system
-/// run or one chunk of a job creates more than 2²⁴ entities.
+/// Recording panics if the target is [`Entity::NULL`], a job records a managed value, or one chunk
+/// of a job or one buffer creates more than 2²⁴ entities.
 impl CommandList {
     #[inline]
     #[track_caller]

@@ -31,7 +31,7 @@ struct Slot {
 
 const FRESH: Slot = Slot { generation: 1, location: RESERVED };
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Slots {
     slots: Vec<Slot>,
     /// The last one is reused first.
@@ -158,17 +158,47 @@ impl Slots {
         self.place(entities, first);
     }
 
-    /// Frees a reserved id, which stays dead.
-    pub(crate) fn release(&mut self, entity: Entity) {
-        self.reserved -= 1;
-        self.free_one(entity);
+    /// Frees those of `entities` that are reserved. They stay dead.
+    pub(crate) fn release(&mut self, entities: &[Entity]) {
+        for &entity in entities.iter().rev() {
+            if self.is_reserved(entity) {
+                self.reserved -= 1;
+                self.free_one(entity);
+            }
+        }
     }
 
-    /// Frees a reserved id that the program has not seen, so that it comes out next.
-    pub(crate) fn unreserve(&mut self, entity: Entity) {
-        self.reserved -= 1;
-        self.slots[entity.index() as usize].location = free_at(self.free.len());
-        self.free.push(entity.index());
+    /// Reserves as many ids as `taken` has. Then it frees the `unused` ones, which the program has not
+    /// seen, such that the last comes out next, and releases the `abandoned` ones.
+    pub(crate) fn settle(
+        &mut self,
+        taken: &mut Vec<Entity>,
+        unused: &[Entity],
+        abandoned: &[Entity],
+    ) {
+        let count = taken.len();
+        taken.clear();
+        self.reserve_many(count, taken);
+        for &entity in unused {
+            if self.is_reserved(entity) {
+                self.reserved -= 1;
+                self.place_one(entity, free_at(self.free.len()));
+                self.free.push(entity.index());
+            }
+        }
+        self.release(abandoned);
+    }
+
+    /// Whether each is reserved, and none comes twice.
+    #[inline]
+    pub(crate) fn are_reserved(&mut self, entities: &[Entity]) -> bool {
+        let mut checked = 0;
+        while let Some(&entity) = entities.get(checked).filter(|&&it| self.is_reserved(it)) {
+            self.place_one(entity, free_at(0));
+            checked += 1;
+        }
+        entities[..checked].iter().for_each(|&entity| self.place_one(entity, RESERVED));
+        checked == entities.len()
     }
 
     /// Reserves the id of a dead entity again, unless its slot has gone to another since.

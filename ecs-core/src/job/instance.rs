@@ -264,8 +264,14 @@ impl Instance {
             && !self.expects_less_than(SPLIT_FROM, storage);
         let Order { version, since, time, .. } = self.order;
         let view = View { storage, plan: &self.plan, filters: &self.filters, version, since };
-        view.cut(if splits { workers.threads() } else { 1 }, self.ranked, &mut self.cuts);
+        match self.lease {
+            Some(_) if self.order.parallel => {
+                view.cut_into(Lease::BATCHES, self.ranked, &mut self.cuts)
+            }
+            _ => view.cut(if splits { workers.threads() } else { 1 }, self.ranked, &mut self.cuts),
+        }
         let (cuts, batches) = (&self.cuts, self.cuts.len() - 1);
+        self.lease.iter().for_each(|lease| lease.begin(batches));
         self.bound.add_desks(batches);
         for slot in self.bound.slots.iter_mut().filter(|_| self.ranked) {
             if let Slot::Fill { cell, refill, array } = slot {
@@ -274,11 +280,10 @@ impl Instance {
             }
         }
 
-        let (slots, style, lease) = (&self.bound.slots, self.style, self.lease.as_deref());
+        let (slots, style) = (&self.bound.slots, self.style);
         let run_batch = |workers: Workers<'_>, index: usize, desks: &mut [Desk]| {
             #[cfg(feature = "tracing")]
             let _span = tracing::trace_span!("batch", name = self.signature.name).entered();
-            let _ending = lease.map(|lease| EndOfBatch(lease, index));
             let (entry, Desk { drawers, faults }) = (&entry, &mut desks[0]);
             let args = Args::new(
                 Scope { storage, workers, version, since },
@@ -304,12 +309,15 @@ impl Instance {
         };
         match &mut self.bound.desks[..batches] {
             desk @ [_] => run_batch(workers, 0, desk),
-            desks => workers.run_on_slices(desks, 1, &run_batch),
+            desks if splits => workers.run_on_slices(desks, 1, &run_batch),
+            desks => {
+                desks.chunks_mut(1).enumerate().for_each(|(i, desk)| run_batch(workers, i, desk))
+            }
         }
 
         if let Some(started) = started {
             self.last_cost = Some((
-                started.elapsed() * batches.min(workers.threads()) as u32,
+                started.elapsed() * if splits { batches.min(workers.threads()) as u32 } else { 1 },
                 view.unfiltered_rows(),
             ));
         }
@@ -326,15 +334,6 @@ impl Instance {
         unsafe { self.run(payload.entry(), storage, workers) };
         payload.clear();
         self.payload = Some(payload);
-    }
-}
-
-/// Lets later batches go on, however this one ends.
-struct EndOfBatch<'a>(&'a Lease, usize);
-
-impl Drop for EndOfBatch<'_> {
-    fn drop(&mut self) {
-        self.0.end_batch(self.1);
     }
 }
 

@@ -264,8 +264,8 @@ impl JobSlot {
             let lanes = instance.view(storage).unfiltered_chunks().max(1);
             instance.bound.open(Opening { kernel, lanes, run });
             if self.lease.is_some() {
-                let all_lanes = instance.bound.lease_ids(lease, lanes);
-                instance.lease = lease.cloned().inspect(|lease| lease.begin(all_lanes));
+                instance.bound.lease_ids(lease);
+                instance.lease = lease.cloned();
                 kernel.open_ids();
             }
             instance.bound.address(true)

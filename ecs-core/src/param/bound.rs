@@ -218,19 +218,13 @@ impl Bound {
         }
     }
 
-    /// Has the `Commands` of a job take their ids from `lease`, each with `lanes` of its own, or
-    /// return placeholders. Returns the number of all lanes.
-    pub(crate) fn lease_ids(&mut self, lease: Option<&Arc<Lease>>, lanes: usize) -> usize {
-        let mut first = 0;
+    /// Has the `Commands` of a job take their ids from `lease`, or return placeholders.
+    pub(crate) fn lease_ids(&mut self, lease: Option<&Arc<Lease>>) {
         for slot in &mut self.slots {
             if let Slot::Commands { ids, .. } = slot {
-                *ids = lease.map_or(IdSource::Placeholders, |lease| {
-                    IdSource::Leased(Arc::clone(lease), first)
-                });
-                first += lanes;
+                *ids = lease.cloned().map_or(IdSource::Placeholders, IdSource::Leased);
             }
         }
-        first
     }
 
     /// Sets aside a recording or segment for each slot that sends, or with `all` false, that has sent.

@@ -41,18 +41,29 @@ impl View<'_> {
 
     /// Cuts the view for `threads` threads, and with `ranked` counts the rows before each cut.
     pub(crate) fn cut(&self, threads: usize, ranked: bool, cuts: &mut Cuts) {
+        self.cut_into(
+            if threads > 1 { (threads * PER_THREAD).min(MAX_BATCHES) } else { 1 },
+            ranked,
+            cuts,
+        );
+    }
+
+    /// As `cut`, into at most `batches`.
+    #[inline]
+    pub(crate) fn cut_into(&self, batches: usize, ranked: bool, cuts: &mut Cuts) {
         cuts.clear();
         cuts.push(Cut::default());
-        if threads > 1 {
-            self.cut_into((threads * PER_THREAD).min(MAX_BATCHES), cuts);
+        if batches > 1 {
+            self.add_inner_cuts(batches, cuts);
         }
+
         cuts.push(self.end());
         for i in (1..cuts.len()).filter(|_| ranked) {
             cuts[i].rank = cuts[i - 1].rank + self.spans_between(cuts[i - 1], cuts[i]).count_rows();
         }
     }
 
-    fn cut_into(&self, batches: usize, cuts: &mut Cuts) {
+    fn add_inner_cuts(&self, batches: usize, cuts: &mut Cuts) {
         let size = self.unfiltered_rows().div_ceil(batches);
         let (mut wanted, mut chunks_before) = (size, 0);
         for (index, table) in self.tables().enumerate() {

@@ -67,7 +67,7 @@ impl Loader {
     /// As for `World::load`.
     #[track_caller]
     pub fn load(&self, world: &mut World, bytes: &[u8]) -> Result<Loaded, Error> {
-        world.kernel.wait_all();
+        world.kernel.settle();
         let mut decoded = Decoded::new(bytes, self.unknown, |count| {
             let upcoming = world.kernel.storage().slots().upcoming(count).ok_or_else(|| {
                 let message = format!("the world has no room for the save's {count} entities");

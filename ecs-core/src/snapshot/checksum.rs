@@ -14,7 +14,7 @@ use crate::component::{Component, ComponentType, Place, StateHash, StateHasher, 
 use crate::error::{Error, ErrorKind, Faults};
 use crate::name::ShortName;
 use crate::storage::{Column, Storage, Table};
-use crate::world::{Time, Version, World, WorldId};
+use crate::world::{NextIds, Time, Version, World, WorldId};
 
 /// The bytes that are gathered before they are hashed.
 const BATCH: usize = 16 * 1024;
@@ -25,13 +25,13 @@ struct LeftOut(FxHashSet<TypeId>);
 
 /// A world in which no job is running.
 #[derive(Clone, Copy)]
-struct Reading<'w>(&'w Storage, Option<&'w LeftOut>);
+struct Reading<'w>(&'w Storage, Option<&'w LeftOut>, &'w NextIds);
 
 impl<'w> Reading<'w> {
     #[track_caller]
     fn new(world: &'w World) -> Self {
         world.kernel.wait_all();
-        Self(world.kernel.storage(), world.attachments.find_sole())
+        Self(world.kernel.storage(), world.attachments.find_sole(), &world.kernel.next_ids)
     }
 
     /// The tables that have rows, in the order that queries visit them.
@@ -87,7 +87,8 @@ impl<'w> Reading<'w> {
     }
 
     fn next_ids(self) -> u64 {
-        let slots = self.0.slots();
+        let settled = self.2.settled(self.0.slots());
+        let slots = settled.as_ref().unwrap_or(self.0.slots());
         let ids = slots.reusable().map(|id| id.to_bits()).chain([slots.index_bound() as u64]);
         xxh3_64(&ids.flat_map(u64::to_le_bytes).collect::<Vec<_>>())
     }

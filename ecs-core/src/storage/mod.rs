@@ -181,19 +181,16 @@ impl Storage {
 
     /// Frees those of `ids` that are still waiting for rows.
     pub(crate) fn release_ids(&mut self, ids: &[Entity]) {
-        for &id in ids.iter().rev() {
-            if self.slots.is_reserved(id) {
-                self.slots.release(id);
-            }
-        }
+        self.slots.release(ids);
     }
 
-    /// As `release_ids`, for ids that the program has not seen. The last is the next to be given out.
-    pub(crate) fn unreserve_ids(&mut self, ids: &[Entity]) {
-        for &id in ids {
-            if self.slots.is_reserved(id) {
-                self.slots.unreserve(id);
-            }
-        }
+    /// As `Slots::settle`.
+    pub(crate) fn settle_ids(
+        &mut self,
+        taken: &mut Vec<Entity>,
+        unused: &[Entity],
+        abandoned: &[Entity],
+    ) {
+        self.slots.settle(taken, unused, abandoned);
     }
 }

@@ -262,10 +262,7 @@ impl Storage {
     }
 
     /// A closure that a playback runs can put another world in the place of the one it began in.
-    pub(super) fn check_reserved(&self, ids: &[Entity]) {
-        assert!(
-            ids.iter().all(|&id| self.slots.is_reserved(id)),
-            "the world was replaced during playback"
-        );
+    pub(super) fn check_reserved(&mut self, ids: &[Entity]) {
+        assert!(self.slots.are_reserved(ids), "the world was replaced during playback");
     }
 }

@@ -140,12 +140,17 @@ impl Schedule {
         let first = self.guarded(world, |frame| {
             frame.turn = turn;
             frame.follows_from = delta.is_none().then(|| frame.world.kernel.next_sequence());
+            let (first, creates) = (frame.world.kernel.next_sequence(), !uncreated.is_empty());
             for member in uncreated {
                 if let (Body::System(runner), true) =
                     (&mut frame.nodes[member].body, frame.world.kernel.id == frame.world_id)
                 {
                     runner.create(frame.world);
                 }
+            }
+            if creates {
+                // A group's first tick may wait for what these commands spawn.
+                (0..frame.nodes.len()).for_each(|group| frame.end_tick(group, Some(first)));
             }
             frame.run(&frame.layout.steps);
             frame.play_leftovers();

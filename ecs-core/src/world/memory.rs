@@ -106,6 +106,9 @@ fn check_no_playback(world: &World) -> Result<(), Error> {
     if std::sync::Arc::strong_count(&world.kernel.activity.creating) > 1 {
         let message = "commands that create entities are in the middle of their playback";
         return Err(Error::new(ErrorKind::InvalidSnapshot, message.to_owned()));
+    } else if world.kernel.next_ids.is_held() {
+        let message = "a system that is still running has recorded new entities\nhelp: take and restore snapshots between updates";
+        return Err(Error::new(ErrorKind::InvalidSnapshot, message.to_owned()));
     }
     Ok(())
 }

@@ -9,11 +9,11 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::StorageCell;
-use crate::entity::Entity;
+use crate::entity::{Entity, Slots};
 use crate::storage::Storage;
 
 #[derive(Default)]
-pub(crate) struct NextIds(Mutex<State>);
+pub(crate) struct NextIds(Mutex<State>, Arc<()>);
 
 #[derive(Default)]
 struct State {
@@ -54,6 +54,15 @@ impl NextIds {
         }));
     }
 
+    /// For a system to keep while it has ids in commands that it has not yet posted.
+    pub(crate) fn hold(&self) -> Arc<()> {
+        Arc::clone(&self.1)
+    }
+
+    pub(super) fn is_held(&self) -> bool {
+        Arc::strong_count(&self.1) > 1
+    }
+
     /// Takes back ids that the program has not seen, such that the first comes out next.
     pub(crate) fn give_back(&self, ids: impl DoubleEndedIterator<Item = Entity>) {
         let State { taken, unused, .. } = &mut *self.0.lock();
@@ -73,12 +82,18 @@ impl NextIds {
     /// Tells the slots what was taken and given back.
     pub(super) fn settle(&self, storage: &mut Storage) {
         let State { taken, unused, abandoned, .. } = &mut *self.0.lock();
-        let count = taken.len();
-        taken.clear();
-        storage.reserve_ids(count, taken);
-        storage.unreserve_ids(unused);
-        storage.release_ids(abandoned);
+        storage.settle_ids(taken, unused, abandoned);
         [taken, unused, abandoned].into_iter().for_each(Vec::clear);
+    }
+
+    /// A copy of `slots` as they will be once they are told, unless there is nothing to tell.
+    pub(crate) fn settled(&self, slots: &Slots) -> Option<Slots> {
+        let State { taken, unused, abandoned, .. } = &*self.0.lock();
+        [taken, unused, abandoned].iter().any(|ids| !ids.is_empty()).then(|| {
+            let mut slots = slots.clone();
+            slots.settle(&mut taken.clone(), unused, abandoned);
+            slots
+        })
     }
 
     /// It must be settled.

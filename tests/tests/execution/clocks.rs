@@ -96,3 +96,20 @@ fn overstep_refers_to_the_fixed_step_that_has_systems_or_to_the_one_named() {
     assert_eq!(frame(schedule.add(FastTickSystem), &mut world, 0.0625), "0.5/0.75");
     assert_eq!(values(&mut world), [75]);
 }
+
+#[test]
+fn commands_of_on_create_play_although_their_group_has_not_ticked() {
+    #[system_group(fixed_step = 0.5, require = A)]
+    struct Turns;
+    struct Deal;
+    #[system(group = Turns)]
+    impl Deal {
+        fn on_create(&mut self, mut commands: Commands) {
+            commands.spawn(A(7));
+        }
+        fn update(&mut self, board: Single<&A>) {
+            log(board.0);
+        }
+    }
+    assert_eq!(frame(&mut schedule_of((Deal,)), &mut World::with_threads(1), 0.1), "7");
+}

@@ -41,7 +41,7 @@ fn a_job_gives_the_bits_of_a_plain_call_whatever_set_it_asks_for() {
 }
 
 #[test]
-fn min_and_max_in_a_job_put_the_negative_zero_below_the_positive_one() {
+fn min_and_max_in_a_job_return_the_second_of_two_zeros() {
     #[derive(Component)]
     struct Pair(f32, f32);
     #[derive(Component, Default)]
@@ -51,11 +51,11 @@ fn min_and_max_in_a_job_put_the_negative_zero_below_the_positive_one() {
         let Pair(a, b) = pair;
         picked.0 = [
             pair.0.max(pair.1),
-            b.max(*a),
+            a.max(*b),
             (2.0 * a).max(*b * 3.0),
-            [*a].into_iter().fold(*b, f32::max),
+            [*b].into_iter().fold(*a, f32::max),
             pair.0.min(pair.1),
-            b.min(*a),
+            [a].map(|a| a.min(*b))[0],
             (2.0 * a).min(*b * 3.0),
             f32::min(*a, *b),
         ];
@@ -63,8 +63,8 @@ fn min_and_max_in_a_job_put_the_negative_zero_below_the_positive_one() {
     }
     // Each pair, with its greater and its lesser value.
     let cases: [[f32; 4]; 7] = [
-        [0.0, -0.0, 0.0, -0.0],
-        [-0.0, 0.0, 0.0, -0.0],
+        [0.0, -0.0, -0.0, -0.0],
+        [-0.0, 0.0, 0.0, 0.0],
         [-0.0, -0.0, -0.0, -0.0],
         [0.0, 0.0, 0.0, 0.0],
         [f32::NEG_INFINITY, -0.0, -0.0, f32::NEG_INFINITY],
@@ -112,4 +112,31 @@ fn other_methods_called_min_and_max_work_in_a_job_as_anywhere() {
     world.run_system(JudgeSystem).unwrap();
     let Scores(kept, sum) = world.single().unwrap();
     assert_eq!((&kept[..], *sum), (&[9, 5][..], 11.0));
+}
+
+#[test]
+fn the_receiver_of_min_or_max_in_a_job_is_neither_copied_nor_borrowed() {
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    struct Peak(u32);
+    impl Peak {
+        fn max(&mut self, value: u32) {
+            self.0 = self.0.max(value);
+        }
+    }
+    #[repr(C, packed)]
+    struct Packed(u8, f32);
+    #[derive(Component)]
+    struct Record([Peak; 2], Packed, String);
+    #[system(parallel)]
+    fn note(record: &mut Record) {
+        let other = "zebra";
+        let length = record.2.to_lowercase().as_str().max(other).len();
+        record.0[record.1.0 as usize].max(length as u32);
+        record.1.1 = record.1.1.max(0.0);
+    }
+    let mut world = World::with_threads(1);
+    world.spawn(Record([Peak(0); 2], Packed(1, -2.0), "Ant".into()));
+    world.run_system(NoteSystem).unwrap();
+    let Record(peaks, packed, _) = world.single().unwrap();
+    assert_eq!((*peaks, packed.1), ([Peak(0), Peak(5)], 0.0));
 }

@@ -1,5 +1,7 @@
 //! The id that `spawn` returns in a system or job.
 
+use std::sync::{Arc, Mutex};
+
 use ecs_core::prelude::*;
 use ecs_core::{CommandList, ErrorKind};
 
@@ -57,7 +59,7 @@ fn a_parallel_job_keeps_the_same_real_ids_on_any_number_of_threads() {
     fn hatch(commands: &mut CommandList, number: usize) -> Entity {
         commands.spawn(B(number))
     }
-    // Some chunks spawn nothing, some a few, and some more than they can take without waiting.
+    // Some chunks spawn nothing, some a few, and some many.
     #[system(parallel)]
     fn breed(a: &A, brood: &mut Brood, mut now: Commands, mut later: Commands<BeginPresentation>) {
         if a.0.is_multiple_of([1000, 50, 2][a.0 / 128 % 3]) {
@@ -91,21 +93,21 @@ fn a_parallel_job_keeps_the_same_real_ids_on_any_number_of_threads() {
 }
 
 #[test]
-fn a_job_that_names_new_entities_only_in_commands_does_not_hold_up_its_system() {
+fn a_job_that_names_new_entities_only_as_targets_does_not_hold_up_its_system() {
     struct Lay(Gate);
     #[job(once)]
     impl Lay {
         fn execute(&self, mut commands: Commands) {
             self.0.wait();
             let egg = commands.spawn(A(1));
-            commands.spawn(Holds(egg));
+            commands.insert(egg, B(2));
         }
     }
     let (mut world, gate) = (World::with_threads(2), Gate::default());
     world.jobs().single(Lay(gate.clone()));
     gate.open();
     world.playback::<EndSimulation>().unwrap();
-    assert!(world.has::<A>(world.single::<Holds>().unwrap().0));
+    assert_eq!(world.query::<(&A, &B), ()>().iter().collect::<Vec<_>>(), [(&A(1), &B(2))]);
 }
 
 #[test]
@@ -177,4 +179,87 @@ fn a_system_can_spawn_directly_between_its_commands() {
     world.spawn_batch((world.len()..bound).map(B));
     assert_eq!(world.query::<(), ()>().index_bound(), bound, "no slot is lost");
     assert_sound(&world);
+}
+
+#[test]
+fn a_parallel_job_can_spawn_while_it_holds_a_lock() {
+    struct Breed(Arc<Mutex<Vec<Entity>>>);
+    #[job]
+    impl Breed {
+        fn execute(&self, a: &A, mut commands: Commands) {
+            self.0.lock().unwrap().push(commands.spawn(B(a.0)));
+        }
+    }
+    let (mut world, young) = (World::with_threads(4), Arc::default());
+    world.spawn_batch((0..10_000).map(A));
+    world.jobs().parallel(Breed(Arc::clone(&young)));
+    world.playback::<EndSimulation>().unwrap();
+    assert_eq!(young.lock().unwrap().iter().filter(|&&id| world.has::<B>(id)).count(), 10_000);
+    assert_sound(&world);
+}
+
+#[test]
+fn a_job_puts_a_real_id_where_playback_does_not_look() {
+    #[derive(Component)]
+    struct Note(#[entities(skip)] Entity);
+    #[system(once)]
+    fn write(mut commands: Commands) {
+        let subject = commands.spawn(A(1));
+        commands.spawn(Note(subject));
+    }
+    let mut world = World::with_threads(2);
+    world.run_system(WriteSystem).unwrap();
+    assert!(world.has::<A>(world.single::<Note>().unwrap().0));
+}
+
+#[test]
+fn a_checksum_does_not_depend_on_when_taken_ids_are_settled() {
+    struct Lay;
+    #[job(once)]
+    impl Lay {
+        fn execute(&self, mut commands: Commands) {
+            let egg = commands.spawn(A(1));
+            commands.spawn(Holds(egg));
+        }
+    }
+    let mut world = World::with_threads(1);
+    world.jobs().single(Lay);
+    let before = world.checksum();
+    Schedule::new().follow(&mut world).unwrap();
+    assert_eq!(world.checksum(), before);
+}
+
+#[test]
+fn a_system_with_new_entities_in_its_commands_cannot_roll_the_world_back() {
+    #[system]
+    fn rewind(mut both: OneOf<(Commands, &mut World)>) {
+        let mut other = Schedule::new();
+        let earlier = other.snapshot(both.second()).unwrap();
+        both.first().spawn(A(1));
+        let error = other.restore(both.second(), &earlier).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::InvalidSnapshot);
+        both.first().spawn(A(2));
+    }
+    let (mut world, mut schedule) = (World::with_threads(1), schedule_of((RewindSystem,)));
+    schedule.update(&mut world, 0.0).unwrap();
+    assert_eq!(world.len(), 2);
+    assert!(schedule.snapshot(&mut world).is_ok());
+    assert_sound(&world);
+}
+
+#[test]
+fn a_save_loads_beside_ids_that_commands_have_taken() {
+    #[system]
+    fn stream(mut both: OneOf<(Commands, &mut World)>) {
+        let mut level = World::with_threads(1);
+        let (door, room) = (level.spawn(()), level.spawn(()));
+        level.insert(room, Buffer::from([room, door].map(LinkedEntityGroup))).unwrap();
+        both.first().spawn(A(1));
+        let world = both.second();
+        let loaded = world.load(level.save().unwrap().as_bytes()).unwrap();
+        world.despawn(loaded.entities()[1]).unwrap();
+    }
+    let mut world = World::with_threads(1);
+    world.run_system(StreamSystem).unwrap();
+    assert_eq!((world.len(), world.single().unwrap()), (1, &A(1)));
 }
