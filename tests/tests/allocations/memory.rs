@@ -75,8 +75,7 @@ fn systems_that_run_alone_and_send_nothing_leave_nothing_behind() {
     assert!(growth < SLACK, "{growth} bytes");
 }
 
-/// Checks what is left of `spike` after two frames and `shrink_to_fit`, beside the slots of its
-/// entities.
+/// Checks that `shrink_to_fit` leaves nothing of `spike` but the slots of its entities.
 #[track_caller]
 fn assert_comes_back(entities: isize, spike: impl FnOnce(&mut World)) {
     let _turn = crate::take_turn();
@@ -86,6 +85,7 @@ fn assert_comes_back(entities: isize, spike: impl FnOnce(&mut World)) {
         (0..2).for_each(|_| schedule.update(&mut world, 0.01).unwrap());
         world.select::<Without<Load>>().despawn().unwrap();
         world.shrink_to_fit();
+        schedule.update(&mut world, 0.01).unwrap();
     });
     assert!(kept < SLACK + 16 * entities, "{kept} bytes");
 }

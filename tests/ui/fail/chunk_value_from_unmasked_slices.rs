@@ -8,9 +8,13 @@ struct Weight(f32);
 #[component(chunk)]
 struct Total(f32);
 
-#[system(parallel, chunk)]
-fn weigh(weights: &[Weight], total: &mut Total) {
-    total.0 = weights.iter().map(|weight| weight.0).sum();
+struct Weigh;
+
+#[job(chunk)]
+impl Weigh {
+    fn execute(&self, weights: &[Weight], total: &mut Total) {
+        total.0 = weights.iter().map(|weight| weight.0).sum();
+    }
 }
 
 fn main() {}

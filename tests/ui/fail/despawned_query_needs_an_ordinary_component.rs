@@ -4,6 +4,6 @@ use ecs_core::prelude::*;
 struct Place(f32);
 
 #[system]
-fn mourn(fallen: Query<&Place, Despawned>) {}
+fn mourn(_fallen: Query<&Place, Despawned>) {}
 
 fn main() {}
