@@ -94,7 +94,9 @@ impl Args {
 
     /// Every use of an argument that can be repeated.
     pub(crate) fn all(&mut self, name: &'static str) -> Vec<Arg> {
-        self.known.push(name);
+        if !self.known.contains(&name) {
+            self.known.push(name);
+        }
         self.rest.extract_if(.., |arg| arg.name == name).collect()
     }
 
