@@ -305,8 +305,6 @@ impl Plan {
         if std::mem::replace(&mut self.numbering, storage.numbering()) != storage.numbering() {
             self.fits.clear();
             self.fitting.clear();
-            // The tables have closed ranks to give memory back.
-            (self.matches, self.routes, self.sources) = Default::default();
         }
         self.fitting.resize(storage.archetypes().len().div_ceil(64), 0);
         for (index, archetype) in storage.archetypes().iter().enumerate().skip(self.fits.len()) {
