@@ -13,7 +13,8 @@ impl World {
     ///
     /// An entity with cleanup components stays until those are removed, as after
     /// [`despawn`](Self::despawn), and waiting commands that add or remove one still apply. If a
-    /// command calls this, those that its own system recorded after it play as usual.
+    /// command calls this, those that its own system recorded after it play as usual. What a system
+    /// that calls it records and sends counts from when that system returns.
     ///
     /// ```
     /// # use ecs_core::prelude::*;

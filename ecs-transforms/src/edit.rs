@@ -7,10 +7,8 @@ use glam::{Mat3, Mat4};
 use crate::components::PreviousParent;
 use crate::parent_system::settled_version;
 use crate::sealed::Sealed;
-use crate::world_matrix::{Placement, placement};
-use crate::{
-    Ancestors, Child, LocalTransform, Parent, PostTransformMatrix, TransformError, WorldMatrix,
-};
+use crate::world_matrix::{Placement, SeenBy, is_hidden, placement, world_matrix};
+use crate::{Ancestors, Child, LocalTransform, Parent, PostTransformMatrix, TransformError};
 
 /// Changes to the hierarchy of a [`World`].
 pub trait EditHierarchy: Sealed {
@@ -46,7 +44,8 @@ impl EditHierarchy for World {
         child: Entity,
         parent: Option<Entity>,
     ) -> Result<(), TransformError> {
-        let mut local = self.compute_world_matrix(child)?;
+        let seen_by_child = SeenBy { hidden: is_hidden(self, child), may_be_orphan: true };
+        let mut local = world_matrix(self, child, seen_by_child)?;
         if let Placement::Custom(_) = placement(self, child)? {
             return Err(TransformError::CustomTransform(child));
         }
@@ -54,7 +53,7 @@ impl EditHierarchy for World {
             return Err(TransformError::NoTransform(child));
         }
         if let Some(parent) = parent {
-            let above = self.compute_world_matrix(parent)?;
+            let above = world_matrix(self, parent, seen_by_child)?;
             let chain = || std::iter::once(parent).chain(self.ancestors(parent));
             if let Some(steps) = chain().position(|entity| entity == child) {
                 return Err(TransformError::Cycle(
@@ -152,7 +151,7 @@ pub trait HierarchyCommands: Sealed {
 impl HierarchyCommands for CommandList {
     fn set_parent_in_place(&mut self, child: Entity, parent: Option<Entity>) {
         self.run_on_all([child, parent.unwrap_or(child)], move |world, [child, above]| {
-            let is_gone = |entity: Entity| !world.is_living(entity) && !entity.is_placeholder();
+            let is_gone = |entity: Entity| !world.is_living(entity) && !world.is_pending(entity);
             if is_gone(child) || is_gone(above) {
                 return Ok(());
             }
@@ -162,8 +161,8 @@ impl HierarchyCommands for CommandList {
 
     fn despawn_tree(&mut self, root: Entity) {
         self.run_on(root, |world, root| {
-            // A placeholder that is still one here belongs to another playback, which is a fault.
-            let is_gone = !world.contains(root) && !root.is_placeholder();
+            // To name an entity before it is spawned is a fault.
+            let is_gone = !world.contains(root) && !world.is_pending(root);
             if is_gone { Ok(()) } else { world.despawn_tree(root) }
         });
     }

@@ -19,7 +19,8 @@ type Detached = (With<PreviousParent>, Absent<Parent>);
 /// Keeps every `Buffer<Child>` in step with the [`Parent`] components.
 ///
 /// An entity loses its `Parent` if that is null or has been despawned, or if it closes a cycle.
-/// The last is also an error of the frame. Prefabs and disabled entities are skipped.
+/// The last is also an error of the frame. A link to an entity that a command has yet to spawn waits
+/// for it. Prefabs and disabled entities are skipped.
 #[derive(Default)]
 pub struct ParentSystem {
     /// Entities whose `Parent` differs from their `PreviousParent`.
@@ -29,6 +30,8 @@ pub struct ParentSystem {
     /// Ancestors of those that stand in another list than their `Parent` says. They leave it even
     /// if they are hidden, or restoring the old link could close a cycle that no search sees.
     unsettled: Vec<Entity>,
+    /// Entities whose `Parent` names one that a command has yet to spawn.
+    waiting: Vec<Entity>,
     scratch: Vec<Entity>,
     marks: Marks,
 }
@@ -38,7 +41,7 @@ const MOVED: u8 = 1;
 const ON_PATH: u8 = 2;
 const REACHES_ROOT: u8 = 4;
 
-#[system(group = Transform, derives = (LocalToWorld, Children))]
+#[system(group = Transform, derives = (LocalToWorld, Children, Parent))]
 impl ParentSystem {
     fn update(
         &mut self,
@@ -60,6 +63,11 @@ impl ParentSystem {
         let cycles = self.break_cycles(world)?;
         self.leave_old_parents(world)?;
         self.join_new_parents(world)?;
+        if !self.waiting.is_empty() {
+            // As a write after this run, so that the next looks at them again.
+            world.checkpoint();
+            self.waiting.iter().for_each(|&child| _ = world.get_mut::<Parent>(child));
+        }
         match &cycles[..] {
             [] => Ok(()),
             [cycle] => Err(cycle.clone().into()),
@@ -105,6 +113,11 @@ impl ParentSystem {
             // Stamps the chunk, for `settled_version`.
             world.get_mut::<Settled>(first);
         }
+        self.waiting.clear();
+        self.waiting.extend(self.moved.extract_if(.., |child| {
+            let is_unborn = |parent: Entity| !parent.is_placeholder() && world.is_pending(parent);
+            parent_of(world, *child).is_some_and(is_unborn)
+        }));
         self.scratch.clear();
         self.scratch.extend(self.moved.extract_if(.., |child| {
             !parent_of(world, *child).is_some_and(|parent| world.is_living(parent))

@@ -76,9 +76,41 @@ fn multiply_down(
     Ok(factors.into_iter().rev().reduce(|above, local| above * local).unwrap_or_default())
 }
 
+/// Whether the `Transform` group passes the entity over.
+pub(crate) fn is_hidden(world: &World, entity: Entity) -> bool {
+    world.has::<Disabled>(entity) || world.has::<Prefab>(entity)
+}
+
+/// The entity for which a matrix of its own, or of an ancestor, is wanted.
+#[derive(Clone, Copy)]
+pub(crate) struct SeenBy {
+    /// A hidden one is placed as it will be once it and its ancestors are shown. Any other follows the
+    /// matrix that a hidden ancestor holds.
+    pub(crate) hidden: bool,
+    /// Whether an entity whose parent has just been despawned counts with the matrix that it holds.
+    pub(crate) may_be_orphan: bool,
+}
+
+pub(crate) fn world_matrix(
+    world: &World,
+    entity: Entity,
+    seen_by: SeenBy,
+) -> Result<Mat4, TransformError> {
+    let parent_of = |child| Some(world.get::<Parent>(child)?.0);
+    let is_despawned = |it: Entity| !it.is_null() && !world.is_living(it) && !world.is_pending(it);
+    multiply_down(entity, parent_of, |it| {
+        let keeps_matrix = !seen_by.hidden && is_hidden(world, it)
+            || seen_by.may_be_orphan && parent_of(it).is_some_and(is_despawned);
+        match world.get::<LocalToWorld>(it).filter(|_| keeps_matrix) {
+            Some(held) => Ok(Placement::Held(held.0)),
+            None => placement(world, it),
+        }
+    })
+}
+
 impl WorldMatrix for World {
     fn compute_world_matrix(&self, entity: Entity) -> Result<Mat4, TransformError> {
-        multiply_down(entity, |child| Some(self.get::<Parent>(child)?.0), |it| placement(self, it))
+        world_matrix(self, entity, SeenBy { hidden: is_hidden(self, entity), may_be_orphan: false })
     }
 }
 

@@ -15,7 +15,7 @@ use super::cargo::{Cargo, Obstacle};
 use super::ids::IdSource;
 use super::playback::Playback;
 use crate::entity::Entity;
-use crate::world::Version;
+use crate::world::{Slack, Version};
 
 /// The sort key of commands that were given none. They play last.
 const UNKEYED: usize = usize::MAX;
@@ -30,8 +30,8 @@ pub(super) trait Command: Cargo {
 
 trait Shelf: Any + Send {
     fn play(&mut self, range: Range<usize>, playback: &mut Playback<'_>);
-    /// Returns the bytes that it keeps.
-    fn clear(&mut self) -> usize;
+    /// Returns the bytes that were in use, and those that it keeps.
+    fn clear(&mut self) -> (usize, usize);
     fn duplicate(&mut self) -> Result<Box<dyn Shelf>, Obstacle>;
 }
 
@@ -52,9 +52,10 @@ impl<C: Command> Shelf for ShelfOf<C> {
         );
     }
 
-    fn clear(&mut self) -> usize {
+    fn clear(&mut self) -> (usize, usize) {
+        let used = self.len() * size_of::<Option<C>>();
         Vec::clear(self);
-        self.capacity() * size_of::<Option<C>>()
+        (used, self.capacity() * size_of::<Option<C>>())
     }
 
     fn duplicate(&mut self) -> Result<Box<dyn Shelf>, Obstacle> {
@@ -83,7 +84,7 @@ pub(super) struct Run {
 ///
 /// Playback carries on past a command that fails, and reports it afterwards. `despawn` and `remove`
 /// do not fail for finding nothing there, nor does any command of a system or job whose target
-/// another has despawned in the meantime.
+/// another has despawned in the same frame or since.
 pub struct CommandList {
     shelves: Vec<(TypeId, Box<dyn Shelf>)>,
     pub(super) runs: Vec<Run>,
@@ -103,6 +104,7 @@ pub struct CommandList {
     pub(super) in_job: Option<usize>,
     /// The bytes that it kept when it was last cleared.
     pub(crate) kept_bytes: usize,
+    slack: Slack,
     /// What the change filters of its selections compare with.
     pub(crate) since: Version,
 }
@@ -121,6 +123,7 @@ impl CommandList {
             hold: None,
             in_job: None,
             kept_bytes: 0,
+            slack: Slack::default(),
             since: Version::default(),
         }
     }
@@ -286,6 +289,7 @@ impl CommandList {
             hold: _,
             in_job,
             kept_bytes: _,
+            slack: _,
             since,
         } = self;
         let shelves = shelves.iter_mut().map(|(id, shelf)| Ok((*id, shelf.duplicate()?)));
@@ -299,24 +303,31 @@ impl CommandList {
             ids: ids.clone(),
             source: IdSource::Placeholders,
             kept_bytes: 0,
+            slack: Slack::default(),
             hold: None,
             in_job: *in_job,
             since: *since,
         })
     }
 
-    /// Drops the commands and keeps the memory.
+    /// Drops the commands, and keeps the memory while it is of use.
     #[inline]
     pub(crate) fn clear(&mut self) {
         if !self.runs.is_empty() {
+            let used = size_of_val(&self.runs[..]) + size_of_val(&self.ids[..]);
             self.runs.clear();
             self.lanes.clear();
             self.ids.clear();
             (self.key, self.lane, self.created) = (UNKEYED, None, 0);
-            let shelves: usize = self.shelves.iter_mut().map(|(_, shelf)| shelf.clear()).sum();
-            self.kept_bytes = shelves
-                + self.runs.capacity() * size_of::<Run>()
-                + self.ids.capacity() * size_of::<Entity>();
+            let kept =
+                self.runs.capacity() * size_of::<Run>() + self.ids.capacity() * size_of::<Entity>();
+            let shelves = self.shelves.iter_mut().map(|(_, shelf)| shelf.clear());
+            let (used, kept) =
+                shelves.fold((used, kept), |sum, shelf| (sum.0 + shelf.0, sum.1 + shelf.1));
+            self.kept_bytes = kept;
+            if self.slack.is_overdue(used, kept) {
+                *self = Self::new();
+            }
         }
     }
 }

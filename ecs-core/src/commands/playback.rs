@@ -10,6 +10,7 @@ use super::targets::{Despawns, Fate};
 use crate::component::{Buffer, Bundle, ComponentType, LinkedEntityGroup, Sendable, map_bundle};
 use crate::entity::Entity;
 use crate::error::{Error, Faults};
+use crate::panics::Panics;
 use crate::query::QueryFilter;
 use crate::world::World;
 
@@ -131,10 +132,16 @@ impl<'a> Playback<'a> {
         members.retain(|&member| self.world.is_living(member));
         let mask = self.world.mask::<F>();
         members.retain(|&member| mask.matches(member));
+        let mut panics = Panics::default();
         for member in members {
-            let applied = apply(self.world, member, value.clone());
-            self.report(applied);
+            let value = value.clone();
+            panics.hold(|| {
+                let applied = apply(self.world, member, value);
+                self.report(applied);
+            });
         }
+        panics.hold(|| drop(value));
+        panics.resume();
         Ok(())
     }
 }

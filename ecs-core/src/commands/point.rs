@@ -75,6 +75,11 @@ impl Point {
         point
     }
 
+    #[inline]
+    pub(crate) fn is(&self, label: Label) -> bool {
+        self.label.get().is_some_and(|own| own.id == label.id)
+    }
+
     pub(crate) fn post(&self, kernel: &Kernel, sequence: u64, pending: Pending) {
         let (queue, turns) = &mut *self.queue.lock();
         // A system posts when it returns, which is after the jobs that it scheduled.

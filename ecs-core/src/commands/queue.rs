@@ -49,7 +49,7 @@ pub(crate) struct Pending {
     pub(crate) origin: Origin,
     /// The job that is still to fill it.
     pub(crate) task: Option<(Arc<Shared>, TaskId)>,
-    /// Where the log of despawns stood, if it was recorded in a frame.
+    /// Present if it was recorded in a frame.
     pub(crate) mark: Option<DespawnMark>,
     pub(crate) recorder: ReturnTo<Recording>,
 }
@@ -145,7 +145,14 @@ impl Queue {
             world.kernel.leave(entered);
         }
         self.pending.clear();
-        outcome.map_or_else(|payload| panic::resume_unwind(payload), |_| result)
+        if let Err(payload) = outcome {
+            // The next update returns them.
+            result.unwrap_or_else(|error| {
+                world.kernel.faults.push(world.kernel.next_sequence(), error)
+            });
+            panic::resume_unwind(payload);
+        }
+        result
     }
 
     /// Lists the id of each command that creates an entity, and takes new ones for placeholders.
@@ -177,7 +184,6 @@ impl Queue {
         let (clears, logged) =
             (world.kernel.activity.clears, world.kernel.storage().despawned.entities().len());
 
-        world.kernel.storage().despawned.start();
         let mut playback = Playback {
             world_id: world.kernel.id,
             world,

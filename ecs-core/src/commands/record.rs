@@ -9,9 +9,7 @@ use super::kinds::{Call, Despawn, Instantiate, Spawn};
 use super::narrow::{ByQuery, ByValue, Narrow, Since};
 use super::playback::Playback;
 use crate::component::kind::{Kind, Shared};
-use crate::component::{
-    Buffer, BufferElement, Bundle, Component, ComponentType, Enableable, Sendable,
-};
+use crate::component::{Buffer, BufferElement, Bundle, Component, Enableable, Sendable};
 use crate::entity::Entity;
 use crate::error::{Error, Outcome};
 use crate::name::ShortName;
@@ -156,14 +154,11 @@ impl CommandList {
                     playback.placeholders.resolve_or_null(entity)
                 });
             }
-            match playback.world.get_mut::<Buffer<T>>(entity) {
-                Some(buffer) => buffer.push(element),
-                None => {
-                    let ty = ComponentType::of::<Buffer<T>>();
-                    return playback.world.missing("append to", ty, entity).refusing(element);
-                }
+            if let Some(buffer) = playback.world.get_mut::<Buffer<T>>(entity) {
+                buffer.push(element);
+                return Ok(());
             }
-            Ok(())
+            playback.append_to_missing(entity, element)
         });
     }
 
@@ -195,6 +190,10 @@ impl CommandList {
     ) {
         let bundle = self.carry(bundle);
         self.call_on(owner, bundle, |playback, owner, bundle| {
+            if const { B::PARTS.has_cleanup() } && !playback.world.is_living(owner) {
+                let bundle = playback.unpack(bundle);
+                return playback.insert_into_despawned(owner, bundle);
+            }
             playback.for_members::<F, B>(owner, bundle, World::insert)
         });
     }

@@ -1,16 +1,17 @@
 //! Commands whose target has been despawned.
 //!
 //! Systems record without knowing of each other, so it is no fault if one despawns what another is
-//! about to change. It is one to name an entity that was dead already, or that the recorder itself
-//! has despawned. Either way a cleanup component must not be lost, since it may hold a handle.
+//! about to change. It is one to name an entity that was dead before the frame, or that the recorder
+//! itself has despawned. Either way a cleanup component must not be lost, since it may hold a handle.
 
+use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
 
 use rustc_hash::FxHashMap;
 
 use super::playback::Playback;
 use super::queue::Recorded;
-use crate::component::Bundle;
+use crate::component::{Buffer, BufferElement, Bundle, ComponentType, LinkedEntityGroup};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 use crate::name::ShortName;
@@ -18,7 +19,7 @@ use crate::name::ShortName;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Fate {
     Living,
-    /// Dead before the command was recorded, or not spawned yet.
+    /// Dead before the frame, or the buffer's playback, began; or not spawned yet.
     NeverThere,
     DespawnedByRecorder,
     TakenByAnother,
@@ -31,6 +32,8 @@ pub(super) struct Despawns {
     indexed: usize,
     /// The length of the log when the current recording began to play.
     pub(super) own_from: usize,
+    /// What holds the cleanup components of an entity whose slot has gone to another.
+    stand_ins: FxHashMap<Entity, Entity>,
 }
 
 /// Stands for a place in the log, for an entity that a skipped command would have created.
@@ -42,7 +45,7 @@ impl Playback<'_> {
         if self.world.is_living(entity) {
             return Fate::Living;
         }
-        let (kernel, Despawns { places, indexed, own_from }) =
+        let (kernel, Despawns { places, indexed, own_from, .. }) =
             (&self.world.kernel, &mut self.despawns);
         let log = kernel.storage().despawned.entities();
         for (place, &despawned) in
@@ -50,23 +53,21 @@ impl Playback<'_> {
         {
             places.entry(despawned).or_insert(place);
         }
-        let recorded_at = match self.recorded {
-            Recorded::InBuffer(played_at) => Some(played_at),
-            Recorded::ForPoint(mark) => mark.and_then(|mark| kernel.despawns_before(mark)),
-        };
         let is_unborn = entity.is_placeholder() || kernel.storage().slots().is_reserved(entity);
-        match (places.get(&entity), recorded_at) {
+        match (places.get(&entity), self.recorded) {
             (Some(&EXCUSED), _) => Fate::TakenByAnother,
-            (Some(&place), Some(recorded_at)) if place < recorded_at => Fate::NeverThere,
-            (Some(place), _)
-                if place >= own_from || matches!(self.recorded, Recorded::InBuffer(_)) =>
-            {
+            (Some(&place), _) if place >= *own_from => Fate::DespawnedByRecorder,
+            (Some(&place), Recorded::InBuffer(played_at)) if place >= played_at => {
                 Fate::DespawnedByRecorder
             }
-            (Some(_), _) => Fate::TakenByAnother,
+            (Some(_), Recorded::ForPoint(_)) => Fate::TakenByAnother,
             // The log does not reach back to an earlier frame, so the recorder gets the benefit.
-            (None, None) if !is_unborn => Fate::TakenByAnother,
-            (None, _) => Fate::NeverThere,
+            (None, Recorded::ForPoint(mark))
+                if !is_unborn && !mark.is_some_and(|mark| kernel.logs_despawns_since(mark)) =>
+            {
+                Fate::TakenByAnother
+            }
+            _ => Fate::NeverThere,
         }
     }
 
@@ -92,6 +93,33 @@ impl Playback<'_> {
         }
     }
 
+    /// Where the cleanup components are that this playback has given to a despawned entity.
+    fn holder_for(&self, entity: Entity) -> Entity {
+        self.despawns.stand_ins.get(&entity).copied().unwrap_or(entity)
+    }
+
+    /// Appends to a buffer that `entity` lacks, as if that had come before a despawn.
+    #[cold]
+    pub(super) fn append_to_missing<T: BufferElement>(
+        &mut self,
+        entity: Entity,
+        element: T,
+    ) -> Result<(), Error> {
+        let holder = self.holder_for(entity);
+        if let Some(buffer) = self.world.get_mut::<Buffer<T>>(holder) {
+            buffer.push(element);
+            return Ok(());
+        }
+        if let Some(&LinkedEntityGroup(member)) = (&element as &dyn Any).downcast_ref()
+            && self.fate_of(entity) == Fate::TakenByAnother
+            && self.world.is_living(member)
+        {
+            self.world.despawn_batch(&[member]);
+            self.despawns.places.insert(member, EXCUSED);
+        }
+        self.world.missing("append to", ComponentType::of::<Buffer<T>>(), entity).refusing(element)
+    }
+
     /// Inserts a bundle with cleanup components as if that had come before the despawn.
     #[cold]
     pub(super) fn insert_into_despawned<B: Bundle>(
@@ -105,9 +133,12 @@ impl Playback<'_> {
         {
             return self.world.insert(entity, bundle);
         }
+        let known = self.holder_for(entity);
         let (storage, version) = self.world.kernel.storage_mut();
-        let (holder, logged) =
-            (storage.revive(entity, version), storage.despawned.entities().len());
+        let (holder, logged) = (storage.revive(known, version), storage.despawned.entities().len());
+        if holder != entity {
+            self.despawns.stand_ins.insert(entity, holder);
+        }
         let inserted = panic::catch_unwind(AssertUnwindSafe(|| self.world.insert(holder, bundle)));
         let (storage, version) = self.world.kernel.storage_mut();
         storage.despawn_all(&[holder], version);

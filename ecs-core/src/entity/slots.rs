@@ -145,6 +145,16 @@ impl Slots {
         }
     }
 
+    /// The `nth` for which `upcoming_nth` gives an id with this index.
+    pub(crate) fn upcoming_place(&self, entity: Entity) -> Option<usize> {
+        let index = entity.index() as usize;
+        let Some(slot) = self.slots.get(index) else {
+            return (index - self.slots.len()).checked_add(self.free.len());
+        };
+        let place = slot.location.row as usize;
+        (self.free.get(place) == Some(&entity.index())).then(|| self.free.len() - 1 - place)
+    }
+
     /// Appends `count` new ids that have no rows yet.
     pub(crate) fn reserve_many(&mut self, count: usize, ids: &mut Vec<Entity>) {
         self.take_many(count, ids, |_| RESERVED);

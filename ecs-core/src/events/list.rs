@@ -5,6 +5,8 @@ use std::sync::{Arc, OnceLock};
 
 use crossbeam_utils::CachePadded;
 
+use crate::world::Slack;
+
 /// The sort key of events that were given none. They come last.
 const UNKEYED: usize = usize::MAX;
 
@@ -13,11 +15,12 @@ pub(crate) struct EventList<T> {
     pub(crate) events: Vec<T>,
     /// The sort keys of the first events. The rest have none.
     keys: Vec<usize>,
+    slack: Slack,
 }
 
 impl<T> Default for EventList<T> {
     fn default() -> Self {
-        Self { events: Vec::new(), keys: Vec::new() }
+        Self { events: Vec::new(), keys: Vec::new(), slack: Slack::default() }
     }
 }
 
@@ -26,6 +29,13 @@ impl<T> EventList<T> {
         self.keys.resize(self.events.len(), UNKEYED);
         self.keys.push(key);
         self.events.push(event);
+    }
+
+    /// For a list that has just been emptied of `count` events.
+    fn note_use(&mut self, count: usize) {
+        if self.slack.is_overdue(count * size_of::<T>(), self.events.capacity() * size_of::<T>()) {
+            *self = Self::default();
+        }
     }
 }
 
@@ -60,8 +70,10 @@ impl<T: Send + Sync + 'static> AnyEvents for CachePadded<EventList<T>> {
     }
 
     fn clear(&mut self) {
+        let count = self.events.len();
         self.keys.clear();
         self.events.clear();
+        self.note_use(count);
     }
 
     fn append_to(&mut self, merged: &mut Option<Box<dyn AnyEvents>>) {
@@ -70,11 +82,13 @@ impl<T: Send + Sync + 'static> AnyEvents for CachePadded<EventList<T>> {
             merged.keys.resize(merged.events.len(), UNKEYED);
             merged.keys.append(&mut self.keys);
         }
+        let count = self.events.len();
         merged.events.append(&mut self.events);
+        self.note_use(count);
     }
 
     fn sort(&mut self) {
-        let EventList { events, keys } = &mut **self;
+        let EventList { events, keys, .. } = &mut **self;
         if keys.is_sorted() {
             return;
         }

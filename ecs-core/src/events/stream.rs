@@ -176,12 +176,16 @@ impl Stream {
         state.stall.has_lasted(oldest, limit).then_some(())?;
         let count: usize = state.entries_from(oldest).map(|entry| entry.segment.len()).sum();
         (count > limit.values).then(|| {
-            let message = format!(
-                "{count} `{}` events wait for {}, which is not reading them\nhelp: let it run, or \
-                 switch its system off; to keep more than {}, call `Schedule::set_backlog_limit`",
-                self.label, slowest.owner, limit.values
-            );
-            Error::new(ErrorKind::Backlog, message)
+            let remedy = match slowest.owner.system {
+    Some(_) => "let it run, or switch its system off",
+    None => "schedule it regularly, or read them once with `run_system`",
+};
+let message = format!(
+    "{count} `{}` events wait for {}, which is not reading them\nhelp: {remedy}; to keep \
+     more than {}, call `Schedule::set_backlog_limit`",
+    self.label, slowest.owner, limit.values
+);
+Error::new(ErrorKind::Backlog, message)
         })
     }
 }
@@ -232,6 +236,19 @@ impl AllStreams {
     /// Frees the segments from `position` on that were left empty. No job may be running.
     pub(crate) fn drop_empty(&self, position: u64) {
         self.each(|state| state.drop_empty(position));
+    }
+
+    /// For a world that `run_system` drives, and in which no frame ends: frees all but the latest of the
+    /// segments that its systems have read. No job or system may be running.
+    pub(crate) fn free_read_by_one_shots(&self) {
+        const KEPT: usize = 256;
+        self.each(|state| {
+            let read = state.one_shots.iter().map(|&(_, position)| position).min();
+            if let (Some(read), Some(first_kept)) = (read, state.entries.len().checked_sub(KEPT)) {
+                state.fresh = state.fresh.max(read.min(state.entries[first_kept].position));
+                state.free_before(state.passed());
+            }
+        });
     }
 
     /// An error for each stream in which too much has waited for too long. No job may be running.

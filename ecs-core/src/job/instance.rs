@@ -16,7 +16,7 @@ use crate::param::{Args, Bound, Desk, Slot};
 use crate::pool::{Fence, Task, Workers};
 use crate::query::{Cut, Cuts, Filters, Plan, Scope, Spans, Style, View};
 use crate::storage::Storage;
-use crate::world::{FaultLog, StorageCell, Time};
+use crate::world::{FaultLog, Release, StorageCell, Time};
 
 /// A job that took less than this is not worth handing to another thread.
 const INLINE_BELOW: Duration = Duration::from_micros(2);
@@ -232,11 +232,7 @@ impl Instance {
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
             // SAFETY: As the caller vouches.
             unsafe { self.run_batches(entry, storage, workers) };
-            for desk in &mut self.bound.desks {
-                if let Err(error) = desk.faults.take() {
-                    self.faults.push(self.order.sequence, error.within(&self.order.origin));
-                }
-            }
+            self.report_faults();
             // This drops the commands for a buffer that is gone, and so can panic too.
             if self.bound.has_mail {
                 self.bound.deliver();
@@ -244,8 +240,18 @@ impl Instance {
         }));
         self.lease.take().into_iter().for_each(|lease| lease.end());
         if let Err(payload) = outcome {
+            self.report_faults();
             self.bound.discard();
             panic::resume_unwind(payload);
+        }
+    }
+
+    #[inline]
+    fn report_faults(&mut self) {
+        for desk in &mut self.bound.desks {
+            if let Err(error) = desk.faults.take() {
+                self.faults.push(self.order.sequence, error.within(&self.order.origin));
+            }
         }
     }
 
@@ -341,6 +347,14 @@ impl Instance {
 pub(super) struct JobTask {
     pub(super) name: &'static str,
     pub(super) instance: Mutex<Option<Box<Instance>>>,
+}
+
+/// No job is running when a world gives memory back.
+impl Release for JobTask {
+    fn release(&self) {
+        let instance = self.instance.lock().take();
+        drop(instance);
+    }
 }
 
 impl Task for JobTask {

@@ -59,7 +59,7 @@ pub(crate) struct JobSlot {
     serial_only: Option<Error>,
     /// The instance that the next job will use. Jobs that run inline never give it away.
     current: Option<Box<Instance>>,
-    /// Each holds an instance, except that of `current`.
+    /// Each holds an instance, except that of `current` and those that `shrink_to_fit` has emptied.
     tasks: Vec<Arc<JobTask>>,
     /// The task that `current` belongs to, or last did.
     next: usize,
@@ -117,6 +117,11 @@ impl JobSlot {
         self.template.pass_over_events(keep);
     }
 
+    /// After a panic, which may have kept the jobs from `version` on from running.
+    pub(crate) fn forget_runs_from(&mut self, version: u64) {
+        self.scheduled.forget_from(version);
+    }
+
     /// Picks an idle instance for the next job, and forgets what was set for an abandoned one.
     #[inline]
     pub(crate) fn begin(&mut self, kernel: &Kernel) {
@@ -130,15 +135,18 @@ impl JobSlot {
     fn take_instance(&mut self, kernel: &Kernel) {
         // Tasks finish roughly in order, so those up to the last pick are worth no search.
         let mut candidates = (0..self.tasks.len()).take(1).chain(self.next + 1..self.tasks.len());
-        if let Some(idle) = candidates.find(|&index| Arc::strong_count(&self.tasks[index]) == 1) {
-            (self.next, self.current) = (idle, self.tasks[idle].instance.lock().take());
-            return;
-        }
-        let (bound, faults) = (self.template.duplicate(kernel), Arc::clone(&kernel.faults));
-        let instance = Instance::new(self.signature, bound, self.fences.clone(), faults);
-        (self.next, self.current) = (self.tasks.len(), Some(Box::new(instance)));
-        self.tasks
-            .push(Arc::new(JobTask { name: self.signature.name, instance: Mutex::default() }));
+        let idle = candidates.find(|&index| Arc::strong_count(&self.tasks[index]) == 1);
+        self.next = idle.unwrap_or_else(|| {
+            let task = Arc::new(JobTask { name: self.signature.name, instance: Mutex::default() });
+            kernel.release_on_shrink(Arc::downgrade(&task) as _);
+            self.tasks.push(task);
+            self.tasks.len() - 1
+        });
+        let kept = self.tasks[self.next].instance.lock().take();
+        self.current = Some(kept.unwrap_or_else(|| {
+            let (bound, faults) = (self.template.duplicate(kernel), Arc::clone(&kernel.faults));
+            Box::new(Instance::new(self.signature, bound, self.fences.clone(), faults))
+        }));
     }
 
     /// The instance that `begin` picked.
@@ -324,7 +332,7 @@ impl JobSlot {
     }
 }
 
-/// Notes the arrays that a job of a system is about to fill, unless that would overwrite output which
+/// Notes the arrays that a job within a frame is about to fill, unless that would overwrite output which
 /// was made in the same turn and has not been read.
 fn claim_arrays(
     job: &Signature,
@@ -332,14 +340,16 @@ fn claim_arrays(
     origin: Origin,
     sequence: u64,
 ) -> Result<(), Error> {
-    let Some(system) = origin.system else { return Ok(()) };
+    if !kernel.is_entered() {
+        return Ok(());
+    }
     let filled = job.params.iter().filter_map(|param| {
         if let Need::Fill(element, _) = param.need { Some(element) } else { None }
     });
     let mut unread = kernel.activity.unread_fills.borrow_mut();
     for element in filled.clone() {
         if let Some(earlier) = unread.iter().find(|fill| fill.element == element.id) {
-            let earlier = Origin { system: Some(earlier.system), job: Some(earlier.job) };
+            let earlier = Origin { system: earlier.system, job: Some(earlier.job) };
             let message = format!(
                 "the job was skipped, as its `Fill<{element}>` would overwrite the output of \
                  {earlier}, which nobody has read\nhelp: give each job an element type of its own, \
@@ -350,7 +360,7 @@ fn claim_arrays(
     }
     unread.extend(filled.map(|element| UnreadFill {
         element: element.id,
-        system,
+        system: origin.system,
         job: job.name,
         sequence,
     }));

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 
 use super::{Drawer, Redirect, Setup, Slot};
 use crate::access::{Need, Parameter};
-use crate::commands::{CommandList, IdSource, Lease, Origin, Pending, Recording};
+use crate::commands::{CommandList, EndOfTick, IdSource, Lease, Origin, Pending, Point, Recording};
 use crate::error::{Error, ErrorKind, Faults};
 use crate::events::{Keep, Posting, Reader, Segment};
 use crate::payload::dispose;
@@ -265,7 +265,14 @@ impl Bound {
                     let pending =
                         Pending { recording, origin: sender.origin, task, mark, recorder };
                     match &mut redirect {
-                        None => point.post(sender.kernel, sender.sequence, pending),
+                        None => {
+                            let tick = self.point_of_tick(index, point, sender.kernel);
+                            tick.as_ref().unwrap_or(point).post(
+                                sender.kernel,
+                                sender.sequence,
+                                pending,
+                            )
+                        }
                         Some(Redirect::Point(point)) => {
                             point.post(sender.kernel, sender.sequence, pending)
                         }
@@ -288,6 +295,18 @@ impl Bound {
                 _ => super::misbound(),
             }
         }
+    }
+
+    /// The point for plain `Commands` that are recorded in a tick of another group than their own, as by
+    /// a job of `World::jobs` or a system that derives something for that tick.
+    #[inline]
+    fn point_of_tick(&self, index: usize, own: &Point, kernel: &Kernel) -> Option<Arc<Point>> {
+        let (Need::Commands(label), Some(clock)) = (self.params[index].need, kernel.activity.clock)
+        else {
+            return None;
+        };
+        let label = EndOfTick::resolve(label, Some(clock));
+        (!own.is(label)).then(|| Point::of(kernel, label, None))
     }
 
     /// Ends a run by moving its mail to where it was addressed.

@@ -136,7 +136,8 @@ impl<T> fmt::Debug for Emit<'_, T> {
     }
 }
 
-/// The events of type `T` that were sent since this parameter was last used.
+/// The events of type `T` that were sent since the last run of its system, or the last time that its job
+/// was scheduled.
 ///
 /// They wait for a system whose `Single` has no match, or whose group with a clock is paused. A
 /// system that is switched off, or held back by `require`, misses what is sent meanwhile.

@@ -10,7 +10,7 @@ use crate::commands::{CommandBuffer, CommandList, IdSource, Origin, Point, Recor
 use crate::events::{AnyEvents, Blank, Reader, Segment, Start, Stream};
 use crate::name::Label;
 use crate::query::{Filters, Plan};
-use crate::world::{Kernel, Spares};
+use crate::world::{Kernel, Slack, Spares};
 
 /// Where parameters are being bound.
 #[derive(Clone, Copy)]
@@ -183,7 +183,7 @@ impl Drawer {
             Self::Scratch(Some(items)) => items.bytes(),
             _ => 0,
         };
-        bytes > 16 * 1024
+        bytes > Slack::LARGE
     }
 
     pub(super) fn discard_mail(&mut self) {

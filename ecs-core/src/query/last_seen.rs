@@ -93,6 +93,15 @@ impl LastSeen {
         }
     }
 
+    /// Takes back the runs from `version` on.
+    pub(crate) fn forget_from(&mut self, version: u64) {
+        for runs in
+            self.narrowed.values_mut().chain([&mut self.whole]).filter(|runs| runs.1 >= version)
+        {
+            *runs = Runs(0, if runs.0 < version { runs.0 } else { 0 });
+        }
+    }
+
     fn note_narrowed(&mut self, narrowing: Narrowing, run: u64, entities: usize) {
         self.narrowed.entry(narrowing).or_default().add(run);
         if self.narrowed.len() > 2 * (entities + 512).max(self.kept) {

@@ -1,4 +1,4 @@
-//! The entities that were despawned while commands waited, so that a playback can tell a target
+//! The entities that were despawned in this frame, so that a playback can tell a target
 //! that another system took away from one that was dead all along.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -14,11 +14,9 @@ pub(crate) struct DespawnLog {
 }
 
 impl DespawnLog {
-    /// Returns the length so far.
     #[inline]
-    pub(crate) fn start(&self) -> usize {
+    pub(crate) fn start(&self) {
         self.started.store(true, Relaxed);
-        self.entities.len()
     }
 
     #[inline]
@@ -26,6 +24,7 @@ impl DespawnLog {
         self.started.load(Relaxed)
     }
 
+    #[inline]
     pub(crate) fn stop(&mut self) {
         *self.started.get_mut() = false;
         self.entities.clear();

@@ -325,6 +325,12 @@ impl BoundSystem {
         result.map_err(|error| error.within(&self.run.origin()))
     }
 
+    /// Has its jobs see again what they were to see in a frame that began at `version` and panicked.
+    #[cold]
+    pub(super) fn forget_jobs_from(&mut self, version: u64) {
+        self.each_params(|params| params.jobs().for_each(|slot| slot.forget_runs_from(version)));
+    }
+
     /// Drops the mail of a call that panicked.
     #[cold]
     pub(super) fn discard(&mut self) {

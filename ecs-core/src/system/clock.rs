@@ -65,9 +65,10 @@ impl Clock {
         self.last = self.last.filter(|&last| last <= outer.elapsed + step);
     }
 
-    /// A fixed step catches up by at most `max_delta`, one step, or one tick of the group around it.
+    /// A fixed step catches up by at most `max_delta` or one tick of the group around it, beside the part
+    /// of a step that its last turn left over.
     pub(super) fn allowance(&self, outer: Time, max_delta: f32) -> Allowance {
-        let reach = f64::from(max_delta.max(self.step().unwrap_or(0.0)).max(outer.delta));
+        let reach = f64::from(max_delta.max(outer.delta)) + f64::from(self.step().unwrap_or(0.0));
         let limit = match (self.pace, self.last) {
             (Pace::Fixed(_), Some(last)) => outer.elapsed.min(last + reach),
             _ => outer.elapsed,

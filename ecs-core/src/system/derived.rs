@@ -13,14 +13,22 @@ pub(super) fn needed_by(group: usize, nodes: &[Node], layout: &Layout) -> Vec<us
     let members = layout.steps.iter().map(|step| step.member);
     let is_inside = |&member: &usize| ancestry(member, &layout.parents).any(|outer| outer == group);
     let (inside, outside): (Vec<_>, Vec<_>) = members.partition(is_inside);
-    let functions = inside.iter().flat_map(|&member| nodes[member].spec.stages).flatten();
-    let is_used = |ty: &&ComponentType| functions.clone().any(|function| uses(function, ty));
-    let is_needed = |&member: &usize| match &nodes[member].body {
-        Body::System(runner) => runner.bound.system.derives().iter().any(is_used),
-        Body::Unbound(system) => system.derives().iter().any(is_used),
-        _ => false,
+    let derives = |member: usize| match &nodes[member].body {
+        Body::System(runner) => runner.bound.system.derives(),
+        Body::Unbound(system) => system.derives(),
+        _ => &[],
     };
-    outside.into_iter().filter(is_needed).collect()
+    // From the last, since each may in turn use what one before it derives.
+    let (mut users, mut needed) = (inside, Vec::new());
+    for member in outside.into_iter().rev() {
+        let functions = users.iter().flat_map(|&user| nodes[user].spec.stages).flatten();
+        if derives(member).iter().any(|ty| functions.clone().any(|function| uses(function, ty))) {
+            users.push(member);
+            needed.push(member);
+        }
+    }
+    needed.reverse();
+    needed
 }
 
 fn uses(function: &Signature, ty: &ComponentType) -> bool {

@@ -42,6 +42,8 @@ pub(super) struct Tick {
     pub(super) point: Option<Arc<Point>>,
     /// Whether it is the one that the frame's `overstep` refers to.
     pub(super) is_main: bool,
+    /// If no clock lies around it: itself and the groups within it, as far as their overstep is of use.
+    pub(super) measured: Vec<usize>,
 }
 
 #[repr(u8)]
@@ -149,6 +151,7 @@ impl Frame<'_> {
             self.ticking(group).0.restart_if_ahead_of(outer);
         }
         let (allowance, mut last_began) = (self.ticking(group).0.allowance(outer, max_delta), None);
+        let around = self.world.kernel.activity.clock.replace(self.nodes[group].spec.label);
         while let Some(time) = self.ticking(group).0.tick(&allowance) {
             (self.world.kernel.time, self.turn) = (time, time.delta.into());
             if let Some(first) = last_began.replace(self.world.kernel.next_sequence()) {
@@ -161,21 +164,28 @@ impl Frame<'_> {
                 return;
             }
         }
-        if self.follows_from.is_none() {
+        for index in 0..self.ticking(group).1.measured.len() {
+            let group = self.ticking(group).1.measured[index];
             let (id, (clock, tick)) = (self.nodes[group].spec.label.id, self.ticking(group));
-            let (overstep, is_main) = (clock.overstep(outer), tick.is_main);
-            if tick.point.is_some() || is_main {
+            let (overstep, is_main, has_systems) =
+                (clock.overstep(outer), tick.is_main, tick.point.is_some());
+            if self.follows_from.is_none() || has_systems {
                 self.world.kernel.set_overstep(id, overstep);
             }
-            if is_main {
+            if is_main && self.follows_from.is_none() {
                 outer.overstep = overstep;
             }
         }
+        self.world.kernel.activity.clock = around;
         (self.world.kernel.time, self.turn) = (outer, turn);
     }
 
     /// Runs the systems that derive what the group reads, unless their own groups are held back.
     fn run_derived(&mut self, group: usize) {
+        if self.ticking(group).1.derived.is_empty() {
+            return;
+        }
+        let first = self.world.kernel.next_sequence();
         for index in 0..self.ticking(group).1.derived.len() {
             let member = self.ticking(group).1.derived[index];
             let may_run = !self.has_lost_world()
@@ -191,6 +201,8 @@ impl Frame<'_> {
                 _ = runner.turn(self.world);
             }
         }
+        self.end_tick(group, Some(first));
+        self.world.kernel.activity.end_turn(first);
     }
 
     /// Plays the plain `Commands` of a group with a clock: all, or those from sequence number `first` on.

@@ -114,6 +114,7 @@ impl ScheduleMemory {
             bound_to: _,
             max_delta,
             last_time,
+            driver_oversteps: _,
             token: _,
             unreported_from: _,
             backlog_limit: _,

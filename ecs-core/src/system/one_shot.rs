@@ -17,7 +17,8 @@ impl World {
     ///
     /// This is for tests and for set-up. The system sees everything as changed, and the clock as
     /// the last frame left it. It reads the events since the last frame that no earlier call for a
-    /// system of its type has read.
+    /// system of its type has read. Of those that all such readers have read, only the last 256 senders'
+    /// are kept for a new one.
     ///
     /// # Errors
     ///
@@ -63,6 +64,9 @@ impl World {
             runner.bound.run.streams.drop_empty(sent_before);
             self.kernel.activity.end_turn(first);
             self.kernel.leave(entered);
+            if outcome.is_ok() && !self.kernel.is_entered() {
+                runner.bound.run.streams.free_read_by_one_shots();
+            }
         }
         let turn = outcome.unwrap_or_else(|payload| panic::resume_unwind(payload));
         if runner.lost(self) {

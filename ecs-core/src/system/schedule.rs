@@ -56,6 +56,8 @@ pub struct Schedule {
     pub(super) max_delta: f32,
     /// The world's clock when the schedule last ran.
     pub(super) last_time: Time,
+    /// The world's own, while the groups of a frame that follows stand in for them.
+    pub(super) driver_oversteps: Vec<(TypeId, f32)>,
     /// The world refers to this while it is this schedule that moves its clock.
     pub(super) token: Arc<()>,
     /// Where the faults begin of a frame that a panic kept from returning them.
@@ -108,6 +110,7 @@ impl Schedule {
             bound_to: None,
             max_delta: 1.0 / 3.0,
             last_time: Time::default(),
+            driver_oversteps: Vec::new(),
             token: Arc::new(()),
             unreported_from: None,
             backlog_limit: 1 << 16,
@@ -279,8 +282,8 @@ impl Schedule {
     /// Sets how many commands may pile up at one playback point, and how many events for one reader. The
     /// default is 65,536.
     ///
-    /// Past that, once the oldest has waited for 32 frames longer than the slowest group takes for a
-    /// tick, every eighth update returns an error that names the point or the event. Nothing is
+    /// Past that, once the oldest has waited for 32 frames and for two steps of the slowest
+    /// group, every eighth update returns an error that names the point or the event. Nothing is
     /// dropped.
     pub fn set_backlog_limit(&mut self, values: usize) -> &mut Self {
         self.backlog_limit = values;

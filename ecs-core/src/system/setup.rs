@@ -2,7 +2,7 @@
 
 use super::bound::BoundSystem;
 use super::frame::{Body, Node, Tick};
-use super::order::{Layout, ancestry};
+use super::order::{Layout, Step, ancestry};
 use super::runner::Runner;
 use super::{Pace, Role, Schedule, derived};
 use crate::commands::Point;
@@ -74,17 +74,29 @@ impl Schedule {
             })
             .map(|(place, step)| (step.member, has_systems(place)))
             .collect();
-        let outermost = groups.iter().filter(|&&(group, _)| {
-            is_fixed(&self.nodes[group]) && self.clock_label(group, layout).is_none()
-        });
+        let is_own_system = |group: usize, step: &Step| {
+            matches!(self.nodes[step.member].body, Body::System(_))
+                && self
+                    .clock_label(step.member, layout)
+                    .is_some_and(|clock| clock.id == self.nodes[group].spec.label.id)
+        };
         // Where no fixed step has systems, the standard one still keeps time.
         let is_standard = |group: usize| {
             self.nodes[group].spec.label.id == std::any::TypeId::of::<super::FixedStep>()
         };
-        let main = outermost
-            .min_by_key(|&&(group, has_systems)| (!has_systems, !is_standard(group)))
-            .map(|&(group, _)| group);
-        for (group, has_systems) in groups {
+        let main = (groups.iter().map(|&(group, _)| group))
+            .filter(|&group| is_fixed(&self.nodes[group]))
+            .min_by_key(|&group| {
+                (!layout.steps.iter().any(|step| is_own_system(group, step)), !is_standard(group))
+            });
+        let measured = |outermost: usize| {
+            let of_use =
+                groups.iter().filter(|&&(group, has_systems)| has_systems || main == Some(group));
+            let is_within =
+                |&group: &usize| ancestry(group, &layout.parents).any(|it| it == outermost);
+            of_use.map(|&(group, _)| group).filter(is_within).collect()
+        };
+        for &(group, has_systems) in &groups {
             let node = &self.nodes[group];
             let planned = Tick {
                 derived: if has_systems && is_fixed(node) {
@@ -94,6 +106,11 @@ impl Schedule {
                 },
                 point: has_systems.then(|| Point::of(kernel, node.spec.label, None)),
                 is_main: main == Some(group),
+                measured: if self.clock_label(group, layout).is_none() {
+                    measured(group)
+                } else {
+                    Vec::new()
+                },
             };
             if let Body::Group { tick, .. } = &mut self.nodes[group].body {
                 *tick = planned;

@@ -12,13 +12,24 @@ use crate::backlog::Limit;
 use crate::component::drop_returned;
 use crate::error::{Error, ErrorKind};
 use crate::events::Start;
+use crate::name::Label;
 use crate::panics::Panics;
-use crate::world::{Entered, Time, World};
+use crate::world::{Entered, Kernel, Time, World};
 
 /// Every so many updates look for backlogs.
 const BACKLOG_PERIOD: u64 = 8;
 /// How many frames a value may wait beyond the slowest group's tick before it is part of one.
 const BACKLOG_PATIENCE: u64 = 32;
+
+/// How a world stood when its systems began to run.
+#[derive(Clone, Copy)]
+struct Began {
+    world_id: u64,
+    time: Time,
+    version: u64,
+    clock: Option<Label>,
+    first: u64,
+}
 
 impl Schedule {
     /// Runs one frame that covers `delta` seconds, and returns when all its jobs have finished.
@@ -135,6 +146,9 @@ impl Schedule {
             None => (time.elapsed - last.elapsed).max(0.0),
         };
         self.times.iter_mut().for_each(Times::clear);
+        if delta.is_none() {
+            self.driver_oversteps.clone_from(&world.kernel.oversteps);
+        }
         let sent_before =
             self.bound_to.as_ref().filter(|_| delta.is_none()).map(|(_, streams)| streams.now());
         let first = self.guarded(world, |frame| {
@@ -158,6 +172,9 @@ impl Schedule {
         let (_, streams) = self.bound_to.as_ref().expect("it was bound above");
         if let Some(position) = sent_before {
             streams.drop_empty(position);
+            std::mem::swap(&mut world.kernel.oversteps, &mut self.driver_oversteps);
+            let slowest = &mut world.kernel.activity.slowest_follower;
+            *slowest = slowest.max(self.slowest_step());
             return world.kernel.faults.take(first);
         }
         streams.end_frame();
@@ -168,16 +185,26 @@ impl Schedule {
         world.kernel.faults.take(0)
     }
 
-    #[inline(never)]
-    fn check_backlogs(&self, world: &mut World) {
+    /// The longest step of a group that is running systems.
+    fn slowest_step(&self) -> f32 {
         let steps = self.nodes.iter().filter_map(|node| match &node.body {
-            Body::Group { clock: Some(clock), .. } if node.is_enabled() => clock.step(),
+            Body::Group { clock: Some(clock), tick, .. }
+                if tick.point.is_some() && node.is_enabled() =>
+            {
+                clock.step()
+            }
             _ => None,
         });
-        let frames = steps.fold(0.0, f32::max) / world.kernel.time.delta;
-        let patience =
-            BACKLOG_PATIENCE.saturating_add(if frames.is_finite() { frames as u64 } else { 0 });
-        let limit = Limit { values: self.backlog_limit, patience, frame: self.updates };
+        steps.fold(0.0, f32::max)
+    }
+
+    #[inline(never)]
+    fn check_backlogs(&self, world: &mut World) {
+        let Time { elapsed, delta, .. } = world.kernel.time;
+        let step = self.slowest_step().max(world.kernel.activity.slowest_follower);
+        // A group may also wait for a tick of the group around it. While time stands still, none comes.
+        let patience = (BACKLOG_PATIENCE, if delta > 0.0 { 2.0 * f64::from(step) } else { 0.0 });
+        let limit = Limit { values: self.backlog_limit, patience, now: (self.updates, elapsed) };
         let (faults, sequence) = (Arc::clone(&world.kernel.faults), world.kernel.next_sequence());
         world.check_command_backlogs(&limit, |error| faults.push(sequence, error));
         if let Some((_, streams)) = &self.bound_to {
@@ -270,8 +297,9 @@ impl Schedule {
         run: impl FnOnce(&mut Frame<'_>),
     ) -> Result<u64, Error> {
         self.catch_up(&world.kernel);
-        let (world_id, time, first) =
-            (world.kernel.id, world.kernel.time, world.kernel.next_sequence());
+        let Kernel { id: world_id, time, version, .. } = world.kernel;
+        let first = world.kernel.next_sequence();
+        let began = Began { world_id, time, version, clock: world.kernel.activity.clock, first };
         let unreported_from = *self.unreported_from.get_or_insert(first);
         let entered = world.kernel.enter();
         let empty = Layout::default();
@@ -286,13 +314,13 @@ impl Schedule {
             times: self.times.as_mut(),
         };
         if let Err(payload) = panic::catch_unwind(AssertUnwindSafe(|| run(&mut frame))) {
-            self.recover(world, world_id, time, (first, entered));
+            self.recover(world, began, entered);
             panic::resume_unwind(payload);
         }
         if world.kernel.is_busy()
             && let Some(failure) = world.kernel.drain()
         {
-            self.recover(world, world_id, time, (first, entered));
+            self.recover(world, began, entered);
             failure.resume();
         }
         self.check_world(world)?;
@@ -306,23 +334,19 @@ impl Schedule {
     }
 
     #[cold]
-    fn recover(
-        &mut self,
-        world: &mut World,
-        world_id: u64,
-        time: Time,
-        (first, entered): (u64, Entered),
-    ) {
+    fn recover(&mut self, world: &mut World, began: Began, entered: Entered) {
+        let Began { world_id, time, version, clock, first } = began;
         world.kernel.drain();
         // The panic may have come before some systems were created.
         self.created = false;
         for node in &mut self.nodes {
             if let Body::System(runner) = &mut node.body {
                 runner.bound.discard();
+                runner.bound.forget_jobs_from(version);
             }
         }
         if world.kernel.id == world_id {
-            world.kernel.time = time;
+            (world.kernel.time, world.kernel.activity.clock) = (time, clock);
             world.kernel.version += 1;
             // The ids of the commands that were discarded are settled with the rest.
             world.kernel.open_ids();

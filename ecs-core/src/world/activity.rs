@@ -1,10 +1,11 @@
-//! What a world is in the middle of. None of it outlasts a frame, so no snapshot needs it.
+//! What a world is in the middle of. No result of a later frame depends on it, so no snapshot needs it.
 
 use std::any::TypeId;
 use std::cell::RefCell;
 use std::sync::Arc;
 
 use super::Kernel;
+use crate::name::Label;
 
 #[derive(Default)]
 pub(crate) struct Activity {
@@ -17,6 +18,10 @@ pub(crate) struct Activity {
     pub(crate) creating: Arc<()>,
     /// How often the world has been cleared. Only a change in it matters.
     pub(crate) clears: u64,
+    /// The innermost group whose tick is running.
+    pub(crate) clock: Option<Label>,
+    /// The longest step of a group in any schedule that has followed.
+    pub(crate) slowest_follower: f32,
     /// The arrays that a job has filled and nobody has read since, oldest first.
     pub(crate) unread_fills: RefCell<Vec<UnreadFill>>,
 }
@@ -26,16 +31,15 @@ pub(crate) struct Entered(Arc<()>);
 
 pub(crate) struct UnreadFill {
     pub(crate) element: TypeId,
-    pub(crate) system: &'static str,
+    pub(crate) system: Option<&'static str>,
     pub(crate) job: &'static str,
     pub(crate) sequence: u64,
 }
 
-/// A place in the storage's log of despawns.
+/// Names the storage's log of despawns as it is in one frame.
 #[derive(Clone, Copy)]
 pub(crate) struct DespawnMark {
     ended: u64,
-    len: usize,
 }
 
 impl Activity {
@@ -54,7 +58,13 @@ impl Kernel {
     /// Begins a frame, a `run_system` call or a playback.
     #[inline]
     pub(crate) fn enter(&self) -> Entered {
+        self.storage().despawned.start();
         Entered(Arc::clone(&self.activity.entered))
+    }
+
+    /// Whether anything that `enter` begins is under way.
+    pub(crate) fn is_entered(&self) -> bool {
+        Arc::strong_count(&self.activity.entered) > 1
     }
 
     /// Ends what `enter` began. It waits for no job.
@@ -63,21 +73,20 @@ impl Kernel {
         drop(entered.0);
         if Arc::strong_count(&self.activity.entered) == 1 {
             self.activity.ended += 1;
-            if !self.is_busy() && (self.unsettled.get() || self.storage().despawned.is_started()) {
+            if !self.is_busy() {
                 self.storage_mut().0.despawned.stop();
             }
         }
     }
 
-    /// Has despawns logged from now until the frame ends. `None` outside a frame.
+    /// `None` outside a frame.
     pub(crate) fn mark_despawns(&self) -> Option<DespawnMark> {
-        let Activity { ref entered, ended, .. } = self.activity;
-        (Arc::strong_count(entered) > 1)
-            .then(|| DespawnMark { ended, len: self.storage().despawned.start() })
+        let ended = self.activity.ended;
+        self.is_entered().then(|| DespawnMark { ended })
     }
 
-    /// The length that the log had at `mark`, unless that was in an earlier frame.
-    pub(crate) fn despawns_before(&self, mark: DespawnMark) -> Option<usize> {
-        (mark.ended == self.activity.ended).then_some(mark.len)
+    /// Whether the log reaches back to `mark`, which it does unless that was in an earlier frame.
+    pub(crate) fn logs_despawns_since(&self, mark: DespawnMark) -> bool {
+        mark.ended == self.activity.ended
     }
 }

@@ -58,6 +58,11 @@ impl World {
         self.kernel.storage().row_of(entity).is_some_and(|(table, _)| !table.flags.residue)
     }
 
+    /// Whether the id comes from a `spawn` or `instantiate` command that has not played yet.
+    pub fn is_pending(&self, entity: Entity) -> bool {
+        entity.is_placeholder() || self.kernel.is_reserved(entity)
+    }
+
     /// Despawns an entity, the members of its group, and in turn the members of theirs.
     ///
     /// The first element of a group stands for its owner, whatever it names. An entity with cleanup

@@ -166,6 +166,13 @@ impl Kernel {
         }
     }
 
+    /// Whether a command has taken the id, and it has no row yet.
+    pub(crate) fn is_reserved(&self, entity: Entity) -> bool {
+        let slots = self.storage().slots();
+        slots.is_reserved(entity)
+            || self.ids_are_open.get() && self.next_ids.has_taken(slots, entity)
+    }
+
     /// Lets commands take ids, until the next structural change.
     #[inline]
     pub(crate) fn open_ids(&self) {
@@ -191,6 +198,10 @@ impl Kernel {
     /// A place to keep emptied values, which `World::shrink_to_fit` can reach.
     pub(crate) fn spares<T: Send + 'static>(&self) -> Spares<T> {
         self.spares.borrow_mut().add()
+    }
+
+    pub(crate) fn release_on_shrink(&self, holder: Weak<dyn super::Release>) {
+        self.spares.borrow_mut().watch(holder);
     }
 
     #[inline(always)]

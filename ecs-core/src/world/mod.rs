@@ -32,7 +32,7 @@ pub use invariants::check_invariants;
 pub(crate) use kernel::{FaultLog, Kernel, StorageCell};
 pub(crate) use memory::WorldMemory;
 pub(crate) use next_ids::NextIds;
-pub(crate) use spares::{ReturnTo, Spares};
+pub(crate) use spares::{Release, ReturnTo, Slack, Spares};
 pub use time::Time;
 pub(crate) use timeline::{Moment, Timeline};
 pub use version::Version;
@@ -273,7 +273,7 @@ impl World {
     /// `action` completes "cannot …", as in "insert `Health` into".
     #[cold]
     pub(crate) fn no_such_entity(&self, action: &str, entity: Entity) -> Error {
-        if !self.kernel.storage().slots().is_reserved(entity) {
+        if !self.kernel.is_reserved(entity) {
             return Error::no_such_entity(action, entity);
         }
         let message = format!(

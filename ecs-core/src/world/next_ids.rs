@@ -54,6 +54,13 @@ impl NextIds {
         }));
     }
 
+    /// Whether a command has the id, and the slots have not been told.
+    pub(super) fn has_taken(&self, slots: &Slots, entity: Entity) -> bool {
+        slots
+            .upcoming_place(entity)
+            .is_some_and(|place| self.0.lock().taken.get(place) == Some(&entity))
+    }
+
     /// For a system to keep while it has ids in commands that it has not yet posted.
     pub(crate) fn hold(&self) -> Arc<()> {
         Arc::clone(&self.1)

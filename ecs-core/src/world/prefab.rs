@@ -1,6 +1,9 @@
 //! Copies of entities: of a prefab and its family, or from another world.
 
+use rustc_hash::FxHashSet;
+
 use super::World;
+use super::family::Followed;
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 use crate::storage::Originals;
@@ -98,10 +101,11 @@ impl World {
         Ok(())
     }
 
-    /// Copies `entities` of another world into this one, and returns the new ids in order.
+    /// Copies `entities` of another world into this one, with the members of their groups, and returns
+    /// the new ids of `entities` in order.
     ///
-    /// The copies lack cleanup components, and groups are not followed. Where a component names
-    /// one of `entities` it names the copy instead, and any other id in it becomes null.
+    /// The copies lack cleanup components. Where a component names one of the copied
+    /// entities it names the copy instead, and any other id in it becomes null.
     ///
     /// # Errors
     ///
@@ -119,15 +123,19 @@ impl World {
             let message = format!("cannot copy {}: it is listed twice", pair[0]);
             return Err(Error::new(ErrorKind::DuplicateEntity, message));
         }
+        let (mut followed, mut all) = (Followed::default(), Vec::new());
+        let owners = entities.iter().filter(|&&root| source.group_of(root).is_some());
+        owners.for_each(|&root| source.walk_family(root, &mut followed, &mut all));
+        let mut members = FxHashSet::default();
+        all.retain(|it| {
+            ids.binary_search(it).is_err() && source.is_living(*it) && members.insert(*it)
+        });
+        all.splice(..0, entities.iter().copied());
         ids.clear();
         let (storage, version) = self.kernel.storage_mut();
-        storage.copy(
-            Originals { entities, elsewhere: Some(source.kernel.storage()) },
-            1,
-            &[],
-            &mut ids,
-            version,
-        )?;
+        let originals = Originals { entities: &all, elsewhere: Some(source.kernel.storage()) };
+        storage.copy(originals, 1, &[], &mut ids, version)?;
+        ids.truncate(entities.len());
         Ok(ids)
     }
 }

@@ -48,7 +48,8 @@ impl<T> Clone for Spares<T> {
     }
 }
 
-trait Release: Send + Sync {
+/// Holds memory that it can do without.
+pub(crate) trait Release: Send + Sync {
     fn release(&self);
 }
 
@@ -65,18 +66,39 @@ pub(crate) struct AllSpares(Vec<Weak<dyn Release>>);
 
 impl AllSpares {
     pub(crate) fn add<T: Send + 'static>(&mut self) -> Spares<T> {
+        let spares = Spares::default();
+        self.watch(Arc::downgrade(&spares.0) as _);
+        spares
+    }
+
+    pub(crate) fn watch(&mut self, holder: Weak<dyn Release>) {
         // Tidying only before the list grows keeps this constant on average.
         if self.0.len() == self.0.capacity() {
             self.0.retain(|spares| spares.strong_count() > 0);
             self.0.reserve(self.0.len());
         }
-        let spares = Spares::default();
-        self.0.push(Arc::downgrade(&spares.0) as _);
-        spares
+        self.0.push(holder);
     }
 
     pub(crate) fn release(&mut self) {
         self.0.retain(|spares| spares.upgrade().inspect(|spares| spares.release()).is_some());
         self.0.shrink_to_fit();
+    }
+}
+
+/// How many times running a list has been far larger than its use. Lists pass between the large and
+/// the small runs of one job, and would otherwise each grow to the largest.
+#[derive(Default)]
+pub(crate) struct Slack(u8);
+
+impl Slack {
+    /// The bytes above which a list is worth giving up.
+    pub(crate) const LARGE: usize = 16 * 1024;
+
+    /// Notes a use, and returns whether the list should give up its memory now.
+    #[inline]
+    pub(crate) fn is_overdue(&mut self, used: usize, kept: usize) -> bool {
+        self.0 = if kept > Self::LARGE && used < kept / 8 { self.0 % 8 + 1 } else { 0 };
+        self.0 == 8
     }
 }
