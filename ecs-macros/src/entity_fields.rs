@@ -184,7 +184,7 @@ pub(crate) fn expand(input: &DeriveInput, errors: &mut Errors) -> syn::Result<To
             fn map_entities(&mut self, __map: &mut dyn ::core::ops::FnMut(#krate::Entity) -> #krate::Entity) {
                 #imports
                 #late_checks
-                #(#reach.require();)*
+                #(#reach.require::<Self>();)*
                 let __this = self;
                 #body
             }

@@ -37,10 +37,13 @@ fn options(input: &DeriveInput, errors: &mut Errors) -> (bool, TokenStream) {
 /// An expression for the `Field` that reads a `ty`.
 fn reader(ty: &Type, generics: &Generics, krate: &TokenStream) -> TokenStream {
     let parts = parts(ty, generics).map_or_else(Vec::new, |(_, parts)| parts);
-    let parts = parts.into_iter().map(|part| reader(part, generics, krate));
     let ty = bare(ty);
+    let mut params = generics.type_params().map(|param| param.ident.to_string());
+    let is_generic = parts.is_empty() && params.any(|name| mentions(ty.to_token_stream(), &name));
+    let generic = is_generic.then(|| quote!(.generic()));
+    let parts = parts.into_iter().map(|part| reader(part, generics, krate));
     let field = quote!(#krate::__private::ways::Field::<#ty, _>::new((#(#parts,)*)));
-    quote_spanned!(glue_at(ty)=> (&&&&&&&&#field).pick())
+    quote_spanned!(glue_at(ty)=> (&&&&&&&&#field).pick() #generic)
 }
 
 struct Reading {

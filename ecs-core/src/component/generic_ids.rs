@@ -60,16 +60,16 @@ impl Reach {
         !matches!(self, Self::NoIds)
     }
 
-    /// For a type inside another, where nobody has been able to ask before the ids are rewritten.
+    /// For an `Owner` inside another type, where nobody has been able to ask before the ids are rewritten.
     ///
     /// # Panics
     ///
     /// If an id may be hidden.
     #[inline]
     #[track_caller]
-    pub fn require(self) {
+    pub fn require<Owner>(self) {
         if let Self::Hidden(name) = self {
-            panic!("a generic field {}", refusal(name));
+            panic!("`{}` {}", ShortName::of::<Owner>(), refusal(name));
         }
     }
 }

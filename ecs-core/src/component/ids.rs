@@ -76,7 +76,7 @@ described! {
 #[inline(always)]
 fn map_nested<T>(spec: &Spec<T>, value: &mut T, map: Mapper<'_>) {
     if let Some(reach) = spec.facts.reach {
-        reach().require();
+        reach().require::<T>();
     }
     if let Some(map_entities) = spec.map_entities {
         map_entities(value, map);

@@ -10,9 +10,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use super::digest::{Digest, Entry};
+use super::unreadable::refusal;
 use crate::component::{Component, ComponentType, Place, StateHash, StateHasher, Unread};
-use crate::error::{Error, ErrorKind, Faults};
-use crate::name::ShortName;
+use crate::error::{Error, Faults};
 use crate::storage::{Column, Storage, Table};
 use crate::world::{Time, Version, World, WorldId};
 
@@ -69,7 +69,7 @@ impl<'w> Reading<'w> {
             // SAFETY: The place holds a value, no job is running, and it takes `&mut World` to
             // start one.
             Some(read) => unsafe { read(value, hasher) },
-            None => hasher.miss(Unread::Type((ty.label.path)())),
+            None => hasher.miss(Unread::Component((ty.label.path)())),
         }
     }
 
@@ -105,33 +105,6 @@ fn value_count(table: &Table, column: &Column) -> usize {
         Place::Chunk => table.chunk_count(),
         Place::Table => 1,
     }
-}
-
-#[cold]
-fn refusal(ty: &ComponentType, unread: Unread) -> Error {
-    let cause = match unread {
-        Unread::InUse(name) => format!(
-            "`{ty}` holds a `{}` that is in use\n\
-             help: release it first, or mark the field `#[state_hash(skip)]`",
-            ShortName(name)
-        ),
-        Unread::Type(_) if ty.state_hash.is_none() => format!(
-            "`{ty}` is managed, packed or a union, so it is read only through `StateHash`\n\
-             help: derive or implement that, or mark the type `#[state_hash(skip)]`"
-        ),
-        Unread::Type(name) => format!(
-            "`{ty}` holds a `{0}`, which cannot be read\n\
-             help: add `#[derive(StateHash)]` to `{0}`, and the bound `StateHash` to a generic parameter \
-             that stands for it\n\
-             help: or mark the field `#[state_hash(with = some_function)]` or `#[state_hash(skip)]`",
-            ShortName(name)
-        ),
-    };
-    let message = format!(
-        "cannot take a checksum: {cause}\n\
-         help: if another crate declares it, call `world.leave_out_of_checksums::<{ty}>()`"
-    );
-    Error::new(ErrorKind::NotHashable, message)
 }
 
 /// Nothing is written: each process has other ones, as it has other addresses.

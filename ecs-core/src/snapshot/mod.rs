@@ -8,6 +8,7 @@ mod channels;
 #[allow(unsafe_code)]
 mod checksum;
 mod digest;
+mod unreadable;
 
 use std::any::TypeId;
 use std::fmt;

@@ -16,7 +16,7 @@ macro_rules! containers {
     ($([$($generics:tt)*] $ty:ty: ($($part:ident $way:ident),*) |$this:ident, $hasher:ident| $body:expr;)*) => {$(
         impl<$($way: Way<$part>,)* $($generics)*> Way<$ty> for ($(Field<$part, $way>,)*) {
             #[inline]
-            fn unreadable() -> Option<&'static str> {
+            fn unreadable() -> Option<Unread> {
                 None $(.or($way::unreadable()))*
             }
 

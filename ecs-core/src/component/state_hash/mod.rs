@@ -18,8 +18,8 @@ pub type HashFn<T> = fn(&T, &mut StateHasher);
 
 /// A value that [`World::checksum`](crate::World::checksum) can read.
 ///
-/// Derive it for a struct or enum that sits inside a component. A component needs it only to be read
-/// in another way than field by field.
+/// Derive it for a struct or enum that sits inside a component. A component needs it only if it is
+/// managed, or is to be read in another way than field by field.
 ///
 /// Unlike `Hash`, it covers floats and hash maps. An implementation shows all that can affect the
 /// game, and nothing that differs between processes, such as an address.
@@ -41,8 +41,8 @@ pub type HashFn<T> = fn(&T, &mut StateHasher);
 #[diagnostic::on_unimplemented(
     message = "a checksum cannot read `{Self}`",
     label = "not `StateHash`",
-    note = "add `#[derive(StateHash)]` to it",
-    note = "for another crate's type, mark the field `#[state_hash(with = some_function)]`",
+    note = "if it is a struct or enum of your own, add `#[derive(StateHash)]` to it",
+    note = "for any other type, mark the field `#[state_hash(with = some_function)]`",
     note = "to leave the field out, mark it `#[state_hash(skip)]`"
 )]
 pub trait StateHash {
@@ -62,11 +62,22 @@ pub struct StateHasher {
 
 /// Why a value was not read in full.
 #[derive(Clone, Copy)]
-pub(crate) enum Unread {
+pub enum Unread {
     /// There is no way to read the type of this name.
     Type(&'static str),
+    /// The same, where it is known only through the bounds of a generic parameter.
+    Generic(&'static str),
+    /// The fields of the component of this name cannot be read one by one.
+    Component(&'static str),
     /// The lock or cell of this name was in use.
     InUse(&'static str),
+}
+
+impl Unread {
+    /// For a part that depends on a generic parameter.
+    fn in_generic(self) -> Self {
+        if let Self::Type(name) = self { Self::Generic(name) } else { self }
+    }
 }
 
 impl StateHasher {

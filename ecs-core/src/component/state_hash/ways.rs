@@ -16,9 +16,9 @@ use crate::component::{BufferElement, Component, Spec};
 
 /// A way to read a `T`.
 pub trait Way<T: ?Sized> {
-    /// The name of a type in `T` that cannot be read, whatever the value.
+    /// A type in `T` that cannot be read, whatever the value.
     #[inline]
-    fn unreadable() -> Option<&'static str> {
+    fn unreadable() -> Option<Unread> {
         None
     }
 
@@ -39,10 +39,16 @@ impl<T: ?Sized, W: Way<T>> Field<T, W> {
     /// Tells `hasher` if some values cannot be read, even if those at hand can.
     #[inline(always)]
     pub fn checked(self, hasher: &mut StateHasher) -> Self {
-        if let Some(name) = W::unreadable() {
-            hasher.miss(Unread::Type(name));
+        if let Some(unread) = W::unreadable() {
+            hasher.miss(unread);
         }
         self
+    }
+
+    /// For a `T` that depends on a generic parameter.
+    #[inline(always)]
+    pub fn generic(self) -> Field<T, Generic<W>> {
+        Field(PhantomData)
     }
 
     #[inline(always)]
@@ -100,6 +106,29 @@ pub trait Required<T: ?Sized> {
 
 impl<T: ?Sized, W> Required<T> for &Field<T, W> {}
 
+fn no_way<T: ?Sized>() -> Unread {
+    Unread::Type(type_name::<T>())
+}
+
+/// As `W`, with a refusal that asks for a bound.
+pub struct Generic<W>(PhantomData<W>);
+
+impl<T: ?Sized, W: Way<T>> Way<T> for Generic<W> {
+    #[inline]
+    fn unreadable() -> Option<Unread> {
+        W::unreadable().map(Unread::in_generic)
+    }
+
+    #[inline]
+    fn read(value: &T, hasher: &mut StateHasher) {
+        let was_whole = hasher.unread.is_none();
+        W::read(value, hasher);
+        if was_whole && let Some(unread) = &mut hasher.unread {
+            *unread = unread.in_generic();
+        }
+    }
+}
+
 /// Through `StateHash`.
 pub struct Own;
 
@@ -134,7 +163,7 @@ impl<T: BufferElement> Way<T> for Element {
 fn read_by<T>(spec: &Spec<T>, value: &T, hasher: &mut StateHasher) {
     match spec.state_hash {
         Some(read) => read(value, hasher),
-        None => hasher.miss(Unread::Type(type_name::<T>())),
+        None => hasher.miss(Unread::Component(type_name::<T>())),
     }
 }
 
@@ -143,10 +172,10 @@ pub struct Floats<const N: usize>;
 
 impl<T: AsRef<[f32; N]>, const N: usize> Way<T> for Floats<N> {
     #[inline]
-    fn unreadable() -> Option<&'static str> {
+    fn unreadable() -> Option<Unread> {
         // The floats must be all there is, but for the unused lane of a vector register.
         let is_register = N == 3 && size_of::<T>() == 16 && align_of::<T>() == 16;
-        (size_of::<T>() != 4 * N && !is_register).then(type_name::<T>)
+        (size_of::<T>() != 4 * N && !is_register).then(no_way::<T>)
     }
 
     #[inline]
@@ -163,7 +192,7 @@ pub struct Hashed;
 
 impl<T: Hash + Any> Way<T> for Hashed {
     #[inline]
-    fn unreadable() -> Option<&'static str> {
+    fn unreadable() -> Option<Unread> {
         if std::mem::needs_drop::<T>() { <Unknown as Way<T>>::unreadable() } else { None }
     }
 
@@ -236,8 +265,8 @@ pub struct Unknown;
 
 impl<T: Any> Way<T> for Unknown {
     #[inline]
-    fn unreadable() -> Option<&'static str> {
-        (size_of::<T>() > 0 && by_type_id(TypeId::of::<T>()).is_none()).then(type_name::<T>)
+    fn unreadable() -> Option<Unread> {
+        (size_of::<T>() > 0 && by_type_id(TypeId::of::<T>()).is_none()).then(no_way::<T>)
     }
 
     #[inline]
@@ -252,8 +281,8 @@ impl<T: Any> Way<T> for Unknown {
 pub struct Unreadable;
 
 impl<T: ?Sized> Way<T> for Unreadable {
-    fn unreadable() -> Option<&'static str> {
-        Some(type_name::<T>())
+    fn unreadable() -> Option<Unread> {
+        Some(no_way::<T>())
     }
 
     fn read(_: &T, _: &mut StateHasher) {}
