@@ -43,7 +43,7 @@ impl Bake for RouteAuthoring {
 }
 
 /// Enemies of one kind, which leave the gate one after another.
-#[derive(Deserialize, Clone, Copy, Debug)]
+#[derive(Deserialize, StateHash, Clone, Copy, Debug)]
 pub struct Wave {
     pub count: u32,
     pub health: u32,
