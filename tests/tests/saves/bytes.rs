@@ -54,6 +54,7 @@ fn the_history_of_a_world_does_not_reach_the_bytes() {
     old.iter().rev().for_each(|&entity| winding.despawn(entity).unwrap());
     let [a, gap, b, c] = [(); 4].map(|()| winding.spawn(()));
     winding.despawn(gap).unwrap();
+    winding.leave_out_of_saves::<Unsaved>();
     winding.insert(c, (Target(a), team("red"), Health(3), Unsaved)).unwrap();
     winding.insert(b, (Target(a), team("blue"), Health(2))).unwrap();
     winding.insert(a, (team("red"), Health(1))).unwrap();

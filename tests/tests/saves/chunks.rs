@@ -4,6 +4,7 @@ use crate::saves::common::*;
 
 /// Makes chunks of 16 rows.
 #[derive(Component)]
+#[component(no_save)]
 struct Wide([u8; 900]);
 
 /// A row is small in the save and large in memory.

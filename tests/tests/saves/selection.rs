@@ -56,11 +56,12 @@ fn a_group_is_saved_whole_so_its_prefab_still_works() {
 }
 
 #[test]
-fn saving_lists_the_types_that_it_left_out_unasked() {
+fn saving_lists_the_types_that_it_was_asked_to_leave_out() {
     let mut source = world();
     let plain = source.spawn((Health(1), Cache));
     source.spawn((Window(Default::default()), Unsaved));
     source.spawn((Health(2), Unsaved));
+    source.leave_out_of_saves::<Window>().leave_out_of_saves::<Unsaved>();
     let save = source.save().unwrap();
     assert_eq!(format!("{:?}", save.left_out()), "[Unsaved, Window]");
     assert!(source.save_entities(&[plain]).unwrap().left_out().is_empty());
@@ -76,6 +77,7 @@ fn a_despawned_entity_is_saved_only_for_a_saved_cleanup_component() {
     let mut source = world();
     let (waiting, other) = (source.spawn((Socket(1), Health(1))), source.spawn(Handle));
     [waiting, other].into_iter().for_each(|entity| source.despawn(entity).unwrap());
+    source.leave_out_of_saves::<Handle>();
     let save = source.save().unwrap();
     assert_eq!(save.entities(), [waiting]);
     assert_eq!(format!("{:?}", save.left_out()), "[Handle]");

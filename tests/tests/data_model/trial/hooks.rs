@@ -46,7 +46,7 @@ pub const PER_ENTITY: usize = 0;
 pub const POOLED: usize = 1;
 
 /// A counted number on the heap.
-#[derive(PartialEq, Eq, Debug)]
+#[derive(PartialEq, Eq, Debug, ecs_core::StateHash)]
 pub struct Token<const ACCOUNT: usize = PER_ENTITY>(Box<u32>);
 
 impl<const ACCOUNT: usize> Token<ACCOUNT> {

@@ -41,21 +41,23 @@ pub struct Bounds(pub Token<POOLED>);
 #[component(cleanup, save = "trial.handle")]
 pub struct Handle(Token);
 
-#[derive(Component, Clone)]
-#[component(managed)]
+#[derive(Component, StateHash, Clone)]
+#[component(managed, no_save)]
 pub struct Script(Rc<u32>, Token);
 
 /// Large enough for chunks of 16 rows or fewer, and aligned beyond a cache line.
 #[derive(Component, Clone, Copy)]
+#[component(no_save)]
 #[repr(align(128))]
 pub struct Wide([u32; 150]);
 
 #[derive(Component, Clone, Default)]
-#[component(no_snapshot)]
+#[component(no_snapshot, no_save)]
 pub struct Cache(Token);
 
 /// Of a size that no single move copies.
 #[derive(Component, Clone, Copy)]
+#[component(no_save)]
 pub struct Odd([u8; 37]);
 
 /// All its values have one hash.
