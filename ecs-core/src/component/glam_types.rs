@@ -6,12 +6,12 @@ use super::{StateHash, StateHasher};
 use crate::entity::{MapEntities, Mapper};
 
 macro_rules! values {
-    ($(|$this:ident| $numbers:expr => $($ty:ty),*;)*) => {$($(
+    ($(|$this:ident, $hasher:ident| $read:expr => $($ty:ty),*;)*) => {$($(
         impl StateHash for $ty {
             #[inline]
-            fn state_hash(&self, hasher: &mut StateHasher) {
+            fn state_hash(&self, $hasher: &mut StateHasher) {
                 let $this = self;
-                $numbers.state_hash(hasher);
+                $read;
             }
         }
 
@@ -25,14 +25,18 @@ macro_rules! values {
 }
 
 values! {
-    |vector| vector.to_array() =>
-        Vec2, Vec3, Vec3A, Vec4, Quat, DVec2, DVec3, DVec4, DQuat,
+    |floats, hasher| hasher.write_floats(floats.as_ref()) =>
+        Vec2, Vec3, Vec3A, Vec4, Quat, Mat2, Mat3, Mat4;
+    |vector, hasher| vector.to_array().state_hash(hasher) =>
+        DVec2, DVec3, DVec4, DQuat,
         I8Vec2, I8Vec3, I8Vec4, I16Vec2, I16Vec3, I16Vec4, IVec2, IVec3, IVec4,
         I64Vec2, I64Vec3, I64Vec4, ISizeVec2, ISizeVec3, ISizeVec4,
         U8Vec2, U8Vec3, U8Vec4, U16Vec2, U16Vec3, U16Vec4, UVec2, UVec3, UVec4,
         U64Vec2, U64Vec3, U64Vec4, USizeVec2, USizeVec3, USizeVec4;
-    |matrix| matrix.to_cols_array() =>
-        Mat2, Mat3, Mat3A, Mat4, Affine2, Affine3, Affine3A, DMat2, DMat3, DMat4, DAffine2, DAffine3;
-    |mask| mask.bitmask() => BVec2, BVec3, BVec3A, BVec4, BVec4A;
-    |order| (*order as u8) => EulerRot;
+    |matrix, hasher| hasher.write_floats(&matrix.to_cols_array()) =>
+        Mat3A, Affine2, Affine3, Affine3A;
+    |matrix, hasher| matrix.to_cols_array().state_hash(hasher) =>
+        DMat2, DMat3, DMat4, DAffine2, DAffine3;
+    |mask, hasher| mask.bitmask().state_hash(hasher) => BVec2, BVec3, BVec3A, BVec4, BVec4A;
+    |order, hasher| (*order as u8).state_hash(hasher) => EulerRot;
 }

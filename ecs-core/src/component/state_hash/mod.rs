@@ -97,6 +97,12 @@ impl StateHasher {
         (count, sum).state_hash(self);
     }
 
+    /// As `floats.state_hash(self)`, in one write.
+    #[inline]
+    pub(crate) fn write_floats<const N: usize>(&mut self, floats: &[f32; N]) {
+        self.write(floats.map(|x| values::float_bits(x).to_le_bytes()).as_flattened());
+    }
+
     #[cold]
     pub(crate) fn miss(&mut self, unread: Unread) {
         self.unread.get_or_insert(unread);

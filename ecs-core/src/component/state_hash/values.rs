@@ -64,9 +64,14 @@ impl StateHash for str {
     }
 }
 
+/// All NaNs count as one, since their payloads depend on the instruction set.
+#[inline]
+pub(super) fn float_bits(x: f32) -> u32 {
+    if x.is_nan() { u32::MAX } else { x.to_bits() }
+}
+
 read_as! {
-    // All NaNs count as one, since their payloads depend on the instruction set.
-    for f32: x => if x.is_nan() { u32::MAX } else { x.to_bits() };
+    for f32: x => float_bits(*x);
     for f64: x => if x.is_nan() { u64::MAX } else { x.to_bits() };
     for bool: flag => u8::from(*flag);
     for atomic::AtomicBool: flag => flag.load(Relaxed);

@@ -180,7 +180,7 @@ impl<T: AsRef<[f32; N]>, const N: usize> Way<T> for Floats<N> {
 
     #[inline]
     fn read(value: &T, hasher: &mut StateHasher) {
-        value.as_ref().state_hash(hasher);
+        hasher.write_floats(value.as_ref());
     }
 }
 
