@@ -174,10 +174,14 @@ impl World {
         let (names, mut refused, mut faults) =
             (reading.names(), FxHashSet::default(), Faults::default());
         reading.parts(self.time()).state_hash(&mut hasher);
+        let mut columns = Vec::new();
         for table in reading.tables() {
             hasher.write_usize(table.columns.len());
-            for column in &table.columns {
-                hasher.write(names[&column.ty.id()].as_bytes());
+            // A table has them by path, which differs where two programs share a source file.
+            columns.extend(table.columns.iter().map(|column| (&names[&column.ty.id()], column)));
+            columns.sort_by_key(|&(name, _)| name);
+            for (name, column) in columns.drain(..) {
+                hasher.write(name.as_bytes());
                 hasher.write_u8(b';');
                 if column.ty.facts.enableable {
                     hasher.bytes.extend((0..table.len()).map(|row| u8::from(column.bits.get(row))));

@@ -63,7 +63,8 @@ fn help(path: &'static str, is_generic: bool) -> String {
         Some(format!("if `{declared}` is your own, add `#[derive(StateHash)]` to it"))
     };
     let bound = is_generic.then(|| "give the generic parameter the bound `StateHash`".to_owned());
-    let lines: String = to_read.into_iter().chain(bound).map(|it| format!("help: {it}\n")).collect();
+    let lines: String =
+        to_read.into_iter().chain(bound).map(|it| format!("help: {it}\n")).collect();
     let or = if lines.is_empty() { "" } else { "or " };
     format!("{lines}help: {or}{MARKS}")
 }

@@ -4,31 +4,15 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use ecs_core::prelude::*;
-use ecs_core::{Bundle, Digest, ErrorKind, WorldId};
+use ecs_core::{Digest, ErrorKind, WorldId};
 use ecs_transforms::glam::{Affine3A, IVec2, Vec3A};
 use ecs_transforms::prelude::*;
 
 use crate::rollback::common::*;
 
-fn world_of<B: Bundle>(bundles: impl IntoIterator<Item = B>) -> World {
-    let mut world = World::with_threads(1);
-    world.spawn_batch(bundles);
-    world
-}
-
-#[track_caller]
-fn assert_all_differ<T: Component>(values: impl IntoIterator<Item = T>) {
-    let mut seen = HashSet::new();
-    for (index, value) in values.into_iter().enumerate() {
-        let world = world_of([value]);
-        assert!(seen.insert(world.checksum()), "value {index} counts as an earlier one");
-        assert_eq!(world.digest().unread().count(), 0);
-    }
-}
-
 #[test]
 fn each_field_of_an_ordinary_component_counts() {
-    #[derive(Clone, Debug, Default)]
+    #[derive(StateHash, Default)]
     struct Wave {
         speed: f32,
         name: String,
@@ -114,6 +98,7 @@ fn padding_addresses_hash_order_and_nan_payloads_do_not_count() {
         wide: Vec3A,
         nan: f32,
         name: Arc<str>,
+        #[state_hash(skip)]
         callback: fn() -> u32,
         world: WorldId,
         places: HashMap<String, (Vec3, HashSet<char>)>,
@@ -142,7 +127,28 @@ fn padding_addresses_hash_order_and_nan_payloads_do_not_count() {
 fn the_checksum_is_the_same_in_every_process() {
     let mut world = world_of([(Health(3), LocalTransform::from_position(Vec3::Y), Team(1))]);
     run(&mut world, &mut Schedule::new(), 2);
-    assert_eq!(world.checksum(), 8_588_691_380_603_961_179);
+    assert_eq!(world.checksum(), 5_087_547_522_500_819_801);
+}
+
+#[test]
+fn the_module_that_declares_a_component_does_not_count() {
+    macro_rules! programs {
+        ($($program:ident: $first:ident $second:ident;)*) => {[$({
+            mod $program {
+                pub mod $first {
+                    #[derive(ecs_core::Component)]
+                    pub struct Armour(pub u32);
+                }
+                pub mod $second {
+                    #[derive(ecs_core::Component)]
+                    pub struct Speed(pub u32);
+                }
+            }
+            world_of([($program::$first::Armour(1), $program::$second::Speed(2))]).checksum()
+        }),*]};
+    }
+    let [client, server] = programs!(client: a b; server: b a;);
+    assert_eq!(client, server);
 }
 
 #[test]
@@ -155,7 +161,9 @@ fn what_cannot_be_read_is_listed() {
     struct Window(u32);
     let world = |n| world_of([(Partly(n, Secret(0)), Window(0), Health(0), Tag)]);
     assert_eq!(world(0).digest().unread().collect::<Vec<_>>(), ["Partly", "Window"]);
-    assert_ne!(world(0).checksum(), world(1).checksum());
+    assert_ne!(world(0).digest(), world(1).digest());
+    assert_fails(world(0).try_checksum(), ErrorKind::NotHashable, &["`Partly`", "`Window`"]);
+    assert_panics(|| world(0).checksum(), &["`Partly`", "`Window`"]);
 }
 
 #[derive(Component)]
@@ -234,6 +242,8 @@ fn flags_that_print_in_hex_count_and_an_address_is_a_gap() {
         assert_eq!(world.digest().unread().count(), 0);
         world.spawn(Callback(|| ()));
         assert!(world.digest().unread().eq(["Callback"]));
+        assert_fails(world.try_checksum(), ErrorKind::NotHashable, &["`Callback`"]);
+        world.leave_out_of_checksums::<Callback>();
         world.checksum()
     });
     assert_eq!(std::collections::HashSet::from(checksums).len(), 3);
