@@ -10,6 +10,7 @@ mod destructors;
 mod entities;
 mod failed_copies;
 mod fragmentation;
+mod generic_ids;
 mod lists;
 mod nested_ids;
 mod parallel;

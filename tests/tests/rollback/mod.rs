@@ -9,4 +9,5 @@ mod panics;
 mod random_histories;
 mod refusals;
 mod rows;
+mod state_hash;
 mod systems;

@@ -80,3 +80,56 @@ fn writing_follows_a_symbolic_link_and_keeps_the_permissions() {
     assert_eq!(fs::read(&file).unwrap(), save_of(1).as_bytes());
     assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o640);
 }
+
+#[test]
+#[cfg(unix)]
+fn writing_creates_the_file_that_links_lead_to_and_refuses_a_cycle() {
+    use std::os::unix::fs::symlink;
+    let folder = TempDir::new().unwrap();
+    let at = |name| folder.path().join(name);
+    fs::create_dir(at("cloud")).unwrap();
+    symlink("cloud/latest", at("slot")).unwrap();
+    symlink("monday", at("cloud/latest")).unwrap();
+    save_of(1).write_file(at("slot")).unwrap();
+    assert!(at("slot").is_symlink() && at("cloud/latest").is_symlink());
+    assert_eq!(fs::read(at("cloud/monday")).unwrap(), save_of(1).as_bytes());
+
+    symlink("loop", at("loop")).unwrap();
+    assert_error(&save_of(1).write_file(at("loop")).unwrap_err(), ErrorKind::Io, &["cycle"]);
+}
+
+#[test]
+#[cfg(unix)]
+fn writing_removes_the_drafts_of_dead_writers_and_spares_that_of_a_live_one() {
+    let folder = TempDir::new().unwrap();
+    let drafts = [0, 1, 2].map(|number| folder.path().join(format!(".slot.{number}.tmp")));
+    drafts.iter().for_each(|draft| fs::write(draft, "half a save").unwrap());
+    let writer = fs::File::open(&drafts[0]).unwrap();
+    writer.lock().unwrap();
+
+    let path = folder.path().join("slot");
+    save_of(1).write_file(&path).unwrap();
+    assert_eq!(drafts.each_ref().map(|draft| draft.exists()), [true, false, false]);
+    writer.unlock().unwrap();
+    save_of(2).write_file(&path).unwrap();
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+    assert_eq!(fs::read(&path).unwrap(), save_of(2).as_bytes());
+}
+
+#[test]
+#[cfg(unix)]
+fn writers_of_one_file_never_mix_their_bytes() {
+    let folder = TempDir::new().unwrap();
+    let (path, saves) = (&folder.path().join("slot"), &[1, 300, 20].map(save_of));
+    std::thread::scope(|scope| {
+        for save in saves {
+            scope.spawn(move || {
+                for _ in 0..10 {
+                    save.write_file(path).unwrap();
+                    let found = fs::read(path).unwrap();
+                    assert!(saves.iter().any(|save| save.as_bytes() == found));
+                }
+            });
+        }
+    });
+}

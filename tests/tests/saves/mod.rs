@@ -14,5 +14,7 @@ mod hierarchies;
 mod libraries;
 mod recursion;
 mod references;
+mod renames;
+mod round_trips;
 mod selection;
 mod values;

@@ -56,6 +56,54 @@ fn a_group_is_saved_whole_so_its_prefab_still_works() {
 }
 
 #[test]
+fn every_way_to_save_refuses_a_component_without_a_mark() {
+    let mut source = world();
+    let [root, member, plain] = [1, 2, 3].map(|health| source.spawn(Health(health)));
+    source.insert(root, (Tag, Buffer::from([root, member].map(LinkedEntityGroup)))).unwrap();
+    source.insert(member, (Unsaved, Disabled)).unwrap();
+    let saves = [source.save(), source.save_entities(&[root]), source.select::<With<Tag>>().save()];
+    for save in saves {
+        assert_error(&save.unwrap_err(), ErrorKind::NotSaveable, &["`Unsaved`", "no_save"]);
+    }
+    assert_eq!(source.save_entities(&[plain]).unwrap().entities(), [plain]);
+}
+
+#[test]
+fn one_refusal_names_the_unmarked_components_of_all_kinds() {
+    #[derive(Component, PartialEq, Eq, Hash)]
+    #[component(shared)]
+    struct Layer;
+    #[derive(Component, Default)]
+    #[component(chunk)]
+    struct Extent(u8);
+    #[derive(Component)]
+    #[component(buffer = 1)]
+    struct Stop;
+    #[derive(Component)]
+    struct Stat<T>(T);
+
+    let mut source = world();
+    source.spawn((Layer, Extent(1), Buffer::<Stop>::new(), Stat(1_u8)));
+    source.spawn((Window(Default::default()), Handle, Cache));
+    let error = source.save().unwrap_err();
+    let names = ["`Layer`", "`Extent`", "`Buffer<Stop>`", "`Stat<u8>`", "`Window`", "`Handle`"];
+    assert_error(&error, ErrorKind::NotSaveable, &names);
+    assert_error(&error, ErrorKind::NotSaveable, &["a generic component", "a managed value"]);
+    assert!(!error.to_string().contains("Cache"), "{error}");
+}
+
+#[test]
+fn a_type_that_has_a_name_can_be_left_out_too() {
+    let mut source = world();
+    let orc = source.spawn((Health(1), Tag));
+    let save = source.leave_out_of_saves::<Health>().save().unwrap();
+    let mut world = world();
+    let orc = load(&mut world, &save)(orc);
+    assert!(world.has::<Tag>(orc) && !world.has::<Health>(orc));
+    assert_eq!(format!("{:?}", save.left_out()), "[Health]");
+}
+
+#[test]
 fn saving_lists_the_types_that_it_was_asked_to_leave_out() {
     let mut source = world();
     let plain = source.spawn((Health(1), Cache));
