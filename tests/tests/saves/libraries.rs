@@ -17,7 +17,7 @@ macro_rules! modules {
     ($($name:ident)*) => {$(
         pub mod $name {
             #[ecs_core::system(parallel)]
-            fn add(count: &mut $crate::saves::Count) {
+            fn add(count: &mut $crate::Count) {
                 count.0 += 1;
             }
         }
