@@ -28,18 +28,20 @@ enum Treatment {
     Skip,
     /// Mapped if its type turns out to allow it.
     Probe,
-    /// Marked, or spells `Entity`, so ids must be found in it.
+    /// Ids must be found in it.
     Demand,
 }
 
-fn treatment(field: &Field, errors: &mut Errors) -> Treatment {
+/// `trusts_spelling` says that to name `Entity` counts as a mark. Elsewhere the type is asked, since a
+/// `fn(Entity)` holds none.
+fn treatment(field: &Field, trusts_spelling: bool, errors: &mut Errors) -> Treatment {
     let mut args = Args::of_attributes(&field.attrs, "entities", errors);
     let skip = args.flag("skip", errors).is_some();
     args.finish("#[entities]", errors);
     let marked = field.attrs.iter().any(|attr| attr.path().is_ident("entities"));
     if skip {
         Treatment::Skip
-    } else if marked || mentions(field.ty.to_token_stream(), "Entity") {
+    } else if marked || trusts_spelling && mentions(field.ty.to_token_stream(), "Entity") {
         Treatment::Demand
     } else {
         Treatment::Probe
@@ -70,6 +72,15 @@ fn refusal(owner: &Ident, ty: &Type) -> String {
     )
 }
 
+fn nothing_found(owner: &Ident, ty: &Type) -> String {
+    format!(
+        "`{owner}` finds no entity to remap in `{}`\n\
+         help: if it holds one in another form, implement `MapEntities` by hand\n\
+         help: if it holds none, mark the field `#[entities(skip)]`",
+        display(ty)
+    )
+}
+
 /// An expression that fails the build, on `ty`, unless `fine` holds.
 fn check(ty: &Type, fine: &TokenStream, message: &str, krate: &TokenStream) -> TokenStream {
     let ((first, last), imports) = (ends(ty), imports(krate));
@@ -94,7 +105,8 @@ pub(crate) fn mapping(
         let (mut bindings, mut statements) = (Vec::new(), Vec::new());
         for (index, (field, member)) in fields.iter().zip(fields.members()).enumerate() {
             let ty = &if is_generic { field.ty.clone() } else { replace_self(&field.ty, name) };
-            let (treatment, unreachable) = (treatment(field, errors), out_of_reach(input));
+            let unreachable = out_of_reach(input);
+            let treatment = treatment(field, is_generic || unreachable.is_some(), errors);
             let (binding, alone) =
                 (format_ident!("__field{index}"), stands_alone(ty, &input.generics));
             match (treatment, unreachable) {
@@ -130,14 +142,19 @@ pub(crate) fn mapping(
                 let this = if is_late { quote!(Self) } else { quote!(#name) };
                 quote!(#krate::__private::Ids::<#this, false>::OWN.map.is_some() ||)
             });
-            let (Found { holds, misses, .. }, may_lack) = (checked, treatment == Treatment::Probe);
-            let fine = quote!(#excused !#misses && (#may_lack || #holds));
+            let Found { holds, misses, .. } = checked;
             let message = unreachable.map_or_else(|| refusal(name, ty), str::to_owned);
-            let check = check(ty, &fine, &message, krate);
-            if is_late {
-                late_checks.extend(quote!(let _ = const #check;));
-            } else {
-                checks.extend(quote!(const _: ::core::primitive::bool = #check;));
+            let mut rules = vec![(quote!(#excused !#misses), message)];
+            if treatment == Treatment::Demand {
+                rules.push((quote!(#excused #misses || #holds), nothing_found(name, ty)));
+            }
+            for (fine, message) in rules {
+                let check = check(ty, &fine, &message, krate);
+                if is_late {
+                    late_checks.extend(quote!(let _ = const #check;));
+                } else {
+                    checks.extend(quote!(const _: ::core::primitive::bool = #check;));
+                }
             }
 
             if unreachable.is_none() {

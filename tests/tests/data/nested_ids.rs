@@ -162,3 +162,18 @@ fn a_type_without_ids_is_not_taken_for_one_with() {
     let copy = world.instantiate(source).unwrap();
     assert!(world.get(copy) == Some(&NotClone(Some(Level(2)))));
 }
+
+#[test]
+fn ids_are_found_behind_an_alias_and_a_lock() {
+    type Convoy = Vec<Option<Link>>;
+    fields!(id; Convoy = vec![Some(Link(id))];);
+
+    #[derive(Component)]
+    struct Guarded(std::sync::Mutex<Target>);
+    let (mut world, mut buffer) = (world(), CommandBuffer::new());
+    let placeholder = buffer.spawn(());
+    buffer.insert(placeholder, Guarded(Target(placeholder).into()));
+    buffer.playback(&mut world).unwrap();
+    let entity = buffer.resolve(placeholder).unwrap();
+    assert_eq!(*world.get::<Guarded>(entity).unwrap().0.lock().unwrap(), Target(entity));
+}

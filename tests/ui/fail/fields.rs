@@ -31,7 +31,7 @@ struct NoHash(f32);
 struct NoDefault(f32);
 
 #[derive(Component)]
-struct Unmappable(fn(Entity));
+struct Unmappable(#[entities] fn(Entity));
 
 #[derive(Component)]
 #[write_group(Plain)]

@@ -94,9 +94,10 @@ steps! {
     Unsized for Field<T, W> => Unreadable where [];
 }
 
-/// `#[derive(StateHash)]` goes on with this, which is a compile error.
+/// `#[derive(StateHash)]` goes on with this, which is a compile error. It gives a way that any type
+/// has, so that no further error follows from a container around `T`.
 pub trait Required<T: ?Sized> {
-    fn pick(&self) -> Field<T, Own>
+    fn pick(&self) -> Field<T, Unreadable>
     where
         T: StateHash,
     {
