@@ -16,5 +16,6 @@ mod recursion;
 mod references;
 mod renames;
 mod round_trips;
+mod scenes;
 mod selection;
 mod values;
