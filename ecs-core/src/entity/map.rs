@@ -16,6 +16,11 @@ use super::{Container, Entity};
 /// type has it. Derive it for a struct or enum that sits inside a component and holds entities:
 /// without it, the component does not compile.
 ///
+/// A generic field without `#[entities]` or this bound is rewritten only if it turns out to be an
+/// `Entity`, or an `Option` or `Vec` of one. If it may hold an id in another way, a copy is refused with
+/// [`NotRemappable`](crate::ErrorKind::NotRemappable). It is a panic where the value is recorded after a
+/// placeholder was given out, or where the generic type is itself a field.
+///
 /// Where several keys of a map become one, as ids that become null do, one entry stays, and it is
 /// the same one on every run.
 #[diagnostic::on_unimplemented(

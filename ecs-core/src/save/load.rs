@@ -15,12 +15,13 @@ use crate::world::World;
 impl World {
     /// Adds the entities of a [`Save`](crate::Save) to those of this world, under new ids.
     ///
-    /// Where a component named a saved entity it names the new one, and any other id is null.
+    /// Where a component named a saved entity it names the new one, and any other id is null. Of the
+    /// entries of a map whose keys become null, one stays.
     ///
     /// # Errors
     ///
     /// If the bytes are no whole save, or hold a component that is unknown or no longer fits its
-    /// type. The world is untouched then.
+    /// type, as when a field has a new name and no alias. The world is untouched then.
     ///
     /// # Panics
     ///

@@ -23,6 +23,8 @@ impl World {
     /// Saves every entity, prefabs and disabled ones too. Each component has either
     /// `#[component(save = "stable.name")]` or `#[component(no_save)]`.
     ///
+    /// The clock, waiting commands and events, the state of systems and the order of rows are not saved.
+    ///
     /// ```
     /// use ecs_core::prelude::*;
     /// use serde::{Deserialize, Serialize};
@@ -59,7 +61,8 @@ impl World {
         self
     }
 
-    /// As [`save`](Self::save), for `entities` and the members of their groups.
+    /// As [`save`](Self::save), for `entities` and the members of their groups. It does not follow
+    /// `Parent`.
     ///
     /// # Errors
     ///

@@ -162,7 +162,8 @@ impl World {
     ///
     /// # Errors
     ///
-    /// If entities have components that cannot be read in full. It names each, and what to add.
+    /// If entities have components that cannot be read in full, or that hold a lock which is in use.
+    /// It names each, and what to add.
     ///
     /// # Panics
     ///
