@@ -14,5 +14,8 @@ mod hierarchies;
 mod libraries;
 mod recursion;
 mod references;
+mod renames;
+mod round_trips;
+mod scenes;
 mod selection;
 mod values;
