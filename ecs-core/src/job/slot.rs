@@ -214,7 +214,7 @@ impl JobSlot {
             .unwrap_or_else(|| self.scheduled.since(narrowing.as_ref(), kernel.version));
         let readiness = self.readiness_since(kernel, since).and_then(|readiness| {
             if let (Readiness::Ready, true) = (&readiness, self.fills) {
-                claim_arrays(self.signature, kernel, origin, sequence)?;
+                claim_arrays(self, kernel, origin, sequence)?;
             }
             Ok(readiness)
         });
@@ -335,7 +335,7 @@ impl JobSlot {
 /// Notes the arrays that a job within a frame is about to fill, unless that would overwrite output which
 /// was made in the same turn and has not been read.
 fn claim_arrays(
-    job: &Signature,
+    slot: &JobSlot,
     kernel: &Kernel,
     origin: Origin,
     sequence: u64,
@@ -343,10 +343,14 @@ fn claim_arrays(
     if !kernel.is_entered() {
         return Ok(());
     }
+    let (job, filler) = (slot.signature, (std::ptr::from_ref(slot).addr(), kernel.version));
     let filled = job.params.iter().filter_map(|param| {
         if let Need::Fill(element, _) = param.need { Some(element) } else { None }
     });
     let mut unread = kernel.activity.unread_fills.borrow_mut();
+    // A system that derives something runs again within a turn, and then replaces its own output.
+    unread
+        .retain(|fill| fill.filler.0 != filler.0 || fill.filler == filler || fill.system.is_none());
     for element in filled.clone() {
         if let Some(earlier) = unread.iter().find(|fill| fill.element == element.id) {
             let earlier = Origin { system: earlier.system, job: Some(earlier.job) };
@@ -363,6 +367,7 @@ fn claim_arrays(
         system: origin.system,
         job: job.name,
         sequence,
+        filler,
     }));
     Ok(())
 }

@@ -65,12 +65,16 @@ impl Clock {
         self.last = self.last.filter(|&last| last <= outer.elapsed + step);
     }
 
-    /// A fixed step catches up by at most `max_delta` or one tick of the group around it, beside the part
-    /// of a step that its last turn left over.
+    /// A fixed step that is more than a turn behind catches up by `max_delta` or one tick of the group
+    /// around it, in whole steps.
     pub(super) fn allowance(&self, outer: Time, max_delta: f32) -> Allowance {
-        let reach = f64::from(max_delta.max(outer.delta)) + f64::from(self.step().unwrap_or(0.0));
+        let reach = f64::from(max_delta.max(outer.delta));
         let limit = match (self.pace, self.last) {
-            (Pace::Fixed(_), Some(last)) => outer.elapsed.min(last + reach),
+            (Pace::Fixed(step), Some(last)) if outer.elapsed - last >= reach + f64::from(step) => {
+                // The fractions keep rounding from adding or losing a tick.
+                let steps = (reach / f64::from(step) - 0.001).ceil().max(1.0) + 0.001;
+                last + steps * f64::from(step)
+            }
             _ => outer.elapsed,
         };
         Allowance { limit, outer }

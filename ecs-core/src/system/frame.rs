@@ -202,7 +202,6 @@ impl Frame<'_> {
             }
         }
         self.end_tick(group, Some(first));
-        self.world.kernel.activity.end_turn(first);
     }
 
     /// Plays the plain `Commands` of a group with a clock: all, or those from sequence number `first` on.

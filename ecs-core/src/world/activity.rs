@@ -34,6 +34,8 @@ pub(crate) struct UnreadFill {
     pub(crate) system: Option<&'static str>,
     pub(crate) job: &'static str,
     pub(crate) sequence: u64,
+    /// The address of the job's slot, and the version of the run that scheduled it.
+    pub(crate) filler: (usize, u64),
 }
 
 /// Names the storage's log of despawns as it is in one frame.

@@ -158,3 +158,67 @@ fn the_command_takes_a_new_parent_and_passes_over_a_despawned_one() {
     assert_eq!([rider, walker].map(|it| scene.parent(it)), [buffer.resolve(horse), None]);
     assert_eq!(scene.get::<LocalTransform>(rider).unwrap().position.x, 2.0);
 }
+
+#[test]
+fn a_child_keeps_its_pose_under_a_disabled_parent_that_has_no_matrix_yet() {
+    let mut scene = Scene::new();
+    let parent = scene.world.spawn((along_x(10.0), LocalToWorld::IDENTITY, Disabled));
+    let child = scene.root(3.0);
+    scene.world.set_parent_in_place(child, Some(parent)).unwrap();
+    scene.update();
+    assert_eq!(scene.x(child), 3.0);
+    assert_eq!(scene.world.compute_world_matrix(child).unwrap(), scene.matrix(child));
+}
+
+#[test]
+fn a_child_keeps_its_pose_when_it_leaves_a_parent_that_has_just_been_despawned() {
+    let mut scene = Scene::new();
+    let [parent, child] = scene.chain([10.0, 1.0]);
+    scene.update();
+    scene.world.despawn(parent).unwrap();
+    scene.world.set_parent_in_place(child, None).unwrap();
+    scene.update();
+    assert_eq!(scene.x(child), 11.0);
+}
+
+#[test]
+fn a_parent_that_a_command_has_yet_to_spawn_is_waited_for() {
+    #[system(no_bootstrap)]
+    fn board(time: Time, riders: Query<&mut Parent>, mut commands: Commands<BeginSimulation>) {
+        for parent in riders.into_iter().filter(|_| time.tick() == 2) {
+            parent.0 = commands.spawn((along_x(100.0), LocalToWorld::IDENTITY));
+        }
+    }
+    let mut scene = Scene::new();
+    let [old, rider] = scene.chain([10.0, 1.0]);
+    scene.schedule.add(BoardSystem);
+    let places = [(); 3].map(|()| {
+        scene.schedule.update(&mut scene.world, 0.0).unwrap();
+        scene.x(rider)
+    });
+    assert_eq!(places, [11.0, 11.0, 101.0]);
+    assert_eq!(scene.children(scene.parent(rider).unwrap()), [rider]);
+    assert!(scene.children(old).is_empty());
+}
+
+#[test]
+fn a_hierarchy_command_for_an_entity_that_is_spawned_later_is_a_fault() {
+    #[system(no_bootstrap)]
+    fn too_early(
+        child: Single<Entity, With<LocalTransform>>,
+        mut now: Commands,
+        mut later: Commands<BeginSimulation>,
+    ) {
+        let unborn = later.spawn((along_x(1.0), LocalToWorld::IDENTITY));
+        now.set_parent_in_place(*child, Some(unborn));
+        now.despawn_tree(unborn);
+    }
+    let mut scene = Scene::new();
+    scene.root(0.0);
+    scene.schedule.add(TooEarlySystem);
+    let error = scene.try_update().unwrap_err().to_string();
+    assert!(
+        error.contains("has no `LocalTransform`") && error.contains("has not played yet"),
+        "{error}"
+    );
+}

@@ -1,5 +1,7 @@
 //! Memory stays level in a steady game, and that of a spike can be given back.
 
+use std::sync::{Arc, Barrier};
+
 use ecs_core::prelude::*;
 use stats_alloc::Region;
 
@@ -111,4 +113,75 @@ fn memory_of_a_spike_of_commands_comes_back() {
 #[test]
 fn memory_of_past_shared_values_comes_back() {
     assert_comes_back(20_000, |world| (0..20_000).for_each(|number| _ = world.spawn(Cell(number))));
+}
+
+#[test]
+fn small_and_large_runs_of_one_job_keep_memory_level() {
+    struct Burst(u32);
+    #[job(once)]
+    impl Burst {
+        fn execute(
+            &self,
+            target: Single<Entity, With<Load>>,
+            mut ticks: Emit<Tick>,
+            mut commands: Commands,
+        ) {
+            (0..self.0).for_each(|number| ticks.send(Tick(number)));
+            (0..self.0 / 8).for_each(|_| commands.set(*target, Load(0)));
+        }
+    }
+    #[system]
+    fn vary(time: Time, mut jobs: Jobs<Burst>) {
+        (0..time.tick() * 23 % 61).for_each(|_| _ = jobs.single(Burst(8)));
+        jobs.single(Burst(16_000));
+    }
+
+    let _turn = crate::take_turn();
+    let (mut world, mut schedule) = game(0);
+    schedule.add(VarySystem);
+    let mut frames = |count| (0..count).for_each(|_| schedule.update(&mut world, 0.01).unwrap());
+    let early = kept_by(|| frames(15));
+    let growth = kept_by(|| frames(60));
+    assert!(growth < early / 2, "{early} bytes, and then {growth} more");
+}
+
+#[test]
+fn events_that_run_system_has_read_do_not_pile_up() {
+    let _turn = crate::take_turn();
+    let mut world = World::with_threads(1);
+    world.spawn(Load(10));
+    let mut runs = |count| {
+        for _ in 0..count {
+            world.run_system(EmitSystem).unwrap();
+            world.run_system(ListenSystem).unwrap();
+        }
+    };
+    runs(300);
+    let growth = kept_by(|| runs(1000));
+    assert!(growth < SLACK, "{growth} bytes");
+}
+
+#[test]
+fn memory_of_a_spike_of_overlapping_jobs_comes_back() {
+    struct Wait(Arc<Barrier>, bool);
+    #[job(once)]
+    impl Wait {
+        fn execute(&self, _load: Single<&mut Load>) {
+            if self.1 {
+                self.0.wait();
+            }
+        }
+    }
+
+    let _turn = crate::take_turn();
+    let (mut world, barrier) = (World::with_threads(2), Arc::new(Barrier::new(2)));
+    world.spawn(Load(0));
+    let spike = kept_by(|| {
+        (0..500)
+            .for_each(|number| _ = world.jobs().single(Wait(Arc::clone(&barrier), number == 0)));
+        barrier.wait();
+        world.complete_jobs().unwrap();
+    });
+    let freed = -kept_by(|| world.shrink_to_fit());
+    assert!(freed > spike * 9 / 10, "{freed} of {spike} bytes");
 }

@@ -134,3 +134,20 @@ fn par_fill_drops_the_values_that_it_has_made_if_one_panics() {
     assert_panics(|| world.query::<&Health, ()>().par_fill(&mut output, make), &["on purpose"]);
     assert_eq!((output.len(), std::sync::Arc::strong_count(&token)), (0, 1));
 }
+
+#[test]
+fn a_linked_change_reaches_every_member_although_a_drop_panics() {
+    #[derive(Component, Clone)]
+    struct Fuse(bool);
+    impl Drop for Fuse {
+        fn drop(&mut self) {
+            assert!(!self.0, "lit");
+        }
+    }
+    let (mut world, mut buffer) = (World::with_threads(1), CommandBuffer::new());
+    let group = [(); 3].map(|()| world.spawn(Fuse(true)));
+    world.insert(group[0], Buffer::from(group.map(LinkedEntityGroup))).unwrap();
+    buffer.set_linked::<(), _>(group[0], Fuse(false));
+    ecs_tests::assert_panics(|| buffer.playback(&mut world), &["lit"]);
+    assert_eq!(world.query::<&Fuse, ()>().iter().filter(|fuse| !fuse.0).count(), 3);
+}

@@ -238,3 +238,16 @@ fn a_member_that_was_switched_off_on_its_own_stays_off_with_its_group() {
         assert_eq!(active_after(&[off, (barrel, false), on]), [true, true, false, true]);
     }
 }
+
+#[test]
+fn a_copy_from_another_world_takes_the_members_of_its_groups() {
+    let (mut source, mut target) = (World::with_threads(1), World::with_threads(1));
+    let [root, middle, leaf] = [(); 3].map(|()| source.spawn(()));
+    for group in [[root, middle], [middle, leaf]] {
+        source.insert(group[0], Buffer::from(group.map(LinkedEntityGroup))).unwrap();
+    }
+    let copies = target.copy_from(&source, &[leaf, root]).unwrap();
+    assert_eq!((copies.len(), target.len()), (2, 3));
+    target.despawn(copies[1]).unwrap();
+    assert!(target.is_empty());
+}

@@ -113,3 +113,99 @@ fn commands_of_on_create_play_although_their_group_has_not_ticked() {
     }
     assert_eq!(frame(&mut schedule_of((Deal,)), &mut World::with_threads(1), 0.1), "7");
 }
+
+#[test]
+fn a_fixed_step_inside_a_longer_one_keeps_its_rate() {
+    #[system_group(group = Slow, fixed_step = 0.1875)]
+    struct Inner;
+    #[system(group = Inner)]
+    fn count(mut ticks: Single<&mut A>) {
+        ticks.0 += 1;
+    }
+    let (mut world, mut schedule) = (World::with_threads(1), schedule_of((CountSystem,)));
+    world.spawn(A(0));
+    schedule.set_step::<Slow>(0.5);
+    (0..=240).for_each(|_| schedule.update(&mut world, 0.125).unwrap());
+    assert_eq!(values(&mut world), [1 + 160], "30 s have passed");
+}
+
+#[test]
+fn the_overstep_of_an_inner_step_is_measured_from_the_frame() {
+    #[system_group(group = Slow, fixed_step = 0.5)]
+    struct Inner;
+    #[system(group = Inner)]
+    fn idle() {}
+    #[system(group = Presentation)]
+    fn draw(time: Time, inner: Overstep<Inner>) {
+        assert_eq!(time.overstep(), inner.get());
+        log(inner.get());
+    }
+    let (mut world, mut schedule) = (World::with_threads(1), schedule_of((IdleSystem, DrawSystem)));
+    (0..6).for_each(|_| schedule.update(&mut world, 0.125).unwrap());
+    assert_eq!(take_log(), "0 0.25 0.5 0.75 0 0.25");
+}
+
+#[test]
+fn a_follower_has_the_overstep_of_its_own_step_and_leaves_the_worlds_alone() {
+    #[system(group = Presentation)]
+    fn draw(slow: Overstep<Slow>) {
+        log(slow.get());
+    }
+    let (mut world, mut game) = (World::with_threads(1), schedule_of((DrawSystem,)));
+    let mut follower = schedule_of((SlowTickSystem, DrawSystem));
+    for _ in 0..3 {
+        game.update(&mut world, 0.0625).unwrap();
+        follower.follow(&mut world).unwrap();
+    }
+    assert_eq!(take_log(), "0 1 0 0 0.25 0 0.5");
+}
+
+#[test]
+fn plain_commands_of_world_jobs_and_of_deriving_systems_keep_to_the_ticks() {
+    struct Lay;
+    #[job(once)]
+    impl Lay {
+        fn execute(&self, mut commands: Commands) {
+            commands.spawn(A(0));
+        }
+    }
+    #[system(derives = B)]
+    fn label(new: Query<Entity, (With<A>, Without<B>)>, mut commands: Commands) {
+        new.iter().for_each(|entity| commands.insert(entity, B(0)));
+    }
+    #[system(group = Slow)]
+    fn lay(world: &mut World) {
+        log(world.query::<&B, ()>().count());
+        world.jobs().single(Lay);
+    }
+    let (mut world, mut schedule) = (World::with_threads(2), schedule_of((LabelSystem, LaySystem)));
+    schedule.set_max_delta(1.0);
+    assert_eq!(frame(&mut schedule, &mut world, 0.0), "0");
+    assert_eq!(frame(&mut schedule, &mut world, 0.75), "1 2 3");
+}
+
+#[test]
+fn what_a_deriving_system_reads_is_derived_for_each_tick_too() {
+    #[derive(Component)]
+    struct Total(usize);
+    #[system(parallel, derives = B)]
+    fn double(a: &A, b: &mut B, mut listed: Fill<usize>) {
+        (b.0, *listed) = (2 * a.0, a.0);
+    }
+    #[system(parallel, derives = Total, after = DoubleSystem)]
+    fn add_one(b: &B, total: &mut Total) {
+        total.0 = b.0 + 1;
+    }
+    #[system(group = Slow)]
+    fn step(row: Single<(&mut A, &Total)>) {
+        let (a, total) = row.into_inner();
+        a.0 += 1;
+        log(total.0);
+    }
+    let mut schedule = schedule_of((DoubleSystem, AddOneSystem, StepSystem));
+    let mut world = World::with_threads(1);
+    world.spawn((A(0), B(0), Total(0)));
+    schedule.set_max_delta(1.0);
+    assert_eq!(frame(&mut schedule, &mut world, 0.0), "1");
+    assert_eq!(frame(&mut schedule, &mut world, 0.75), "3 5 7");
+}

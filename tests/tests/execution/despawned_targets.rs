@@ -62,7 +62,7 @@ fn a_command_whose_target_another_has_despawned_since_is_no_fault() {
 }
 
 #[test]
-fn a_target_that_was_dead_when_the_command_was_recorded_is_a_fault() {
+fn a_target_that_was_dead_before_the_frame_is_a_fault() {
     #[derive(Component)]
     struct Aim(Entity);
     #[system(group = Presentation)]
@@ -75,7 +75,8 @@ fn a_target_that_was_dead_when_the_command_was_recorded_is_a_fault() {
         (World::with_threads(1), schedule_of((KillSystem, ShootSystem, Late)));
     let target = world.spawn(A(0));
     world.spawn(Aim(target));
-    for _dead_since_this_frame_and_an_earlier_one in 0..2 {
+    schedule.update(&mut world, 0.0).unwrap();
+    for _ in 0..2 {
         assert_fails(
             schedule.update(&mut world, 0.0),
             ErrorKind::NoSuchEntity,
@@ -212,4 +213,61 @@ fn a_command_that_clears_the_world_is_followed_only_by_its_own_recorder() {
     world.spawn(A(0));
     schedule_of((NextLevelSystem, OldLevelSystem)).update(&mut world, 0.0).unwrap();
     assert_eq!((values(&mut world), handles(&mut world)), (vec![1], vec![4]));
+}
+
+#[test]
+fn a_target_that_a_tick_of_the_same_frame_despawned_is_no_fault() {
+    #[system(parallel, group = FixedStep)]
+    fn strike(entity: Entity, _a: &A, mut struck: Emit<Entity>, mut commands: Commands) {
+        struck.send(entity);
+        commands.despawn(entity);
+    }
+    #[system]
+    fn flash(struck: Events<Entity>, mut commands: Commands) {
+        struck.iter().for_each(|&entity| commands.insert(entity, Lit));
+        log(struck.len());
+    }
+    let mut world = World::with_threads(1);
+    world.spawn(A(0));
+    assert_eq!(frame(&mut schedule_of((StrikeSystem, FlashSystem)), &mut world, 0.0), "1");
+    assert!(world.is_empty());
+}
+
+#[test]
+fn a_member_goes_with_the_owner_that_it_was_to_join() {
+    #[system(parallel)]
+    fn arm(entity: Entity, _a: &A, mut commands: Commands) {
+        let sword = commands.spawn(B(0));
+        commands.append(entity, LinkedEntityGroup(sword));
+        commands.insert(sword, Lit);
+        commands.insert_linked::<(), _>(entity, Handle(1));
+    }
+    let mut world = World::with_threads(1);
+    let owner = world.spawn(A(0));
+    world.insert(owner, Buffer::from([LinkedEntityGroup(owner)])).unwrap();
+    schedule_of((KillSystem, ArmSystem)).update(&mut world, 0.0).unwrap();
+    assert_eq!((handles(&mut world), world.len()), (vec![1], 1));
+}
+
+#[test]
+fn later_commands_reach_the_stand_in_for_an_entity_that_has_lost_its_slot() {
+    #[derive(Component, Clone, Debug, PartialEq)]
+    #[component(buffer, cleanup)]
+    struct Voice(u8);
+    #[system(parallel, group = Initialization)]
+    fn open(entity: Entity, _a: &A, mut commands: Commands<BeginPresentation>) {
+        commands.insert(entity, Buffer::from([Voice(1)]));
+        commands.append(entity, Voice(2));
+        commands.insert(entity, Handle(3));
+    }
+    #[system(group = Presentation, first, before = BeginPresentation)]
+    fn take_slot(world: &mut World) {
+        world.spawn(B(0));
+    }
+    let mut world = World::with_threads(1);
+    world.spawn(A(0));
+    schedule_of((OpenSystem, KillSystem, TakeSlotSystem)).update(&mut world, 0.0).unwrap();
+    let left = world.query::<(&Buffer<Voice>, &Handle), Despawned>();
+    let left = Vec::from_iter(left.iter().map(|(voices, handle)| (&voices[..], handle)));
+    assert_eq!(left, [(&[Voice(1), Voice(2)][..], &Handle(3))]);
 }

@@ -373,3 +373,22 @@ fn a_fill_that_would_overwrite_unread_output_is_refused() {
         assert_eq!(world.array::<usize>(), [2]);
     }
 }
+
+#[test]
+fn a_job_of_the_world_cannot_overwrite_unread_output_within_a_frame() {
+    struct List(usize);
+    #[job]
+    impl List {
+        fn execute(&self, _a: &A, mut place: Fill<usize>) {
+            *place = self.0;
+        }
+    }
+    #[system]
+    fn twice(world: &mut World) {
+        (1..=2).for_each(|number| _ = world.jobs().parallel(List(number)));
+    }
+    let mut world = World::with_threads(1);
+    world.spawn(A(0));
+    assert_mentions(&world.run_system(TwiceSystem).unwrap_err().to_string(), &["`Fill<usize>`"]);
+    assert_eq!(world.array::<usize>(), [1]);
+}

@@ -121,7 +121,7 @@ fn a_narrowed_job_or_query_sees_each_change_once_when_its_turn_comes() {
     #[system]
     fn by_conditions(time: Time, mut jobs: Jobs<Copy>) {
         let builder = QueryBuilder::new();
-        let builder = if time.tick() % 2 == 0 {
+        let builder = if time.tick().is_multiple_of(2) {
             builder.all::<With<Shown>>()
         } else {
             builder.all::<Without<Shown>>()
@@ -194,5 +194,26 @@ fn touched_rows_are_exact_whoever_else_reads_them() {
             assert_eq!(take_log(), "1");
         }
         assert_eq!(frame(&mut game, &mut world, 0.0), count.to_string());
+    }
+}
+
+#[test]
+fn a_job_that_a_panic_skipped_sees_the_change_later() {
+    #[system(once)]
+    fn stumble(time: Time, _first: Query<&mut B>) {
+        assert!(time.delta() == 0.0, "stumbled");
+    }
+    #[system(parallel, filter = Changed<A>)]
+    fn copy(a: &A, b: &mut B) {
+        b.0 = a.0;
+    }
+    for mut world in worlds() {
+        let (entity, mut schedule) =
+            (world.spawn((A(0), B(0))), schedule_of((StumbleSystem, CopySystem)));
+        schedule.update(&mut world, 0.0).unwrap();
+        world.set(entity, A(7)).unwrap();
+        assert_panics(|| schedule.update(&mut world, 0.1), &["stumbled"]);
+        schedule.update(&mut world, 0.0).unwrap();
+        assert_eq!(world.get(entity), Some(&B(7)));
     }
 }

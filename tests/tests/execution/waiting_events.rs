@@ -248,3 +248,47 @@ fn an_update_returns_the_errors_of_outside_jobs_and_of_a_frame_that_panicked() {
         world.complete_jobs().unwrap();
     }
 }
+
+#[test]
+fn neither_a_hitch_nor_a_slow_follower_makes_a_backlog() {
+    #[system_group(variable_rate = 2.0)]
+    struct Seldom;
+    #[system(group = Seldom)]
+    fn read(_notes: Events<Note>) {}
+    for follows in [false, true] {
+        let (mut world, mut game) = (World::with_threads(1), Schedule::new());
+        let mut follower = Schedule::new();
+        if follows { &mut follower } else { &mut game }.add(ReadSystem);
+        game.set_backlog_limit(10);
+        for frame in 1..=300 {
+            world.send(Note(frame));
+            game.update(&mut world, if frame == 120 { 0.3 } else { 0.01 }).unwrap();
+            follower.follow(&mut world).unwrap();
+        }
+    }
+}
+
+#[test]
+fn the_errors_of_a_job_or_a_playback_outlast_its_own_panic() {
+    #[system(single)]
+    fn check(a: &A) -> Result<(), String> {
+        assert_eq!(a.0, 0, "second row");
+        Err("first row".into())
+    }
+    #[system]
+    fn record(first: Query<Entity, With<A>>, mut commands: Commands) {
+        first.iter().take(1).for_each(|entity| commands.set(entity, B(0)));
+        commands.run(|_| assert_eq!(1, 2, "last command"));
+    }
+    let cases = [
+        (schedule_of((CheckSystem,)), "second row", "first row"),
+        (schedule_of((RecordSystem,)), "last command", "`B`"),
+    ];
+    for (mut schedule, panic, error) in cases {
+        let mut world = World::with_threads(1);
+        world.spawn_batch([A(0), A(1)]);
+        assert_panics(|| schedule.update(&mut world, 0.0), &[panic]);
+        schedule.set_enabled::<Simulation>(false);
+        assert_mentions(&schedule.update(&mut world, 0.0).unwrap_err().to_string(), &[error]);
+    }
+}
