@@ -1,7 +1,5 @@
 //! Checks that a file's nodes form a forest, and picks the scene.
 
-use rustc_hash::FxHashSet;
-
 use super::document::{Document, NodeData};
 use super::extensions::INSTANCING;
 use super::json::Index;
@@ -62,6 +60,7 @@ pub(super) fn roots(
     document: &Document,
     parents: &[Option<usize>],
     wanted: Option<usize>,
+    is_misnumbered: bool,
 ) -> Result<(Option<usize>, Vec<usize>), BakeError> {
     let Document { scene: default, scenes, nodes, .. } = document;
     let index = match wanted.or(default.map(|index| index.0)) {
@@ -77,11 +76,8 @@ pub(super) fn roots(
             scenes.len()
         ))
     })?;
-    if index + 1 < scenes.len() && is_misnumbered(document, parents) {
-        return Err(BakeErrorKind::Malformed.because(format_args!(
-            "scene {index}: Blender has numbered its nodes wrongly, as it does with GPU instances in \
-             any scene but the last; export with Include > Active Scene, or without GPU Instances"
-        )));
+    if index + 1 < scenes.len() && is_misnumbered {
+        return Err(misnumbered().within(format_args!("scene {index}")));
     }
     let mut listed = vec![false; nodes.len()];
     for &Index(root) in &scene.nodes {
@@ -109,13 +105,48 @@ pub(super) fn roots(
 
 /// Blender 5.0 renumbers each scene's nodes as if those that became instances were gone, but removes
 /// only those of the last scene. That leaves nodes in no scene, which it otherwise never writes.
-fn is_misnumbered(document: &Document, parents: &[Option<usize>]) -> bool {
-    let is_in_no_scene = || {
-        let roots = document.scenes.iter().flat_map(|scene| &scene.nodes);
-        let roots: FxHashSet<_> = roots.map(|root| root.0).collect();
-        (0..parents.len()).any(|node| parents[node].is_none() && !roots.contains(&node))
+fn is_misnumbered(Document { asset, scenes, nodes, .. }: &Document) -> bool {
+    let has_stray = || {
+        let mut is_listed = vec![false; nodes.len()];
+        let lists = scenes.iter().map(|it| &it.nodes).chain(nodes.iter().map(|it| &it.children));
+        for &Index(node) in lists.flatten().filter(|node| node.0 < nodes.len()) {
+            is_listed[node] = true;
+        }
+        is_listed.contains(&false)
     };
-    document.asset.generator.0.starts_with("Khronos glTF Blender I/O")
-        && document.nodes.iter().any(|node| node.extensions.0.contains_key(INSTANCING))
-        && is_in_no_scene()
+    scenes.len() > 1
+        && asset.generator.0.starts_with("Khronos glTF Blender I/O")
+        && nodes.iter().any(|node| node.extensions.0.contains_key(INSTANCING))
+        && has_stray()
+}
+
+/// In a file that Blender has misnumbered, only the indices within the last scene are right. The
+/// others may even close a loop or claim that scene's nodes, so they are dropped.
+///
+/// Returns the nodes outside that scene, which must not be baked. A sound file has none.
+pub(super) fn cut_misnumbered(document: &mut Document) -> Vec<usize> {
+    let Some(last) = document.scenes.last().filter(|_| is_misnumbered(document)) else {
+        return Vec::new();
+    };
+    let (mut is_outside, mut stack) = (vec![true; document.nodes.len()], last.nodes.clone());
+    while let Some(Index(node)) = stack.pop() {
+        if is_outside.get_mut(node).is_some_and(std::mem::take) {
+            stack.extend(&document.nodes[node].children);
+        }
+    }
+    let outside = Vec::from_iter((0..is_outside.len()).filter(|&node| is_outside[node]));
+    for &node in &outside {
+        document.nodes[node].children.clear();
+        document.nodes[node].extensions.0.remove(INSTANCING);
+    }
+    // The bones of every skin are renumbered once for each scene.
+    document.skins.0.clear();
+    outside
+}
+
+pub(super) fn misnumbered() -> BakeError {
+    BakeErrorKind::Malformed.because(
+        "Blender has numbered the nodes wrongly, as it does with GPU instances in any scene but the \
+         last; export with Include > Active Scene, or without GPU Instances",
+    )
 }

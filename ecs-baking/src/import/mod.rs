@@ -65,13 +65,16 @@ impl Importer<'_> {
         folder: Option<&Path>,
     ) -> Result<(Tree, Notes), BakeError> {
         let (json, chunk) = container::open(bytes, self.limits)?;
-        let document = Document::parse(&json, self.registry, self.limits)?;
+        let mut document = Document::parse(&json, self.registry, self.limits)?;
+        let misnumbered = hierarchy::cut_misnumbered(&mut document);
         let parents = hierarchy::parents(&document.nodes)?;
-        let (scene, roots) = hierarchy::roots(&document, &parents, self.scene)?;
+        let (scene, roots) =
+            hierarchy::roots(&document, &parents, self.scene, !misnumbered.is_empty())?;
 
         let mut sorter = Sorter::new(self.registry);
         sorter.notes.warnings.extend(extensions::check_used(document.extensions(), self.registry));
-        let mut forest = Forest { parents, roots, ..Forest::default() };
+        let faults = misnumbered.into_iter().map(|node| (node, hierarchy::misnumbered())).collect();
+        let mut forest = Forest { parents, roots, faults, ..Forest::default() };
         let batches = add_nodes(&mut forest, &document, &mut sorter)?;
         add_scenes(&mut forest, &document, scene, &mut sorter)?;
         let file = Owner { id: ExtraOwner::File, name: None };

@@ -314,6 +314,24 @@ fn a_scene_whose_nodes_blender_has_misnumbered_is_refused() {
 }
 
 #[test]
+fn the_last_scene_of_a_misnumbered_file_bakes_and_takes_no_prefab_from_another() {
+    let bake = |children: Value, extras: Value| {
+        let asset = json!({"version": "2.0", "generator": "Khronos glTF Blender I/O v5.0.21"});
+        let mut forest = Forest::new().with("", "asset", asset).with("/nodes/0", "extras", extras);
+        forest.push("nodes", json!({"name": "Cart", "children": children}));
+        forest.push("nodes", json!({"name": "Left over"}));
+        forest.push("nodes", json!({}));
+        let forest = forest.with("", "scenes", json!([{"nodes": [1]}, {"nodes": [0]}]));
+        forest.with("", "skins", json!([{"joints": [0]}])).with("", "scene", 1).bake()
+    };
+    for children in [0, 1, 3, 9] {
+        assert_eq!(load(bake(json!([children]), json!({}))).xs(), [1.0, 2.0, 3.0]);
+        let result = bake(json!([children]), json!({"Spawner": {"prefab": "Cart"}}));
+        assert_refused(result, Malformed, &["\"Cart\"", "Active Scene"]);
+    }
+}
+
+#[test]
 fn instances_count_towards_the_limit_before_any_is_read() {
     let bake = |nodes, forest: Forest| {
         let mut limits = Limits::default();
