@@ -8,7 +8,6 @@ use std::ops::Range;
 use std::path::Path;
 
 use data_url::DataUrl;
-use percent_encoding::percent_decode_str;
 use rustc_hash::FxHashMap;
 
 use super::document::Extensions;
@@ -114,7 +113,7 @@ fn locate(uri: &str, folder: Option<&Path>) -> Result<Source<'static>, BakeError
         })?;
         return Ok(Source::Memory(bytes.into()));
     }
-    let path = paths::resolve(folder, &percent_decode_str(uri).decode_utf8_lossy())
+    let path = paths::resolve_uri(folder, uri)
         .map_err(|error| error.within(format_args!("cannot read \"{}\"", quote(uri))))?;
     paths::check_regular(&path)?;
     Ok(Source::File(path))

@@ -163,6 +163,18 @@ fn a_buffer_may_be_embedded_or_a_file_and_no_other_is_opened() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn the_name_of_a_buffer_may_have_a_colon() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("take:2.bin"), Forest::new().bytes).unwrap();
+    for uri in ["take%3A2.bin", "./take:2.bin"] {
+        let file = Forest::new().with("/buffers/0", "uri", uri).glb();
+        let baked = bakery().with_prefab_folder(folder.path()).bake_bytes(&file);
+        assert_eq!(load(baked).xs(), [1.0, 2.0, 3.0]);
+    }
+}
+
 #[test]
 fn rotations_may_be_normalised_integers() {
     let shorts =
