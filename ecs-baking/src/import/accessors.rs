@@ -5,6 +5,7 @@ use gltf::accessor::util::{Item, ItemIter, Iter, SparseIndicesIter, SparseIter};
 use gltf::animation::util::Rotations;
 
 use super::buffers::Buffers;
+use super::document::Document;
 use super::json::{Index, List, object};
 use crate::error::{BakeError, BakeErrorKind};
 use crate::quote::quote;
@@ -57,9 +58,9 @@ object! {
 }
 
 pub(super) struct Accessors<'a> {
-    pub(super) accessors: List<'a>,
-    pub(super) views: List<'a>,
-    pub(super) buffers: Buffers<'a>,
+    accessors: List<'a, Accessor>,
+    views: List<'a, View>,
+    buffers: Buffers<'a>,
 }
 
 /// The bytes from the first of some elements to the end of the last.
@@ -97,7 +98,11 @@ fn malformed(cause: impl std::fmt::Display) -> BakeError {
     BakeErrorKind::Malformed.because(cause)
 }
 
-impl Accessors<'_> {
+impl<'a> Accessors<'a> {
+    pub(super) fn new(document: &Document<'a>, buffers: Buffers<'a>) -> Self {
+        Self { accessors: List::new(document.accessors), views: List::new(document.views), buffers }
+    }
+
     /// The number of elements, for which no buffer is opened.
     pub(super) fn count(&mut self, index: usize) -> Result<usize, BakeError> {
         self.with(index, |_, accessor| accessor.count())
@@ -178,7 +183,7 @@ impl Accessors<'_> {
     ) -> Result<Strided, BakeError> {
         let in_view = |error: BakeError| error.within(format_args!("buffer view {index}"));
         let View { buffer, offset: Index(start), length: Index(length), stride } =
-            self.views.get(index).map_err(in_view)?;
+            *self.views.get(index).map_err(in_view)?;
         let Index(buffer) = buffer.ok_or_else(|| in_view(malformed("it has no `buffer`")))?;
         let stride = stride.map_or(size, |stride| stride.0);
         if !(size..=MAX_STRIDE).contains(&stride) {

@@ -9,6 +9,7 @@ use std::path::Path;
 
 use data_url::DataUrl;
 use rustc_hash::FxHashMap;
+use serde_json::value::RawValue;
 
 use super::document::Extensions;
 use super::json::{Index, Lax, List, object};
@@ -25,7 +26,7 @@ object! {
 }
 
 pub(super) struct Buffers<'a> {
-    list: List<'a>,
+    list: List<'a, BufferData<'a>>,
     /// The binary chunk of a GLB.
     chunk: Option<&'a [u8]>,
     folder: Option<&'a Path>,
@@ -46,8 +47,12 @@ enum Source<'a> {
 }
 
 impl<'a> Buffers<'a> {
-    pub(super) fn new(list: List<'a>, chunk: Option<&'a [u8]>, folder: Option<&'a Path>) -> Self {
-        Self { list, chunk, folder, opened: FxHashMap::default() }
+    pub(super) fn new(
+        list: Option<&'a RawValue>,
+        chunk: Option<&'a [u8]>,
+        folder: Option<&'a Path>,
+    ) -> Self {
+        Self { list: List::new(list), chunk, folder, opened: FxHashMap::default() }
     }
 
     /// The bytes in `range`, for a view of the buffer that ends at `view_end`.
@@ -59,7 +64,9 @@ impl<'a> Buffers<'a> {
     ) -> Result<Vec<u8>, BakeError> {
         let buffer = match self.opened.entry(index) {
             Entry::Occupied(entry) => entry.into_mut(),
-            Entry::Vacant(entry) => entry.insert(open(&self.list, index, self.chunk, self.folder)),
+            Entry::Vacant(entry) => {
+                entry.insert(open(&mut self.list, index, self.chunk, self.folder))
+            }
         };
         let bytes = buffer.as_ref().map_err(Clone::clone).and_then(|buffer| match &buffer.source {
             _ if view_end > buffer.length => Err(BakeErrorKind::Malformed.because(format_args!(
@@ -74,15 +81,15 @@ impl<'a> Buffers<'a> {
 }
 
 fn open<'a>(
-    list: &List<'a>,
+    list: &mut List<'a, BufferData<'a>>,
     index: usize,
     chunk: Option<&'a [u8]>,
     folder: Option<&Path>,
 ) -> Result<Buffer<'a>, BakeError> {
     let malformed = |cause| BakeErrorKind::Malformed.because(cause);
-    let BufferData { uri, length, extensions } = list.get(index)?;
+    let BufferData { uri, length, extensions } = &*list.get(index)?;
     let Index(length) = length.ok_or_else(|| malformed("it has no `byteLength`"))?;
-    let source = match (&uri, chunk.filter(|_| index == 0), extensions.0.keys().next()) {
+    let source = match (uri, chunk.filter(|_| index == 0), extensions.0.keys().next()) {
         (Some(uri), ..) => locate(uri, folder)?,
         (None, Some(chunk), _) => Source::Memory(chunk.into()),
         (None, None, None) => return Err(malformed("it has no `uri`, and is no chunk of a GLB")),

@@ -1,7 +1,9 @@
 //! The ways in which glTF reads JSON otherwise than serde's derive does.
 
 use std::fmt;
+use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
 use serde::de::{Deserialize, Deserializer, Error, Unexpected, Visitor};
 use serde_json::value::RawValue;
 
@@ -81,19 +83,24 @@ pub(super) fn strict<'a, T: Deserialize<'a>>(json: &'a RawValue) -> Result<T, Ba
         .map_err(|error| BakeErrorKind::Malformed.because(format_args!("{error} of it")))
 }
 
-/// A list whose items are parsed when they are asked for, so that a fault in another does no harm.
-pub(super) struct List<'a>(Vec<&'a RawValue>);
+/// A list whose items are parsed when they are first asked for, so that a fault in another does no
+/// harm, and a long one that many nodes share is parsed once.
+pub(super) struct List<'a, T> {
+    items: Vec<&'a RawValue>,
+    parsed: FxHashMap<usize, Result<Rc<T>, BakeError>>,
+}
 
-impl<'a> List<'a> {
+impl<'a, T: Deserialize<'a>> List<'a, T> {
     pub(super) fn new(json: Option<&'a RawValue>) -> Self {
-        Self(json.map(lax).unwrap_or_default())
+        Self { items: json.map(lax).unwrap_or_default(), parsed: FxHashMap::default() }
     }
 
-    pub(super) fn get<T: Deserialize<'a>>(&self, index: usize) -> Result<T, BakeError> {
-        strict(self.0.get(index).ok_or_else(|| {
-            let cause = format_args!("it does not exist; the file has {}", self.0.len());
+    pub(super) fn get(&mut self, index: usize) -> Result<Rc<T>, BakeError> {
+        let json = self.items.get(index).ok_or_else(|| {
+            let cause = format_args!("it does not exist; the file has {}", self.items.len());
             BakeErrorKind::Malformed.because(cause)
-        })?)
+        })?;
+        self.parsed.entry(index).or_insert_with(|| strict(json).map(Rc::new)).clone()
     }
 }
 

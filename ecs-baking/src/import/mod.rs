@@ -38,7 +38,7 @@ use buffers::Buffers;
 use document::{Document, NodeData, Visibility};
 use extensions::{INSTANCING, VISIBILITY};
 use instances::Batch;
-use json::{List, strict};
+use json::strict;
 use properties::{Owner, Sorter};
 use shared::Shared;
 
@@ -82,11 +82,8 @@ impl Importer<'_> {
         sorter.report_unbaked(file, &properties);
 
         if !batches.is_empty() {
-            let mut accessors = Accessors {
-                accessors: List::new(document.accessors),
-                views: List::new(document.views),
-                buffers: Buffers::new(List::new(document.buffers), chunk.as_deref(), folder),
-            };
+            let buffers = Buffers::new(document.buffers, chunk.as_deref(), folder);
+            let mut accessors = Accessors::new(&document, buffers);
             let unread = instances::add(&mut forest, &batches, &mut accessors, self.limits)?;
             for (name, node) in unread {
                 if !self.registry.ignored.contains(&name) {

@@ -357,6 +357,17 @@ fn instances_count_towards_the_limit_before_any_is_read() {
     assert_refused(zeros.bake(), TooLarge, &["instances"]);
 }
 
+/// Parsing them for each node would take many minutes.
+#[test]
+fn very_many_nodes_can_share_a_very_long_accessor_and_view() {
+    let count = crate::scale::scaled(5_000, 10);
+    let notes = json!(vec![0; 40 * count]);
+    let forest = Forest::new().with("/accessors/0", "extras", notes.clone());
+    let nodes = vec![forest.document["nodes"][0].clone(); count];
+    let forest = forest.with("/bufferViews/0", "extras", notes).with("", "nodes", nodes);
+    assert_eq!(forest.bake().unwrap().len(), 4 * count);
+}
+
 #[test]
 fn what_is_not_read_of_an_instancing_node_is_reported() {
     let mut custom = Forest::new();
