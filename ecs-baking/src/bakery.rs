@@ -195,7 +195,7 @@ impl Bakery {
     }
 
     pub(crate) fn importer(&self, scene: Option<usize>) -> Importer<'_> {
-        Importer { registry: &self.registry, limits: &self.limits, scene }
+        Importer { registry: &self.registry, limits: &self.limits, scene, earlier_nodes: 0 }
     }
 }
 

@@ -10,7 +10,7 @@ use super::state::{Request, Role, State};
 use crate::bakery::Bakery;
 use crate::components::NodeIndex;
 use crate::error::{BakeError, BakeErrorKind, label};
-use crate::import::paths;
+use crate::import::{Importer, paths};
 use crate::limits;
 use crate::names::Asker;
 use crate::quote::quote;
@@ -56,7 +56,8 @@ fn open(bakery: &Bakery, state: &mut State, path: PathBuf) -> Result<usize, Bake
         None => {
             paths::check_regular(&path)?;
             limits::check(state.sources.len(), bakery.limits.prefab_files, "prefab files")?;
-            let (tree, notes) = bakery.importer(None).read_file(&path)?;
+            let importer = Importer { earlier_nodes: state.nodes, ..bakery.importer(None) };
+            let (tree, notes) = importer.read_file(&path)?;
             state.add_source(Source::new(tree, Some(path.clone())), notes, &bakery.limits)?
         }
     };

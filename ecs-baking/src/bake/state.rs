@@ -61,7 +61,8 @@ pub(super) struct State {
     /// The chunk components that bakers have added, but for those without a value.
     pub(super) chunk_values: FxHashSet<TypeId>,
     pub(super) notes: Notes,
-    nodes: usize,
+    /// The nodes of all sources together.
+    pub(super) nodes: usize,
 }
 
 impl State {

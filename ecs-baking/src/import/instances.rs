@@ -38,11 +38,12 @@ pub(super) fn add(
     forest: &mut Forest,
     batches: &[Batch],
     accessors: &mut Accessors,
+    earlier_nodes: usize,
     limits: &Limits,
 ) -> Result<BTreeMap<String, usize>, BakeError> {
     let counted: Vec<_> = batches.iter().map(|batch| count(batch, accessors)).collect();
     let counts = counted.iter().flatten().map(|&(_, count)| count);
-    let total = counts.fold(forest.nodes.len(), usize::saturating_add);
+    let total = counts.fold(earlier_nodes + forest.nodes.len(), usize::saturating_add);
     limits::check(total, limits.nodes, "nodes and instances")?;
 
     let mut unread = BTreeMap::new();

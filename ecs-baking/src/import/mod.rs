@@ -49,6 +49,8 @@ pub(crate) struct Importer<'a> {
     pub(crate) limits: &'a Limits,
     /// The scene that is wanted, if not the default one.
     pub(crate) scene: Option<usize>,
+    /// The nodes and instances of the files that were read before, which count towards the limit.
+    pub(crate) earlier_nodes: usize,
 }
 
 impl Importer<'_> {
@@ -84,7 +86,13 @@ impl Importer<'_> {
         if !batches.is_empty() {
             let buffers = Buffers::new(document.buffers, chunk.as_deref(), folder);
             let mut accessors = Accessors::new(&document, buffers);
-            let unread = instances::add(&mut forest, &batches, &mut accessors, self.limits)?;
+            let unread = instances::add(
+                &mut forest,
+                &batches,
+                &mut accessors,
+                self.earlier_nodes,
+                self.limits,
+            )?;
             for (name, node) in unread {
                 if !self.registry.ignored.contains(&name) {
                     let owner =

@@ -357,6 +357,21 @@ fn instances_count_towards_the_limit_before_any_is_read() {
     assert_refused(zeros.bake(), TooLarge, &["instances"]);
 }
 
+#[test]
+fn the_instances_of_a_prefab_file_are_counted_with_the_earlier_files_before_any_is_read() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("copse.glb"), Forest::new().glb()).unwrap();
+    let level =
+        Forest::new().with("/nodes/0", "extras", json!({"Spawner": {"prefab": "copse.glb"}}));
+    let bake = |nodes| {
+        let mut limits = Limits::default();
+        limits.nodes = nodes;
+        bakery().with_limits(limits).with_prefab_folder(folder.path()).bake_bytes(&level.glb())
+    };
+    assert_eq!(bake(8).unwrap().len(), 8);
+    assert_refused(bake(7), TooLarge, &["copse.glb", "7 nodes and instances"]);
+}
+
 /// Parsing them for each node would take many minutes.
 #[test]
 fn very_many_nodes_can_share_a_very_long_accessor_and_view() {
