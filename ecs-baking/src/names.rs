@@ -76,6 +76,8 @@ impl Names {
         for (index, node) in order.into_iter().filter_map(|it| Some((it, forest.nodes.get(it)?))) {
             let counts = match node.kind {
                 NodeKind::Joint => with_joints,
+                // It has a name only as the copy of an object.
+                NodeKind::Instance(_) => true,
                 kind => kind.is_in_file(),
             };
             if let Some(name) = node.name.as_ref().filter(|_| counts) {

@@ -13,6 +13,7 @@ mod extras;
 mod hierarchy;
 mod instances;
 mod json;
+mod originals;
 pub(crate) mod paths;
 mod properties;
 mod registry;
@@ -93,6 +94,7 @@ impl Importer<'_> {
                 self.earlier_nodes,
                 self.limits,
             )?;
+            originals::name_instances(&mut forest, &batches);
             for (name, node) in unread {
                 if !self.registry.ignored.contains(&name) {
                     let owner =

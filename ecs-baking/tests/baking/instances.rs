@@ -411,6 +411,34 @@ fn a_file_cannot_refer_to_an_instance_and_an_error_of_one_has_its_number() {
 }
 
 #[test]
+fn a_pointer_in_a_copy_finds_the_instance_that_its_object_has_become() {
+    let owl = json!({"name": "Owl", "extras": {"Follow": {"target": {"name": "Pine 1", "type": "Object"}}}});
+    let level = |xs: [f32; 3], original: &str, has_own_holder: bool| {
+        let mut forest = Forest::new();
+        for (number, x) in xs.into_iter().enumerate() {
+            let name = format!("Pine {number}");
+            forest.push("nodes", json!({"name": name, "mesh": 0, "translation": [x, 0, 0]}));
+        }
+        let [_, copy] = [(); 2].map(|()| forest.push("nodes", owl.clone()));
+        if has_own_holder {
+            forest.push("nodes", json!({"children": [copy, 0]}));
+        } else {
+            forest = forest.with("/nodes/0", "children", [copy]);
+        }
+        load(forest.with("/nodes/4", "name", original).bake())
+    };
+    for has_own_holder in [false, true] {
+        let loaded = level([2.0, 3.0001, 1.0], "Owl", has_own_holder);
+        assert_eq!([4, 5].map(|it| loaded.link(it)), [loaded.entity(2), loaded.instances()[2]]);
+        // These are no copies, though some pines have the same pose.
+        for (xs, original) in [([2.0, 3.0, 1.5], "Owl"), ([2.0, 3.0, 1.0], "Crow")] {
+            let loaded = level(xs, original, has_own_holder);
+            assert_eq!(loaded.link(5), loaded.entity(2));
+        }
+    }
+}
+
+#[test]
 fn a_baker_sees_the_instances_as_children() {
     let count = |_: &Health, baker: &mut Baker| {
         let (tree, entity) = (baker.tree(), baker.entity(NONE));
