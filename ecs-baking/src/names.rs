@@ -6,7 +6,11 @@
 //!
 //! Several can be equally near. If a collection is both in the scene and instanced there, the path
 //! to its original, `Base/Head`, is the end of the path to each copy, `West/Base/Head`. Then the
-//! original is meant. Any other tie is an error.
+//! original is meant.
+//!
+//! A collection often has the name of an object in it. So has an instance of it, if it is linked from
+//! another file, and the node that the exporter can write for the collection itself. A pointer never
+//! means that node, and from within such an instance it means the object. Any other tie is an error.
 //!
 //! Nodes are numbered depth first, so the namesakes under an ancestor are one run of a sorted list.
 //! Jump pointers find the ancestor, and a segment tree sums up the run, each in logarithmic time.
@@ -14,6 +18,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use glam::Mat4;
 use rustc_hash::FxHashMap;
 
 use crate::node::NodeKind;
@@ -21,6 +26,9 @@ use crate::tree::Forest;
 
 /// Paths that end alike for this many levels are taken to be alike.
 const MAX_LEVELS: usize = 64;
+
+/// The root that Blender writes with its option Full Collection Hierarchy.
+const SCENE_COLLECTION: &str = "Scene Collection";
 
 /// Who asks for a name.
 #[derive(Clone, Copy)]
@@ -37,6 +45,8 @@ pub(crate) struct Names {
     /// One for each node, then one for each scene, one for the roots that are in none, and the top.
     places: Vec<Place>,
     namesakes: FxHashMap<Arc<str>, Namesakes>,
+    /// Whether it is for Blender's pointers to objects, and not for text.
+    is_for_pointers: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -70,18 +80,28 @@ struct Summary {
 
 impl Names {
     /// Bones have names of their own in Blender, so a pointer to an object means none of them.
-    pub(crate) fn new(forest: &Forest, with_joints: bool) -> Self {
+    pub(crate) fn new(forest: &Forest, is_for_pointers: bool) -> Self {
         let (places, order) = lay_out(forest);
+        let mut may_be_collection = vec![false; forest.nodes.len()];
         let mut namesakes = FxHashMap::<_, Namesakes>::default();
         for (index, node) in order.into_iter().filter_map(|it| Some((it, forest.nodes.get(it)?))) {
             let counts = match node.kind {
-                NodeKind::Joint => with_joints,
+                NodeKind::Joint => !is_for_pointers,
                 // It has a name only as the copy of an object.
                 NodeKind::Instance(_) => true,
                 kind => kind.is_in_file(),
             };
             if let Some(name) = node.name.as_ref().filter(|_| counts) {
-                namesakes.entry(name.clone()).or_default().nodes.push(index);
+                let is_at_top = forest.parents[index]
+                    .map_or(&**name == SCENE_COLLECTION, |parent| may_be_collection[parent]);
+                may_be_collection[index] = is_for_pointers
+                    && is_at_top
+                    && node.mesh.is_none()
+                    && node.matrix() == Mat4::IDENTITY;
+                let nodes = &mut namesakes.entry(name.clone()).or_default().nodes;
+                let number = places[index].span.start;
+                nodes.pop_if(|&mut it| may_be_collection[it] && places[it].span.contains(&number));
+                nodes.push(index);
             }
         }
         for Namesakes { nodes, summaries } in namesakes.values_mut().filter(|it| it.nodes.len() > 1)
@@ -92,7 +112,7 @@ impl Names {
                 summaries[at] = summaries[2 * at].merge(summaries[2 * at + 1], forest, &places);
             }
         }
-        Self { places, namesakes }
+        Self { places, namesakes, is_for_pointers }
     }
 
     /// The node that `name` means, or else the candidates, of which there may be none.
@@ -121,7 +141,16 @@ impl Names {
             let Place { parent, jump, .. } = self.places[ancestor];
             ancestor = if holds_one(jump) { parent } else { jump };
         }
-        let run = under(ancestor);
+        let mut run = under(ancestor);
+        if self.is_for_pointers
+            && run.len() > 1
+            && nodes[run.start] == ancestor
+            && forest.nodes[ancestor].mesh.is_none()
+            && !matches!(asker, Asker::Node(node) if node == ancestor)
+        {
+            let inner = self.sum_up(summaries, run.start + 1..run.end, forest).shallowest;
+            run.start += usize::from(self.places[inner].parent == ancestor);
+        }
         match (&nodes[run.clone()], asker) {
             (&[only], _) => Ok(only),
             (candidates, Asker::Unknown) => Err(candidates),

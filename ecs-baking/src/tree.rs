@@ -49,7 +49,7 @@ pub(crate) struct Forest {
     pub(crate) mesh_names: Vec<Option<String>>,
     /// What fails a bake that reaches the node.
     pub(crate) faults: FxHashMap<usize, BakeError>,
-    /// Without the bones, and with them.
+    /// For text, and for pointers.
     pub(crate) names: [OnceLock<Arc<Names>>; 2],
 }
 
@@ -71,9 +71,9 @@ impl Forest {
     }
 
     fn find(&self, name: &str, form: Form, asker: Asker) -> Result<usize, String> {
-        let with_joints = form != Form::Pointer;
-        let names = self.names[usize::from(with_joints)]
-            .get_or_init(|| Names::new(self, with_joints).into());
+        let is_pointer = form == Form::Pointer;
+        let names =
+            self.names[usize::from(is_pointer)].get_or_init(|| Names::new(self, is_pointer).into());
         names.find(self, name, asker).map_err(|candidates| match candidates {
             [] => self.describe_absence(name),
             _ => self.describe_tie(name, candidates),

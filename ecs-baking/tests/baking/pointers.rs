@@ -105,6 +105,33 @@ fn a_pointer_to_an_object_passes_over_a_bone_of_that_name() {
 }
 
 #[test]
+fn a_pointer_in_a_linked_collection_passes_over_an_instance_of_the_same_name() {
+    let file = |inner: Value| {
+        bake(json!({"nodes": [
+            {"name": "Well", "children": [1, 2]}, {"name": "Well"}, {"extras": inner},
+            {"extras": pointer("Well")},
+        ]}))
+    };
+    let loaded = load(file(pointer("Well")));
+    assert_eq!([2, 3].map(|it| loaded.link(it)), [1, 0].map(|it| loaded.entity(it)));
+    assert_refused(file(json!({"Target": "Well"})), InvalidReference, &["ambiguous"]);
+}
+
+#[test]
+fn a_pointer_passes_over_the_node_of_a_collection_that_is_named_after_its_object() {
+    let loaded = load(bake(json!({"nodes": [
+        {"name": "Scene Collection", "children": [1, 4, 5, 6]},
+        {"name": "Well", "children": [2]},
+        {"name": "Base", "children": [3], "extras": pointer("Origin")},
+        {"name": "Well"},
+        {"extras": pointer("Well")},
+        {"extras": {"Target": "Well"}},
+        {"name": "Origin"},
+    ]})));
+    assert_eq!([2, 4, 5].map(|it| loaded.link(it)), [6, 3, 1].map(|it| loaded.entity(it)));
+}
+
+#[test]
 fn each_copy_of_a_collection_points_within_itself_and_the_scene_at_the_original() {
     let mut tree = Tree::new();
     let [west, fort] = ["West", "Fort"].map(|name| tree.add(Node::new(name)));
