@@ -13,6 +13,7 @@ mod extras;
 mod hierarchy;
 mod instances;
 mod json;
+mod originals;
 pub(crate) mod paths;
 mod properties;
 mod registry;
@@ -38,7 +39,7 @@ use buffers::Buffers;
 use document::{Document, NodeData, Visibility};
 use extensions::{INSTANCING, VISIBILITY};
 use instances::Batch;
-use json::{List, strict};
+use json::strict;
 use properties::{Owner, Sorter};
 use shared::Shared;
 
@@ -49,6 +50,8 @@ pub(crate) struct Importer<'a> {
     pub(crate) limits: &'a Limits,
     /// The scene that is wanted, if not the default one.
     pub(crate) scene: Option<usize>,
+    /// The nodes and instances of the files that were read before, which count towards the limit.
+    pub(crate) earlier_nodes: usize,
 }
 
 impl Importer<'_> {
@@ -65,13 +68,16 @@ impl Importer<'_> {
         folder: Option<&Path>,
     ) -> Result<(Tree, Notes), BakeError> {
         let (json, chunk) = container::open(bytes, self.limits)?;
-        let document = Document::parse(&json, self.registry, self.limits)?;
+        let mut document = Document::parse(&json, self.registry, self.limits)?;
+        let misnumbered = hierarchy::cut_misnumbered(&mut document);
         let parents = hierarchy::parents(&document.nodes)?;
-        let (scene, roots) = hierarchy::roots(&document, &parents, self.scene)?;
+        let (scene, roots) =
+            hierarchy::roots(&document, &parents, self.scene, !misnumbered.is_empty())?;
 
         let mut sorter = Sorter::new(self.registry);
         sorter.notes.warnings.extend(extensions::check_used(document.extensions(), self.registry));
-        let mut forest = Forest { parents, roots, ..Forest::default() };
+        let faults = misnumbered.into_iter().map(|node| (node, hierarchy::misnumbered())).collect();
+        let mut forest = Forest { parents, roots, faults, ..Forest::default() };
         let batches = add_nodes(&mut forest, &document, &mut sorter)?;
         add_scenes(&mut forest, &document, scene, &mut sorter)?;
         let file = Owner { id: ExtraOwner::File, name: None };
@@ -79,12 +85,16 @@ impl Importer<'_> {
         sorter.report_unbaked(file, &properties);
 
         if !batches.is_empty() {
-            let mut accessors = Accessors {
-                accessors: List::new(document.accessors),
-                views: List::new(document.views),
-                buffers: Buffers::new(List::new(document.buffers), chunk.as_deref(), folder),
-            };
-            let unread = instances::add(&mut forest, &batches, &mut accessors, self.limits)?;
+            let buffers = Buffers::new(document.buffers, chunk.as_deref(), folder);
+            let mut accessors = Accessors::new(&document, buffers);
+            let unread = instances::add(
+                &mut forest,
+                &batches,
+                &mut accessors,
+                self.earlier_nodes,
+                self.limits,
+            )?;
+            originals::name_instances(&mut forest, &batches);
             for (name, node) in unread {
                 if !self.registry.ignored.contains(&name) {
                     let owner =

@@ -163,6 +163,18 @@ fn a_buffer_may_be_embedded_or_a_file_and_no_other_is_opened() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn the_name_of_a_buffer_may_have_a_colon() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("take:2.bin"), Forest::new().bytes).unwrap();
+    for uri in ["take%3A2.bin", "./take:2.bin"] {
+        let file = Forest::new().with("/buffers/0", "uri", uri).glb();
+        let baked = bakery().with_prefab_folder(folder.path()).bake_bytes(&file);
+        assert_eq!(load(baked).xs(), [1.0, 2.0, 3.0]);
+    }
+}
+
 #[test]
 fn rotations_may_be_normalised_integers() {
     let shorts =
@@ -314,6 +326,24 @@ fn a_scene_whose_nodes_blender_has_misnumbered_is_refused() {
 }
 
 #[test]
+fn the_last_scene_of_a_misnumbered_file_bakes_and_takes_no_prefab_from_another() {
+    let bake = |children: Value, extras: Value| {
+        let asset = json!({"version": "2.0", "generator": "Khronos glTF Blender I/O v5.0.21"});
+        let mut forest = Forest::new().with("", "asset", asset).with("/nodes/0", "extras", extras);
+        forest.push("nodes", json!({"name": "Cart", "children": children}));
+        forest.push("nodes", json!({"name": "Left over"}));
+        forest.push("nodes", json!({}));
+        let forest = forest.with("", "scenes", json!([{"nodes": [1]}, {"nodes": [0]}]));
+        forest.with("", "skins", json!([{"joints": [0]}])).with("", "scene", 1).bake()
+    };
+    for children in [0, 1, 3, 9] {
+        assert_eq!(load(bake(json!([children]), json!({}))).xs(), [1.0, 2.0, 3.0]);
+        let result = bake(json!([children]), json!({"Spawner": {"prefab": "Cart"}}));
+        assert_refused(result, Malformed, &["\"Cart\"", "Active Scene"]);
+    }
+}
+
+#[test]
 fn instances_count_towards_the_limit_before_any_is_read() {
     let bake = |nodes, forest: Forest| {
         let mut limits = Limits::default();
@@ -325,6 +355,32 @@ fn instances_count_towards_the_limit_before_any_is_read() {
     let mut zeros = Forest::empty();
     zeros.attribute("TRANSLATION", json!({"count": u32::MAX}));
     assert_refused(zeros.bake(), TooLarge, &["instances"]);
+}
+
+#[test]
+fn the_instances_of_a_prefab_file_are_counted_with_the_earlier_files_before_any_is_read() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("copse.glb"), Forest::new().glb()).unwrap();
+    let level =
+        Forest::new().with("/nodes/0", "extras", json!({"Spawner": {"prefab": "copse.glb"}}));
+    let bake = |nodes| {
+        let mut limits = Limits::default();
+        limits.nodes = nodes;
+        bakery().with_limits(limits).with_prefab_folder(folder.path()).bake_bytes(&level.glb())
+    };
+    assert_eq!(bake(8).unwrap().len(), 8);
+    assert_refused(bake(7), TooLarge, &["copse.glb", "7 nodes and instances"]);
+}
+
+/// Parsing them for each node would take many minutes.
+#[test]
+fn very_many_nodes_can_share_a_very_long_accessor_and_view() {
+    let count = crate::scale::scaled(5_000, 10);
+    let notes = json!(vec![0; 40 * count]);
+    let forest = Forest::new().with("/accessors/0", "extras", notes.clone());
+    let nodes = vec![forest.document["nodes"][0].clone(); count];
+    let forest = forest.with("/bufferViews/0", "extras", notes).with("", "nodes", nodes);
+    assert_eq!(forest.bake().unwrap().len(), 4 * count);
 }
 
 #[test]
@@ -351,6 +407,34 @@ fn a_file_cannot_refer_to_an_instance_and_an_error_of_one_has_its_number() {
         let forest =
             Forest::new().with("/meshes/0", "extras", json!({"Follow": {"target": target}}));
         assert_refused(forest.bake(), InvalidReference, &["node 0 \"Forest\": instance 0", part]);
+    }
+}
+
+#[test]
+fn a_pointer_in_a_copy_finds_the_instance_that_its_object_has_become() {
+    let owl = json!({"name": "Owl", "extras": {"Follow": {"target": {"name": "Pine 1", "type": "Object"}}}});
+    let level = |xs: [f32; 3], original: &str, has_own_holder: bool| {
+        let mut forest = Forest::new();
+        for (number, x) in xs.into_iter().enumerate() {
+            let name = format!("Pine {number}");
+            forest.push("nodes", json!({"name": name, "mesh": 0, "translation": [x, 0, 0]}));
+        }
+        let [_, copy] = [(); 2].map(|()| forest.push("nodes", owl.clone()));
+        if has_own_holder {
+            forest.push("nodes", json!({"children": [copy, 0]}));
+        } else {
+            forest = forest.with("/nodes/0", "children", [copy]);
+        }
+        load(forest.with("/nodes/4", "name", original).bake())
+    };
+    for has_own_holder in [false, true] {
+        let loaded = level([2.0, 3.0001, 1.0], "Owl", has_own_holder);
+        assert_eq!([4, 5].map(|it| loaded.link(it)), [loaded.entity(2), loaded.instances()[2]]);
+        // These are no copies, though some pines have the same pose.
+        for (xs, original) in [([2.0, 3.0, 1.5], "Owl"), ([2.0, 3.0, 1.0], "Crow")] {
+            let loaded = level(xs, original, has_own_holder);
+            assert_eq!(loaded.link(5), loaded.entity(2));
+        }
     }
 }
 
