@@ -44,6 +44,17 @@ pub(super) fn finish(
     let created = baking.entities().filter(|entity| !slots.contains_key(entity));
     let originals = slotted().map(|(entity, _)| entity).chain(created);
     let originals: Vec<_> = originals.filter(|&entity| is_kept(&baking, entity)).collect();
+    for &owner in &originals {
+        // The copy would follow a group to members that are not kept.
+        if let Some(group) = baking.get::<Buffer<LinkedEntityGroup>>(owner) {
+            let kept = group
+                .iter()
+                .copied()
+                .filter(|member| is_kept(&baking, member.0))
+                .collect::<Buffer<_>>();
+            baking.set(owner, kept)?;
+        }
+    }
     let mut output =
         Output { state: &state, layout, baking: &baking, slots, poses: FxHashMap::default() };
 
@@ -87,9 +98,6 @@ impl Output<'_> {
 
     /// Closes the gaps that the entities which are left out leave in a copy.
     fn mend(&mut self, original: Entity, copy: Entity, world: &mut World) -> Result<(), BakeError> {
-        if let Some(group) = world.get_mut::<Buffer<LinkedEntityGroup>>(copy) {
-            group.retain(|member| !member.0.is_null());
-        }
         let Some(&Parent(parent)) = self.baking.get(original) else { return Ok(()) };
         let slot = self.slots.get(&original).map(|&slot| &self.state.slots[slot]);
         if slot.is_none() && self.baking.has::<Prefab>(parent) && !world.has::<Prefab>(copy) {

@@ -18,6 +18,7 @@ pub(crate) struct Backlog(Vec<Unread>);
 struct Unread {
     /// Each with its position and its count of vacancies.
     segments: Vec<(Arc<Segment>, u64, u64)>,
+    last_frame: u64,
     fresh: u64,
     one_shots: Vec<(TypeId, u64)>,
 }
@@ -30,16 +31,22 @@ impl AllStreams {
             let state = &*stream.state.lock();
             let State {
                 entries: _,
-                last_frame: _,
+                last_frame,
                 fresh,
                 read_to: _,
                 cursors: _,
                 one_shots,
                 stall: _,
             } = state;
-            let awaited = state.entries_from(state.passed());
+            let awaited = state.entries_from(state.passed_by_all());
             let segments = awaited.map(|it| (Arc::clone(&it.segment), it.position, it.vacancies));
-            Unread { segments: segments.collect(), fresh: *fresh, one_shots: one_shots.clone() }
+            let last_frame = *if one_shots.is_empty() { fresh } else { last_frame };
+            Unread {
+                segments: segments.collect(),
+                last_frame,
+                fresh: *fresh,
+                one_shots: one_shots.clone(),
+            }
         });
         Backlog(unread.collect())
     }
@@ -63,7 +70,7 @@ impl AllStreams {
                     sender: ReturnTo::NOBODY,
                 }
             }));
-            (state.last_frame, state.fresh) = (unread.fresh, unread.fresh);
+            (state.last_frame, state.fresh) = (unread.last_frame, unread.fresh);
             std::mem::swap(&mut state.one_shots, &mut unread.one_shots);
         }
     }

@@ -16,7 +16,7 @@ pub(crate) enum Start {
     AfterLastFrame,
     /// With the last frame, for a schedule that follows.
     WithLastFrame,
-    /// After the last frame, and after what the system of this type has read in `run_system`.
+    /// For `run_system`: where the system of this type left off, or else after the last frame.
     OneShot(TypeId),
 }
 
@@ -77,7 +77,10 @@ impl Reader {
             Start::WithLastFrame => (state.last_frame, None),
             Start::OneShot(id) => {
                 let earlier = state.one_shots.iter().find(|(other, _)| *other == id);
-                (earlier.map_or(state.fresh, |&(_, position)| position), Some(id))
+                (
+                    earlier.map_or(state.fresh, |&(_, position)| position.max(state.last_frame)),
+                    Some(id),
+                )
             }
         };
         let number = state.cursors.iter().position(Option::is_none).unwrap_or_else(|| {

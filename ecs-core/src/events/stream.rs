@@ -48,7 +48,8 @@ pub(super) struct State {
     pub(super) read_to: u64,
     /// By the number of the reader.
     pub(super) cursors: Vec<Option<Cursor>>,
-    /// How far the systems that `run_system` has run since the last frame have read.
+    /// How far the systems that `run_system` has run have read. They await no more than the
+    /// last frame.
     pub(super) one_shots: Vec<(TypeId, u64)>,
     pub(super) stall: Stall,
 }
@@ -94,9 +95,15 @@ impl State {
         self.entries.back_mut().into_iter().for_each(|last| last.open = false);
     }
 
-    /// No reader, present or to come, wants what lies before this, but a follower that is new.
+    /// No reader of the next frame wants what lies before this.
     pub(super) fn passed(&self) -> u64 {
         self.cursors.iter().flatten().map(|cursor| cursor.position).fold(self.fresh, u64::min)
+    }
+
+    /// As `passed`, between two frames, when `run_system` may still read the last.
+    pub(super) fn passed_by_all(&self) -> u64 {
+        let one_shots = self.one_shots.iter().map(|&(_, position)| position.max(self.last_frame));
+        one_shots.fold(self.passed(), u64::min)
     }
 
     fn free_before(&mut self, position: u64) {
@@ -228,7 +235,6 @@ impl AllStreams {
         self.each(|state| {
             state.drop_empty(state.fresh);
             state.close();
-            state.one_shots.clear();
             (state.last_frame, state.fresh) = (state.fresh, self.counter.next());
         });
     }
@@ -246,7 +252,7 @@ impl AllStreams {
             let read = state.one_shots.iter().map(|&(_, position)| position).min();
             if let (Some(read), Some(first_kept)) = (read, state.entries.len().checked_sub(KEPT)) {
                 state.fresh = state.fresh.max(read.min(state.entries[first_kept].position));
-                state.free_before(state.passed());
+                state.free_before(state.passed_by_all());
             }
         });
     }
@@ -268,7 +274,7 @@ impl AllStreams {
 
     pub(crate) fn shrink_to_fit(&self) {
         self.each(|state| {
-            state.free_before(state.passed());
+            state.free_before(state.passed_by_all());
             state.entries.shrink_to_fit();
             state.cursors.iter_mut().flatten().for_each(|cursor| cursor.held.shrink_to_fit());
         });

@@ -16,9 +16,9 @@ impl World {
     /// Those of others keep waiting.
     ///
     /// This is for tests and for set-up. The system sees everything as changed, and the clock as
-    /// the last frame left it. It reads the events since the last frame that no earlier call for a
-    /// system of its type has read. Of those that all such readers have read, only the last 256 senders'
-    /// are kept for a new one.
+    /// the last frame left it. At first it reads the events sent since the last frame. Later calls for a
+    /// system of its type go on from there, though from no further back than the last frame. Of the
+    /// events that all such systems have read, those of 256 runs are kept for a new one.
     ///
     /// # Errors
     ///

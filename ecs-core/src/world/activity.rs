@@ -84,7 +84,7 @@ impl Kernel {
     /// `None` outside a frame.
     pub(crate) fn mark_despawns(&self) -> Option<DespawnMark> {
         let ended = self.activity.ended;
-        self.is_entered().then(|| DespawnMark { ended })
+        self.is_entered().then_some(DespawnMark { ended })
     }
 
     /// Whether the log reaches back to `mark`, which it does unless that was in an earlier frame.

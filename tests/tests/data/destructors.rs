@@ -109,6 +109,7 @@ fn a_refused_value_whose_destructor_panics_changes_nothing() {
 fn a_managed_value_that_another_thread_lets_go_of_is_dropped_on_its_own() {
     #[derive(Component)]
     #[component(managed)]
+    #[expect(clippy::redundant_allocation, reason = "one is not `Send`, and the other is counted")]
     struct Window(std::rc::Rc<std::sync::Arc<()>>);
     let token = std::sync::Arc::new(());
     let drop_abroad = || {

@@ -292,3 +292,22 @@ fn the_errors_of_a_job_or_a_playback_outlast_its_own_panic() {
         assert_mentions(&schedule.update(&mut world, 0.0).unwrap_err().to_string(), &[error]);
     }
 }
+
+#[test]
+fn run_system_between_updates_reads_what_each_frame_sent_also_after_a_restore() {
+    #[system]
+    fn announce(time: Time, mut notes: Emit<Note>) {
+        notes.send(Note(time.tick() as u32));
+    }
+    let (mut world, mut schedule) = (World::with_threads(1), schedule_of((AnnounceSystem,)));
+    world.run_system(ListenSystem).unwrap();
+    for _ in 0..2 {
+        schedule.update(&mut world, 0.0).unwrap();
+        world.shrink_to_fit();
+        let snapshot = schedule.snapshot(&mut world).unwrap();
+        world.run_system(ListenSystem).unwrap();
+        schedule.restore(&mut world, &snapshot).unwrap();
+        (0..2).for_each(|_| world.run_system(ListenSystem).unwrap());
+    }
+    assert_eq!(take_log(), "[] [1] [1] [] [2] [2] []");
+}
