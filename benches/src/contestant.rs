@@ -7,8 +7,8 @@
 use std::hint::black_box;
 use std::time::Instant;
 
-use crate::heap;
 use crate::work::Checksum;
+use crate::{heap, instructions};
 
 /// The library name that marks a contestant as ours.
 pub const OURS: &str = "ours";
@@ -27,6 +27,8 @@ pub enum Meter {
     ColdTime,
     /// Heap bytes that `run` allocated and kept.
     Bytes,
+    /// Nothing, but it tells Callgrind where the round begins and ends.
+    Instructions,
 }
 
 /// Calls the given function on the state, on a thread of its choice.
@@ -160,6 +162,12 @@ impl Meter {
                 Self::Time { repeats: 1 }.read(run)
             }
             Self::Bytes => heap::bytes_kept_by(run) as f64,
+            Self::Instructions => {
+                instructions::round_begins();
+                run();
+                instructions::round_ends();
+                0.0
+            }
         }
     }
 }

@@ -8,6 +8,7 @@
 mod chart;
 mod contestant;
 mod heap;
+mod instructions;
 mod markdown;
 mod ours;
 mod output;
@@ -62,6 +63,14 @@ struct Args {
     #[arg(long, conflicts_with_all = RACE_ARGS)]
     snapshots: bool,
 
+    /// Instead of the race, count the instructions that each row takes us; needs valgrind
+    #[arg(long, conflicts_with_all = ["json", "all", "chart", "scaling", "threads", "snapshots", "check"])]
+    instructions: bool,
+
+    /// What `--instructions` runs under valgrind
+    #[arg(long, hide = true, value_name = "ROW")]
+    counted: Option<String>,
+
     /// Run each workload at a small size and only compare checksums
     #[arg(long)]
     check: bool,
@@ -105,6 +114,14 @@ fn run(args: &Args) -> Result<bool, String> {
     let checks_all = races && args.check && args.filter.is_none();
     if cfg!(debug_assertions) && !args.check {
         complain("note: this is a debug build, and the targets are for `--release`");
+    }
+
+    if let Some(id) = &args.counted {
+        instructions::play(rows::find(id));
+        return Ok(true);
+    } else if args.instructions {
+        instructions::print_table(&select(args.filter.as_deref().unwrap_or_default())?)?;
+        return Ok(true);
     }
 
     peers::init();
