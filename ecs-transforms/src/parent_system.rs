@@ -113,14 +113,14 @@ impl ParentSystem {
             // Stamps the chunk, for `settled_version`.
             world.get_mut::<Settled>(first);
         }
-        self.waiting.clear();
-        self.waiting.extend(self.moved.extract_if(.., |child| {
-            let is_unborn = |parent: Entity| !parent.is_placeholder() && world.is_pending(parent);
-            parent_of(world, *child).is_some_and(is_unborn)
-        }));
         self.scratch.clear();
         self.scratch.extend(self.moved.extract_if(.., |child| {
             !parent_of(world, *child).is_some_and(|parent| world.is_living(parent))
+        }));
+        self.waiting.clear();
+        self.waiting.extend(self.scratch.extract_if(.., |child| {
+            let is_unborn = |parent: Entity| !parent.is_placeholder() && world.is_pending(parent);
+            parent_of(world, *child).is_some_and(is_unborn)
         }));
         self.scratch.iter().try_for_each(|&orphan| world.remove::<Parent>(orphan))
     }

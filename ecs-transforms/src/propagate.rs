@@ -4,7 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use ecs_core::prelude::*;
-use ecs_core::{QueryFilter, QueryMask, Version};
+use ecs_core::{QueryMask, Version};
 
 use crate::branches::{AnyMoved, Branches};
 use crate::components::{Children, InTree};
@@ -31,18 +31,38 @@ pub struct LocalToWorldSystem {
     pub(crate) overlooks_writes: bool,
 }
 
-type MovedLeaves<T> = Leaves<T, MaybeMoved<T>>;
+type MayBeStale = (Or<(With<LocalToWorld>, With<Children>)>, Or<(AnyMoved, Changed<LocalToWorld>)>);
+/// The jobs that make transforms count as written.
+type Marking<'w> = OneOf<
+    'w,
+    (
+        Jobs<'static, Touch>,
+        Jobs<'static, Overwritten<LocalTransform>>,
+        Jobs<'static, Overwritten<CustomMatrix>>,
+    ),
+>;
+/// The jobs that place all but the leaves.
+type Inner<'w> = OneOf<
+    'w,
+    (
+        Jobs<'static, Roots<LocalTransform>>,
+        Jobs<'static, Roots<CustomMatrix>>,
+        Jobs<'static, Branches>,
+    ),
+>;
+type LeafJobs<'w, T> =
+    OneOf<'w, (Jobs<'static, Leaves<T, MaybeMoved<T>>>, Jobs<'static, Leaves<T, ()>>)>;
 
 #[system(group = Transform, after = ParentSystem, derives = LocalToWorld)]
 impl LocalToWorldSystem {
     #[allow(clippy::too_many_arguments, reason = "each is one set of entities")]
     fn update(
         &mut self,
-        mut inputs: OneOf<(
-            Lookup<(), (Or<(With<LocalToWorld>, With<Children>)>, AnyMoved)>,
-            Jobs<Touch>,
-            Jobs<Overwritten<LocalTransform>>,
-            Jobs<Overwritten<CustomMatrix>>,
+        mut steps: OneOf<(
+            Lookup<(), MayBeStale>,
+            Marking,
+            Inner,
+            OneOf<(LeafJobs<LocalTransform>, LeafJobs<CustomMatrix>)>,
         )>,
         stock: Query<(), Stock>,
         stock_but_for_bits: QueryMask<Stock>,
@@ -52,48 +72,40 @@ impl LocalToWorldSystem {
         stock_parents: Query<(), (With<Children>, Stock)>,
         custom_parents: Query<(), (With<Children>, Custom)>,
         in_trees: Lookup<(), InTree>,
-        mut stock_roots: Jobs<Roots<LocalTransform>>,
-        mut custom_roots: Jobs<Roots<CustomMatrix>>,
-        mut branches: Jobs<Branches>,
-        stock_leaves: OneOf<(Jobs<MovedLeaves<LocalTransform>>, Jobs<Leaves<LocalTransform, ()>>)>,
-        custom_leaves: OneOf<(Jobs<MovedLeaves<CustomMatrix>>, Jobs<Leaves<CustomMatrix, ()>>)>,
         state: SystemState,
     ) {
         let released = self.held_by_bit.released(&stock, stock_but_for_bits, &placeable);
         if !released.is_empty() {
-            *released = inputs.second().run(Touch(std::mem::take(released))).0;
+            *released = steps.second().first().run(Touch(std::mem::take(released))).0;
+        }
+        let some_parent_is_held = parents.count() > stock_parents.count() + custom_parents.count();
+        if steps.first().is_empty() && !some_parent_is_held {
+            return;
         }
         let (since, has_custom) = (state.last_version(), !custom.is_empty());
         let written_since = since;
         #[cfg(test)]
         let written_since = if self.overlooks_writes { state.version() } else { written_since };
-        inputs.third().since(written_since).run(Overwritten(PhantomData));
+        steps.second().second().since(written_since).run(Overwritten(PhantomData));
         if has_custom {
-            inputs.fourth().since(written_since).run(Overwritten(PhantomData));
+            steps.second().third().since(written_since).run(Overwritten(PhantomData));
         }
-        let some_parent_is_held = parents.count() > stock_parents.count() + custom_parents.count();
-        if inputs.first().is_empty() && !some_parent_is_held {
-            return;
-        }
-        stock_roots.since(since).parallel(Roots(PhantomData));
+        steps.third().first().since(since).parallel(Roots(PhantomData));
         if has_custom {
-            custom_roots.since(since).parallel(Roots(PhantomData));
+            steps.third().second().since(since).parallel(Roots(PhantomData));
         }
         if !in_trees.is_empty() {
-            self.branches = branches.since(since).run(std::mem::take(&mut self.branches));
-            place_leaves(stock_leaves, self.branches.left_to_sweep(), since);
+            self.branches =
+                steps.third().third().since(since).run(std::mem::take(&mut self.branches));
+            place_leaves(steps.fourth().first(), self.branches.left_to_sweep(), since);
             if has_custom {
-                place_leaves(custom_leaves, self.branches.left_to_sweep(), since);
+                place_leaves(steps.fourth().second(), self.branches.left_to_sweep(), since);
             }
         }
     }
 }
 
-fn place_leaves<T: Source, F: QueryFilter + 'static>(
-    mut jobs: OneOf<(Jobs<Leaves<T, F>>, Jobs<Leaves<T, ()>>)>,
-    sweep: Option<Progress>,
-    since: Version,
-) {
+fn place_leaves<T: Source>(mut jobs: LeafJobs<T>, sweep: Option<Progress>, since: Version) {
     match sweep {
         None => jobs.first().since(since).parallel(Leaves(None, PhantomData)),
         sweep => jobs.second().since(since).parallel(Leaves(sweep, PhantomData)),

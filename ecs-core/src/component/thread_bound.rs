@@ -1,7 +1,7 @@
 //! Lets a value that is not `Send` travel, by keeping it out of reach on every other thread.
 
 use std::mem::ManuallyDrop;
-use std::sync::Arc;
+
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::thread::{self, ThreadId};
 
@@ -15,35 +15,41 @@ use crate::panics::Panics;
 pub struct ThreadBound<T: 'static> {
     value: ManuallyDrop<T>,
     /// `None` if `T` is known to be `Send`.
-    home: Option<Arc<Home>>,
+    thread: Option<ThreadId>,
 }
 
-struct Home {
-    thread: ThreadId,
-    /// `None` once the thread has ended. No thread may drop its values then, so they leak.
-    returned: Mutex<Option<Vec<Box<dyn Send>>>>,
-}
+/// Values that other threads have let go of.
+type Returned = Vec<Box<dyn Send>>;
 
-impl Home {
-    fn new(returned: Option<Vec<Box<dyn Send>>>) -> Arc<Self> {
-        Arc::new(Self { thread: thread::current().id(), returned: Mutex::new(returned) })
-    }
-}
+/// Each thread that has made a value. Once it has ended no thread may drop its values, so they leak.
+static HOMES: Mutex<Vec<(ThreadId, Returned)>> = Mutex::new(Vec::new());
 
-/// Drops what has come back when its thread ends.
-struct Resident(Arc<Home>);
+/// Lists its thread in `HOMES`, and drops what has come back when that ends.
+struct Resident(ThreadId);
 
 impl Drop for Resident {
     fn drop(&mut self) {
-        let (returned, mut panics) = (self.0.returned.lock().take(), Panics::default());
-        WAITING.fetch_sub(returned.as_ref().map_or(0, Vec::len), Relaxed);
-        returned.into_iter().flatten().for_each(|value| panics.hold(|| drop(value)));
+        let home = HOMES.lock().extract_if(.., |(thread, _)| *thread == self.0).next();
         // The hook has printed it, and a panic from here would abort the process.
-        panics.discard();
+        drop_all(home.map(|(_, returned)| returned)).discard();
     }
 }
 
-thread_local!(static RESIDENT: Resident = Resident(Home::new(Some(Vec::new()))));
+thread_local! {
+    static RESIDENT: Resident = Resident(HOMES.lock().push_mut((thread::current().id(), Vec::new())).0);
+}
+
+fn drop_all(returned: Option<Returned>) -> Panics {
+    let (returned, mut panics) = (returned.unwrap_or_default(), Panics::default());
+    WAITING.fetch_sub(returned.len(), Relaxed);
+    returned.into_iter().for_each(|value| panics.hold(|| drop(value)));
+    panics
+}
+
+/// Calls `visit` with what has come back to `thread`, unless that has ended.
+fn at_home<R>(thread: ThreadId, visit: impl FnOnce(&mut Returned) -> R) -> Option<R> {
+    HOMES.lock().iter_mut().find(|(other, _)| *other == thread).map(|(_, returned)| visit(returned))
+}
 
 /// How many values of all threads wait at home. It spares a frame the look at its own thread's.
 static WAITING: AtomicUsize = AtomicUsize::new(0);
@@ -51,17 +57,8 @@ static WAITING: AtomicUsize = AtomicUsize::new(0);
 /// Drops this thread's values that other threads have let go of.
 #[inline]
 pub(crate) fn drop_returned() {
-    #[cold]
-    fn drop_now() {
-        let returned = RESIDENT.try_with(|it| it.0.returned.lock().as_mut().map(std::mem::take));
-        let (returned, mut panics) =
-            (returned.ok().flatten().unwrap_or_default(), Panics::default());
-        WAITING.fetch_sub(returned.len(), Relaxed);
-        returned.into_iter().for_each(|value| panics.hold(|| drop(value)));
-        panics.resume();
-    }
     if WAITING.load(Relaxed) > 0 {
-        drop_now();
+        drop_all(at_home(thread::current().id(), std::mem::take)).resume();
     }
 }
 
@@ -73,8 +70,9 @@ unsafe impl<T> Sync for ThreadBound<T> {}
 
 impl<T> ThreadBound<T> {
     pub(crate) fn new(value: T) -> Self {
-        let home = RESIDENT.try_with(|it| Arc::clone(&it.0)).unwrap_or_else(|_| Home::new(None));
-        Self { value: ManuallyDrop::new(value), home: Some(home) }
+        // A thread that is ending gets no home.
+        _ = RESIDENT.try_with(|_| ());
+        Self { value: ManuallyDrop::new(value), thread: Some(thread::current().id()) }
     }
 
     /// # Safety
@@ -82,12 +80,12 @@ impl<T> ThreadBound<T> {
     /// `value` must be safe to send to and share with other threads.
     #[inline]
     pub(crate) unsafe fn unbound(value: T) -> Self {
-        Self { value: ManuallyDrop::new(value), home: None }
+        Self { value: ManuallyDrop::new(value), thread: None }
     }
 
     #[inline]
     fn is_home(&self) -> bool {
-        self.home.as_ref().is_none_or(|home| home.thread == thread::current().id())
+        self.thread.is_none_or(|thread| thread == thread::current().id())
     }
 
     #[inline]
@@ -113,7 +111,7 @@ impl<T> ThreadBound<T> {
     pub(crate) fn into_inner(self) -> T {
         self.check();
         let mut this = ManuallyDrop::new(self);
-        this.home = None;
+
         // SAFETY: `this` is never used or dropped again.
         unsafe { ManuallyDrop::take(&mut this.value) }
     }
@@ -127,14 +125,14 @@ impl<T> Drop for ThreadBound<T> {
         if self.is_home() {
             // SAFETY: The value is still there, and this is the last use of it.
             unsafe { ManuallyDrop::drop(&mut self.value) }
-        } else if let Some(home) = &self.home
-            && let Some(returned) = &mut *home.returned.lock()
-        {
-            // SAFETY: As above. Moving the bytes runs none of the value's code, and only its own
-            // thread empties `returned`.
-            let value = ManuallyDrop::new(unsafe { ManuallyDrop::take(&mut self.value) });
-            returned.push(Box::new(Self { value, home: Some(Arc::clone(home)) }));
-            WAITING.fetch_add(1, Relaxed);
+        } else if let Some(thread) = self.thread {
+            at_home(thread, |returned| {
+                // SAFETY: As above. Moving the bytes runs none of the value's code, and only its own
+                // thread empties `returned`.
+                let value = ManuallyDrop::new(unsafe { ManuallyDrop::take(&mut self.value) });
+                returned.push(Box::new(Self { value, thread: Some(thread) }));
+                WAITING.fetch_add(1, Relaxed);
+            });
         }
     }
 }

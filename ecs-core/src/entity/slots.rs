@@ -161,11 +161,20 @@ impl Slots {
         self.reserved += count;
     }
 
-    /// As `place`, for ids that were reserved.
+    /// As `place`, for ids that were reserved. It changes nothing, and returns false, if one is not or
+    /// comes twice.
     #[inline]
-    pub(crate) fn place_reserved(&mut self, entities: &[Entity], first: Location) {
+    #[must_use]
+    pub(crate) fn place_reserved(&mut self, entities: &[Entity], first: Location) -> bool {
+        for (nth, &entity) in entities.iter().enumerate() {
+            if !self.is_reserved(entity) {
+                entities[..nth].iter().for_each(|&placed| self.place_one(placed, RESERVED));
+                return false;
+            }
+            self.place_one(entity, Location { row: first.row + nth as u32, ..first });
+        }
         self.reserved -= entities.len();
-        self.place(entities, first);
+        true
     }
 
     /// Frees those of `entities` that are reserved. They stay dead.
@@ -197,18 +206,6 @@ impl Slots {
             }
         }
         self.release(abandoned);
-    }
-
-    /// Whether each is reserved, and none comes twice.
-    #[inline]
-    pub(crate) fn are_reserved(&mut self, entities: &[Entity]) -> bool {
-        let mut checked = 0;
-        while let Some(&entity) = entities.get(checked).filter(|&&it| self.is_reserved(it)) {
-            self.place_one(entity, free_at(0));
-            checked += 1;
-        }
-        entities[..checked].iter().for_each(|&entity| self.place_one(entity, RESERVED));
-        checked == entities.len()
     }
 
     /// Reserves the id of a dead entity again, unless its slot has gone to another since.

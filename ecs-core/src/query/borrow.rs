@@ -40,8 +40,8 @@ pub struct Query<'w, D, F = ()> {
     scope: Scope<'w>,
     plan: &'w Plan,
     filters: &'w mut Filters,
-    /// What `set_since` has put in place of the last run.
-    since: Option<u64>,
+    /// What "changed" looks back to, and whether `set_since` has said so.
+    since: (u64, bool),
     /// Whether it is a system's, and so remembers what it has seen.
     in_system: bool,
     pub(super) finder: Finder<'w>,
@@ -95,23 +95,22 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         in_system: bool,
     ) -> Self {
         let finder = Finder::new(scope.storage, plan);
-        Self { scope, plan, filters, since: None, in_system, finder, marker: PhantomData }
+        let since = (filters.since().unwrap_or(scope.since), false);
+        Self { scope, plan, filters, since, in_system, finder, marker: PhantomData }
     }
 
     #[inline(always)]
     pub(super) fn view(&self) -> View<'_> {
-        View { since: self.since(), ..self.scope.view(self.plan, self.filters) }
-    }
-
-    #[inline(always)]
-    fn since(&self) -> u64 {
-        self.since.or(self.filters.since()).unwrap_or(self.scope.since)
+        View { since: self.since.0, ..self.scope.view(self.plan, self.filters) }
     }
 
     #[inline(always)]
     fn change_filters(&mut self, change: impl FnOnce(&mut Filters)) -> &mut Self {
         if self.in_system {
-            self.filters.change(&self.scope, change)
+            self.filters.change(&self.scope, change);
+            if let ((since, false), Some(seen)) = (&mut self.since, self.filters.since()) {
+                *since = seen;
+            }
         } else {
             change(self.filters)
         }
@@ -120,8 +119,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
 
     #[inline(always)]
     pub(crate) fn into_view(self) -> View<'w> {
-        let since = self.since();
-        View { since, ..self.scope.view(self.plan, self.filters) }
+        View { since: self.since.0, ..self.scope.view(self.plan, self.filters) }
     }
 
     pub(super) fn workers(&self) -> Workers<'w> {
@@ -247,7 +245,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// Makes "changed" mean "after `version`" for this borrow. In a system it starts as the version
     /// of the last update, and elsewhere as the default, which everything is after.
     pub fn set_since(&mut self, version: Version) -> &mut Self {
-        self.since = Some(version.0);
+        self.since = (version.0, true);
         self
     }
 }

@@ -44,6 +44,9 @@ impl<N: Fn(&Stamps) -> u64> ChangesIn<'_, '_, N> {
     /// Whether a bit that the query tests was set.
     #[inline(always)]
     pub(super) fn flips(&self) -> u64 {
+        if !self.table.flags.enableable {
+            return 0;
+        }
         let tested = self.view.plan.tested_bits(self.table.archetype).iter();
         let flips = tested.filter_map(|&column| self.table.columns[column].flips.as_deref());
         flips.fold(0, |mask, flips| mask | (self.newer)(flips))

@@ -9,7 +9,7 @@ use crate::component::kind::{Kind, PerChunk, Plain, Shared};
 use crate::component::{Component, ComponentType};
 use crate::entity::Entity;
 use crate::sealed::Seal;
-use crate::storage::{Column, Stamps, Table, low_bits};
+use crate::storage::{Column, Table, low_bits};
 
 /// Up to 128 neighbouring entities that have the same components and shared values.
 ///
@@ -104,20 +104,25 @@ impl<'a> Chunk<'a> {
     /// # Panics
     ///
     /// If the query or job does not read or write `T`.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn touched<T: Component>(&self) -> RowSet {
         let (chunk, since) = (self.chunk, self.view.since);
-        let rows = self.watched::<T>().map_or(0, |column| {
-            let is_new = |stamps: &Stamps| stamps.version(chunk) > since;
-            let all_if = |holds: bool| if holds { u128::MAX } else { 0 };
-            let flipped = column.flips.as_deref().is_some_and(is_new)
-                || self.view.changes_in(self.table, chunk).flips() != 0;
-            let marked = column.stamps.marked(chunk, self.table.shift, since);
-            marked.unwrap_or_else(|| all_if(is_new(&column.stamps) || self.order_changed()))
-                | all_if(flipped)
-        });
+        let Some(column) = self.watched::<T>() else { return RowSet(0) };
+        let all_if = |holds: bool| if holds { u128::MAX } else { 0 };
+        let rows = match column.stamps.marked(chunk, self.table.shift, since) {
+            _ if self.table.flags.enableable && self.has_flipped(column) => u128::MAX,
+            Some(marked) => marked,
+            None => all_if(column.stamps.version(chunk) > since || self.order_changed()),
+        };
         RowSet(rows & self.matching)
+    }
+
+    /// Whether a bit of `column`, or one that the query tests, was set.
+    #[inline(never)]
+    fn has_flipped(&self, column: &Column) -> bool {
+        column.flips.as_ref().is_some_and(|flips| flips.version(self.chunk) > self.view.since)
+            || self.view.changes_in(self.table, self.chunk).flips() != 0
     }
 }
 

@@ -37,6 +37,7 @@ pub(crate) struct Flags {
     pub(crate) drops: bool,
     /// Enabled bits or row marks.
     pub(crate) row_records: bool,
+    pub(crate) enableable: bool,
     pub(crate) shared: bool,
     pub(crate) chunk_values: bool,
     pub(crate) cleanup: bool,
@@ -53,6 +54,7 @@ impl Archetype {
         let flags = Flags {
             drops: types.iter().any(|ty| ty.drop.is_some()),
             row_records: types.iter().any(|ty| ty.facts.enableable || ty.facts.track_rows),
+            enableable: types.iter().any(|ty| ty.facts.enableable),
             shared: types.iter().any(|ty| ty.place == Place::Table),
             chunk_values: types.iter().any(|ty| ty.place == Place::Chunk),
             cleanup: types.iter().any(|ty| ty.facts.cleanup),
@@ -153,7 +155,9 @@ impl Archetypes {
     /// Notes that rows move along an edge.
     #[inline(always)]
     pub(super) fn note_move(&mut self, id: u32, version: u64) {
-        self.transitions.stamp(&self.edges[id as usize].transitions, version);
+        if !self.transitions.is_stamped(id, version) {
+            self.transitions.stamp(id, &self.edges[id as usize].transitions, version);
+        }
     }
 
     /// The id of an edge. `parts` are those of the bundle that `change` names.

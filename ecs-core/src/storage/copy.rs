@@ -96,8 +96,12 @@ impl Storage {
         if count == 0 || size == 0 {
             return Ok(());
         }
-        assert!(reserved.is_empty() || reserved.len() == count);
-        self.check_reserved(reserved);
+        assert!(reserved.is_empty() || reserved.len() == 1 && count == 1);
+        assert!(
+            reserved.iter().all(|&id| self.slots.is_reserved(id)),
+            "{}",
+            super::spawn::REPLACED
+        );
         self.slots.make_room(count.saturating_mul(size) - reserved.len());
         let mut draft =
             Draft { storage: self, members: Few::new(), targets: Few::new(), count, done: (0, 0) };

@@ -134,7 +134,7 @@ impl Storage {
     #[inline(always)]
     pub(super) unsafe fn commit(&mut self, id: u32, entities: &[Entity], version: u64) {
         let first = Location { table: id, row: self.table(id).len() as u32 };
-        self.slots.place_reserved(entities, first);
+        assert!(self.slots.place_reserved(entities, first), "{REPLACED}");
         // SAFETY: As the caller vouches.
         unsafe { self.commit_placed(id, entities, version) };
     }
@@ -231,7 +231,6 @@ impl Batch<'_, '_> {
             }
             Ids::Reserved(rest) => {
                 let ids = rest.split_off(..count).expect("each bundle has an id");
-                storage.check_reserved(ids);
                 // SAFETY: As above.
                 unsafe { storage.commit(*table, ids, *version) };
             }
@@ -260,9 +259,7 @@ impl Storage {
         };
         revived.expect("no type comes twice")
     }
-
-    /// A closure that a playback runs can put another world in the place of the one it began in.
-    pub(super) fn check_reserved(&mut self, ids: &[Entity]) {
-        assert!(self.slots.are_reserved(ids), "the world was replaced during playback");
-    }
 }
+
+/// Why an id may not be reserved: a closure that a playback runs can put another world in its place.
+pub(super) const REPLACED: &str = "the world was replaced during playback";

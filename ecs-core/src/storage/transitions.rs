@@ -19,6 +19,8 @@ pub(super) struct Transitions {
     /// Places in `versions`. They never change, so edges keep them.
     places: FxHashMap<(TypeId, Transition), u32>,
     versions: Vec<u64>,
+    /// For each edge, the version that it last stamped, so that it does so once for many rows.
+    by_edge: Vec<u64>,
 }
 
 impl Transitions {
@@ -30,7 +32,14 @@ impl Transitions {
     }
 
     #[inline(always)]
-    pub(super) fn stamp(&mut self, places: &[u32], version: u64) {
+    pub(super) fn is_stamped(&self, edge: u32, version: u64) -> bool {
+        self.by_edge.get(edge as usize) == Some(&version)
+    }
+
+    #[inline(never)]
+    pub(super) fn stamp(&mut self, edge: u32, places: &[u32], version: u64) {
+        self.by_edge.resize(self.by_edge.len().max(edge as usize + 1), u64::MAX);
+        self.by_edge[edge as usize] = version;
         places.iter().for_each(|&place| self.versions[place as usize] = version);
     }
 
@@ -40,6 +49,7 @@ impl Transitions {
     }
 
     pub(super) fn copy_from(&mut self, source: &Self) {
+        self.by_edge.clear();
         self.versions.fill(0);
         for (&key, &theirs) in &source.places {
             let ours = self.place(key);

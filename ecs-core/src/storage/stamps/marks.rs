@@ -146,7 +146,10 @@ impl Stamps {
         let is_new = |row: &AtomicU32| {
             u64::from((latest as u32).wrapping_sub(row.load(Relaxed))) < latest - since
         };
-        let rows = self.marked_at[chunk << shift..].iter().take(1 << shift);
-        rows.rev().fold(0, |mask, row| mask << 1 | u128::from(is_new(row)))
+        let rows = &self.marked_at[chunk << shift..];
+        let mut words = rows[..rows.len().min(1 << shift)].chunks(64).map(|rows| {
+            rows.iter().rev().fold(0_u64, |mask, row| 2 * mask + u64::from(is_new(row)))
+        });
+        u128::from(words.next().unwrap_or(0)) | u128::from(words.next().unwrap_or(0)) << 64
     }
 }
