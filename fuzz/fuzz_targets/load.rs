@@ -15,6 +15,7 @@ use common::*;
 #[component(save = "test.everything")]
 struct Everything {
     options: Vec<Option<u8>>,
+    #[entities(skip)]
     orders: Vec<Order>,
 }
 
