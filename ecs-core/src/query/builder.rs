@@ -70,7 +70,7 @@ struct Alternative {
 /// Add it to a query with [`World::query_with`](crate::World::query_with), to a job with
 /// [`Jobs::with_query`](crate::Jobs::with_query), or to a whole-query change with
 /// [`Selection::with_query`](crate::Selection::with_query). Build it once and keep it: each of
-/// these remembers its matches for the last one that it was given.
+/// these remembers its matches for up to 64 that are kept.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct DynamicQuery(Arc<[Alternative]>);
 
@@ -96,6 +96,11 @@ impl DynamicQuery {
     /// Adds these conditions to those that are there.
     pub(crate) fn add_to(&self, conditions: &mut Option<Self>) {
         *conditions = Some(conditions.as_ref().map_or_else(|| self.clone(), |it| it.and(self)));
+    }
+
+    /// Whether this is not its last copy.
+    pub(super) fn is_shared(&self) -> bool {
+        Arc::strong_count(&self.0) > 1
     }
 
     pub(super) fn is(&self, other: &Self) -> bool {

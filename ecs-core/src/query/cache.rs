@@ -133,7 +133,7 @@ impl World {
     #[track_caller]
     pub fn mask<F: QueryFilter>(&mut self) -> QueryMask<'_, F> {
         let (kernel, cached) = self.cached::<(), F, ()>();
-        cached.plan.refresh(kernel.storage());
+        cached.plan.judge_archetypes(kernel.storage());
         QueryMask::new(kernel.storage(), &cached.plan)
     }
 }

@@ -1,7 +1,7 @@
 //! The cached answer to "which tables match, and where are their columns".
 //!
-//! Each archetype is judged once. The list of matching tables that have rows is rebuilt when the
-//! storage's epoch has moved, at a cost of one word per 64 archetypes plus the matches.
+//! Each archetype is judged once. The list of matching tables that have rows is rebuilt when one
+//! of them has changed, at a cost of one word per 64 archetypes plus the matches.
 
 use std::any::TypeId;
 use std::sync::atomic::AtomicU8;
@@ -16,6 +16,9 @@ use crate::access::{Claim, Resource, Term, claims_of_terms};
 use crate::component::ComponentType;
 use crate::storage::{Archetype, Storage, Transition};
 use crate::type_list::TypeList;
+
+/// How many plans for other run-time conditions a plan keeps.
+const MAX_OTHERS: usize = 64;
 
 /// What one term fetches from in one table.
 #[derive(Clone, Copy)]
@@ -116,6 +119,8 @@ impl Survey {
 pub(crate) struct Plan {
     terms: Vec<Term>,
     narrowed_by: Option<DynamicQuery>,
+    /// The plans for other conditions that the program still keeps, and for none.
+    others: Vec<Plan>,
     /// An entity matches if one of these accepts it.
     matchers: Vec<Matcher>,
     /// What can happen to an entity that makes it match.
@@ -176,33 +181,54 @@ impl Plan {
     /// Adds run-time conditions, in place of any earlier ones. Returns whether they differ.
     #[inline]
     pub(crate) fn narrow(&mut self, query: Option<&DynamicQuery>) -> bool {
-        let same = match (&self.narrowed_by, query) {
-            (Some(old), Some(new)) => old.is(new),
-            (old, new) => old.is_none() && new.is_none(),
-        };
-        if !same {
+        let differ = !self.is_narrowed_by(query);
+        if differ {
             self.replace_conditions(query);
         }
-        !same
+        differ
+    }
+
+    #[inline]
+    fn is_narrowed_by(&self, query: Option<&DynamicQuery>) -> bool {
+        match (&self.narrowed_by, query) {
+            (Some(old), Some(new)) => old.is(new),
+            (old, new) => old.is_none() && new.is_none(),
+        }
     }
 
     #[cold]
     fn replace_conditions(&mut self, query: Option<&DynamicQuery>) {
-        let matchers = query.map_or(Vec::new(), |query| query.matchers(&self.terms));
+        let plan = match self.others.iter().position(|other| other.is_narrowed_by(query)) {
+            Some(index) => self.others.remove(index),
+            None => query.map_or_else(|| self.duplicate(), |query| self.narrowed(query)),
+        };
+        let mut old = std::mem::replace(self, plan);
+        self.others = std::mem::take(&mut old.others);
+        self.others.push(old);
+        self.others.retain(|other| other.narrowed_by.as_ref().is_none_or(DynamicQuery::is_shared));
+        // Several plans may keep each other's conditions alive.
+        if self.others.len() > MAX_OTHERS {
+            self.others.remove(0);
+        }
+    }
+
+    fn narrowed(&self, query: &DynamicQuery) -> Self {
+        let matchers = query.matchers(&self.terms);
         let gone: Option<Vec<_>> = matchers.iter().map(Matcher::gone_with_despawn).collect();
         if let Some([ty, ..]) = gone.as_deref() {
             panic!(
                 "the query can match nothing, because a `Despawned` entity has lost its `{ty}`\nhelp: copy what you need of it into a cleanup component while the entity lives"
             );
         }
-        *self = self.duplicate();
-        if let Some(query) = query {
-            (self.matchers, self.narrowed_by) = (matchers, Some(query.clone()));
-            let mut found = Survey::default();
-            self.terms.iter().for_each(|term| found.add(*term, false));
-            query.terms().for_each(|(term, in_or)| found.add(term, in_or));
-            self.tests_own_writes = found.tests_own_writes();
-            self.ways_in = self.matchers.iter().flat_map(Matcher::ways_in).collect();
+        let mut found = Survey::default();
+        self.terms.iter().for_each(|term| found.add(*term, false));
+        query.terms().for_each(|(term, in_or)| found.add(term, in_or));
+        Self {
+            narrowed_by: Some(query.clone()),
+            tests_own_writes: found.tests_own_writes(),
+            ways_in: matchers.iter().flat_map(Matcher::ways_in).collect(),
+            matchers,
+            ..self.duplicate()
         }
     }
 
@@ -296,12 +322,13 @@ impl Plan {
     #[inline(always)]
     pub(crate) fn refresh(&mut self, storage: &Storage) {
         if self.built_at != (storage.tables().epoch(), storage.archetypes().len()) {
-            self.rebuild(storage);
+            self.catch_up(storage);
         }
     }
 
-    #[cold]
-    fn rebuild(&mut self, storage: &Storage) {
+    /// Catches up with the archetypes alone, which is all that `fits` needs.
+    #[inline]
+    pub(super) fn judge_archetypes(&mut self, storage: &Storage) {
         if std::mem::replace(&mut self.numbering, storage.numbering()) != storage.numbering() {
             self.fits.clear();
             self.fitting.clear();
@@ -312,6 +339,39 @@ impl Plan {
             self.fitting[index / 64] |= u64::from(fit.is_some()) << (index % 64);
             self.fits.push(fit);
         }
+    }
+
+    #[cold]
+    fn catch_up(&mut self, storage: &Storage) {
+        self.judge_archetypes(storage);
+        if storage.tables().epoch.concerns(self.built_at.0, |archetype| self.fits(archetype)) {
+            self.list_tables(storage);
+        }
+        debug_assert!(self.lists_tables_of(storage), "a change to a table did not raise the epoch");
+        self.built_at = (storage.tables().epoch(), storage.archetypes().len());
+    }
+
+    /// Whether `matches` and `sources` are what `list_tables` would make them.
+    fn lists_tables_of(&self, storage: &Storage) -> bool {
+        let fits =
+            self.fits.iter().enumerate().filter_map(|(index, fit)| Some((index, fit.as_ref()?)));
+        let mut listed = self.matches.iter();
+        let mut tables = fits.flat_map(|(index, fit)| {
+            storage.tables().occupied(index).iter().map(move |&table| (table, fit))
+        });
+        tables.all(|(table, fit)| {
+            listed.next().is_some_and(|found| {
+                let (sources, columns) =
+                    (&self.sources[found.sources as usize..], &storage.table(table).columns);
+                found.table == table
+                    && fit.sources.iter().zip(sources).all(|(&(column, is_column), source)| {
+                        !is_column || source.data == columns[column].data()
+                    })
+            })
+        }) && listed.next().is_none()
+    }
+
+    fn list_tables(&mut self, storage: &Storage) {
         self.matches.drain(..).for_each(|found| self.routes[found.table as usize] = Route::NONE);
         self.routes.resize(storage.tables().all().len(), Route::NONE);
         self.sources.clear();
@@ -345,7 +405,6 @@ impl Plan {
             following = found.dense;
         }
         self.plain_first = self.matches.first().filter(|it| it.dense > 0).map(|it| it.table);
-        self.built_at = (storage.tables().epoch(), storage.archetypes().len());
     }
 
     fn fit(&self, archetype: &Archetype) -> Option<Box<Fit>> {

@@ -109,6 +109,8 @@ pub(super) struct Edge {
 pub(crate) struct Archetypes {
     pub(super) list: Vec<Archetype>,
     pub(super) by_types: FxHashMap<Box<[TypeId]>, u32>,
+    /// The archetypes that have each type, in rising order.
+    pub(super) with_type: FxHashMap<TypeId, Vec<u32>>,
     pub(super) edges: Vec<Edge>,
     pub(super) edge_index: FxHashMap<(u32, Change), u32>,
     /// Recent entries of `edge_index`. The place of one is known but for the archetype when the
@@ -123,6 +125,7 @@ impl Archetypes {
         let mut archetypes = Self {
             list: Vec::new(),
             by_types: FxHashMap::default(),
+            with_type: FxHashMap::default(),
             edges: Vec::new(),
             edge_index: FxHashMap::default(),
             recent: Box::new([None; RECENT]),
@@ -142,8 +145,10 @@ impl Archetypes {
     pub(super) fn intern(&mut self, mut types: Vec<Ty>) -> u32 {
         types.sort_by_key(|ty| ((ty.label.path)(), ty.id()));
         *self.by_types.entry(types.iter().map(|ty| ty.id()).collect()).or_insert_with(|| {
+            let id = u32::try_from(self.list.len()).expect("too many archetypes");
+            types.iter().for_each(|ty| self.with_type.entry(ty.id()).or_default().push(id));
             self.list.push(Archetype::new(types.into()));
-            u32::try_from(self.list.len() - 1).expect("too many archetypes")
+            id
         })
     }
 

@@ -70,6 +70,30 @@ impl<'a> Positions<'a> {
     }
 }
 
+/// Finds a target by a table's id. It allocates only for many.
+#[derive(Default)]
+struct TargetIndex {
+    first: Few<(u32, usize)>,
+    rest: FxHashMap<u32, usize>,
+}
+
+impl TargetIndex {
+    #[inline]
+    fn get(&self, table: u32) -> Option<usize> {
+        let found = self.first.iter().find(|&&(other, _)| other == table);
+        found.map(|&(_, target)| target).or_else(|| self.rest.get(&table).copied())
+    }
+
+    fn add(&mut self, table: u32, target: usize) -> usize {
+        if self.first.len() < self.first.inline_size() {
+            self.first.push((table, target));
+        } else {
+            self.rest.insert(table, target);
+        }
+        target
+    }
+}
+
 /// Clones that are no rows yet. Dropping this drops them, and any panic that was held back.
 struct Draft<'a> {
     storage: &'a mut Storage,
@@ -267,8 +291,7 @@ impl Target {
 impl Draft<'_> {
     /// Finds each member's table, and makes room there.
     fn plan(&mut self, originals: Originals<'_>) {
-        let mut last = None;
-        let mut known = Few::<(u32, usize)>::new();
+        let (mut by_source, mut by_table) = (TargetIndex::default(), TargetIndex::default());
         for &entity in originals.entities {
             let from = originals
                 .elsewhere
@@ -276,19 +299,15 @@ impl Draft<'_> {
                 .slots
                 .locate(entity)
                 .expect("originals are alive");
-            let cached = last
-                .into_iter()
-                .chain(known.iter().copied())
-                .find(|&(table, _)| table == from.table);
-            let target = match cached {
-                Some((_, target)) => target,
-                None => {
-                    let target = self.target_for(from.table, originals.elsewhere);
-                    known.push((from.table, target));
-                    target
-                }
-            };
-            last = Some((from.table, target));
+            let target = by_source.get(from.table).unwrap_or_else(|| {
+                let table = self.table_for(from.table, originals.elsewhere);
+                let target = by_table.get(table).unwrap_or_else(|| {
+                    let first_row = self.storage.table(table).len();
+                    self.targets.push(Target { table, members: 0, first_row });
+                    by_table.add(table, self.targets.len() - 1)
+                });
+                by_source.add(from.table, target)
+            });
             self.members.push(Member { from, target, rank: self.targets[target].members });
             self.targets[target].members += 1;
         }
@@ -300,9 +319,9 @@ impl Draft<'_> {
         }
     }
 
-    fn target_for(&mut self, from: u32, elsewhere: Option<&Storage>) -> usize {
+    fn table_for(&mut self, from: u32, elsewhere: Option<&Storage>) -> u32 {
         let Storage { archetypes, tables, .. } = &mut *self.storage;
-        let table = match elsewhere {
+        match elsewhere {
             None => {
                 let edge = archetypes
                     .follow_plain(tables.list[from as usize].archetype, Change::Instantiate);
@@ -323,15 +342,7 @@ impl Draft<'_> {
                 let archetype = archetypes.intern(columns().map(|column| column.ty).collect());
                 tables.find(archetypes, archetype, &shared, None)
             }
-        };
-        self.targets.iter().position(|target| target.table == table).unwrap_or_else(|| {
-            self.targets.push(Target {
-                table,
-                members: 0,
-                first_row: tables.list[table as usize].len(),
-            });
-            self.targets.len() - 1
-        })
+        }
     }
 
     fn clone_values(&mut self, elsewhere: Option<&Storage>) {

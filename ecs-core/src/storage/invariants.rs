@@ -30,11 +30,28 @@ impl Storage {
 }
 
 fn check_archetypes(archetypes: &Archetypes) {
-    let Archetypes { list, by_types, edges, edge_index, recent, numbering: _, transitions: _ } =
-        archetypes;
+    let Archetypes {
+        list,
+        by_types,
+        with_type,
+        edges,
+        edge_index,
+        recent,
+        numbering: _,
+        transitions: _,
+    } = archetypes;
     assert_eq!(by_types.len(), list.len(), "each archetype is indexed once");
     for (ids, &id) in by_types {
         assert!(list[id as usize].types.iter().map(|ty| ty.id()).eq(ids.iter().copied()));
+    }
+    let listed: usize = with_type.values().map(Vec::len).sum();
+    assert_eq!(
+        listed,
+        list.iter().map(|it| it.types.len()).sum(),
+        "each type lists its archetypes"
+    );
+    for (&ty, ids) in with_type {
+        assert!(ids.is_sorted() && ids.iter().all(|&id| list[id as usize].column(ty).is_some()));
     }
     for (&(from, _), &id) in edge_index {
         let edge = &edges[id as usize];

@@ -13,6 +13,7 @@ mod column;
 mod copy;
 mod despawn;
 mod despawn_log;
+mod epoch;
 mod hints;
 mod invariants;
 mod mirror;
@@ -154,6 +155,12 @@ impl Storage {
     #[inline(always)]
     pub(crate) fn tables(&self) -> &Tables {
         &self.tables
+    }
+
+    /// The tables with rows that have the type, in the order of iteration.
+    pub(crate) fn tables_with(&self, ty: TypeId) -> impl Iterator<Item = &Table> {
+        let archetypes = self.archetypes.with_type.get(&ty).into_iter().flatten();
+        archetypes.flat_map(|&it| self.tables.occupied(it as usize)).map(|&id| self.table(id))
     }
 
     #[inline(always)]

@@ -14,7 +14,7 @@ impl Storage {
         self.slots.shrink_to_fit();
         self.despawned.shrink_to_fit();
         let tables = &mut self.tables;
-        tables.epoch += 1;
+        tables.epoch.raise_for_all();
         tables.spare = Spare::default();
         tables.list.iter_mut().for_each(Table::shrink_to_fit);
         tables.families.iter_mut().for_each(|family| family.occupied.shrink_to_fit());

@@ -58,7 +58,7 @@ impl Storage {
     pub(crate) fn spawn<B: Bundle>(&mut self, bundle: B, version: u64) -> Result<Entity, Error> {
         let LastSpawn { bundle: last, epoch, edge, table: id } = self.last_spawn;
         if last == TypeId::of::<B>()
-            && epoch == self.tables.epoch
+            && epoch == self.tables.epoch()
             && let table = &self.tables.list[id as usize]
             && table.len() < table.capacity()
         {
@@ -88,7 +88,7 @@ impl Storage {
         let flags = self.table(table).flags;
         if !(flags.shared || flags.chunk_values) {
             self.last_spawn =
-                LastSpawn { bundle: TypeId::of::<B>(), epoch: self.tables.epoch, edge, table };
+                LastSpawn { bundle: TypeId::of::<B>(), epoch: self.tables.epoch(), edge, table };
         }
         self.tables.panics.resume();
         Ok(entity)

@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 
 use super::archetype::{Archetypes, EMPTY};
 use super::block::Spare;
+use super::epoch::Epoch;
 use super::shared::{SharedIndex, SharedValue};
 use super::table::Table;
 use crate::component::Place;
@@ -52,8 +53,7 @@ pub(crate) struct Tables {
     pub(super) idle: Vec<u32>,
     pub(super) spare: Spare,
     pub(super) panics: Panics,
-    /// Rises whenever a column moves in memory, or a table gains its first row or loses its last.
-    pub(super) epoch: u64,
+    pub(crate) epoch: Epoch,
     /// How often a table has lost its last row. Unlike the epoch, it is the same on every run.
     pub(super) vacancies: u64,
     /// Storages that differ in this may know one table by different ids.
@@ -68,7 +68,7 @@ impl Tables {
 
     #[inline(always)]
     pub(crate) fn epoch(&self) -> u64 {
-        self.epoch
+        self.epoch.number()
     }
 
     #[inline]
@@ -172,7 +172,7 @@ impl Tables {
     /// Gives the chunks of `count` more rows their chunk components, or calls the rows off.
     #[inline(never)]
     pub(super) fn open_chunks(&mut self, id: u32, count: usize, archetypes: &Archetypes) {
-        self.epoch += 1;
+        self.epoch.raise(self.list[id as usize].archetype);
         let table = &mut self.list[id as usize];
         let opening = AssertUnwindSafe(|| table.open_chunks(table.len() + count, &mut self.spare));
         if let Err(payload) = panic::catch_unwind(opening) {
@@ -202,7 +202,7 @@ impl Tables {
 
     #[cold]
     fn grow(&mut self, id: u32, count: usize) {
-        self.epoch += 1;
+        self.epoch.raise(self.list[id as usize].archetype);
         self.collect_idle(id);
         let table = &mut self.list[id as usize];
         table.grow(table.len().saturating_add(count), &mut self.spare);
@@ -227,7 +227,7 @@ impl Tables {
         (status.position, status.reserved) = (occupied.len(), false);
         occupied.push(id);
         self.occupied[archetype / 64] |= 1 << (archetype % 64);
-        self.epoch += 1;
+        self.epoch.raise(self.list[id as usize].archetype);
     }
 
     /// To be called when all rows of `from` were handed over to `to`, and neither has shared values.
@@ -261,7 +261,7 @@ impl Tables {
             self.occupied[archetype / 64] &= !(1 << (archetype % 64));
         }
         self.vacancies += 1;
-        self.epoch += 1;
+        self.epoch.raise(self.list[id as usize].archetype);
     }
 
     /// Puts an empty table out of use: for good if it has shared values, else until it is needed.

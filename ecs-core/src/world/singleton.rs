@@ -7,6 +7,7 @@ use crate::component::kind::PerEntity;
 use crate::component::{Component, ComponentType, Disabled, Prefab};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
+use crate::storage::Table;
 
 fn not_single(ty: &ComponentType, cause: &str) -> Error {
     Error::new(ErrorKind::NotSingle, format!("`{ty}` is no singleton: {cause}"))
@@ -26,13 +27,12 @@ impl World {
         if ty.facts.enableable {
             return Err(not_single(ty, "it is enableable; use a query, which tests the bits"));
         }
-        let hides = |other: &&ComponentType| {
-            *other != ty && [TypeId::of::<Prefab>(), TypeId::of::<Disabled>()].contains(&other.id())
+        let is_hidden = |table: &&Table| {
+            table.flags.prefab && ty.id() != TypeId::of::<Prefab>()
+                || table.flags.disabled && ty.id() != TypeId::of::<Disabled>()
         };
-        let mut owners = self
-            .archetypes()
-            .filter(|info| info.types().contains(&ty) && !info.types().iter().any(hides))
-            .flat_map(|info| info.entities());
+        let tables = self.kernel.storage().tables_with(ty.id()).filter(|table| !is_hidden(table));
+        let mut owners = tables.flat_map(|table| table.entities().iter().copied());
         match (owners.next(), owners.next()) {
             (Some(a), Some(b)) => Err(not_single(ty, &format!("both {a} and {b} have it"))),
             (owner, _) => Ok(owner),

@@ -36,3 +36,41 @@ fn ten_thousand_empty_archetypes_add_no_chunk_to_a_query() {
     assert_eq!(query.unfiltered_chunk_count(), 1);
     assert_eq!(query.iter().collect::<Vec<_>>(), [&Health(7)]);
 }
+
+#[test]
+fn a_query_follows_its_tables_however_many_others_change_between_its_uses() {
+    #[derive(Component, Clone, Copy, Debug, PartialEq)]
+    struct Watched(usize);
+    #[derive(Component)]
+    struct Flag;
+    let mut world = World::with_threads(1);
+    let (bystander, mut expected) = (world.spawn(()), Vec::new());
+    for others in [0, 1, 60, 63, 64, 65, 300] {
+        // Each batch moves the column, and is followed by four changes to other tables at a time.
+        let batch = expected.len()..2 * expected.len() + 10;
+        world.spawn_batch(batch.clone().map(Watched));
+        expected.extend(batch.map(Watched));
+        for _ in 0..others {
+            world.insert(bystander, Flag).unwrap();
+            world.remove::<Flag>(bystander).unwrap();
+        }
+        assert!(world.query::<&Watched, ()>().iter().eq(&expected));
+    }
+}
+
+#[test]
+fn run_time_queries_that_take_turns_each_keep_up_with_the_world() {
+    #[derive(Component)]
+    struct Red;
+    #[derive(Component)]
+    struct Blue;
+    let builder = ecs_core::QueryBuilder::new;
+    let queries = [builder().all::<With<Red>>().build(), builder().all::<With<Blue>>().build()];
+    let mut world = World::with_threads(1);
+    for round in 1..=3 {
+        world.spawn(Red);
+        world.spawn_batch([Blue, Blue]);
+        let counts = queries.each_ref().map(|query| world.query_with::<Entity>(query).count());
+        assert_eq!(counts, [round, 2 * round]);
+    }
+}

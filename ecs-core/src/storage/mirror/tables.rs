@@ -11,12 +11,14 @@ use crate::component::ComponentType;
 
 impl Archetypes {
     pub(super) fn copy_from(&mut self, source: &Self) {
-        let Self { list, by_types, edges, edge_index, recent, numbering, transitions } = self;
+        let Self { list, by_types, with_type, edges, edge_index, recent, numbering, transitions } =
+            self;
         transitions.copy_from(&source.transitions);
         let same = list.iter().zip(&source.list).take_while(|(a, b)| a.types == b.types).count();
         if same < list.len() {
             list.truncate(same);
             by_types.retain(|_, id| (*id as usize) < same);
+            with_type.values_mut().for_each(|ids| ids.retain(|&id| (id as usize) < same));
             edges.clear();
             edge_index.clear();
             recent.fill(None);
@@ -110,7 +112,7 @@ impl Tables {
             let columns = list.iter().flat_map(|table| &table.columns);
             columns.filter_map(Column::shared).for_each(|value| shared.retain(value));
         }
-        *epoch += 1;
+        epoch.raise_for_all();
         // A table that has lost its rows this way offers its memory like any other.
         for id in 0..self.list.len() {
             let (table, status) = (&self.list[id], self.status[id]);
