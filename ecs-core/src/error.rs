@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::name::Label;
 use crate::sealed::Seal;
 
 type Source = Box<dyn std::error::Error + Send + Sync>;
@@ -28,6 +29,8 @@ pub enum ErrorKind {
     InvalidGroup,
     /// Exactly one entity should match, and none or several do.
     NotSingle,
+    /// The world lacks a resource.
+    MissingResource,
     /// Two parameters would reach the same data, and one of them writes.
     AccessConflict,
     /// The systems of a schedule cannot be arranged as they ask.
@@ -115,6 +118,18 @@ impl Error {
         let mut error = Self::new(kind, source.to_string());
         error.0.source = Some(source);
         error
+    }
+
+    /// `param` is the name of the parameter that asks for it.
+    #[cold]
+    pub(crate) fn missing_resource(ty: Label, param: Option<&str>) -> Self {
+        let (asks, or) = param.map_or_else(Default::default, |name| {
+            (format!(", which `{name}` needs"), ", or put the parameter in an `Option`")
+        });
+        let message = format!(
+            "the world has no resource `{ty}`{asks}\nhelp: call `world.insert_resource(..)` first{or}"
+        );
+        Self::new(ErrorKind::MissingResource, message)
     }
 
     /// Drops the value that was refused, and only then returns the error. Rust would leak an error

@@ -5,11 +5,12 @@
 
 use std::marker::PhantomData;
 
-use crate::job::{ChunkParam, OnceParam, RowParam};
-use crate::{
-    Array, ArrayMut, Commands, Emit, Enabled, EnabledMut, Events, Has, Job, Jobs, Local, OneOf,
-    Query, QueryData, QueryFilter, QueryMask, Scratch, Single, SystemParam,
+use crate::job::{ChunkArg, FromRows, Job, Jobs, RowArg};
+use crate::param::{
+    Array, ArrayMut, Commands, Emit, Events, Local, OneOf, Res, ResMut, Scratch, Single,
+    SystemParam,
 };
+use crate::query::{Enabled, EnabledMut, Has, Query, QueryData, QueryFilter, QueryMask};
 
 /// A constant as a type, for bounds that fail under `cargo check`.
 #[derive(Debug)]
@@ -36,7 +37,7 @@ pub const fn require(_contents: fn(), holds: bool, message: &str) -> bool {
 pub struct Test<T>(PhantomData<T>);
 
 macro_rules! questions {
-    ($($name:ident: $bound:ident;)*) => {
+    ($($name:ident: $bound:path;)*) => {
         $(impl<T: $bound> Test<T> {
             #[doc = concat!("It implements `", stringify!($bound), "`.")]
             pub const $name: bool = true;
@@ -55,9 +56,8 @@ macro_rules! questions {
 
 questions! {
     IS_DATA: QueryData;
-    IS_ROW: RowParam;
-    IS_CHUNK: ChunkParam;
-    IS_ONCE: OnceParam;
+    IS_ROW: RowArg<FromRows>;
+    IS_CHUNK: ChunkArg<FromRows>;
     IS_SYSTEM: SystemParam;
 }
 
@@ -84,6 +84,8 @@ containers!(
     <T> Array<'w, T>,
     <T> ArrayMut<'w, T>,
     <T> Local<'w, T>,
+    <T> Res<'w, T>,
+    <T> ResMut<'w, T>,
     <T> Scratch<'w, T>,
     <T> OneOf<'w, T>,
 );

@@ -51,6 +51,7 @@ mod error;
 #[allow(unsafe_code)]
 mod isa;
 mod name;
+mod origin;
 mod panics;
 mod payload;
 mod sealed;
@@ -59,9 +60,12 @@ mod type_list;
 #[allow(unsafe_code)]
 mod zeros;
 
-mod access;
 mod component;
 mod entity;
+
+mod state;
+
+mod access;
 
 #[allow(unsafe_code)]
 mod storage;
@@ -75,7 +79,6 @@ mod query;
 mod commands;
 mod events;
 
-#[allow(unsafe_code)]
 mod param;
 
 mod job;
@@ -88,40 +91,43 @@ mod gate;
 mod save;
 mod save_gate;
 mod snapshot;
-mod upkeep;
 
-pub use commands::{CommandBuffer, CommandList, DeferredSelection, EndOfTick, PlaybackPoint};
+pub use commands::{
+    CommandBuffer, CommandList, DeferredSelection, EndOfTick, EndSimulation, PlaybackPoint,
+};
 pub use component::{
     Buffer, BufferElement, Bundle, Component, ComponentType, Disabled, Enableable,
     LinkedEntityGroup, Prefab, StateHash, StateHasher, kind,
 };
 pub use ecs_macros::{
-    Bundle, Component, MapEntities, StateHash, aspect, job, playback_point, system, system_group,
-    write_group,
+    Bundle, Component, MapEntities, Param, Resource, StateHash, WorldState, aspect, job,
+    playback_point, system, system_group, write_group,
 };
 pub use entity::{Entity, MapEntities};
 pub use error::{Error, ErrorKind, Outcome};
 pub use isa::Isa;
 pub use job::{ClosureJob, Fill, Job, JobIndex, Jobs, ParallelJob};
 pub use param::{
-    Array, ArrayMut, Commands, Emit, EventIter, Events, Local, Overstep, Scratch, Single,
+    Array, ArrayMut, Batches, CallInfo, Commands, Emit, EventIter, Events, ItemOf, Local, OneOf,
+    Param, ParamState, Res, ResMut, Scratch, Setup, Single, SystemParam, SystemState,
 };
 pub use pool::{JobHandle, Workers};
 pub use query::{
     Absent, Changed, Chunk, ChunkData, ChunkMut, Despawned, Distinct, DynamicQuery, Enabled,
     EnabledMut, Has, IgnoreEnabled, IncludeDisabled, IncludePrefabs, Lookup, Or, OrderChanged,
-    Present, Query, QueryBuilder, QueryData, QueryFilter, QueryIter, QueryMask, ReadItem, ReadOnly,
-    RowSet, Selection, With, WithAspect, WithDisabled, Without, WriteGroups,
+    Present, Query, QueryBuilder, QueryData, QueryFilter, QueryIter, QueryMask, QueryRef, ReadItem,
+    ReadOnly, ReadOnlyData, RowSet, Selection, With, WithAspect, WithDisabled, Without,
+    WriteGroups,
 };
 #[cfg(feature = "serde")]
 pub use save::{Loaded, Loader, OldValue, Save};
 pub use snapshot::{Difference, Digest, Snapshot};
+pub use state::{Resource, SaveReader, SaveWriter, WorldState};
 pub use system::{
     BeginFixedStep, BeginInitialization, BeginPresentation, BeginSimulation, BeginVariableRate,
-    EndFixedStep, EndInitialization, EndSimulation, EndVariableRate, FixedStep, Group,
-    Initialization, LateSimulation, MemberId, MemberInfo, MemberKind, NoBootstrap, OneOf,
-    Presentation, Schedule, Simulation, System, SystemParam, SystemState, Systems, Transform,
-    VariableRate,
+    EndFixedStep, EndInitialization, EndVariableRate, FixedStep, Group, Initialization,
+    LateSimulation, MemberId, MemberInfo, MemberKind, NoBootstrap, Overstep, Presentation,
+    Schedule, Simulation, System, Systems, Transform, VariableRate,
 };
 pub use world::{ArchetypeInfo, ComponentInfo, Time, Version, World, WorldId};
 
@@ -133,9 +139,10 @@ pub mod prelude {
         Component, Despawned, Disabled, Emit, Enabled, EnabledMut, EndFixedStep, EndInitialization,
         EndSimulation, Entity, Events, Fill, FixedStep, Has, IgnoreEnabled, IncludeDisabled,
         IncludePrefabs, Initialization, JobHandle, JobIndex, Jobs, LateSimulation,
-        LinkedEntityGroup, Local, Lookup, MapEntities, OneOf, Or, OrderChanged, Overstep, Prefab,
-        Present, Presentation, Query, Schedule, Scratch, Simulation, Single, StateHash,
-        SystemState, Time, Transform, With, WithAspect, WithDisabled, Without, World, WriteGroups,
+        LinkedEntityGroup, Local, Lookup, MapEntities, OneOf, Or, OrderChanged, Overstep, Param,
+        Prefab, Present, Presentation, Query, Res, ResMut, Resource, Schedule, Scratch, Simulation,
+        Single, StateHash, SystemState, Time, Transform, With, WithAspect, WithDisabled, Without,
+        World, WriteGroups,
     };
     pub use ecs_macros::{aspect, job, playback_point, system, system_group, write_group};
 }
@@ -146,7 +153,7 @@ pub mod __private {
     pub use inventory;
 
     pub use crate::access::{
-        Need, Owner, Parameter, Signature, Term, blocks_parallel, check_param,
+        Access, Owner, Parameter, Signature, Term, blocks_parallel, check_param,
     };
     pub use crate::anchor::{Anchor, Anchors, Mark};
     pub use crate::component::{
@@ -158,14 +165,17 @@ pub mod __private {
         Bool, LacksDefault, Otherwise, Passed, Test, VisitsRows, WritesNoField, WritesOnlyItsRow,
         require,
     };
-    pub use crate::job::{Batch, ChunkParam, OnceParam, RowParam};
+    pub use crate::job::{Batch, ChunkArg, RowArg};
     pub use crate::name::Label;
+    pub use crate::param::Args;
     pub use crate::query::Cursor;
     #[cfg(feature = "serde")]
-    pub use crate::save::{AfterLoad, Migrate, Saved, SavedType, migrate};
+    pub use crate::save::{
+        AfterLoad, Migrate, Saved, SavedResource, SavedType, load_state, migrate, save_state,
+    };
+    pub use crate::state::{Copied, hash_with, refuse_to_save};
     pub use crate::system::{
-        Band, Constructible, Pace, Registration, Requirement, Role, Stage, SystemArgs, SystemSpec,
-        check_step,
+        Band, Constructible, Pace, Registration, Requirement, Role, Stage, SystemSpec, check_step,
     };
     pub use crate::world::check_invariants;
     pub use crate::zeros::Operand;

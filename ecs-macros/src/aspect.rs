@@ -5,11 +5,11 @@
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
-use syn::{Data, DeriveInput, Fields, GenericParam, Item, Lifetime, Type, parse_quote};
+use syn::{Data, DeriveInput, Fields, Item, Lifetime, Type, parse_quote};
 
 use crate::args::{Args, Errors};
 use crate::gate::{self, Gate};
-use crate::tokens::{display, glue_at, replace_lifetimes, static_generics};
+use crate::tokens::{arguments, display, glue_at, replace_lifetimes, static_generics};
 
 struct Aspect<'a> {
     krate: TokenStream,
@@ -100,16 +100,6 @@ impl Aspect<'_> {
         twin
     }
 
-    /// The generic arguments of the aspect, with `lifetime` for its own.
-    fn arguments(&self, lifetime: TokenStream) -> TokenStream {
-        let arguments = self.input.generics.params.iter().map(|param| match param {
-            GenericParam::Lifetime(_) => lifetime.clone(),
-            GenericParam::Type(syn::TypeParam { ident, .. })
-            | GenericParam::Const(syn::ConstParam { ident, .. }) => quote!(#ident),
-        });
-        quote!(<#(#arguments),*>)
-    }
-
     fn query_data(&self, read_only: bool) -> TokenStream {
         let Self { krate, twin, input, .. } = self;
         let name = if read_only { twin } else { &input.ident };
@@ -137,8 +127,8 @@ impl Aspect<'_> {
 
         let generics = static_generics(&input.generics);
         let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
-        let [any, item, fixed] =
-            [quote!('_), quote!('__item), quote!('static)].map(|lifetime| self.arguments(lifetime));
+        let [any, item, fixed] = [quote!('_), quote!('__item), quote!('static)]
+            .map(|lifetime| arguments(&input.generics, &lifetime));
         quote! {
             pub struct __Fetch #impl_generics (
                 #(<#types as #krate::QueryData>::Fetch,)*

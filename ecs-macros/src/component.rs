@@ -186,7 +186,9 @@ pub(crate) fn expand(input: &DeriveInput, errors: &mut Errors) -> syn::Result<To
             }
         }
     });
-    let saved = options.save.expand(name, options.is("buffer"), krate);
+    let of = if options.is("buffer") { quote!(of_buffer) } else { quote!(of) };
+    let entry = quote!(#krate::__private::inventory::submit!(#krate::__private::SavedType::#of::<#name>()););
+    let saved = options.save.expand(name, &entry, krate);
     let anchor = (!is_generic)
         .then(|| anchor::implementation(krate, name, &input.generics, options.save.has_name()));
     let (checks, hash_items) = (&mapping.checks, &hash.items);
@@ -204,6 +206,37 @@ pub(crate) fn expand(input: &DeriveInput, errors: &mut Errors) -> syn::Result<To
     })
 }
 
+/// What tells the type apart at compile time, among those of one `kind`.
+pub(crate) fn type_key(input: &DeriveInput, kind: &str, krate: &TokenStream) -> TokenStream {
+    let ident = input.ident.unraw().to_string() + kind;
+    // One declaration stands for many generic types, so it cannot tell them apart.
+    if input.generics.params.is_empty() {
+        let place = quote!(
+            ::core::concat!(::core::module_path!(), #ident, ::core::file!(), ::core::line!(), ":", ::core::column!())
+        );
+        quote!(#krate::__private::type_key(#place))
+    } else {
+        quote!(0)
+    }
+}
+
+/// A constant for its `clone`, if it has one. It needs `Fallback` in scope.
+pub(crate) fn clone_fn(input: &DeriveInput, is_required: bool, krate: &TokenStream) -> TokenStream {
+    let (probe, some) =
+        (quote!(#krate::__private::Probe::<Self>), quote!(::core::option::Option::Some));
+    match &input.data {
+        _ if is_required => quote!(#some(<Self as ::core::clone::Clone>::clone)),
+        // Anyone who can name a struct without fields can make another.
+        Data::Struct(data)
+            if data.fields.is_empty()
+                && !input.attrs.iter().any(|attr| attr.path().is_ident("non_exhaustive")) =>
+        {
+            quote!(if #probe::CLONE.is_some() { #probe::CLONE } else { #some(|_| Self {}) })
+        }
+        _ => quote!(#probe::CLONE),
+    }
+}
+
 fn spec(
     input: &DeriveInput,
     options: &Options,
@@ -216,32 +249,14 @@ fn spec(
     let (ident, probe) =
         (input.ident.unraw().to_string(), quote!(#krate::__private::Probe::<Self>));
     let some = quote!(::core::option::Option::Some);
-    // One declaration stands for many generic types, so it cannot tell them apart.
-    let key = if input.generics.params.is_empty() {
-        let place = quote!(
-            ::core::concat!(::core::module_path!(), #ident, ::core::file!(), ::core::line!(), ":", ::core::column!())
-        );
-        quote!(#krate::__private::type_key(#place))
-    } else {
-        quote!(0)
-    };
+    let key = type_key(input, "", krate);
     // A generic type is compiled where it is used, so nothing of it would lead to this crate.
     let anchor = if input.generics.params.is_empty() {
         anchor::reference(krate)
     } else {
         quote!(|| ::core::option::Option::None)
     };
-    let clone = match &input.data {
-        _ if options.clone => quote!(#some(<Self as ::core::clone::Clone>::clone)),
-        // Anyone who can name a struct without fields can make another.
-        Data::Struct(data)
-            if data.fields.is_empty()
-                && !input.attrs.iter().any(|attr| attr.path().is_ident("non_exhaustive")) =>
-        {
-            quote!(if #probe::CLONE.is_some() { #probe::CLONE } else { #some(|_| Self {}) })
-        }
-        _ => quote!(#probe::CLONE),
-    };
+    let clone = clone_fn(input, options.clone, krate);
     let (no_snapshot, none) = (options.no_snapshot.is_some(), quote!(::core::option::Option::None));
     let blank = match &options.no_snapshot {
         Some(keyword) if !options.is("buffer") => {

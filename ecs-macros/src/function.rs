@@ -115,18 +115,9 @@ impl Function {
         self.params.iter().map(|param| &param.variable).collect()
     }
 
-    /// The `Parameter` constants, with each need taken from `param_trait`.
+    /// The `Parameter` constants, with each access taken from `param_trait`.
     pub(crate) fn parameters(&self, krate: &TokenStream, param_trait: &TokenStream) -> TokenStream {
-        let (names, types) = (self.params.iter().map(|param| &param.name), self.types());
-        let private = quote!(#krate::__private);
-        quote! {{
-            use #private::Fallback as _;
-            &[#(#private::Parameter {
-                name: #names,
-                need: <#types as #param_trait>::NEED,
-                keeper: #private::Probe::<#types>::KEEPER,
-            }),*]
-        }}
+        parameters(krate, param_trait, self.params.iter().map(|param| (&param.name, &param.ty)))
     }
 
     /// Calls `path` with `this` and the variables, and gives a `Result<(), Error>`.
@@ -162,6 +153,24 @@ impl Function {
         });
         checks.collect()
     }
+}
+
+/// A `Parameter` constant for each name and type.
+pub(crate) fn parameters<'a>(
+    krate: &TokenStream,
+    param_trait: &TokenStream,
+    params: impl Iterator<Item = (&'a String, &'a Type)>,
+) -> TokenStream {
+    let (names, types): (Vec<_>, Vec<_>) = params.unzip();
+    let private = quote!(#krate::__private);
+    quote! {{
+        use #private::Fallback as _;
+        &[#(#private::Parameter {
+            name: #names,
+            access: <#types as #param_trait>::ACCESS,
+            keeper: #private::Probe::<#types>::KEEPER,
+        }),*]
+    }}
 }
 
 fn lent_briefly(owner: &str, sig: &Signature, param: &str) -> String {

@@ -18,35 +18,35 @@ use syn::{
 use crate::function::Function;
 use crate::tokens::{display, ends, may_be_constant, mentions};
 
-/// What a type must be: the constant of `Test` that tells, and the advice if it is not.
+/// What a type must be: the constants of `Test` of which one must hold, and the advice if none does.
 #[derive(Clone, Copy)]
-pub(crate) struct Wanted(&'static str, &'static str);
+pub(crate) struct Wanted(&'static [&'static str], &'static str);
 
 pub(crate) const FIELD: Wanted = Wanted(
-    "IS_DATA",
+    &["IS_DATA"],
     "borrow a component as `&'a T` or `&'a mut T`; `T` needs `#[derive(Component)]`, and for `&mut` a value per entity\n\
      note: if `T` is the element of a buffer, take `&'a Buffer<T>`\n\
      note: also allowed are `Entity`, `Option`, `Has`, `Enabled`, `EnabledMut` and other aspects",
 );
 pub(crate) const ROW: Wanted = Wanted(
-    "IS_ROW",
+    &["IS_ROW", "IS_SYSTEM"],
     "borrow a component as `&T` or `&mut T`; `T` needs `#[derive(Component)]`, and for `&mut` a value per entity, so it cannot be `shared` or `chunk`\n\
      note: if `T` is the element of a buffer, take `&Buffer<T>`\n\
-     note: filters belong in `filter = ..`, slices in `#[job(chunk)]`, and `Jobs`, `OneOf`, `SystemState` and `&mut World` in a plain `#[system]`",
+     note: filters belong in `filter = ..`, slices in `#[job(chunk)]`, and a resource in `Res<T>`",
 );
 pub(crate) const CHUNK: Wanted = Wanted(
-    "IS_CHUNK",
+    &["IS_CHUNK", "IS_SYSTEM"],
     "take a component as `&[T]`, `&mut [T]` or `ChunkMut<T>`, and a `shared` or `chunk` one as `&T`; `T` needs `#[derive(Component)]`\n\
      note: if `T` is the element of a buffer, take `&[Buffer<T>]`",
 );
 pub(crate) const ONCE: Wanted = Wanted(
-    "IS_ONCE",
-    "reach components through `Query<&T>`, `Lookup<&T>` or `Single<&T>`\n\
-     note: `Jobs`, `OneOf`, `SystemState` and `&mut World` work only in a plain `#[system]`",
+    &["IS_SYSTEM"],
+    "reach components through `Query<&T>`, `Lookup<&T>` or `Single<&T>`, and a resource through `Res<T>` or `ResMut<T>`",
 );
 pub(crate) const SYSTEM: Wanted = Wanted(
-    "IS_SYSTEM",
+    &["IS_SYSTEM"],
     "reach components through `Query<&T>`, `Lookup<&T>` or `Single<&T>`, or write `#[system(parallel)]` to run once per entity\n\
+     note: take a resource as `Res<T>` or `ResMut<T>`, where `T` needs `#[derive(Resource)]`\n\
      note: `Time`, `Commands` and the like are taken by value, and the world as `&mut World`; for a singleton that may be missing, take a `Query`",
 );
 
@@ -95,14 +95,14 @@ impl Gate<'_> {
 
     /// The test of `ty`, which the user has `written` in another way.
     fn test_as(&self, what: &str, written: &Type, ty: &Type) -> TokenStream {
-        let Self { owner, wanted: Wanted(question, help), .. } = self;
+        let Self { owner, wanted: Wanted(questions, help), .. } = self;
         let spelled = display(written).replace("&'_ ", "&");
         let message = format!("{owner}: the {what} cannot be `{spelled}`\nhelp: {help}");
-        let (question, (first, last)) = (Ident::new(question, ends(ty).1), ends(ty));
+        let (first, last) = ends(ty);
+        let questions = questions.iter().map(|question| Ident::new(question, last));
         // Each path and the call begin and end where the type does, so errors underline just that.
         let [require, test] = ["__require", "__Test"].map(|name| Ident::new(name, first));
-        let arguments =
-            quote_spanned!(last=> (#test::<#ty>::contents, #test::<#ty>::#question, #message));
+        let arguments = quote_spanned!(last=> (#test::<#ty>::contents, #(#test::<#ty>::#questions)|*, #message));
         quote!(#require #arguments)
     }
 

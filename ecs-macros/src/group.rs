@@ -56,6 +56,9 @@ pub(crate) fn expand(
         &input.generics,
         &quote!(::core::option::Option::Some(|| Self)),
     );
+    // `ecs-core` needs the name of one point in an earlier layer than its place.
+    let is_declared = input.attrs.iter().any(|attr| attr.path().is_ident("declared_elsewhere"));
+    let input = (!is_declared).then_some(input);
     Ok(quote! {
         #input
         const _: () = {

@@ -137,9 +137,9 @@ impl Job<'_> {
         let Self { krate, name, self_ty, function, options: Options { kind, filter, isa }, .. } =
             self;
         let (owner, param_trait) = match kind {
-            Kind::Entity => (quote!(EntityJob), quote!(#krate::__private::RowParam)),
-            Kind::Chunk => (quote!(ChunkJob), quote!(#krate::__private::ChunkParam)),
-            Kind::Once => (quote!(OnceJob), quote!(#krate::__private::OnceParam)),
+            Kind::Entity => (quote!(EntityJob), quote!(#krate::__private::RowArg<_>)),
+            Kind::Chunk => (quote!(ChunkJob), quote!(#krate::__private::ChunkArg<_>)),
+            Kind::Once => (quote!(OnceJob), quote!(#krate::SystemParam)),
         };
         let wanted = match kind {
             Kind::Entity => gate::ROW,
@@ -172,7 +172,7 @@ impl Job<'_> {
                     params: #parameters,
                     filter: <#filter_ty as #krate::QueryFilter>::TERM,
                     mutates_self: #mutates_self,
-                    keeps_ids: false #(|| <#suspects as #param_trait>::NEED.records())*,
+                    keeps_ids: false #(|| <#suspects as #param_trait>::ACCESS.records())*,
                 };
                 const ISA: #krate::Isa =
                     if ::core::cfg!(debug_assertions) { #krate::Isa::Baseline } else { #krate::Isa::#isa };
@@ -201,7 +201,7 @@ impl Job<'_> {
         param_trait: &TokenStream,
         call: &TokenStream,
     ) -> TokenStream {
-        let arguments = function.variables();
+        let (arguments, types) = (function.variables(), function.types());
         let params: Vec<_> =
             function.types().iter().map(|ty| quote!(<#ty as #param_trait>)).collect();
         let names = |stem: &str| {
@@ -215,7 +215,7 @@ impl Job<'_> {
         let (some, signature) = (quote!(::core::option::Option::Some), self.signature());
         match self.options.kind {
             Kind::Once => quote! {
-                #(let #arguments = unsafe { #params::get(__batch) };)*
+                #(let #arguments = unsafe { __batch.args.get::<#types>() };)*
                 #call
             },
             Kind::Chunk => quote! {

@@ -21,12 +21,14 @@ mod group;
 mod id_search;
 mod job;
 mod kept_ids;
+mod param;
 mod parts;
 mod placement;
 mod save;
 mod state_hash;
 mod system;
 mod tokens;
+mod world_state;
 mod zeros;
 
 use proc_macro::TokenStream;
@@ -345,4 +347,68 @@ pub fn playback_point(args: TokenStream, item: TokenStream) -> TokenStream {
         |errors| group::expand(group::Kind::Point, args.into(), &syn::parse(item.clone())?, errors),
         item.clone(),
     )
+}
+
+/// Declares a resource: a value that a world has at most one of, and that belongs to no entity.
+///
+/// Systems and jobs take it as `Res<T>` or `ResMut<T>`. Snapshots and checksums cover it as they do a
+/// component, and the derive implements `WorldState` for that. Despawning and `World::clear` leave it alone.
+///
+/// | In `#[resource(..)]` | Meaning |
+/// | --- | --- |
+/// | `save = "stable.name"` | `World::save` holds it. `version`, `migrate` and `lossy` are as for a component |
+/// | `no_save` | Saves leave it out. With neither mark, a save is refused |
+/// | `no_snapshot` | Snapshots and checksums leave it out, so it need not be `Clone` |
+/// | `clone` | A generic type is a resource only where it is `Clone`, and snapshots can then copy it |
+/// | `custom_state` | You implement `WorldState` and `Default` |
+/// | `crate = path` | Where `ecs_core` is |
+///
+/// `#[state_hash(..)]` works as on a component.
+#[proc_macro_derive(Resource, attributes(resource, state_hash))]
+pub fn derive_resource(item: TokenStream) -> TokenStream {
+    expand(|errors| world_state::expand_resource(&syn::parse(item)?, errors), TokenStream::new())
+}
+
+/// Implements `WorldState` for plain data, such as the state of a parameter.
+///
+/// `#[world_state(..)]` takes the options of [a resource](macro@Resource), but for `custom_state`.
+#[proc_macro_derive(WorldState, attributes(world_state, state_hash))]
+pub fn derive_world_state(item: TokenStream) -> TokenStream {
+    expand(|errors| world_state::expand(&syn::parse(item)?, errors), TokenStream::new())
+}
+
+/// Makes a struct of parameters one parameter, for systems, jobs and other such structs.
+///
+/// It has at most one lifetime, which its fields borrow for. A conflict is reported with the name of the
+/// field. For a parameter with behaviour of its own, implement the trait `Param` instead.
+///
+/// ```
+/// use ecs_core::prelude::*;
+///
+/// #[derive(Component)]
+/// struct Position(f32);
+///
+/// #[derive(Resource)]
+/// struct Range(f32);
+///
+/// #[derive(Param)]
+/// struct Radar<'w> {
+///     range: Res<'w, Range>,
+///     positions: Query<'w, &'w Position>,
+/// }
+///
+/// impl Radar<'_> {
+///     fn contacts(&self) -> usize {
+///         self.positions.iter().filter(|position| position.0.abs() < self.range.0).count()
+///     }
+/// }
+///
+/// #[system]
+/// fn report(radar: Radar) {
+///     println!("{} in range", radar.contacts());
+/// }
+/// ```
+#[proc_macro_derive(Param, attributes(param))]
+pub fn derive_param(item: TokenStream) -> TokenStream {
+    expand(|errors| param::expand(&syn::parse(item)?, errors), TokenStream::new())
 }

@@ -1,4 +1,4 @@
-//! The options of `#[derive(Component)]` that concern saves.
+//! The options of a derive that concern saves.
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
@@ -63,17 +63,34 @@ impl SaveOptions {
         }
     }
 
+    /// As `check`, for a type that belongs to no entity.
+    pub(crate) fn check_state(&mut self, input: &DeriveInput, errors: &mut Errors) {
+        if let Some(hook) = self.after_load.take() {
+            errors.at(hook, "`after_load` is given entities, so only a component can have it");
+        }
+        if self.name.is_some() {
+            check_untagged(input, errors);
+        }
+        if let Some((keyword, _)) = self.name.take_if(|_| !input.generics.params.is_empty()) {
+            errors.at(keyword, "a generic type is many types, and a name in a save stands for one; wrap each in a struct of its own, and put `save` there");
+        }
+    }
+
     pub(crate) fn has_name(&self) -> bool {
         self.name.is_some()
     }
 
-    /// Enters the type in the program's list of saved types, if it has a name.
-    pub(crate) fn expand(&self, ty: &Ident, is_buffer: bool, krate: &TokenStream) -> TokenStream {
+    /// If the type has a name: its options, and the `entry` in the program's list.
+    pub(crate) fn expand(
+        &self,
+        ty: &Ident,
+        entry: &TokenStream,
+        krate: &TokenStream,
+    ) -> TokenStream {
         let Some((keyword, name)) = &self.name else { return TokenStream::new() };
         let (version, migrate, after_load) =
             (self.version, self.migrate.iter(), self.after_load.iter());
         let lossy = self.lossy;
-        let entry = if is_buffer { quote!(of_buffer) } else { quote!(of) };
         let items = quote! {
             #[automatically_derived]
             impl #krate::__private::Saved for #ty {
@@ -85,7 +102,7 @@ impl SaveOptions {
                 #(const AFTER_LOAD: ::core::option::Option<#krate::__private::AfterLoad> =
                     ::core::option::Option::Some(#after_load);)*
             }
-            #krate::__private::inventory::submit!(#krate::__private::SavedType::#entry::<#ty>());
+            #entry
         };
         // Only `ecs-core` knows whether its feature is on.
         let refusal = quote_spanned! {keyword.span()=>

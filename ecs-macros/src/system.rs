@@ -222,8 +222,9 @@ impl System {
                 let signature = quote!(<#self_ty as #krate::System>::SPEC.stages[#stage].unwrap());
                 checks.extend(function.checks(krate, &signature, None, false));
             }
-            let (types, arguments, call) = (function.types(), function.variables(), function.call(krate, path, &quote!(self)));
-            let body = quote!(#(let #arguments = unsafe { <#types as #param_trait>::get(__args) };)* #call);
+            let (types, arguments, call) =
+                (function.types(), function.variables(), function.call(krate, path, &quote!(self)));
+            let body = quote!(#(let #arguments = unsafe { __args.get::<#types>() };)* #call);
             (*stage, function.parameters(krate, &param_trait), body)
         });
         let implementation = self.implement_stages(&quote!(System), &stages.collect::<Vec<_>>());
@@ -253,12 +254,12 @@ impl System {
         let job = as_job.implement(path, parallel);
         let allowed = parallel.then(|| as_job.parallel_under(generics));
         let (jobs, schedule) = (
-            quote!(<#krate::Jobs<'_, Self> as #krate::SystemParam>),
+            quote!(#krate::Jobs<'_, Self>),
             if parallel { quote!(parallel) } else { quote!(single) },
         );
-        let parameters = quote!(&[#krate::__private::Parameter { name: #name, need: #jobs::NEED, keeper: ::core::option::Option::None }]);
+        let parameters = quote!(&[#krate::__private::Parameter { name: #name, access: <#jobs as #krate::SystemParam>::ACCESS, keeper: ::core::option::Option::None }]);
         let body = quote! {
-            unsafe { #jobs::get(__args) }.#schedule(::core::default::Default::default());
+            unsafe { __args.get::<#jobs>() }.#schedule(::core::default::Default::default());
             ::core::result::Result::Ok(())
         };
         let system = self
@@ -314,7 +315,7 @@ impl System {
                 unsafe fn call(
                     &mut self,
                     __stage: #private::Stage,
-                    __args: &mut #private::SystemArgs<'_>,
+                    __args: &mut #private::Args<'_>,
                 ) -> ::core::result::Result<(), #krate::Error> {
                     match __stage {
                         #(#private::Stage::#variants => { #bodies })*

@@ -126,3 +126,13 @@ pub(crate) fn may_be_constant(argument: &Type) -> bool {
         _ => false,
     }
 }
+
+/// The generic arguments that stand for `generics`, with `lifetime` for each of its own.
+pub(crate) fn arguments(generics: &Generics, lifetime: &TokenStream) -> TokenStream {
+    let arguments = generics.params.iter().map(|param| match param {
+        syn::GenericParam::Lifetime(_) => lifetime.clone(),
+        syn::GenericParam::Type(syn::TypeParam { ident, .. })
+        | syn::GenericParam::Const(syn::ConstParam { ident, .. }) => ident.to_token_stream(),
+    });
+    quote::quote!(<#(#arguments),*>)
+}

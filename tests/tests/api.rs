@@ -3,6 +3,7 @@
 mod data;
 mod data_model;
 mod execution;
+mod extension;
 pub mod macros;
 mod rollback;
 mod saves;

@@ -2,14 +2,18 @@
 
 use super::text::Text;
 use super::uses::{Role, Subject, Use, Uses};
-use super::{Need, Owner, Signature};
+use super::{Access, Owner, Parameter, Signature, Trait};
 use crate::component::{ComponentType, Place, Residue};
+use crate::state::StateKind;
 
 #[derive(Clone, Copy)]
 pub(super) enum Fault {
     TooLarge,
     /// The parameter `&mut World`, and another that reaches into the world.
     BesideWorld(usize, usize),
+    /// A group in which one field is `&mut World`, and another reaches into the world.
+    WorldInGroup(usize),
+    MainThreadOnly(usize),
     Conflict(Use, Use),
     Contradiction(Use),
     /// A type that `despawn` removes, in a view of despawned entities.
@@ -39,7 +43,10 @@ pub const fn check_param(signature: &Signature, param: usize, parallel: bool) {
         let name = match fault.subject() {
             Some(Subject::Component(ty)) if ty.facts.buffer => ["Buffer<", ty.facts.ident, ">"],
             Some(Subject::Component(ty)) => ["", ty.facts.ident, ""],
-            Some(Subject::Array(_)) => ["", "the array", ""],
+            Some(Subject::Resource(ty)) if matches!(ty.kind, StateKind::Array) => {
+                ["", "the array", ""]
+            }
+            Some(Subject::Resource(ty)) => ["", ty.ident, ""],
             None => [""; 3],
         };
         let mut subject = Text::new();
@@ -62,7 +69,9 @@ pub(super) const fn find_fault(
     if uses.overflowed {
         return if param == 0 { Some(Fault::TooLarge) } else { None };
     }
-    if let Some(fault) = find_beside_world(signature, param) {
+    if param < signature.params.len()
+        && let Some(fault) = find_misplaced(signature, param)
+    {
         return Some(fault);
     }
     let mut i = 0;
@@ -96,38 +105,90 @@ pub(super) const fn find_fault(
     if parallel { find_serial(signature, uses, param) } else { None }
 }
 
-const fn find_beside_world(signature: &Signature, param: usize) -> Option<Fault> {
-    let mut earlier = 0;
-    while earlier < param && param < signature.params.len() {
-        match (signature.params[earlier].need, signature.params[param].need) {
-            (Need::Overstep(_), _) | (_, Need::Overstep(_)) => {}
-            (first, second) if first.is_worldless() || second.is_worldless() => {}
-            (need, _) if takes_world(&[need]) => return Some(Fault::BesideWorld(earlier, param)),
-            (_, need) if takes_world(&[need]) => return Some(Fault::BesideWorld(param, earlier)),
-            _ => {}
+/// What is wrong with a parameter whatever types it names.
+const fn find_misplaced(signature: &Signature, param: usize) -> Option<Fault> {
+    let access = signature.params[param].access;
+    if has_misplaced(access, signature.is_job()) {
+        return Some(Fault::MainThreadOnly(param));
+    } else if has_world_in_group(access) {
+        return Some(Fault::WorldInGroup(param));
+    }
+    let (before, _) = signature.params.split_at(param + 1);
+    match find_beside_world(before) {
+        Some((world, other)) => Some(Fault::BesideWorld(world, other)),
+        None => None,
+    }
+}
+
+/// Whether a part that needs the main thread lies in a job or in an output.
+const fn has_misplaced(access: Access, is_elsewhere: bool) -> bool {
+    if is_elsewhere || matches!(access, Access::Output(_)) {
+        return access.count(Trait::MainThreadOnly) > 0;
+    }
+    let mut index = 0;
+    while let Some(part) = access.part(index) {
+        if has_misplaced(part.access, false) {
+            return true;
+        }
+        index += 1;
+    }
+    false
+}
+
+const fn has_world_in_group(access: Access) -> bool {
+    let mut index = 0;
+    while let Some(part) = access.part(index) {
+        let is_here = matches!(access, Access::Group(fields) if find_beside_world(fields.split_at(index + 1).0).is_some());
+        if is_here || has_world_in_group(part.access) {
+            return true;
+        }
+        index += 1;
+    }
+    false
+}
+
+/// If the last of `params` and an earlier one cannot be borrowed together since one of them takes the
+/// world: that one, and the other.
+const fn find_beside_world(params: &[Parameter]) -> Option<(usize, usize)> {
+    const fn excludes(world: &Parameter, other: &Parameter) -> bool {
+        world.access.count(Trait::TakesWorld) > 0 && other.access.count(Trait::BorrowsWorld) > 0
+    }
+    let (mut earlier, last) = (0, params.len() - 1);
+    while earlier < last {
+        if excludes(&params[earlier], &params[last]) {
+            return Some((earlier, last));
+        } else if excludes(&params[last], &params[earlier]) {
+            return Some((last, earlier));
         }
         earlier += 1;
     }
     None
 }
 
-const fn takes_world(needs: &[Need]) -> bool {
-    match needs {
-        [] => false,
-        [Need::World, ..] => true,
-        [Need::OneOf(inner), rest @ ..] => takes_world(inner) || takes_world(rest),
-        [_, rest @ ..] => takes_world(rest),
+/// Whether each call gets a `Local`.
+const fn lends_local(access: Access) -> bool {
+    let mut index = 0;
+    while let (Access::Group(_), Some(part)) = (access, access.part(index)) {
+        if lends_local(part.access) {
+            return true;
+        }
+        index += 1;
     }
+    matches!(access, Access::Local(_))
 }
 
 const fn find_serial(signature: &Signature, uses: &Uses, param: usize) -> Option<Fault> {
-    if param < signature.params.len() && matches!(signature.params[param].need, Need::Local) {
+    if param < signature.params.len() && lends_local(signature.params[param].access) {
         return Some(Fault::SharedLocal(param));
     }
     let mut i = 0;
     while i < uses.len {
         let this = uses.get(i);
-        if this.site.param == param && !this.site.own_rows && writes(this.role) {
+        if this.site.param == param
+            && !this.site.own_rows
+            && this.site.output == 0
+            && writes(this.role)
+        {
             return Some(Fault::SharedWrite(*this));
         }
         i += 1;
@@ -141,7 +202,7 @@ const fn writes(role: Role) -> bool {
 
 pub(super) const fn compare(uses: &Uses, a: &Use, b: &Use) -> Option<Fault> {
     if a.site.view == b.site.view
-        && !a.site.scheduled
+        && a.site.job.is_none()
         && matches!((a.role, b.role), (Role::Required, Role::Required))
         && let (Subject::Component(first), Subject::Component(second)) = (a.subject, b.subject)
     {
@@ -152,7 +213,11 @@ pub(super) const fn compare(uses: &Uses, a: &Use, b: &Use) -> Option<Fault> {
         }
     }
     // Jobs are ordered by their dependencies, and each is checked on its own.
-    if a.key == 0 || a.key != b.key || (a.site.scheduled && b.site.scheduled) {
+    if a.key == 0 || a.key != b.key || (a.site.job.is_some() && b.site.job.is_some()) {
+        return None;
+    }
+    // An output is borrowed alone, once the calls have returned and their jobs have been waited for.
+    if a.site.output != b.site.output {
         return None;
     }
     if a.site.view == b.site.view {
@@ -167,9 +232,8 @@ pub(super) const fn compare(uses: &Uses, a: &Use, b: &Use) -> Option<Fault> {
         };
     }
     let (role_a, role_b) = (uses.role(a), uses.role(b));
-    let alternatives = a.site.param == b.site.param && a.site.branch != b.site.branch;
     if (disturbs(role_a, role_b) || disturbs(role_b, role_a))
-        && !alternatives
+        && !uses.are_alternatives(&a.site, &b.site)
         && !may_be_disjoint(uses, a.site.view, b.site.view)
         && !may_be_disjoint(uses, b.site.view, a.site.view)
     {
@@ -228,7 +292,11 @@ impl Fault {
             | Self::Unmasked(this)
             | Self::Managed(this)
             | Self::SharedWrite(this) => Some(this.subject),
-            Self::TooLarge | Self::BesideWorld(..) | Self::SharedLocal(_) => None,
+            Self::TooLarge
+            | Self::BesideWorld(..)
+            | Self::WorldInGroup(_)
+            | Self::MainThreadOnly(_)
+            | Self::SharedLocal(_) => None,
         }
     }
 
@@ -240,7 +308,7 @@ impl Fault {
         match *self {
             Self::TooLarge => text.add(&[
                 "its parameters name too many components (the limit is 1024 terms, of which a ",
-                "component takes up to three)\nhelp: split it in two",
+                "component takes up to three, and 63 alternatives in `OneOf`)\nhelp: split it in two",
             ]),
             Self::BesideWorld(world, other) => text.add(&[
                 "`",
@@ -249,6 +317,18 @@ impl Fault {
                 name(signature, other),
                 "` cannot stand beside it\nhelp: reach the data through ",
                 "the world, or borrow them in turn with `OneOf<(&mut World, ..)>`",
+            ]),
+            Self::WorldInGroup(param) => text.add(&[
+                "one part of `",
+                name(signature, param),
+                "` borrows the whole world, and another reaches into it\nhelp: reach the data through ",
+                "the world, or borrow them in turn with `OneOf<(&mut World, ..)>`",
+            ]),
+            Self::MainThreadOnly(param) => text.add(&[
+                "`",
+                name(signature, param),
+                "` is or holds `Jobs`, `OneOf`, `SystemState` or `&mut World`, which no job and no ",
+                "`Output` can have\nhelp: take it in a plain `#[system]`",
             ]),
             Self::Conflict(a, b) if writes(a.role) => {
                 describe_conflict(&mut text, signature, subject, &a, &b)
@@ -262,12 +342,22 @@ impl Fault {
                 "` is both required and excluded\nhelp: remove one of the two",
             ]),
             Self::GoneWithDespawn(this) => text.add(&[
-"`", name(signature, this.site.param), "` can match nothing, because a `Despawned` entity has lost its `", subject,
-"`\nhelp: copy what you need of it into a cleanup component while the entity lives", ]),
-Self::Unmasked(this) => text.add(&[
-"`", name(signature, this.site.param), "` writes the chunk's `", subject, "`, but the job cannot tell which rows of its slices are enabled\nhelp: take a ",
-"`Chunk` too, and go by `chunk.enabled()`", ]),
-Self::Managed(this) => text.add(&[
+                "`",
+                name(signature, this.site.param),
+                "` can match nothing, because a `Despawned` entity has lost its `",
+                subject,
+                "`\nhelp: copy what you need of it into a cleanup component while the entity ",
+                "lives",
+            ]),
+            Self::Unmasked(this) => text.add(&[
+                "`",
+                name(signature, this.site.param),
+                "` writes the chunk's `",
+                subject,
+                "`, but the job cannot tell which rows of its slices are enabled\nhelp: take a ",
+                "`Chunk` too, and go by `chunk.enabled()`",
+            ]),
+            Self::Managed(this) => text.add(&[
                 "`",
                 name(signature, this.site.param),
                 "` uses the managed component `",
@@ -275,6 +365,18 @@ Self::Managed(this) => text.add(&[
                 "`, which cannot leave the main thread\nhelp: use it through a `Query` in a plain ",
                 "`#[system]`",
             ]),
+            Self::SharedWrite(Use { subject: Subject::Resource(ty), site, .. })
+                if matches!(ty.kind, StateKind::Resource) =>
+            {
+                text.add(&[
+                    "`",
+                    name(signature, site.param),
+                    "` writes the resource `",
+                    subject,
+                    "`, so two threads could write it at once\nhelp: run it as `single`, or take ",
+                    "`Res` and send the change through `Emit`",
+                ])
+            }
             Self::SharedWrite(this) => text.add(&[
                 "`",
                 name(signature, this.site.param),
@@ -300,13 +402,12 @@ const fn name(signature: &Signature, param: usize) -> &'static str {
     if param < signature.params.len() { signature.params[param].name } else { "filter" }
 }
 
-/// The parameter, and the job if the use is one that the parameter schedules.
+/// The parameter with its field, and the job if the use is one that the parameter schedules.
 const fn describe_user(text: &mut Text, signature: &Signature, this: &Use) {
-    text.add(&["`", name(signature, this.site.param), "`"]);
-    if this.site.scheduled
-        && let Need::Jobs(job) = signature.params[this.site.param].need
-    {
-        text.add(&[" (job `", job.name, "`)"]);
+    let dot = if this.site.field.is_empty() { "" } else { "." };
+    text.add(&["`", name(signature, this.site.param), dot, this.site.field, "`"]);
+    if let Some(job) = this.site.job {
+        text.add(&[" (job `", job, "`)"]);
     }
 }
 
@@ -325,7 +426,9 @@ const fn describe_conflict(
         Role::ReadVersion => "filters on changes to it",
         _ => "reads it",
     };
-    if writer.site.param == other.site.param {
+    if writer.site.param == other.site.param
+        && (writer.site.view == other.site.view || other.site.field.is_empty())
+    {
         text.add(&[" and also ", if writes(other.role) { "writes it again" } else { verb }]);
     } else {
         text.add(&[" while "]);
@@ -336,8 +439,16 @@ const fn describe_conflict(
         text.add(&["\nhelp: ask for `EnabledMut<", subject, ">` once, aspects included"]);
     } else if writer.site.view == other.site.view {
         text.add(&["\nhelp: ask for `", subject, "` once, aspects included; `&mut` can read too"]);
-    } else if matches!(writer.subject, Subject::Array(_)) {
-        text.add(&["\nhelp: ask for the array once"]);
+    } else if let Subject::Resource(ty) = writer.subject {
+        text.add(match ty.kind {
+            StateKind::Array => &["\nhelp: ask for the array once"],
+            _ if signature.is_job() => {
+                &["\nhelp: ask for the resource once; `ResMut` can read too"]
+            }
+            _ => {
+                &["\nhelp: ask for the resource once, or borrow them in turn with `OneOf<(A, B)>`"]
+            }
+        });
     } else {
         text.add(&[
             "\nhelp: keep them to different entities, with `With<T>` on one and `Without<T>` on ",

@@ -8,12 +8,14 @@ use super::uses::{Role, Subject, Use, Uses};
 use super::{Parameter, Signature, Term};
 use crate::error::{Error, ErrorKind};
 use crate::name::Label;
+use crate::state::{StateKind, StateType};
 
 /// The part of a type that a claim is about.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub(crate) enum Resource {
+pub(crate) enum AccessKind {
     Values,
     Bits,
+    Resource,
     Array,
     /// The enabled bits of the members of the type's write group. A query that writes the type may
     /// test them, and cannot know the members beforehand.
@@ -24,13 +26,28 @@ pub(crate) enum Resource {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Claim {
     pub(crate) label: Label,
-    pub(crate) resource: Resource,
+    pub(crate) kind: AccessKind,
     pub(crate) write: bool,
 }
 
 impl Claim {
-    pub(crate) fn key(&self) -> (TypeId, Resource) {
-        (self.label.id, self.resource)
+    pub(crate) const fn of_state(ty: &StateType, write: bool) -> Self {
+        let is_array = matches!(ty.kind, StateKind::Array);
+        Self {
+            label: ty.label,
+            kind: if is_array { AccessKind::Array } else { AccessKind::Resource },
+            write,
+        }
+    }
+
+    pub(crate) fn key(&self) -> (TypeId, AccessKind) {
+        (self.label.id, self.kind)
+    }
+
+    /// Whether one who has waited for this may do `other`.
+    #[cfg(debug_assertions)]
+    pub(crate) fn covers(&self, other: &Self) -> bool {
+        self.kind == other.kind && (self.write || !other.write) && self.label.id == other.label.id
     }
 
     pub(crate) fn conflicts_with(&self, other: &Self) -> bool {
@@ -40,11 +57,12 @@ impl Claim {
 
 impl fmt::Display for Claim {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.resource {
-            Resource::Values => write!(f, "{}", self.label),
-            Resource::Bits => write!(f, "Enabled<{}>", self.label),
-            Resource::Array => write!(f, "Array<{}>", self.label),
-            Resource::GroupBits => write!(f, "the write group of {}", self.label),
+        match self.kind {
+            AccessKind::Values => write!(f, "{}", self.label),
+            AccessKind::Bits => write!(f, "Enabled<{}>", self.label),
+            AccessKind::Resource => write!(f, "Res<{}>", self.label),
+            AccessKind::Array => write!(f, "Array<{}>", self.label),
+            AccessKind::GroupBits => write!(f, "the write group of {}", self.label),
         }
     }
 }
@@ -59,7 +77,10 @@ pub(crate) fn check_exactly(signature: &Signature, parallel: bool) -> Result<(),
         Some(fault) => {
             let subject = fault.subject().map_or_else(String::new, |subject| match subject {
                 Subject::Component(ty) => ty.to_string(),
-                Subject::Array(label) => format!("Array<{label}>"),
+                Subject::Resource(ty) if ty.kind == StateKind::Array => {
+                    format!("Array<{}>", ty.label)
+                }
+                Subject::Resource(ty) => ty.label.to_string(),
             });
             let message = fault.describe(signature, &subject).as_str().to_owned();
             Err(Error::new(ErrorKind::AccessConflict, message))
@@ -97,8 +118,8 @@ fn with_exact_keys(mut uses: Uses) -> Uses {
     let mut seen = Vec::new();
     for this in uses.iter_mut() {
         let identity = match this.subject {
-            Subject::Component(ty) => (ty.id(), Resource::Values),
-            Subject::Array(label) => (label.id, Resource::Array),
+            Subject::Component(ty) => (ty.id(), AccessKind::Values),
+            Subject::Resource(ty) => Claim::of_state(ty, false).key(),
         };
         let index = seen.iter().position(|other| *other == identity).unwrap_or_else(|| {
             seen.push(identity);
@@ -111,35 +132,39 @@ fn with_exact_keys(mut uses: Uses) -> Uses {
 
 fn claims(uses: &Uses) -> Vec<Claim> {
     let mut claims: Vec<Claim> = Vec::new();
-    let mut add = |label, resource, write| {
-        let claim = Claim { label, resource, write };
+    let mut add = |label, kind, write| {
+        let claim = Claim { label, kind, write };
         match claims.iter_mut().find(|other| other.key() == claim.key()) {
             Some(other) => other.write |= write,
             None => claims.push(claim),
         }
     };
-    let direct = |this: &&Use| !this.site.scheduled && this.site.branch == 0;
+    let direct = |this: &&Use| this.site.job.is_none() && this.site.branch == 0;
     for this in (0..uses.len).map(|i| uses.get(i)).filter(direct) {
         match (this.subject, uses.role(this)) {
-            (Subject::Array(label), role) => add(label, Resource::Array, role == Role::Write),
-            (Subject::Component(ty), Role::Read) => add(ty.label, Resource::Values, false),
-            (Subject::Component(ty), Role::Write) => {
-                add(ty.label, Resource::Values, true);
-                add(ty.label, Resource::GroupBits, false);
+            (Subject::Resource(ty), role) => {
+                add(ty.label, Claim::of_state(ty, false).kind, role == Role::Write)
             }
-            (Subject::Component(ty), Role::TestsGroup) => add(ty.label, Resource::GroupBits, false),
-            (Subject::Component(ty), Role::ReadBits) => add(ty.label, Resource::Bits, false),
+            (Subject::Component(ty), Role::Read) => add(ty.label, AccessKind::Values, false),
+            (Subject::Component(ty), Role::Write) => {
+                add(ty.label, AccessKind::Values, true);
+                add(ty.label, AccessKind::GroupBits, false);
+            }
+            (Subject::Component(ty), Role::TestsGroup) => {
+                add(ty.label, AccessKind::GroupBits, false)
+            }
+            (Subject::Component(ty), Role::ReadBits) => add(ty.label, AccessKind::Bits, false),
             (Subject::Component(ty), Role::WriteBits) => {
-                add(ty.label, Resource::Bits, true);
-                add(ty.label, Resource::GroupBits, false);
+                add(ty.label, AccessKind::Bits, true);
+                add(ty.label, AccessKind::GroupBits, false);
                 for group in ty.facts.write_groups {
-                    add(group().label, Resource::GroupBits, true);
+                    add(group().label, AccessKind::GroupBits, true);
                 }
             }
             (Subject::Component(ty), Role::ReadVersion) => {
-                add(ty.label, Resource::Values, false);
+                add(ty.label, AccessKind::Values, false);
                 if ty.facts.enableable {
-                    add(ty.label, Resource::Bits, false);
+                    add(ty.label, AccessKind::Bits, false);
                 }
             }
             (_, Role::ImpliedBits | Role::Required | Role::Excluded | Role::EitherState) => {}

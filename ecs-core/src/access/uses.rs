@@ -3,16 +3,18 @@
 //! A *view* is one set of matched entities: a query parameter, or all the row parameters of a job
 //! with its filter. Two views are disjoint when one requires a type that the other excludes.
 
-use super::{Need, Parameter, Signature, Term, Ty};
-use crate::name::Label;
+use super::{Access, Parameter, ResourceUse, Signature, Term, Ty};
+use crate::state::StateType;
 
 /// The most uses in one signature. A `const fn` cannot allocate.
 pub(super) const CAPACITY: usize = 1024;
+/// The most alternatives of all its `OneOf`s.
+const BRANCHES: usize = 64;
 
 #[derive(Clone, Copy)]
 pub(super) enum Subject {
     Component(Ty),
-    Array(Label),
+    Resource(&'static StateType),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -48,13 +50,31 @@ pub(super) struct Use {
 pub(super) struct Site {
     /// One past the parameters for a job's filter.
     pub(super) param: usize,
+    /// The innermost field of a group that it lies in, or nothing.
+    pub(super) field: &'static str,
     pub(super) view: usize,
-    /// Tells the alternatives of a `OneOf` apart. It is zero outside one.
+    /// The innermost alternative of a `OneOf` that it lies in, from 1, or zero.
     pub(super) branch: usize,
-    /// Whether this is part of a job that the parameter schedules.
-    pub(super) scheduled: bool,
+    /// Tells apart the outputs of `ParamState`s, which are borrowed one by one. It is zero outside one.
+    pub(super) output: usize,
+    /// The job that it is part of, if the parameter schedules one.
+    pub(super) job: Option<&'static str>,
     /// Whether the view is the rows that a job visits.
     pub(super) own_rows: bool,
+}
+
+impl Site {
+    const fn new(param: usize, view: usize, own_rows: bool) -> Self {
+        Self { param, field: "", view, branch: 0, output: 0, job: None, own_rows }
+    }
+}
+
+/// An alternative of a `OneOf`.
+#[derive(Clone, Copy)]
+struct Branch {
+    one_of: usize,
+    /// The alternative that the `OneOf` lies in, or zero.
+    outer: usize,
 }
 
 /// What the terms around a term do to it.
@@ -74,6 +94,9 @@ pub(super) struct Uses {
     pub(super) len: usize,
     pub(super) overflowed: bool,
     views: usize,
+    /// By number. The first is not used.
+    branches: [Branch; BRANCHES],
+    last_branch: usize,
 }
 
 impl Uses {
@@ -90,13 +113,21 @@ impl Uses {
     /// The uses of one view that is all of `terms`.
     pub(super) const fn of_terms(terms: &[Term]) -> Self {
         let mut uses = Self::new();
-        let site = Site { param: 0, view: 0, branch: 0, scheduled: false, own_rows: false };
+        let site = Site::new(0, 0, false);
         uses.terms(terms, site, Context::new(terms));
         uses
     }
 
     const fn new() -> Self {
-        Self { list: [None; CAPACITY], len: 0, overflowed: false, views: 0 }
+        let branches = [Branch { one_of: 0, outer: 0 }; BRANCHES];
+        Self {
+            list: [None; CAPACITY],
+            len: 0,
+            overflowed: false,
+            views: 0,
+            branches,
+            last_branch: 0,
+        }
     }
 
     pub(super) const fn get(&self, index: usize) -> &Use {
@@ -131,6 +162,22 @@ impl Uses {
         }
     }
 
+    /// Whether the two lie in different alternatives of one `OneOf`, and so are never borrowed at once.
+    pub(super) const fn are_alternatives(&self, a: &Site, b: &Site) -> bool {
+        let mut ours = a.branch;
+        while ours != 0 {
+            let mut theirs = b.branch;
+            while theirs != 0 {
+                if self.branches[ours].one_of == self.branches[theirs].one_of && ours != theirs {
+                    return true;
+                }
+                theirs = self.branches[theirs].outer;
+            }
+            ours = self.branches[ours].outer;
+        }
+        false
+    }
+
     const fn new_view(&mut self) -> usize {
         self.views += 1;
         self.views
@@ -143,40 +190,72 @@ impl Uses {
         let mut param = 0;
         while param <= params.len() {
             let site = match outer {
-                Some(outer) => Site { scheduled: true, ..outer },
-                None => Site { param, view, branch: 0, scheduled: false, own_rows: true },
+                Some(outer) => outer,
+                None => Site::new(param, view, true),
             };
             if param == params.len() {
                 self.term(filter, site, rows);
-            } else if let Need::Row(term) = params[param].need {
+            } else if let Access::Row(term) = params[param].access {
                 self.term(term, site, rows);
             } else {
-                self.need(params[param].need, site);
+                self.access(params[param].access, site);
             }
             param += 1;
         }
     }
 
-    const fn need(&mut self, need: Need, site: Site) {
-        let own_rows = matches!(need, Need::Fill(..));
+    const fn access(&mut self, access: Access, site: Site) {
+        let own_rows = matches!(access, Access::Resource(_, ResourceUse::Fill(_)));
         let site = Site { view: self.new_view(), own_rows, ..site };
-        match need {
-            Need::Query(term) | Need::Single(term) => {
+        match access {
+            Access::Query(term) | Access::Single(term) => {
                 self.term(term, site, Context::new(&[term]));
             }
-            Need::Array(label) => self.push(Subject::Array(label), Role::Read, site),
-            Need::ArrayMut(label) | Need::Fill(label, _) => {
-                self.push(Subject::Array(label), Role::Write, site);
+            Access::Resource(ty, ResourceUse::Read { .. }) => {
+                self.push(Subject::Resource(ty), Role::Read, site);
             }
-            Need::Jobs(job) => self.params(job.params, job.filter, Some(site)),
-            Need::OneOf(mut needs) => {
-                while let [need, rest @ ..] = needs {
-                    let branch = self.new_view();
-                    self.need(*need, Site { branch, ..site });
-                    needs = rest;
+            Access::Resource(ty, ResourceUse::Write { .. } | ResourceUse::Fill(_)) => {
+                self.push(Subject::Resource(ty), Role::Write, site);
+            }
+            // A job that schedules jobs is refused, and may name itself.
+            Access::Jobs(_) if site.job.is_some() => {}
+            Access::Jobs(job) => {
+                self.params(job.params, job.filter, Some(Site { job: Some(job.name), ..site }));
+            }
+            Access::OneOf(mut alternatives) => {
+                while let [first, rest @ ..] = alternatives {
+                    self.overflowed |= self.last_branch + 1 == BRANCHES;
+                    if self.overflowed {
+                        return;
+                    }
+                    self.last_branch += 1;
+                    self.branches[self.last_branch] =
+                        Branch { one_of: site.view, outer: site.branch };
+                    self.access(*first, Site { branch: self.last_branch, ..site });
+                    alternatives = rest;
                 }
             }
-            _ => {}
+            Access::Group(mut fields) => {
+                while let [first, rest @ ..] = fields {
+                    let is_named = !first.name.is_empty() && site.job.is_none();
+                    let field = if is_named { first.name } else { site.field };
+                    self.access(first.access, Site { field, ..site });
+                    fields = rest;
+                }
+            }
+            // To the system that schedules a job, its output is part of it.
+            Access::Output(inner) if site.job.is_some() => self.access(*inner, site),
+            Access::Output(inner) => self.access(*inner, Site { output: site.view, ..site }),
+            // Only a job's own parameters are rows, and `params` has seen to those.
+            Access::Row(_) | Access::JobIndex | Access::Chunk => {}
+            // `&mut World` is kept apart from all else by a rule of its own.
+            Access::World => {}
+            Access::QueryMask(_)
+            | Access::Local(_)
+            | Access::State(_)
+            | Access::Time
+            | Access::Workers
+            | Access::SystemState => {}
         }
     }
 
@@ -243,7 +322,7 @@ impl Uses {
     const fn push(&mut self, subject: Subject, role: Role, site: Site) {
         let key = match subject {
             Subject::Component(ty) => ty.facts.key,
-            Subject::Array(_) => 0,
+            Subject::Resource(ty) => ty.key,
         };
         if self.len == CAPACITY {
             self.overflowed = true;

@@ -6,14 +6,16 @@ use std::sync::atomic::Ordering::Relaxed;
 use parking_lot::Mutex;
 
 use super::cargo::Obstacle;
-use super::point::Turn;
+use super::point::{AllPoints, Turn};
 use super::queue::Queue;
-use super::{CommandList, Pending, Point};
+use super::{CommandList, Pending};
+use crate::component::StateHasher;
 use crate::error::{Error, ErrorKind};
+use crate::state::{SaveReader, SaveWriter, WorldState};
 
 /// Recordings that no recorder shares, and the turn of each.
 #[derive(Default)]
-pub(crate) struct Backlog {
+pub(super) struct Backlog {
     pending: Vec<Pending>,
     turns: Vec<Turn>,
 }
@@ -34,9 +36,11 @@ impl Backlog {
         }
         Ok(backlog)
     }
+}
 
-    pub(crate) fn duplicate(&self) -> Result<Self, Error> {
-        Self::copy_of(&self.pending, &self.turns)
+impl Clone for Backlog {
+    fn clone(&self) -> Self {
+        Self::copy_of(&self.pending, &self.turns).expect("it is a copy itself")
     }
 }
 
@@ -53,21 +57,44 @@ fn refusal(obstacle: Obstacle) -> Error {
     Error::new(ErrorKind::NotCloneable, message)
 }
 
-impl Point {
-    /// No job may be running.
-    pub(crate) fn backlog(&self) -> Result<Backlog, Error> {
-        let Self { label: _, waiting: _, queue, stall: _ } = self;
-        let (Queue { pending, placeholders: _, order: _, doomed: _ }, turns) = &*queue.lock();
-        Backlog::copy_of(pending, turns)
+/// Snapshots hold the commands. Checksums and saves do not: their effects show once they have played.
+impl WorldState for Arc<AllPoints> {
+    /// One for each point, in the order that the world made them.
+    type Image = Vec<Backlog>;
+
+    fn snapshot(&self) -> Result<Vec<Backlog>, Error> {
+        let points = self.0.lock();
+        let backlogs = points.iter().map(|point| {
+            let (Queue { pending, placeholders: _, order: _, doomed: _ }, turns) =
+                &*point.queue.lock();
+            Backlog::copy_of(pending, turns)
+        });
+        backlogs.collect()
     }
 
-    /// No job may be running.
-    pub(crate) fn swap_backlog(&self, backlog: &mut Backlog) {
-        let (queue, turns) = &mut *self.queue.lock();
-        if !(queue.pending.is_empty() && backlog.pending.is_empty()) {
-            std::mem::swap(&mut queue.pending, &mut backlog.pending);
-            std::mem::swap(turns, &mut backlog.turns);
-            self.waiting.store(!queue.pending.is_empty(), Relaxed);
+    fn restore(&mut self, image: &mut Vec<Backlog>) {
+        let points = self.0.lock();
+        image.resize_with(points.len(), Backlog::default);
+        for (point, backlog) in points.iter().zip(image) {
+            let (queue, turns) = &mut *point.queue.lock();
+            if !(queue.pending.is_empty() && backlog.pending.is_empty()) {
+                std::mem::swap(&mut queue.pending, &mut backlog.pending);
+                std::mem::swap(turns, &mut backlog.turns);
+                point.waiting.store(!queue.pending.is_empty(), Relaxed);
+            }
         }
     }
+
+    fn checksum(&self, _: &mut StateHasher) {}
+
+    fn save(&self, _: &mut SaveWriter) -> Result<(), Error> {
+        Ok(())
+    }
+
+    fn load(_: &SaveReader<'_>) -> Result<Option<Vec<Backlog>>, Error> {
+        Ok(None)
+    }
+
+    /// `World::clear` has emptied the points, by playing what they held for cleanup components.
+    fn clear(&mut self) {}
 }

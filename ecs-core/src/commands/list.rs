@@ -152,10 +152,9 @@ impl CommandList {
 
     /// Readies the list for one run of a system, or for a `batch` of a job.
     #[inline(always)]
-    pub(crate) fn begin(&mut self, source: &IdSource, first_lane: u64, batch: Option<usize>) {
+    pub(crate) fn begin(&mut self, source: &IdSource, batch: Option<usize>) {
         self.source.set_to(source);
         self.in_job = batch;
-        self.enter(first_lane);
     }
 
     /// Readies the list for one call.

@@ -7,6 +7,7 @@
 mod backlog;
 mod buffer;
 mod cargo;
+mod clear;
 mod doomed;
 mod ids;
 mod kinds;
@@ -20,11 +21,10 @@ mod targets;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use backlog::Backlog;
 pub use buffer::CommandBuffer;
 pub(crate) use ids::{IdSource, Lease};
 pub use list::CommandList;
 pub(crate) use point::Point;
-pub use point::{EndOfTick, PlaybackPoint};
-pub(crate) use queue::{Origin, Pending, Recording};
+pub use point::{EndOfTick, EndSimulation, PlaybackPoint};
+pub(crate) use queue::{Pending, Recording};
 pub use record::DeferredSelection;

@@ -3,13 +3,13 @@
 use std::cell::Cell;
 use std::ops::Range;
 
-use super::Origin;
 use super::doomed::Doomed;
 use super::queue::Recorded;
 use super::targets::{Despawns, Fate};
 use crate::component::{Buffer, Bundle, ComponentType, LinkedEntityGroup, Sendable, map_bundle};
 use crate::entity::Entity;
 use crate::error::{Error, Faults};
+use crate::origin::Origin;
 use crate::panics::Panics;
 use crate::query::QueryFilter;
 use crate::world::World;

@@ -1,8 +1,8 @@
 //! Playback points: the places in a frame where commands are applied.
 
 use std::any::TypeId;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use smallvec::SmallVec;
@@ -12,7 +12,7 @@ use super::queue::{Playing, Queue};
 use crate::backlog::{Limit, Stall};
 use crate::error::{Error, ErrorKind};
 use crate::name::Label;
-use crate::world::{Kernel, World};
+use crate::world::{Kernel, Release, World};
 
 /// A place where commands are played. Declare one with [`playback_point`](crate::playback_point).
 #[diagnostic::on_unimplemented(
@@ -26,9 +26,13 @@ pub trait PlaybackPoint: 'static {
 
 /// The point of plain [`Commands`](crate::Commands). In a group with a clock, such as
 /// [`FixedStep`](crate::FixedStep), it is the end of each of that group's ticks. Anywhere else it is
-/// [`EndSimulation`](crate::EndSimulation).
+/// [`EndSimulation`].
 #[derive(Clone, Copy, Debug, Default)]
 pub struct EndOfTick;
+
+/// Plays commands at the end of [`Simulation`](crate::Simulation). It is the default point of `Commands`.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct EndSimulation;
 
 impl PlaybackPoint for EndOfTick {
     const ONLY_A_MACRO_IMPLEMENTS_THIS: () = ();
@@ -41,7 +45,7 @@ impl EndOfTick {
         if point.id != TypeId::of::<Self>() {
             point
         } else {
-            clock.unwrap_or(Label::of::<crate::EndSimulation>())
+            clock.unwrap_or(Label::of::<EndSimulation>())
         }
     }
 }
@@ -56,9 +60,8 @@ pub(super) struct Turn {
 }
 
 /// The commands that wait for one point of one world. Only the main thread uses it.
-#[derive(Default)]
 pub(crate) struct Point {
-    pub(super) label: OnceLock<Label>,
+    pub(super) label: Label,
     /// Spares an idle point the lock.
     pub(super) waiting: AtomicBool,
     /// The queue, and the turn of each recording in it.
@@ -66,18 +69,28 @@ pub(crate) struct Point {
     pub(super) stall: Mutex<Stall>,
 }
 
+/// The points of a world, oldest first. They never go away.
+#[derive(Default)]
+pub(super) struct AllPoints(pub(super) Mutex<Vec<Arc<Point>>>);
+
 impl Point {
     /// `clock` is as for [`EndOfTick::resolve`].
     pub(crate) fn of(kernel: &Kernel, label: Label, clock: Option<Label>) -> Arc<Self> {
         let label = EndOfTick::resolve(label, clock);
-        let point = kernel.channel::<Self>(label.id);
-        point.label.get_or_init(|| label);
-        point
+        let all = kernel.shared::<AllPoints>();
+        let mut points = all.0.lock();
+        if let Some(point) = points.iter().find(|point| point.is(label)) {
+            return Arc::clone(point);
+        }
+        let (waiting, queue, stall) = Default::default();
+        let point = Arc::new(Self { label, waiting, queue, stall });
+        kernel.release_on_shrink(Arc::downgrade(&point) as _);
+        Arc::clone(points.push_mut(point))
     }
 
     #[inline]
     pub(crate) fn is(&self, label: Label) -> bool {
-        self.label.get().is_some_and(|own| own.id == label.id)
+        self.label.id == label.id
     }
 
     pub(crate) fn post(&self, kernel: &Kernel, sequence: u64, pending: Pending) {
@@ -159,19 +172,22 @@ impl Point {
         self.waiting.store(!turns.is_empty(), Relaxed);
         self.stall.lock().has_lasted(turns.first()?.posted, limit).then_some(())?;
         let count: usize = queue.pending.iter().map(Pending::len).sum();
-        let (label, origin) = (self.label.get()?, queue.pending[0].origin);
-        (count > limit.values).then(|| {
-        let message = format!(
-            "{count} commands, the oldest from {origin}, wait for `{label}`, which is not being \
-             played\nhelp: add it to the schedule and let it run, or call \
-             `world.playback::<{label}>()`; to keep more than {}, call `Schedule::set_backlog_limit`",
-            limit.values
-        );
-        Error::new(ErrorKind::Backlog, message)
-    })
+        let (label, origin) = (self.label, queue.pending[0].origin);
+        let message = || {
+            format!(
+                "{count} commands, the oldest from {origin}, wait for `{label}`, which is not being \
+                 played\nhelp: add it to the schedule and let it run, or call \
+                 `world.playback::<{label}>()`; to keep more than {}, call \
+                 `Schedule::set_backlog_limit`",
+                limit.values
+            )
+        };
+        (count > limit.values).then(|| Error::new(ErrorKind::Backlog, message()))
     }
+}
 
-    pub(crate) fn shrink_to_fit(&self) {
+impl Release for Point {
+    fn release(&self) {
         let (queue, turns) = &mut *self.queue.lock();
         *queue = Queue { pending: std::mem::take(&mut queue.pending), ..Queue::default() };
         queue.pending.shrink_to_fit();
@@ -189,9 +205,11 @@ impl World {
             let (_, turns) = &*point.queue.lock();
             turns.get(turns.partition_point(|turn| turn.sequence < first)).copied()
         };
-        let points = self.kernel.channels::<Point>().filter(|(_, point)| point.is_waiting());
+        let all = self.kernel.shared::<AllPoints>();
+        let all = all.0.lock();
+        let points = all.iter().filter(|point| point.is_waiting());
         let mut points: SmallVec<[_; 4]> =
-            points.filter_map(|(_, point)| Some((earliest(point)?, Arc::clone(point)))).collect();
+            points.filter_map(|point| Some((earliest(point)?, Arc::clone(point)))).collect();
         points.sort_unstable_by_key(|(turn, _)| *turn);
         points.into_iter().map(|(_, point)| point)
     }

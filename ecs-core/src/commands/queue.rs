@@ -3,7 +3,6 @@
 //! The order is by recording, then sort key, then list, then the order within the list. A job's
 //! lists follow its chunks, so how it was cut into batches makes no difference.
 
-use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
@@ -15,6 +14,7 @@ use super::list::Run;
 use super::playback::{Placeholders, Playback};
 use super::targets::Despawns;
 use crate::error::{Error, ErrorKind, Faults};
+use crate::origin::Origin;
 use crate::payload::dispose;
 use crate::pool::{Shared, TaskId};
 use crate::world::{DespawnMark, ReturnTo, World};
@@ -22,26 +22,6 @@ use crate::world::{DespawnMark, ReturnTo, World};
 /// The lists of one system run or job. Its recorder and its queue take turns, so the lock is never
 /// contended.
 pub(crate) type Recording = Arc<Mutex<Vec<CommandList>>>;
-
-/// Who recorded commands, or had a fault.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Origin {
-    pub(crate) system: Option<&'static str>,
-    pub(crate) job: Option<&'static str>,
-}
-
-impl fmt::Display for Origin {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self.system, self.job) {
-            (Some(system), Some(job)) if system != job => {
-                write!(f, "job `{job}` of system `{system}`")
-            }
-            (Some(system), _) => write!(f, "system `{system}`"),
-            (None, Some(job)) => write!(f, "job `{job}`"),
-            (None, None) => f.write_str("a command buffer"),
-        }
-    }
-}
 
 /// A recording in a queue. Dropping it drops its commands.
 pub(crate) struct Pending {

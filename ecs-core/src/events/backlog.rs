@@ -8,6 +8,9 @@ use std::sync::Arc;
 
 use super::stream::{Entry, State};
 use super::{AllStreams, Segment};
+use crate::component::StateHasher;
+use crate::error::Error;
+use crate::state::{SaveReader, SaveWriter, WorldState};
 use crate::world::ReturnTo;
 
 /// One for each stream, in the order that the world made them.
@@ -23,9 +26,11 @@ struct Unread {
     one_shots: Vec<(TypeId, u64)>,
 }
 
-impl AllStreams {
-    /// No job may be running.
-    pub(crate) fn backlog(&self) -> Backlog {
+/// Snapshots hold the events. Checksums and saves do not: a schedule that only draws sends some too.
+impl WorldState for Arc<AllStreams> {
+    type Image = Backlog;
+
+    fn snapshot(&self) -> Result<Backlog, Error> {
         let streams = self.streams.lock();
         let unread = streams.iter().map(|stream| {
             let state = &*stream.state.lock();
@@ -48,11 +53,10 @@ impl AllStreams {
                 one_shots: one_shots.clone(),
             }
         });
-        Backlog(unread.collect())
+        Ok(Backlog(unread.collect()))
     }
 
-    /// No job may be running.
-    pub(crate) fn swap_backlog(&self, backlog: &mut Backlog) {
+    fn restore(&mut self, backlog: &mut Backlog) {
         let streams = self.streams.lock();
         backlog.0.resize_with(streams.len(), Unread::default);
         for (stream, unread) in streams.iter().zip(&mut backlog.0) {
@@ -73,5 +77,19 @@ impl AllStreams {
             (state.last_frame, state.fresh) = (unread.last_frame, unread.fresh);
             std::mem::swap(&mut state.one_shots, &mut unread.one_shots);
         }
+    }
+
+    fn checksum(&self, _: &mut StateHasher) {}
+
+    fn save(&self, _: &mut SaveWriter) -> Result<(), Error> {
+        Ok(())
+    }
+
+    fn load(_: &SaveReader<'_>) -> Result<Option<Backlog>, Error> {
+        Ok(None)
+    }
+
+    fn clear(&mut self) {
+        self.drop_events();
     }
 }

@@ -3,15 +3,13 @@
 use std::any::Any;
 use std::sync::{Arc, OnceLock};
 
-use crossbeam_utils::CachePadded;
-
 use crate::world::Slack;
 
 /// The sort key of events that were given none. They come last.
 const UNKEYED: usize = usize::MAX;
 
 /// Events of one type, in the order they were sent.
-pub(crate) struct EventList<T> {
+pub struct EventList<T> {
     pub(crate) events: Vec<T>,
     /// The sort keys of the first events. The rest have none.
     keys: Vec<usize>,
@@ -31,53 +29,13 @@ impl<T> EventList<T> {
         self.events.push(event);
     }
 
-    /// For a list that has just been emptied of `count` events.
-    fn note_use(&mut self, count: usize) {
-        if self.slack.is_overdue(count * size_of::<T>(), self.events.capacity() * size_of::<T>()) {
-            *self = Self::default();
-        }
-    }
-}
-
-/// An `EventList` of any type. It is padded, since each thread writes the length of its own.
-pub(crate) trait AnyEvents: Any + Send + Sync {
-    fn len(&self) -> usize;
     /// The memory that it holds, in use or not.
-    fn bytes(&self) -> usize;
-    fn clear(&mut self);
-    /// Moves the events to the end of `merged`.
-    fn append_to(&mut self, merged: &mut Option<Box<dyn AnyEvents>>);
-    fn sort(&mut self);
-}
-
-/// The list in `slot`, which is made if there is none.
-#[inline]
-pub(crate) fn list_of<T: Send + Sync + 'static>(
-    slot: &mut Option<Box<dyn AnyEvents>>,
-) -> &mut EventList<T> {
-    let any: &mut dyn Any =
-        &mut **slot.get_or_insert_with(|| Box::<CachePadded<EventList<T>>>::default());
-    any.downcast_mut::<CachePadded<EventList<T>>>().expect("a stream has one type")
-}
-
-impl<T: Send + Sync + 'static> AnyEvents for CachePadded<EventList<T>> {
-    fn len(&self) -> usize {
-        self.events.len()
-    }
-
-    fn bytes(&self) -> usize {
+    pub(crate) fn bytes(&self) -> usize {
         self.events.capacity() * size_of::<T>() + self.keys.capacity() * size_of::<usize>()
     }
 
-    fn clear(&mut self) {
-        let count = self.events.len();
-        self.keys.clear();
-        self.events.clear();
-        self.note_use(count);
-    }
-
-    fn append_to(&mut self, merged: &mut Option<Box<dyn AnyEvents>>) {
-        let merged = list_of::<T>(merged);
+    /// Moves the events to the end of `merged`.
+    fn append_to(&mut self, merged: &mut Self) {
         if !self.keys.is_empty() {
             merged.keys.resize(merged.events.len(), UNKEYED);
             merged.keys.append(&mut self.keys);
@@ -87,8 +45,42 @@ impl<T: Send + Sync + 'static> AnyEvents for CachePadded<EventList<T>> {
         self.note_use(count);
     }
 
+    /// For a list that has just been emptied of `count` events.
+    fn note_use(&mut self, count: usize) {
+        if self.slack.is_overdue(count * size_of::<T>(), self.events.capacity() * size_of::<T>()) {
+            *self = Self::default();
+        }
+    }
+}
+
+/// An `EventList` of any type.
+trait AnyEvents: Any + Send + Sync {
+    fn len(&self) -> usize;
+    fn clear(&mut self);
+    fn sort(&mut self);
+}
+
+/// The list in `slot`, which is made if there is none.
+#[inline]
+fn list_of<T: Send + Sync + 'static>(slot: &mut Option<Box<dyn AnyEvents>>) -> &mut EventList<T> {
+    let any: &mut dyn Any = &mut **slot.get_or_insert_with(|| Box::<EventList<T>>::default());
+    any.downcast_mut::<EventList<T>>().expect("a stream has one type")
+}
+
+impl<T: Send + Sync + 'static> AnyEvents for EventList<T> {
+    fn len(&self) -> usize {
+        self.events.len()
+    }
+
+    fn clear(&mut self) {
+        let count = self.events.len();
+        self.keys.clear();
+        self.events.clear();
+        self.note_use(count);
+    }
+
     fn sort(&mut self) {
-        let EventList { events, keys, .. } = &mut **self;
+        let EventList { events, keys, .. } = self;
         if keys.is_sorted() {
             return;
         }
@@ -124,15 +116,13 @@ impl Segment {
     /// The list of a segment that is filled, and that nobody else has.
     pub(super) fn list_mut<T: 'static>(self: &mut Arc<Self>) -> Option<&mut EventList<T>> {
         let list: &mut dyn Any = &mut **Arc::get_mut(self)?.0.get_mut()?;
-        list.downcast_mut::<CachePadded<EventList<T>>>().map(|list| &mut **list)
+        list.downcast_mut::<EventList<T>>()
     }
 
     #[inline]
     pub(crate) fn events<T: 'static>(&self) -> &[T] {
-        let list = self
-            .0
-            .get()
-            .and_then(|list| (&**list as &dyn Any).downcast_ref::<CachePadded<EventList<T>>>());
+        let list =
+            self.0.get().and_then(|list| (&**list as &dyn Any).downcast_ref::<EventList<T>>());
         list.map_or(&[], |list| &list.events)
     }
 }
@@ -154,11 +144,15 @@ impl Blank {
 
     pub(super) fn fill_with<T: Send + Sync + 'static>(mut self, event: T) {
         list_of(&mut self.list).events.push(event);
-        self.fill(std::iter::empty());
+        self.fill::<T>([]);
     }
+
     /// Moves the events of `parts` into the segment, in order.
-    pub(crate) fn fill<'a>(mut self, parts: impl Iterator<Item = &'a mut Box<dyn AnyEvents>>) {
-        parts.for_each(|part| part.append_to(&mut self.list));
+    pub(crate) fn fill<'a, T: Send + Sync + 'static>(
+        mut self,
+        parts: impl IntoIterator<Item = &'a mut EventList<T>>,
+    ) {
+        parts.into_iter().for_each(|part| part.append_to(list_of(&mut self.list)));
         if let Some(mut list) = self.list {
             list.sort();
             self.segment.0.get_or_init(|| list);

@@ -12,9 +12,10 @@ mod stream;
 
 use std::sync::Arc;
 
-pub(crate) use backlog::Backlog;
-pub(crate) use list::{AnyEvents, Blank, EventList, Segment, list_of};
-pub(crate) use reader::{Cursor, Keep, Reader, Start};
+pub use list::EventList;
+pub(crate) use list::{Blank, Segment};
+pub use reader::Cursor;
+pub(crate) use reader::{Keep, Reader, Start};
 pub(crate) use stream::{AllStreams, Posting, Stream};
 
 use crate::name::Label;

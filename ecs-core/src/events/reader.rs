@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::stream::State;
 use super::{Segment, Stream};
-use crate::commands::Origin;
+use crate::origin::Origin;
 use crate::pool::TaskId;
 
 /// Where a new reader starts.
@@ -32,7 +32,7 @@ pub(crate) enum Keep {
 }
 
 #[derive(Clone)]
-pub(crate) struct Cursor {
+pub struct Cursor {
     pub(super) owner: Origin,
     /// What lies from here on is unread.
     pub(super) position: u64,

@@ -13,7 +13,7 @@ use crate::error::{Error, ErrorKind};
 use crate::name::Label;
 use crate::panics::Panics;
 use crate::pool::TaskId;
-use crate::world::{Kernel, ReturnTo, Spares};
+use crate::world::{Kernel, Release, ReturnTo, Spares};
 
 /// Gives out positions. Only the main thread uses it.
 #[derive(Default)]
@@ -136,12 +136,9 @@ impl Stream {
             return Arc::clone(stream);
         }
         let (counter, outside) = (Arc::clone(&all.counter), kernel.spares());
-        Arc::clone(streams.push_mut(Arc::new(Self {
-            label,
-            counter,
-            outside,
-            state: Mutex::default(),
-        })))
+        let stream = Arc::new(Self { label, counter, outside, state: Mutex::default() });
+        kernel.release_on_shrink(Arc::downgrade(&stream) as _);
+        Arc::clone(streams.push_mut(stream))
     }
 
     /// The position of what a system that begins now will send.
@@ -182,18 +179,18 @@ impl Stream {
         let oldest = state.entries_from(slowest.position).next()?.position;
         state.stall.has_lasted(oldest, limit).then_some(())?;
         let count: usize = state.entries_from(oldest).map(|entry| entry.segment.len()).sum();
-        (count > limit.values).then(|| {
-            let remedy = match slowest.owner.system {
-    Some(_) => "let it run, or switch its system off",
-    None => "schedule it regularly, or read them once with `run_system`",
-};
-let message = format!(
-    "{count} `{}` events wait for {}, which is not reading them\nhelp: {remedy}; to keep \
-     more than {}, call `Schedule::set_backlog_limit`",
-    self.label, slowest.owner, limit.values
-);
-Error::new(ErrorKind::Backlog, message)
-        })
+        let remedy = match slowest.owner.system {
+            Some(_) => "let it run, or switch its system off",
+            None => "schedule it regularly, or read them once with `run_system`",
+        };
+        let message = || {
+            format!(
+                "{count} `{}` events wait for {}, which is not reading them\nhelp: {remedy}; to \
+                 keep more than {}, call `Schedule::set_backlog_limit`",
+                self.label, slowest.owner, limit.values
+            )
+        };
+        (count > limit.values).then(|| Error::new(ErrorKind::Backlog, message()))
     }
 }
 
@@ -206,7 +203,7 @@ pub(crate) struct AllStreams {
 
 impl AllStreams {
     pub(crate) fn of(kernel: &Kernel) -> Arc<Self> {
-        kernel.channel(TypeId::of::<Self>())
+        kernel.shared()
     }
 
     #[inline]
@@ -263,20 +260,23 @@ impl AllStreams {
     }
 
     /// Drops every event. No job may be running.
-    pub(crate) fn clear(&self, panics: &mut Panics) {
+    pub(super) fn drop_events(&self) {
+        let mut panics = Panics::default();
         self.each(|state| {
             for cursor in state.cursors.iter_mut().flatten() {
                 cursor.held.drain(..).for_each(|held| panics.hold(|| drop(held)));
             }
             state.entries.drain(..).for_each(|entry| panics.hold(|| entry.recycle()));
         });
+        panics.resume();
     }
+}
 
-    pub(crate) fn shrink_to_fit(&self) {
-        self.each(|state| {
-            state.free_before(state.passed_by_all());
-            state.entries.shrink_to_fit();
-            state.cursors.iter_mut().flatten().for_each(|cursor| cursor.held.shrink_to_fit());
-        });
+impl Release for Stream {
+    fn release(&self) {
+        let state = &mut *self.state.lock();
+        state.free_before(state.passed_by_all());
+        state.entries.shrink_to_fit();
+        state.cursors.iter_mut().flatten().for_each(|cursor| cursor.held.shrink_to_fit());
     }
 }

@@ -7,25 +7,52 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use super::Job;
-use crate::access::{Need, Owner, Parameter, Signature};
-use crate::commands::{Lease, Origin};
+use crate::access::{Access, Owner, Parameter, ResourceUse, Signature, leaves};
+use crate::commands::Lease;
 use crate::error::{Error, Faults};
 use crate::isa::{self, Compiled, Isa};
-use crate::param::{Args, Bound, Desk, Slot};
+use crate::origin::Origin;
+use crate::param::{Args, BatchParams, ParamList, Slot};
 use crate::pool::{Fence, Task, Workers};
-use crate::query::{Cut, Cuts, Filters, Plan, Scope, Spans, Style, View};
+use crate::query::{Cut, Cuts, Filters, Plan, Spans, Style, View, batches_for};
 use crate::storage::Storage;
-use crate::world::{FaultLog, Release, StorageCell, Time};
+use crate::world::{FaultLog, Release, SharedStorage, Time, WorldCell};
 
 /// A job that took less than this is not worth handing to another thread.
 const INLINE_BELOW: Duration = Duration::from_micros(2);
 /// A job that took less than this is not worth cutting into batches.
 const SPLIT_FROM: Duration = Duration::from_micros(6);
 
+/// The batches of a parallel job whose parameters get to see them.
+const FIXED_BATCHES: usize = 32;
+
+/// A type with a [`#[job]`](macro@crate::job) block.
+///
+/// # Safety
+///
+/// Only the macro implements it. `work` takes the parameters of `SIGNATURE` in order, and writes
+/// to the job only if the signature says so.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a job",
+    note = "put `#[job]` on an `impl` block of it that has `fn execute(&self, ..)`"
+)]
+pub unsafe trait Job: Sized + 'static {
+    #[doc(hidden)]
+    const SIGNATURE: &'static Signature;
+    #[doc(hidden)]
+    const ISA: Isa;
+
+    /// # Safety
+    ///
+    /// The batch must be bound for `SIGNATURE`, and `job` valid for the access that it declares.
+    #[doc(hidden)]
+    unsafe fn work(job: *mut Self, batch: &mut Batch<'_>);
+}
+
 /// What one thread's call of a job's loop works on.
 pub struct Batch<'w> {
-    pub(super) args: Args<'w>,
+    /// The parameters that are no data of the rows.
+    pub args: Args<'w>,
     pub(super) view: View<'w>,
     pub(super) from: Cut,
     pub(super) to: Cut,
@@ -76,7 +103,7 @@ trait Enter: Job {
     /// As for `Job::work`.
     unsafe fn enter(job: *mut (), batch: &mut Batch<'_>) {
         // The job is passed as a reference, so that the loop can keep its fields in registers.
-        // SAFETY: As the caller vouches.
+        // SAFETY: `job` is valid for the access that the signature declares, which is what is taken.
         unsafe {
             if const { Self::SIGNATURE.mutates_self } {
                 let job = &mut *(job as *mut Self);
@@ -126,7 +153,7 @@ pub(super) struct Order {
 
 pub(super) struct Instance {
     signature: &'static Signature,
-    pub(super) bound: Bound,
+    pub(super) params: ParamList,
     pub(super) plan: Plan,
     pub(super) filters: Filters,
     /// The job's own, and those of its run-time conditions.
@@ -136,11 +163,13 @@ pub(super) struct Instance {
     /// Set for a run whose commands take real ids.
     pub(super) lease: Option<Arc<Lease>>,
     /// Set while it is a task of the pool.
-    pub(super) storage: Option<Arc<StorageCell>>,
+    pub(super) storage: Option<SharedStorage>,
     faults: Arc<FaultLog>,
     cuts: Cuts,
     /// Whether a parameter needs the index of the entity in the query.
     ranked: bool,
+    /// Whether its result may depend on where it is cut.
+    shows_batches: bool,
     style: Style,
     /// The work of the last run, and its number of rows.
     last_cost: Option<(Duration, usize)>,
@@ -148,28 +177,34 @@ pub(super) struct Instance {
 
 /// The plan for the rows that a job visits.
 pub(super) fn plan_of(signature: &Signature) -> Plan {
-    let row = |param: &Parameter| if let Need::Row(term) = param.need { Some(term) } else { None };
-    Plan::new(signature.params.iter().filter_map(row).chain([signature.filter]).collect())
+    let row =
+        |param: &Parameter| if let Access::Row(term) = param.access { Some(term) } else { None };
+    match signature.owner {
+        Owner::OnceJob => Plan::matching_nothing(),
+        _ => Plan::new(signature.params.iter().filter_map(row).chain([signature.filter]).collect()),
+    }
 }
 
 impl Instance {
     pub(super) fn new(
         signature: &'static Signature,
-        bound: Bound,
+        params: ParamList,
         fences: Vec<Fence>,
         faults: Arc<FaultLog>,
     ) -> Self {
-        let needs = || signature.params.iter().map(|param| param.need);
+        let leaves = leaves(signature.params);
+        let accesses = || leaves.iter().map(|param| param.access);
         let plan = plan_of(signature);
         let style = Style {
             masks: signature.may_scatter(),
             short: plan.writes_bits,
-            counts_chunks: needs()
-                .any(|need| matches!(need, Need::JobIndex | Need::Commands(_) | Need::Scratch)),
+            counts_chunks: accesses().any(|access| match access {
+                Access::State(state) => state.counts_chunks,
+                access => matches!(access, Access::JobIndex),
+            }),
         };
         Self {
             signature,
-            bound,
             plan,
             filters: Filters::default(),
             fences,
@@ -179,9 +214,13 @@ impl Instance {
             storage: None,
             faults,
             cuts: Cuts::new(),
-            ranked: needs().any(|need| matches!(need, Need::JobIndex | Need::Fill(..))),
+            ranked: accesses().any(|it| {
+                matches!(it, Access::JobIndex | Access::Resource(_, ResourceUse::Fill(_)))
+            }),
+            shows_batches: params.shows_batches(),
             style,
             last_cost: None,
+            params,
         }
     }
 
@@ -191,20 +230,17 @@ impl Instance {
 
     #[inline]
     pub(super) fn refresh(&mut self, storage: &Storage) {
-        self.bound.refresh(storage);
-        if self.visits_rows() {
-            self.plan.refresh(storage);
+        self.params.refresh(storage);
+        self.plan.refresh(storage);
+        // `JobIndex` counts the chunks of the tables that a filter rules out too.
+        if self.filters.is_active() && !self.ranked {
+            self.filters.list_tables(storage, &self.plan);
         }
     }
 
+    #[inline]
     pub(super) fn view<'w>(&'w self, storage: &'w Storage) -> View<'w> {
-        View {
-            storage,
-            plan: &self.plan,
-            filters: &self.filters,
-            version: self.order.version,
-            since: self.order.since,
-        }
+        self.plan.view(storage, &self.filters, (self.order.version, self.order.since))
     }
 
     fn expects_less_than(&self, limit: Duration, storage: &Storage) -> bool {
@@ -220,113 +256,117 @@ impl Instance {
         self.visits_rows() && self.expects_less_than(INLINE_BELOW, storage)
     }
 
-    /// Runs the job and delivers its mail, or after a panic discards it.
+    /// Runs the job and ends its parameters' run, or after a panic aborts that.
     ///
     /// # Safety
     ///
-    /// - The instance is refreshed for `storage` and open, and the jobs it conflicts with have finished.
+    /// - The instance is bound to the world of `storage`, refreshed and begun, and the jobs that it
+    ///   conflicts with have finished.
     /// - `entry` is of its job type, which passed the check, for parallel runs too if this is one.
     pub(super) unsafe fn run(&mut self, entry: Entry, storage: &Storage, workers: Workers<'_>) {
         #[cfg(feature = "tracing")]
         let _span = tracing::info_span!("job", name = self.signature.name).entered();
+        self.params.swap_lasting();
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
-            // SAFETY: As the caller vouches.
-            unsafe { self.run_batches(entry, storage, workers) };
-            self.report_faults();
-            // This drops the commands for a buffer that is gone, and so can panic too.
-            if self.bound.has_mail {
-                self.bound.deliver();
+            let (Order { version, since, time, .. }, claims) =
+                (self.order, &raw const *self.params.borrow.claims);
+            // SAFETY: The job's claims, which a run leaves alone, have been waited for, and the caller
+            // has readied the rest. No item is left when the batches have returned.
+            unsafe {
+                let world = WorldCell::new(storage, workers, (version, since), &*claims);
+                let batches = self.run_batches(entry, world);
+                self.report_faults();
+                if self.params.has_runs {
+                    self.params.end(batches, world, time, Some(0));
+                }
             }
         }));
         self.lease.take().into_iter().for_each(|lease| lease.end());
         if let Err(payload) = outcome {
             self.report_faults();
-            self.bound.discard();
+            self.params.abort();
+            self.params.swap_lasting();
             panic::resume_unwind(payload);
         }
+        self.params.swap_lasting();
     }
 
     #[inline]
     fn report_faults(&mut self) {
-        for desk in &mut self.bound.desks {
-            if let Err(error) = desk.faults.take() {
+        for batch in &mut self.params.batches {
+            if let Err(error) = batch.faults.take() {
                 self.faults.push(self.order.sequence, error.within(&self.order.origin));
             }
         }
     }
 
+    /// Returns the number of batches.
+    ///
     /// # Safety
     ///
     /// As for `run`.
-    unsafe fn run_batches(&mut self, entry: Entry, storage: &Storage, workers: Workers<'_>) {
+    unsafe fn run_batches(&mut self, entry: Entry, world: WorldCell<'_>) -> usize {
         // A mistake in `ECS_ISA` shows in every build, though a debug build has nothing to choose.
         if cfg!(debug_assertions) {
             isa::available();
         }
+        let (storage, workers) = (world.storage(), world.workers());
         // With one thread there is nothing to decide, and so no need for a clock.
         let started = (workers.threads() > 1 && self.visits_rows()).then(Instant::now);
         let splits = self.order.parallel
             && started.is_some()
             && !self.expects_less_than(SPLIT_FROM, storage);
-        let Order { version, since, time, .. } = self.order;
-        let view = View { storage, plan: &self.plan, filters: &self.filters, version, since };
-        match self.lease {
-            Some(_) if self.order.parallel => {
-                view.cut_into(Lease::BATCHES, self.ranked, &mut self.cuts)
-            }
-            _ => view.cut(if splits { workers.threads() } else { 1 }, self.ranked, &mut self.cuts),
-        }
-        let (cuts, batches) = (&self.cuts, self.cuts.len() - 1);
-        self.lease.iter().for_each(|lease| lease.begin(batches));
-        self.bound.add_desks(batches);
-        for slot in self.bound.slots.iter_mut().filter(|_| self.ranked) {
-            if let Slot::Fill { cell, refill, array } = slot {
-                // SAFETY: The job writes the array, so its other users have finished.
-                *array.get_mut() = refill(unsafe { cell.write() }, cuts[batches].rank);
+        let Order { version, since, time, parallel, .. } = self.order;
+        self.plan.debug_assert_ready(&world);
+        let view = self.plan.view(storage, &self.filters, (version, since));
+        let wanted = match () {
+            () if parallel && self.lease.is_some() => Lease::BATCHES,
+            () if parallel && self.shows_batches => FIXED_BATCHES,
+            () if splits => batches_for(workers.threads()),
+            () => 1,
+        };
+        view.cut(wanted, self.ranked, &mut self.cuts);
+        let (cuts, count) = (&self.cuts, self.cuts.len() - 1);
+        self.lease.iter().for_each(|lease| lease.begin(count));
+        self.params.prepare_batches(count);
+        for entry in self.params.entries().filter(|_| self.ranked) {
+            if let (Slot::Resource(cell, first), Access::Resource(_, ResourceUse::Fill(refill))) =
+                (entry.0, entry.1.access)
+            {
+                // SAFETY: The job claims the array for writing, and no batch has started.
+                *first.get_mut() =
+                    refill(unsafe { world.write(cell) }.typed_mut(), cuts[count].rank);
             }
         }
 
-        let (slots, style) = (&self.bound.slots, self.style);
-        let run_batch = |workers: Workers<'_>, index: usize, desks: &mut [Desk]| {
+        let (slots, style) = (SharedSlots(&raw mut *self.params.slots), self.style);
+        let run_batch = |workers: Workers<'_>, index: usize, batch: &mut [BatchParams]| {
             #[cfg(feature = "tracing")]
             let _span = tracing::trace_span!("batch", name = self.signature.name).entered();
-            let (entry, Desk { drawers, faults }) = (&entry, &mut desks[0]);
-            let args = Args::new(
-                Scope { storage, workers, version, since },
-                time,
-                Some(index),
-                slots,
-                drawers,
-            );
-            // SAFETY: As the caller vouches, and no two batches share a chunk.
+            let (entry, slots, BatchParams { values, faults }) = (&entry, &slots, &mut batch[0]);
+            let (from, to) = (cuts[index], cuts[index + 1]);
+            // SAFETY: The list is the job's own, ready and prepared. There are several batches only in
+            // a parallel run, and no two share a chunk.
             unsafe {
-                (entry.work)(
-                    entry.job,
-                    &mut Batch {
-                        args,
-                        view,
-                        from: cuts[index],
-                        to: cuts[index + 1],
-                        style,
-                        faults,
-                    },
-                )
-            };
+                let args = Args::new(world.on(workers), time, slots.0, (Some(index), values), None);
+                (entry.work)(entry.job, &mut Batch { args, view, from, to, style, faults });
+            }
         };
-        match &mut self.bound.desks[..batches] {
-            desk @ [_] => run_batch(workers, 0, desk),
-            desks if splits => workers.run_on_slices(desks, 1, &run_batch),
-            desks => {
-                desks.chunks_mut(1).enumerate().for_each(|(i, desk)| run_batch(workers, i, desk))
+        match &mut self.params.batches[..count] {
+            batch @ [_] => run_batch(workers, 0, batch),
+            batches if splits => workers.run_on_slices(batches, 1, &run_batch),
+            batches => {
+                batches.chunks_mut(1).enumerate().for_each(|(i, it)| run_batch(workers, i, it))
             }
         }
 
         if let Some(started) = started {
             self.last_cost = Some((
-                started.elapsed() * if splits { batches.min(workers.threads()) as u32 } else { 1 },
+                started.elapsed() * if splits { count.min(workers.threads()) as u32 } else { 1 },
                 view.unfiltered_rows(),
             ));
         }
+        count
     }
 
     /// As `run`, for the job in the payload, which is dropped afterwards.
@@ -336,12 +376,19 @@ impl Instance {
     /// As for `run`.
     pub(super) unsafe fn run_payload(&mut self, storage: &Storage, workers: Workers<'_>) {
         let mut payload = self.payload.take().expect("a scheduled instance has its job");
-        // SAFETY: As the caller vouches.
+        // SAFETY: The payload is of the job's type, and the caller has readied the instance.
         unsafe { self.run(payload.entry(), storage, workers) };
         payload.clear();
         self.payload = Some(payload);
     }
 }
+
+/// The slots of a job, as its batches share them.
+struct SharedSlots(*mut [Slot]);
+
+// SAFETY: A job that runs in parallel only reads its slots, and of those only plans, cells and states,
+// which are `Sync`.
+unsafe impl Sync for SharedSlots {}
 
 /// An instance as the pool holds it. The main thread takes it back once this is no longer shared.
 pub(super) struct JobTask {
@@ -367,12 +414,12 @@ impl Task for JobTask {
         let instance = instance.as_mut().expect("a task is given its instance");
         let storage = instance.storage.take().expect("a task is given the storage");
         if cancelled {
-            instance.bound.discard();
+            instance.params.abort();
             instance.payload = None;
         } else {
-            // SAFETY: `JobSlot::launch` readied the instance, made it wait for the jobs that it
+            // SAFETY: `Launcher::submit` readied the instance, made it wait for the jobs that it
             // conflicts with, and recorded it.
-            unsafe { instance.run_payload(storage.get(), workers) };
+            unsafe { instance.run_payload(&storage, workers) };
         }
     }
 }

@@ -3,18 +3,32 @@
 use std::any::{Any, TypeId};
 use std::fmt;
 use std::marker::PhantomData;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
 
-use super::instance::Entry;
-use super::slot::{Mode, Settings};
-use super::{Caller, Job, JobSlot, ParallelJob};
+use super::instance::{Entry, Job};
+use super::slot::{JobSlot, Mode, PreparedJob, Settings};
+use crate::access::Access;
 use crate::commands::{CommandBuffer, PlaybackPoint, Point};
 use crate::component::Component;
 use crate::component::kind::{Kind, Shared};
 use crate::name::Label;
-use crate::param::{Redirect, Setup};
-use crate::pool::JobHandle;
+use crate::param::{Args, Redirect, Sender, Slot, SystemParam, SystemStatus, misbound};
+use crate::pool::{Failure, JobHandle, TaskId};
 use crate::query::DynamicQuery;
 use crate::world::{Kernel, Version, World};
+
+/// A job that [`Jobs::parallel`] accepts: it takes `&self`, and writes only the entity that it visits.
+///
+/// The macro implements it. The same is checked again when the job is scheduled.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot run in parallel",
+    note = "use `single` or `run`"
+)]
+pub trait ParallelJob: Job {
+    #[doc(hidden)]
+    const ONLY_A_MACRO_IMPLEMENTS_THIS: ();
+}
 
 /// Schedules jobs of type `J`.
 ///
@@ -48,19 +62,102 @@ pub struct Jobs<'w, J> {
     marker: PhantomData<fn(J) -> J>,
 }
 
-/// All of `Jobs` that is not generic.
-pub(crate) struct Launcher<'w> {
+/// All of `Jobs` that is not generic. Whoever makes one vouches that the state is bound to the kernel,
+/// and that nothing which conflicts with the job is borrowed during `'w`.
+struct Launcher<'w> {
     kernel: &'w Kernel,
-    caller: &'w Caller,
+    /// `None` outside systems.
+    system: Option<&'w SystemStatus>,
     slot: &'w mut JobSlot,
     /// `Some` in the middle of a chain, when the slot has begun a job.
     settings: Option<Settings<'w>>,
 }
 
 impl<'w> Launcher<'w> {
-    #[inline(always)]
-    pub(crate) fn new(kernel: &'w Kernel, caller: &'w Caller, slot: &'w mut JobSlot) -> Self {
-        Self { kernel, caller, slot, settings: None }
+    /// Runs or schedules the job that has begun, and returns its task if it may not have finished.
+    ///
+    /// # Safety
+    ///
+    /// The job is `borrowed` if the mode is `Now`, and else in the instance's payload. It is of the
+    /// state's type, and `Sync` if the mode is parallel.
+    #[track_caller]
+    unsafe fn launch(
+        &mut self,
+        mode: Mode,
+        borrowed: Option<Entry>,
+        settings: Settings<'_>,
+    ) -> Option<TaskId> {
+        let PreparedJob { origin, sequence, is_inline } =
+            self.slot.prepare(self.kernel, mode, &settings)?;
+        let sender = Sender {
+            kernel: self.kernel,
+            origin,
+            sequence,
+            task: None,
+            redirect: settings.redirect,
+        };
+        // SAFETY: `prepare` has readied the instance, and found its prerequisites finished.
+        let task = if is_inline {
+            unsafe { self.run_inline(borrowed, sender) }
+        } else {
+            Some(self.submit(sender))
+        };
+        if let Some(dependency) = self.system.and_then(|system| system.dependency.as_ref()) {
+            dependency.borrow_mut().extend(task);
+        }
+        task
+    }
+
+    /// Returns a task only if the job has panicked, and is not `borrowed`.
+    ///
+    /// # Safety
+    ///
+    /// As for `launch`, and the instance is prepared to run inline.
+    #[inline]
+    #[track_caller]
+    unsafe fn run_inline(
+        &mut self,
+        borrowed: Option<Entry>,
+        mut sender: Sender<'_, '_>,
+    ) -> Option<TaskId> {
+        let (kernel, name, instance) =
+            (self.kernel, self.slot.signature.name, self.slot.instance());
+        let (storage, workers) = (kernel.storage(), kernel.pool().workers());
+        // SAFETY: The instance is ready, and the job is where the caller says.
+        let outcome = panic::catch_unwind(AssertUnwindSafe(|| unsafe {
+            match borrowed {
+                Some(entry) => instance.run(entry, storage, workers),
+                None => instance.run_payload(storage, workers),
+            }
+        }));
+        if let Err(payload) = outcome {
+            if borrowed.is_some() {
+                Failure { name, payload }.resume();
+            }
+            let task = kernel.pool().submit_failure(Failure { name, payload });
+            kernel.record(&instance.fences, task);
+            sender.task = Some(task);
+        }
+        let task = sender.task;
+        if instance.params.has_runs {
+            instance.params.post(sender);
+        }
+        task
+    }
+
+    fn submit(&mut self, sender: Sender<'_, '_>) -> TaskId {
+        let (kernel, instance) = (self.kernel, self.slot.current.take());
+        // The lock keeps the task from starting until it has been recorded and posted.
+        let mut locked = self.slot.task().instance.lock();
+        let instance = locked.insert(instance.expect("`begin` picked an instance"));
+        instance.storage = Some(kernel.share_storage());
+        let task =
+            kernel.pool().submit(Arc::clone(self.slot.task()) as _, &self.slot.prerequisites);
+        kernel.record(&instance.fences, task);
+        if instance.params.has_runs {
+            instance.params.post(Sender { task: Some(task), ..sender });
+        }
+        task
     }
 
     /// Takes the settings so far, and begins a job if there are none.
@@ -73,22 +170,13 @@ impl<'w> Launcher<'w> {
     }
 }
 
-impl<'w, J: Job> Jobs<'w, J> {
-    /// # Safety
-    ///
-    /// The slot must be bound for `J` to the kernel, and nothing that conflicts with `J` may be
-    /// borrowed during `'w`.
-    #[inline(always)]
-    pub(crate) unsafe fn new(launcher: Launcher<'w>) -> Self {
-        Self { launcher, marker: PhantomData }
-    }
-
+impl<J: Job> Jobs<'_, J> {
     fn chain<'a>(&'a mut self, set: impl FnOnce(&mut Settings<'a>, &mut JobSlot)) -> Jobs<'a, J> {
         let mut settings = self.launcher.take_settings();
-        let Launcher { kernel, caller, slot, .. } = &mut self.launcher;
+        let Launcher { kernel, system, slot, .. } = &mut self.launcher;
         set(&mut settings, slot);
         Jobs {
-            launcher: Launcher { kernel, caller, slot, settings: Some(settings) },
+            launcher: Launcher { kernel, system: *system, slot, settings: Some(settings) },
             marker: PhantomData,
         }
     }
@@ -134,7 +222,7 @@ impl<'w, J: Job> Jobs<'w, J> {
     /// Sends the job's commands to the point `P`, whatever point its `Commands` name.
     #[must_use = "this applies only to a job at the end of the chain"]
     pub fn record_at<P: PlaybackPoint>(&mut self) -> Jobs<'_, J> {
-        let point = Point::of(self.launcher.kernel, Label::of::<P>(), self.launcher.caller.clock);
+        let point = Point::of(self.launcher.kernel, Label::of::<P>(), self.launcher.slot.clock);
         self.chain(|settings, _| settings.redirect = Some(Redirect::Point(point)))
     }
 
@@ -165,23 +253,48 @@ impl<'w, J: Job> Jobs<'w, J> {
         J: Send,
     {
         let settings = self.launcher.take_settings();
-        let Launcher { kernel, caller, slot, .. } = &mut self.launcher;
-        let payload: &mut dyn Any =
-            &mut **slot.instance().payload.get_or_insert_with(|| Box::new(None::<J>));
+        let payload = &mut self.launcher.slot.instance().payload;
+        let payload: &mut dyn Any = &mut **payload.get_or_insert_with(|| Box::new(None::<J>));
         *payload.downcast_mut().expect("a slot has one job type") = Some(job);
-        // SAFETY: A job has begun, `parallel` asks for `Sync`, and `new` vouches for the rest.
-        let task = unsafe { slot.launch(kernel, caller, mode, settings) };
-        JobHandle::new(kernel.pool(), task)
+        // SAFETY: The job is in the payload, and `parallel` asks for `Sync`.
+        let task = unsafe { self.launcher.launch(mode, None, settings) };
+        JobHandle::new(self.launcher.kernel.pool(), task)
     }
 
     /// Waits for the jobs that this one conflicts with, runs it on this thread, and gives it back.
     #[track_caller]
     pub fn run(&mut self, mut job: J) -> J {
         let settings = self.launcher.take_settings();
-        let Launcher { kernel, caller, slot, .. } = &mut self.launcher;
-        // SAFETY: A job has begun, it outlives the call, and `new` vouches for the rest.
-        unsafe { slot.launch(kernel, caller, Mode::Now(Entry::new(&mut job)), settings) };
+        // SAFETY: The job outlives the call, which runs it at once.
+        unsafe { self.launcher.launch(Mode::Now, Some(Entry::new(&mut job)), settings) };
         job
+    }
+}
+
+// SAFETY: It declares the job's signature.
+unsafe impl<J: Job> SystemParam for Jobs<'_, J> {
+    type Item<'w> = Jobs<'w, J>;
+    type Fetch = (*mut World, *const (), *mut ());
+    const ACCESS: Access = Access::Jobs(J::SIGNATURE);
+
+    #[inline(always)]
+    unsafe fn fetch(args: &Args<'_>) -> Self::Fetch {
+        // SAFETY: The slot is this parameter's, and a system has one batch.
+        let Slot::Job(job) = (unsafe { &mut *args.slot() }) else { misbound() };
+        debug_assert!((&**job as &dyn Any).is::<JobSlot>());
+        (args.system().world, args.system().status.cast(), (&raw mut **job).cast())
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a>(&mut (world, status, slot): &mut Self::Fetch, _: usize) -> Jobs<'a, J> {
+        // SAFETY: The slot is bound for `J` to this world, and the check lets nothing that conflicts with
+        // `J`, `&mut World` included, be borrowed beside it.
+        let (kernel, status, slot) =
+            unsafe { (&(*world).kernel, &*status.cast(), &mut *slot.cast()) };
+        Jobs {
+            launcher: Launcher { kernel, system: Some(status), slot, settings: None },
+            marker: PhantomData,
+        }
     }
 }
 
@@ -203,13 +316,11 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn jobs<J: Job>(&mut self) -> Jobs<'_, J> {
-        let (slot, caller) = self.attachments.get_or_insert(TypeId::of::<J>(), || {
-            match JobSlot::bind(J::SIGNATURE, Setup::new(&self.kernel)) {
-                Ok(slot) => (slot, Caller::default()),
-                Err(error) => panic!("{error}"),
-            }
+        let slot = self.jobs.get_or_insert(TypeId::of::<J>(), || {
+            JobSlot::for_world(J::SIGNATURE, &self.kernel).unwrap_or_else(|error| panic!("{error}"))
         });
-        // SAFETY: The slot is this world's for `J`, and the world stays borrowed.
-        unsafe { Jobs::new(Launcher::new(&self.kernel, caller, slot)) }
+        // The state is this world's for `J`, and the world stays borrowed.
+        let launcher = Launcher { kernel: &self.kernel, system: None, slot, settings: None };
+        Jobs { launcher, marker: PhantomData }
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::{Shared, TaskId};
-use crate::access::{Claim, Resource};
+use crate::access::{AccessKind, Claim};
 
 /// A claim whose resource has been looked up.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,7 +34,7 @@ struct Users {
 
 #[derive(Default)]
 pub(crate) struct Fences {
-    by_key: FxHashMap<(TypeId, Resource), usize>,
+    by_key: FxHashMap<(TypeId, AccessKind), usize>,
     users: Vec<Users>,
     /// The index of each `Private` that there has been.
     private: Vec<Arc<usize>>,

@@ -7,16 +7,15 @@ use std::marker::PhantomData;
 use super::finder::Finder;
 use super::plan::Plan;
 use super::{
-    Chunk, ChunkData, Filters, IgnoreEnabled, IncludeDisabled, IncludePrefabs, QueryData,
-    QueryFilter, QueryIter, Spans, View,
+    Chunk, ChunkData, Filters, IgnoreEnabled, IncludeDisabled, IncludePrefabs, NO_FILTERS,
+    QueryData, QueryFilter, QueryIter, Spans, View,
 };
 use crate::component::kind::{Kind, PerEntity, Shared};
 use crate::component::{Component, ComponentType};
 use crate::entity::Entity;
 use crate::name::ShortName;
 use crate::pool::Workers;
-use crate::storage::Storage;
-use crate::world::Version;
+use crate::world::{Version, WorldCell};
 
 /// The entities that have the data `D` and pass the filter `F`.
 ///
@@ -37,9 +36,10 @@ use crate::world::Version;
 /// }
 /// ```
 pub struct Query<'w, D, F = ()> {
-    scope: Scope<'w>,
+    world: WorldCell<'w>,
     plan: &'w Plan,
-    filters: &'w mut Filters,
+    /// `None` in a query of a shared world, which cannot be given any.
+    filters: Option<&'w mut Filters>,
     /// What "changed" looks back to, and whether `set_since` has said so.
     since: (u64, bool),
     /// Whether it is a system's, and so remembers what it has seen.
@@ -66,22 +66,6 @@ pub struct Query<'w, D, F = ()> {
 /// ```
 pub type Lookup<'w, D, F = ()> = Query<'w, D, (F, IncludePrefabs, IncludeDisabled, IgnoreEnabled)>;
 
-/// Where and when a query runs.
-#[derive(Clone, Copy)]
-pub(crate) struct Scope<'w> {
-    pub(crate) storage: &'w Storage,
-    pub(crate) workers: Workers<'w>,
-    pub(crate) version: u64,
-    pub(crate) since: u64,
-}
-
-impl<'w> Scope<'w> {
-    #[inline(always)]
-    pub(crate) fn view(&self, plan: &'w Plan, filters: &'w Filters) -> View<'w> {
-        View { storage: self.storage, plan, filters, version: self.version, since: self.since }
-    }
-}
-
 impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// # Safety
     ///
@@ -89,48 +73,87 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// access for `'w`, and `D` must not conflict with itself.
     #[inline(always)]
     pub(crate) unsafe fn new(
-        scope: Scope<'w>,
+        world: WorldCell<'w>,
         plan: &'w Plan,
-        filters: &'w mut Filters,
+        mut filters: Option<&'w mut Filters>,
         in_system: bool,
     ) -> Self {
-        let finder = Finder::new(scope.storage, plan);
-        let since = (filters.since().unwrap_or(scope.since), false);
-        Self { scope, plan, filters, since, in_system, finder, marker: PhantomData }
+        plan.debug_assert_ready(&world);
+        if let Some(filters) = filters.as_mut().filter(|filters| filters.is_active()) {
+            filters.list_tables(world.storage(), plan);
+        }
+        let finder = Finder::new(world.storage(), plan);
+        let since = (filters.as_ref().and_then(|it| it.since()).unwrap_or(world.since), false);
+        Self { world, plan, filters, since, in_system, finder, marker: PhantomData }
     }
 
     #[inline(always)]
     pub(super) fn view(&self) -> View<'_> {
-        View { since: self.since.0, ..self.scope.view(self.plan, self.filters) }
-    }
-
-    #[inline(always)]
-    fn change_filters(&mut self, change: impl FnOnce(&mut Filters)) -> &mut Self {
-        if self.in_system {
-            self.filters.change(&self.scope, change);
-            if let ((since, false), Some(seen)) = (&mut self.since, self.filters.since()) {
-                *since = seen;
-            }
-        } else {
-            change(self.filters)
+        let filters = self.filters.as_deref().unwrap_or(&NO_FILTERS);
+        // SAFETY: The caller of `new` had refreshed the plan.
+        unsafe {
+            View::new(self.world.storage(), self.plan, filters, (self.world.version, self.since.0))
         }
-        self
     }
 
     #[inline(always)]
     pub(crate) fn into_view(self) -> View<'w> {
-        View { since: self.since.0, ..self.scope.view(self.plan, self.filters) }
+        let filters = self.filters.map_or(&NO_FILTERS, |filters| filters);
+        // SAFETY: As in `view`.
+        unsafe {
+            View::new(self.world.storage(), self.plan, filters, (self.world.version, self.since.0))
+        }
+    }
+
+    #[inline(always)]
+    fn change_filters(&mut self, change: impl FnOnce(&mut Filters)) -> &mut Self {
+        let filters =
+            self.filters.as_mut().expect("a query of a shared world is never lent mutably");
+        if self.in_system {
+            filters.change(&self.world, change);
+            if let ((since, false), Some(seen)) = (&mut self.since, filters.since()) {
+                *since = seen;
+            }
+        } else {
+            change(filters)
+        }
+        if filters.is_active() {
+            filters.list_tables(self.world.storage(), self.plan);
+        }
+        self
     }
 
     pub(super) fn workers(&self) -> Workers<'w> {
-        self.scope.workers
+        self.world.workers()
     }
 
     /// The same query for a shorter time, to pass on by value.
     #[inline(always)]
     pub fn reborrow(&mut self) -> Query<'_, D, F> {
-        let Self { scope, plan, since, in_system, finder, .. } = *self;
-        Query { scope, plan, filters: self.filters, since, in_system, finder, marker: PhantomData }
+        let Self { world, plan, since, in_system, finder, .. } = *self;
+        let filters = self.filters.as_deref_mut();
+        Query { world, plan, filters, since, in_system, finder, marker: PhantomData }
+    }
+
+    /// For each call of a job or system: the query with the types that its plan is for. A job's starts
+    /// without run-time filters.
+    ///
+    /// # Safety
+    ///
+    /// As for `new`, and no earlier result may still be in use.
+    #[inline(always)]
+    pub(crate) unsafe fn lend<'a, D2, F2>(&mut self) -> Query<'a, D2, F2>
+    where
+        'w: 'a,
+    {
+        let Self { world, plan, since, in_system, finder, .. } = *self;
+        // SAFETY: The filters are borrowed for `'w`, and only one result at a time reaches them.
+        let mut filters =
+            self.filters.as_deref_mut().map(|it| unsafe { &mut *std::ptr::from_mut(it) });
+        if let (Some(filters), false) = (&mut filters, in_system) {
+            filters.reset();
+        }
+        Query { world, plan, filters, since, in_system, finder, marker: PhantomData }
     }
 
     /// Iterates over read-only items.
@@ -190,18 +213,18 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
 
     /// The number of entities in matching archetypes, whatever their bits, versions and shared values.
     pub fn unfiltered_count(&self) -> usize {
-        self.view().unfiltered_rows()
+        self.view().without_filters().unfiltered_rows()
     }
 
     /// A number above the [index](Entity::index) of every entity of the world, to size a list that
     /// has a place for each.
     pub fn index_bound(&self) -> usize {
-        self.scope.storage.slots().index_bound()
+        self.world.storage().slots().index_bound()
     }
 
     /// The number of chunks in matching archetypes.
     pub fn unfiltered_chunk_count(&self) -> usize {
-        self.view().unfiltered_chunks()
+        self.view().without_filters().unfiltered_chunks()
     }
 
     /// Keeps only the entities whose shared `T` equals `value`, in place of an earlier value of `T`.
@@ -239,7 +262,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// Takes back all filters that were set at run time.
     #[inline(always)]
     pub fn reset_filters(&mut self) -> &mut Self {
-        if self.filters.is_active() { self.change_filters(Filters::reset) } else { self }
+        if self.view().filters.is_active() { self.change_filters(Filters::reset) } else { self }
     }
 
     /// Makes "changed" mean "after `version`" for this borrow. In a system it starts as the version

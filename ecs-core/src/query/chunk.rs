@@ -44,7 +44,13 @@ impl<'a> Chunk<'a> {
     /// How many of the query's chunks come before it, counting those that filters and bits rule out.
     #[inline]
     pub fn index(&self) -> usize {
-        self.index
+        if !self.view.filters.is_active() {
+            return self.index;
+        }
+        // A shared filter has not walked the tables that it rules out.
+        let tables = self.view.without_filters().tables();
+        let before = tables.take_while(|table| !std::ptr::eq(*table, self.table));
+        before.map(Table::chunk_count).sum::<usize>() + self.chunk
     }
 
     /// The entity of each row.

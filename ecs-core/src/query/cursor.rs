@@ -54,6 +54,9 @@ impl<'w> Cursor<'w> {
         // SAFETY: As the caller vouches; the plan took the index from this table's archetype.
         unsafe {
             let source = self.next();
+            debug_assert!(
+                self.table.columns.get(source.column).is_some_and(|it| it.data() == source.data)
+            );
             std::hint::assert_unchecked(!source.data.is_null());
             (self.table.columns.get_unchecked(source.column), source.data)
         }

@@ -14,17 +14,20 @@ pub(super) const MAX_BATCHES: usize = 128;
 /// The bounds of the batches: batch `i` lies between cuts `i` and `i + 1`.
 pub(crate) type Cuts = SmallVec<[Cut; MAX_BATCHES + 1]>;
 
+/// How many batches keep `threads` threads busy.
+pub(crate) fn batches_for(threads: usize) -> usize {
+    if threads > 1 { (threads * PER_THREAD).min(MAX_BATCHES) } else { 1 }
+}
+
 impl View<'_> {
-    /// The rows of all matching tables, whether they pass the tests or not.
+    /// The rows of the tables that it walks, whether they pass the tests or not.
     pub(crate) fn unfiltered_rows(&self) -> usize {
         self.tables().map(|table| table.len()).sum()
     }
 
     /// The rows that match.
     pub(crate) fn count(&self) -> usize {
-        let matches = &self.plan.matches;
-        let all_dense = matches.first().is_none_or(|first| first.dense as usize == matches.len());
-        if all_dense && !self.filters.is_active() {
+        if !self.plan.tests_rows() && !self.filters.is_active() {
             self.unfiltered_rows()
         } else {
             self.spans().count_rows()
@@ -39,18 +42,9 @@ impl View<'_> {
         self.tables().map(|table| table.chunk_count()).sum()
     }
 
-    /// Cuts the view for `threads` threads, and with `ranked` counts the rows before each cut.
-    pub(crate) fn cut(&self, threads: usize, ranked: bool, cuts: &mut Cuts) {
-        self.cut_into(
-            if threads > 1 { (threads * PER_THREAD).min(MAX_BATCHES) } else { 1 },
-            ranked,
-            cuts,
-        );
-    }
-
-    /// As `cut`, into at most `batches`.
+    /// Cuts the view into at most `batches`, and with `ranked` counts the rows before each cut.
     #[inline]
-    pub(crate) fn cut_into(&self, batches: usize, ranked: bool, cuts: &mut Cuts) {
+    pub(crate) fn cut(&self, batches: usize, ranked: bool, cuts: &mut Cuts) {
         cuts.clear();
         cuts.push(Cut::default());
         if batches > 1 {

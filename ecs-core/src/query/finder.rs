@@ -41,6 +41,13 @@ impl<'w> Finder<'w> {
                 { view }.passes(at).then_some(sources)?
             }
         };
+        debug_assert!(
+            view.storage
+                .tables()
+                .all()
+                .get(at.table as usize)
+                .is_some_and(|it| (at.row as usize) < it.len())
+        );
         // SAFETY: The plan is refreshed, so a table that it has sources for exists.
         let table = unsafe { view.storage.tables().all().get_unchecked(at.table as usize) };
         let row = at.row as usize;

@@ -21,6 +21,11 @@ impl<'w, F> QueryMask<'w, F> {
         Self { storage, plan, marker: PhantomData }
     }
 
+    #[inline(always)]
+    pub(crate) fn retype<G>(self) -> QueryMask<'w, G> {
+        QueryMask::new(self.storage, self.plan)
+    }
+
     /// Whether the entity exists and its archetype passes.
     #[inline]
     pub fn matches(&self, entity: Entity) -> bool {

@@ -72,15 +72,15 @@ mod test;
 #[allow(unsafe_code)]
 mod view;
 
-pub(crate) use borrow::Scope;
 pub use borrow::{Lookup, Query};
 pub use builder::{DynamicQuery, QueryBuilder};
+pub use cache::{QueryRef, ReadOnlyData};
 use changes::Changes;
 pub(crate) use chunk::take_chunk_value;
 pub use chunk::{Chunk, ChunkData, ChunkMut};
 pub use cursor::Cursor;
 pub(crate) use cursor::Touch;
-pub(crate) use cuts::Cuts;
+pub(crate) use cuts::{Cuts, batches_for};
 pub use data::{Has, QueryData, ReadItem, ReadOnly};
 pub use enabled::{BitsAt, Enabled, EnabledMut};
 pub use filter::{

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use super::borrow::chunks_of;
-use super::cuts::MAX_BATCHES;
+use super::cuts::{MAX_BATCHES, batches_for};
 use super::finder::Finder;
 use super::{
     Chunk, ChunkData, Cuts, Query, QueryData, QueryFilter, QueryIter, ReadItem, Touch, View,
@@ -30,6 +30,14 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
         view
     }
 
+    /// The view with its batches. `ranked` is as for `View::cut`.
+    #[track_caller]
+    fn batches(&self, ranked: bool, cuts: &mut Cuts) -> View<'_> {
+        let view = self.parallel_view();
+        view.cut(batches_for(self.workers().threads()), ranked, cuts);
+        view
+    }
+
     /// Calls `body` with each item, on all threads, and waits for it.
     ///
     /// # Panics
@@ -37,8 +45,8 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     /// If `D` has a managed component, or `body` panics.
     #[track_caller]
     pub fn par_for_each(&mut self, body: impl Fn(D::Item<'_>) + Sync) {
-        let (view, workers, mut cuts) = (self.parallel_view(), self.workers(), Cuts::new());
-        view.cut(workers.threads(), false, &mut cuts);
+        let (workers, mut cuts) = (self.workers(), Cuts::new());
+        let view = self.batches(false, &mut cuts);
         workers.run_each(cuts.len() - 1, &|_, batch| {
             // SAFETY: The query is borrowed exclusively, and no two batches share a chunk.
             let items =
@@ -66,8 +74,8 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     where
         D: ChunkData,
     {
-        let (view, workers, mut cuts) = (self.parallel_view(), self.workers(), Cuts::new());
-        view.cut(workers.threads(), false, &mut cuts);
+        let (workers, mut cuts) = (self.workers(), Cuts::new());
+        let view = self.batches(false, &mut cuts);
         workers.run_each(cuts.len() - 1, &|_, batch| {
             // SAFETY: As in `par_for_each`.
             let chunks =
@@ -88,8 +96,8 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
         output: &mut Vec<T>,
         body: impl Fn(D::Item<'_>) -> T + Sync,
     ) {
-        let (view, workers, mut cuts) = (self.parallel_view(), self.workers(), Cuts::new());
-        view.cut(workers.threads(), true, &mut cuts);
+        let (workers, mut cuts) = (self.workers(), Cuts::new());
+        let view = self.batches(true, &mut cuts);
         let count = cuts[cuts.len() - 1].rank;
         output.clear();
         output.reserve(count);

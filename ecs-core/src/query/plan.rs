@@ -1,21 +1,23 @@
 //! The cached answer to "which tables match, and where are their columns".
 //!
-//! Each archetype is judged once. The list of matching tables that have rows is rebuilt when one
-//! of them has changed, at a cost of one word per 64 archetypes plus the matches.
+//! Each archetype is judged once. The list of matching tables that have rows follows the storage's
+//! journal of changes entry by entry, and is only built anew when the journal does not reach back.
 
 use std::any::TypeId;
-use std::sync::atomic::AtomicU8;
+use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
 
 use parking_lot::Mutex;
+use smallvec::SmallVec;
 
 use super::lookahead::Lookahead;
 use super::matcher::Matcher;
 use super::test::Test;
 use super::{Cursor, DynamicQuery, Touch};
-use crate::access::{Claim, Resource, Term, claims_of_terms};
+use crate::access::{AccessKind, Claim, Term, claims_of_terms};
 use crate::component::ComponentType;
-use crate::storage::{Archetype, Storage, Transition};
+use crate::storage::{Archetype, EpochOf, Storage, TableChange, Transition};
 use crate::type_list::TypeList;
+use crate::world::WorldCell;
 
 /// How many plans for other run-time conditions a plan keeps.
 const MAX_OTHERS: usize = 64;
@@ -34,13 +36,21 @@ unsafe impl Send for Source {}
 unsafe impl Sync for Source {}
 
 /// A matching table that has rows.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Match {
     pub(super) table: u32,
     /// Where its sources start.
     pub(super) sources: u32,
-    /// Zero if its rows have to be tested. Otherwise, how many matches from this one on need no test.
-    pub(super) dense: u32,
+    archetype: u32,
+    /// Whether it takes bits or versions to tell which of its rows match.
+    pub(super) is_tested: bool,
+}
+
+impl Match {
+    /// For a place in the list that is about to be filled.
+    const fn vacant(archetype: u32) -> Self {
+        Self { table: u32::MAX, sources: 0, archetype, is_tested: false }
+    }
 }
 
 /// The way from a table's id to its sources. It is their address, with the lowest bit set if rows
@@ -88,10 +98,21 @@ struct Survey {
     changed_in_or: Vec<&'static ComponentType>,
     managed: Option<&'static ComponentType>,
     writes_bits: bool,
+    /// The most sources that a table can have.
+    sources: usize,
 }
 
 impl Survey {
     fn add(&mut self, term: Term, in_or: bool) {
+        self.sources += usize::from(matches!(
+            term,
+            Term::Read(_)
+                | Term::Write(_)
+                | Term::Enabled(_)
+                | Term::EnabledMut(_)
+                | Term::Has(_)
+                | Term::Optional(_)
+        ));
         match term {
             Term::Read(ty) | Term::Write(ty) => {
                 self.read.push(ty);
@@ -128,16 +149,26 @@ pub(crate) struct Plan {
     /// By archetype.
     fits: Vec<Option<Box<Fit>>>,
     fitting: Vec<u64>,
-    /// The storage's epoch and number of archetypes when the rest was built.
-    built_at: (u64, usize),
+    /// The storage and its epoch when the rest was brought up to date.
+    built_at: EpochOf,
+    /// Tells this list of matches from every other, of this plan or not. It is never zero.
+    listing: u64,
     /// The storage's numbering of archetypes that `fits` goes by.
     numbering: u64,
+    /// By archetype, and within one as the storage lists its tables.
     pub(super) matches: Vec<Match>,
-    /// The table of the first match, if its rows need no test. It spares a `Single` the list.
-    plain_first: Option<u32>,
+    /// How many of them are tested.
+    tested: usize,
+    /// The table and sources of the first match, if its rows need no test. It spares a `Single` the list.
+    plain_first: Option<(u32, u32)>,
     /// By table.
     pub(super) routes: Vec<Route>,
+    /// A block of `stride` for each match, in no particular order, and the blocks that are free.
     pub(super) sources: Vec<Source>,
+    stride: usize,
+    free_sources: Vec<u32>,
+    /// What its terms read and write.
+    claims: Vec<Claim>,
     /// The types whose versions may be read, since their writers are waited for.
     watched: TypeList,
     pub(crate) writes_bits: bool,
@@ -156,10 +187,9 @@ impl Plan {
         let mut found = Survey::default();
         terms.iter().for_each(|term| found.add(*term, false));
         // Flipping a bit stamps the version too, so the writers of the bits must be waited for.
-        let claims =
-            found.read.iter().any(|ty| ty.facts.enableable).then(|| claims_of_terms(&terms));
+        let claims = claims_of_terms(&terms);
         let waits_for_bits = |ty: &ComponentType| {
-            claims.iter().flatten().any(|claim| claim.key() == (ty.id(), Resource::Bits))
+            claims.iter().any(|claim| claim.key() == (ty.id(), AccessKind::Bits))
         };
         plan.watched = found
             .read
@@ -170,7 +200,18 @@ impl Plan {
         plan.tests_own_writes = found.tests_own_writes();
         plan.ways_in = plan.matchers[0].ways_in().collect();
         (plan.writes_bits, plan.managed) = (found.writes_bits, found.managed);
+        plan.stride = found.sources;
+        plan.listing = u64::MAX;
+        plan.claims = claims;
         Self { terms, ..plan }
+    }
+
+    pub(crate) fn matching_nothing() -> Self {
+        Self { matchers: Vec::new(), ..Self::new(Vec::new()) }
+    }
+
+    pub(crate) fn claims(&self) -> &[Claim] {
+        &self.claims
     }
 
     /// The same plan with nothing cached.
@@ -200,6 +241,7 @@ impl Plan {
     fn replace_conditions(&mut self, query: Option<&DynamicQuery>) {
         let plan = match self.others.iter().position(|other| other.is_narrowed_by(query)) {
             Some(index) => self.others.remove(index),
+            None if self.matchers.is_empty() && self.narrowed_by.is_none() => return,
             None => query.map_or_else(|| self.duplicate(), |query| self.narrowed(query)),
         };
         let mut old = std::mem::replace(self, plan);
@@ -240,7 +282,7 @@ impl Plan {
         let groups = self.matchers.iter().flat_map(Matcher::tested_groups);
         let groups = groups
             .filter(|ty| typed.tested_groups().all(|other| other != *ty))
-            .map(|ty| Claim { label: ty.label, resource: Resource::GroupBits, write: false });
+            .map(|ty| Claim { label: ty.label, kind: AccessKind::GroupBits, write: false });
         // One term at a time, as there may be any number.
         query.terms().flat_map(|(term, _)| claims_of_terms(&[term])).chain(groups).collect()
     }
@@ -299,7 +341,11 @@ impl Plan {
     /// The table that matches, if there is one and all its rows do.
     #[inline(always)]
     pub(crate) fn sole_table(&self) -> Option<u32> {
-        if let [Match { table, dense: 1, .. }] = self.matches[..] { Some(table) } else { None }
+        if let [Match { table, is_tested: false, .. }] = self.matches[..] {
+            Some(table)
+        } else {
+            None
+        }
     }
 
     /// The first row, where it takes no test to see that it matches. A matching table has a row.
@@ -309,21 +355,60 @@ impl Plan {
         storage: &'w Storage,
         version: u64,
     ) -> Option<Cursor<'w>> {
-        let (table, sources) = (storage.table(self.plain_first?), self.sources.as_ptr());
+        let (table, first) = self.plain_first?;
+        let (table, sources) =
+            (storage.table(table), self.sources.as_ptr().wrapping_add(first as usize));
         Some(Cursor { table, sources, touch: Touch::Row(0), version })
     }
 
     /// Whether it takes bits or versions to tell which rows match.
+    #[inline(always)]
     pub(crate) fn tests_rows(&self) -> bool {
-        self.matches.iter().any(|found| found.dense == 0)
+        self.tested > 0
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_refreshed(&self, storage: &Storage) -> bool {
+        self.built_at == storage.tables().epoch.now()
+    }
+
+    /// In a debug build, panics unless it is refreshed and the cell has all its access.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn debug_assert_ready(&self, world: &WorldCell<'_>) {
+        debug_assert!(self.is_refreshed(world.storage()), "the plan is out of date");
+        world.debug_assert_claims(&self.claims);
     }
 
     /// Catches up with `storage`, which must be the same one every time.
     #[inline(always)]
     pub(crate) fn refresh(&mut self, storage: &Storage) {
-        if self.built_at != (storage.tables().epoch(), storage.archetypes().len()) {
+        if !self.is_refreshed(storage) {
             self.catch_up(storage);
         }
+    }
+
+    #[inline(always)]
+    pub(super) fn listing(&self) -> u64 {
+        self.listing
+    }
+
+    /// Replaces `found` by the matches among `tables`, in the order of iteration.
+    pub(super) fn list_matches(
+        &self,
+        storage: &Storage,
+        tables: impl Iterator<Item = u32>,
+        found: &mut Vec<Match>,
+    ) {
+        assert!(self.is_refreshed(storage), "the plan is out of date");
+        let place = |table: u32| {
+            self.routes.get(table as usize)?.sources()?;
+            Some(self.first_of(storage.table(table).archetype) + storage.tables().position(table))
+        };
+        let mut places: SmallVec<[usize; 16]> = tables.filter_map(place).collect();
+        places.sort_unstable();
+        found.clear();
+        found.extend(places.iter().map(|&place| self.matches[place]));
     }
 
     /// Catches up with the archetypes alone, which is all that `fits` needs.
@@ -343,15 +428,23 @@ impl Plan {
 
     #[cold]
     fn catch_up(&mut self, storage: &Storage) {
+        static LISTINGS: AtomicU64 = AtomicU64::new(1);
         self.judge_archetypes(storage);
-        if storage.tables().epoch.concerns(self.built_at.0, |archetype| self.fits(archetype)) {
-            self.list_tables(storage);
+        let epoch = &storage.tables().epoch;
+        let changes = epoch.changes_since(self.built_at);
+        if changes.clone().is_none_or(|mut changes| changes.any(|it| self.fits(it.archetype))) {
+            if !changes.is_some_and(|changes| self.follow(changes, storage)) {
+                self.list_tables(storage);
+            }
+            self.plain_first =
+                self.matches.first().filter(|it| !it.is_tested).map(|it| (it.table, it.sources));
+            self.listing = LISTINGS.fetch_add(1, Relaxed);
         }
-        debug_assert!(self.lists_tables_of(storage), "a change to a table did not raise the epoch");
-        self.built_at = (storage.tables().epoch(), storage.archetypes().len());
+        debug_assert!(self.lists_tables_of(storage), "a change to a table is not in the journal");
+        self.built_at = epoch.now();
     }
 
-    /// Whether `matches` and `sources` are what `list_tables` would make them.
+    /// Whether `matches`, `routes` and `sources` are what `list_tables` would make them.
     fn lists_tables_of(&self, storage: &Storage) -> bool {
         let fits =
             self.fits.iter().enumerate().filter_map(|(index, fit)| Some((index, fit.as_ref()?)));
@@ -359,52 +452,120 @@ impl Plan {
         let mut tables = fits.flat_map(|(index, fit)| {
             storage.tables().occupied(index).iter().map(move |&table| (table, fit))
         });
-        tables.all(|(table, fit)| {
-            listed.next().is_some_and(|found| {
-                let (sources, columns) =
-                    (&self.sources[found.sources as usize..], &storage.table(table).columns);
-                found.table == table
-                    && fit.sources.iter().zip(sources).all(|(&(column, is_column), source)| {
-                        !is_column || source.data == columns[column].data()
-                    })
-            })
-        }) && listed.next().is_none()
+        let is_right = |found: &Match, table: u32, fit: &Fit| {
+            let (sources, columns) =
+                (&self.sources[found.sources as usize..], &storage.table(table).columns);
+            found.table == table
+                && self.routes[table as usize].sources() == Some(sources.as_ptr())
+                && fit.sources.iter().zip(sources).all(|(&(column, is_column), source)| {
+                    !is_column || source.data == columns[column].data()
+                })
+        };
+        tables.all(|(table, fit)| listed.next().is_some_and(|found| is_right(found, table, fit)))
+            && listed.next().is_none()
+            && self.routes.iter().filter_map(|route| route.sources()).count() == self.matches.len()
+    }
+
+    /// Where the matches of an archetype begin.
+    fn first_of(&self, archetype: u32) -> usize {
+        self.matches.partition_point(|found| found.archetype < archetype)
+    }
+
+    /// Applies the changes to single tables. False if `sources` has no room for that.
+    fn follow(
+        &mut self,
+        changes: impl Iterator<Item = TableChange> + Clone,
+        storage: &Storage,
+    ) -> bool {
+        self.routes.resize(storage.tables().all().len(), Route::NONE);
+        // All old entries go first, since a table's id may have passed to another.
+        for TableChange { archetype, position } in changes.clone() {
+            if self.fits(archetype) {
+                let (first, end) = (self.first_of(archetype), self.first_of(archetype + 1));
+                let new_end = first + storage.tables().occupied(archetype as usize).len();
+                let changed = Some(first + position as usize).filter(|&place| place < end);
+                (new_end..end).chain(changed).for_each(|place| self.unlink(place));
+                let added =
+                    std::iter::repeat_n(Match::vacant(archetype), new_end.saturating_sub(end));
+                self.matches.splice(end.min(new_end)..end, added);
+            }
+        }
+        for TableChange { archetype, position } in changes {
+            let table = storage.tables().occupied(archetype as usize).get(position as usize);
+            if let (Some(&table), true) = (table, self.fits(archetype)) {
+                let place = self.first_of(archetype) + position as usize;
+                if self.matches[place] == Match::vacant(archetype) {
+                    let Some(sources) = self.free_sources.pop() else { return false };
+                    self.matches[place] = self.link(table, sources, storage);
+                }
+            }
+        }
+        true
+    }
+
+    fn unlink(&mut self, place: usize) {
+        let vacant = Match::vacant(self.matches[place].archetype);
+        let found = std::mem::replace(&mut self.matches[place], vacant);
+        if found != vacant {
+            self.routes[found.table as usize] = Route::NONE;
+            self.free_sources.push(found.sources);
+            self.tested -= usize::from(found.is_tested);
+        }
+    }
+
+    /// Writes the sources of a table to a free block, and leads its route there.
+    #[inline]
+    fn link(&mut self, table: u32, sources: u32, storage: &Storage) -> Match {
+        let (archetype, columns) = (storage.table(table).archetype, &storage.table(table).columns);
+        let fit = self.fits[archetype as usize].as_ref().expect("only matches are linked");
+        let is_tested = fit.test != Test::Always;
+        assert!(
+            fit.sources.len() <= self.stride
+                && sources as usize + self.stride <= self.sources.len()
+        );
+        let first = self.sources.as_mut_ptr().wrapping_add(sources as usize);
+        for (index, &(column, is_column)) in fit.sources.iter().enumerate() {
+            let data = if is_column { columns[column].data() } else { std::ptr::null_mut() };
+            // SAFETY: The block lies within `sources`, as asserted. A `&mut` of the list would undo
+            // the routes that point into it.
+            unsafe { first.add(index).write(Source { data, column }) };
+        }
+        self.routes[table as usize] =
+            Route(first.map_addr(|address| address | usize::from(is_tested)));
+        self.tested += usize::from(is_tested);
+        Match { table, sources, archetype, is_tested }
     }
 
     fn list_tables(&mut self, storage: &Storage) {
-        self.matches.drain(..).for_each(|found| self.routes[found.table as usize] = Route::NONE);
+        for found in self.matches.drain(..) {
+            self.routes.get_mut(found.table as usize).into_iter().for_each(|it| *it = Route::NONE);
+        }
         self.routes.resize(storage.tables().all().len(), Route::NONE);
-        self.sources.clear();
         // The world has given up the records of many tables.
         if self.routes.capacity() > 4 * self.routes.len() + 1024 {
             self.routes.shrink_to_fit();
-            (self.matches, self.sources) = (Vec::new(), Vec::new());
+            (self.matches, self.sources, self.free_sources) = Default::default();
         }
         let words = self.fitting.iter().zip(storage.tables().occupied_archetypes());
         for (word, (fitting, occupied)) in words.enumerate() {
             for archetype in super::RowSet((fitting & occupied).into()).map(|bit| word * 64 + bit) {
-                let fit = self.fits[archetype].as_ref().expect("its bit is set");
-                for &table in storage.tables().occupied(archetype) {
-                    let sources = u32::try_from(self.sources.len()).expect("too many tables");
-                    let found = Match { table, sources, dense: (fit.test == Test::Always).into() };
-                    let columns = &storage.table(table).columns;
-                    self.sources.extend(fit.sources.iter().map(|&(column, is_column)| Source {
-                        data: if is_column { columns[column].data() } else { std::ptr::null_mut() },
-                        column,
-                    }));
-                    self.matches.push(found);
-                }
+                let tables = storage.tables().occupied(archetype).iter();
+                self.matches.extend(tables.map(|&table| Match { table, ..Match::vacant(0) }));
             }
         }
-        let mut following = 0;
-        for found in self.matches.iter_mut().rev() {
-            let sources = self.sources.as_ptr().wrapping_add(found.sources as usize);
-            self.routes[found.table as usize] =
-                Route(sources.map_addr(|address| address | usize::from(found.dense == 0)));
-            found.dense *= following + 1;
-            following = found.dense;
+        // Room for half as many again keeps the cost of a new table constant on average.
+        let (count, stride) = (self.matches.len(), self.stride);
+        let start = |block: usize| u32::try_from(block * stride).expect("too many tables");
+        let blocks = count + count / 2 + 2;
+        self.sources
+            .resize(start(blocks) as usize, Source { data: std::ptr::null_mut(), column: 0 });
+        self.free_sources.clear();
+        self.free_sources.reserve(blocks);
+        self.free_sources.extend((count..blocks).rev().map(start));
+        self.tested = 0;
+        for place in 0..count {
+            self.matches[place] = self.link(self.matches[place].table, start(place), storage);
         }
-        self.plain_first = self.matches.first().filter(|it| it.dense > 0).map(|it| it.table);
     }
 
     fn fit(&self, archetype: &Archetype) -> Option<Box<Fit>> {

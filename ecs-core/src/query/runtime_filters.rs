@@ -5,9 +5,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::last_seen::SharedFilter;
-use super::{DynamicQuery, LastSeen, Narrowing, Scope};
+use super::plan::{Match, Plan};
+use super::{DynamicQuery, LastSeen, Narrowing};
 use crate::component::{Component, ComponentType};
-use crate::storage::Table;
+use crate::storage::{Storage, Table};
+use crate::world::WorldCell;
 
 /// A chunk passes if it has every shared value, and, if any change or order filter is set, one of
 /// those holds.
@@ -20,6 +22,9 @@ pub(crate) struct Filters {
     order: bool,
     /// The version of the last borrow that tested a table with the shared values as they are.
     used_at: AtomicU64,
+    /// The matches that have the first shared value, and the plan's `listing` that they are from. It
+    /// is zero if they have not been looked up.
+    tables: (u64, Vec<Match>),
     /// Present once a system has set a filter on its query.
     history: Option<Box<History>>,
 }
@@ -41,6 +46,7 @@ pub(crate) static NO_FILTERS: Filters = Filters {
     changed: Vec::new(),
     order: false,
     used_at: AtomicU64::new(0),
+    tables: (0, Vec::new()),
     history: None,
 };
 
@@ -55,13 +61,13 @@ impl Filters {
         if self.active {
             self.shared.iter_mut().for_each(|(_, in_force)| *in_force = false);
             self.changed.clear();
-            (self.active, self.order) = (false, false);
+            (self.active, self.order, self.tables.0) = (false, false, 0);
         }
     }
 
     /// `T` must be a shared component.
     pub(crate) fn set_shared<T: Component + Send + Sync>(&mut self, value: T) {
-        self.active = true;
+        (self.active, self.tables.0) = (true, 0);
         let ty = ComponentType::of::<T>();
         let Some((filter, in_force)) = self.shared.iter_mut().find(|(filter, _)| filter.ty == ty)
         else {
@@ -103,6 +109,31 @@ impl Filters {
         })
     }
 
+    /// Looks up the matches of `plan` that have a shared value, so that no other is visited.
+    #[inline(never)]
+    pub(crate) fn list_tables(&mut self, storage: &Storage, plan: &Plan) {
+        self.tables.0 = 0;
+        if let Some((filter, _)) = self.shared.iter().find(|(_, in_force)| *in_force) {
+            plan.list_matches(
+                storage,
+                storage.tables().with_value(filter.ty, &*filter.value),
+                &mut self.tables.1,
+            );
+            self.tables.0 = plan.listing();
+        }
+    }
+
+    /// The matches of `plan` that can pass.
+    #[inline(always)]
+    pub(super) fn tables<'a>(&'a self, plan: &'a Plan) -> &'a [Match] {
+        if self.active && self.tables.0 == plan.listing() { &self.tables.1 } else { &plan.matches }
+    }
+
+    /// Whether it differs from the default in what a later run would see.
+    pub(crate) fn has_history(&self) -> bool {
+        self.history.is_some()
+    }
+
     pub(super) fn pass_table(&self, table: &Table) -> bool {
         self.in_force().all(|filter| {
             let value = table.column(filter.ty.id()).and_then(|column| column.shared());
@@ -141,37 +172,37 @@ impl Filters {
 
     /// For each borrow.
     #[inline(always)]
-    pub(crate) fn begin_run(&mut self, scope: &Scope<'_>) {
-        if self.history.as_ref().is_some_and(|history| history.run != scope.version) {
-            self.end_last_run(scope);
+    pub(crate) fn begin_run(&mut self, world: &WorldCell<'_>) {
+        if self.history.as_ref().is_some_and(|history| history.run != world.version) {
+            self.end_last_run(world);
         }
     }
 
     #[inline(never)]
-    fn end_last_run(&mut self, scope: &Scope<'_>) {
+    fn end_last_run(&mut self, world: &WorldCell<'_>) {
         let Some(history) = &mut self.history else { return };
         // After a panic, the system's last run is an earlier one.
-        if history.run <= scope.since {
+        if history.run <= world.since {
             if !history.was_narrowed {
                 history.seen.note(None, history.run, 0);
             }
-            self.note_seen(scope);
+            self.note_seen(world);
         }
         self.reset();
         if let Some(history) = &mut self.history {
-            (history.run, history.was_narrowed) = (scope.version, false);
+            (history.run, history.was_narrowed) = (world.version, false);
             history.since = history.seen.since(None, history.run);
         }
     }
 
     /// Makes a change to the filters, within a run.
-    pub(super) fn change(&mut self, scope: &Scope<'_>, change: impl FnOnce(&mut Self)) {
+    pub(super) fn change(&mut self, world: &WorldCell<'_>, change: impl FnOnce(&mut Self)) {
         self.history.get_or_insert_with(|| {
             let mut seen = LastSeen::default();
-            seen.note(None, scope.since, 0);
-            Box::new(History { seen, run: scope.version, was_narrowed: false, since: scope.since })
+            seen.note(None, world.since, 0);
+            Box::new(History { seen, run: world.version, was_narrowed: false, since: world.since })
         });
-        self.note_seen(scope);
+        self.note_seen(world);
         change(self);
         let narrowing = self.narrowing(None);
         if let Some(history) = &mut self.history {
@@ -181,23 +212,24 @@ impl Filters {
     }
 
     /// Notes the shared values as seen, if the run has looked at their entities.
-    fn note_seen(&mut self, scope: &Scope<'_>) {
+    fn note_seen(&mut self, world: &WorldCell<'_>) {
         let (used_at, narrowing) = (std::mem::take(self.used_at.get_mut()), self.narrowing(None));
         if let Some(history) = self.history.as_mut().filter(|history| history.run == used_at) {
-            history.seen.note(narrowing, history.run, scope.storage.slots().len());
+            history.seen.note(narrowing, history.run, world.storage().slots().len());
         }
     }
 }
 
 impl Clone for Filters {
     fn clone(&self) -> Self {
-        let Self { active, shared, changed, order, used_at, history } = self;
+        let Self { active, shared, changed, order, used_at, tables: _, history } = self;
         Self {
             active: *active,
             shared: shared.clone(),
             changed: changed.clone(),
             order: *order,
             used_at: AtomicU64::new(used_at.load(Relaxed)),
+            tables: (0, Vec::new()),
             history: history.clone(),
         }
     }

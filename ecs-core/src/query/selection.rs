@@ -79,11 +79,13 @@ impl<F: QueryFilter> Selection<'_, F> {
         whole_chunks: bool,
         change: impl FnOnce(&mut World, &mut Rows) -> Result<(), Error>,
     ) -> Result<usize, Error> {
-        let mut rows = std::mem::take(self.world.attachments.sole::<Rows>());
+        let mut rows = std::mem::take(self.world.caches.get_mut().sole::<Rows>());
         rows.clear();
         let (kernel, cached) = self.world.cached::<(), F, Selected>();
         cached.ready(kernel, self.narrowed_by.as_ref());
-        let view = kernel.scope(self.since).view(&cached.plan, &cached.filters);
+        cached.filters.list_tables(kernel.storage(), &cached.plan);
+        let view =
+            cached.plan.view(kernel.storage(), &cached.filters, (kernel.version, self.since));
         if whole_chunks {
             view.for_each_chunk_ignoring_bits(|table, run| rows.push(table, run));
         } else {
@@ -92,7 +94,7 @@ impl<F: QueryFilter> Selection<'_, F> {
             }
         }
         let result = change(self.world, &mut rows).map(|()| rows.len());
-        *self.world.attachments.sole() = rows;
+        *self.world.caches.get_mut().sole() = rows;
         result
     }
 
@@ -188,7 +190,7 @@ fn check_groups(world: &mut World, rows: &Rows) -> Result<(), Error> {
     if !rows.iter().any(|(table, _)| world.kernel.storage().table(table).flags.group) {
         return Ok(());
     }
-    let mut selected = std::mem::take(&mut world.attachments.sole::<SelectedIndices>().0);
+    let mut selected = std::mem::take(&mut world.caches.get_mut().sole::<SelectedIndices>().0);
     let storage = world.kernel.storage();
     selected.clear();
     selected.resize(storage.slots().index_bound(), false);
@@ -198,7 +200,7 @@ fn check_groups(world: &mut World, rows: &Rows) -> Result<(), Error> {
             |member: &Entity| world.is_living(*member) && !selected[member.index() as usize];
         Some((owner, world.group_of(owner)?.find(left_behind)?))
     });
-    world.attachments.sole::<SelectedIndices>().0 = selected;
+    world.caches.get_mut().sole::<SelectedIndices>().0 = selected;
     torn.map_or(Ok(()), |(owner, member)| {
         let message = format!(
             "cannot despawn the selection: {owner} lists {member} in its `LinkedEntityGroup`, which is not \
@@ -206,15 +208,6 @@ fn check_groups(world: &mut World, rows: &Rows) -> Result<(), Error> {
         );
         Err(Error::new(ErrorKind::InvalidGroup, message))
     })
-}
-
-impl World {
-    /// Drops what queries and selections outside systems keep for their next use.
-    pub(crate) fn forget_queries(&mut self) {
-        self.attachments.extract::<super::cache::Cached>(|_| false);
-        self.attachments.extract::<Rows>(|_| false);
-        self.attachments.extract::<SelectedIndices>(|_| false);
-    }
 }
 
 #[derive(Default)]

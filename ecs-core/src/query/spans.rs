@@ -99,7 +99,7 @@ impl<'w> Spans<'w> {
             let (rows, chunks_before) =
                 (std::mem::take(&mut self.first_row)..end, self.chunks_before);
             self.chunks_before += table.chunk_count();
-            if fuse && found.dense > 0 && !self.style.short && !view.filters.is_active() {
+            if fuse && !found.is_tested && !self.style.short && !view.filters.is_active() {
                 return Step::Span(view.span(found, chunks_before, rows, 0));
             }
             if view.admits(table) {
@@ -114,12 +114,15 @@ impl<'w> Spans<'w> {
     fn take_whole_tables(&mut self) -> &'w [Match] {
         let Style { short, counts_chunks, .. } = self.style;
         let is_plain = !(short || counts_chunks || self.view.filters.is_active());
-        let Some(first) = self.tables.first().filter(|_| is_plain && self.first_row == 0) else {
+        if !is_plain || self.first_row > 0 || self.tables.is_empty() {
             return &[];
-        };
-        let uncut = self.tables.len() - usize::from(self.last_row != usize::MAX);
+        }
+        let mut count = self.tables.len() - usize::from(self.last_row != usize::MAX);
+        if self.view.plan.tests_rows() {
+            count = self.tables[..count].iter().take_while(|found| !found.is_tested).count();
+        }
         let whole;
-        (whole, self.tables) = self.tables.split_at(uncut.min(first.dense as usize));
+        (whole, self.tables) = self.tables.split_at(count);
         whole
     }
 
@@ -180,7 +183,7 @@ impl<'w> Spans<'w> {
     pub(super) fn new(view: View<'w>, from: Cut, to: Cut) -> Self {
         Self {
             view,
-            tables: &view.plan.matches[from.table..to.table + usize::from(to.row > 0)],
+            tables: &view.matches()[from.table..to.table + usize::from(to.row > 0)],
             first_row: from.row,
             last_row: if to.row > 0 { to.row } else { usize::MAX },
             style: Style { masks: true, short: false, counts_chunks: false },
@@ -250,7 +253,7 @@ impl<'w> Spans<'w> {
         let len = |found: &Match| view.table(*found).len();
         let whole: usize = whole.matches.map(len).sum();
         let certain =
-            tables.iter().filter(|found| found.dense > 0 && !view.filters.is_active()).map(len);
+            tables.iter().filter(|found| !found.is_tested && !view.filters.is_active()).map(len);
         let chunks = untested.len() + candidates.1.count_ones() as usize;
         let in_open = open.map_or(0, |(found, _)| chunks << view.table(found).shift);
         let possible =
@@ -296,6 +299,7 @@ impl<'w> Whole<'w> {
     ) -> Option<Span<'w>> {
         loop {
             if let Some(found) = self.matches.next() {
+                debug_assert!(self.tables.get(found.table as usize).is_some_and(|it| it.len() > 0));
                 // SAFETY: The plan is refreshed, so its tables exist.
                 let table = unsafe { self.tables.get_unchecked(found.table as usize) };
                 // SAFETY: A plan lists only tables that have rows.

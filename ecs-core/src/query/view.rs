@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::plan::{Match, Plan, Source};
-use super::{Filters, Spans};
+use super::{Filters, NO_FILTERS, Spans};
 use crate::entity::Location;
 use crate::storage::{Stamps, Storage, Table, low_bits};
 
@@ -17,12 +17,14 @@ pub(crate) struct View<'w> {
     pub(crate) version: u64,
     /// What change tests compare with.
     pub(crate) since: u64,
+    /// Keeps other modules from making one.
+    _is_refreshed: (),
 }
 
 /// A place between two chunks of a view.
 #[derive(Clone, Copy, Default, Debug)]
 pub(crate) struct Cut {
-    /// An index into the plan's matches.
+    /// An index into the view's matches.
     pub(super) table: usize,
     pub(super) row: usize,
     /// How many chunks the earlier tables have.
@@ -31,9 +33,51 @@ pub(crate) struct Cut {
     pub(crate) rank: usize,
 }
 
+impl Plan {
+    /// `versions` are what writes are stamped with, and what change tests compare with.
+    ///
+    /// # Panics
+    ///
+    /// If the plan has not been refreshed for `storage` as it is now.
+    #[inline]
+    pub(crate) fn view<'w>(
+        &'w self,
+        storage: &'w Storage,
+        filters: &'w Filters,
+        versions: (u64, u64),
+    ) -> View<'w> {
+        assert!(self.is_refreshed(storage), "the plan is out of date");
+        // SAFETY: That was just checked.
+        unsafe { View::new(storage, self, filters, versions) }
+    }
+}
+
 impl<'w> View<'w> {
+    /// # Safety
+    ///
+    /// `plan` must have been refreshed for `storage` as it is now.
+    #[inline(always)]
+    pub(super) unsafe fn new(
+        storage: &'w Storage,
+        plan: &'w Plan,
+        filters: &'w Filters,
+        (version, since): (u64, u64),
+    ) -> Self {
+        Self { storage, plan, filters, version, since, _is_refreshed: () }
+    }
+
+    pub(super) fn without_filters(self) -> Self {
+        Self { filters: &NO_FILTERS, ..self }
+    }
+
+    /// The tables that it walks.
+    #[inline(always)]
+    pub(super) fn matches(&self) -> &'w [Match] {
+        self.filters.tables(self.plan)
+    }
+
     pub(crate) fn end(&self) -> Cut {
-        Cut { table: self.plan.matches.len(), ..Cut::default() }
+        Cut { table: self.matches().len(), ..Cut::default() }
     }
 
     #[inline(always)]
@@ -48,7 +92,7 @@ impl<'w> View<'w> {
 
     pub(crate) fn tables(&self) -> impl Iterator<Item = &'w Table> + use<'w> {
         let storage = self.storage;
-        self.plan.matches.iter().map(move |found| storage.table(found.table))
+        self.matches().iter().map(move |found| storage.table(found.table))
     }
 
     /// Whether the shared values and the newest versions of a table let any of its rows match.
@@ -81,7 +125,7 @@ impl<'w> View<'w> {
 
     /// Calls `visit` with the table and rows of each chunk that would match with the right bits.
     pub(super) fn for_each_chunk_ignoring_bits(&self, mut visit: impl FnMut(u32, Range<usize>)) {
-        for (found, table) in self.plan.matches.iter().zip(self.tables()) {
+        for (found, table) in self.matches().iter().zip(self.tables()) {
             if self.admits(table) {
                 (0..table.chunk_count())
                     .filter(|&chunk| self.candidates(table, chunk..chunk + 1) != 0)
@@ -103,6 +147,7 @@ impl<'w> View<'w> {
 
     #[inline(always)]
     pub(super) fn table(&self, found: Match) -> &'w Table {
+        debug_assert!((found.table as usize) < self.storage.tables().all().len());
         // SAFETY: The plan is refreshed, so its tables exist.
         unsafe { self.storage.tables().all().get_unchecked(found.table as usize) }
     }

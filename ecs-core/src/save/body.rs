@@ -24,6 +24,8 @@ pub(super) enum SavedKind {
     Buffer,
     Shared,
     Chunk,
+    /// One value that belongs to no entity. Format 1 has none.
+    Resource,
 }
 
 impl SavedKind {
@@ -61,6 +63,11 @@ impl Heading<'_> {
         std::iter::from_fn(move || rest.split_off(..runs.next().map_or(1, |&run| run as usize)))
     }
 
+    /// Components come before resources, each in the order of their names.
+    fn rank(&self) -> (bool, &str) {
+        (self.kind == SavedKind::Resource, self.name)
+    }
+
     /// The name, made fit for a message.
     pub(super) fn shown(&self) -> String {
         format!("{:?}", format!("{:.200}", self.name))
@@ -86,7 +93,7 @@ impl<'a> Body<'a> {
         while !input.is_empty() {
             let heading: Heading<'a> = codec::read(codec::take(&mut input)?).map_err(damaged)?;
             let within = |error: Error| error.within(&format_args!("in {}", heading.shown()));
-            if sections.last().is_some_and(|last| last.heading.name >= heading.name) {
+            if sections.last().is_some_and(|last| last.heading.rank() >= heading.rank()) {
                 return Err(within(damaged("the component is listed twice or out of order")));
             }
             let values = Items::of(codec::take(&mut input).map_err(within)?)
@@ -101,7 +108,9 @@ impl<'a> Body<'a> {
 
 fn check_counts(heading: &Heading<'_>, values: usize) -> Result<(), Error> {
     let Heading { entities, runs, .. } = heading;
-    let agree = if heading.kind.has_runs() {
+    let agree = if heading.kind == SavedKind::Resource {
+        values == 1 && entities.is_empty() && runs.is_empty()
+    } else if heading.kind.has_runs() {
         let covered = runs.iter().map(|&run| u64::from(run)).sum::<u64>();
         runs.len() == values && !runs.contains(&0) && covered == entities.len() as u64
     } else {

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::body::{Body, Heading, Section};
+use super::body::{Body, Heading, SavedKind, Section};
 use super::codec::too_deep;
 use super::column::Values;
 use super::envelope;
@@ -33,6 +33,7 @@ pub(super) struct Decoded<'a> {
     pub(super) living: Vec<bool>,
     pub(super) sections: Vec<DecodedSection<'a>>,
     pub(super) skipped: Vec<String>,
+    pub(super) resources: Vec<Section<'a>>,
 }
 
 impl<'a> Decoded<'a> {
@@ -43,7 +44,9 @@ impl<'a> Decoded<'a> {
         ids: impl FnOnce(usize) -> Result<Rc<Numbering>, Error>,
     ) -> Result<Self, Error> {
         let registry = Registry::get()?;
-        let Body { roster, sections } = Body::parse(envelope::open(bytes)?)?;
+        let Body { roster, mut sections } = Body::parse(envelope::open(bytes)?)?;
+        let resources = sections
+            .split_off(sections.partition_point(|it| it.heading.kind != SavedKind::Resource));
 
         let (mut known, mut skipped, mut refusals) = (Vec::new(), Vec::new(), Vec::new());
         for section in sections {
@@ -66,7 +69,7 @@ impl<'a> Decoded<'a> {
         let ids = ids(roster.living.len())?;
         let sections =
             ids.apply(|| known.into_iter().map(read_values).collect::<Result<_, _>>())?;
-        Ok(Self { ids, living: roster.living, sections, skipped })
+        Ok(Self { ids, living: roster.living, sections, skipped, resources })
     }
 }
 

@@ -6,7 +6,7 @@ use super::body::{Heading, Roster, SavedKind};
 use super::decode::{Decoded, DecodedSection, Unknown};
 use super::ids::Numbering;
 use super::registry::{Registry, SavedType};
-use super::saving::LeftOut;
+use super::states::write_states;
 use super::{Save, codec, envelope};
 use crate::component::ComponentType;
 use crate::entity::Entity;
@@ -15,7 +15,11 @@ use crate::storage::{Column, Table};
 use crate::world::World;
 
 /// `entities` exist and are distinct, and no job is running.
-pub(super) fn encode(world: &World, mut entities: Vec<Entity>) -> Result<Save, Error> {
+pub(super) fn encode(
+    world: &World,
+    mut entities: Vec<Entity>,
+    with_states: bool,
+) -> Result<Save, Error> {
     let registry = Registry::get()?;
     entities.sort_unstable_by_key(|entity| entity.index());
     let Census { entities, owners, left_out } = Census::take(world, registry, entities)?;
@@ -30,7 +34,8 @@ pub(super) fn encode(world: &World, mut entities: Vec<Entity>) -> Result<Save, E
             ids.apply(|| write_section(world, saved, &heading, &ids, &mut bytes))?;
         }
     }
-    envelope::seal(&mut bytes);
+    let has_resources = with_states && ids.apply(|| write_states(world, registry, &mut bytes))?;
+    envelope::seal(&mut bytes, has_resources);
 
     let decoded = Decoded::new(&bytes, Unknown::Refuse, |_| Ok(ids.clone())).map_err(|error| {
         Error::new(ErrorKind::NotSaveable, format!("the save would not load: {error}"))
@@ -54,8 +59,7 @@ impl Census {
     fn take(world: &World, registry: &Registry, mut entities: Vec<Entity>) -> Result<Self, Error> {
         let (mut owners, mut missed) = (vec![Vec::new(); registry.types.len()], Vec::new());
         let (mut by_archetype, mut count) = (FxHashMap::default(), 0);
-        let asked = world.attachments.find_sole::<LeftOut>();
-        let is_left_out = |ty: &ComponentType| asked.is_some_and(|it| it.0.contains(&ty.id()));
+        let is_left_out = |ty: &ComponentType| world.left_out.of_saves.contains(&ty.id());
         let place = |ty: &ComponentType| registry.place(ty).filter(|_| !is_left_out(ty));
         entities.retain(|&entity| {
             let (table, _) = row_of(world, entity);
@@ -127,7 +131,7 @@ fn heading(
         }));
     }
     let runs = match kind {
-        SavedKind::Plain | SavedKind::Buffer => Vec::new(),
+        SavedKind::Plain | SavedKind::Buffer | SavedKind::Resource => Vec::new(),
         // Equal shared values have one address.
         SavedKind::Shared => sort_into_runs(&mut entities, |number| Seat {
             group: Column::data(locate(number).1).addr(),

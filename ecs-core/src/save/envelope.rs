@@ -4,7 +4,8 @@ use crate::error::{Error, ErrorKind};
 
 /// The high bit and the line ends show up a transfer that took the save for text.
 const MAGIC: [u8; 8] = *b"\x89ECS\r\n\x1a\n";
-const VERSION: u32 = 1;
+/// Format 2 adds resources to format 1.
+const VERSION: u32 = 2;
 pub(super) const HEADER_BYTES: usize = 20;
 const CHECKSUM_BYTES: usize = 4;
 const MAX_BYTES: u64 = u32::MAX as u64;
@@ -19,10 +20,11 @@ pub(super) fn begin() -> Vec<u8> {
     vec![0; HEADER_BYTES]
 }
 
-/// Fills in the header, and appends the checksum.
-pub(super) fn seal(bytes: &mut Vec<u8>) {
+/// Fills in the header with the lowest format that has all of the body, and appends the checksum.
+pub(super) fn seal(bytes: &mut Vec<u8>, has_resources: bool) {
+    let version = if has_resources { VERSION } else { 1 };
     let length = (bytes.len() + CHECKSUM_BYTES) as u64;
-    let header = [&MAGIC[..], &VERSION.to_le_bytes(), &length.to_le_bytes()].concat();
+    let header = [&MAGIC[..], &version.to_le_bytes(), &length.to_le_bytes()].concat();
     bytes[..HEADER_BYTES].copy_from_slice(&header);
     bytes.extend(crc32fast::hash(bytes).to_le_bytes());
 }

@@ -8,12 +8,16 @@ use ecs_macros::{MapEntities, StateHash};
 use super::decode::{Decoded, Unknown};
 use super::file;
 use super::ids::Numbering;
+use super::states::stage_states;
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
+use crate::panics::Panics;
+use crate::state::SaveReader;
 use crate::world::World;
 
 impl World {
-    /// Adds the entities of a [`Save`](crate::Save) to those of this world, under new ids.
+    /// Adds the entities of a [`Save`](crate::Save) to those of this world, under new ids. Its resources
+    /// take the place of the world's own.
     ///
     /// Where a component named a saved entity it names the new one, and any other id is null. Of the
     /// entries of a map whose keys become null, one stays.
@@ -76,7 +80,22 @@ impl Loader {
             })?;
             Ok(Numbering::new(upcoming))
         })?;
-        Ok(Loaded { entities: decoded.place(world), skipped: decoded.skipped })
+        let reader = SaveReader::new(&decoded.resources);
+        let mut states = decoded.ids.apply(|| stage_states(world, &reader))?;
+        if let (Some(name), Unknown::Refuse) = (reader.unread().next(), self.unknown) {
+            let message = format!(
+                "the save holds {:?}, and no resource of this program has that name\nhelp: link the crate \
+                 that declares it with its feature for saves, or use `Loader::skip_unknown`",
+                format!("{name:.200}")
+            );
+            return Err(Error::new(ErrorKind::UnknownComponent, message));
+        }
+        decoded.skipped.extend(reader.unread().map(str::to_owned));
+        decoded.skipped.sort();
+        let (entities, mut panics) = (decoded.place(world), Panics::default());
+        states.commit(world, &mut panics);
+        panics.resume();
+        Ok(Loaded { entities, skipped: decoded.skipped })
     }
 
     /// As [`World::load_file`].

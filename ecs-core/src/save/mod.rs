@@ -28,8 +28,10 @@ mod renames;
 mod replace;
 mod round_trip;
 mod saving;
+mod states;
 
 pub use load::{Loaded, Loader};
 pub use migration::{Migrate, OldValue, migrate};
 pub use registry::{AfterLoad, Saved, SavedType};
 pub use saving::Save;
+pub use states::{SavedResource, load_state, save_state};

@@ -9,15 +9,11 @@ use rustc_hash::FxHashSet;
 
 use super::encode::encode;
 use super::file;
-use crate::component::{Component, ComponentType};
+use crate::component::ComponentType;
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 use crate::query::{QueryFilter, Selection};
 use crate::world::{Followed, World};
-
-/// What [`World::leave_out_of_saves`] was given.
-#[derive(Default)]
-pub(super) struct LeftOut(pub(super) FxHashSet<TypeId>);
 
 impl World {
     /// Saves every entity, prefabs and disabled ones too. Each component has either
@@ -50,14 +46,14 @@ impl World {
     #[track_caller]
     pub fn save(&self) -> Result<Save, Error> {
         self.kernel.wait_all();
-        encode(self, self.entities().collect())
+        encode(self, self.entities().collect(), true)
     }
 
     /// Leaves `T` out of every later save of this world, whole or partial, even if it has `save`.
     ///
     /// It is for another crate's component; one of your own says the same with `no_save`.
-    pub fn leave_out_of_saves<T: Component>(&mut self) -> &mut Self {
-        self.attachments.sole::<LeftOut>().0.insert(TypeId::of::<T>());
+    pub fn leave_out_of_saves<T: 'static>(&mut self) -> &mut Self {
+        self.left_out.of_saves.insert(TypeId::of::<T>());
         self
     }
 
@@ -83,7 +79,7 @@ impl World {
         entities.iter().for_each(|&root| self.walk_family(root, &mut followed, &mut family));
         family.retain(|&member| self.contains(member) && chosen.insert(member));
         family.extend(entities);
-        encode(self, family)
+        encode(self, family, false)
     }
 }
 

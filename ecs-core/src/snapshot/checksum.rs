@@ -10,40 +10,39 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use super::digest::{Digest, Entry};
-use super::unreadable::refusal;
-use crate::component::{Component, ComponentType, Place, StateHash, StateHasher, Unread};
+use super::unreadable::{Holder, refusal};
+use crate::component::{ComponentType, StateHash, StateHasher, Unread};
 use crate::error::{Error, Faults};
-use crate::storage::{Column, Storage, Table};
-use crate::world::{NextIds, Time, Version, World, WorldId};
+use crate::name::Label;
+use crate::storage::{Storage, Table};
+use crate::world::{Time, Version, World, WorldId};
 
 /// The bytes that are gathered before they are hashed.
 const BATCH: usize = 16 * 1024;
-
-/// What [`World::leave_out_of_checksums`] was given.
-#[derive(Default)]
-struct LeftOut(FxHashSet<TypeId>);
+/// The values that are read between two looks at that.
+const VALUES: usize = 32;
 
 /// A world in which no job is running.
 #[derive(Clone, Copy)]
-struct Reading<'w>(&'w Storage, Option<&'w LeftOut>, &'w NextIds);
+struct Reading<'w>(&'w Storage, &'w World);
 
 impl<'w> Reading<'w> {
     #[track_caller]
     fn new(world: &'w World) -> Self {
         world.kernel.wait_all();
-        Self(world.kernel.storage(), world.attachments.find_sole(), &world.kernel.next_ids)
+        Self(world.kernel.storage(), world)
     }
 
     /// The tables that have rows, in the order that queries visit them.
-    fn tables(self) -> impl Iterator<Item = &'w Table> {
+    fn tables(self) -> impl Iterator<Item = (u32, &'w Table)> {
         let ids = (0..self.0.archetypes().len()).flat_map(|index| self.0.tables().occupied(index));
-        ids.map(|&id| self.0.table(id))
+        ids.map(|&id| (id, self.0.table(id)))
     }
 
     /// What stands for each type that an entity has: its name, or its path where two share a name.
     fn names(self) -> FxHashMap<TypeId, Arc<str>> {
         let types: FxHashSet<_> =
-            self.tables().flat_map(|table| &table.columns).map(|column| column.ty).collect();
+            self.tables().flat_map(|(_, table)| &table.columns).map(|column| column.ty).collect();
         let mut named: Vec<_> = types.into_iter().map(|ty| (ty.to_string(), ty)).collect();
         named.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         let names = named.chunk_by(|a, b| a.0 == b.0).flat_map(|namesakes| {
@@ -56,26 +55,31 @@ impl<'w> Reading<'w> {
 
     /// Whether the values of a type count. That an entity has it always does.
     fn counts(self, ty: &ComponentType) -> bool {
-        ty.is_hashed && self.1.is_none_or(|left_out| !left_out.0.contains(&ty.id()))
+        ty.is_hashed && !self.1.left_out.of_checksums.contains(&ty.id())
     }
 
-    /// Appends one value of a column: that of a row, of a chunk or of the table.
-    #[inline]
-    fn value(self, table: &Table, column: &Column, index: usize, hasher: &mut StateHasher) {
-        let ty = column.ty;
-        assert!(index < value_count(table, column));
-        let value = column.data().wrapping_add(index * ty.layout.size());
-        match ty.state_hash {
-            // SAFETY: The place holds a value, no job is running, and it takes `&mut World` to
-            // start one.
-            Some(read) => unsafe { read(value, hasher) },
-            None => hasher.miss(Unread::Component((ty.label.path)())),
-        }
+    /// The name and hash of each state that counts and is not empty, sorted, with what it could not read.
+    fn states(self) -> Vec<(Arc<str>, u64, Option<(Label, Unread)>)> {
+        let left_out = &self.1.left_out.of_checksums;
+        let types = self
+            .1
+            .state_types()
+            .into_iter()
+            .filter(|ty| !ty.no_snapshot && !left_out.contains(&ty.label.id));
+        let mut states = Vec::from_iter(types.filter_map(|ty| {
+            let mut hasher = StateHasher::default();
+            self.1.state(ty).1.checksum_any(&mut hasher);
+            let unread = hasher.unread.map(|unread| (ty.label, unread));
+            (!hasher.bytes.is_empty())
+                .then(|| (ty.label.to_string().into(), hasher.finish(), unread))
+        }));
+        states.sort_by(|(a, x, _): &(Arc<str>, u64, _), (b, y, _)| (a, x).cmp(&(b, y)));
+        states
     }
 
     fn order(self) -> u64 {
         let (mut hasher, mut bytes) = (Xxh3Default::new(), Vec::new());
-        for table in self.tables() {
+        for (_, table) in self.tables() {
             hasher.update(&(table.len() as u64).to_le_bytes());
             for entities in table.entities().chunks(BATCH / 8) {
                 bytes.clear();
@@ -87,7 +91,7 @@ impl<'w> Reading<'w> {
     }
 
     fn next_ids(self) -> u64 {
-        let settled = self.2.settled(self.0.slots());
+        let settled = self.1.kernel.next_ids.settled(self.0.slots());
         let slots = settled.as_ref().unwrap_or(self.0.slots());
         let ids = slots.reusable().map(|id| id.to_bits()).chain([slots.index_bound() as u64]);
         xxh3_64(&ids.flat_map(u64::to_le_bytes).collect::<Vec<_>>())
@@ -97,14 +101,6 @@ impl<'w> Reading<'w> {
     fn parts(self, Time { elapsed, tick, delta, overstep }: Time) -> [u64; 3] {
         let clock = [elapsed.to_bits(), tick, delta.to_bits().into(), overstep.to_bits().into()];
         [self.order(), self.next_ids(), xxh3_64(clock.map(u64::to_le_bytes).as_flattened())]
-    }
-}
-
-fn value_count(table: &Table, column: &Column) -> usize {
-    match column.ty.place {
-        Place::Row => table.len(),
-        Place::Chunk => table.chunk_count(),
-        Place::Table => 1,
     }
 }
 
@@ -128,7 +124,7 @@ impl StateHash for Time {
 
 impl World {
     /// One number for the entities, their order, components and enabled bits, the ids that come
-    /// next, and the clock. It is the same in another process, and waits for all jobs.
+    /// next, the resources and the clock. It is the same in another process, and waits for all jobs.
     ///
     /// Components are read field by field, never as raw memory. A struct or enum of your own in one
     /// needs [`StateHash`](trait@StateHash), and only a mark leaves something out.
@@ -163,7 +159,7 @@ impl World {
     ///
     /// # Errors
     ///
-    /// If entities have components that cannot be read in full, or that hold a lock which is in use.
+    /// If components or resources cannot be read in full, or hold a lock which is in use.
     /// It names each, and what to add.
     ///
     /// # Panics
@@ -177,20 +173,21 @@ impl World {
             (reading.names(), FxHashSet::default(), Faults::default());
         reading.parts(self.time()).state_hash(&mut hasher);
         let mut columns = Vec::new();
-        for table in reading.tables() {
+        for (id, table) in reading.tables() {
             hasher.write_usize(table.columns.len());
             // A table has them by path, which differs where two programs share a source file.
-            columns.extend(table.columns.iter().map(|column| (&names[&column.ty.id()], column)));
+            columns.extend(table.columns.iter().zip(0..).map(|it| (&names[&it.0.ty.id()], it)));
             columns.sort_by_key(|&(name, _)| name);
-            for (name, column) in columns.drain(..) {
+            for (name, (column, index)) in columns.drain(..) {
                 hasher.write(name.as_bytes());
                 hasher.write_u8(b';');
                 if column.ty.facts.enableable {
                     hasher.bytes.extend((0..table.len()).map(|row| u8::from(column.bits.get(row))));
                 }
-                let count = if reading.counts(column.ty) { value_count(table, column) } else { 0 };
-                for index in 0..count {
-                    reading.value(table, column, index, &mut hasher);
+                let values = self.erased_values(id, index);
+                let count = if reading.counts(column.ty) { values.len() } else { 0 };
+                for first in (0..count).step_by(VALUES) {
+                    values.hash(first..count.min(first + VALUES), &mut hasher);
                     if hasher.bytes.len() >= BATCH {
                         total.update(&hasher.bytes);
                         hasher.bytes.clear();
@@ -199,18 +196,24 @@ impl World {
                 if let Some(unread) = hasher.unread.take()
                     && refused.insert(column.ty)
                 {
-                    faults.push(refusal(column.ty, unread));
+                    faults.push(refusal(Holder::component(column.ty), unread));
                 }
             }
+        }
+        for (name, hash, unread) in reading.states() {
+            (&*name, hash).state_hash(&mut hasher);
+            unread
+                .into_iter()
+                .for_each(|(label, unread)| faults.push(refusal(Holder::resource(label), unread)));
         }
         total.update(&hasher.bytes);
         faults.take().map(|()| total.digest())
     }
 
     /// Leaves the values of `T` out of this world's checksums and digests. It is for another crate's
-    /// component; one of your own says the same with `#[state_hash(skip)]`.
-    pub fn leave_out_of_checksums<T: Component>(&mut self) -> &mut Self {
-        self.attachments.sole::<LeftOut>().0.insert(TypeId::of::<T>());
+    /// component or resource; one of your own says the same with `#[state_hash(skip)]`.
+    pub fn leave_out_of_checksums<T: 'static>(&mut self) -> &mut Self {
+        self.left_out.of_checksums.insert(TypeId::of::<T>());
         self
     }
 
@@ -221,19 +224,16 @@ impl World {
     pub fn digest(&self) -> Digest {
         let (reading, mut hasher) = (Reading::new(self), StateHasher::default());
         let (mut digest, names) = (Digest::new(reading.parts(self.time())), reading.names());
-        for table in reading.tables() {
+        for (id, table) in reading.tables() {
             digest.entries.extend(table.entities().iter().map(|&entity| Entry::of_entity(entity)));
-            for column in &table.columns {
+            for (index, column) in table.columns.iter().enumerate() {
+                let values = self.erased_values(id, index);
                 let (name, counts) = (&names[&column.ty.id()], reading.counts(column.ty));
                 for (row, &entity) in table.entities().iter().enumerate() {
-                    let index = match column.ty.place {
-                        Place::Row => row,
-                        Place::Chunk => row >> table.shift,
-                        Place::Table => 0,
-                    };
+                    let index = values.index_of(row);
                     hasher.bytes.clear();
                     if counts {
-                        reading.value(table, column, index, &mut hasher);
+                        values.hash(index..index + 1, &mut hasher);
                     }
                     digest.entries.push(Entry {
                         entity,
@@ -244,6 +244,10 @@ impl World {
                 }
                 digest.unread.extend(hasher.unread.take().map(|_| name.clone()));
             }
+        }
+        for (name, hash, unread) in reading.states() {
+            digest.unread.extend(unread.map(|_| Arc::clone(&name)));
+            digest.resources.push((name, hash));
         }
         digest.sorted()
     }

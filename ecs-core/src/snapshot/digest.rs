@@ -28,6 +28,8 @@ use crate::error::{Error, ErrorKind};
 pub struct Digest {
     parts: [u64; 3],
     pub(super) entries: Vec<Entry>,
+    /// The name and hash of each, sorted.
+    pub(super) resources: Vec<(Arc<str>, u64)>,
     pub(super) unread: Vec<Arc<str>>,
 }
 
@@ -66,11 +68,12 @@ impl Entry {
 
 impl Digest {
     pub(super) fn new(parts: [u64; 3]) -> Self {
-        Self { parts, entries: Vec::new(), unread: Vec::new() }
+        Self { parts, entries: Vec::new(), resources: Vec::new(), unread: Vec::new() }
     }
 
     pub(super) fn sorted(mut self) -> Self {
         self.entries.sort_by(|a, b| a.key().cmp(&b.key()));
+        self.resources.sort();
         self.unread.sort();
         self.unread.dedup();
         self
@@ -91,6 +94,20 @@ impl Digest {
             },
             (Some(ours), None) => ours.differs(ONLY_FIRST),
             (None, Some(theirs)) => theirs.differs(ONLY_SECOND),
+            (None, None) if self.resources != other.resources => {
+                let agreed =
+                    self.resources.iter().zip(&other.resources).take_while(|(a, b)| a == b).count();
+                let (name, how) = match (self.resources.get(agreed), other.resources.get(agreed)) {
+                    (Some(ours), Some(theirs)) if ours.0 == theirs.0 => {
+                        (ours, "has different values")
+                    }
+                    (Some(ours), theirs) if theirs.is_none_or(|theirs| ours < theirs) => {
+                        (ours, ONLY_FIRST)
+                    }
+                    (_, theirs) => (theirs?, ONLY_SECOND),
+                };
+                Some(Difference { entity: None, component: Some(Arc::clone(&name.0)), how })
+            }
             (None, None) => {
                 let part = (0..PARTS.len()).find(|&i| self.parts[i] != other.parts[i])?;
                 Some(Difference { entity: None, component: None, how: PARTS[part].1 })
@@ -122,6 +139,10 @@ impl Digest {
                     enabled: key == "+",
                 });
             }
+            "resource" => {
+                let (hash, name) = rest.split_once(' ')?;
+                self.resources.push((name.into(), u64::from_str_radix(hash, 16).ok()?));
+            }
             "unread" => self.unread.push(rest.into()),
             _ => return None,
         }
@@ -143,6 +164,9 @@ impl fmt::Display for Digest {
                 }
             }
         }
+        self.resources
+            .iter()
+            .try_for_each(|(name, hash)| writeln!(f, "resource {hash:016x} {name}"))?;
         self.unread().try_for_each(|name| writeln!(f, "unread {name}"))?;
         writeln!(f, "{FOOTER}")
     }
@@ -196,7 +220,7 @@ impl Difference {
         self.entity
     }
 
-    /// The component's name, unless a whole entity is missing or all agree. It has module paths only
+    /// The name of the component or resource, unless a whole entity is missing or all agree. It has module paths only
     /// where two types in the world share a name.
     pub fn component(&self) -> Option<&str> {
         self.component.as_deref()
@@ -208,7 +232,8 @@ impl fmt::Display for Difference {
         match (self.entity, self.component()) {
             (Some(entity), Some(component)) => write!(f, "{entity}: `{component}` {}", self.how),
             (Some(entity), None) => write!(f, "{entity} {}", self.how),
-            (None, _) => f.write_str(self.how),
+            (None, Some(resource)) => write!(f, "the resource `{resource}` {}", self.how),
+            (None, None) => f.write_str(self.how),
         }
     }
 }

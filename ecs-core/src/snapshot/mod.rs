@@ -1,11 +1,8 @@
 //! Snapshots of a world and its schedule, and checksums to compare runs by.
 //!
-//! Each layer says in a `memory` or `backlog` module what it keeps from frame to frame. This one
-//! puts the parts together, such that all that can fail or panic comes before the first change.
+//! A snapshot has four parts: the tables with the clock, the world's list of states, the jobs of
+//! `World::jobs`, and the schedule. All that can fail or panic comes before the first change.
 
-#[allow(unsafe_code)]
-mod channels;
-#[allow(unsafe_code)]
 mod checksum;
 mod digest;
 mod unreadable;
@@ -17,9 +14,9 @@ pub use digest::{Difference, Digest};
 
 use crate::error::{Error, ErrorKind};
 use crate::job::WorldJobs;
+use crate::panics::Panics;
 use crate::system::{Schedule, ScheduleMemory};
-use crate::world::{Time, World, WorldMemory};
-use channels::Channels;
+use crate::world::{StateImages, Time, World, WorldMemory};
 
 /// All that can affect the later frames of a world and a schedule. See [`Schedule::snapshot`].
 ///
@@ -34,7 +31,7 @@ pub struct Snapshot {
 /// All but the rows. It is small, and is cloned whole.
 struct Rest {
     schedule: ScheduleMemory,
-    channels: Channels,
+    states: StateImages,
     jobs: WorldJobs,
 }
 
@@ -54,7 +51,7 @@ impl fmt::Debug for Snapshot {
 
 impl Schedule {
     /// Copies all that can affect a later frame, for [`restore`](Self::restore): entities, ids,
-    /// order, versions, clocks, waiting commands and events, arrays, and the systems' own state.
+    /// order, versions, clocks, resources, waiting commands and events, arrays, and the systems' own state.
     ///
     /// It waits for all jobs, binds the schedule to the world, and acts as a
     /// [`checkpoint`](World::checkpoint).
@@ -97,7 +94,7 @@ impl Schedule {
         let refused = |error: Error| error.within(&"cannot take a snapshot");
         let rest = Rest {
             schedule: ScheduleMemory::of(self, world).map_err(refused)?,
-            channels: Channels::of(world, &self.left_out).map_err(refused)?,
+            states: StateImages::of(world, &self.left_out).map_err(refused)?,
             jobs: WorldJobs::of(world, &self.left_out).map_err(refused)?,
         };
         snapshot.world.remember(world).map_err(refused)?;
@@ -119,35 +116,67 @@ impl Schedule {
     #[track_caller]
     pub fn restore(&mut self, world: &mut World, snapshot: &Snapshot) -> Result<(), Error> {
         let refused = |error: Error| error.within(&"cannot restore the snapshot");
-        let Some(Rest { schedule, channels, jobs }) = &snapshot.rest else {
+        let Some(Rest { schedule, states, jobs }) = &snapshot.rest else {
             return Err(refused(Error::new(ErrorKind::InvalidSnapshot, "it is empty".to_owned())));
         };
         if !snapshot.world.is_of(world) {
             let cause = "it is of another world".to_owned();
             return Err(refused(Error::new(ErrorKind::WrongWorld, cause)));
         }
-        schedule.check(self).map_err(refused)?;
+        schedule.check(self, world).map_err(refused)?;
         world.kernel.wait_all();
         let (mut schedule, mut jobs) = (schedule.clone(), jobs.clone());
-        let mut channels = channels.duplicate().map_err(refused)?;
+        let mut states = states.stage(world, &self.left_out);
         snapshot.world.recall(world).map_err(refused)?;
 
-        channels.recall(world, &self.left_out);
-        let _newer_jobs = jobs.recall(world, &self.left_out);
-        schedule.recall(self, world);
-        world.kernel.storage_mut().0.resume_panic();
+        let mut panics = Panics::default();
+        states.commit(world, &mut panics);
+        let _newer_jobs = jobs.restore(world, &self.left_out, &mut panics);
+        schedule.recall(self, &mut panics);
+        panics.hold(|| world.kernel.storage_mut().0.resume_panic());
+        panics.resume();
         Ok(())
     }
 
     /// Makes snapshots leave out `T`: the fields of the system `T`, the value of each `Local<T>`,
-    /// and the array of `T`. They need not be `Clone`, and a restore leaves them as they are.
+    /// the array of `T`, and the resource or parameter state `T`.
+    /// They need not be `Clone`, and a restore leaves them as they are.
     ///
-    /// This is for what does not affect the simulation, such as a socket or a log. A component says
-    /// the same with `#[component(no_snapshot)]`.
+    /// This is for what does not affect the simulation, such as a socket or a log. A component or resource says
+    /// the same with `no_snapshot`.
     pub fn leave_out<T: 'static>(&mut self) -> &mut Self {
         if !self.left_out.contains(&TypeId::of::<T>()) {
             self.left_out.push(TypeId::of::<T>());
         }
         self
+    }
+}
+
+impl World {
+    /// Makes the world as it was when new, but for its threads and what it leaves out: no entity, resource,
+    /// event or command remains, and ids and the clock start over. No cleanup component is kept.
+    ///
+    /// A schedule that runs on it starts over too. At its next update it ends its systems as a drop would,
+    /// and creates them again with new parameters. The systems' own fields and switches stay as they are.
+    ///
+    /// # Errors
+    ///
+    /// If it is called during a frame or a playback.
+    #[track_caller]
+    pub fn reset(&mut self) -> Result<(), Error> {
+        if self.kernel.is_entered() {
+            let message = "cannot reset the world during a frame or a playback\nhelp: call it between \
+                           updates, or use `clear`";
+            return Err(Error::new(ErrorKind::InvalidSchedule, message.to_owned()));
+        }
+        self.kernel.settle();
+        let (mut states, mut panics) = (StateImages::blank(self), Panics::default());
+        WorldMemory::default().recall(self)?;
+        self.kernel.activity.resets += 1;
+        states.commit(self, &mut panics);
+        let _jobs = WorldJobs::default().restore(self, &[], &mut panics);
+        panics.hold(|| self.kernel.storage_mut().0.resume_panic());
+        panics.resume();
+        Ok(())
     }
 }

@@ -1,13 +1,31 @@
-//! Says why a checksum cannot read a component, and what to write so that it can.
+//! Says why a checksum cannot read a component or resource, and what to write so that it can.
 
 use crate::component::{ComponentType, Unread};
 use crate::error::{Error, ErrorKind};
-use crate::name::ShortName;
+use crate::name::{Label, ShortName};
 
 const MARKS: &str = "mark the field `#[state_hash(with = some_function)]` or `#[state_hash(skip)]`";
 
+/// The component or resource in which something cannot be read.
+pub(super) struct Holder {
+    label: Label,
+    /// The name in its declaration.
+    ident: String,
+    is_managed: bool,
+}
+
+impl Holder {
+    pub(super) fn component(ty: &ComponentType) -> Self {
+        Self { label: ty.label, ident: ty.facts.ident.to_owned(), is_managed: ty.managed }
+    }
+
+    pub(super) fn resource(label: Label) -> Self {
+        Self { label, ident: label.to_string(), is_managed: false }
+    }
+}
+
 #[cold]
-pub(super) fn refusal(ty: &ComponentType, unread: Unread) -> Error {
+pub(super) fn refusal(Holder { label: ty, ident, is_managed }: Holder, unread: Unread) -> Error {
     let cause = match unread {
         Unread::InUse(name) => format!(
             "`{ty}` holds a `{}` that is in use\n\
@@ -17,12 +35,12 @@ pub(super) fn refusal(ty: &ComponentType, unread: Unread) -> Error {
         Unread::Component(name) => format!(
             "{} is managed, packed or a union, so it is read only through `StateHash`\n\
              help: {} `StateHash` for `{}`, or mark it `#[state_hash(skip)]`",
-            if ty.state_hash.is_none() {
+            if name == (ty.path)() {
                 format!("`{ty}`")
             } else {
                 format!("`{ty}` holds a `{}`, which", ShortName(name))
             },
-            if ty.managed { "derive" } else { "implement" },
+            if is_managed { "derive" } else { "implement" },
             ShortName(name)
         ),
         Unread::Type(name) | Unread::Generic(name) => format!(
@@ -33,8 +51,7 @@ pub(super) fn refusal(ty: &ComponentType, unread: Unread) -> Error {
     };
     let message = format!(
         "cannot take a checksum: {cause}\n\
-         help: if another crate declares `{}`, call `world.leave_out_of_checksums::<{ty}>()`",
-        ty.facts.ident
+         help: if another crate declares `{ident}`, call `world.leave_out_of_checksums::<{ty}>()`"
     );
     Error::new(ErrorKind::NotHashable, message)
 }

@@ -140,6 +140,8 @@ fn check_lists(tables: &Tables, archetypes: &[Archetype]) {
         let has_bit = occupied[archetype / 64] >> (archetype % 64) & 1 == 1;
         assert_eq!(has_bit, !tables.occupied(archetype).is_empty(), "archetype {archetype}");
     }
-    shared
-        .check_invariants(list.iter().flat_map(|table| &table.columns).filter_map(Column::shared));
+    let held = list.iter().zip(0..).flat_map(|(table, id)| {
+        table.columns.iter().filter_map(Column::shared).map(move |value| (value, id))
+    });
+    shared.check_invariants(held);
 }

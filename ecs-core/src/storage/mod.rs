@@ -36,6 +36,7 @@ pub(crate) use archetype::Archetype;
 pub(crate) use bits::{low_bits, store_masked};
 pub(crate) use column::Column;
 pub(crate) use copy::Originals;
+pub(crate) use epoch::{EpochOf, TableChange};
 pub(crate) use hints::prefetch;
 pub(crate) use mirror::Image;
 pub(crate) use one_row::Placed;
@@ -166,6 +167,11 @@ impl Storage {
     #[inline(always)]
     pub(crate) fn table(&self, id: u32) -> &Table {
         &self.tables.all()[id as usize]
+    }
+
+    /// For a change outside the tables that conditions have to be checked again after.
+    pub(crate) fn raise_epoch(&mut self) {
+        self.tables.epoch.raise(archetype::EMPTY, 0);
     }
 
     /// The version at which that last happened to any entity, or zero.

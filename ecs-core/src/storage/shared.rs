@@ -6,6 +6,7 @@
 mod invariants;
 
 use std::any::TypeId;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -42,8 +43,9 @@ impl SharedValue {
 
 #[derive(Default)]
 pub(super) struct SharedIndex {
-    /// Each value with the number of tables that have it.
-    by_hash: FxHashMap<(TypeId, u64), SmallVec<[(SharedValue, usize); 1]>>,
+    by_hash: FxHashMap<(TypeId, u64), SmallVec<[SharedValue; 1]>>,
+    /// The address of each value with each table that has it. Their order reaches no result.
+    holders: BTreeSet<(usize, u32)>,
 }
 
 impl SharedIndex {
@@ -52,8 +54,7 @@ impl SharedIndex {
         let hooks = ty.shared.as_ref().expect("only shared values are looked up");
         let hash = (hooks.hash)(value);
         let mut candidates = self.by_hash.get(&(ty.id(), hash)).into_iter().flatten();
-        let found = candidates.find(|(other, _)| (hooks.eq)(other.get(), value));
-        found.map(|(other, _)| other.clone()).ok_or(hash)
+        candidates.find(|other| (hooks.eq)(other.get(), value)).cloned().ok_or(hash)
     }
 
     /// The stored value that equals `value`, or else `value` itself.
@@ -72,24 +73,31 @@ impl SharedIndex {
         self.by_hash.shrink_to_fit();
     }
 
-    pub(super) fn retain(&mut self, value: &SharedValue) {
+    /// The tables that have the value at `address`.
+    pub(super) fn tables_of(&self, address: *mut u8) -> impl Iterator<Item = u32> {
+        self.holders
+            .range((address.addr(), 0)..=(address.addr(), u32::MAX))
+            .map(|&(_, table)| table)
+    }
+
+    pub(super) fn retain(&mut self, value: &SharedValue, table: u32) {
         let bucket = self.by_hash.entry((value.ty.id(), value.hash)).or_default();
-        match bucket.iter_mut().find(|(other, _)| other.address() == value.address()) {
-            Some((_, tables)) => *tables += 1,
-            None => bucket.push((value.clone(), 1)),
+        if bucket.iter().all(|other| other.address() != value.address()) {
+            bucket.push(value.clone());
         }
+        self.holders.insert((value.address().addr(), table));
     }
 
     /// Runs no destructor, since the caller still holds `value`.
-    pub(super) fn release(&mut self, value: &SharedValue) {
-        let key = (value.ty.id(), value.hash);
-        let bucket = self.by_hash.get_mut(&key).expect("the value was retained");
-        bucket.retain(|(other, tables)| {
-            *tables -= usize::from(other.address() == value.address());
-            *tables > 0
-        });
-        if bucket.is_empty() {
-            self.by_hash.remove(&key);
+    pub(super) fn release(&mut self, value: &SharedValue, table: u32) {
+        self.holders.remove(&(value.address().addr(), table));
+        if self.tables_of(value.address()).next().is_none() {
+            let key = (value.ty.id(), value.hash);
+            let bucket = self.by_hash.get_mut(&key).expect("the value was retained");
+            bucket.retain(|other| other.address() != value.address());
+            if bucket.is_empty() {
+                self.by_hash.remove(&key);
+            }
         }
     }
 }

@@ -52,6 +52,7 @@ impl Storage {
         for id in listed.chain(tables.by_values.values_mut()).chain(&mut tables.idle) {
             *id = new_ids[*id as usize];
         }
+        tables.index_shared_values();
         tables.numbering = NUMBERINGS.fetch_add(1, Relaxed);
     }
 }

@@ -13,7 +13,7 @@ use super::block::Spare;
 use super::epoch::Epoch;
 use super::shared::{SharedIndex, SharedValue};
 use super::table::Table;
-use crate::component::Place;
+use crate::component::{AnyValue, ComponentType, Place};
 use crate::panics::Panics;
 
 /// An archetype and the addresses of shared values. It is only looked up, never iterated.
@@ -95,6 +95,29 @@ impl Tables {
         })
     }
 
+    /// The place of a table that has rows among those of its archetype.
+    pub(crate) fn position(&self, id: u32) -> usize {
+        self.status[id as usize].position
+    }
+
+    /// The tables whose shared `ty` equals `value`, in no particular order. Runs the user's `Hash` and `Eq`.
+    pub(crate) fn with_value(
+        &self,
+        ty: &ComponentType,
+        value: &AnyValue,
+    ) -> impl Iterator<Item = u32> {
+        self.shared
+            .find(ty, value)
+            .into_iter()
+            .flat_map(|value| self.shared.tables_of(value.address()))
+    }
+
+    /// Enters in the journal that a table's columns move, or that it joins or leaves its list.
+    #[inline]
+    pub(super) fn note_change(&mut self, id: u32) {
+        self.epoch.raise(self.list[id as usize].archetype, self.position(id));
+    }
+
     pub(crate) fn bytes(&self) -> usize {
         self.spare.bytes() + self.list.iter().map(Table::bytes).sum::<usize>()
     }
@@ -137,9 +160,9 @@ impl Tables {
         if let Some(&table) = self.by_values.get(&key) {
             return table;
         }
-        values.iter().for_each(|value| self.shared.retain(value));
-        let table = Table::new(id, archetype, values.into_iter().cloned());
         let index = self.unused.pop().unwrap_or(self.list.len() as u32);
+        values.iter().for_each(|value| self.shared.retain(value, index));
+        let table = Table::new(id, archetype, values.into_iter().cloned());
         match self.list.get_mut(index as usize) {
             Some(unused) => *unused = table,
             None => {
@@ -172,7 +195,7 @@ impl Tables {
     /// Gives the chunks of `count` more rows their chunk components, or calls the rows off.
     #[inline(never)]
     pub(super) fn open_chunks(&mut self, id: u32, count: usize, archetypes: &Archetypes) {
-        self.epoch.raise(self.list[id as usize].archetype);
+        self.note_change(id);
         let table = &mut self.list[id as usize];
         let opening = AssertUnwindSafe(|| table.open_chunks(table.len() + count, &mut self.spare));
         if let Err(payload) = panic::catch_unwind(opening) {
@@ -202,7 +225,7 @@ impl Tables {
 
     #[cold]
     fn grow(&mut self, id: u32, count: usize) {
-        self.epoch.raise(self.list[id as usize].archetype);
+        self.note_change(id);
         self.collect_idle(id);
         let table = &mut self.list[id as usize];
         table.grow(table.len().saturating_add(count), &mut self.spare);
@@ -227,7 +250,7 @@ impl Tables {
         (status.position, status.reserved) = (occupied.len(), false);
         occupied.push(id);
         self.occupied[archetype / 64] |= 1 << (archetype % 64);
-        self.epoch.raise(self.list[id as usize].archetype);
+        self.note_change(id);
     }
 
     /// To be called when all rows of `from` were handed over to `to`, and neither has shared values.
@@ -261,7 +284,16 @@ impl Tables {
             self.occupied[archetype / 64] &= !(1 << (archetype % 64));
         }
         self.vacancies += 1;
-        self.epoch.raise(self.list[id as usize].archetype);
+        self.note_change(id);
+    }
+
+    /// Indexes the shared values again, after tables have got other ids.
+    pub(super) fn index_shared_values(&mut self) {
+        self.shared = SharedIndex::default();
+        for (table, id) in self.list.iter().zip(0..) {
+            let values = table.columns.iter().filter_map(|column| column.shared());
+            values.for_each(|value| self.shared.retain(value, id));
+        }
     }
 
     /// Puts an empty table out of use: for good if it has shared values, else until it is needed.
@@ -276,7 +308,7 @@ impl Tables {
             return;
         }
         let values = || table.columns.iter().filter_map(|column| column.shared());
-        values().for_each(|value| self.shared.release(value));
+        values().for_each(|value| self.shared.release(value, id));
         self.by_values
             .remove(&(table.archetype, values().map(|value| value.address().addr()).collect()));
         self.families[table.archetype as usize].past_changes += table.changes;

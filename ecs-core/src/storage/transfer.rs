@@ -46,7 +46,7 @@ impl Storage {
         let to =
             self.tables.find(&self.archetypes, self.archetypes.edge(edge).to, shared, Some(from));
         if self.hands_over(from, to, count) {
-            self.tables.epoch.raise(self.table(from).archetype);
+            self.tables.note_change(from);
             self.tables.collect_idle(to);
             if self.table(to).flags.chunk_values {
                 self.tables.open_chunks(to, count, &self.archetypes);

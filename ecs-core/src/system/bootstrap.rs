@@ -2,7 +2,7 @@
 
 use std::any::TypeId;
 
-use super::bound::AnySystem;
+use super::runner::AnySystem;
 use super::{Schedule, System, SystemSpec};
 use crate::anchor::{Anchor, AnchorFn, Anchors};
 

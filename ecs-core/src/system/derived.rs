@@ -5,7 +5,7 @@
 
 use super::frame::{Body, Node};
 use super::order::{Layout, ancestry};
-use crate::access::{Need, Parameter, Signature, claims_of, flatten};
+use crate::access::{Access, Parameter, Signature, claims_of, leaves};
 use crate::component::ComponentType;
 
 /// The members outside `group` that derive what a system inside it uses, in the order that they run.
@@ -14,7 +14,7 @@ pub(super) fn needed_by(group: usize, nodes: &[Node], layout: &Layout) -> Vec<us
     let is_inside = |&member: &usize| ancestry(member, &layout.parents).any(|outer| outer == group);
     let (inside, outside): (Vec<_>, Vec<_>) = members.partition(is_inside);
     let derives = |member: usize| match &nodes[member].body {
-        Body::System(runner) => runner.bound.system.derives(),
+        Body::System(runner) => runner.system().derives(),
         Body::Unbound(system) => system.derives(),
         _ => &[],
     };
@@ -32,10 +32,10 @@ pub(super) fn needed_by(group: usize, nodes: &[Node], layout: &Layout) -> Vec<us
 }
 
 fn uses(function: &Signature, ty: &ComponentType) -> bool {
-    let params = flatten(function.params);
-    let reaches = |param: &Parameter| match param.need {
-        Need::World => true,
-        Need::Jobs(job) => uses(job, ty),
+    let params = leaves(function.params);
+    let reaches = |param: &Parameter| match param.access {
+        Access::World => true,
+        Access::Jobs(job) => uses(job, ty),
         _ => false,
     };
     params.iter().any(reaches)

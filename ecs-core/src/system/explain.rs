@@ -6,7 +6,7 @@ use std::fmt::Write;
 use super::frame::Body;
 use super::order::Layout;
 use super::{Pace, Role, Schedule, Stage, derived, standard};
-use crate::access::{Claim, Need, Parameter, Resource, Term, claims_of, flatten};
+use crate::access::{Access, AccessKind, Channel, Claim, Parameter, Term, claims_of, leaves};
 use crate::commands::EndOfTick;
 use crate::name::Label;
 
@@ -23,11 +23,11 @@ impl Footprint {
     /// `clock` is the nearest group with one.
     fn of(params: &[Parameter], filter: Term, clock: Option<Label>) -> Self {
         let mut footprint = Self { claims: claims_of(params, filter), ..Self::default() };
-        for param in params {
-            match param.need {
-                Need::Emit(label) => footprint.emits.push(label),
-                Need::Events(label) => footprint.reads_events.push(label),
-                Need::Commands(label) => {
+        for param in leaves(params) {
+            match param.access.channel() {
+                Channel::Emit(label) => footprint.emits.push(label),
+                Channel::Events(label) => footprint.reads_events.push(label),
+                Channel::Commands(label) => {
                     footprint.records_for.push(EndOfTick::resolve(label, clock))
                 }
                 _ => {}
@@ -51,7 +51,7 @@ impl Footprint {
             let shown = self
                 .claims
                 .iter()
-                .filter(move |claim| claim.write == write && claim.resource != Resource::GroupBits);
+                .filter(move |claim| claim.write == write && claim.kind != AccessKind::GroupBits);
             shown.map(ToString::to_string).collect()
         };
         let labels = |labels: &[Label]| labels.iter().map(ToString::to_string).collect();
@@ -94,13 +94,13 @@ impl Schedule {
         };
         let fed = self.nodes.iter().enumerate().flat_map(|(member, node)| {
             let with_jobs = |param: Parameter| {
-                if let Need::Jobs(job) = param.need { job.params.to_vec() } else { vec![param] }
+                if let Access::Jobs(job) = param.access { leaves(job.params) } else { vec![param] }
             };
             let params =
                 node.spec.stages[Stage::Update as usize].map_or(&[][..], |update| update.params);
             let clock = self.clock_label(member, &layout);
-            flatten(params).into_iter().flat_map(with_jobs).filter_map(move |param| {
-                if let Need::Commands(point) = param.need {
+            leaves(params).into_iter().flat_map(with_jobs).filter_map(move |param| {
+                if let Channel::Commands(point) = param.access.channel() {
                     Some(EndOfTick::resolve(point, clock).id)
                 } else {
                     None
@@ -174,7 +174,7 @@ impl Explainer<'_> {
                 self.line(depth, &format!("[{}]", node.spec.name), clauses);
             }
             Role::System | Role::Job { .. } => {
-                let params = flatten(
+                let params = leaves(
                     node.spec.stages[Stage::Update as usize].map_or(&[], |update| update.params),
                 );
                 self.system(member, &params, clauses, depth);
@@ -195,12 +195,12 @@ impl Explainer<'_> {
         clauses.extend(footprint.clauses());
         clauses.extend(self.waits(&footprint));
         self.in_flight.retain(|(_, earlier)| !footprint.waits_for(earlier));
-        if params.iter().any(|param| matches!(param.need, Need::World)) {
+        if params.iter().any(|param| matches!(param.access, Access::World)) {
             clauses.push("takes the world, so sync point when it changes the structure".to_owned());
         }
         self.line(depth, name, clauses);
         for param in params {
-            let Need::Jobs(job) = param.need else { continue };
+            let Access::Jobs(job) = param.access else { continue };
             let footprint = Footprint::of(job.params, job.filter, clock);
             let clauses = footprint.clauses().into_iter().chain(self.waits(&footprint)).collect();
             self.line(depth + 1, &format!("job {}", job.name), clauses);

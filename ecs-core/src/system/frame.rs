@@ -3,14 +3,15 @@
 use std::sync::Arc;
 
 use super::SystemSpec;
-use super::binding::Switch;
-use super::bound::AnySystem;
 use super::clock::Clock;
+use super::condition::{Conditions, Skipped, Subject, kept_without_requirement};
 use super::inspect::Times;
 use super::order::{Layout, Step, ancestry};
-use super::runner::{Requirements, Runner};
+use super::runner::AnySystem;
+use super::runner::Runner;
 use crate::commands::Point;
 use crate::events::Keep;
+use crate::param::Switch;
 use crate::world::World;
 
 /// A member of a schedule.
@@ -25,7 +26,7 @@ pub(super) struct Node {
 
 impl Node {
     pub(super) fn switch(&self) -> &Switch {
-        if let Body::System(runner) = &self.body { &runner.bound.run.switch } else { &self.switch }
+        if let Body::System(runner) = &self.body { &runner.status.switch } else { &self.switch }
     }
 
     pub(super) fn is_enabled(&self) -> bool {
@@ -52,7 +53,7 @@ pub(super) enum Body {
     Unbound(Box<dyn AnySystem>),
     System(Box<Runner>),
     Group {
-        requirements: Requirements,
+        conditions: Conditions,
         clock: Option<Clock>,
         tick: Tick,
     },
@@ -100,8 +101,10 @@ impl Frame<'_> {
                 Body::Point(Some(point)) if point.is_waiting() && node.switch.is_on() => {
                     play(point, self.follows_from, self.world)
                 }
-                Body::Group { requirements, clock: None, .. }
-                    if node.switch.is_on() && requirements.is_empty() && self.times.is_none() =>
+                Body::Group { conditions, clock: None, .. }
+                    if node.switch.is_on()
+                        && conditions.is_only_switch()
+                        && self.times.is_none() =>
                 {
                     continue;
                 }
@@ -120,21 +123,20 @@ impl Frame<'_> {
 
     #[inline(never)]
     fn run_group(&mut self, group: usize, within: &[Step]) {
-        let Node { body: Body::Group { requirements, clock, .. }, switch, .. } =
+        let Node { body: Body::Group { conditions, clock, .. }, switch, .. } =
             &mut self.nodes[group]
         else {
             unreachable!("only a group has members")
         };
-        if let Some(keep) = switch.keeps() {
-            // To pause a clock is to stop time, in which nothing is missed.
-            let keep = clock.is_none().then_some(keep);
-            self.stop(group, within, keep);
-        } else if !requirements.are_met(&self.world.kernel) {
-            self.stop(group, within, Some(Requirements::keep(&self.world.kernel)));
-        } else if clock.is_some() {
-            self.run_ticks(group, within);
-        } else {
-            self.run(within);
+        match conditions.check(Subject { switch, update: None }, &self.world.kernel) {
+            Ok(()) if clock.is_some() => self.run_ticks(group, within),
+            Ok(()) => self.run(within),
+            Err(Skipped::SwitchedOff) => {
+                // To pause a clock is to stop time, in which nothing is missed.
+                let keep = switch.keeps().filter(|_| clock.is_none());
+                self.stop(group, within, keep);
+            }
+            Err(_) => self.stop(group, within, Some(kept_without_requirement(&self.world.kernel))),
         }
     }
 
@@ -190,12 +192,12 @@ impl Frame<'_> {
             let member = self.ticking(group).1.derived[index];
             let may_run = !self.has_lost_world()
                 && ancestry(member, &self.layout.parents).skip(1).all(|outer| {
-                    let Node { body: Body::Group { requirements, .. }, switch, .. } =
+                    let Node { body: Body::Group { conditions, .. }, switch, .. } =
                         &mut self.nodes[outer]
                     else {
                         return true;
                     };
-                    switch.is_on() && requirements.are_met(&self.world.kernel)
+                    conditions.check(Subject { switch, update: None }, &self.world.kernel).is_ok()
                 });
             if let (true, Body::System(runner)) = (may_run, &mut self.nodes[member].body) {
                 _ = runner.turn(self.world);

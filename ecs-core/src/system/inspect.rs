@@ -134,7 +134,7 @@ impl Frame<'_> {
 
             let node = &mut self.nodes[member];
             let ran = match &node.body {
-                Body::System(runner) => runner.is_running(),
+                Body::System(runner) => runner.running,
                 _ => node.is_enabled(),
             };
             if let (true, Some(times)) = (ran, &mut self.times) {

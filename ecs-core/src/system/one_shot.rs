@@ -3,13 +3,13 @@
 use std::any::TypeId;
 use std::panic::{self, AssertUnwindSafe};
 
-use super::bound::BoundSystem;
-use super::runner::{Runner, Skipped};
-use super::{Stage, System};
+use super::condition::Skipped;
+use super::runner::{Runner, System};
 use crate::error::{Error, ErrorKind};
 use crate::events::Start;
+use crate::panics::Panics;
 use crate::param::Setup;
-use crate::world::World;
+use crate::world::{Time, World};
 
 impl World {
     /// Runs one system from creation to destruction, finishes its jobs, and plays its commands.
@@ -25,29 +25,30 @@ impl World {
     /// If the system is refused, would have been skipped, has a fault, or replaces the world.
     #[track_caller]
     pub fn run_system<S: System>(&mut self, system: S) -> Result<(), Error> {
-        let setup = Setup { start: Start::OneShot(TypeId::of::<S>()), ..Setup::new(&self.kernel) };
-        let bound = BoundSystem::bind(Box::new(system), setup).map_err(|(_, error)| error)?;
-        self.run_bound(Runner::new(bound))
+        let setup = Setup::new(&self.kernel, None, Start::OneShot(TypeId::of::<S>()));
+        let mut runner =
+            OneShot(Runner::bind(Box::new(system), &setup).map_err(|(_, error)| error)?);
+        self.run_bound(&mut runner.0)
     }
 
     #[track_caller]
-    fn run_bound(&mut self, mut runner: Runner) -> Result<(), Error> {
+    fn run_bound(&mut self, runner: &mut Runner) -> Result<(), Error> {
         let first = self.kernel.next_sequence();
-        let spec = runner.bound.system.spec();
+        let spec = runner.system().spec();
         let skipped = |cause: &str| {
             Err(Error::new(
                 ErrorKind::SystemSkipped,
                 format!("system `{}` did not run: {cause}", spec.name),
             ))
         };
-        if spec.stages[Stage::Update as usize].is_none() {
+        if spec.update().is_none() {
             return skipped("it is a group or a playback point");
         }
-        let sent_before = runner.bound.run.streams.now();
+        let sent_before = runner.status.streams.now();
         let entered = self.kernel.enter();
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
             runner.create(self);
-            let turn = if runner.lost(self) { Err(Skipped::Fault) } else { runner.turn(self) };
+            let turn = if runner.lost(self) { Err(None) } else { runner.turn(self) };
             runner.destroy(self);
             if !runner.lost(self) {
                 self.play_recorded_from(first);
@@ -59,13 +60,13 @@ impl World {
             if outcome.is_err() {
                 self.kernel.drain();
                 self.kernel.open_ids();
-                runner.bound.discard();
+                runner.recover(u64::MAX);
             }
-            runner.bound.run.streams.drop_empty(sent_before);
+            runner.status.streams.drop_empty(sent_before);
             self.kernel.activity.end_turn(first);
             self.kernel.leave(entered);
             if outcome.is_ok() && !self.kernel.is_entered() {
-                runner.bound.run.streams.free_read_by_one_shots();
+                runner.status.streams.free_read_by_one_shots();
             }
         }
         let turn = outcome.unwrap_or_else(|payload| panic::resume_unwind(payload));
@@ -75,10 +76,21 @@ impl World {
         }
         self.kernel.faults.take(first)?;
         match turn {
-            Ok(()) | Err(Skipped::Fault) => Ok(()),
-            Err(Skipped::SwitchedOff) => skipped("it switched itself off"),
-            Err(Skipped::Requirement) => skipped("no entity has what it requires"),
-            Err(Skipped::NoMatch(name)) => skipped(&format!("no entity matches `{name}`")),
+            Ok(()) | Err(None | Some(Skipped::Fault(_) | Skipped::LostWorld)) => Ok(()),
+            Err(Some(Skipped::SwitchedOff)) => skipped("it switched itself off"),
+            Err(Some(Skipped::Requirement)) => skipped("no entity has what it requires"),
+            Err(Some(Skipped::NoMatch(name))) => skipped(&format!("no entity matches `{name}`")),
         }
+    }
+}
+
+/// Ends the system after a panic, as far as that takes no world.
+struct OneShot(Runner);
+
+impl Drop for OneShot {
+    fn drop(&mut self) {
+        let mut panics = Panics::default();
+        self.0.abandon(Time::default(), &mut panics);
+        panics.discard();
     }
 }

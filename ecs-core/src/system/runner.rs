@@ -1,80 +1,123 @@
-//! The life of one system: created, started, updated, stopped and destroyed.
+//! One system in a world: its parameters, its calls, and its life from creation to destruction.
+
+use std::any::Any;
+use std::mem::take;
 
 use smallvec::SmallVec;
 
-use super::bound::BoundSystem;
-use super::{Stage, SystemSpec};
+use super::condition::{Conditions, Skipped, Subject, check_params, kept_without_requirement};
+use super::spec::{Role, Stage, SystemSpec};
+use crate::access::{Access, check_exactly, leaves};
+use crate::component::ComponentType;
 use crate::error::{Error, ErrorKind};
 use crate::events::Keep;
+use crate::job::JobSlot;
+use crate::origin::Origin;
 use crate::panics::Panics;
-use crate::param::Readiness;
-use crate::query::Plan;
-use crate::storage::Storage;
+use crate::param::{Args, BindJob, ParamList, RunSetup, Sender, Setup, SystemCall, SystemStatus};
+use crate::pool::TaskId;
+use crate::storage::{EpochOf, Storage};
 use crate::world::{Kernel, Time, World};
+
+/// A member of a [`Schedule`](crate::Schedule): what [`#[system]`](macro@crate::system),
+/// [`#[system_group]`](macro@crate::system_group) or
+/// [`#[playback_point]`](macro@crate::playback_point) declares.
+///
+/// # Safety
+///
+/// Only the macros implement it. For each stage, `call` takes the parameters of that stage's
+/// signature in order.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a system",
+    label = "not a system, group or playback point",
+    note = "`#[system] fn turn_cubes` declares the unit struct `TurnCubesSystem`; name that, not the function",
+    note = "a tuple of systems, or a set such as `TransformSystems`, goes to `add_all`"
+)]
+pub unsafe trait System: Sized + 'static {
+    #[doc(hidden)]
+    const SPEC: &'static SystemSpec;
+    #[doc(hidden)]
+    const CLONE: Option<fn(&Self) -> Self> = None;
+
+    #[doc(hidden)]
+    const DERIVES: &'static [&'static ComponentType] = &[];
+
+    /// # Safety
+    ///
+    /// `args` must be bound for the signature of `stage`, and ready.
+    #[doc(hidden)]
+    unsafe fn call(&mut self, _stage: Stage, _args: &mut Args<'_>) -> Result<(), Error> {
+        Ok(())
+    }
+}
+
+/// A system value with its type erased.
+pub(super) trait AnySystem: Any {
+    /// # Safety
+    ///
+    /// As for `ParamList::lend`, and the parameters must be those of this stage.
+    unsafe fn call(
+        &mut self,
+        stage: Stage,
+        params: &mut ParamList,
+        call: SystemCall,
+    ) -> Result<(), Error>;
+    fn spec(&self) -> &'static SystemSpec;
+    fn derives(&self) -> &'static [&'static ComponentType];
+    /// `None` if the type is not `Clone`.
+    fn duplicate(&self) -> Option<Box<dyn AnySystem>>;
+}
+
+impl<S: System> AnySystem for S {
+    /// The arguments are made here, so that the compiler drops the parts that the system never takes.
+    unsafe fn call(
+        &mut self,
+        stage: Stage,
+        params: &mut ParamList,
+        call: SystemCall,
+    ) -> Result<(), Error> {
+        // SAFETY: The caller has readied the list that was bound for this stage's signature.
+        unsafe { System::call(self, stage, &mut params.lend(call)) }
+    }
+
+    fn spec(&self) -> &'static SystemSpec {
+        S::SPEC
+    }
+
+    fn derives(&self) -> &'static [&'static ComponentType] {
+        S::DERIVES
+    }
+
+    fn duplicate(&self) -> Option<Box<dyn AnySystem>> {
+        Some(Box::new(S::CLONE?(self)))
+    }
+}
 
 /// The functions that do not run at every turn, and so must not keep events waiting.
 const CALLBACKS: [Stage; 4] = [Stage::Create, Stage::Start, Stage::Stop, Stage::Destroy];
 
-/// The `require` arguments of a system or group: each list needs one plan that has rows.
-#[derive(Default)]
-pub(super) struct Requirements(Vec<Vec<Plan>>);
-
-impl Requirements {
-    pub(super) fn new(spec: &SystemSpec) -> Self {
-        Self(
-            spec.require
-                .iter()
-                .map(|terms| terms.iter().map(|term| Plan::new(vec![*term])).collect())
-                .collect(),
-        )
-    }
-
-    /// The events that a reader keeps when they are not met.
-    pub(super) fn keep(kernel: &Kernel) -> Keep {
-        Keep::BeforeVacancy(kernel.storage().tables().vacancies())
-    }
-
-    #[inline(always)]
-    pub(super) fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    #[inline(always)]
-    pub(super) fn are_met(&mut self, kernel: &Kernel) -> bool {
-        self.0.iter_mut().all(|plans| {
-            plans.iter_mut().any(|plan| {
-                plan.refresh(kernel.storage());
-                plan.has_rows()
-            })
-        })
-    }
-}
-
-/// Why a system did not update.
-#[derive(Clone, Copy)]
-pub(super) enum Skipped {
-    SwitchedOff,
-    Requirement,
-    NoMatch(&'static str),
-    /// The fault is in the log, or the world was replaced.
-    Fault,
-}
-
 pub(super) struct Runner {
-    pub(super) bound: BoundSystem,
-    pub(super) requirements: Requirements,
-    pub(super) require_queries: bool,
+    /// Always of the type that `functions` are bound for.
+    system: Box<dyn AnySystem>,
+    /// By stage.
+    functions: [Option<ParamList>; 5],
+    pub(super) status: SystemStatus,
+    conditions: Conditions,
     pub(super) has_callbacks: bool,
+    takes_world: bool,
     pub(super) created: bool,
+    /// Whether it was started, and has not been passed over since.
     pub(super) running: bool,
-    pub(super) steady: Steady,
+    steady: Steady,
+    blockers: Vec<TaskId>,
 }
 
 /// What a system's last turn found. While it holds, the next needs no checks and no plan refreshed.
+/// The benchmark's `tiny_systems` shows what that saves.
 #[derive(Default)]
-pub(super) struct Steady {
-    /// The storage's epoch then, which stays while the same tables have rows.
-    epoch: Option<u64>,
+struct Steady {
+    /// The storage's epoch then, which stays while the same tables have rows and no resource goes.
+    epoch: EpochOf,
     /// The table of each `Single`.
     singles: SmallVec<[u32; 4]>,
 }
@@ -85,144 +128,247 @@ impl Steady {
         let has_one_row = |&id: &u32| {
             storage.tables().all().get(id as usize).is_some_and(|table| table.len() == 1)
         };
-        self.epoch == Some(storage.tables().epoch()) && self.singles.iter().all(has_one_row)
+        self.epoch == storage.tables().epoch.now() && self.singles.iter().all(has_one_row)
     }
 }
 
 impl Runner {
-    pub(super) fn new(bound: BoundSystem) -> Self {
-        let spec = bound.system.spec();
-        let require_queries = spec.require_queries && spec.require.is_empty();
-        Self {
-            bound,
-            requirements: Requirements::new(spec),
-            require_queries,
+    /// Gives the system back if it is refused.
+    pub(super) fn bind(
+        system: Box<dyn AnySystem>,
+        setup: &Setup<'_>,
+    ) -> Result<Self, (Box<dyn AnySystem>, Error)> {
+        let spec = system.spec();
+        let functions = match bind_functions(spec, setup) {
+            Ok(functions) => functions,
+            Err(error) => return Err((system, error)),
+        };
+        let params = Vec::from_iter(spec.stages.iter().flatten().flat_map(|it| leaves(it.params)));
+        let has_state = params.iter().any(|param| matches!(param.access, Access::SystemState));
+        Ok(Self {
+            system,
+            functions,
+            status: SystemStatus::new(spec.name, setup.kernel, has_state),
+            conditions: Conditions::of(spec),
             has_callbacks: CALLBACKS.iter().any(|&stage| spec.stages[stage as usize].is_some()),
+            takes_world: params.iter().any(|param| matches!(param.access, Access::World)),
             created: false,
             running: false,
             steady: Steady::default(),
-        }
+            blockers: Vec::new(),
+        })
     }
 
-    /// Whether it was started, and has not been passed over since.
-    pub(super) fn is_running(&self) -> bool {
-        self.running
+    pub(super) fn system(&self) -> &dyn AnySystem {
+        &*self.system
     }
 
-    fn log(&self, kernel: &Kernel, error: Error) {
-        self.bound.run.log(kernel, kernel.next_sequence(), error);
+    pub(super) fn system_mut(&mut self) -> &mut dyn AnySystem {
+        &mut *self.system
+    }
+
+    /// Trades its value for another of its type.
+    pub(super) fn swap_system(&mut self, other: &mut Box<dyn AnySystem>) {
+        assert!((&**other as &dyn Any).type_id() == (&*self.system as &dyn Any).type_id());
+        std::mem::swap(&mut self.system, other);
+    }
+
+    pub(super) fn functions(&mut self) -> impl Iterator<Item = &mut ParamList> {
+        self.functions.iter_mut().flatten()
     }
 
     /// Whether one of the system's functions has put another world in place.
+    #[inline(always)]
     pub(super) fn lost(&self, world: &World) -> bool {
-        world.kernel.id != self.bound.run.world_id
+        world.kernel.id != self.status.world_id
     }
 
-    /// Calls a function other than `update`. A `Single` without a match is a fault there.
-    fn callback(&mut self, stage: Stage, world: &mut World) {
-        if self.lost(world) {
-            return;
-        }
-        match self.bound.readiness(stage, &world.kernel) {
-            Ok(Readiness::Ready) => self.bound.call(stage, world),
-            Ok(Readiness::Missing(name)) => {
-                let function = format!("on_{stage:?}").to_lowercase();
-                let message =
-                    format!("`{function}` was skipped, because no entity matches `{name}`");
-                self.log(&world.kernel, Error::new(ErrorKind::NotSingle, message));
-            }
-            Err(error) => self.log(&world.kernel, error),
-        }
-    }
-
+    /// Gives the system its turn in the world that it is bound to. A fault is logged.
     #[inline(always)]
-    fn check_singles(&mut self, kernel: &Kernel) -> Result<(), Skipped> {
-        match self.bound.readiness(Stage::Update, kernel) {
-            Ok(Readiness::Ready) => Ok(()),
-            Ok(Readiness::Missing(name)) => Err(Skipped::NoMatch(name)),
-            Err(error) => {
-                self.log(kernel, error);
-                Err(Skipped::Fault)
-            }
+    pub(super) fn turn(&mut self, world: &mut World) -> Result<(), Option<Skipped>> {
+        if !(self.status.switch.is_on() && self.steady.holds(world.kernel.storage())) {
+            self.prepare(world).map_err(|skipped| self.log_fault(skipped, &world.kernel))?;
         }
-    }
-
-    #[inline(always)]
-    fn should_run(&mut self, kernel: &Kernel) -> Result<(), Skipped> {
-        if !self.bound.run.switch.is_on() {
-            return Err(Skipped::SwitchedOff);
-        }
-        if !self.requirements.are_met(kernel)
-            || self.require_queries && !self.bound.has_rows(kernel)
-        {
-            return Err(Skipped::Requirement);
-        }
-        self.check_singles(kernel)
-    }
-
-    /// Gives the system its turn in the world that it is bound to.
-    #[inline(always)]
-    pub(super) fn turn(&mut self, world: &mut World) -> Result<(), Skipped> {
-        if !(self.bound.run.switch.is_on() && self.steady.holds(world.kernel.storage())) {
-            self.prepare(world)?;
-        }
-        // SAFETY: `prepare` refreshed the plans, and the epoch has not moved since.
-        unsafe { self.bound.call_refreshed(Stage::Update, world) };
+        // SAFETY: `prepare` refreshed the plans for this storage, whose epoch has not moved since.
+        unsafe { self.call_refreshed(Stage::Update, world) };
         if self.has_callbacks {
-            self.bound.pass_over_events(&CALLBACKS, Keep::Nothing);
+            self.pass_over_events(&CALLBACKS, Keep::Nothing);
         }
         Ok(())
+    }
+
+    /// Returns what is no fault.
+    #[cold]
+    fn log_fault(&self, skipped: Skipped, kernel: &Kernel) -> Option<Skipped> {
+        let Skipped::Fault(error) = skipped else { return Some(skipped) };
+        self.status.log(kernel, kernel.next_sequence(), error);
+        None
     }
 
     /// Checks whether the system is to update, starts or stops it, and refreshes its plans.
     #[inline(never)]
     fn prepare(&mut self, world: &mut World) -> Result<(), Skipped> {
-        self.steady.epoch = None;
-        if let Err(skipped) = self.should_run(&world.kernel) {
-            let keep =
-                matches!(skipped, Skipped::Requirement).then(|| Requirements::keep(&world.kernel));
-            self.stop(world, keep);
+        self.steady.epoch = EpochOf::default();
+        assert!(!self.lost(world), "system `{}` is bound to another world", self.status.name);
+        let update = self.functions[Stage::Update as usize]
+            .as_mut()
+            .map(|it| (it, self.status.last_version));
+        if let Err(skipped) =
+            self.conditions.check(Subject { switch: &self.status.switch, update }, &world.kernel)
+        {
+            let is_requirement = matches!(skipped, Skipped::Requirement);
+            self.stop(world, is_requirement.then(|| kept_without_requirement(&world.kernel)));
             return Err(skipped);
         }
         // What `on_start` does may undo the checks, so that turn proves nothing for the next.
-        let was_running = self.running;
+        let was_running = std::mem::replace(&mut self.running, true);
         if !was_running {
-            self.start(world)?;
+            self.callback(Stage::Start, world);
+            self.check_params(Stage::Update, world)?;
         }
-        self.bound.refresh(Stage::Update, &world.kernel);
-        if was_running && self.bound.list_single_tables(&world.kernel, &mut self.steady.singles) {
-            self.steady.epoch = Some(world.kernel.storage().tables().epoch());
+        let (is_job, singles) = (self.system.spec().is_job(), &mut self.steady.singles);
+        let Some(params) = &mut self.functions[Stage::Update as usize] else { return Ok(()) };
+        params.refresh(world.kernel.storage());
+        singles.clear();
+        if was_running
+            && params.list_single_tables(singles)
+            && (!is_job || params.jobs().all(|job: &mut JobSlot| job.list_single_tables(singles)))
+        {
+            self.steady.epoch = world.kernel.storage().tables().epoch.now();
         }
         Ok(())
     }
 
-    #[cold]
-    fn start(&mut self, world: &mut World) -> Result<(), Skipped> {
-        self.running = true;
-        self.callback(Stage::Start, world);
-        if self.lost(world) { Err(Skipped::Fault) } else { self.check_singles(&world.kernel) }
+    fn check_params(&mut self, stage: Stage, world: &World) -> Result<(), Skipped> {
+        let (is_job, since) = (self.system.spec().is_job(), self.status.last_version);
+        match (self.lost(world), &mut self.functions[stage as usize]) {
+            (true, _) => Err(Skipped::LostWorld),
+            (false, None) => Ok(()),
+            (false, Some(params)) => check_params(params, is_job, &world.kernel, since),
+        }
+    }
+
+    /// Calls a function other than `update`, if the system has it. A `Single` without a match is a fault
+    /// there.
+    fn callback(&mut self, stage: Stage, world: &mut World) {
+        let error = match self.check_params(stage, world) {
+            Ok(()) => {
+                self.functions[stage as usize]
+                    .iter_mut()
+                    .for_each(|it| it.refresh(world.kernel.storage()));
+                // SAFETY: This is its world, for which the plans were just refreshed.
+                return unsafe { self.call_refreshed(stage, world) };
+            }
+            Err(Skipped::NoMatch(name)) => {
+                let function = format!("on_{stage:?}").to_lowercase();
+                let message =
+                    format!("`{function}` was skipped, because no entity matches `{name}`");
+                Error::new(ErrorKind::NotSingle, message)
+            }
+            Err(Skipped::Fault(error)) => error,
+            Err(_) => return,
+        };
+        self.log_fault(Skipped::Fault(error), &world.kernel);
+    }
+
+    /// Calls one function, if the system has it. Its error is logged.
+    ///
+    /// # Safety
+    ///
+    /// `world` is the system's own, and the function's plans are refreshed for it.
+    #[inline(always)]
+    #[track_caller]
+    unsafe fn call_refreshed(&mut self, stage: Stage, world: &mut World) {
+        debug_assert!(!self.lost(world));
+        let (Some(params), status) = (&mut self.functions[stage as usize], &mut self.status) else {
+            return;
+        };
+        #[cfg(feature = "tracing")]
+        let _span = tracing::info_span!("system", name = status.name).entered();
+        world.kernel.version += 1;
+        status.version = world.kernel.version;
+        let sequence = world.kernel.next_sequence();
+        if params.has_runs {
+            begin(params, &mut self.blockers, &world.kernel);
+        }
+        if status.dependency.is_some() {
+            reset_dependency(params, status, &world.kernel);
+        }
+        world.kernel.wait_for(&params.borrow.fences);
+        // SAFETY: The list is that of this stage, and passed the check. It is refreshed, begun and
+        // waited for, and its world is borrowed exclusively.
+        let result = unsafe { self.system.call(stage, params, SystemCall { world, status }) };
+        if params.has_runs {
+            end(params, status, (self.takes_world, sequence), world);
+        }
+        if stage == Stage::Update {
+            status.last_version = status.version;
+        }
+        world.kernel.version += 1;
+        if let Err(error) = result {
+            status.log(&world.kernel, sequence, error);
+        }
+    }
+
+    /// Calls one function when the world is out of reach, if it asks for nothing of a world.
+    fn call_without_world(&mut self, stage: Stage, time: Time) -> Result<(), Error> {
+        let signature = self.system.spec().stages[stage as usize];
+        let can_run =
+            signature.is_some_and(|it| it.params.iter().all(|param| param.access.is_worldless()));
+        let Some(params) = self.functions[stage as usize].as_mut().filter(|_| can_run) else {
+            return Ok(());
+        };
+        let mut stand_in = World::with_threads(1);
+        stand_in.kernel.time = time;
+        params.abort();
+        let call = SystemCall { world: &raw mut stand_in, status: &raw const self.status };
+        // SAFETY: The list is that of this stage, and `abort` has left it a prepared batch. Being
+        // worldless, it reaches only the system's own state and a copy of the clock.
+        unsafe { self.system.call(stage, params, call) }
+            .map_err(|error| error.within(&self.status.origin()))
+    }
+
+    /// Moves past the unread events of functions that are not running.
+    #[inline(never)]
+    fn pass_over_events(&mut self, stages: &[Stage], keep: Keep) {
+        for &stage in stages {
+            self.functions[stage as usize]
+                .iter_mut()
+                .for_each(|params| params.pass_over_events(keep));
+        }
     }
 
     /// Passes the system over. Unless it is switched off, `keep` says which of its unread events it
     /// keeps, and without one they all wait.
     pub(super) fn stop(&mut self, world: &mut World, keep: Option<Keep>) {
-        self.steady.epoch = None;
-        if std::mem::take(&mut self.running) {
+        self.steady.epoch = EpochOf::default();
+        if take(&mut self.running) {
             self.callback(Stage::Stop, world);
         }
-        self.bound.pass_over_events(&CALLBACKS, Keep::Nothing);
-        if let Some(keep) = self.bound.run.switch.keeps().or(keep) {
-            self.bound.pass_over_events(&[Stage::Update], keep);
+        self.pass_over_events(&CALLBACKS, Keep::Nothing);
+        if let Some(keep) = self.status.switch.keeps().or(keep) {
+            self.pass_over_events(&[Stage::Update], keep);
+        }
+    }
+
+    /// Drops the commands and events of a call that panicked. Its jobs will see again what they were to
+    /// see from `version` on.
+    #[cold]
+    pub(super) fn recover(&mut self, version: u64) {
+        for params in self.functions() {
+            params.abort();
+            params.jobs().for_each(|job: &mut JobSlot| job.forget_runs_from(version));
         }
     }
 
     /// Stops and destroys the system as far as that takes no world. Nobody is left to return an error to.
     pub(super) fn abandon(&mut self, time: Time, panics: &mut Panics) {
-        let due = [(Stage::Stop, &mut self.running), (Stage::Destroy, &mut self.created)];
+        let due =
+            [(Stage::Stop, take(&mut self.running)), (Stage::Destroy, take(&mut self.created))];
         for (stage, is_due) in due {
-            if std::mem::take(is_due) {
+            if is_due {
                 panics.hold(|| {
-                    if let Err(error) = self.bound.call_without_world(stage, time) {
+                    if let Err(error) = self.call_without_world(stage, time) {
                         eprintln!("error: {error}")
                     }
                 });
@@ -238,18 +384,77 @@ impl Runner {
 
     pub(super) fn destroy(&mut self, world: &mut World) {
         self.stop(world, None);
-        if std::mem::take(&mut self.created) {
+        if take(&mut self.created) {
             self.callback(Stage::Destroy, world);
         }
     }
+
+    /// The system's value, once it has been destroyed or abandoned.
+    pub(super) fn into_system(self) -> Box<dyn AnySystem> {
+        self.system
+    }
 }
 
-/// For a `run_system` that panics. A schedule that is dropped sees to its own systems.
-impl Drop for Runner {
-    fn drop(&mut self) {
-        let mut panics = Panics::default();
-        self.abandon(Time::default(), &mut panics);
-        panics.discard();
+fn bind_functions(spec: &SystemSpec, setup: &Setup<'_>) -> Result<[Option<ParamList>; 5], Error> {
+    if let (Role::Job { parallel: true }, Some(update)) = (spec.role, spec.update())
+        && let Access::Jobs(job) = update.params[0].access
+    {
+        check_exactly(job, true)?;
+    }
+    let bind_job: BindJob = |job, setup, beside| Ok(Box::new(JobSlot::bind(job, setup, beside)?));
+    let (mut functions, owner) =
+        ([const { None }; 5], Origin { system: Some(spec.name), job: None });
+    for (function, signature) in functions.iter_mut().zip(spec.stages) {
+        *function =
+            signature.map(|it| ParamList::bind(it, setup.of(owner), Some(bind_job))).transpose()?;
+    }
+    Ok(functions)
+}
+
+#[inline(never)]
+#[track_caller]
+fn begin(params: &mut ParamList, blockers: &mut Vec<TaskId>, kernel: &Kernel) {
+    if kernel.is_busy() {
+        blockers.clear();
+        params.event_blockers(None, blockers);
+        if !blockers.is_empty() {
+            kernel.pool().wait(blockers);
+        }
+    }
+    params.prepare_batches(1);
+    params.begin(&RunSetup { kernel, is_job: false, lanes: 1, system_run: None, lease: None });
+}
+
+#[inline(never)]
+#[track_caller]
+fn end(
+    params: &mut ParamList,
+    status: &SystemStatus,
+    (takes_world, sequence): (bool, u64),
+    world: &mut World,
+) {
+    let kernel = &world.kernel;
+    if kernel.id != status.world_id && params.has_outputs() {
+        return params.abort();
+    }
+    // A structural change in the meantime has settled the ids, and some may be about to come back.
+    if takes_world {
+        kernel.open_ids();
+    }
+    // SAFETY: If there are outputs then this is their world, which is borrowed exclusively.
+    unsafe { params.end_on_main_thread(kernel, status.last_version) };
+    params.post(Sender { kernel, origin: status.origin(), sequence, task: None, redirect: None });
+}
+
+/// Lists what the system's jobs would wait for now.
+#[inline(never)]
+fn reset_dependency(params: &mut ParamList, status: &SystemStatus, kernel: &Kernel) {
+    let Some(mut tasks) = status.dependency.as_ref().map(|tasks| tasks.borrow_mut()) else {
+        return;
+    };
+    tasks.clear();
+    for job in params.jobs::<JobSlot>().filter(|_| kernel.is_busy()) {
+        kernel.fences.borrow().blockers(job.fences(), &mut tasks);
     }
 }
 

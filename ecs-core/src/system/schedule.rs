@@ -7,17 +7,17 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rustc_hash::FxHashMap;
 
-use super::binding::Switch;
-use super::bound::AnySystem;
 use super::clock::{Clock, is_step};
+use super::condition::Conditions;
 use super::frame::{Body, Node, Tick};
 use super::inspect::Times;
 use super::order::{Layout, lay_out, parent_of};
-use super::runner::Requirements;
+use super::runner::AnySystem;
 use super::{Group, Role, System, SystemSpec, standard};
 use crate::error::{Error, ErrorKind, Faults};
 use crate::events::AllStreams;
 use crate::name::ShortName;
+use crate::param::Switch;
 use crate::world::{Moment, Time};
 
 /// Systems in their groups, which [`update`](Self::update) runs on a world.
@@ -74,6 +74,8 @@ pub struct Schedule {
     pub(super) id: u64,
     /// Rises when a member is added or removed.
     pub(super) revision: u64,
+    /// How often its world had been reset when it last looked.
+    pub(super) resets: u64,
     /// The point in the world's history that the systems' versions refer to.
     pub(super) seen: Moment,
     /// The types that snapshots leave out.
@@ -120,6 +122,7 @@ impl Schedule {
             times: None,
             id: SCHEDULES.fetch_add(1, Relaxed),
             revision: 0,
+            resets: 0,
             seen: Moment::default(),
             left_out: Vec::new(),
         };
@@ -171,7 +174,7 @@ impl Schedule {
     ) {
         let body = match spec.role {
             Role::Group(pace) => Body::Group {
-                requirements: Requirements::new(spec),
+                conditions: Conditions::of(spec),
                 clock: Clock::new(pace),
                 tick: Tick::default(),
             },
@@ -208,7 +211,7 @@ impl Schedule {
     pub fn get<S: System>(&self) -> Option<&S> {
         let system: &dyn Any = match &self.node::<S>()?.body {
             Body::Unbound(system) => &**system,
-            Body::System(runner) => &*runner.bound.system,
+            Body::System(runner) => runner.system(),
             _ => return None,
         };
         system.downcast_ref()
@@ -219,7 +222,7 @@ impl Schedule {
         let system: &mut dyn Any = match &mut self.nodes[*self.by_id.get(&TypeId::of::<S>())?].body
         {
             Body::Unbound(system) => &mut **system,
-            Body::System(runner) => &mut *runner.bound.system,
+            Body::System(runner) => runner.system_mut(),
             _ => return None,
         };
         system.downcast_mut()

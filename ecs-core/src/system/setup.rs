@@ -1,6 +1,6 @@
 //! Binds the members of a schedule to a world, after any change to them.
 
-use super::bound::BoundSystem;
+use super::clock::Clock;
 use super::frame::{Body, Node, Tick};
 use super::order::{Layout, Step, ancestry};
 use super::runner::Runner;
@@ -9,8 +9,9 @@ use crate::commands::Point;
 use crate::error::{Error, Faults};
 use crate::events::{AllStreams, Start};
 use crate::name::Label;
-use crate::param::Setup;
-use crate::world::{Kernel, World};
+use crate::panics::Panics;
+use crate::param::{Setup, Switch};
+use crate::world::{Kernel, Time, World};
 
 impl Schedule {
     /// The nearest group with a clock around a member.
@@ -42,10 +43,10 @@ impl Schedule {
             node.body = match std::mem::replace(&mut node.body, Body::Vacant) {
                 Body::Point(None) => Body::Point(Some(Point::of(kernel, node.spec.label, None))),
                 Body::Unbound(system) => {
-                    match BoundSystem::bind(system, Setup { clock, start, ..Setup::new(kernel) }) {
-                        Ok(mut bound) => {
-                            bound.run.switch = node.switch.clone();
-                            Body::System(Box::new(Runner::new(bound)))
+                    match Runner::bind(system, &Setup::new(kernel, clock, start)) {
+                        Ok(mut runner) => {
+                            runner.status.switch = node.switch.clone();
+                            Body::System(Box::new(runner))
                         }
                         Err((system, error)) => {
                             refusals.push(error);
@@ -60,6 +61,36 @@ impl Schedule {
         self.plan_ticks(&layout, kernel);
         self.created = true;
         Ok(self.layout.insert(layout).creation.clone())
+    }
+
+    /// Has every member start over if the world has been reset since the last call.
+    #[inline]
+    pub(super) fn follow_reset(&mut self, world: &World) {
+        let resets = world.kernel.activity.resets;
+        if std::mem::replace(&mut self.resets, resets) != resets && self.bound_to.is_some() {
+            self.start_over();
+        }
+    }
+
+    /// Ends the systems as a drop would, and keeps only their values and their switches.
+    #[cold]
+    fn start_over(&mut self) {
+        let mut panics = Panics::default();
+        self.abandon(&mut panics);
+        for node in &mut self.nodes {
+            node.switch = Switch::new(node.is_enabled());
+            node.body = match std::mem::replace(&mut node.body, Body::Vacant) {
+                Body::System(runner) => Body::Unbound(runner.into_system()),
+                Body::Group { conditions, clock, tick } => Body::Group {
+                    conditions,
+                    clock: clock.and_then(|it| Clock::new(it.pace())),
+                    tick,
+                },
+                body => body,
+            };
+        }
+        (self.created, self.revision, self.last_time) = (false, self.revision + 1, Time::default());
+        panics.resume();
     }
 
     fn plan_ticks(&mut self, layout: &Layout, kernel: &Kernel) {

@@ -76,6 +76,15 @@ pub struct SystemSpec {
 }
 
 impl SystemSpec {
+    pub(super) fn update(&self) -> Option<&'static Signature> {
+        self.stages[Stage::Update as usize]
+    }
+
+    /// Whether it only schedules itself as a job.
+    pub(super) fn is_job(&self) -> bool {
+        matches!(self.role, Role::Job { .. })
+    }
+
     /// The description of `S`.
     pub fn of<S: System>() -> &'static Self {
         S::SPEC

@@ -5,6 +5,7 @@ use std::any::TypeId;
 use ecs_macros::{playback_point, system_group};
 
 use super::{System, SystemSpec};
+use crate::commands::EndSimulation;
 
 /// The first group of a frame.
 #[system_group(no_bootstrap)]
@@ -46,8 +47,8 @@ pub struct LateSimulation;
 macro_rules! points {
     ($($(#[$doc:meta])* $name:ident: $group:ident, $band:ident;)*) => {
         $(
-            $(#[$doc])*
             #[playback_point(no_bootstrap, group = $group, $band)]
+            $(#[$doc])*
             #[derive(Clone, Copy, Debug, Default)]
             pub struct $name;
         )*
@@ -62,7 +63,7 @@ points! {
     EndInitialization: Initialization, last;
     /// Plays commands at the start of [`Simulation`].
     BeginSimulation: Simulation, first;
-    /// Plays commands at the end of [`Simulation`]. It is the default point of `Commands`.
+    #[declared_elsewhere]
     EndSimulation: Simulation, last;
     /// Plays commands at the start of each tick of [`FixedStep`].
     BeginFixedStep: FixedStep, first;

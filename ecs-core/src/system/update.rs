@@ -86,6 +86,7 @@ impl Schedule {
     pub fn take_over(&mut self, world: &mut World) -> Result<&mut Self, Error> {
         self.check_world(world)?;
         if !self.drives(world) {
+            self.follow_reset(world);
             world.kernel.driver = Arc::downgrade(&self.token);
             let missed = (world.kernel.time.elapsed - self.last_time.elapsed).max(0.0);
             for node in &mut self.nodes {
@@ -129,6 +130,7 @@ impl Schedule {
     fn run_frame(&mut self, world: &mut World, delta: Option<f32>) -> Result<(), Error> {
         self.check_world(world)?;
         self.mistakes.take()?;
+        self.follow_reset(world);
         let start = if delta.is_some() { Start::AfterLastFrame } else { Start::WithLastFrame };
         let uncreated = if self.created { Vec::new() } else { self.bind(world, start)? };
         drop_returned();
@@ -262,6 +264,7 @@ impl Schedule {
 
     #[track_caller]
     fn destroy_members(&mut self, world: &mut World, members: &[usize]) -> Result<(), Error> {
+        self.follow_reset(world);
         let first = self.guarded(world, |frame| {
             let first = frame.world.kernel.next_sequence();
             for &member in members {
@@ -341,8 +344,7 @@ impl Schedule {
         self.created = false;
         for node in &mut self.nodes {
             if let Body::System(runner) = &mut node.body {
-                runner.bound.discard();
-                runner.bound.forget_jobs_from(version);
+                runner.recover(version);
             }
         }
         if world.kernel.id == world_id {
@@ -357,18 +359,24 @@ impl Schedule {
     }
 }
 
-impl Drop for Schedule {
-    fn drop(&mut self) {
-        if !self.nodes.iter().any(|node| matches!(&node.body, Body::System(it) if it.has_callbacks))
+impl Schedule {
+    /// Stops and destroys the systems as far as that takes no world.
+    pub(super) fn abandon(&mut self, panics: &mut Panics) {
+        if self.nodes.iter().any(|node| matches!(&node.body, Body::System(it) if it.has_callbacks))
         {
-            return;
-        }
-        let mut panics = Panics::default();
-        for member in self.destruction_order() {
-            if let Body::System(runner) = &mut self.nodes[member].body {
-                runner.abandon(self.last_time, &mut panics);
+            for member in self.destruction_order() {
+                if let Body::System(runner) = &mut self.nodes[member].body {
+                    runner.abandon(self.last_time, panics);
+                }
             }
         }
+    }
+}
+
+impl Drop for Schedule {
+    fn drop(&mut self) {
+        let mut panics = Panics::default();
+        self.abandon(&mut panics);
         if std::thread::panicking() { panics.discard() } else { panics.resume() }
     }
 }

@@ -18,6 +18,8 @@ pub(crate) struct Activity {
     pub(crate) creating: Arc<()>,
     /// How often the world has been cleared. Only a change in it matters.
     pub(crate) clears: u64,
+    /// How often it has been reset. A schedule starts over when it sees a change.
+    pub(crate) resets: u64,
     /// The innermost group whose tick is running.
     pub(crate) clock: Option<Label>,
     /// The longest step of a group in any schedule that has followed.

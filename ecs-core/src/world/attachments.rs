@@ -1,42 +1,32 @@
-//! Per-world state of the layers below, found by type.
+//! Values of the later layers that a world holds, found by type.
 
 use std::any::{Any, TypeId};
 
 use rustc_hash::FxHashMap;
 
 #[derive(Default)]
-pub(crate) struct Attachments(FxHashMap<(TypeId, TypeId), Box<dyn Any + Send>>);
+pub(crate) struct Attachments(pub(crate) FxHashMap<TypeId, Box<dyn Any + Send>>);
 
 impl Attachments {
-    /// The `T` filed under `key`.
+    /// What is filed under `key`, which must always be a `T`.
     #[inline]
     pub(crate) fn get_or_insert<T: Any + Send>(
         &mut self,
         key: TypeId,
         make: impl FnOnce() -> T,
     ) -> &mut T {
-        let entry = self.0.entry((key, TypeId::of::<T>())).or_insert_with(|| Box::new(make()));
-        entry.downcast_mut().expect("the key holds the type")
+        let entry = self.0.entry(key).or_insert_with(|| Box::new(make()));
+        entry.downcast_mut().expect("a key has one type")
     }
 
-    /// Every `T`, with its key, in no particular order.
-    pub(crate) fn all<T: Any + Send>(&mut self) -> impl Iterator<Item = (TypeId, &mut T)> {
-        let entries = self.0.iter_mut().filter(|((_, ty), _)| *ty == TypeId::of::<T>());
-        entries.filter_map(|((key, _), entry)| Some((*key, entry.downcast_mut()?)))
-    }
-
-    /// Takes out each `T` whose key is not `wanted`.
-    pub(crate) fn extract<T: Any + Send>(
+    /// As `get_or_insert`, without a mutable borrow of a value that may be lent out.
+    pub(crate) fn get_or_insert_shared<T: Any + Send>(
         &mut self,
-        wanted: impl Fn(TypeId) -> bool,
-    ) -> Vec<Box<dyn Any + Send>> {
-        let unwanted = self.0.extract_if(|&(key, ty), _| ty == TypeId::of::<T>() && !wanted(key));
-        unwanted.map(|(_, entry)| entry).collect()
-    }
-
-    /// The one `T` of the world, if it has been made.
-    pub(crate) fn find_sole<T: Any>(&self) -> Option<&T> {
-        self.0.get(&(TypeId::of::<T>(), TypeId::of::<T>()))?.downcast_ref()
+        key: TypeId,
+        make: impl FnOnce() -> T,
+    ) -> &T {
+        let entry = self.0.entry(key).or_insert_with(|| Box::new(make()));
+        entry.downcast_ref().expect("a key has one type")
     }
 
     /// The one `T` of the world.

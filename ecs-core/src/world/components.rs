@@ -4,17 +4,18 @@ use std::fmt;
 
 use super::World;
 use crate::access::Term;
-use crate::component::{Component, ComponentType, Place};
-use crate::entity::Entity;
-use crate::storage::{Column, Table};
+use crate::component::{Component, ComponentType};
+use crate::entity::{Entity, Location};
+use crate::storage::Column;
 
 /// One component of one entity. It prints as its value, or else as its type.
 #[derive(Clone, Copy)]
 pub struct ComponentInfo<'w> {
     world: &'w World,
-    table: &'w Table,
+    at: Location,
     column: &'w Column,
-    row: usize,
+    /// The column's place in its table.
+    index: usize,
 }
 
 impl<'w> ComponentInfo<'w> {
@@ -32,38 +33,28 @@ impl<'w> ComponentInfo<'w> {
     pub fn enabled(self) -> Option<bool> {
         self.ty().facts.enableable.then(|| {
             self.world.kernel.wait_for_term(Term::Read(self.ty()));
-            self.column.bits.get(self.row)
+            self.column.bits.get(self.at.row as usize)
         })
     }
 
     /// Its value, if the type is `Debug` and not managed.
     pub fn value(self) -> Option<impl fmt::Debug + 'w> {
-        let ty = self.ty();
-        let debug = ty.debug.filter(|_| !ty.managed)?;
-        let index = match ty.place {
-            Place::Row => self.row,
-            Place::Chunk => self.row >> self.table.shift,
-            Place::Table => 0,
-        };
-        Some(fmt::from_fn(move |f| {
-            self.world.kernel.wait_for_term(Term::Read(ty));
-            // SAFETY: This is the row's value, its writers have finished, and the borrow of the
-            // world rules out new ones.
-            unsafe { debug(self.column.data().add(index * ty.layout.size()), f) }
-        }))
+        (self.ty().debug.is_some() && !self.ty().managed).then(|| {
+            fmt::from_fn(move |f| {
+                let values = self.world.erased_values(self.at.table, self.index);
+                values.fmt(values.index_of(self.at.row as usize), f)
+            })
+        })
     }
 }
 
 impl World {
     /// The entity's components, in the order of its archetype's types. A dead entity has none.
     pub fn components_of(&self, entity: Entity) -> impl Iterator<Item = ComponentInfo<'_>> {
-        self.kernel.storage().row_of(entity).into_iter().flat_map(move |(table, row)| {
-            table.columns.iter().map(move |column| ComponentInfo {
-                world: self,
-                table,
-                column,
-                row,
-            })
+        let storage = self.kernel.storage();
+        storage.slots().locate(entity).into_iter().flat_map(move |at| {
+            let columns = storage.table(at.table).columns.iter().enumerate();
+            columns.map(move |(index, column)| ComponentInfo { world: self, at, column, index })
         })
     }
 

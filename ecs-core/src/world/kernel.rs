@@ -8,38 +8,24 @@
 mod tests;
 
 use std::any::TypeId;
-use std::cell::{Cell, RefCell, UnsafeCell};
+use std::cell::{Cell, RefCell};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::activity::Activity;
+use super::cell::{OwnedStorage, SharedStorage, StateCell};
 use super::spares::AllSpares;
-use super::{Attachments, NextIds, Spares, Time, Timeline};
+use super::{NextIds, Spares, Time, Timeline};
 use crate::access::{Claim, Term, claims_of_terms};
 use crate::entity::Entity;
 use crate::error::{Error, Faults};
 use crate::pool::{Fence, Fences, Pool, Shared, TaskId};
+use crate::state::{StateKind, StateType};
 use crate::storage::Storage;
-
-/// The storage, as tasks hold it.
-pub(crate) struct StorageCell(UnsafeCell<Storage>);
-
-// SAFETY: `Storage` is `Sync`, and `Kernel::storage_mut` is the only way to a `&mut` of it.
-unsafe impl Sync for StorageCell {}
-
-impl StorageCell {
-    /// # Safety
-    ///
-    /// The caller must be a task that `Kernel::record` was told of, and drop the reference before
-    /// it finishes; or be the kernel's `NextIds`, and drop it before that is closed.
-    pub(crate) unsafe fn get(&self) -> &Storage {
-        // SAFETY: `storage_mut` waits for such tasks, and closes the `NextIds`.
-        unsafe { &*self.0.get() }
-    }
-}
 
 /// The faults of a frame, each with the sequence number of the work that it happened in.
 #[derive(Default)]
@@ -68,12 +54,10 @@ impl FaultLog {
 pub(crate) struct Kernel {
     /// Tells worlds apart. It reaches no result.
     pub(crate) id: u64,
-    pub(super) storage: Arc<StorageCell>,
+    pub(super) storage: OwnedStorage,
     pub(super) pool: Pool,
     /// Whether a task was submitted since all were last waited for.
     pub(super) busy: Cell<bool>,
-    /// Whether it has been busy, or `next_ids` open, since the storage was last lent for writing.
-    pub(super) unsettled: Cell<bool>,
     pub(super) ids_are_open: Cell<bool>,
     pub(crate) next_ids: Arc<NextIds>,
     pub(crate) fences: RefCell<Fences>,
@@ -85,8 +69,8 @@ pub(crate) struct Kernel {
     pub(super) sequence: Cell<u64>,
     pub(super) lanes: Cell<u64>,
     pub(crate) faults: Arc<FaultLog>,
-    /// Playback points, event streams and arrays, each behind an `Arc`.
-    pub(super) channels: RefCell<Attachments>,
+    /// Resources, arrays, playback points and event streams. An entry stays for good.
+    pub(super) states: RefCell<FxHashMap<(TypeId, StateKind), Arc<StateCell>>>,
     pub(super) spares: RefCell<AllSpares>,
     pub(crate) activity: Activity,
     /// Alive for as long as the schedule that moves the clock is.
@@ -100,10 +84,9 @@ impl Kernel {
         static WORLDS: AtomicU64 = AtomicU64::new(0);
         Self {
             id: WORLDS.fetch_add(1, Relaxed),
-            storage: Arc::new(StorageCell(UnsafeCell::new(Storage::new()))),
+            storage: OwnedStorage::new(),
             pool: Pool::new(threads),
             busy: Cell::new(false),
-            unsettled: Cell::new(false),
             ids_are_open: Cell::new(false),
             next_ids: Arc::default(),
             fences: RefCell::default(),
@@ -114,7 +97,7 @@ impl Kernel {
             sequence: Cell::new(0),
             lanes: Cell::new(0),
             faults: Arc::default(),
-            channels: RefCell::default(),
+            states: RefCell::default(),
             spares: RefCell::default(),
             activity: Activity::default(),
             driver: Weak::new(),
@@ -132,26 +115,23 @@ impl Kernel {
         self.busy.get()
     }
 
-    pub(crate) fn storage_cell(&self) -> &Arc<StorageCell> {
-        &self.storage
+    pub(crate) fn share_storage(&self) -> SharedStorage {
+        self.storage.share()
     }
 
     #[inline(always)]
     pub(crate) fn storage(&self) -> &Storage {
-        // SAFETY: A `&mut` of the storage borrows the kernel exclusively.
-        unsafe { &*self.storage.0.get() }
+        self.storage.get()
     }
 
     /// The storage, once every job has finished, and the version to stamp.
     #[inline(always)]
     #[track_caller]
     pub(crate) fn storage_mut(&mut self) -> (&mut Storage, u64) {
-        if self.unsettled.get() {
+        if self.storage.is_in_use() {
             self.settle();
         }
-        // SAFETY: It is settled, so no task is running and `next_ids` is closed. Both take `&self`
-        // to change.
-        (unsafe { &mut *self.storage.0.get() }, self.version)
+        (self.storage.get_mut(), self.version)
     }
 
     /// Waits for every job, and gives the slots the ids that commands have taken.
@@ -159,10 +139,13 @@ impl Kernel {
     #[track_caller]
     pub(crate) fn settle(&mut self) {
         self.wait_all();
-        self.unsettled.set(false);
-        if self.ids_are_open.replace(false) {
+        let ids_were_open = self.ids_are_open.replace(false);
+        if ids_were_open {
             self.next_ids.close();
-            self.next_ids.clone().settle(self.storage_mut().0);
+        }
+        self.storage.reclaim();
+        if ids_were_open {
+            self.next_ids.settle(self.storage.get_mut());
         }
     }
 
@@ -177,10 +160,7 @@ impl Kernel {
     #[inline]
     pub(crate) fn open_ids(&self) {
         if !self.ids_are_open.replace(true) {
-            self.unsettled.set(true);
-            // SAFETY: `&self` rules out a `&mut` of the storage now, and `storage_mut` will see
-            // `unsettled` and close it first.
-            unsafe { self.next_ids.open(&self.storage) };
+            self.next_ids.open(self.storage.share());
         }
     }
 
@@ -263,7 +243,10 @@ impl Kernel {
     }
 
     #[track_caller]
-    fn wait_for_claims(&self, claims: &[Claim]) {
+    pub(crate) fn wait_for_claims(&self, claims: &[Claim]) {
+        if !self.busy.get() {
+            return;
+        }
         let fences: SmallVec<[Fence; 4]> =
             claims.iter().map(|claim| self.fences.borrow_mut().fence(claim)).collect();
         self.wait_for_blockers(&fences);
@@ -276,20 +259,16 @@ impl Kernel {
     /// Makes later work wait for `task`.
     pub(crate) fn record(&self, fences: &[Fence], task: TaskId) {
         self.busy.set(true);
-        self.unsettled.set(true);
+        self.storage.note_use();
         self.fences.borrow_mut().record(fences, task, self.pool());
     }
 
-    /// The world's `T` for the type `key`. It lives as long as the kernel.
-    pub(crate) fn channel<T: Default + Send + Sync + 'static>(&self, key: TypeId) -> Arc<T> {
-        Arc::clone(self.channels.borrow_mut().get_or_insert(key, Arc::default))
-    }
-
-    /// Every `T` that `channel` has made, with its key.
-    pub(crate) fn channels<T: Send + Sync + 'static>(
-        &mut self,
-    ) -> impl Iterator<Item = (TypeId, &Arc<T>)> {
-        self.channels.get_mut().all::<Arc<T>>().map(|(key, channel)| (key, &*channel))
+    /// The entry of the list of states for `ty`, which is made if there is none.
+    pub(crate) fn state_cell(&self, ty: &'static StateType) -> Arc<StateCell> {
+        let mut states = self.states.borrow_mut();
+        Arc::clone(
+            states.entry((ty.label.id, ty.kind)).or_insert_with(|| Arc::new(StateCell::new(ty))),
+        )
     }
 
     /// Numbers system runs and jobs in the order the main thread starts them.

@@ -2,17 +2,15 @@
 
 use std::any::TypeId;
 
-use super::{Kernel, Time, Timeline, World};
+use super::direct::TablesImage;
+use super::{Kernel, Time, World};
 use crate::error::{Error, ErrorKind};
-use crate::storage::Image;
 
 #[derive(Default)]
 pub(crate) struct WorldMemory {
     /// `None` until it has been filled.
     world: Option<u64>,
-    image: Image,
-    timeline: Timeline,
-    version: u64,
+    tables: TablesImage,
     time: Time,
     oversteps: Vec<(TypeId, f32)>,
     lanes: u64,
@@ -20,7 +18,7 @@ pub(crate) struct WorldMemory {
 
 impl WorldMemory {
     pub(crate) fn len(&self) -> usize {
-        self.image.len()
+        self.tables.len()
     }
 
     pub(crate) fn time(&self) -> Time {
@@ -42,60 +40,49 @@ impl WorldMemory {
             );
             return Err(Error::new(ErrorKind::NotCloneable, message));
         }
-        let common = world.kernel.timeline.common_version(&self.timeline);
-        // SAFETY: Both sides had the same rows at version `common`, and every later change to the
-        // rows of a chunk has stamped its order with a higher one.
-        unsafe { world.kernel.storage_mut().0.copy_to(&mut self.image, common) };
+        self.tables.take(&mut world.kernel);
 
-        // Sequence numbers only have to rise, and the other fields are caches, are saved by their
-        // own layers, or last for one frame.
-        let World { kernel, attachments: _, scratch: _ } = world;
+        // Each field is named, so that a new one has to be judged: it is copied here, or is on the list
+        // of states, or no later result depends on it.
+        let World { kernel, caches: _, jobs: _, left_out: _, scratch: _ } = world;
         let Kernel {
             id,
             storage: _,
             pool: _,
             busy: _,
-            unsettled: _,
             ids_are_open: _,
             next_ids: _,
             fences: _,
             blockers: _,
-            version,
-            timeline,
+            version: _,
+            timeline: _,
             time,
             sequence: _,
             lanes,
             faults: _,
-            channels: _,
+            states: _,
             spares: _,
             activity: _,
             driver: _,
             oversteps,
         } = kernel;
         self.oversteps.clone_from(oversteps);
-        self.timeline.end_at(timeline, *version);
-        // Later writes must be told from those that were copied.
-        *version += 1;
-        (self.world, self.version, self.time, self.lanes) =
-            (Some(*id), *version, *time, lanes.get());
+        (self.world, self.time, self.lanes) = (Some(*id), *time, lanes.get());
         Ok(())
     }
 
     /// Resumes the panic of a destructor that `remember` has held back.
     pub(crate) fn resume_panic(&mut self) {
-        self.image.resume_panic();
+        self.tables.resume_panic();
     }
 
-    /// Makes `world` what it was, or changes nothing. Call its storage's `resume_panic` afterwards.
+    /// Makes `world` what it was, or as new if this is empty, or changes nothing.
+    /// Call its storage's `resume_panic` afterwards.
     pub(crate) fn recall(&self, world: &mut World) -> Result<(), Error> {
-        assert!(self.is_of(world));
         check_no_playback(world)?;
         let kernel = &mut world.kernel;
-        let common = kernel.timeline.common_version(&self.timeline);
-        // SAFETY: As in `remember`.
-        unsafe { kernel.storage_mut().0.copy_from(&self.image, common) };
-        kernel.timeline.branch_off(&self.timeline);
-        (kernel.version, kernel.time) = (self.version, self.time);
+        self.tables.restore(kernel);
+        kernel.time = self.time;
         kernel.oversteps.clone_from(&self.oversteps);
         kernel.lanes.set(self.lanes);
         Ok(())

@@ -3,39 +3,47 @@
 mod activity;
 mod attachments;
 #[allow(unsafe_code)]
+mod cell;
 mod components;
+#[allow(unsafe_code)]
+mod direct;
 mod family;
 mod inspect;
 mod invariants;
-#[allow(unsafe_code)]
 mod kernel;
-#[allow(unsafe_code)]
 mod memory;
-#[allow(unsafe_code)]
 mod next_ids;
 mod prefab;
+mod resources;
 mod singleton;
 mod spares;
+mod states;
 mod time;
 mod timeline;
-#[allow(unsafe_code)]
 mod values;
 mod version;
 
 pub(crate) use activity::{DespawnMark, Entered, UnreadFill};
 pub(crate) use attachments::Attachments;
+pub(crate) use cell::{SharedStorage, StateCell, WorldCell};
 pub use components::ComponentInfo;
 #[cfg(feature = "serde")]
 pub(crate) use family::Followed;
 pub use inspect::ArchetypeInfo;
 pub use invariants::check_invariants;
-pub(crate) use kernel::{FaultLog, Kernel, StorageCell};
+pub(crate) use kernel::{FaultLog, Kernel};
 pub(crate) use memory::WorldMemory;
 pub(crate) use next_ids::NextIds;
 pub(crate) use spares::{Release, ReturnTo, Slack, Spares};
+pub(crate) use states::StateImages;
 pub use time::Time;
 pub(crate) use timeline::{Moment, Timeline};
 pub use version::Version;
+
+use std::any::TypeId;
+use std::cell::RefCell;
+
+use rustc_hash::FxHashSet;
 
 use crate::component::Bundle;
 use crate::entity::{Entity, Location, Slots};
@@ -69,9 +77,21 @@ const PROBED: usize = 1024;
 /// ```
 pub struct World {
     pub(crate) kernel: Kernel,
-    pub(crate) attachments: Attachments,
+    /// What only saves time, and may be dropped whenever the world is borrowed exclusively.
+    pub(crate) caches: RefCell<Attachments>,
+    /// The bound jobs of [`World::jobs`].
+    pub(crate) jobs: Attachments,
+    pub(crate) left_out: LeftOut,
     /// Reused lists of entities.
     scratch: [Vec<Entity>; 2],
+}
+
+/// The types that the program has asked to leave out.
+#[derive(Default)]
+pub(crate) struct LeftOut {
+    pub(crate) of_checksums: FxHashSet<TypeId>,
+    #[cfg(feature = "serde")]
+    pub(crate) of_saves: FxHashSet<TypeId>,
 }
 
 /// The identity of a [`World`], for state that belongs to one.
@@ -109,7 +129,9 @@ impl World {
         );
         Self {
             kernel: Kernel::new(threads),
-            attachments: Attachments::default(),
+            caches: RefCell::default(),
+            jobs: Attachments::default(),
+            left_out: LeftOut::default(),
             scratch: Default::default(),
         }
     }
@@ -208,13 +230,16 @@ impl World {
         expect_bundle::<B, _>(self.kernel.storage_mut().0.reserve::<B>(additional));
     }
 
-    /// The part of `shrink_to_fit` that this layer knows of.
+    /// Gives unused memory back to the allocator: that of tables and cached queries, and that which
+    /// commands, events, arrays and `Scratch` keep from their largest frame. Each slot ever used keeps
+    /// 12 to 16 bytes.
     #[track_caller]
-    pub(crate) fn shrink_own(&mut self) {
+    pub fn shrink_to_fit(&mut self) {
         self.kernel.storage_mut().0.shrink_to_fit();
         self.kernel.next_ids.shrink_to_fit();
+        self.shrink_arrays();
+        (self.caches, self.scratch) = Default::default();
         self.kernel.spares.get_mut().release();
-        self.scratch = Default::default();
     }
 
     /// Adds components to an entity, and overwrites those that it has.

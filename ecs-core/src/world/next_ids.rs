@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::StorageCell;
+use super::cell::SharedStorage;
 use crate::entity::{Entity, Slots};
 use crate::storage::Storage;
 
@@ -17,8 +17,8 @@ pub(crate) struct NextIds(Mutex<State>, Arc<()>);
 
 #[derive(Default)]
 struct State {
-    /// Present from `open` to `close`, during which nobody has a `&mut` of it.
-    storage: Option<Arc<StorageCell>>,
+    /// Present from `open` to `close`.
+    storage: Option<SharedStorage>,
     /// The ids that the slots will give next, as far as they are spoken for.
     taken: Vec<Entity>,
     /// Taken and never shown to the program. The last comes out next.
@@ -28,11 +28,8 @@ struct State {
 }
 
 impl NextIds {
-    /// # Safety
-    ///
-    /// No `&mut` of the storage may exist until `close` has returned.
-    pub(super) unsafe fn open(&self, storage: &Arc<StorageCell>) {
-        self.0.lock().storage = Some(Arc::clone(storage));
+    pub(super) fn open(&self, storage: SharedStorage) {
+        self.0.lock().storage = Some(storage);
     }
 
     pub(super) fn close(&self) {
@@ -47,8 +44,7 @@ impl NextIds {
     pub(crate) fn take(&self, count: usize, ids: &mut Vec<Entity>) {
         let State { storage, taken, unused, .. } = &mut *self.0.lock();
         let storage = storage.as_ref().expect("a system's commands are recorded during its run");
-        // SAFETY: It is open, which rules out a `&mut`, and `close` waits for the lock held here.
-        let slots = unsafe { storage.get() }.slots();
+        let slots = storage.slots();
         ids.extend((0..count).map(|_| {
             unused.pop().unwrap_or_else(|| *taken.push_mut(slots.upcoming_nth(taken.len())))
         }));

@@ -16,6 +16,12 @@ impl<T> Spares<T> {
         self.0.lock().pop()
     }
 
+    /// The newest that is `wanted`.
+    pub(crate) fn take(&self, wanted: impl FnMut(&T) -> bool) -> Option<T> {
+        let mut spares = self.0.lock();
+        spares.iter().rposition(wanted).map(|index| spares.remove(index))
+    }
+
     pub(crate) fn push(&self, spare: T) {
         self.0.lock().push(spare);
     }
@@ -81,6 +87,8 @@ impl AllSpares {
     }
 
     pub(crate) fn release(&mut self) {
+        // From the newest to the oldest and back, since one may return memory to another.
+        self.0.iter().rev().filter_map(Weak::upgrade).for_each(|spares| spares.release());
         self.0.retain(|spares| spares.upgrade().inspect(|spares| spares.release()).is_some());
         self.0.shrink_to_fit();
     }

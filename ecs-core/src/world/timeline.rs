@@ -62,9 +62,11 @@ impl Timeline {
         self.past.push(Moment { branch: world.branch, version });
     }
 
-    /// Becomes the timeline of a world that goes on from `snapshot`.
-    pub(super) fn branch_off(&mut self, snapshot: &Self) {
+    /// Becomes the timeline of a world that goes on from `snapshot`, and returns the version at which that
+    /// was taken, if it ever was.
+    pub(super) fn branch_off(&mut self, snapshot: &Self) -> Option<u64> {
         self.past.clone_from(&snapshot.past);
         self.branch = new_branch();
+        Some(self.past.last()?.version)
     }
 }

@@ -3,7 +3,7 @@
 use std::any::TypeId;
 
 use super::{Version, World};
-use crate::access::{Claim, Resource, Term};
+use crate::access::{AccessKind, Claim, Term};
 use crate::component::kind::{Kind, PerChunk, PerEntity};
 use crate::component::{Component, ComponentType, Enableable, Place};
 use crate::entity::Entity;
@@ -11,8 +11,8 @@ use crate::error::{Error, ErrorKind};
 use crate::name::Label;
 use crate::storage::{Column, Table};
 
-const fn claim<T: Component>(resource: Resource, write: bool) -> Claim {
-    Claim { label: Label::of::<T>(), resource, write }
+const fn claim<T: Component>(kind: AccessKind, write: bool) -> Claim {
+    Claim { label: Label::of::<T>(), kind, write }
 }
 
 impl World {
@@ -47,12 +47,7 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn get<T: Component>(&self, entity: Entity) -> Option<&T> {
-        self.kernel.wait_for_claim(claim::<T>(Resource::Values, false));
-        let (table, row) = self.kernel.storage().row_of(entity)?;
-        let (_, value) = table.value::<T>(row)?;
-        // SAFETY: The row holds a value, its writers have finished, and it takes `&mut self` to
-        // schedule another.
-        Some(T::Kind::peel(unsafe { &*value }))
+        self.read(entity)
     }
 
     /// The entity's `T`, which counts as changed. `None` if it is dead or lacks it.
@@ -73,19 +68,6 @@ impl World {
         PerChunk: Kind<T>,
     {
         self.write(entity)
-    }
-
-    #[inline(always)]
-    #[track_caller]
-    fn write<T: Component>(&mut self, entity: Entity) -> Option<&mut T> {
-        assert!(T::Kind::PLACE != Place::Table);
-        self.kernel.wait_for_claim(claim::<T>(Resource::Values, true));
-        let (table, row) = self.kernel.storage().row_of(entity)?;
-        let (column, value) = table.value::<T>(row)?;
-        column.stamps.write_row(row, table.shift, self.kernel.version, &T::SPEC.facts);
-        // SAFETY: The row holds a value that is not shared, its users have finished, and `&mut self`
-        // rules out new ones.
-        Some(T::Kind::peel_mut(unsafe { &mut *value }))
     }
 
     /// Overwrites a component that the entity has. Only a shared one makes this structural.
@@ -109,7 +91,7 @@ impl World {
     /// The enabled bit of the entity's `T`. `None` if it is dead or lacks it.
     #[track_caller]
     pub fn is_enabled<T: Component + Enableable>(&self, entity: Entity) -> Option<bool> {
-        self.kernel.wait_for_claim(claim::<T>(Resource::Bits, false));
+        self.kernel.wait_for_claim(claim::<T>(AccessKind::Bits, false));
         let (_, column, row) = self.column::<T>(entity)?;
         Some(column.bits.get(row))
     }
@@ -128,7 +110,7 @@ impl World {
     ) -> Result<(), Error> {
         let ty = ComponentType::of::<T>();
         if ty.facts.write_groups.is_empty() {
-            self.kernel.wait_for_claim(claim::<T>(Resource::Bits, true));
+            self.kernel.wait_for_claim(claim::<T>(AccessKind::Bits, true));
         } else {
             self.kernel.wait_for_term(Term::EnabledMut(ty));
         }
@@ -155,8 +137,8 @@ impl World {
     /// The version at which `T` was last open to writing in the entity's chunk.
     #[track_caller]
     pub fn change_version<T: Component>(&self, entity: Entity) -> Option<Version> {
-        self.kernel.wait_for_claim(claim::<T>(Resource::Values, false));
-        self.kernel.wait_for_claim(claim::<T>(Resource::Bits, false));
+        self.kernel.wait_for_claim(claim::<T>(AccessKind::Values, false));
+        self.kernel.wait_for_claim(claim::<T>(AccessKind::Bits, false));
         let (table, column, row) = self.column::<T>(entity)?;
         Some(Version(column.stamps.version(row >> table.shift)))
     }

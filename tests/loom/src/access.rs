@@ -2,15 +2,15 @@
 
 use std::any::TypeId;
 
-pub(crate) type Resource = u8;
+pub(crate) type AccessKind = u8;
 
 pub(crate) struct Claim {
-    pub(crate) resource: Resource,
+    pub(crate) kind: AccessKind,
     pub(crate) write: bool,
 }
 
 impl Claim {
-    pub(crate) fn key(&self) -> (TypeId, Resource) {
-        (TypeId::of::<()>(), self.resource)
+    pub(crate) fn key(&self) -> (TypeId, AccessKind) {
+        (TypeId::of::<()>(), self.kind)
     }
 }

@@ -1,8 +1,8 @@
 //! What a signature claims, and so what it waits for.
 
 use super::*;
-use crate::access::{Claim, claims_of, claims_of_terms, flatten};
-use Need::{Array, ArrayMut, Jobs, OneOf, Query, Row};
+use crate::access::{Claim, claims_of, claims_of_terms, leaves};
+use Access::{Jobs, OneOf, Query, Row};
 use Term::*;
 
 /// The claims in the order of their names, with `mut` before a write.
@@ -36,10 +36,10 @@ fn query_claims_what_it_reaches_and_no_more() {
 
 #[test]
 fn jobs_and_branches_claim_nothing_until_they_are_used() {
-    const WRITE: Need = Query(Write(POS));
+    const WRITE: Access = Query(Write(POS));
     for (signature, expected) in [
-        (job!(Row(Read(POS)), Array(BYTES); With(LIT)), "Array<u8>, Enabled<Lit>, Pos"),
-        (system!(ArrayMut(BYTES), Jobs(job!(Row(Write(POS)), WRITE))), "mut Array<u8>"),
+        (job!(Row(Read(POS)), ARRAY; With(LIT)), "Array<u8>, Enabled<Lit>, Pos"),
+        (system!(ARRAY_MUT, Jobs(job!(Row(Write(POS)), WRITE))), "mut Array<u8>"),
         (system!(FILL, OneOf(&[WRITE, OneOf(&[WRITE, WRITE])])), "mut Array<u8>"),
     ] {
         assert_eq!(list(&claims_of(signature.params, signature.filter)), expected);
@@ -56,9 +56,10 @@ fn claims_conflict_if_they_share_a_resource_and_one_writes() {
 
 #[test]
 fn flattened_branches_keep_the_name_of_their_parameter() {
-    let nested = params([Need::Local, OneOf(&[Need::World, OneOf(&[Need::State])])]);
-    let flat = flatten(&nested).into_iter().map(|param| format!("{} {:?}", param.name, param.need));
-    assert_eq!(Vec::from_iter(flat), ["a Local", "b World", "b State"]);
+    let nested = params([Access::Workers, OneOf(&[Access::World, OneOf(&[Access::SystemState])])]);
+    let flat =
+        leaves(&nested).into_iter().map(|param| format!("{} {:?}", param.name, param.access));
+    assert_eq!(Vec::from_iter(flat), ["a Workers", "b World", "b SystemState"]);
 }
 
 #[test]

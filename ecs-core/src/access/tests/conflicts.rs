@@ -6,7 +6,7 @@ use super::*;
 use crate::access::blocks_parallel;
 use crate::access::check::find_fault;
 use crate::access::uses::{CAPACITY, Uses};
-use Need::{Array, ArrayMut, Jobs, OneOf, Query, Row, Single};
+use Access::{Jobs, OneOf, Query, Row, Single};
 use Term::*;
 
 /// Each term, that term beside a write of `Window`, and what the term does.
@@ -107,7 +107,7 @@ fn one_view_may_filter_on_what_it_writes_but_not_borrow_it_twice() {
 
 #[test]
 fn filter_of_a_job_keeps_its_rows_apart_from_a_query_and_can_conflict_with_one() {
-    const LEADERS: Need = Query(All(&[Read(POS), With(TAG)]));
+    const LEADERS: Access = Query(All(&[Read(POS), With(TAG)]));
     assert!(is_refused(job!(Row(Write(POS)), LEADERS)));
     assert!(!is_refused(job!(Row(Write(POS)), LEADERS; Without(TAG))));
     assert!(is_refused(job!(Query(Write(POS)); Changed(POS))));
@@ -121,15 +121,15 @@ fn third_parameter_neither_separates_two_others_nor_cancels_their_tests() {
 
 #[test]
 fn branches_conflict_with_other_parameters_but_not_with_each_other() {
-    const WRITE: Need = Query(Write(POS));
-    assert!(!is_refused(system!(OneOf(&[WRITE, OneOf(&[WRITE, WRITE]), Need::World]))));
-    assert!(is_refused(system!(OneOf(&[Need::Nothing, WRITE]), WRITE)));
-    assert!(is_refused(system!(OneOf(&[Query(All(&[Write(POS), Read(POS)])), Need::Nothing]))));
+    const WRITE: Access = Query(Write(POS));
+    assert!(!is_refused(system!(OneOf(&[WRITE, OneOf(&[WRITE, WRITE]), Access::World]))));
+    assert!(is_refused(system!(OneOf(&[Access::Time, WRITE]), WRITE)));
+    assert!(is_refused(system!(OneOf(&[Query(All(&[Write(POS), Read(POS)])), Access::Time]))));
 }
 
 #[test]
 fn scheduled_jobs_conflict_with_borrows_but_not_with_each_other() {
-    const MOVE: Need = Jobs(job!(Row(Write(POS)); With(TAG)));
+    const MOVE: Access = Jobs(job!(Row(Write(POS)); With(TAG)));
     assert!(!is_refused(system!(MOVE, MOVE)));
     assert!(is_refused(system!(MOVE, Query(Read(POS)))));
     assert!(is_refused(system!(Query(Read(TAG)), Jobs(job!(Query(Write(TAG)))))));
@@ -139,13 +139,13 @@ fn scheduled_jobs_conflict_with_borrows_but_not_with_each_other() {
 
 #[test]
 fn world_stands_only_beside_parameters_that_do_not_reach_into_it() {
-    const WORLD: Need = Need::World;
-    assert!(!is_refused(system!(Need::Local, Need::State, WORLD)));
-    assert!(!is_refused(system!(WORLD, Need::Scratch, Need::Nothing)));
+    const WORLD: Access = Access::World;
+    assert!(!is_refused(system!(LOCAL, Access::SystemState, WORLD)));
+    assert!(!is_refused(system!(WORLD, Access::Time, Access::Time)));
     assert!(is_refused(system!(WORLD, WORLD)));
-    assert!(is_refused(system!(Need::Local, Need::Workers, WORLD)));
-    assert!(is_refused(system!(Need::Workers, OneOf(&[OneOf(&[Need::Local]), WORLD]))));
-    assert!(is_refused(system!(OneOf(&[Need::Local, OneOf(&[WORLD])]), Need::Workers)));
+    assert!(is_refused(system!(LOCAL, Access::Workers, WORLD)));
+    assert!(is_refused(system!(Access::Workers, OneOf(&[OneOf(&[LOCAL]), WORLD]))));
+    assert!(is_refused(system!(OneOf(&[LOCAL, OneOf(&[WORLD])]), Access::Workers)));
 }
 
 #[test]
@@ -160,11 +160,11 @@ fn jobs_may_filter_on_a_managed_component_and_only_systems_may_borrow_it() {
 fn parallel_job_writes_only_its_own_rows() {
     for (job, blocker) in [
         (job!(Row(Write(POS)), Row(EnabledMut(LIT)), FILL, Query(Read(TAG))), None),
-        (job!(Need::Scratch, Array(BYTES)), None),
+        (job!(Access::Time, ARRAY), None),
         (job!(Row(Read(TAG)), Query(Write(POS))), Some(1)),
         (job!(Single(EnabledMut(LIT)), Row(Read(TAG))), Some(0)),
-        (job!(ArrayMut(BYTES)), Some(0)),
-        (job!(Row(Read(TAG)), Need::Local), Some(1)),
+        (job!(ARRAY_MUT), Some(0)),
+        (job!(Row(Read(TAG)), LOCAL), Some(1)),
     ] {
         let blockers = (0..=job.params.len()).filter(|&param| blocks_parallel(job, param));
         assert_eq!(Vec::from_iter(blockers), blocker.as_slice(), "{job:?}");
@@ -177,15 +177,22 @@ fn parallel_job_writes_only_its_own_rows() {
 fn generic_components_and_arrays_are_told_apart_on_binding() {
     #[derive(Component)]
     struct Stat<T>(T);
-    const SMALL: Need = Query(Write(ComponentType::of::<Stat<u8>>()));
-    const LARGE: Need = Query(Write(ComponentType::of::<Stat<u64>>()));
+    const SMALL: Access = Query(Write(ComponentType::of::<Stat<u8>>()));
+    const LARGE: Access = Query(Write(ComponentType::of::<Stat<u64>>()));
     for (system, conflicts) in [
         (system!(SMALL, SMALL), true),
         (system!(SMALL, LARGE), false),
-        (system!(Array(BYTES), ArrayMut(BYTES)), true),
-        (system!(FILL, Array(BYTES)), true),
-        (system!(Array(BYTES), Array(BYTES)), false),
-        (system!(Array(BYTES), ArrayMut(Label::of::<Pos>()), Query(Write(POS))), false),
+        (system!(ARRAY, ARRAY_MUT), true),
+        (system!(FILL, ARRAY), true),
+        (system!(ARRAY, ARRAY), false),
+        (
+            system!(
+                ARRAY,
+                Access::Resource(StateType::array::<Pos>(), ResourceUse::Write { required: false }),
+                Query(Write(POS))
+            ),
+            false,
+        ),
     ] {
         assert_eq!(build_errors(system, false), [""; 0], "{system:?}");
         assert_eq!(bind_error(system, false).is_some(), conflicts, "{system:?}");
@@ -194,7 +201,7 @@ fn generic_components_and_arrays_are_told_apart_on_binding() {
 
 #[test]
 fn flipping_a_member_of_a_write_group_conflicts_with_a_query_that_tests_the_group() {
-    const FLIP: Need = Query(All(&[EnabledMut(RIVAL), With(TAG)]));
+    const FLIP: Access = Query(All(&[EnabledMut(RIVAL), With(TAG)]));
     const TESTER: Term = All(&[Write(POS), WriteGroups]);
     for (system, conflicts) in [
         (system!(FLIP, Query(TESTER)), true),
@@ -211,7 +218,7 @@ fn flipping_a_member_of_a_write_group_conflicts_with_a_query_that_tests_the_grou
 
 #[test]
 fn signature_past_the_limit_is_refused_once() {
-    const FULL: Need = Query(All(&[With(TAG); CAPACITY]));
+    const FULL: Access = Query(All(&[With(TAG); CAPACITY]));
     assert!(!Uses::of(system!(FULL)).overflowed);
     let message = refusal(system!(FULL, Query(With(POS))), false).unwrap();
     assert!(message.contains(&format!("the limit is {CAPACITY} terms")), "{message}");

@@ -3,11 +3,11 @@
 use super::*;
 use crate::access::text::Text;
 use crate::component::{Buffer, LinkedEntityGroup};
-use Need::{Array, ArrayMut, Jobs, Query, Row};
+use Access::{Jobs, Query, Row};
 use Term::*;
 
-const WRITE: Need = Query(Write(POS));
-const READ: Need = Query(Read(POS));
+const WRITE: Access = Query(Write(POS));
+const READ: Access = Query(Read(POS));
 
 #[test]
 fn refusal_names_the_parameters_and_the_type_and_gives_the_remedy_that_fits() {
@@ -26,9 +26,9 @@ fn refusal_names_the_parameters_and_the_type_and_gives_the_remedy_that_fits() {
         (job!(Row(Read(POS)); Without(POS)), "`filter` can match nothing, because `Pos`", "remove"),
         (job!(Row(Read(WINDOW))), "job `f`: `a` uses the managed component `Window`", "#[system]"),
         (job!(WRITE), "`a` writes `Pos` outside the entity being visited", "`single`"),
-        (job!(READ, Need::Local), "`b` is one value", "`Scratch<T>`"),
-        (system!(READ, Need::World), "`b` borrows the whole world, so `a` cannot", "OneOf"),
-        (system!(Need::World, READ), "`a` borrows the whole world, so `b` cannot", "OneOf"),
+        (job!(READ, LOCAL), "`b` is one value", "`Scratch<T>`"),
+        (system!(READ, Access::World), "`b` borrows the whole world, so `a` cannot", "OneOf"),
+        (system!(Access::World, READ), "`a` borrows the whole world, so `b` cannot", "OneOf"),
     ] {
         let is_parallel = signature.is_job() && matches!(signature.filter, All(_));
         let message = refusal(signature, is_parallel).expect(fault);
@@ -40,7 +40,7 @@ fn refusal_names_the_parameters_and_the_type_and_gives_the_remedy_that_fits() {
 #[test]
 fn refusal_of_an_array_names_its_element() {
     assert_eq!(
-        bind_error(system!(ArrayMut(BYTES), Array(BYTES)), false).unwrap(),
+        bind_error(system!(ARRAY_MUT, ARRAY), false).unwrap(),
         "system `f`: `a` writes `Array<u8>` while `b` reads it\nhelp: ask for the array once"
     );
 }
@@ -60,16 +60,16 @@ fn refusal_of_a_lone_query_names_no_owner() {
 
 #[test]
 fn build_reports_each_cause_once() {
-    const BOTH: Need = Query(All(&[Write(POS), Write(TAG)]));
-    const OTHERS: Need = Query(All(&[Write(POS), Without(TAG)]));
-    const TAGGED: Need = Query(All(&[Write(POS), With(TAG)]));
+    const BOTH: Access = Query(All(&[Write(POS), Write(TAG)]));
+    const OTHERS: Access = Query(All(&[Write(POS), Without(TAG)]));
+    const TAGGED: Access = Query(All(&[Write(POS), With(TAG)]));
     for (system, causes) in [
         (system!(WRITE, READ, READ), 1),
-        (system!(Need::World, READ, READ), 1),
-        (system!(READ, Need::World, Need::World), 2),
+        (system!(Access::World, READ, READ), 1),
+        (system!(READ, Access::World, Access::World), 2),
         (system!(BOTH, READ, Query(Read(TAG))), 2),
         (system!(OTHERS, TAGGED, OTHERS, TAGGED), 2),
-        (system!(WRITE, READ, Need::World), 2),
+        (system!(WRITE, READ, Access::World), 2),
     ] {
         assert_eq!(build_errors(system, false).len(), causes, "{system:?}");
     }

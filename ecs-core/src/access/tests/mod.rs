@@ -10,10 +10,13 @@ use std::panic;
 
 use ecs_macros::{Component, write_group};
 
-use super::{Need, Owner, Parameter, Signature, Term, Ty, check_exactly, check_param};
+use super::{
+    Access, Owner, Parameter, ResourceUse, Signature, Term, Ty, check_exactly, check_param,
+};
 use crate::component::ComponentType;
 use crate::error::ErrorKind;
 use crate::name::Label;
+use crate::state::StateType;
 
 #[derive(Component)]
 struct Pos;
@@ -40,16 +43,19 @@ const LIT: Ty = ComponentType::of::<Lit>();
 const RIVAL: Ty = ComponentType::of::<Rival>();
 const WINDOW: Ty = ComponentType::of::<Window>();
 
-const BYTES: Label = Label::of::<u8>();
-const FILL: Need = Need::Fill(BYTES, |_, _| std::ptr::null_mut());
+const BYTES: &StateType = StateType::array::<u8>();
+const ARRAY: Access = Access::Resource(BYTES, ResourceUse::Read { required: false });
+const ARRAY_MUT: Access = Access::Resource(BYTES, ResourceUse::Write { required: false });
+const FILL: Access = Access::Resource(BYTES, ResourceUse::Fill(|_, _| std::ptr::null_mut()));
+const LOCAL: Access = Access::Local(Label::of::<u8>());
 const NO_FILTER: Term = Term::All(&[]);
 
 /// Parameters that are named `a`, `b` and so on.
-const fn params<const N: usize>(needs: [Need; N]) -> [Parameter; N] {
-    let mut params = [Parameter { name: "", need: Need::Nothing, keeper: None }; N];
+const fn params<const N: usize>(needs: [Access; N]) -> [Parameter; N] {
+    let mut params = [Parameter { name: "", access: Access::Time, keeper: None }; N];
     let mut i = 0;
     while i < N {
-        (params[i].name, params[i].need) = (["a", "b", "c", "d"][i], needs[i]);
+        (params[i].name, params[i].access) = (["a", "b", "c", "d"][i], needs[i]);
         i += 1;
     }
     params
@@ -77,7 +83,10 @@ use job;
 
 /// What `cargo check` reports: a message for each parameter that it refuses.
 fn build_errors(signature: &Signature, parallel: bool) -> Vec<String> {
-    let check = |param| panic::catch_unwind(|| check_param(signature, param, parallel)).err();
+    let check = |param| {
+        panic::catch_unwind(panic::AssertUnwindSafe(|| check_param(signature, param, parallel)))
+            .err()
+    };
     (0..=signature.params.len()).filter_map(check).map(|error| *error.downcast().unwrap()).collect()
 }
 

@@ -8,7 +8,8 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::{CommandList, Origin, Pending};
+use super::{CommandList, Pending};
+use crate::origin::Origin;
 use crate::prelude::*;
 
 #[derive(Component, Clone, Copy, Debug, PartialEq)]

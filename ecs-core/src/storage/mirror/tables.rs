@@ -82,7 +82,7 @@ impl Tables {
             families,
             occupied,
             by_values,
-            shared,
+            shared: _,
             idle,
             spare: _,
             panics: _,
@@ -106,13 +106,11 @@ impl Tables {
             (family.sole, family.past_changes) = (*sole, *past_changes);
             family.occupied.clone_from(occupied);
         }
-        if rekeyed {
-            *shared = SharedIndex::default();
-            by_values.clone_from(&source.by_values);
-            let columns = list.iter().flat_map(|table| &table.columns);
-            columns.filter_map(Column::shared).for_each(|value| shared.retain(value));
-        }
         epoch.raise_for_all();
+        if rekeyed {
+            by_values.clone_from(&source.by_values);
+            self.index_shared_values();
+        }
         // A table that has lost its rows this way offers its memory like any other.
         for id in 0..self.list.len() {
             let (table, status) = (&self.list[id], self.status[id]);

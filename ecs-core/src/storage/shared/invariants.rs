@@ -1,25 +1,29 @@
 //! Checks the index of shared values against the tables that hold them.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use super::{SharedIndex, SharedValue};
 
 impl SharedIndex {
-    /// `held` yields each shared value of each table. It runs no `Hash` or `Eq` of the user's.
+    /// `held` yields each shared value of each table, with its id. It runs no `Hash` or `Eq` of the user's.
     pub(in super::super) fn check_invariants<'a>(
         &self,
-        held: impl Iterator<Item = &'a SharedValue>,
+        held: impl Iterator<Item = (&'a SharedValue, u32)>,
     ) {
-        let mut holders = BTreeMap::new();
-        held.for_each(|value| *holders.entry(value.address()).or_insert(0) += 1);
+        let held = BTreeSet::from_iter(held.map(|(value, table)| (value.address().addr(), table)));
+        assert!(held == self.holders, "the shared index lists other tables than hold the values");
+        let mut addresses = BTreeSet::from_iter(held.iter().map(|&(address, _)| address));
         for (key, bucket) in &self.by_hash {
             assert!(!bucket.is_empty(), "the shared index has an empty bucket");
-            for (value, tables) in bucket {
+            for value in bucket {
                 assert_eq!((value.ty.id(), value.hash), *key, "a `{}` is misfiled", value.ty);
-                let found = holders.remove(&value.address());
-                assert_eq!(found, Some(*tables), "the tables that hold a `{}`", value.ty);
+                assert!(
+                    addresses.remove(&value.address().addr()),
+                    "no table holds a `{}`",
+                    value.ty
+                );
             }
         }
-        assert!(holders.is_empty(), "a table holds a shared value that the index lacks");
+        assert!(addresses.is_empty(), "a table holds a shared value that the index lacks");
     }
 }

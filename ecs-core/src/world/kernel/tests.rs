@@ -6,7 +6,7 @@ use std::panic::{self, AssertUnwindSafe};
 use fastrand::Rng;
 
 use super::*;
-use crate::access::Resource;
+use crate::access::AccessKind;
 use crate::component::{ComponentType, Prefab};
 use crate::error::ErrorKind;
 use crate::name::Label;
@@ -43,18 +43,19 @@ fn submit(kernel: &Kernel, fences: &[Fence], number: usize, log: &Log) -> TaskId
     task
 }
 
-fn claim(resource: Resource, write: bool) -> Claim {
-    Claim { label: Label::of::<Prefab>(), resource, write }
+fn claim(kind: AccessKind, write: bool) -> Claim {
+    Claim { label: Label::of::<Prefab>(), kind, write }
 }
 
 fn random_claims(rng: &mut Rng) -> Vec<Claim> {
-    let resources = [Resource::Values, Resource::Bits, Resource::Array, Resource::GroupBits];
+    let resources =
+        [AccessKind::Values, AccessKind::Bits, AccessKind::Array, AccessKind::GroupBits];
     let pick = |resource| (rng.u8(..3) == 0).then(|| claim(resource, rng.u8(..3) == 0));
     resources.into_iter().filter_map(pick).collect()
 }
 
 fn conflict(a: &[Claim], b: &[Claim]) -> bool {
-    a.iter().any(|a| b.iter().any(|b| a.resource == b.resource && (a.write || b.write)))
+    a.iter().any(|a| b.iter().any(|b| a.kind == b.kind && (a.write || b.write)))
 }
 
 #[test]
@@ -95,7 +96,7 @@ fn wait_runs_the_conflicting_tasks_and_their_prerequisites_in_order_and_no_other
 #[test]
 fn wait_for_a_term_waits_for_its_claims() {
     let (kernel, log) = (Kernel::new(1), Log::default());
-    submit(&kernel, &kernel.fences_for(&[claim(Resource::Values, false)]), 1, &log);
+    submit(&kernel, &kernel.fences_for(&[claim(AccessKind::Values, false)]), 1, &log);
     kernel.wait_for_term(Term::Read(ComponentType::of::<Prefab>()));
     assert!(log.lock().is_empty());
     kernel.wait_for_term(Term::Write(ComponentType::of::<Prefab>()));
@@ -112,7 +113,7 @@ fn dropped_kernel_finishes_its_tasks() {
 #[test]
 fn finished_readers_are_forgotten_but_not_one_whose_panic_is_unreported() {
     let (kernel, log) = (Kernel::new(1), Log::default());
-    let [read, write] = [false, true].map(|write| [claim(Resource::Values, write)]);
+    let [read, write] = [false, true].map(|write| [claim(AccessKind::Values, write)]);
     let (read, write) = (kernel.fences_for(&read), kernel.fences_for(&write));
     let unfinished = submit(&kernel, &read, 0, &log);
     let failure = crate::pool::Failure { name: "reader", payload: Box::new(()) };
@@ -132,7 +133,7 @@ fn finished_readers_are_forgotten_but_not_one_whose_panic_is_unreported() {
 #[test]
 fn panic_cancels_the_tasks_behind_its_fence_and_is_resumed_once() {
     let (kernel, log) = (Kernel::new(1), Log::default());
-    let write = kernel.fences_for(&[claim(Resource::Values, true)]);
+    let write = kernel.fences_for(&[claim(AccessKind::Values, true)]);
     submit(&kernel, &write, FAILING, &log);
     submit(&kernel, &write, 1, &log);
     submit(&kernel, &[], 2, &log);
@@ -180,17 +181,9 @@ fn lanes_follow_each_other_and_stay_in_the_lower_half() {
 }
 
 #[test]
-fn channel_is_made_once_and_listed_under_its_key() {
-    let (mut kernel, key) = (Kernel::new(1), TypeId::of::<Prefab>());
-    kernel.channel::<AtomicU64>(key).store(7, Relaxed);
-    let listed = kernel.channels::<AtomicU64>().map(|(key, value)| (key, value.load(Relaxed)));
-    assert_eq!(Vec::from_iter(listed), [(key, 7)]);
-}
-
-#[test]
 fn no_later_wait_lists_the_tasks_that_were_waited_for() {
     let (kernel, log) = (Kernel::new(1), Log::default());
-    let [read, write] = [false, true].map(|it| kernel.fences_for(&[claim(Resource::Values, it)]));
+    let [read, write] = [false, true].map(|it| kernel.fences_for(&[claim(AccessKind::Values, it)]));
     submit(&kernel, &write, 0, &log);
     let readers = [1, 2].map(|number| submit(&kernel, &read, number, &log));
     kernel.wait_for(&read);

@@ -71,7 +71,7 @@ fn fences_put_readers_between_writers() {
     check(2, |pool| {
         let (mut fences, value) = (Fences::default(), Value::default());
         for write in [true, false, false, true] {
-            let (fence, mut blockers) = ([fences.fence(&Claim { resource: 0, write })], Vec::new());
+            let (fence, mut blockers) = ([fences.fence(&Claim { kind: 0, write })], Vec::new());
             fences.blockers(&fence, &mut blockers);
             let value = value.clone();
             let task = submit(pool, &blockers, move |_| match write {

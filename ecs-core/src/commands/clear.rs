@@ -1,15 +1,11 @@
-//! What is done to all that a world holds, whichever layer keeps it: emptying it, and giving its
-//! memory back.
+//! Empties a world. It is here since waiting commands have a part in that.
 
-use crate::commands::Point;
-use crate::events::AllStreams;
 use crate::panics::Panics;
-use crate::param::FencedCell;
 use crate::world::World;
 
 impl World {
     /// Despawns every entity, and drops the events and commands that are under way, as at the end of
-    /// a level. The clock and the systems' own state go on.
+    /// a level. Resources, the clock and the systems' own state go on.
     ///
     /// An entity with cleanup components stays until those are removed, as after
     /// [`despawn`](Self::despawn), and waiting commands that add or remove one still apply. If a
@@ -48,23 +44,11 @@ impl World {
         for point in self.points_recorded_from(0) {
             panics.hold(|| point.play_cleanup(self));
         }
-        AllStreams::of(&self.kernel).clear(&mut panics);
+        self.clear_states(&mut panics);
         panics.hold(|| {
             let (storage, version) = self.kernel.storage_mut();
             storage.clear(cleanup, version);
         });
         panics.resume();
-    }
-
-    /// Gives unused memory back to the allocator: that of tables, and that which commands, events,
-    /// arrays and `Scratch` keep from their largest frame. Each slot ever used keeps 12 to 16 bytes.
-    #[track_caller]
-    pub fn shrink_to_fit(&mut self) {
-        self.kernel.wait_all();
-        AllStreams::of(&self.kernel).shrink_to_fit();
-        self.kernel.channels::<Point>().for_each(|(_, point)| point.shrink_to_fit());
-        FencedCell::shrink_arrays(self);
-        self.forget_queries();
-        self.shrink_own();
     }
 }

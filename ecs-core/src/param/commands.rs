@@ -1,0 +1,189 @@
+//! The parameter that records commands.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
+
+use super::custom::{Batches, CallInfo, Param, ParamState};
+use super::list::misbound;
+use super::run::{Redirect, RunSetup, Sender, Setup};
+use crate::access::Channel;
+use crate::commands::{CommandList, EndOfTick, IdSource, Pending, PlaybackPoint, Point, Recording};
+use crate::name::Label;
+use crate::state::keeps_nothing;
+use crate::world::{Spares, Version};
+
+/// Records commands that are played at the point `P`, by default at the [end of the tick](EndOfTick).
+/// It derefs to a [`CommandList`].
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # #[derive(Component)] struct Health(i32);
+/// #[system(parallel)]
+/// fn reap(entity: Entity, health: &Health, mut commands: Commands) {
+///     if health.0 <= 0 {
+///         commands.despawn(entity);
+///     }
+/// }
+/// ```
+pub struct Commands<'w, P = EndOfTick> {
+    list: &'w mut CommandList,
+    marker: PhantomData<fn() -> P>,
+}
+
+impl<P> Deref for Commands<'_, P> {
+    type Target = CommandList;
+
+    #[inline(always)]
+    fn deref(&self) -> &CommandList {
+        self.list
+    }
+}
+
+impl<P> DerefMut for Commands<'_, P> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut CommandList {
+        self.list
+    }
+}
+
+impl<P> fmt::Debug for Commands<'_, P> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.list.fmt(f)
+    }
+}
+
+impl<P: PlaybackPoint> Param for Commands<'_, P> {
+    type Source = ();
+    type State = CommandsState;
+    type Item<'w> = Commands<'w, P>;
+    const CHANNEL: Channel = Channel::Commands(Label::of::<P>());
+
+    #[inline(always)]
+    fn get<'w>(
+        (): (),
+        state: &'w CommandsState,
+        batch: &'w mut CommandBatch,
+        call: CallInfo,
+    ) -> Self::Item<'w> {
+        batch.0.enter(state.first_lane + call.chunk as u64);
+        Commands { list: &mut batch.0, marker: PhantomData }
+    }
+}
+
+/// The commands of one batch.
+pub struct CommandBatch(CommandList);
+
+impl Default for CommandBatch {
+    fn default() -> Self {
+        Self(CommandList::new())
+    }
+}
+
+/// Where the commands of a run go. Those that wait are the world's state, not the parameter's.
+pub struct CommandsState {
+    /// The point as the parameter names it, and the one that this stands for where it was bound.
+    label: Label,
+    point: Arc<Point>,
+    ids: IdSource,
+    first_lane: u64,
+    spares: Spares<Recording>,
+    /// The recording of the run, until `end` has filled it.
+    unfilled: Option<Recording>,
+    /// The same, until `post` has queued it.
+    unposted: Option<Recording>,
+}
+
+keeps_nothing!([] CommandsState);
+
+impl CommandsState {
+    fn open_recording(&mut self) -> Recording {
+        Arc::clone(self.unposted.insert(self.spares.pop().unwrap_or_default()))
+    }
+}
+
+impl ParamState for CommandsState {
+    type Batch = CommandBatch;
+    type Output = ();
+
+    fn new(setup: &mut Setup<'_>) -> Self {
+        let (Channel::Commands(label), kernel) = (setup.channel, setup.kernel) else { misbound() };
+        let ids = match setup.owner.job {
+            None => IdSource::InOrder(Arc::clone(&kernel.next_ids)),
+            Some(_) => IdSource::Placeholders,
+        };
+        let (point, spares) = (Point::of(kernel, label, setup.clock), kernel.spares());
+        Self { label, point, ids, first_lane: 0, spares, unfilled: None, unposted: None }
+    }
+
+    fn fork(&self) -> Option<Self> {
+        let (point, ids, spares) = (Arc::clone(&self.point), self.ids.clone(), self.spares.clone());
+        Some(Self { point, ids, spares, unfilled: None, unposted: None, ..*self })
+    }
+
+    fn begin(&mut self, run: &RunSetup<'_>) {
+        self.first_lane = run.kernel.take_lanes(run.lanes);
+        // A job's place in the queue is taken before anyone knows whether it records.
+        if run.is_job {
+            self.ids = run.lease.cloned().map_or(IdSource::Placeholders, IdSource::Leased);
+            self.unfilled = Some(self.open_recording());
+        }
+    }
+
+    #[inline(always)]
+    fn open(&self, CommandBatch(list): &mut CommandBatch, call: CallInfo) {
+        list.begin(&self.ids, call.batch);
+        list.since = Version(call.since);
+    }
+
+    fn end(&mut self, batches: Batches<'_, CommandBatch>, (): ()) {
+        let (count, mut recording) = (batches.len(), self.unfilled.take());
+        for (index, CommandBatch(filled)) in batches.enumerate().filter(|(_, it)| !it.0.is_empty())
+        {
+            let recording = recording.get_or_insert_with(|| self.open_recording());
+            // Only its recorder is left if the buffer that it was for has been dropped.
+            if Arc::strong_count(recording) == 1 {
+                filled.clear();
+                continue;
+            }
+            filled.end();
+            let mut lists = recording.lock();
+            if lists.len() < count {
+                lists.resize_with(count, CommandList::new);
+            }
+            std::mem::swap(&mut lists[index], filled);
+        }
+    }
+
+    fn recycle(batch: &mut CommandBatch) -> usize {
+        batch.0.kept_bytes
+    }
+
+    fn post(&mut self, sender: &mut Sender<'_, '_>) {
+        let (Some(recording), kernel) = (self.unposted.take(), sender.kernel) else { return };
+        let pending = Pending {
+            recording,
+            origin: sender.origin,
+            task: sender.task.map(|task| (Arc::clone(kernel.pool()), task)),
+            mark: kernel.mark_despawns(),
+            recorder: self.spares.return_to(),
+        };
+        let clock = kernel.activity.clock;
+        match &mut sender.redirect {
+            Some(Redirect::Buffer(buffer)) => buffer.post(pending),
+            Some(Redirect::Point(point)) => point.post(kernel, sender.sequence, pending),
+            // Plain `Commands` can be recorded in a tick of another group than their own, as by a job of
+            // `World::jobs` or a system that derives something for that tick.
+            None if clock.is_some() && !self.point.is(EndOfTick::resolve(self.label, clock)) => {
+                Point::of(kernel, self.label, clock).post(kernel, sender.sequence, pending);
+            }
+            None => self.point.post(kernel, sender.sequence, pending),
+        }
+    }
+
+    fn abort(&mut self, batches: Batches<'_, CommandBatch>) {
+        self.unfilled = None;
+        batches.for_each(|CommandBatch(list)| list.abandon_ids());
+    }
+}

@@ -1,0 +1,389 @@
+//! How a parameter's type takes its item from a bound list, and how a safe [`Param`] does.
+
+use std::any::{Any, TypeId};
+use std::marker::PhantomData;
+
+use crossbeam_utils::CachePadded;
+
+use super::custom::{Batches, CallInfo, Param, ParamState};
+use super::list::{AnyBatch, BatchParams, ParamList, Slot, misbound};
+use super::run::{RunSetup, Sender, Setup};
+use super::status::SystemStatus;
+use crate::access::{Access, Parameter, StateAccess};
+use crate::state::AnyState;
+use crate::world::{Kernel, Slack, Time, World, WorldCell};
+
+/// A parameter of a system, or of a job besides the data of its entities.
+///
+/// To group parameters, use [`#[derive(Param)]`](macro@crate::Param), and for a new kind implement
+/// [`Param`].
+///
+/// # Safety
+///
+/// Only this crate and its macros implement it. An item reaches no more than `ACCESS` declares, through
+/// no other slots than those that were bound for that.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a parameter of a system, or of a job that runs once",
+    label = "not such a parameter",
+    note = "reach components through `Query<&T>`, `Lookup<&T>` or `Single<&T>`, or write `#[system(parallel)]` to run once per entity",
+    note = "also allowed: `Res`, `ResMut`, `Time`, `Commands`, `Emit`, `Events`, `Local`, `Scratch`, `Array`, `ArrayMut`, `QueryMask`, `Workers`, and structs with `#[derive(Param)]`",
+    note = "only in a system: `Jobs`, `OneOf`, `SystemState` and `&mut World`"
+)]
+pub unsafe trait SystemParam {
+    /// What the function is given.
+    type Item<'w>;
+    /// What is looked up once for all the calls of a batch.
+    #[doc(hidden)]
+    type Fetch;
+    #[doc(hidden)]
+    const ACCESS: Access;
+
+    /// # Safety
+    ///
+    /// `args` must be at the slots that were bound for `ACCESS`.
+    #[doc(hidden)]
+    unsafe fn fetch(args: &Args<'_>) -> Self::Fetch;
+
+    /// The item for one call, in the chunk with this number.
+    ///
+    /// # Safety
+    ///
+    /// `'a` ends before the next item is made, and within the lifetime of the `Args`.
+    #[doc(hidden)]
+    unsafe fn item<'a>(fetch: &mut Self::Fetch, chunk: usize) -> Self::Item<'a>;
+}
+
+/// What a function is given for the parameter `P`.
+pub type ItemOf<'w, P> = <P as SystemParam>::Item<'w>;
+
+/// What only the parameters of a system can reach.
+#[derive(Clone, Copy)]
+pub(crate) struct SystemCall {
+    pub(crate) world: *mut World,
+    pub(crate) status: *const SystemStatus,
+}
+
+/// A list that is lent to one batch, at the place of one parameter.
+#[derive(Clone, Copy)]
+pub struct Args<'w> {
+    pub(crate) world: WorldCell<'static>,
+    pub(super) time: Time,
+    /// The number of a job's batch. `None` in a system.
+    pub(super) batch: Option<usize>,
+    pub(super) system: Option<SystemCall>,
+    slots: *mut [Slot],
+    values: *mut [AnyBatch],
+    pub(super) at: usize,
+    marker: PhantomData<&'w mut ParamList>,
+}
+
+impl<'w> Args<'w> {
+    /// # Safety
+    ///
+    /// - The slots are those of a list that is bound to this world and refreshed, and `values` is one
+    ///   of its prepared batches. `world` has the claims of all that will be fetched.
+    /// - Other batches share the slots only if the signature passed the check for parallel runs.
+    #[inline(always)]
+    pub(crate) unsafe fn new(
+        world: WorldCell<'w>,
+        time: Time,
+        slots: *mut [Slot],
+        (batch, values): (Option<usize>, &'w mut [AnyBatch]),
+        system: Option<SystemCall>,
+    ) -> Self {
+        // SAFETY: What is fetched is used within `'w`, by the terms of `SystemParam::item`.
+        let world = unsafe { world.detach() };
+        Self { world, time, batch, system, slots, values, at: 0, marker: PhantomData }
+    }
+
+    /// Fetches the parameter here, and moves on to the next.
+    ///
+    /// # Safety
+    ///
+    /// The next parameter of the list must be a `P`.
+    #[inline(always)]
+    pub unsafe fn take<P: SystemParam>(&mut self) -> P::Fetch {
+        // SAFETY: Each parameter before it has moved the place past its own slots.
+        let fetch = unsafe { P::fetch(self) };
+        self.at += const { P::ACCESS.slots() };
+        fetch
+    }
+
+    /// As `take`, for the one call of a system or of a job that runs once.
+    ///
+    /// # Safety
+    ///
+    /// As for `take`.
+    #[inline(always)]
+    pub unsafe fn get<P: SystemParam>(&mut self) -> P::Item<'w> {
+        // SAFETY: The caller names the next parameter, and this is its only item.
+        unsafe { P::item(&mut self.take::<P>(), 0) }
+    }
+
+    /// The same list at the parameter that starts with slot `at`.
+    #[inline(always)]
+    pub(super) fn at(&self, at: usize) -> Self {
+        Self { at, ..*self }
+    }
+
+    /// The slot here.
+    ///
+    /// # Safety
+    ///
+    /// The parameter here must have one. Only a parameter that no other batch has may write it.
+    #[inline(always)]
+    pub(crate) unsafe fn slot(&self) -> *mut Slot {
+        debug_assert!(self.at < self.slots.len());
+        // SAFETY: The list has a slot for each that its parameters declare.
+        unsafe { self.slots.cast::<Slot>().add(self.at) }
+    }
+
+    /// As `slot`, and moves past it.
+    ///
+    /// # Safety
+    ///
+    /// The parameter here must have one slot, and only read it.
+    #[inline(always)]
+    pub(crate) unsafe fn take_slot(&mut self) -> *const Slot {
+        self.at += 1;
+        // SAFETY: That is the place of the caller's slot.
+        unsafe { self.at(self.at - 1).slot() }
+    }
+
+    /// This batch's value for the slot here.
+    ///
+    /// # Safety
+    ///
+    /// The slot must have been bound with batches of `B`.
+    #[inline(always)]
+    pub(super) unsafe fn batch_value<B: 'static>(&self) -> *mut B {
+        debug_assert!(self.at < self.values.len());
+        // SAFETY: A batch has a value for each slot, and prepared ones are of their slots' types.
+        unsafe {
+            let value = &raw mut **self.values.cast::<AnyBatch>().add(self.at);
+            debug_assert!((*value).is::<CachePadded<B>>());
+            &mut **value.cast::<CachePadded<B>>()
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn system(&self) -> SystemCall {
+        self.system.unwrap_or_else(|| misbound())
+    }
+}
+
+/// A `ParamState` with its type erased. `slot` is its own.
+pub(crate) trait AnyParamState: AnyState {
+    fn fork_any(&self) -> Option<Box<dyn AnyParamState>>;
+    fn begin_any(&mut self, run: &RunSetup<'_>);
+    fn post_any(&mut self, sender: &mut Sender<'_, '_>);
+    fn abort_any(&mut self, batches: &mut [BatchParams], slot: usize);
+
+    /// Returns whether the batches keep much memory.
+    ///
+    /// # Safety
+    ///
+    /// `output` is at the slots of its `Output`, and no item of the list is in use.
+    unsafe fn end_any(
+        &mut self,
+        batches: &mut [BatchParams],
+        slot: usize,
+        output: &mut Args<'_>,
+    ) -> bool;
+}
+
+impl<S: ParamState> AnyParamState for S {
+    fn fork_any(&self) -> Option<Box<dyn AnyParamState>> {
+        Some(Box::new(self.fork()?))
+    }
+
+    fn begin_any(&mut self, run: &RunSetup<'_>) {
+        self.begin(run);
+    }
+
+    fn post_any(&mut self, sender: &mut Sender<'_, '_>) {
+        self.post(sender);
+    }
+
+    fn abort_any(&mut self, batches: &mut [BatchParams], slot: usize) {
+        self.abort(Batches::new(batches, slot));
+    }
+
+    unsafe fn end_any(
+        &mut self,
+        batches: &mut [BatchParams],
+        slot: usize,
+        output: &mut Args<'_>,
+    ) -> bool {
+        // SAFETY: The caller has put `output` at that parameter, whose batch values are not this slot's.
+        let output = unsafe { output.get::<S::Output>() };
+        self.end(Batches::new(batches, slot), output);
+        Batches::new(batches, slot).map(S::recycle).fold(0, usize::max) > Slack::LARGE
+    }
+}
+
+/// How to make a `ParamState` and its batches.
+pub(super) struct StateMaker {
+    pub(super) id: TypeId,
+    pub(super) state: fn(&mut Setup<'_>) -> Box<dyn AnyParamState>,
+    pub(super) batch: fn() -> AnyBatch,
+}
+
+impl StateMaker {
+    const fn new<S: ParamState>() -> Self {
+        Self {
+            id: TypeId::of::<S>(),
+            state: |setup| Box::new(S::new(setup)),
+            batch: || Box::<CachePadded<S::Batch>>::default(),
+        }
+    }
+
+    pub(super) fn of(access: &StateAccess) -> &'static Self {
+        access.maker.downcast_ref().unwrap_or_else(|| misbound())
+    }
+
+    pub(super) fn is_unit(&self) -> bool {
+        self.id == TypeId::of::<()>()
+    }
+}
+
+/// The `Fetch` of a `Param`.
+pub struct ParamFetch<S: ParamState, F> {
+    state: *const S,
+    batch: *mut S::Batch,
+    call: CallInfo,
+    source: F,
+}
+
+#[diagnostic::do_not_recommend]
+// SAFETY: It reaches its own state and batch, and the world only through its source.
+unsafe impl<P: Param> SystemParam for P {
+    type Item<'w> = P::Item<'w>;
+    type Fetch = ParamFetch<P::State, <P::Source as SystemParam>::Fetch>;
+    const ACCESS: Access = Access::Group(&[
+        Parameter::unnamed(Access::State(&StateAccess {
+            channel: P::CHANNEL,
+            counts_chunks: P::COUNTS_CHUNKS,
+            maker: &StateMaker::new::<P::State>(),
+        })),
+        Parameter::unnamed(Access::Output(&<P::State as ParamState>::Output::ACCESS)),
+        Parameter::unnamed(P::Source::ACCESS),
+    ]);
+
+    #[inline(always)]
+    unsafe fn fetch(args: &Args<'_>) -> Self::Fetch {
+        let call = CallInfo { chunk: 0, batch: args.batch, since: args.world.since };
+        let source = args.at + 1 + const { <P::State as ParamState>::Output::ACCESS.slots() };
+        // SAFETY: The slots were bound in the order of `ACCESS`, the first by the maker of `P::State`.
+        unsafe {
+            let Slot::State(state) = &*args.slot() else { misbound() };
+            debug_assert!((&**state as &dyn Any).is::<P::State>());
+            let (state, batch) = ((&raw const **state).cast::<P::State>(), args.batch_value());
+            (*state).open(&mut *batch, call);
+            ParamFetch { state, batch, call, source: P::Source::fetch(&args.at(source)) }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a>(fetch: &mut Self::Fetch, chunk: usize) -> P::Item<'a> {
+        // SAFETY: States are only read until the run ends, and the last item that had the batch is gone.
+        let (source, state, batch) = unsafe {
+            (P::Source::item(&mut fetch.source, chunk), &*fetch.state, &mut *fetch.batch)
+        };
+        P::get(source, state, batch, CallInfo { chunk, ..fetch.call })
+    }
+}
+
+macro_rules! tuple {
+    ($($ty:ident $var:ident)*) => {
+        #[allow(unused_unsafe, clippy::unused_unit, reason = "for the empty tuple")]
+        #[diagnostic::do_not_recommend]
+        // SAFETY: The elements are fetched in the order that they are declared.
+        unsafe impl<$($ty: SystemParam),*> SystemParam for ($($ty,)*) {
+            type Item<'w> = ($($ty::Item<'w>,)*);
+            type Fetch = ($($ty::Fetch,)*);
+            const ACCESS: Access = Access::Group(&[$(Parameter::unnamed($ty::ACCESS)),*]);
+
+            #[inline(always)]
+            unsafe fn fetch(args: &Args<'_>) -> Self::Fetch {
+                let _args = &mut { *args };
+                // SAFETY: The slots were bound in this order.
+                unsafe { ($(_args.take::<$ty>(),)*) }
+            }
+
+            #[inline(always)]
+            unsafe fn item<'a>(($($var,)*): &mut Self::Fetch, _chunk: usize) -> Self::Item<'a> {
+                // SAFETY: The lifetime is the tuple's, and the check has kept the elements apart.
+                unsafe { ($($ty::item($var, _chunk),)*) }
+            }
+        }
+    };
+}
+for_tuples!(tuple);
+
+impl ParamList {
+    /// Lends the list to the call of a system.
+    ///
+    /// # Safety
+    ///
+    /// It is bound to the call's world, refreshed, prepared and waited for, and nothing else borrows that
+    /// world during `'w`. If its parameters are worldless, any world will do.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) unsafe fn lend<'w>(&'w mut self, call: SystemCall) -> Args<'w> {
+        // SAFETY: Both pointers are valid for `'w`, the caller has waited, and a system has one batch.
+        unsafe {
+            let kernel = &(*call.world).kernel;
+            let world = kernel.cell((*call.status).last_version, &self.borrow.claims);
+            let values = (None, &mut self.batches[0].values[..]);
+            Args::new(world, kernel.time, &raw mut *self.slots, values, Some(call))
+        }
+    }
+
+    /// Hands the first `count` batches to each state, with its output.
+    ///
+    /// # Safety
+    ///
+    /// As for `Args::new`, where `world` has the claims of the outputs. No item is still in use.
+    pub(crate) unsafe fn end(
+        &mut self,
+        count: usize,
+        world: WorldCell<'_>,
+        time: Time,
+        batch: Option<usize>,
+    ) {
+        for index in 0..self.layout.states.len() {
+            let (slot, slots) = (self.layout.states[index], &raw mut *self.slots);
+            let batches = &raw mut self.batches[..count];
+            // SAFETY: An output's slots follow its state's, so the two reach other slots and values.
+            let is_large = unsafe {
+                let args = Args::new(world, time, slots, (batch, &mut (*batches)[0].values), None)
+                    .at(slot);
+                let Slot::State(state) = &mut *args.slot() else { misbound() };
+                state.end_any(&mut *batches, slot, &mut args.at(slot + 1))
+            };
+            if is_large {
+                self.park(slot);
+            }
+        }
+    }
+
+    /// As `end`, for a system whose call has returned. It waits for what its outputs conflict with.
+    ///
+    /// # Safety
+    ///
+    /// The list is bound to `kernel` unless it has no outputs, and nothing borrows the world.
+    #[track_caller]
+    pub(crate) unsafe fn end_on_main_thread(&mut self, kernel: &Kernel, since: u64) {
+        if let Some(outputs) = &self.outputs {
+            kernel.wait_for(&outputs.fences);
+            self.refresh(kernel.storage());
+        }
+        let claims: *const [_] = self.outputs.as_ref().map_or(&[], |outputs| &outputs.claims[..]);
+        // SAFETY: The claims, which `end` leaves alone, have just been waited for.
+        unsafe { self.end(1, kernel.cell(since, &*claims), kernel.time, None) }
+    }
+
+    pub(crate) fn has_outputs(&self) -> bool {
+        self.outputs.is_some()
+    }
+}

@@ -1,0 +1,430 @@
+//! The kinds of parameter that reach the world. All others are made of these.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use super::fetch::{Args, SystemParam};
+use super::items::{Array, ArrayMut, Local, Res, ResMut, Single};
+use super::list::{Slot, misbound};
+use super::status::{SystemState, SystemStatus};
+use crate::access::{Access, ResourceUse, Term};
+use crate::error::Error;
+use crate::name::{Label, ShortName};
+use crate::pool::Workers;
+use crate::query::{
+    Cursor, Filters, NO_FILTERS, Plan, Query, QueryData, QueryFilter, QueryMask, Touch,
+};
+use crate::state::{ErasedValue, Resource, ResourceValue, StateType};
+use crate::storage::Storage;
+use crate::world::{StateCell, Time, World, WorldCell};
+
+/// # Safety
+///
+/// The parameter at `args` has a slot, and `'a` ends within their lifetime.
+#[inline(always)]
+unsafe fn plan<'a>(args: &Args<'_>) -> &'a Plan {
+    // SAFETY: A plan changes only when no item of it is in use.
+    let Slot::Query(plan) = (unsafe { &*args.slot() }) else { misbound() };
+    plan
+}
+
+/// # Safety
+///
+/// As for `plan`.
+#[inline(always)]
+unsafe fn state_cell<'a>(args: &Args<'_>) -> &'a StateCell {
+    // SAFETY: No batch writes such a slot.
+    let Slot::Resource(cell, _) = (unsafe { &*args.slot() }) else { misbound() };
+    cell
+}
+
+// SAFETY: The query has the access of its terms.
+unsafe impl<D: QueryData, F: QueryFilter> SystemParam for Query<'_, D, F> {
+    type Item<'w> = Query<'w, D, F>;
+    type Fetch = Query<'static, (), ()>;
+    const ACCESS: Access = Access::Query(Term::All(&[D::TERM, F::TERM]));
+
+    #[inline(always)]
+    unsafe fn fetch(args: &Args<'_>) -> Self::Fetch {
+        // SAFETY: The slot is a refreshed plan with filters for each batch, and `()` fetches nothing.
+        unsafe {
+            let filters = &mut *args.batch_value::<Filters>();
+            match args.batch {
+                Some(_) => filters.reset(),
+                None => filters.begin_run(&args.world),
+            }
+            Query::new(args.world, plan(args), Some(filters), args.batch.is_none())
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a>(query: &mut Self::Fetch, _: usize) -> Self::Item<'a> {
+        // SAFETY: The plan was bound for these terms, whose access the cell has.
+        unsafe { query.lend() }
+    }
+}
+
+// SAFETY: A mask reaches no data.
+unsafe impl<F: QueryFilter> SystemParam for QueryMask<'_, F> {
+    type Item<'w> = QueryMask<'w, F>;
+    type Fetch = QueryMask<'static, ()>;
+    const ACCESS: Access = Access::QueryMask(F::TERM);
+
+    #[inline(always)]
+    unsafe fn fetch(args: &Args<'_>) -> Self::Fetch {
+        // SAFETY: It has a slot, and `item` shortens the lifetime.
+        QueryMask::new(args.world.storage(), unsafe { plan(args) })
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a>(mask: &mut Self::Fetch, _: usize) -> Self::Item<'a> {
+        mask.retype()
+    }
+}
+
+// SAFETY: The item has the access of its terms.
+unsafe impl<D: QueryData, F: QueryFilter> SystemParam for Single<'_, D, F> {
+    type Item<'w> = Single<'w, D, F>;
+    type Fetch = (D::Fetch, usize);
+    const ACCESS: Access = Access::Single(Term::All(&[D::TERM, F::TERM]));
+
+    #[inline(always)]
+    unsafe fn fetch(args: &Args<'_>) -> Self::Fetch {
+        let WorldCell { version, since, .. } = args.world;
+        // SAFETY: The slot is a refreshed plan for these terms, so the cursor has their sources.
+        unsafe {
+            let (storage, plan) = (args.world.storage(), plan(args));
+            plan.debug_assert_ready(&args.world);
+            if let Some(mut cursor) = plan.plainly_first(storage, version) {
+                return (D::fetch(&mut cursor), 0);
+            }
+            let (mut cursor, row) =
+                first_row(storage, plan, (version, since), ShortName::of::<Self>);
+            (D::fetch(&mut cursor), row)
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a>(&mut (fetch, row): &mut Self::Fetch, _: usize) -> Self::Item<'a> {
+        // SAFETY: The row matched, the cell has the access of the terms, and the last item is gone.
+        Single { item: unsafe { D::item(fetch, row) }, marker: PhantomData }
+    }
+}
+
+#[cold]
+fn first_row<'w>(
+    storage: &'w Storage,
+    plan: &'w Plan,
+    versions: (u64, u64),
+    single: fn() -> ShortName,
+) -> (Cursor<'w>, usize) {
+    let Some(span) = plan.view(storage, &NO_FILTERS, versions).spans().fused().next() else {
+        panic!("`{}` no longer has a match", single())
+    };
+    let row = span.sparse().next().unwrap_or(span.rows.start);
+    (span.cursor_for(Touch::Row(row)), row)
+}
+
+// SAFETY: It reads the resource.
+unsafe impl<T: Resource> SystemParam for Option<Res<'_, T>> {
+    type Item<'w> = Option<Res<'w, T>>;
+    type Fetch = Option<Res<'static, T>>;
+    const ACCESS: Access =
+        Access::Resource(StateType::of::<T>(), ResourceUse::Read { required: false });
+
+    #[inline(always)]
+    unsafe fn fetch(args: &Args<'_>) -> Self::Fetch {
+        // SAFETY: The slot is this world's cell for `T`, and `item` shortens the lifetime.
+        let (cell, state) = unsafe { (state_cell(args), args.world.read(state_cell(args))) };
+        let is_changed = cell.changed.load(Relaxed) > args.world.since;
+        Some(Res { value: state.typed::<ResourceValue<T>>().0.as_ref()?, is_changed })
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a>(fetch: &mut Self::Fetch, _: usize) -> Self::Item<'a> {
+        *fetch
+    }
+}
+
+/// The `Fetch` of `ResMut`: the value, its version, and the run's version and last version.
+pub struct Written<T>(*mut T, &'static AtomicU64, u64, u64);
+
+// SAFETY: It writes the resource.
+unsafe impl<T: Resource> SystemParam for Option<ResMut<'_, T>> {
+    type Item<'w> = Option<ResMut<'w, T>>;
+    type Fetch = Option<Written<T>>;
+    const ACCESS: Access =
+        Access::Resource(StateType::of::<T>(), ResourceUse::Write { required: false });
+
+    #[inline(always)]
+    unsafe fn fetch(args: &Args<'_>) -> Self::Fetch {
+        // SAFETY: The slot is this world's cell for `T`, and the check lets only one batch write it.
+        let (cell, state) = unsafe { (state_cell(args), args.world.write(state_cell(args))) };
+        let value = state.typed_mut::<ResourceValue<T>>().0.as_mut()?;
+        Some(Written(value, &cell.changed, args.world.version, args.world.since))
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a>(fetch: &mut Self::Fetch, _: usize) -> Self::Item<'a> {
+        let &Written(value, changed, version, since) = fetch.as_ref()?;
+        // SAFETY: `fetch` had it exclusively, and the last item is gone.
+        Some(ResMut { value: unsafe { &mut *value }, changed, version, since })
+    }
+}
+
+macro_rules! required {
+    ($($name:ident: $use:ident)*) => {$(
+        // SAFETY: It is the optional form, whose slot is the same.
+        unsafe impl<T: Resource> SystemParam for $name<'_, T> {
+            type Item<'w> = $name<'w, T>;
+            type Fetch = <Option<$name<'static, T>> as SystemParam>::Fetch;
+            const ACCESS: Access = Access::Resource(StateType::of::<T>(), ResourceUse::$use { required: true });
+
+            #[inline(always)]
+            unsafe fn fetch(args: &Args<'_>) -> Self::Fetch {
+                // SAFETY: Both forms are bound alike.
+                let fetch = unsafe { <Option<$name<'_, T>>>::fetch(args) };
+                Some(fetch.unwrap_or_else(|| removed(Label::of::<T>())))
+            }
+
+            #[inline(always)]
+            unsafe fn item<'a>(fetch: &mut Self::Fetch, chunk: usize) -> Self::Item<'a> {
+                // SAFETY: The fetch is that of the optional form.
+                unsafe { <Option<$name<'_, T>>>::item(fetch, chunk) }.unwrap_or_else(|| misbound())
+            }
+        }
+    )*};
+}
+required!(Res: Read ResMut: Write);
+
+/// The resource was there when the system began, which has removed it through `OneOf` since.
+#[cold]
+fn removed(ty: Label) -> ! {
+    panic!("{}", Error::missing_resource(ty, None))
+}
+
+// SAFETY: It reads the array.
+unsafe impl<T: Send + Sync + 'static> SystemParam for Array<'_, T> {
+    type Item<'w> = Array<'w, T>;
+    type Fetch = &'static [T];
+    const ACCESS: Access =
+        Access::Resource(StateType::array::<T>(), ResourceUse::Read { required: false });
+
+    #[inline]
+    unsafe fn fetch(args: &Args<'_>) -> Self::Fetch {
+        // SAFETY: The slot is this world's cell for the array, and `item` shortens the lifetime.
+        unsafe { args.world.read(state_cell(args)) }.typed::<ErasedValue>().elements()
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a>(elements: &mut Self::Fetch, _: usize) -> Self::Item<'a> {
+        Array(elements)
+    }
+}
+
+// SAFETY: It writes the array.
+unsafe impl<T: Send + Sync + 'static> SystemParam for ArrayMut<'_, T> {
+    type Item<'w> = ArrayMut<'w, T>;
+    type Fetch = *mut Vec<T>;
+    const ACCESS: Access =
+        Access::Resource(StateType::array::<T>(), ResourceUse::Write { required: false });
+
+    #[inline]
+    unsafe fn fetch(args: &Args<'_>) -> Self::Fetch {
+        // SAFETY: The slot is this world's cell for the array, and the check lets only one batch write it.
+        unsafe { args.world.write(state_cell(args)) }
+            .typed_mut::<ErasedValue>()
+            .or_default::<Vec<T>>()
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a>(array: &mut Self::Fetch, _: usize) -> Self::Item<'a> {
+        // SAFETY: `fetch` had it exclusively, and the last item is gone.
+        ArrayMut(unsafe { &mut **array })
+    }
+}
+
+// SAFETY: It reaches only its own slot.
+unsafe impl<T: Default + Send + 'static> SystemParam for Local<'_, T> {
+    type Item<'w> = Local<'w, T>;
+    type Fetch = *mut T;
+    const ACCESS: Access = Access::Local(Label::of::<T>());
+
+    #[inline(always)]
+    unsafe fn fetch(args: &Args<'_>) -> *mut T {
+        // SAFETY: The check keeps a job with a `Local` to one batch.
+        let Slot::Local(value) = (unsafe { &mut *args.slot() }) else { misbound() };
+        value.or_default::<T>()
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a>(value: &mut *mut T, _: usize) -> Self::Item<'a> {
+        // SAFETY: `fetch` had it exclusively, and the last item is gone.
+        Local(unsafe { &mut **value })
+    }
+}
+
+// SAFETY: It is a copy.
+unsafe impl SystemParam for Time {
+    type Item<'w> = Self;
+    type Fetch = Self;
+    const ACCESS: Access = Access::Time;
+
+    #[inline(always)]
+    unsafe fn fetch(args: &Args<'_>) -> Self {
+        args.time
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a>(time: &mut Self, _: usize) -> Self::Item<'a> {
+        *time
+    }
+}
+
+// SAFETY: It reaches only the pool.
+unsafe impl SystemParam for Workers<'_> {
+    type Item<'w> = Workers<'w>;
+    type Fetch = Workers<'static>;
+    const ACCESS: Access = Access::Workers;
+
+    #[inline(always)]
+    unsafe fn fetch(args: &Args<'_>) -> Self::Fetch {
+        args.world.workers()
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a>(workers: &mut Self::Fetch, _: usize) -> Workers<'a> {
+        *workers
+    }
+}
+
+// SAFETY: It declares the whole world.
+unsafe impl SystemParam for &mut World {
+    type Item<'w> = &'w mut World;
+    type Fetch = *mut World;
+    const ACCESS: Access = Access::World;
+
+    #[inline(always)]
+    unsafe fn fetch(args: &Args<'_>) -> *mut World {
+        args.system().world
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a>(world: &mut *mut World, _: usize) -> &'a mut World {
+        // SAFETY: The check lets no parameter that reaches into the world stand beside this one.
+        unsafe { &mut **world }
+    }
+}
+
+// SAFETY: It reaches nothing of the world.
+unsafe impl SystemParam for SystemState<'_> {
+    type Item<'w> = SystemState<'w>;
+    type Fetch = SystemState<'static>;
+    const ACCESS: Access = Access::SystemState;
+
+    #[inline(always)]
+    unsafe fn fetch(args: &Args<'_>) -> Self::Fetch {
+        // SAFETY: The runner lends its status for the call, and `item` shortens the lifetime.
+        SystemState(unsafe { &*args.system().status })
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a>(state: &mut Self::Fetch, _: usize) -> SystemState<'a> {
+        SystemState(state.0)
+    }
+}
+
+/// Lends out two to four parameters in turn, so that they may conflict. Taking one first lets the
+/// jobs end that use its data.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # #[derive(Component)] struct Position(f32);
+/// # #[derive(Component)] struct Leader;
+/// #[system]
+/// fn follow(mut both: OneOf<(Single<&Position, With<Leader>>, Query<&mut Position>)>) {
+///     let goal = both.first().0;
+///     for position in both.second() {
+///         position.0 += 0.1 * (goal - position.0);
+///     }
+/// }
+/// ```
+pub struct OneOf<'w, T> {
+    args: Args<'w>,
+    marker: PhantomData<fn(T) -> T>,
+}
+
+/// The list at an alternative of the `OneOf` at `args`, refreshed and waited for.
+///
+/// # Safety
+///
+/// No item of any of its alternatives is in use.
+#[track_caller]
+unsafe fn alternative<'a>(args: &Args<'a>, index: usize) -> Args<'a> {
+    // SAFETY: The check lets `&mut World` be only one of the alternatives, so nothing has the world now.
+    let (kernel, status): (_, &SystemStatus) =
+        unsafe { (&(*args.system().world).kernel, &*args.system().status) };
+    assert!(
+        kernel.id == status.world_id,
+        "system `{}` replaced the world that its parameters are bound to",
+        status.name
+    );
+    // SAFETY: No parameter writes such a slot.
+    let Slot::OneOf(alternatives) = (unsafe { &*args.slot() }) else { misbound() };
+    let borrow = &alternatives[index];
+    for at in borrow.slots.clone() {
+        // SAFETY: The slot belongs to this alternative, of which no item is in use.
+        if let Slot::Query(plan) = unsafe { &mut *args.at(at).slot() } {
+            plan.refresh(kernel.storage());
+        }
+    }
+    kernel.wait_for(&borrow.fences);
+    borrow.note(kernel);
+    let mut args = args.at(borrow.slots.start);
+    // SAFETY: The claims have just been waited for, and the check keeps the system's jobs off them.
+    (args.world, args.time) =
+        (unsafe { kernel.cell(status.last_version, &borrow.claims).detach() }, kernel.time);
+    args
+}
+
+macro_rules! one_of {
+    ($($ty:ident $method:ident $index:literal)*) => {
+        impl<$($ty: SystemParam),*> OneOf<'_, ($($ty,)*)> {$(
+            #[doc = concat!("Borrows the ", stringify!($method), " parameter.")]
+            #[inline]
+            #[track_caller]
+            pub fn $method(&mut self) -> $ty::Item<'_> {
+                // SAFETY: The alternatives were bound in this order, and `&mut self` ends the last item.
+                unsafe { alternative(&self.args, $index).get::<$ty>() }
+            }
+        )*}
+
+        // SAFETY: It declares every alternative.
+        unsafe impl<$($ty: SystemParam),*> SystemParam for OneOf<'_, ($($ty,)*)> {
+            type Item<'w> = OneOf<'w, ($($ty,)*)>;
+            type Fetch = Args<'static>;
+            const ACCESS: Access = Access::OneOf(&[$($ty::ACCESS),*]);
+
+            #[inline]
+            unsafe fn fetch(args: &Args<'_>) -> Args<'static> {
+                // SAFETY: The two differ only in a lifetime, which `item` shortens again.
+                unsafe { std::mem::transmute(*args) }
+            }
+
+            #[inline]
+            unsafe fn item<'a>(args: &mut Args<'static>, _: usize) -> Self::Item<'a> {
+                OneOf { args: *args, marker: PhantomData }
+            }
+        }
+    };
+}
+one_of!(A first 0 B second 1);
+one_of!(A first 0 B second 1 C third 2);
+one_of!(A first 0 B second 1 C third 2 D fourth 3);
+
+impl<T> fmt::Debug for OneOf<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", ShortName::of::<Self>())
+    }
+}

@@ -1,0 +1,322 @@
+//! The parameters of one function, bound to a world, and the steps of a run.
+//!
+//! 1. `begin`, on the main thread, fixes the events that the run reads and the ids that it takes.
+//! 2. Each batch fetches its items: from the slots, which all share, and from its own `BatchParams`.
+//! 3. `end` hands the batches to each state, or after a panic `abort` drops them.
+//! 4. `post`, on the main thread, queues the run's commands and events. For a job that goes to another
+//!    thread it comes before step 2, so that their order never depends on timing.
+
+use std::any::{Any, TypeId};
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
+use std::sync::atomic::AtomicPtr;
+
+use parking_lot::Mutex;
+use smallvec::SmallVec;
+
+use super::fetch::AnyParamState;
+use super::run::{RunSetup, Sender};
+use crate::access::{Access, Claim, Parameter, ResourceUse};
+use crate::error::{Error, ErrorKind, Faults};
+use crate::events::{Keep, Reader};
+use crate::origin::Origin;
+use crate::payload::dispose;
+use crate::pool::{Fence, TaskId};
+use crate::query::{LastSeen, NO_FILTERS, Plan};
+use crate::state::ErasedValue;
+use crate::storage::Storage;
+use crate::world::{Kernel, Spares, StateCell};
+
+/// What all batches share of one parameter.
+pub(crate) enum Slot {
+    Query(Box<Plan>),
+    /// With the first element of an array that is being filled.
+    Resource(Arc<StateCell>, AtomicPtr<()>),
+    Local(Box<ErasedValue>),
+    State(Box<dyn AnyParamState>),
+    OneOf(Box<[Borrow]>),
+    Job(Box<dyn AnyJob>),
+    /// In a job between its runs, for what is in `ParamList::lasting`.
+    Away,
+}
+
+/// A bound job, as far as this layer knows it.
+pub(crate) trait AnyJob: Any + Send {
+    /// All that it keeps from frame to frame.
+    fn lasting(&mut self) -> (&mut ParamList, &mut LastSeen);
+}
+
+pub(crate) type AnyBatch = Box<dyn Any + Send>;
+
+/// What one batch has to itself: a value for each slot, and the errors that its calls returned.
+pub(crate) struct BatchParams {
+    pub(crate) values: Vec<AnyBatch>,
+    pub(crate) faults: Faults,
+}
+
+/// Parameters that are borrowed together: those of a function, one alternative of a `OneOf`, or the
+/// outputs.
+#[derive(Clone, Default)]
+pub(crate) struct Borrow {
+    pub(super) slots: std::ops::Range<usize>,
+    pub(crate) claims: Vec<Claim>,
+    pub(crate) fences: Vec<Fence>,
+    /// The element types of the arrays that they read.
+    pub(super) arrays: Vec<TypeId>,
+    /// Whether they record commands that take ids from the world one by one.
+    pub(super) takes_ids: bool,
+}
+
+impl Borrow {
+    /// Tells the world that the parameters are about to be used.
+    #[inline]
+    pub(super) fn note(&self, kernel: &Kernel) {
+        if self.takes_ids {
+            kernel.open_ids();
+        }
+        self.arrays.iter().for_each(|&element| kernel.activity.note_array_read(element));
+    }
+}
+
+/// What all forks of a list have in common.
+pub(super) struct Layout {
+    pub(super) owner: Origin,
+    /// The parameter of each slot.
+    pub(super) params: Vec<Parameter>,
+    pub(super) new_batch: Vec<fn() -> AnyBatch>,
+    /// The slots of the states that take part in runs, in the order that they end.
+    pub(super) states: Vec<usize>,
+    pub(super) readers: Vec<Reader>,
+    /// The slots that cannot be forked, between the runs of a job.
+    pub(super) lasting: Mutex<Vec<(usize, Slot)>>,
+    /// The batch values that hold much memory, between runs: each with its slot.
+    pub(super) parked: Spares<(usize, AnyBatch)>,
+}
+
+pub(crate) struct ParamList {
+    pub(super) layout: Arc<Layout>,
+    pub(crate) slots: Vec<Slot>,
+    /// There is always one.
+    pub(crate) batches: Vec<BatchParams>,
+    pub(crate) borrow: Borrow,
+    pub(super) outputs: Option<Borrow>,
+    /// Whether it has a `Single`, or a resource that must be there.
+    pub(super) has_conditions: bool,
+    /// Whether a run needs the four steps.
+    pub(crate) has_runs: bool,
+    /// Whether the runs of a job take turns with what is in `lasting`.
+    pub(crate) has_lasting: bool,
+    pub(super) has_parked: bool,
+}
+
+/// Whether each `Single` has its one match.
+pub(crate) enum Readiness {
+    Ready,
+    /// The parameter of this name has none.
+    Missing(&'static str),
+}
+
+#[cold]
+pub(crate) fn misbound() -> ! {
+    unreachable!("a parameter was bound for another access than its own")
+}
+
+impl ParamList {
+    /// Each slot with its parameter.
+    pub(crate) fn entries(&mut self) -> impl Iterator<Item = (&mut Slot, &Parameter)> {
+        self.slots.iter_mut().zip(&self.layout.params)
+    }
+
+    /// The jobs that its parameters schedule.
+    pub(crate) fn jobs<J: AnyJob>(&mut self) -> impl Iterator<Item = &mut J> {
+        self.slots.iter_mut().filter_map(|slot| match slot {
+            Slot::Job(job) => (&mut **job as &mut dyn Any).downcast_mut(),
+            _ => None,
+        })
+    }
+
+    #[inline]
+    pub(crate) fn refresh(&mut self, storage: &Storage) {
+        for slot in &mut self.slots {
+            if let Slot::Query(plan) = slot {
+                plan.refresh(storage);
+            }
+        }
+    }
+
+    /// Whether any query or `Single` matches an archetype that has entities.
+    pub(crate) fn has_rows(&mut self, storage: &Storage) -> bool {
+        self.refresh(storage);
+        self.entries().any(|(slot, param)| {
+            matches!(slot, Slot::Query(plan) if plan.has_rows())
+                && !matches!(param.access, Access::QueryMask(_))
+        })
+    }
+
+    /// Lists the table of each `Single`. False unless each is all that its `Single` matches, with
+    /// no test. `readiness` must have been asked.
+    pub(crate) fn list_single_tables(&mut self, tables: &mut SmallVec<[u32; 4]>) -> bool {
+        !self.has_conditions
+            || self.entries().all(|entry| {
+                let (Slot::Query(plan), Access::Single(_)) = (entry.0, entry.1.access) else {
+                    return true;
+                };
+                plan.sole_table().map(|table| tables.push(table)).is_some()
+            })
+    }
+
+    /// Counts the matches of each `Single`, and looks for each resource that is not optional.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn readiness(&mut self, kernel: &Kernel, since: u64) -> Result<Readiness, Error> {
+        if self.has_conditions {
+            self.check_conditions(kernel, since)
+        } else {
+            Ok(Readiness::Ready)
+        }
+    }
+
+    #[track_caller]
+    fn check_conditions(&mut self, kernel: &Kernel, since: u64) -> Result<Readiness, Error> {
+        let (mut readiness, mut absent) = (Readiness::Ready, None);
+        for (slot, param) in self.slots.iter_mut().zip(&self.layout.params) {
+            match (slot, param.access) {
+                (Slot::Query(plan), Access::Single(_)) => match count(plan, kernel, since) {
+                    0 => readiness = Readiness::Missing(param.name),
+                    1 => {}
+                    count => {
+                        let message = format!(
+                            "`{}` is a `Single`, but {count} entities match it",
+                            param.name
+                        );
+                        return Err(Error::new(ErrorKind::NotSingle, message));
+                    }
+                },
+                (
+                    Slot::Resource(cell, _),
+                    Access::Resource(
+                        ty,
+                        ResourceUse::Read { required: true }
+                        | ResourceUse::Write { required: true },
+                    ),
+                ) if !cell.is_present() => absent = absent.or(Some((ty.label, param.name))),
+                _ => {}
+            }
+        }
+        match (absent, readiness) {
+            (Some((ty, name)), Readiness::Ready) => Err(Error::missing_resource(ty, Some(name))),
+            (_, readiness) => Ok(readiness),
+        }
+    }
+
+    /// Adds the jobs whose events are unread to `tasks`. `system_run` is as in a `RunSetup`.
+    #[inline]
+    pub(crate) fn event_blockers(&self, system_run: Option<u64>, tasks: &mut Vec<TaskId>) {
+        self.layout.readers.iter().for_each(|reader| reader.blockers(system_run, tasks));
+    }
+
+    /// Moves past its unread events and those of its jobs, as they are not running.
+    pub(crate) fn pass_over_events(&mut self, keep: Keep) {
+        self.layout.readers.iter().for_each(|reader| reader.pass_over(keep));
+        for slot in &mut self.slots {
+            if let Slot::Job(job) = slot {
+                job.lasting().0.pass_over_events(keep);
+            }
+        }
+    }
+
+    /// Brings in the slots that the runs of a job take turns with, or puts them back.
+    pub(crate) fn swap_lasting(&mut self) {
+        if self.has_lasting {
+            let mut lasting = self.layout.lasting.lock();
+            lasting
+                .iter_mut()
+                .for_each(|(index, slot)| std::mem::swap(slot, &mut self.slots[*index]));
+        }
+    }
+
+    /// Readies at least `count` batches.
+    #[inline]
+    pub(crate) fn prepare_batches(&mut self, count: usize) {
+        if self.has_parked || self.batches.len() < count {
+            self.make_batches(count);
+        }
+    }
+
+    #[inline(never)]
+    fn make_batches(&mut self, count: usize) {
+        let layout = &*self.layout;
+        if std::mem::take(&mut self.has_parked) {
+            // The values of a fork may come back to another, and `shrink_to_fit` may have taken them.
+            for &slot in &layout.states {
+                for batch in self.batches.iter_mut().filter(|it| it.values[slot].is::<Parked>()) {
+                    let parked = layout.parked.take(|(of, _)| *of == slot);
+                    batch.values[slot] = parked.map_or_else(layout.new_batch[slot], |it| it.1);
+                }
+            }
+        }
+        while self.batches.len() < count {
+            let values = layout.new_batch.iter().map(|new| new()).collect();
+            self.batches.push(BatchParams { values, faults: Faults::default() });
+        }
+    }
+
+    /// Puts the batch values of a slot where `World::shrink_to_fit` can reach them.
+    #[cold]
+    pub(super) fn park(&mut self, slot: usize) {
+        self.has_parked = true;
+        for batch in self.batches.iter_mut().rev() {
+            let value = std::mem::replace(&mut batch.values[slot], Box::new(Parked));
+            self.layout.parked.push((slot, value));
+        }
+    }
+
+    #[inline]
+    fn each_state(&mut self, mut visit: impl FnMut(&mut dyn AnyParamState)) {
+        for &index in &self.layout.states {
+            if let Slot::State(state) = &mut self.slots[index] {
+                visit(&mut **state);
+            }
+        }
+    }
+
+    pub(crate) fn begin(&mut self, run: &RunSetup<'_>) {
+        self.each_state(|state| state.begin_any(run));
+        self.borrow.note(run.kernel);
+    }
+
+    pub(crate) fn post(&mut self, mut sender: Sender<'_, '_>) {
+        self.each_state(|state| state.post_any(&mut sender));
+    }
+
+    /// Ends a run that panicked or was cancelled. Its own panic is the one to report.
+    #[cold]
+    pub(crate) fn abort(&mut self) {
+        self.prepare_batches(1);
+        self.batches.iter_mut().for_each(|batch| batch.faults = Faults::default());
+        let quietly = |work: &mut dyn FnMut()| {
+            panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(dispose)
+        };
+        for &index in &self.layout.states {
+            if let Slot::State(state) = &mut self.slots[index] {
+                quietly(&mut || state.abort_any(&mut self.batches, index));
+                for batch in &mut self.batches {
+                    quietly(&mut || batch.values[index] = self.layout.new_batch[index]());
+                }
+            }
+        }
+    }
+}
+
+/// Stands in for a batch value that is parked.
+struct Parked;
+
+/// It waits if that takes bits or versions.
+#[track_caller]
+fn count(plan: &mut Plan, kernel: &Kernel, since: u64) -> usize {
+    plan.refresh(kernel.storage());
+    if plan.tests_rows() {
+        kernel.wait_for_claims(plan.claims());
+    }
+    plan.view(kernel.storage(), &NO_FILTERS, (kernel.version, since)).count()
+}

@@ -1,0 +1,205 @@
+//! The main thread's own borrows of values. Each waits for the jobs that it conflicts with, and is
+//! tied to a borrow of the `World`, without which no other job can start.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::cell::{StateCell, WorldCell};
+use super::{Kernel, Timeline, World};
+use crate::access::{AccessKind, Claim};
+use crate::component::kind::Kind;
+use crate::component::{Component, Place, StateHasher, Unread};
+use crate::entity::Entity;
+use crate::name::Label;
+use crate::state::{AnyState, StateType, WorldState};
+use crate::storage::{self, Column, Table};
+
+impl World {
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn read<T: Component>(&self, entity: Entity) -> Option<&T> {
+        self.kernel.wait_for_claim(Claim::values(Label::of::<T>(), false));
+        let (table, row) = self.kernel.storage().row_of(entity)?;
+        debug_assert!(row < table.len(), "the slot of {entity} lies past its table");
+        let (_, value) = table.value::<T>(row)?;
+        // SAFETY: The row holds a value, its writers have finished, and it takes `&mut self` to
+        // schedule another.
+        Some(T::Kind::peel(unsafe { &*value }))
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn write<T: Component>(&mut self, entity: Entity) -> Option<&mut T> {
+        assert!(T::Kind::PLACE != Place::Table);
+        self.kernel.wait_for_claim(Claim::values(Label::of::<T>(), true));
+        let (table, row) = self.kernel.storage().row_of(entity)?;
+        debug_assert!(row < table.len(), "the slot of {entity} lies past its table");
+        let (column, value) = table.value::<T>(row)?;
+        column.stamps.write_row(row, table.shift, self.kernel.version, &T::SPEC.facts);
+        // SAFETY: The row holds a value that is not shared, its users have finished, and `&mut self`
+        // rules out new ones.
+        Some(T::Kind::peel_mut(unsafe { &mut *value }))
+    }
+
+    /// The values of a column, with their type erased.
+    #[track_caller]
+    pub(crate) fn erased_values(&self, table: u32, column: usize) -> ErasedValues<'_> {
+        let table = self.kernel.storage().table(table);
+        let column = &table.columns[column];
+        self.kernel.wait_for_claim(Claim::values(column.ty.label, false));
+        ErasedValues { table, column }
+    }
+
+    /// The entry of the list of states for `ty`, and its state.
+    #[track_caller]
+    pub(crate) fn state(&self, ty: &'static StateType) -> (&StateCell, &dyn AnyState) {
+        let cell = self.kernel.state_cell(ty);
+        self.kernel.wait_for_claim(Claim::of_state(ty, false));
+        // SAFETY: The list never lets go of a cell. Its writers have finished, and it takes
+        // `&mut self` to start another.
+        unsafe { (&*Arc::as_ptr(&cell), &**cell.state.get()) }
+    }
+
+    /// The state for `ty`, which must stay as present or absent as it is.
+    #[track_caller]
+    pub(crate) fn state_mut(&mut self, ty: &'static StateType) -> (&StateCell, &mut dyn AnyState) {
+        let cell = self.kernel.state_cell(ty);
+        self.kernel.wait_for_claim(Claim::of_state(ty, true));
+        // SAFETY: The list never lets go of a cell. Its users have finished, and `&mut self` rules
+        // out new ones.
+        unsafe { (&*Arc::as_ptr(&cell), &mut **cell.state.get()) }
+    }
+
+    /// As `state_mut`, for a change that may insert or remove a resource.
+    #[track_caller]
+    pub(crate) fn change_state<R>(
+        &mut self,
+        ty: &'static StateType,
+        change: impl FnOnce(&StateCell, &mut dyn AnyState) -> R,
+    ) -> R {
+        let (cell, state) = self.state_mut(ty);
+        let result = change(cell, state);
+        let is_present = (ty.is_present)(state);
+        if cell.present.swap(is_present, Relaxed) && !is_present {
+            // Systems check their conditions again when the epoch has moved.
+            self.kernel.storage_mut().0.raise_epoch();
+        }
+        result
+    }
+}
+
+impl Claim {
+    const fn values(label: Label, write: bool) -> Self {
+        Self { label, kind: AccessKind::Values, write }
+    }
+}
+
+impl Kernel {
+    /// For a borrow on the main thread.
+    ///
+    /// # Safety
+    ///
+    /// As for `WorldCell::new`.
+    #[inline(always)]
+    pub(crate) unsafe fn cell<'w>(&'w self, since: u64, claims: &'w [Claim]) -> WorldCell<'w> {
+        // SAFETY: The caller has waited for the claims.
+        unsafe {
+            WorldCell::new(self.storage(), self.pool().workers(), (self.version, since), claims)
+        }
+    }
+
+    /// The world's `T`, a part of this crate that systems and jobs hold on to.
+    pub(crate) fn shared<T: Send + Sync + 'static>(&self) -> Arc<T>
+    where
+        Arc<T>: WorldState + Default,
+    {
+        let cell = self.state_cell(StateType::shared::<Arc<T>>());
+        // SAFETY: No parameter borrows a state of this kind, and `state_mut` takes `&mut World`.
+        Arc::clone(unsafe { &**cell.state.get() }.typed::<Arc<T>>())
+    }
+}
+
+/// A column whose writers have finished.
+#[derive(Clone, Copy)]
+pub(crate) struct ErasedValues<'w> {
+    table: &'w Table,
+    column: &'w Column,
+}
+
+impl ErasedValues<'_> {
+    pub(crate) fn len(self) -> usize {
+        self.index_of(self.table.len().saturating_sub(1)) + usize::from(self.table.len() > 0)
+    }
+
+    /// The index of the value that a row sees: its own, its chunk's or the table's.
+    pub(crate) fn index_of(self, row: usize) -> usize {
+        match self.column.ty.place {
+            Place::Row => row,
+            Place::Chunk => row >> self.table.shift,
+            Place::Table => 0,
+        }
+    }
+
+    fn addresses(self, indices: Range<usize>) -> impl Iterator<Item = *mut u8> {
+        assert!(indices.end <= self.len());
+        let (first, size) = (self.column.data(), self.column.ty.layout.size());
+        indices.map(move |index| first.wrapping_add(index * size))
+    }
+
+    #[inline]
+    pub(crate) fn hash(self, indices: Range<usize>, hasher: &mut StateHasher) {
+        let ty = self.column.ty;
+        self.addresses(indices).for_each(|value| match ty.state_hash {
+            // SAFETY: `addresses` gives only places that hold a value, and nobody writes those.
+            Some(read) => unsafe { read(value, hasher) },
+            None => hasher.miss(Unread::Component((ty.label.path)())),
+        });
+    }
+
+    /// Prints nothing if the type is not `Debug`.
+    pub(super) fn fmt(self, index: usize, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Some(debug) = self.column.ty.debug else { return Ok(()) };
+        // SAFETY: As in `hash`.
+        self.addresses(index..index + 1).try_for_each(|value| unsafe { debug(value, f) })
+    }
+}
+
+/// A copy of a world's tables, with the line of history that it lies on.
+#[derive(Default)]
+pub(super) struct TablesImage {
+    image: storage::Image,
+    timeline: Timeline,
+}
+
+impl TablesImage {
+    pub(super) fn len(&self) -> usize {
+        self.image.len()
+    }
+
+    /// It changes nothing if a `Clone` panics. Call `resume_panic` afterwards.
+    pub(super) fn take(&mut self, kernel: &mut Kernel) {
+        let common = kernel.timeline.common_version(&self.timeline);
+        // SAFETY: By the timelines, both sides had the same rows at version `common`, and every later
+        // change to the rows of a chunk has stamped its order with a higher one.
+        unsafe { kernel.storage_mut().0.copy_to(&mut self.image, common) };
+        self.timeline.end_at(&kernel.timeline, kernel.version);
+        // Later writes must be told from those that were copied.
+        kernel.version += 1;
+    }
+
+    /// Resumes the panic of a destructor that `take` has held back.
+    pub(super) fn resume_panic(&mut self) {
+        self.image.resume_panic();
+    }
+
+    /// Puts the tables and the version back. It changes nothing if a `Clone` panics.
+    /// Call the storage's `resume_panic` afterwards.
+    pub(super) fn restore(&self, kernel: &mut Kernel) {
+        let common = kernel.timeline.common_version(&self.timeline);
+        // SAFETY: As in `take`.
+        unsafe { kernel.storage_mut().0.copy_from(&self.image, common) };
+        kernel.version = kernel.timeline.branch_off(&self.timeline).unwrap_or(kernel.version) + 1;
+    }
+}
