@@ -1,21 +1,22 @@
 //! Transform types of the user's own.
 //!
 //! A system per type copies each value's matrix into one common component, so propagation knows two
-//! sources however many types there are, and trees can mix them.
+//! sources however many types there are, and trees can mix them. The system is ordered against
+//! propagation, so its update is in a later module, `custom_system`.
 
 use std::marker::PhantomData;
 use std::sync::{PoisonError, RwLock};
 
+use ecs_core::ComponentType;
 use ecs_core::kind::Plain;
 use ecs_core::prelude::*;
-use ecs_core::{ComponentType, Error};
 use glam::Mat4;
 
-use crate::{LocalToWorld, LocalToWorldSystem, LocalTransform, ParentSystem};
+use crate::LocalTransform;
 
 /// A component that places an entity relative to its parent.
 ///
-/// Implement it for a type in the write group of [`LocalToWorld`], and add
+/// Implement it for a type in the write group of [`LocalToWorld`](crate::LocalToWorld), and add
 /// [`CustomTransformSystem`] for it. Entities with it and with [`LocalTransform`] mix in one tree.
 ///
 /// ```
@@ -55,7 +56,7 @@ impl LocalMatrix for LocalTransform {
 /// The local matrix of an entity whose transform is of a custom type.
 #[derive(Component, Clone, Copy, Debug)]
 #[component(track_rows, no_save)]
-pub(crate) struct CustomMatrix(Mat4);
+pub(crate) struct CustomMatrix(pub(crate) Mat4);
 
 impl LocalMatrix for CustomMatrix {
     #[inline(always)]
@@ -68,7 +69,7 @@ impl LocalMatrix for CustomMatrix {
 #[derive(Component)]
 #[component(clone, no_save)]
 #[write_group(CustomMatrix)]
-struct MatrixFrom<T>(PhantomData<fn() -> T>);
+pub(crate) struct MatrixFrom<T>(pub(crate) PhantomData<fn() -> T>);
 
 impl<T> Clone for MatrixFrom<T> {
     fn clone(&self) -> Self {
@@ -107,48 +108,5 @@ impl<T: LocalMatrix> Default for CustomTransformSystem<T> {
 impl<T> Clone for CustomTransformSystem<T> {
     fn clone(&self) -> Self {
         Self(PhantomData)
-    }
-}
-
-/// An enabled `T` that no other member of the write group overrides.
-type InCharge<T> = (With<T>, WithAspect<&'static mut LocalToWorld>, WriteGroups);
-type New<T> = (InCharge<T>, Absent<MatrixFrom<T>>);
-type Plugged<T> = (InCharge<T>, With<MatrixFrom<T>>);
-/// A `CustomMatrix` that comes from no type.
-type Sourceless = (WithAspect<&'static mut CustomMatrix>, WriteGroups);
-
-/// Unplugs `T` where it is gone, disabled or overridden.
-fn unplug<T: LocalMatrix>(world: &mut World) -> Result<(), Error> {
-    let mut entities: Vec<_> = world.query::<Entity, With<MatrixFrom<T>>>().into_iter().collect();
-    let plugged = world.query::<(), Plugged<T>>();
-    entities.retain(|&entity| !plugged.contains(entity));
-    entities.into_iter().try_for_each(|entity| world.remove::<MatrixFrom<T>>(entity))?;
-    // The system of another type may have taken the matrix over earlier in this frame.
-    world.select::<Sourceless>().remove::<CustomMatrix>().map(drop)
-}
-
-#[system(group = Transform, after = ParentSystem, before = LocalToWorldSystem, derives = LocalToWorld)]
-impl<T: LocalMatrix> CustomTransformSystem<T> {
-    fn update(&mut self, world: &mut World, state: SystemState) -> Result<(), Error> {
-        let plugged = world.query::<(), Plugged<T>>().count();
-        if plugged < world.query::<(), With<MatrixFrom<T>>>().count() {
-            unplug::<T>(world)?;
-        }
-        if !world.query::<(), New<T>>().is_empty() {
-            world
-                .select::<New<T>>()
-                .insert((MatrixFrom::<T>(PhantomData), CustomMatrix(Mat4::IDENTITY)))?;
-        }
-        world.jobs().since(state.last_version()).parallel(CopyMatrices::<T>(PhantomData));
-        Ok(())
-    }
-}
-
-struct CopyMatrices<T>(PhantomData<fn() -> T>);
-
-#[job(filter = (With<MatrixFrom<T>>, Or<(Changed<T>, OrderChanged)>))]
-impl<T: LocalMatrix> CopyMatrices<T> {
-    fn execute(&self, transform: &T, matrix: &mut CustomMatrix) {
-        matrix.0 = transform.local_matrix();
     }
 }

@@ -27,6 +27,7 @@ extern crate self as ecs_transforms;
 mod branches;
 mod components;
 mod custom;
+mod custom_system;
 mod edit;
 mod error;
 mod local_transform;
