@@ -24,31 +24,36 @@
 #[cfg(test)]
 extern crate self as ecs_transforms;
 
-mod branches;
-mod components;
-mod custom;
-mod custom_system;
-mod edit;
+// Each group of modules uses only itself and those before it.
 mod error;
-mod local_transform;
 mod marks;
 mod math;
-mod overwritten;
+mod sealed;
+
+mod components;
+mod local_transform;
+
+mod custom;
+mod source;
+
 mod parent_system;
+mod traverse;
+
+mod branches;
+mod overwritten;
 mod progress;
 mod propagate;
 mod released;
-#[cfg(feature = "serde")]
-mod relink;
 mod rows;
-mod sealed;
-mod source;
+mod topmost;
+mod walk;
+
+mod custom_system;
+mod edit;
+mod world_matrix;
+
 #[cfg(test)]
 mod tests;
-mod topmost;
-mod traverse;
-mod walk;
-mod world_matrix;
 
 pub use components::{Child, LocalToWorld, Parent, PostTransformMatrix};
 pub use custom::{CustomTransformSystem, LocalMatrix};
