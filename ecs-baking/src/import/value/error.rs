@@ -5,6 +5,7 @@ use std::fmt;
 
 use serde::de::{self, Expected, Unexpected};
 
+use crate::error::{BakeError, BakeErrorKind};
 use crate::quote::{brief, quote};
 use crate::spelling;
 
@@ -74,3 +75,7 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+pub(super) fn invalid(cause: impl std::fmt::Display) -> BakeError {
+    BakeErrorKind::InvalidValue.because(cause)
+}

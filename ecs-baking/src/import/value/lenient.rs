@@ -18,7 +18,7 @@ use serde::de::{
 };
 use serde_json::{Map, Value, map};
 
-use super::Dialect;
+use super::dialect::Dialect;
 use super::error::Error;
 use crate::import::json::whole;
 use crate::quote::quote;

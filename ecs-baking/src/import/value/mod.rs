@@ -1,5 +1,6 @@
 //! Reads the value of one property as an authoring type, so that no part of it is lost.
 
+mod dialect;
 mod error;
 mod lenient;
 mod probe;
@@ -8,25 +9,15 @@ mod ron;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::error::{BakeError, BakeErrorKind};
+pub(super) use dialect::Dialect;
+
+use crate::error::BakeError;
+use error::invalid;
 use lenient::Reader;
 use probe::Probe;
 
 /// The most fields that Blender may have stripped from one value. Each costs another reading.
 const MAX_STRIPPED: usize = 256;
-
-/// Who wrote a value, which decides how it is spelt.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Dialect {
-    /// A person. The whole value may be text that holds JSON or RON.
-    Typed,
-    /// Skein, as extras.
-    Json,
-    /// Skein, as an extension. There Blender strips each field that is null or empty.
-    Stripped,
-    /// Blenvy. The value is text that holds RON.
-    Ron,
-}
 
 pub(super) fn read<T: DeserializeOwned>(json: &str, dialect: Dialect) -> Result<T, BakeError> {
     let parsed = serde_json::from_str(json);
@@ -68,8 +59,4 @@ fn read_value<T: DeserializeOwned>(
             Err(error) => return Err(invalid(error)),
         }
     }
-}
-
-fn invalid(cause: impl std::fmt::Display) -> BakeError {
-    BakeErrorKind::InvalidValue.because(cause)
 }

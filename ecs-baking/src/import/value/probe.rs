@@ -12,9 +12,9 @@ use rustc_hash::FxHashSet;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::error::observe;
+use super::dialect::Dialect;
+use super::error::{invalid, observe};
 use super::lenient::{Lenient, POISON, Reader, address};
-use super::{Dialect, invalid};
 use crate::error::{BakeError, BakeErrorKind};
 use crate::quote::{brief, quote};
 use crate::{reference, spelling};
