@@ -60,6 +60,8 @@ mod bakery;
 #[cfg(feature = "bakery")]
 mod error;
 #[cfg(feature = "bakery")]
+mod forest;
+#[cfg(feature = "bakery")]
 mod import;
 #[cfg(feature = "bakery")]
 mod limits;

@@ -3,9 +3,8 @@
 use std::ops::Index;
 use std::sync::{Arc, OnceLock};
 
-use rustc_hash::FxHashMap;
-
 use crate::error::{BakeError, BakeErrorKind, label};
+use crate::forest::Forest;
 use crate::names::{Asker, Names};
 use crate::node::{Node, NodeKind};
 use crate::quote::{brief, quote};
@@ -32,97 +31,28 @@ const MAX_LISTED: usize = 8;
 /// # Ok::<(), BakeError>(())
 /// ```
 #[derive(Clone, Debug, Default)]
-pub struct Tree(pub(crate) Arc<Forest>);
+pub struct Tree(Arc<Content>);
 
-/// The content of a tree. Clones share it until one is changed.
+/// Clones of a tree share it until one is changed.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Forest {
-    pub(crate) nodes: Vec<Node>,
-    pub(crate) parents: Vec<Option<usize>>,
-    pub(crate) children: Vec<Vec<usize>>,
-    /// The roots of the scene. A file can have nodes that are under none of them.
-    pub(crate) roots: Vec<usize>,
-    /// The node that has the properties of the scene. It is no parent of the roots.
-    pub(crate) scene_node: Option<usize>,
-    /// What the file's other scenes list as their roots, unchecked.
-    pub(crate) other_scenes: Vec<Vec<usize>>,
-    pub(crate) mesh_names: Vec<Option<String>>,
-    /// What fails a bake that reaches the node.
-    pub(crate) faults: FxHashMap<usize, BakeError>,
+struct Content {
+    forest: Forest,
     /// For text, and for pointers.
-    pub(crate) names: [OnceLock<Arc<Names>>; 2],
-}
-
-impl Forest {
-    /// Adds a node, which without a parent is in no scene.
-    pub(crate) fn push(&mut self, parent: Option<usize>, node: Node) -> usize {
-        let index = self.nodes.len();
-        parent.inspect(|&parent| self.children[parent].push(index));
-        self.names = Default::default();
-        self.nodes.push(node);
-        self.parents.push(parent);
-        self.children.push(Vec::new());
-        index
-    }
-
-    /// A node and its ancestors.
-    pub(crate) fn path_up(&self, node: usize) -> impl Iterator<Item = &Node> {
-        std::iter::successors(Some(node), |&node| self.parents[node]).map(|node| &self.nodes[node])
-    }
-
-    fn find(&self, name: &str, form: Form, asker: Asker) -> Result<usize, String> {
-        let is_pointer = form == Form::Pointer;
-        let names =
-            self.names[usize::from(is_pointer)].get_or_init(|| Names::new(self, is_pointer).into());
-        names.find(self, name, asker).map_err(|candidates| match candidates {
-            [] => self.describe_absence(name),
-            _ => self.describe_tie(name, candidates),
-        })
-    }
-
-    fn describe_absence(&self, name: &str) -> String {
-        let in_file = self.nodes.iter().filter(|node| node.kind.is_in_file());
-        let mut hint = spelling::hint(name, in_file.clone().filter_map(Node::name));
-        if in_file.clone().any(|node| node.name() == Some(name)) {
-            return format!(
-                "no object is named \"{}\", only a bone; write it as text",
-                quote(name)
-            );
-        } else if self.nodes.iter().any(|node| node.kind == NodeKind::Instancer) {
-            hint += if hint.is_empty() { ". " } else { " " };
-            hint += "Blender drops the names of GPU instances; to keep one, give it a child or a \
-                     mesh of its own";
-        }
-        format!("no node is named \"{}\"{hint}", quote(name))
-    }
-
-    fn describe_tie(&self, name: &str, candidates: &[usize]) -> String {
-        let mut listed = candidates.to_vec();
-        listed.sort_unstable();
-        listed.truncate(MAX_LISTED);
-        let path = |&node: &usize| {
-            let mut names: Vec<_> = self.path_up(node).map(|it| it.name().unwrap_or("?")).collect();
-            names.reverse();
-            brief(names.join("/"), 48)
-        };
-        let paths = Vec::from_iter(listed.iter().map(path)).join(", ");
-        let mut numbers = Vec::from_iter(listed.iter().map(usize::to_string));
-        let last = match candidates.len() - listed.len() {
-            0 => numbers.pop().unwrap_or_default(),
-            more => format!("{more} more"),
-        };
-        format!(
-            "\"{}\" is ambiguous: it names nodes {} and {last} ({paths}); rename one, or give an index",
-            quote(name),
-            numbers.join(", ")
-        )
-    }
+    names: [OnceLock<Arc<Names>>; 2],
 }
 
 impl Tree {
     /// A tree without nodes.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    pub(crate) fn from_forest(forest: Forest) -> Self {
+        Self(Arc::new(Content { forest, names: Default::default() }))
+    }
+
+    pub(crate) fn forest(&self) -> &Forest {
+        &self.0.forest
     }
 
     /// Adds a root, and returns its index.
@@ -143,7 +73,8 @@ impl Tree {
     }
 
     fn push(&mut self, parent: Option<usize>, node: Node) -> usize {
-        let forest = Arc::make_mut(&mut self.0);
+        let Content { forest, names } = Arc::make_mut(&mut self.0);
+        *names = Default::default();
         let index = forest.push(parent, Node { kind: NodeKind::Object, ..node });
         forest.roots.extend(parent.is_none().then_some(index));
         index
@@ -151,22 +82,22 @@ impl Tree {
 
     /// The number of nodes.
     pub fn len(&self) -> usize {
-        self.0.nodes.len()
+        self.forest().nodes.len()
     }
 
     /// Whether there are no nodes.
     pub fn is_empty(&self) -> bool {
-        self.0.nodes.is_empty()
+        self.forest().nodes.is_empty()
     }
 
     /// The parent of a node. `None` for a root, or if there is no such node.
     pub fn parent(&self, node: usize) -> Option<usize> {
-        *self.0.parents.get(node)?
+        *self.forest().parents.get(node)?
     }
 
     /// The children of a node, in order. It is empty if there is no such node.
     pub fn children(&self, node: usize) -> &[usize] {
-        self.0.children.get(node).map_or(&[], Vec::as_slice)
+        self.forest().children.get(node).map_or(&[], Vec::as_slice)
     }
 
     /// The index that a reference stands for, or `None` for the null reference. A name is looked
@@ -210,14 +141,65 @@ impl Tree {
         let counts = |node: &Node| *form == Form::Code || node.kind.is_in_file();
         let found = match target {
             Target::Null => return Ok(None),
-            &Target::Index(index) if self.0.nodes.get(index).is_some_and(counts) => Ok(index),
+            &Target::Index(index) if self.forest().nodes.get(index).is_some_and(counts) => {
+                Ok(index)
+            }
             Target::Index(index) => {
-                let count = self.0.nodes.iter().filter(|node| counts(node)).count();
+                let count = self.forest().nodes.iter().filter(|node| counts(node)).count();
                 Err(format!("there is no node {index}, only {count} nodes"))
             }
-            Target::Name(name) => self.0.find(name, *form, asker),
+            Target::Name(name) => self.find(name, *form, asker),
         };
         found.map(Some).map_err(|cause| BakeErrorKind::InvalidReference.because(cause))
+    }
+
+    fn find(&self, name: &str, form: Form, asker: Asker) -> Result<usize, String> {
+        let is_pointer = form == Form::Pointer;
+        let names = self.0.names[usize::from(is_pointer)]
+            .get_or_init(|| Names::new(self.forest(), is_pointer).into());
+        names.find(self.forest(), name, asker).map_err(|candidates| match candidates {
+            [] => self.describe_absence(name),
+            _ => self.describe_tie(name, candidates),
+        })
+    }
+
+    fn describe_absence(&self, name: &str) -> String {
+        let in_file = self.forest().nodes.iter().filter(|node| node.kind.is_in_file());
+        let mut hint = spelling::hint(name, in_file.clone().filter_map(Node::name));
+        if in_file.clone().any(|node| node.name() == Some(name)) {
+            return format!(
+                "no object is named \"{}\", only a bone; write it as text",
+                quote(name)
+            );
+        } else if self.forest().nodes.iter().any(|node| node.kind == NodeKind::Instancer) {
+            hint += if hint.is_empty() { ". " } else { " " };
+            hint += "Blender drops the names of GPU instances; to keep one, give it a child or a \
+                     mesh of its own";
+        }
+        format!("no node is named \"{}\"{hint}", quote(name))
+    }
+
+    fn describe_tie(&self, name: &str, candidates: &[usize]) -> String {
+        let mut listed = candidates.to_vec();
+        listed.sort_unstable();
+        listed.truncate(MAX_LISTED);
+        let path = |&node: &usize| {
+            let mut names: Vec<_> =
+                self.forest().path_up(node).map(|it| it.name().unwrap_or("?")).collect();
+            names.reverse();
+            brief(names.join("/"), 48)
+        };
+        let paths = Vec::from_iter(listed.iter().map(path)).join(", ");
+        let mut numbers = Vec::from_iter(listed.iter().map(usize::to_string));
+        let last = match candidates.len() - listed.len() {
+            0 => numbers.pop().unwrap_or_default(),
+            more => format!("{more} more"),
+        };
+        format!(
+            "\"{}\" is ambiguous: it names nodes {} and {last} ({paths}); rename one, or give an index",
+            quote(name),
+            numbers.join(", ")
+        )
     }
 
     /// Says in front of the message that it is about this node, as the file knows it.
@@ -237,6 +219,6 @@ impl Index<usize> for Tree {
 
     #[track_caller]
     fn index(&self, node: usize) -> &Node {
-        &self.0.nodes[node]
+        &self.forest().nodes[node]
     }
 }

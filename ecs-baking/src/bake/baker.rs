@@ -234,7 +234,7 @@ pub(super) fn bake_node(
     let origin = state.slots[slot].origin;
     let tree = state.sources[origin.file].tree.clone();
     let node = &tree[origin.node];
-    if let Some(fault) = tree.0.faults.get(&origin.node) {
+    if let Some(fault) = tree.forest().faults.get(&origin.node) {
         return Err(state.blame(slot, fault.clone()));
     }
     for &child in tree.children(origin.node) {

@@ -52,7 +52,7 @@ pub(super) fn lay_out(state: &State) -> Result<Layout, BakeError> {
     }
     for (file, source) in state.sources.iter().enumerate() {
         let Some(holder) = source.holder else { continue };
-        let roots = source.tree.0.roots.iter().rev().map(|&root| state.slot_of(file, root));
+        let roots = source.tree.forest().roots.iter().rev().map(|&root| state.slot_of(file, root));
         for root in roots.filter(|&root| !state.slots[root].is_prefab_root) {
             layout.places[root].parent = Some(holder);
             adopted[holder].push(root);
@@ -92,7 +92,8 @@ fn place(state: &State, places: &[Place], slot: usize) -> Result<Place, BakeErro
     let (parent, node) = (places[slot].parent, state.node(slot));
     let Slot { role, is_prefab_root, .. } = state.slots[slot];
     let scene = &state.sources[0].tree;
-    let is_active = is_prefab_root || scene.0.scene_node.is_none_or(|node| scene[node].is_active);
+    let is_active =
+        is_prefab_root || scene.forest().scene_node.is_none_or(|node| scene[node].is_active);
     let above = parent.map_or(Place { is_active, ..TOP }, |parent| places[parent]);
     let world = above.world.then(local_pose(state, slot));
     if !world.matrix.is_finite() {

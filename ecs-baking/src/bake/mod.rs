@@ -53,7 +53,7 @@ fn steps(bakery: &Bakery, source: Source, notes: Notes) -> Result<Baked, BakeErr
     let (mut state, mut world) = (State::default(), World::with_threads(1));
     let tree = source.tree.clone();
     state.add_source(source, notes, &bakery.limits)?;
-    tree.0.roots.iter().chain(&tree.0.scene_node).for_each(|&root| state.reach(root));
+    tree.forest().roots.iter().chain(&tree.forest().scene_node).for_each(|&root| state.reach(root));
 
     systems::run(bakery, BakeStage::Pre, &mut world)?;
     while let Some(slot) = state.queue.pop_front() {

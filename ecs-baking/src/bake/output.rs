@@ -75,7 +75,7 @@ pub(super) fn finish(
 
     let directory = output.directory(&originals).into();
     let files = state.sources.into_iter().map(|source| SourceFile {
-        mesh_names: source.tree.0.mesh_names.clone(),
+        mesh_names: source.tree.forest().mesh_names.clone(),
         path: source.path,
     });
     Ok(Baked {

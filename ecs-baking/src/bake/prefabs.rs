@@ -69,17 +69,18 @@ fn open(bakery: &Bakery, state: &mut State, path: PathBuf) -> Result<usize, Bake
 /// one root, or else a slot that holds its several.
 fn scene_root(state: &mut State, file: usize) -> Result<usize, BakeError> {
     let tree = state.sources[file].tree.clone();
-    let holder = match (&tree.0.roots[..], tree.0.scene_node, state.sources[file].holder) {
-        (.., Some(holder)) => return Ok(holder),
-        (_, Some(node), _) => state.slot_of(file, node),
-        ([], ..) => {
-            let cause = "its scene has no nodes to make a prefab of";
-            return Err(BakeErrorKind::InvalidReference.because(cause));
-        }
-        (&[root], ..) => return Ok(state.slot_of(file, root)),
-        (&[first, ..], ..) => state.add_slot(NodeIndex { file, node: first }, Role::Holder),
-    };
-    tree.0.roots.iter().for_each(|&root| state.reach(state.slot_of(file, root)));
+    let holder =
+        match (&tree.forest().roots[..], tree.forest().scene_node, state.sources[file].holder) {
+            (.., Some(holder)) => return Ok(holder),
+            (_, Some(node), _) => state.slot_of(file, node),
+            ([], ..) => {
+                let cause = "its scene has no nodes to make a prefab of";
+                return Err(BakeErrorKind::InvalidReference.because(cause));
+            }
+            (&[root], ..) => return Ok(state.slot_of(file, root)),
+            (&[first, ..], ..) => state.add_slot(NodeIndex { file, node: first }, Role::Holder),
+        };
+    tree.forest().roots.iter().for_each(|&root| state.reach(state.slot_of(file, root)));
     state.sources[file].holder = Some(holder);
     Ok(holder)
 }

@@ -77,7 +77,7 @@ impl State {
         self.nodes += source.tree.len();
         limits::check(self.nodes, limits.nodes, "nodes").map_err(|error| error.in_file(path))?;
         source.first_slot = self.slots.len();
-        for (index, node) in source.tree.0.nodes.iter().enumerate() {
+        for (index, node) in source.tree.forest().nodes.iter().enumerate() {
             if let Some(flaw) = node.flaw {
                 return Err(BakeErrorKind::Malformed
                     .because(flaw)

@@ -12,10 +12,10 @@ use super::accessors::Accessors;
 use super::extensions::INSTANCING;
 use super::json::{Index, object, strict};
 use crate::error::{BakeError, BakeErrorKind};
+use crate::forest::Forest;
 use crate::limits::{self, Limits};
 use crate::node::{Node, NodeKind};
 use crate::quote::quote;
-use crate::tree::Forest;
 
 const POSE: [&str; 3] = ["TRANSLATION", "ROTATION", "SCALE"];
 

@@ -30,10 +30,11 @@ pub(crate) use json::Index;
 pub(crate) use registry::Registry;
 
 use crate::error::{BakeError, BakeErrorKind};
+use crate::forest::Forest;
 use crate::limits::Limits;
 use crate::node::{Node, NodeKind};
 use crate::quote::quote;
-use crate::tree::{Forest, Tree};
+use crate::tree::Tree;
 use accessors::Accessors;
 use buffers::Buffers;
 use document::{Document, NodeData, Visibility};
@@ -105,7 +106,7 @@ impl Importer<'_> {
                 }
             }
         }
-        Ok((Tree(forest.into()), sorter.notes))
+        Ok((Tree::from_forest(forest), sorter.notes))
     }
 }
 
