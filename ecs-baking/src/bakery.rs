@@ -1,58 +1,27 @@
 //! The [`Bakery`]: which authoring types, bakers and systems there are.
 
-use std::any::{Any, TypeId};
+use std::any::TypeId;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
 use disqualified::ShortName;
 use ecs_core::kind::PerChunk;
-use ecs_core::{
-    Component, IgnoreEnabled, IncludeDisabled, IncludePrefabs, NoBootstrap, Schedule, With, World,
-};
-use rustc_hash::FxHashSet;
+use ecs_core::{Component, IgnoreEnabled, IncludeDisabled, IncludePrefabs, NoBootstrap, With};
 use serde::de::DeserializeOwned;
 
-use crate::bake::{self, Bake, Baker, Source};
+use crate::bake::{self, Bake, BakeStage, Baker, ExtraBaker, Settings, Source};
 use crate::baked::Baked;
 use crate::error::BakeError;
-use crate::import::{Importer, Notes, Registry};
+use crate::import::{Importer, Notes};
 use crate::limits::Limits;
 use crate::tree::Tree;
 use crate::usage::TransformUsage;
-
-/// When a baking system runs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum BakeStage {
-    /// Before any baker, on the empty baking world. The entities that it creates are for the later
-    /// stages to work with, and get [`BakingOnly`](crate::BakingOnly).
-    Pre,
-    /// After the bakers, once the entities have their transform components.
-    Main,
-    /// Last, once the linked entity groups are made.
-    Post,
-}
-
-/// A baker besides the type's own.
-pub(crate) struct ExtraBaker {
-    pub(crate) authoring: TypeId,
-    pub(crate) name: ShortName<'static>,
-    pub(crate) run: Box<dyn Fn(&dyn Any, &mut Baker) -> Result<(), BakeError> + Send + Sync>,
-}
 
 /// Bakes files and trees. Set it up once, and use it for any number of them.
 #[derive(Default)]
 #[must_use]
 pub struct Bakery {
-    pub(crate) registry: Registry,
-    pub(crate) bakers: Vec<ExtraBaker>,
-    pub(crate) systems: Vec<(BakeStage, Box<dyn Fn(&mut Schedule) + Send + Sync>)>,
-    /// Each removes one temporary type.
-    pub(crate) sweeps: Vec<fn(&mut World) -> Result<usize, ecs_core::Error>>,
-    pub(crate) chunk_defaults: FxHashSet<TypeId>,
-    pub(crate) every_node: Option<TransformUsage>,
-    pub(crate) limits: Limits,
-    pub(crate) prefab_folder: Option<PathBuf>,
+    settings: Settings,
     scene: Option<usize>,
 }
 
@@ -80,7 +49,7 @@ impl Bakery {
     /// If the name stands for something else already.
     #[track_caller]
     pub fn with_named<T: Bake + DeserializeOwned>(mut self, name: &str) -> Self {
-        self.registry.add::<T>(name);
+        self.settings.import.registry.add::<T>(name);
         self
     }
 
@@ -90,7 +59,7 @@ impl Bakery {
     ///
     /// A property or component is still listed in [`Baked::other_extras`].
     pub fn with_ignored(mut self, name: impl Into<String>) -> Self {
-        self.registry.ignored.insert(name.into());
+        self.settings.import.registry.ignored.insert(name.into());
         self
     }
 
@@ -99,7 +68,7 @@ impl Bakery {
     where
         F: Fn(&T, &mut Baker) -> Result<(), BakeError> + Send + Sync + 'static,
     {
-        self.bakers.push(ExtraBaker {
+        self.settings.bakers.push(ExtraBaker {
             authoring: TypeId::of::<T>(),
             name: ShortName::of::<F>(),
             run: Box::new(move |value, context| {
@@ -120,7 +89,9 @@ impl Bakery {
         stage: BakeStage,
         system: S,
     ) -> Self {
-        self.systems.push((stage, Box::new(move |schedule| _ = schedule.add(system.clone()))));
+        self.settings
+            .systems
+            .push((stage, Box::new(move |schedule| _ = schedule.add(system.clone()))));
         self
     }
 
@@ -128,21 +99,22 @@ impl Bakery {
     /// systems.
     pub fn with_temporary<T: Component>(mut self) -> Self {
         type Hidden = (IncludePrefabs, IncludeDisabled, IgnoreEnabled);
-        self.sweeps.push(|world| world.select::<(With<T>, Hidden)>().remove::<T>());
+        self.settings.sweeps.push(|world| world.select::<(With<T>, Hidden)>().remove::<T>());
         self
     }
 
     /// Lets entities have the chunk component `T`, which each load gives its default value. Without
     /// this the bake is refused, since the value belongs to a chunk and a load makes new ones.
     pub fn with_chunk_default<T: Component<Kind = PerChunk>>(mut self) -> Self {
-        self.chunk_defaults.insert(TypeId::of::<T>());
+        self.settings.chunk_defaults.insert(TypeId::of::<T>());
         self
     }
 
     /// Asks for the entity of every node with `usage`. Without this, a node has an entity only if
     /// it has a mesh, a baker asks for it, or it links a carried entity to what carries it.
-    pub fn keep_every_node(self, usage: TransformUsage) -> Self {
-        Self { every_node: Some(self.every_node.unwrap_or_default() | usage), ..self }
+    pub fn keep_every_node(mut self, usage: TransformUsage) -> Self {
+        *self.settings.every_node.get_or_insert_default() |= usage;
+        self
     }
 
     /// Bakes the scene with this index. Without this, it is the file's default scene, or else its
@@ -152,13 +124,15 @@ impl Bakery {
     }
 
     /// Where the prefab files and buffers of bytes and trees are. Without this, they can name none.
-    pub fn with_prefab_folder(self, folder: impl Into<PathBuf>) -> Self {
-        Self { prefab_folder: Some(folder.into()), ..self }
+    pub fn with_prefab_folder(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.settings.import.prefab_folder = Some(folder.into());
+        self
     }
 
     /// Replaces the default limits.
-    pub fn with_limits(self, limits: Limits) -> Self {
-        Self { limits, ..self }
+    pub fn with_limits(mut self, limits: Limits) -> Self {
+        self.settings.import.limits = limits;
+        self
     }
 
     /// Bakes a `.gltf` or `.glb` file, which are told apart by their content.
@@ -170,8 +144,8 @@ impl Bakery {
     /// See [`BakeErrorKind`](crate::BakeErrorKind).
     pub fn bake_file(&self, path: impl AsRef<Path>) -> Result<Baked, BakeError> {
         let path = path.as_ref();
-        let (tree, notes) = self.importer(self.scene).read_file(path)?;
-        bake::run(self, Source::new(tree, Some(path.to_owned())), notes)
+        let (tree, notes) = self.importer().read_file(path)?;
+        bake::run(&self.settings, Source::new(tree, Some(path.to_owned())), notes)
     }
 
     /// As [`bake_file`](Self::bake_file), for the content of a file.
@@ -181,8 +155,8 @@ impl Bakery {
     /// As for [`bake_file`](Self::bake_file).
     pub fn bake_bytes(&self, bytes: &[u8]) -> Result<Baked, BakeError> {
         let (tree, notes) =
-            self.importer(self.scene).read_bytes(bytes, self.prefab_folder.as_deref())?;
-        bake::run(self, Source::new(tree, None), notes)
+            self.importer().read_bytes(bytes, self.settings.import.prefab_folder.as_deref())?;
+        bake::run(&self.settings, Source::new(tree, None), notes)
     }
 
     /// As [`bake_file`](Self::bake_file), for a tree built in code.
@@ -191,17 +165,17 @@ impl Bakery {
     ///
     /// If a baker or a baking system fails.
     pub fn bake_tree(&self, tree: &Tree) -> Result<Baked, BakeError> {
-        bake::run(self, Source::new(tree.clone(), None), Notes::default())
+        bake::run(&self.settings, Source::new(tree.clone(), None), Notes::default())
     }
 
-    pub(crate) fn importer(&self, scene: Option<usize>) -> Importer<'_> {
-        Importer { registry: &self.registry, limits: &self.limits, scene, earlier_nodes: 0 }
+    fn importer(&self) -> Importer<'_> {
+        Importer::new(&self.settings.import, self.scene, 0)
     }
 }
 
 impl fmt::Debug for Bakery {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let names: Vec<_> = self.registry.names().collect();
+        let names: Vec<_> = self.settings.import.registry.names().collect();
         f.debug_struct("Bakery").field("authoring", &names).finish_non_exhaustive()
     }
 }

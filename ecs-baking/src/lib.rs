@@ -84,9 +84,9 @@ mod usage;
 
 #[cfg(feature = "bakery")]
 pub use {
-    bake::{Bake, Baker},
+    bake::{Bake, BakeStage, Baker},
     baked::{Baked, Scene},
-    bakery::{BakeStage, Bakery},
+    bakery::Bakery,
     ecs_baking_macros::Bake,
     error::{BakeError, BakeErrorKind},
     import::{Extra, ExtraOwner},

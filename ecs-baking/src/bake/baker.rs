@@ -10,10 +10,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::prefabs;
 use super::state::{Request, Role, State};
-use crate::bakery::Bakery;
 use crate::components::NodeIndex;
 use crate::error::BakeError;
-use crate::node::{Node, NodeKind};
+use crate::import::ImportSettings;
+use crate::node::Node;
 use crate::reference::{NodeRef, PrefabRef};
 use crate::tree::Tree;
 use crate::usage::TransformUsage;
@@ -49,7 +49,7 @@ struct Turn {
 /// what it added. Anything else fails the bake once the baker returns. Components must be `Clone`,
 /// since each load copies them.
 pub struct Baker<'a> {
-    bakery: &'a Bakery,
+    import: &'a ImportSettings,
     state: &'a mut State,
     world: &'a mut World,
     tree: &'a Tree,
@@ -64,6 +64,20 @@ pub struct Baker<'a> {
 }
 
 impl<'a> Baker<'a> {
+    /// For the node of `slot`, which is in `tree`.
+    pub(super) fn new(
+        import: &'a ImportSettings,
+        state: &'a mut State,
+        world: &'a mut World,
+        tree: &'a Tree,
+        slot: usize,
+    ) -> Self {
+        let origin = state.slots[slot].origin;
+        let turn = Turn { number: 0, name: ShortName("") };
+        let (added, created) = Default::default();
+        Self { import, state, world, tree, slot, origin, turn, added, created, fault: None }
+    }
+
     /// The node that is being baked.
     pub fn node(&self) -> &'a Node {
         &self.tree[self.index()]
@@ -141,7 +155,7 @@ impl<'a> Baker<'a> {
     /// If the node or file is missing, or the file is refused. The bake also fails, later, if the
     /// prefab asks for itself, directly or through others.
     pub fn prefab(&mut self, prefab: &PrefabRef) -> Result<Entity, BakeError> {
-        let found = prefabs::find(self.bakery, self.state, self.origin, prefab)?;
+        let found = prefabs::find(self.import, self.state, self.origin, prefab)?;
         let Some(target) = found else { return Ok(Entity::NULL) };
         self.state.prefab_requests.push(Request { by: self.slot, target });
         self.state.reach(target);
@@ -160,7 +174,7 @@ impl<'a> Baker<'a> {
     /// Adds a component that the entity does not have yet.
     ///
     /// The bake fails, later, if the result has a cleanup component or the
-    /// [value of a chunk component](Bakery::with_chunk_default), since no load can copy those.
+    /// [value of a chunk component](crate::Bakery::with_chunk_default), since no load can copy those.
     pub fn insert<T: Component>(&mut self, entity: Entity, component: T) {
         let ty = ShortName::of::<T>();
         let is_own = entity == self.state.slots[self.slot].entity || self.created.contains(&entity);
@@ -212,7 +226,7 @@ impl<'a> Baker<'a> {
         self.state.blame(self.slot, error.within(format_args!("`{}`", self.turn.name)))
     }
 
-    fn take_turn(
+    pub(super) fn take_turn(
         &mut self,
         name: ShortName<'static>,
         bake: impl FnOnce(&mut Self) -> Result<(), BakeError>,
@@ -222,55 +236,6 @@ impl<'a> Baker<'a> {
         let outcome = bake(self);
         self.fault.take().map_or(outcome, Err).map_err(|error| self.blame(error))
     }
-}
-
-/// Runs the bakers of one node, and queues its children.
-pub(super) fn bake_node(
-    bakery: &Bakery,
-    state: &mut State,
-    world: &mut World,
-    slot: usize,
-) -> Result<(), BakeError> {
-    let origin = state.slots[slot].origin;
-    let tree = state.sources[origin.file].tree.clone();
-    let node = &tree[origin.node];
-    if let Some(fault) = tree.forest().faults.get(&origin.node) {
-        return Err(state.blame(slot, fault.clone()));
-    }
-    for &child in tree.children(origin.node) {
-        state.reach(state.slot_of(origin.file, child));
-    }
-    let usage = match node.kind {
-        NodeKind::Instancer => Some(TransformUsage::RENDERABLE),
-        NodeKind::Scene(_) => Some(TransformUsage::NONE),
-        _ => node.mesh.map(|_| TransformUsage::RENDERABLE),
-    };
-    for usage in [bakery.every_node, usage].into_iter().flatten() {
-        state.ask(slot, usage, world);
-    }
-
-    let turn = Turn { number: 0, name: ShortName("") };
-    let (added, created) = Default::default();
-    let mut baker = Baker {
-        bakery,
-        state,
-        world,
-        tree: &tree,
-        slot,
-        origin,
-        turn,
-        added,
-        created,
-        fault: None,
-    };
-    for authoring in &node.authoring {
-        baker.take_turn(authoring.name, |baker| authoring.value.bake(baker))?;
-        let value = authoring.as_any();
-        for extra in bakery.bakers.iter().filter(|extra| extra.authoring == value.type_id()) {
-            baker.take_turn(extra.name, |baker| (extra.run)(value, baker))?;
-        }
-    }
-    Ok(())
 }
 
 impl fmt::Debug for Baker<'_> {

@@ -6,9 +6,9 @@ use rustc_hash::FxHashMap;
 
 use super::layout::Layout;
 use super::losses::{self, Inspector};
+use super::settings::Settings;
 use super::state::{Role, State};
 use crate::baked::{Baked, Directory, Entry, SourceFile};
-use crate::bakery::Bakery;
 use crate::components::BakingOnly;
 use crate::error::BakeError;
 use crate::node::NodeKind;
@@ -31,12 +31,12 @@ struct Output<'a> {
 }
 
 pub(super) fn finish(
-    bakery: &Bakery,
+    settings: &Settings,
     state: State,
     layout: &Layout,
     mut baking: World,
 ) -> Result<Baked, BakeError> {
-    for sweep in &bakery.sweeps {
+    for sweep in &settings.sweeps {
         sweep(&mut baking)?;
     }
     let slotted = || layout.order.iter().map(|&slot| (state.slots[slot].entity, slot));
@@ -64,7 +64,7 @@ pub(super) fn finish(
         let trace = |&it: &Entity| Some(output.blame(it, losses::not_cloneable(&baking, it)?));
         originals.iter().find_map(trace).unwrap_or_else(|| error.into())
     })?;
-    let chunk_values = &state.chunk_values - &bakery.chunk_defaults;
+    let chunk_values = &state.chunk_values - &settings.chunk_defaults;
     let mut inspector = Inspector::new(&baking, &world, chunk_values);
     for (&original, &copy) in originals.iter().zip(&entities) {
         inspector.check(original, copy).map_err(|error| output.blame(original, error))?;

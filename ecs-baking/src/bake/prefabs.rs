@@ -4,13 +4,11 @@ use std::path::PathBuf;
 
 use rustc_hash::FxHashMap;
 
-use super::Source;
 use super::layout::Layout;
-use super::state::{Request, Role, State};
-use crate::bakery::Bakery;
+use super::state::{Request, Role, Source, State};
 use crate::components::NodeIndex;
 use crate::error::{BakeError, BakeErrorKind, label};
-use crate::import::{Importer, paths};
+use crate::import::{ImportSettings, Importer, paths};
 use crate::limits;
 use crate::names::Asker;
 use crate::quote::quote;
@@ -18,7 +16,7 @@ use crate::reference::PrefabRef;
 
 /// The slot of the root of a prefab that the node `from` names.
 pub(super) fn find(
-    bakery: &Bakery,
+    import: &ImportSettings,
     state: &mut State,
     from: NodeIndex,
     prefab: &PrefabRef,
@@ -32,21 +30,21 @@ pub(super) fn find(
     };
     let folder = match &state.sources[from.file].path {
         Some(path) => path.parent(),
-        None => bakery.prefab_folder.as_deref(),
+        None => import.prefab_folder.as_deref(),
     };
     // Blender starts a relative path with two slashes.
     let path =
         paths::resolve(folder, written.strip_prefix("//").unwrap_or(written)).map_err(|error| {
             error.within(format_args!("cannot read the prefab \"{}\"", quote(written)))
         })?;
-    let file = open(bakery, state, path)?;
+    let file = open(import, state, path)?;
     let root =
         node_of(state, file, Asker::Scene).transpose().unwrap_or_else(|| scene_root(state, file));
     root.map(Some).map_err(|error| error.in_file(state.sources[file].path.as_deref()))
 }
 
 /// The source for a file, which is read the first time.
-fn open(bakery: &Bakery, state: &mut State, path: PathBuf) -> Result<usize, BakeError> {
+fn open(import: &ImportSettings, state: &mut State, path: PathBuf) -> Result<usize, BakeError> {
     if let Some(&file) = state.by_spelling.get(&path) {
         return Ok(file);
     }
@@ -55,10 +53,10 @@ fn open(bakery: &Bakery, state: &mut State, path: PathBuf) -> Result<usize, Bake
         Some(&file) => file,
         None => {
             paths::check_regular(&path)?;
-            limits::check(state.sources.len(), bakery.limits.prefab_files, "prefab files")?;
-            let importer = Importer { earlier_nodes: state.nodes, ..bakery.importer(None) };
+            limits::check(state.sources.len(), import.limits.prefab_files, "prefab files")?;
+            let importer = Importer::new(import, None, state.nodes);
             let (tree, notes) = importer.read_file(&path)?;
-            state.add_source(Source::new(tree, Some(path.clone())), notes, &bakery.limits)?
+            state.add_source(Source::new(tree, Some(path.clone())), notes, &import.limits)?
         }
     };
     state.by_spelling.insert(path, file);

@@ -7,13 +7,29 @@ use std::path::PathBuf;
 use ecs_core::{Entity, World};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Source;
 use crate::components::{InstanceIndex, NodeIndex};
 use crate::error::{BakeError, BakeErrorKind};
 use crate::import::{Extra, Notes};
 use crate::limits::{self, Limits};
 use crate::node::{Node, NodeKind};
+use crate::tree::Tree;
 use crate::usage::TransformUsage;
+
+/// A tree that takes part in a bake.
+pub(crate) struct Source {
+    pub(super) tree: Tree,
+    pub(super) path: Option<PathBuf>,
+    /// The slot of its node 0. The others follow it.
+    pub(super) first_slot: usize,
+    /// The slot that holds its roots together, once its scene is used as a prefab.
+    pub(super) holder: Option<usize>,
+}
+
+impl Source {
+    pub(crate) fn new(tree: Tree, path: Option<PathBuf>) -> Self {
+        Self { tree, path, first_slot: 0, holder: None }
+    }
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use ecs_core::Error;
 use ecs_core::prelude::*;
 
-use crate::bakery::{BakeStage, Bakery};
+use super::settings::{BakeStage, Settings};
 use crate::components::BakingOnly;
 use crate::error::BakeError;
 
@@ -27,8 +27,12 @@ impl Stage {
     }
 }
 
-pub(super) fn run(bakery: &Bakery, stage: BakeStage, world: &mut World) -> Result<(), BakeError> {
-    let mut systems = bakery.systems.iter().filter(|(when, _)| *when == stage).peekable();
+pub(super) fn run(
+    settings: &Settings,
+    stage: BakeStage,
+    world: &mut World,
+) -> Result<(), BakeError> {
+    let mut systems = settings.systems.iter().filter(|(when, _)| *when == stage).peekable();
     if systems.peek().is_none() {
         return Ok(());
     }

@@ -17,6 +17,7 @@ mod originals;
 pub(crate) mod paths;
 mod properties;
 mod registry;
+mod settings;
 mod shared;
 mod value;
 
@@ -27,7 +28,7 @@ use glam::{Mat4, Quat};
 pub(crate) use extras::Notes;
 pub use extras::{Extra, ExtraOwner};
 pub(crate) use json::Index;
-pub(crate) use registry::Registry;
+pub(crate) use settings::ImportSettings;
 
 use crate::error::{BakeError, BakeErrorKind};
 use crate::forest::Forest;
@@ -42,20 +43,29 @@ use extensions::{INSTANCING, VISIBILITY};
 use instances::Batch;
 use json::strict;
 use properties::{Owner, Sorter};
+use registry::Registry;
 use shared::Shared;
 
 /// How to read a file.
 #[derive(Clone, Copy)]
 pub(crate) struct Importer<'a> {
-    pub(crate) registry: &'a Registry,
-    pub(crate) limits: &'a Limits,
+    registry: &'a Registry,
+    limits: &'a Limits,
     /// The scene that is wanted, if not the default one.
-    pub(crate) scene: Option<usize>,
+    scene: Option<usize>,
     /// The nodes and instances of the files that were read before, which count towards the limit.
-    pub(crate) earlier_nodes: usize,
+    earlier_nodes: usize,
 }
 
-impl Importer<'_> {
+impl<'a> Importer<'a> {
+    pub(crate) fn new(
+        settings: &'a ImportSettings,
+        scene: Option<usize>,
+        earlier_nodes: usize,
+    ) -> Self {
+        Self { registry: &settings.registry, limits: &settings.limits, scene, earlier_nodes }
+    }
+
     pub(crate) fn read_file(self, path: &Path) -> Result<(Tree, Notes), BakeError> {
         container::read(path, self.limits)
             .and_then(|bytes| self.read_bytes(&bytes, path.parent()))
