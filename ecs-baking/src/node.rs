@@ -7,28 +7,15 @@ use std::sync::Arc;
 use disqualified::ShortName;
 use glam::{Mat3, Mat4, Quat, Vec3};
 
-use crate::bake::Bake;
 use crate::pose::{self, Pose};
 
 /// An authoring component of any type. The nodes of one mesh share those of the mesh.
 #[derive(Clone)]
 pub(crate) struct Authoring {
     pub(crate) name: ShortName<'static>,
-    pub(crate) value: Arc<dyn Bake>,
-}
-
-impl Authoring {
-    pub(crate) fn new<T: Bake>(value: T) -> Self {
-        Self { name: ShortName::of::<T>(), value: Arc::new(value) }
-    }
-
-    pub(crate) fn id(&self) -> TypeId {
-        self.as_any().type_id()
-    }
-
-    pub(crate) fn as_any(&self) -> &dyn Any {
-        &*self.value
-    }
+    pub(crate) id: TypeId,
+    /// Opaque here. `bake::erased` puts the component in, and takes it out.
+    pub(crate) value: Arc<dyn Any + Send + Sync>,
 }
 
 impl fmt::Debug for Authoring {
@@ -97,12 +84,6 @@ impl Node {
     /// A named node at the origin.
     pub fn new(name: impl Into<Arc<str>>) -> Self {
         Self { name: Some(name.into()), ..Self::default() }
-    }
-
-    /// Adds an authoring component. Its type need not be registered with the bakery.
-    pub fn with(mut self, authoring: impl Bake) -> Self {
-        self.authoring.push(Authoring::new(authoring));
-        self
     }
 
     /// With another position, relative to the parent.
@@ -177,11 +158,6 @@ impl Node {
     /// Its transform, relative to the parent.
     pub fn matrix(&self) -> Mat4 {
         self.pose.matrix()
-    }
-
-    /// Its first authoring component of type `T`.
-    pub fn get<T: Bake>(&self) -> Option<&T> {
-        self.authoring.iter().find_map(|authoring| authoring.as_any().downcast_ref())
     }
 
     fn require(mut self, condition: bool, flaw: &'static str) -> Self {

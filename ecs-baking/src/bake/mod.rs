@@ -6,6 +6,7 @@
 //! none recurses, and none climbs from each node to its root.
 
 mod baker;
+mod erased;
 mod groups;
 mod layout;
 mod losses;

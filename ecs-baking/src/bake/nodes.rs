@@ -36,9 +36,9 @@ pub(super) fn bake(
 
     let mut baker = Baker::new(&settings.import, state, world, &tree, slot);
     for authoring in &node.authoring {
-        baker.take_turn(authoring.name, |baker| authoring.value.bake(baker))?;
+        baker.take_turn(authoring.name, |baker| authoring.as_bake().bake(baker))?;
         let value = authoring.as_any();
-        for extra in settings.bakers.iter().filter(|extra| extra.authoring == value.type_id()) {
+        for extra in settings.bakers.iter().filter(|extra| extra.authoring == authoring.id) {
             baker.take_turn(extra.name, |baker| (extra.run)(value, baker))?;
         }
     }

@@ -167,12 +167,12 @@ impl Properties {
 
     fn text_of(&self, id: TypeId) -> Option<u64> {
         let mut all = self.authoring.iter();
-        all.find(|(authoring, _)| authoring.id() == id).map(|&(_, text)| text)
+        all.find(|(authoring, _)| authoring.id == id).map(|&(_, text)| text)
     }
 
     /// Adds those of `other` that it does not have itself.
     pub(super) fn inherit(&mut self, other: &Self) {
-        let is_new = |(shared, _): &&(Authoring, _)| self.text_of(shared.id()).is_none();
+        let is_new = |(shared, _): &&(Authoring, _)| self.text_of(shared.id).is_none();
         let new: Vec<_> = other.authoring.iter().filter(is_new).cloned().collect();
         self.authoring.extend(new);
         self.is_static = self.is_static.or(other.is_static);
@@ -182,7 +182,7 @@ impl Properties {
     /// The name of one that `other` has with another value, and that `above` does not settle.
     pub(super) fn conflict(&self, other: &Self, above: &Self) -> Option<String> {
         let differs = |(authoring, text): &&(Authoring, u64)| {
-            let id = authoring.id();
+            let id = authoring.id;
             above.text_of(id).is_none() && self.text_of(id).is_some_and(|own| own != *text)
         };
         let flags = [self, other, above].map(|it| [it.is_static, it.is_disabled]);

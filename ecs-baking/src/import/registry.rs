@@ -6,7 +6,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::de::DeserializeOwned;
 
 use super::value::{self, Dialect};
-use crate::bake::Bake;
 use crate::error::BakeError;
 use crate::node::Authoring;
 use crate::spelling;
@@ -43,11 +42,11 @@ impl Default for Registry {
 
 impl Registry {
     #[track_caller]
-    pub(crate) fn add<T: Bake + DeserializeOwned>(&mut self, name: &str) {
+    pub(crate) fn add<T: Into<Authoring> + DeserializeOwned + 'static>(&mut self, name: &str) {
         let new = AuthoringType {
             id: TypeId::of::<T>(),
             path: type_name::<T>(),
-            read: |json, dialect| value::read::<T>(json, dialect).map(Authoring::new),
+            read: |json, dialect| value::read::<T>(json, dialect).map(T::into),
         };
         let meaning = self.by_name.entry(name.to_owned()).or_insert(Meaning::Authoring(new));
         assert!(
