@@ -9,13 +9,13 @@ use ecs_core::kind::PerChunk;
 use ecs_core::{Component, IgnoreEnabled, IncludeDisabled, IncludePrefabs, NoBootstrap, With};
 use serde::de::DeserializeOwned;
 
+use crate::authoring::tree::Tree;
+use crate::authoring::usage::TransformUsage;
 use crate::bake::{self, Bake, BakeStage, Baker, ExtraBaker, Settings, Source};
 use crate::baked::Baked;
-use crate::error::BakeError;
+use crate::diagnostics::error::BakeError;
 use crate::import::{Importer, Notes};
 use crate::limits::Limits;
-use crate::tree::Tree;
-use crate::usage::TransformUsage;
 
 /// Bakes files and trees. Set it up once, and use it for any number of them.
 #[derive(Default)]

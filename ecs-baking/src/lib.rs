@@ -45,56 +45,47 @@
 
 #![forbid(unsafe_code)]
 
+// The layers, in order: each uses only those before it.
 mod components;
+
+#[cfg(feature = "bakery")]
+mod diagnostics;
+
+#[cfg(feature = "bakery")]
+mod limits;
+
+#[cfg(feature = "bakery")]
+mod authoring;
+
+#[cfg(feature = "bakery")]
+mod import;
+
+#[cfg(feature = "bakery")]
+mod baked;
+
+#[cfg(feature = "bakery")]
+mod bake;
+
+#[cfg(feature = "bakery")]
+mod bakery;
 
 pub use components::{BakingOnly, Hidden, InstanceIndex, MeshIndex, NodeIndex, NodeName, Static};
 // A save of a scene holds its components, which are found only if it is linked.
 use ecs_transforms as _;
 
 #[cfg(feature = "bakery")]
-mod bake;
-#[cfg(feature = "bakery")]
-mod baked;
-#[cfg(feature = "bakery")]
-mod bakery;
-#[cfg(feature = "bakery")]
-mod error;
-#[cfg(feature = "bakery")]
-mod forest;
-#[cfg(feature = "bakery")]
-mod import;
-#[cfg(feature = "bakery")]
-mod limits;
-#[cfg(feature = "bakery")]
-mod names;
-#[cfg(feature = "bakery")]
-mod node;
-#[cfg(feature = "bakery")]
-mod pose;
-#[cfg(feature = "bakery")]
-mod quote;
-#[cfg(feature = "bakery")]
-mod reference;
-#[cfg(feature = "bakery")]
-mod spelling;
-#[cfg(feature = "bakery")]
-mod tree;
-#[cfg(feature = "bakery")]
-mod usage;
-
-#[cfg(feature = "bakery")]
 pub use {
+    authoring::node::Node,
+    authoring::reference::{NodeRef, PrefabRef},
+    authoring::tree::Tree,
+    authoring::usage::TransformUsage,
     bake::{Bake, BakeStage, Baker},
     baked::{Baked, Scene},
     bakery::Bakery,
+    diagnostics::error::{BakeError, BakeErrorKind},
     ecs_baking_macros::Bake,
-    error::{BakeError, BakeErrorKind},
     import::{Extra, ExtraOwner},
     limits::Limits,
-    node::Node,
-    reference::{NodeRef, PrefabRef},
-    tree::Tree,
-    usage::TransformUsage,
 };
 
 /// What most programs need: `use ecs_baking::prelude::*`.

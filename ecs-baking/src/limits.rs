@@ -1,6 +1,6 @@
 //! How much one bake may take on.
 
-use crate::error::{BakeError, BakeErrorKind};
+use crate::diagnostics::error::{BakeError, BakeErrorKind};
 
 /// The sizes past which a bake is refused. Change a field of the default, and pass it to
 /// [`Bakery::with_limits`](crate::Bakery::with_limits).

@@ -10,13 +10,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::prefabs;
 use super::state::{Request, Role, State};
+use crate::authoring::node::Node;
+use crate::authoring::reference::{NodeRef, PrefabRef};
+use crate::authoring::tree::Tree;
+use crate::authoring::usage::TransformUsage;
 use crate::components::NodeIndex;
-use crate::error::BakeError;
+use crate::diagnostics::error::BakeError;
 use crate::import::ImportSettings;
-use crate::node::Node;
-use crate::reference::{NodeRef, PrefabRef};
-use crate::tree::Tree;
-use crate::usage::TransformUsage;
 
 /// An authoring component: data in the form that is convenient to edit, which bakes to components
 /// in the form that is fast to run.

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use disqualified::ShortName;
 
 use super::baker::Bake;
-use crate::node::{Authoring, Node};
+use crate::authoring::node::{Authoring, Node};
 
 impl<T: Bake> From<T> for Authoring {
     fn from(component: T) -> Self {

@@ -5,7 +5,7 @@ use ecs_core::{Buffer, LinkedEntityGroup, World};
 use super::layout::Layout;
 use super::output::is_kept;
 use super::state::State;
-use crate::error::BakeError;
+use crate::diagnostics::error::BakeError;
 use crate::limits::{self, Limits};
 
 pub(super) fn link(

@@ -1,9 +1,9 @@
 //! The final hierarchy of the slots, and what each inherits from its ancestors.
 
 use super::state::{Request, Role, Slot, State};
+use crate::authoring::pose::{Pose, WorldPose};
 use crate::components::NodeIndex;
-use crate::error::{BakeError, BakeErrorKind, label};
-use crate::pose::{Pose, WorldPose};
+use crate::diagnostics::error::{BakeError, BakeErrorKind, label};
 
 #[derive(Clone, Copy)]
 pub(super) struct Place {

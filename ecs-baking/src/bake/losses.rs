@@ -6,7 +6,7 @@ use ecs_core::{ComponentType, Entity, Schedule, World};
 use ecs_transforms::{LocalToWorld, LocalTransform, Parent, TransformSystems};
 use rustc_hash::FxHashSet;
 
-use crate::error::BakeError;
+use crate::diagnostics::error::BakeError;
 
 /// Why an entity cannot be copied, if that is for a component that is not `Clone`.
 pub(super) fn not_cloneable(baking: &World, entity: Entity) -> Option<BakeError> {

@@ -26,7 +26,7 @@ pub(crate) use settings::{ExtraBaker, Settings};
 pub(crate) use state::Source;
 
 use crate::baked::Baked;
-use crate::error::BakeError;
+use crate::diagnostics::error::BakeError;
 use crate::import::Notes;
 use state::State;
 

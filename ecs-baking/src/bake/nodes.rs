@@ -5,9 +5,9 @@ use ecs_core::World;
 use super::baker::Baker;
 use super::settings::Settings;
 use super::state::State;
-use crate::error::BakeError;
-use crate::node::NodeKind;
-use crate::usage::TransformUsage;
+use crate::authoring::node::NodeKind;
+use crate::authoring::usage::TransformUsage;
+use crate::diagnostics::error::BakeError;
 
 /// Runs the bakers of one node, and queues its children.
 pub(super) fn bake(

@@ -8,12 +8,12 @@ use super::layout::Layout;
 use super::losses::{self, Inspector};
 use super::settings::Settings;
 use super::state::{Role, State};
+use crate::authoring::node::NodeKind;
+use crate::authoring::pose::{Pose, WorldPose};
+use crate::authoring::usage::TransformUsage;
 use crate::baked::{Baked, Directory, Entry, SourceFile};
 use crate::components::BakingOnly;
-use crate::error::BakeError;
-use crate::node::NodeKind;
-use crate::pose::{Pose, WorldPose};
-use crate::usage::TransformUsage;
+use crate::diagnostics::error::BakeError;
 
 pub(super) fn is_kept(world: &World, entity: Entity) -> bool {
     world.is_living(entity) && !world.has::<BakingOnly>(entity)

@@ -6,13 +6,13 @@ use rustc_hash::FxHashMap;
 
 use super::layout::Layout;
 use super::state::{Request, Role, Source, State};
+use crate::authoring::names::Asker;
+use crate::authoring::reference::PrefabRef;
 use crate::components::NodeIndex;
-use crate::error::{BakeError, BakeErrorKind, label};
+use crate::diagnostics::error::{BakeError, BakeErrorKind, label};
+use crate::diagnostics::quote::quote;
 use crate::import::{ImportSettings, Importer, paths};
 use crate::limits;
-use crate::names::Asker;
-use crate::quote::quote;
-use crate::reference::PrefabRef;
 
 /// The slot of the root of a prefab that the node `from` names.
 pub(super) fn find(

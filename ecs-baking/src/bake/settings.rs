@@ -7,9 +7,9 @@ use ecs_core::{Schedule, World};
 use rustc_hash::FxHashSet;
 
 use super::baker::Baker;
-use crate::error::BakeError;
+use crate::authoring::usage::TransformUsage;
+use crate::diagnostics::error::BakeError;
 use crate::import::ImportSettings;
-use crate::usage::TransformUsage;
 
 /// When a baking system runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

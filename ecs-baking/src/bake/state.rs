@@ -7,13 +7,13 @@ use std::path::PathBuf;
 use ecs_core::{Entity, World};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::authoring::node::{Node, NodeKind};
+use crate::authoring::tree::Tree;
+use crate::authoring::usage::TransformUsage;
 use crate::components::{InstanceIndex, NodeIndex};
-use crate::error::{BakeError, BakeErrorKind};
+use crate::diagnostics::error::{BakeError, BakeErrorKind};
 use crate::import::{Extra, Notes};
 use crate::limits::{self, Limits};
-use crate::node::{Node, NodeKind};
-use crate::tree::Tree;
-use crate::usage::TransformUsage;
 
 /// A tree that takes part in a bake.
 pub(crate) struct Source {

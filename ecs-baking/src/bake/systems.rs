@@ -8,7 +8,7 @@ use ecs_core::prelude::*;
 
 use super::settings::{BakeStage, Settings};
 use crate::components::BakingOnly;
-use crate::error::BakeError;
+use crate::diagnostics::error::BakeError;
 
 /// One frame of a schedule, as a system. A stage has no next frame, and `run_system` plays whatever
 /// commands still wait, even those for a point that the schedule lacks.

@@ -6,9 +6,9 @@ use ecs_transforms::{LocalToWorld, Parent};
 
 use super::layout::{Layout, Place, local_pose};
 use super::state::{Role, Slot, State};
+use crate::authoring::usage::{Placement, TransformUsage};
 use crate::components::{Hidden, MeshIndex, NodeName, Static};
-use crate::error::BakeError;
-use crate::usage::{Placement, TransformUsage};
+use crate::diagnostics::error::BakeError;
 
 pub(super) fn bake(state: &mut State, layout: &Layout, world: &mut World) -> Result<(), BakeError> {
     keep_links(state, layout, world);

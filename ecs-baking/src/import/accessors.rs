@@ -6,9 +6,10 @@ use gltf::animation::util::Rotations;
 
 use super::buffers::Buffers;
 use super::document::Document;
-use super::json::{Index, List, object};
-use crate::error::{BakeError, BakeErrorKind};
-use crate::quote::quote;
+use super::json::{List, object};
+use crate::authoring::index::Index;
+use crate::diagnostics::error::{BakeError, BakeErrorKind};
+use crate::diagnostics::quote::quote;
 
 const BYTE: usize = 5120;
 const UNSIGNED_BYTE: usize = 5121;

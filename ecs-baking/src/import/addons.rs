@@ -13,7 +13,7 @@ use super::document::Extensions;
 use super::extensions::SKEIN;
 use super::registry::Registry;
 use super::value::Dialect;
-use crate::error::{BakeError, BakeErrorKind};
+use crate::diagnostics::error::{BakeError, BakeErrorKind};
 
 type Object = BTreeMap<String, Box<RawValue>>;
 

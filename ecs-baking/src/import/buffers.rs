@@ -12,10 +12,11 @@ use rustc_hash::FxHashMap;
 use serde_json::value::RawValue;
 
 use super::document::Extensions;
-use super::json::{Index, Lax, List, object};
+use super::json::{Lax, List, object};
 use super::paths;
-use crate::error::{BakeError, BakeErrorKind};
-use crate::quote::quote;
+use crate::authoring::index::Index;
+use crate::diagnostics::error::{BakeError, BakeErrorKind};
+use crate::diagnostics::quote::quote;
 
 object! {
     struct BufferData<'a> is "a buffer" {

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use gltf::Glb;
 
-use crate::error::{BakeError, BakeErrorKind};
+use crate::diagnostics::error::{BakeError, BakeErrorKind};
 use crate::limits::{self, Limits};
 
 /// The magic, the version, and the length of the whole file.

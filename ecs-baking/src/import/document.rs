@@ -12,11 +12,12 @@ use serde::de::{Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::extensions::{self, LIGHTS};
-use super::json::{Index, Lax, lax, object};
+use super::json::{Lax, lax, object};
 use super::registry::Registry;
-use crate::error::{BakeError, BakeErrorKind};
+use crate::authoring::index::Index;
+use crate::diagnostics::error::{BakeError, BakeErrorKind};
+use crate::diagnostics::quote::quote;
 use crate::limits::{self, Limits};
-use crate::quote::quote;
 
 pub(super) type Extensions<'a> = BTreeMap<String, &'a RawValue>;
 

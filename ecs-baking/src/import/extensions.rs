@@ -6,8 +6,8 @@
 use std::collections::BTreeSet;
 
 use super::registry::Registry;
-use crate::error::{BakeError, BakeErrorKind};
-use crate::quote::quote;
+use crate::diagnostics::error::{BakeError, BakeErrorKind};
+use crate::diagnostics::quote::quote;
 
 pub(super) const INSTANCING: &str = "EXT_mesh_gpu_instancing";
 pub(super) const LIGHTS: &str = "KHR_lights_punctual";

@@ -1,6 +1,6 @@
 //! What a bake reports of the properties that it does not read.
 
-use crate::error::{BakeError, label};
+use crate::diagnostics::error::{BakeError, label};
 
 /// A custom property that names no authoring type, or an add-on's component of an unknown type.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -2,8 +2,8 @@
 
 use super::document::{Document, NodeData};
 use super::extensions::INSTANCING;
-use super::json::Index;
-use crate::error::{BakeError, BakeErrorKind, label};
+use crate::authoring::index::Index;
+use crate::diagnostics::error::{BakeError, BakeErrorKind, label};
 
 fn refuse(nodes: &[NodeData], index: usize, cause: impl std::fmt::Display) -> BakeError {
     BakeErrorKind::Malformed.because(cause).at_node(index, nodes[index].name.as_deref())

@@ -10,12 +10,13 @@ use serde_json::value::RawValue;
 
 use super::accessors::Accessors;
 use super::extensions::INSTANCING;
-use super::json::{Index, object, strict};
-use crate::error::{BakeError, BakeErrorKind};
-use crate::forest::Forest;
+use super::json::{object, strict};
+use crate::authoring::forest::Forest;
+use crate::authoring::index::Index;
+use crate::authoring::node::{Node, NodeKind};
+use crate::diagnostics::error::{BakeError, BakeErrorKind};
+use crate::diagnostics::quote::quote;
 use crate::limits::{self, Limits};
-use crate::node::{Node, NodeKind};
-use crate::quote::quote;
 
 const POSE: [&str; 3] = ["TRANSLATION", "ROTATION", "SCALE"];
 

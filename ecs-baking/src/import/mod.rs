@@ -27,15 +27,15 @@ use glam::{Mat4, Quat};
 
 pub(crate) use extras::Notes;
 pub use extras::{Extra, ExtraOwner};
-pub(crate) use json::Index;
 pub(crate) use settings::ImportSettings;
 
-use crate::error::{BakeError, BakeErrorKind};
-use crate::forest::Forest;
+use crate::authoring::forest::Forest;
+use crate::authoring::index::Index;
+use crate::authoring::node::{Node, NodeKind};
+use crate::authoring::tree::Tree;
+use crate::diagnostics::error::{BakeError, BakeErrorKind};
+use crate::diagnostics::quote::quote;
 use crate::limits::Limits;
-use crate::node::{Node, NodeKind};
-use crate::quote::quote;
-use crate::tree::Tree;
 use accessors::Accessors;
 use buffers::Buffers;
 use document::{Document, NodeData, Visibility};

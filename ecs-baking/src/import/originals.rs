@@ -11,8 +11,8 @@ use glam::Mat4;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::instances::Batch;
-use crate::forest::Forest;
-use crate::node::Node;
+use crate::authoring::forest::Forest;
+use crate::authoring::node::Node;
 
 /// The exporter derives local poses from world matrices, so far from the origin they are rough.
 const TOLERANCE: f32 = 0.01;

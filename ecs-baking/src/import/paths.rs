@@ -4,7 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use percent_encoding::percent_decode_str;
 
-use crate::error::{BakeError, BakeErrorKind};
+use crate::diagnostics::error::{BakeError, BakeErrorKind};
 
 /// `folder` is that of the file in which the path is written.
 pub(crate) fn resolve(folder: Option<&Path>, written: &str) -> Result<PathBuf, BakeError> {

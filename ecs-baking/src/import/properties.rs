@@ -11,9 +11,9 @@ use super::document::Extensions;
 use super::extras::{Extra, ExtraOwner, Notes};
 use super::registry::{Meaning, Registry};
 use super::value::{self, Dialect};
-use crate::error::{BakeError, BakeErrorKind};
-use crate::node::{Authoring, Node};
-use crate::quote::quote;
+use crate::authoring::node::{Authoring, Node};
+use crate::diagnostics::error::{BakeError, BakeErrorKind};
+use crate::diagnostics::quote::quote;
 
 /// The properties of one object that mean something to the bakery.
 #[derive(Clone, Default)]

@@ -6,9 +6,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::de::DeserializeOwned;
 
 use super::value::{self, Dialect};
-use crate::error::BakeError;
-use crate::node::Authoring;
-use crate::spelling;
+use crate::authoring::node::Authoring;
+use crate::diagnostics::error::BakeError;
+use crate::diagnostics::spelling;
 
 #[derive(Clone, Copy)]
 pub(super) enum Meaning {

@@ -5,9 +5,10 @@ use serde_json::value::RawValue;
 use super::document::{Document, Light, NodeData, SharedData};
 use super::extensions::LIGHTS;
 use super::extras::ExtraOwner;
-use super::json::{Index, lax};
+use super::json::lax;
 use super::properties::{Owner, Properties, Sorter};
-use crate::error::{BakeError, label};
+use crate::authoring::index::Index;
+use crate::diagnostics::error::{BakeError, label};
 
 struct Item {
     id: ExtraOwner,

@@ -5,9 +5,9 @@ use std::fmt;
 
 use serde::de::{self, Expected, Unexpected};
 
-use crate::error::{BakeError, BakeErrorKind};
-use crate::quote::{brief, quote};
-use crate::spelling;
+use crate::diagnostics::error::{BakeError, BakeErrorKind};
+use crate::diagnostics::quote::{brief, quote};
+use crate::diagnostics::spelling;
 
 thread_local! {
     /// The messages so far, within `observe`. Serde makes errors through functions without a `self`.

@@ -20,8 +20,8 @@ use serde_json::{Map, Value, map};
 
 use super::dialect::Dialect;
 use super::error::Error;
-use crate::import::json::whole;
-use crate::quote::quote;
+use crate::authoring::index::whole;
+use crate::diagnostics::quote::quote;
 
 /// The most levels in a value, options and newtypes included. The parser's own limit sees neither
 /// those nor the JSON within a text.

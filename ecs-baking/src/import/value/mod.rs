@@ -11,7 +11,7 @@ use serde_json::Value;
 
 pub(super) use dialect::Dialect;
 
-use crate::error::BakeError;
+use crate::diagnostics::error::BakeError;
 use error::invalid;
 use lenient::Reader;
 use probe::Probe;

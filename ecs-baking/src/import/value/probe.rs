@@ -15,9 +15,10 @@ use serde_json::Value;
 use super::dialect::Dialect;
 use super::error::{invalid, observe};
 use super::lenient::{Lenient, POISON, Reader, address};
-use crate::error::{BakeError, BakeErrorKind};
-use crate::quote::{brief, quote};
-use crate::{reference, spelling};
+use crate::authoring::reference;
+use crate::diagnostics::error::{BakeError, BakeErrorKind};
+use crate::diagnostics::quote::{brief, quote};
+use crate::diagnostics::spelling;
 
 /// How many parts the probes of one value may read: this, and `WORK_PER_PART` for each of its own.
 const WORK: usize = 10_000_000;

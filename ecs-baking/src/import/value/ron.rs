@@ -6,7 +6,7 @@
 use serde::Deserialize;
 use serde_json::{Number, Value};
 
-use crate::quote::quote;
+use crate::diagnostics::quote::quote;
 
 /// RON passes on the names of variants only when it is read for an untagged enum.
 #[derive(Deserialize)]

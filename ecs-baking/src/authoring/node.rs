@@ -7,7 +7,7 @@ use std::sync::Arc;
 use disqualified::ShortName;
 use glam::{Mat3, Mat4, Quat, Vec3};
 
-use crate::pose::{self, Pose};
+use super::pose::{self, Pose};
 
 /// An authoring component of any type. The nodes of one mesh share those of the mesh.
 #[derive(Clone)]

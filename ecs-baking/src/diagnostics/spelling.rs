@@ -1,6 +1,6 @@
 //! Finds the name that a slip of the keyboard stands for.
 
-use crate::quote::quote;
+use super::quote::quote;
 
 /// Comparing two names takes time for each pair of their letters, and nobody types a longer one.
 const MAX_LETTERS: usize = 128;

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use crate::quote::{brief, quote};
+use super::quote::{brief, quote};
 
 /// The most bytes in each part of a message. Any of them may hold text from a file.
 const MAX_FILE: usize = 240;

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::error::BakeError;
-use crate::node::Node;
+use super::node::Node;
+use crate::diagnostics::error::BakeError;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Forest {

@@ -21,8 +21,8 @@ use std::sync::Arc;
 use glam::Mat4;
 use rustc_hash::FxHashMap;
 
-use crate::forest::Forest;
-use crate::node::NodeKind;
+use super::forest::Forest;
+use super::node::NodeKind;
 
 /// Paths that end alike for this many levels are taken to be alike.
 const MAX_LEVELS: usize = 64;

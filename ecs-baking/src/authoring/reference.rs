@@ -3,8 +3,8 @@
 use serde::de::{Deserialize, Deserializer, Error};
 use serde_json::Value;
 
-use crate::import::Index;
-use crate::quote::quote;
+use super::index::Index;
+use crate::diagnostics::quote::quote;
 
 /// How the errors of both types begin. The reader of values knows a reference by it.
 pub(crate) const EXPECTED: &str = "expected a node";

@@ -3,13 +3,13 @@
 use std::ops::Index;
 use std::sync::{Arc, OnceLock};
 
-use crate::error::{BakeError, BakeErrorKind, label};
-use crate::forest::Forest;
-use crate::names::{Asker, Names};
-use crate::node::{Node, NodeKind};
-use crate::quote::{brief, quote};
-use crate::reference::{Form, NodeRef, Target};
-use crate::spelling;
+use super::forest::Forest;
+use super::names::{Asker, Names};
+use super::node::{Node, NodeKind};
+use super::reference::{Form, NodeRef, Target};
+use crate::diagnostics::error::{BakeError, BakeErrorKind, label};
+use crate::diagnostics::quote::{brief, quote};
+use crate::diagnostics::spelling;
 
 /// The most candidates that a message lists.
 const MAX_LISTED: usize = 8;
