@@ -5,31 +5,15 @@
 //! after the last round.
 
 use std::hint::black_box;
-use std::time::Instant;
 
+use crate::meter::Meter;
 use crate::work::Checksum;
-use crate::{heap, instructions};
 
 /// The library name that marks a contestant as ours.
 pub const OURS: &str = "ours";
 
 /// The variant that is a plain `for` loop over a query.
 pub const FOR_LOOP: &str = "for loop";
-
-/// What a round measures.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Meter {
-    /// Nanoseconds per call, over this many calls of `run`. Work that is too
-    /// short for the clock is repeated, with no `prepare` in between.
-    Time { repeats: u32 },
-    /// Nanoseconds, starting with no free pages in the allocator, so that the
-    /// cost of fresh memory does not depend on who ran before.
-    ColdTime,
-    /// Heap bytes that `run` allocated and kept.
-    Bytes,
-    /// Nothing, but it tells Callgrind where the round begins and ends.
-    Instructions,
-}
 
 /// Calls the given function on the state, on a thread of its choice.
 pub type Host<S> = fn(&mut S, &mut (dyn FnMut(&mut S) + Send));
@@ -144,30 +128,5 @@ impl<S, C: Fn(&mut S) -> Checksum> Player for Playing<S, C> {
 
     fn checksum(&mut self) -> Checksum {
         (self.checksum)(&mut self.entry.state)
-    }
-}
-
-impl Meter {
-    fn read(self, mut run: impl FnMut()) -> f64 {
-        match self {
-            Self::Time { repeats } => {
-                let start = Instant::now();
-                for _ in 0..repeats {
-                    run();
-                }
-                start.elapsed().as_nanos() as f64 / f64::from(repeats)
-            }
-            Self::ColdTime => {
-                heap::release_free_pages();
-                Self::Time { repeats: 1 }.read(run)
-            }
-            Self::Bytes => heap::bytes_kept_by(run) as f64,
-            Self::Instructions => {
-                instructions::round_begins();
-                run();
-                instructions::round_ends();
-                0.0
-            }
-        }
     }
 }

@@ -1,14 +1,14 @@
 //! Counts the instructions that a round takes us. Unlike its time, that hardly varies between runs, so
 //! it shows whether a change has cost a row anything.
 //!
-//! The program runs itself under Callgrind, which starts counting anew at [`round_begins`], and
-//! writes the count down at [`round_ends`].
+//! The program runs itself under Callgrind, which starts counting anew at `meter::round_begins`, and
+//! writes the count down at `meter::round_ends`.
 
 use std::fs;
-use std::hint::black_box;
 use std::process::Command;
 
-use crate::contestant::{FOR_LOOP, Meter};
+use crate::contestant::FOR_LOOP;
+use crate::meter::Meter;
 use crate::output::print;
 use crate::race::WARM_UP_ROUNDS;
 use crate::rows::Row;
@@ -16,16 +16,6 @@ use crate::{markdown, ours};
 
 /// The fewest of these counts, since workers spin for as long as they happen to wait.
 const ROUNDS: usize = 4;
-
-#[inline(never)]
-pub fn round_begins() {
-    black_box(0);
-}
-
-#[inline(never)]
-pub fn round_ends() {
-    black_box(1);
-}
 
 /// What runs under Callgrind: our first contestant that counts towards the ratio.
 pub fn play(row: &Row) {

@@ -10,6 +10,7 @@ mod contestant;
 mod heap;
 mod instructions;
 mod markdown;
+mod meter;
 mod ours;
 mod output;
 mod peers;

@@ -1,6 +1,6 @@
 //! The rows of the race: what each does, at what size, and the ratio it aims for.
 
-use crate::contestant::Meter;
+use crate::meter::Meter;
 use crate::work::Work::{self, *};
 use crate::work::bodies::Start::{Cold, Warm};
 use crate::work::changes::Pattern::{Clustered, Scattered};

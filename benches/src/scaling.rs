@@ -2,8 +2,9 @@
 
 use std::iter;
 
-use crate::contestant::{Contestant, Meter};
+use crate::contestant::Contestant;
 use crate::markdown::{self, count, figure};
+use crate::meter::Meter;
 use crate::race::{self, Mismatch};
 use crate::rows::{self, Effort};
 use crate::{heap, ours, peers};
