@@ -9,6 +9,7 @@ mod chart;
 mod contestant;
 mod heap;
 mod instructions;
+mod lineup;
 mod markdown;
 mod meter;
 mod ours;
@@ -28,11 +29,10 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::contestant::Contestant;
+use crate::lineup::contestants;
 use crate::output::{complain, print};
 use crate::race::{Mismatch, Outcome};
 use crate::rows::{Effort, ROWS, Row};
-use crate::work::Work;
 
 /// Races the framework against bevy_ecs, hecs, flecs and legion.
 #[derive(Parser)]
@@ -170,12 +170,6 @@ fn select(filter: &str) -> Result<Vec<&'static Row>, String> {
         return Err(format!("no row id contains `{filter}`\nhelp: the rows are {ids}"));
     }
     Ok(rows)
-}
-
-fn contestants(work: Work, size: usize) -> Vec<Contestant> {
-    let mut all = ours::contestants(work, size);
-    all.extend(peers::contestants(work, size));
-    all
 }
 
 fn check<'a>(rows: &[&'a Row]) -> Vec<Outcome<'a>> {

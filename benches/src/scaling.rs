@@ -7,7 +7,7 @@ use crate::markdown::{self, count, figure};
 use crate::meter::Meter;
 use crate::race::{self, Mismatch};
 use crate::rows::{self, Effort};
-use crate::{heap, ours, peers};
+use crate::{heap, lineup, ours, peers};
 
 /// What the table calls each piece of work, and the row that does it.
 const WORK: [(&str, &str); 6] = [
@@ -27,8 +27,9 @@ pub fn entities(effort: Effort) -> Result<String, Mismatch> {
         let row = rows::find(id);
         let mut cells = vec![name.to_owned(), markdown::code(id)];
         for &size in sizes {
-            let mut field =
-                effort.pick::<fn(_, _) -> _>(ours::contestants, crate::contestants)(row.work, size);
+            let mut field = effort.pick::<fn(_, _) -> _>(ours::contestants, lineup::contestants)(
+                row.work, size,
+            );
             field.retain(|contestant| contestant.in_ratio);
             let medians = race::medians(id, effort.pace(row.pace), &mut field)?;
             cells.push(figure(medians[0] / row.work.items(size) as f64));

@@ -6,7 +6,7 @@ mod sample;
 
 use ecs_core::World;
 
-use super::Game;
+use super::common::Game;
 
 pub fn game(threads: usize, boids: usize) -> Game {
     let app = sample::build(World::with_threads(threads), sample::Args { boids }).unwrap();

@@ -4,7 +4,8 @@ use ecs_core::Error;
 use ecs_core::prelude::*;
 use ecs_transforms::prelude::*;
 
-use super::{Game, entry, forest};
+use super::common::{Game, entry};
+use super::forest;
 use crate::contestant::Contestant;
 use crate::work::components::RotationSpeed;
 use crate::work::cubes::{self, CHILD, DROP, SPEED};

@@ -2,7 +2,8 @@
 
 use ecs_core::prelude::*;
 
-use super::{Game, entry, loops, structure};
+use super::common::{Game, entry};
+use super::{loops, structure};
 use crate::contestant::Contestant;
 use crate::work::bodies::{bodies, body, bystanders};
 use crate::work::components::{Matrix, Slot};

@@ -3,7 +3,7 @@
 use ecs_core::prelude::*;
 use ecs_transforms::prelude::*;
 
-use super::{Game, entry};
+use super::common::{Game, entry};
 use crate::contestant::Contestant;
 use crate::work::Checksum;
 use crate::work::forest::{self, Frame, Motion, STEP, Shape};

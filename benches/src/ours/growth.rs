@@ -2,7 +2,8 @@
 
 use ecs_core::World;
 
-use super::{entry, structure};
+use super::common::entry;
+use super::structure;
 use crate::contestant::Contestant;
 use crate::work::bodies::bodies;
 

@@ -3,7 +3,7 @@
 use ecs_core::System;
 use ecs_core::prelude::*;
 
-use super::{Game, entry};
+use super::common::{Game, entry};
 use crate::contestant::{Contestant, FOR_LOOP};
 use crate::work::Checksum;
 use crate::work::components::{Local, Matrix, Position, RotationSpeed, Velocity};

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "boids")]
 pub mod boids;
+mod common;
 pub mod cubes;
 mod deferred;
 mod forest;
@@ -13,11 +14,11 @@ mod systems;
 mod toggles;
 pub mod unmatched;
 
-use ecs_core::{Schedule, System, World};
+pub use common::Game;
 
-use crate::contestant::{Contestant, Entry, OURS};
+use crate::contestant::Contestant;
 use crate::work::kernels::{Invert, Move, Rotate};
-use crate::work::{DT, THREADS, Work};
+use crate::work::{THREADS, Work};
 
 /// One contestant for `work`, and any further variants, which are outside the ratio.
 pub fn contestants(work: Work, size: usize) -> Vec<Contestant> {
@@ -51,30 +52,5 @@ pub fn on_threads(threads: usize, work: Work, size: usize) -> Vec<Contestant> {
         Work::Propagate(shape, motion) => forest::propagate(shape, motion, threads, size),
         Work::ToggleHalf => vec![toggles::half(size)],
         Work::Cubes => vec![cubes::frame(threads, size)],
-    }
-}
-
-fn entry<S: 'static>(variant: &str, state: S) -> Entry<S> {
-    Entry::new(OURS, variant, state)
-}
-
-/// A world and the systems that run on it.
-pub struct Game {
-    pub world: World,
-    pub schedule: Schedule,
-}
-
-impl Game {
-    fn new(threads: usize) -> Self {
-        Self { world: World::with_threads(threads), schedule: Schedule::new() }
-    }
-
-    fn with(mut self, system: impl System) -> Self {
-        self.schedule.add(system);
-        self
-    }
-
-    pub fn frame(&mut self) {
-        self.schedule.update(&mut self.world, DT).unwrap();
     }
 }

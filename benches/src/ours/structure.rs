@@ -2,7 +2,8 @@
 
 use ecs_core::prelude::*;
 
-use super::{entry, loops};
+use super::common::entry;
+use super::loops;
 use crate::contestant::{Contestant, Entry};
 use crate::work::bodies::{self, BodyRef, Start, bodies, bystanders};
 use crate::work::components::{ADDED_HEALTH, Health, Matrix, Position};

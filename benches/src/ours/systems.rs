@@ -2,7 +2,7 @@
 
 use ecs_core::prelude::*;
 
-use super::{Game, entry};
+use super::common::{Game, entry};
 use crate::contestant::Contestant;
 use crate::work::Checksum;
 use crate::work::components::Counter;

@@ -2,7 +2,8 @@
 
 use ecs_core::prelude::*;
 
-use super::{Game, entry, loops};
+use super::common::{Game, entry};
+use super::loops;
 use crate::contestant::Contestant;
 use crate::work::components::{Position, Slot, Velocity};
 use crate::work::kernels::{Kernel, Move};

@@ -5,7 +5,8 @@
 
 use ecs_core::prelude::*;
 
-use super::{Game, entry, loops};
+use super::common::{Game, entry};
+use super::loops;
 use crate::contestant::{Contestant, FOR_LOOP};
 use crate::work::components::{Position, Velocity};
 use crate::work::kernels::{Kernel, Move};

@@ -4,7 +4,7 @@ use bevy_ecs::change_detection::ContiguousRef;
 use bevy_ecs::prelude::*;
 use bevy_ecs::query::{QueryFilter, ReadOnlyQueryData};
 
-use super::entry;
+use super::common::entry;
 use crate::contestant::Contestant;
 use crate::work::changes::{Edits, Pattern, Reading};
 

@@ -6,7 +6,8 @@ use std::sync::Mutex;
 use bevy_ecs::prelude::*;
 use bevy_transform::prelude::*;
 
-use super::{forest, parallel_entry, serial_schedule};
+use super::common::{parallel_entry, serial_schedule};
+use super::forest;
 use crate::contestant::Contestant;
 use crate::work::DT;
 use crate::work::components::RotationSpeed;

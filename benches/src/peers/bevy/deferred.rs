@@ -3,7 +3,8 @@
 use bevy_ecs::prelude::*;
 use bevy_ecs::system::ScheduleSystem;
 
-use super::{despawn, parallel_entry, serial_schedule, spawn};
+use super::common::{parallel_entry, serial_schedule};
+use super::{despawn, spawn};
 use crate::contestant::{Contestant, Entry};
 use crate::work::bodies::body;
 use crate::work::components::{Matrix, Slot};

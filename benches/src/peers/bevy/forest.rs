@@ -10,7 +10,7 @@ use bevy_transform::systems::{
 };
 use ecs_transforms::LocalTransform;
 
-use super::{parallel_entry, serial_schedule};
+use super::common::{parallel_entry, serial_schedule};
 use crate::contestant::Contestant;
 use crate::work::Checksum;
 use crate::work::forest::{self, Frame, Motion, STEP, Shape};

@@ -3,7 +3,7 @@
 use bevy_ecs::batching::BatchingStrategy;
 use bevy_ecs::prelude::*;
 
-use super::{entry, parallel_entry};
+use super::common::{entry, parallel_entry};
 use crate::contestant::Contestant;
 use crate::work::Checksum;
 use crate::work::kernels::Kernel;

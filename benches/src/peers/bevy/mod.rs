@@ -2,6 +2,7 @@
 
 mod add_remove;
 mod changes;
+mod common;
 mod cubes;
 mod deferred;
 mod despawn;
@@ -15,11 +16,9 @@ mod toggles;
 
 pub use spawn::growing;
 
-use bevy_ecs::prelude::*;
-use bevy_ecs::schedule::SingleThreadedExecutor;
 use bevy_tasks::{ComputeTaskPool, TaskPoolBuilder};
 
-use crate::contestant::{Contestant, Entry};
+use crate::contestant::Contestant;
 use crate::work::kernels::{Invert, Move, Rotate};
 use crate::work::{THREADS, Work};
 
@@ -50,27 +49,4 @@ pub fn contestants(work: Work, size: usize) -> Vec<Contestant> {
         Work::Propagate(shape, motion) => forest::propagate(shape, motion, size),
         Work::Cubes => cubes::frame(size),
     }
-}
-
-fn entry<S: 'static>(variant: impl Into<String>, state: S) -> Entry<S> {
-    Entry::new("bevy", variant, state)
-}
-
-/// An entry that plays on one of the pool's threads while the main thread sleeps.
-///
-/// Whoever starts a parallel loop joins in, so the main thread would be one too
-/// many. A smaller pool is no way out: with one thread, bevy's loops are serial.
-fn parallel_entry<S: Send + 'static>(variant: impl Into<String>, state: S) -> Entry<S> {
-    entry(variant, state).host(|state, rounds| {
-        ComputeTaskPool::get().scope_with_executor(false, None, |scope| {
-            scope.spawn(async move { rounds(state) });
-        });
-    })
-}
-
-/// Runs its systems one after another. Their loops may still be parallel.
-fn serial_schedule() -> Schedule {
-    let mut schedule = Schedule::default();
-    schedule.set_executor(SingleThreadedExecutor::new());
-    schedule
 }

@@ -2,7 +2,8 @@
 
 use bevy_ecs::prelude::*;
 
-use super::{despawn, entry};
+use super::common::entry;
+use super::despawn;
 use crate::contestant::{Contestant, Entry};
 use crate::work::Checksum;
 use crate::work::bodies::{self, BodyRef, Start, bodies};

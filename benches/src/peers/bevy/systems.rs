@@ -2,7 +2,7 @@
 
 use bevy_ecs::prelude::*;
 
-use super::{entry, parallel_entry, serial_schedule};
+use super::common::{entry, parallel_entry, serial_schedule};
 use crate::contestant::Contestant;
 use crate::work::Checksum;
 use crate::work::components::Counter;

@@ -3,7 +3,8 @@
 use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 
-use super::{entry, loops};
+use super::common::entry;
+use super::loops;
 use crate::contestant::Contestant;
 use crate::work::components::{Position, Slot, Velocity};
 use crate::work::kernels::{Kernel, Move};

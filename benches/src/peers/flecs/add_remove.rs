@@ -2,7 +2,8 @@
 
 use flecs_ecs::prelude::*;
 
-use super::{cached, entry, loops, sum};
+use super::common::{cached, entry, sum};
+use super::loops;
 use crate::contestant::Contestant;
 use crate::work::components::{ADDED_HEALTH, Health, Position};
 use crate::work::kernels::Move;

@@ -4,8 +4,9 @@ use std::sync::{Arc, Mutex};
 
 use flecs_ecs::prelude::*;
 
+use super::access;
+use super::common::{cached, entry, progress};
 use super::forest::{self, Global, Mode};
-use super::{access, cached, entry, progress};
 use crate::contestant::Contestant;
 use crate::work::DT;
 use crate::work::components::{Local, RotationSpeed};

@@ -4,8 +4,9 @@ use std::sync::{Arc, RwLock};
 
 use flecs_ecs::prelude::*;
 
+use super::common::{entry, parallel_world, progress, sum};
 use super::despawn::with_bystanders;
-use super::{entry, parallel_world, progress, spawn, sum};
+use super::spawn;
 use crate::contestant::Contestant;
 use crate::work::bodies::{body, columns};
 use crate::work::components::{Matrix, Position, Slot};

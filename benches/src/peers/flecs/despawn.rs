@@ -2,8 +2,8 @@
 
 use flecs_ecs::prelude::*;
 
+use super::common::{entry, sum};
 use super::spawn::spawn_columns;
-use super::{entry, sum};
 use crate::contestant::Contestant;
 use crate::work::bodies::{bystanders, columns};
 use crate::work::components::{Matrix, Position};

@@ -8,7 +8,8 @@ use ecs_transforms::LocalTransform;
 use flecs_ecs::prelude::*;
 use glam::{Affine3A, Mat4, Vec3};
 
-use super::{access, entry, parallel_world, progress};
+use super::access;
+use super::common::{entry, parallel_world, progress};
 use crate::contestant::Contestant;
 use crate::work::Checksum;
 use crate::work::components::Local;

@@ -2,7 +2,7 @@
 
 use flecs_ecs::prelude::*;
 
-use super::{cached, entry, sum};
+use super::common::{cached, entry, sum};
 use crate::contestant::Contestant;
 use crate::work::fragments::{Value, entities, for_each_tag};
 

@@ -3,8 +3,9 @@
 use flecs_ecs::prelude::*;
 use flecs_ecs::sys;
 
+use super::access;
+use super::common::entry;
 use super::spawn::spawn_columns;
-use super::{access, entry};
 use crate::contestant::Contestant;
 use crate::work::bodies::columns;
 use crate::work::components::Position;

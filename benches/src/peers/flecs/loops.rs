@@ -2,7 +2,7 @@
 
 use flecs_ecs::prelude::*;
 
-use super::{cached, entry, parallel_world, progress, sum};
+use super::common::{cached, entry, parallel_world, progress, sum};
 use crate::contestant::Contestant;
 use crate::work::kernels::Kernel;
 

@@ -6,6 +6,7 @@ mod access;
 mod add_remove;
 mod allocations;
 mod changes;
+mod common;
 mod cubes;
 mod deferred;
 mod despawn;
@@ -17,12 +18,9 @@ mod spawn;
 mod systems;
 mod toggles;
 
-use flecs_ecs::prelude::*;
-
-use crate::contestant::{Contestant, Entry};
-use crate::work::components::AnyComponent;
+use crate::contestant::Contestant;
+use crate::work::Work;
 use crate::work::kernels::{Invert, Move, Rotate};
-use crate::work::{Checksum, DT, THREADS, Work};
 
 pub use allocations::init;
 
@@ -49,30 +47,4 @@ pub fn contestants(work: Work, size: usize) -> Vec<Contestant> {
         Work::Propagate(shape, motion) => forest::propagate(shape, motion, size),
         Work::Cubes => cubes::frame(size),
     }
-}
-
-fn entry<S: 'static>(variant: impl Into<String>, state: S) -> Entry<S> {
-    Entry::new("flecs", variant, state)
-}
-
-fn cached<T: QueryTuple>(world: &World) -> Query<T> {
-    world.query::<T>().set_cached().build()
-}
-
-/// A world whose parallel systems run on the main thread and on workers.
-fn parallel_world() -> World {
-    let world = World::new();
-    world.set_threads(THREADS as i32);
-    world
-}
-
-/// Runs every system once. Giving the frame's length saves reading the clock.
-fn progress(world: &World) {
-    world.progress_time(DT);
-}
-
-fn sum<T: AnyComponent>(world: &World, checksum: impl Fn(&T) -> Checksum) -> Checksum {
-    let mut sum = Checksum::default();
-    (world.new_query::<&T>()).each(|component| sum += checksum(component));
-    sum
 }

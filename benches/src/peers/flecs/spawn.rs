@@ -3,7 +3,8 @@
 use flecs_ecs::prelude::*;
 use flecs_ecs::sys;
 
-use super::{access, entry};
+use super::access;
+use super::common::entry;
 use crate::contestant::{Contestant, Entry};
 use crate::work::Checksum;
 use crate::work::bodies::{self, Body, BodyRef, Columns, Start, bodies};

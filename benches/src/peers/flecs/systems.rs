@@ -2,7 +2,8 @@
 
 use flecs_ecs::prelude::*;
 
-use super::{access, entry, progress};
+use super::access;
+use super::common::{entry, progress};
 use crate::contestant::Contestant;
 use crate::work::Checksum;
 use crate::work::components::Counter;

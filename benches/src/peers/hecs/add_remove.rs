@@ -2,7 +2,8 @@
 
 use hecs::{Entity, With, World};
 
-use super::{entry, loops};
+use super::common::entry;
+use super::loops;
 use crate::contestant::Contestant;
 use crate::work::Checksum;
 use crate::work::components::{ADDED_HEALTH, Health, Position};

@@ -3,7 +3,8 @@
 use hecs::{CommandBuffer, Entity, Query, With, World};
 use rayon::prelude::*;
 
-use super::{despawn, entry, spawn};
+use super::common::entry;
+use super::{despawn, spawn};
 use crate::contestant::Contestant;
 use crate::work::THREADS;
 use crate::work::bodies::{bodies, body};

@@ -5,7 +5,8 @@
 
 use std::slice;
 
-use super::{entry, loops};
+use super::common::entry;
+use super::loops;
 use crate::contestant::Contestant;
 use crate::work::DT;
 use crate::work::components::{Position, Velocity};

@@ -2,7 +2,7 @@
 
 use hecs::{PreparedQuery, World};
 
-use super::entry;
+use super::common::entry;
 use crate::contestant::{Contestant, FOR_LOOP};
 use crate::work::Checksum;
 use crate::work::fragments::{Value, entities, for_each_tag};

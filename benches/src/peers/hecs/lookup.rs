@@ -2,7 +2,7 @@
 
 use hecs::{Entity, World};
 
-use super::entry;
+use super::common::entry;
 use crate::contestant::Contestant;
 use crate::work::bodies::bodies;
 use crate::work::components::Position;

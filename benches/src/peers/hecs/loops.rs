@@ -3,7 +3,7 @@
 use hecs::{PreparedQuery, World};
 use rayon::prelude::*;
 
-use super::entry;
+use super::common::entry;
 use crate::contestant::{Contestant, FOR_LOOP};
 use crate::work::kernels::Kernel;
 use crate::work::{Checksum, THREADS};

@@ -2,6 +2,7 @@
 
 mod add_remove;
 mod changes;
+mod common;
 mod deferred;
 mod despawn;
 mod flattened;
@@ -13,7 +14,7 @@ mod toggles;
 
 pub use spawn::growing;
 
-use crate::contestant::{Contestant, Entry};
+use crate::contestant::Contestant;
 use crate::work::Work;
 use crate::work::kernels::{Invert, Move, Rotate};
 
@@ -43,8 +44,4 @@ pub fn contestants(work: Work, size: usize) -> Vec<Contestant> {
         // hecs has neither systems nor hierarchies.
         Work::TinySystems | Work::Propagate(..) | Work::Cubes => Vec::new(),
     }
-}
-
-fn entry<S: 'static>(variant: impl Into<String>, state: S) -> Entry<S> {
-    Entry::new("hecs", variant, state)
 }

@@ -2,7 +2,7 @@
 
 use hecs::{ColumnBatchBuilder, ColumnBatchType, Component, World};
 
-use super::entry;
+use super::common::entry;
 use crate::contestant::{Contestant, Entry};
 use crate::work::Checksum;
 use crate::work::bodies::{self, Body, BodyRef, Start, bodies};

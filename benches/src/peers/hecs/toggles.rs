@@ -2,7 +2,8 @@
 
 use hecs::{Entity, Without, World};
 
-use super::{entry, loops};
+use super::common::entry;
+use super::loops;
 use crate::contestant::Contestant;
 use crate::work::components::{Position, Slot, Velocity};
 use crate::work::kernels::{Kernel, Move};

@@ -3,7 +3,8 @@
 use legion::storage::Component;
 use legion::{Entity, IntoQuery, World, component};
 
-use super::{entry, loops};
+use super::common::entry;
+use super::loops;
 use crate::contestant::Contestant;
 use crate::work::Checksum;
 use crate::work::components::{ADDED_HEALTH, Health, Position};

@@ -2,7 +2,7 @@
 
 use legion::{IntoQuery, World, maybe_changed};
 
-use super::entry;
+use super::common::entry;
 use crate::contestant::Contestant;
 use crate::work::changes::{Edits, Pattern, Reading};
 

@@ -4,7 +4,8 @@ use legion::systems::CommandBuffer;
 use legion::{Entity, IntoQuery, Resources, World, component};
 use rayon::prelude::*;
 
-use super::{despawn, entry, spawn};
+use super::common::entry;
+use super::{despawn, spawn};
 use crate::contestant::Contestant;
 use crate::work::THREADS;
 use crate::work::bodies::{bodies, body};

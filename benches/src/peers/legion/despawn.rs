@@ -2,7 +2,7 @@
 
 use legion::{Entity, IntoQuery, World, component};
 
-use super::entry;
+use super::common::entry;
 use crate::contestant::Contestant;
 use crate::work::bodies::{bodies, bystanders};
 use crate::work::components::{Matrix, Position};

@@ -3,7 +3,7 @@
 use legion::storage::PackOptions;
 use legion::{GroupSource, IntoQuery, World, WorldOptions};
 
-use super::entry;
+use super::common::entry;
 use crate::contestant::Contestant;
 use crate::work::Checksum;
 use crate::work::fragments::{Value, entities, for_each_tag};

@@ -3,7 +3,7 @@
 use legion::{IntoQuery, Read, World, Write};
 use rayon::prelude::*;
 
-use super::entry;
+use super::common::entry;
 use crate::contestant::Contestant;
 use crate::work::kernels::Kernel;
 use crate::work::{Checksum, THREADS};

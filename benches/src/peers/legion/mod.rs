@@ -2,6 +2,7 @@
 
 mod add_remove;
 mod changes;
+mod common;
 mod deferred;
 mod despawn;
 mod fragments;
@@ -11,7 +12,7 @@ mod spawn;
 mod systems;
 mod toggles;
 
-use crate::contestant::{Contestant, Entry};
+use crate::contestant::Contestant;
 use crate::work::Work;
 use crate::work::kernels::{Invert, Move, Rotate};
 
@@ -38,8 +39,4 @@ pub fn contestants(work: Work, size: usize) -> Vec<Contestant> {
         // legion has no hierarchies.
         Work::Propagate(..) | Work::Cubes => Vec::new(),
     }
-}
-
-fn entry<S: 'static>(variant: impl Into<String>, state: S) -> Entry<S> {
-    Entry::new("legion", variant, state)
 }

@@ -2,7 +2,7 @@
 
 use legion::{IntoQuery, IntoSoa, World};
 
-use super::entry;
+use super::common::entry;
 use crate::contestant::Contestant;
 use crate::work::Checksum;
 use crate::work::bodies::{self, BodyRef, Columns, Start, bodies};

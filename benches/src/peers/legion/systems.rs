@@ -2,7 +2,7 @@
 
 use legion::{Resources, Schedule, SystemBuilder, World};
 
-use super::entry;
+use super::common::entry;
 use crate::contestant::Contestant;
 use crate::work::Checksum;
 use crate::work::components::Counter;

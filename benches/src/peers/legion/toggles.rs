@@ -2,7 +2,8 @@
 
 use legion::{IntoQuery, World, component};
 
-use super::{entry, loops};
+use super::common::entry;
+use super::loops;
 use crate::contestant::Contestant;
 use crate::work::components::{Position, Slot, Velocity};
 use crate::work::kernels::{Kernel, Move};

@@ -1,0 +1,7 @@
+//! What hecs's contestants share.
+
+use crate::contestant::Entry;
+
+pub(super) fn entry<S: 'static>(variant: impl Into<String>, state: S) -> Entry<S> {
+    Entry::new("hecs", variant, state)
+}
