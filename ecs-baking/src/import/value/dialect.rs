@@ -2,7 +2,7 @@
 
 /// Who wrote a value, which decides how it is spelt.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(in crate::import) enum Dialect {
+pub(crate) enum Dialect {
     /// A person. The whole value may be text that holds JSON or RON.
     Typed,
     /// Skein, as extras.
