@@ -6,9 +6,9 @@ use std::rc::Rc;
 use ecs_core::Error;
 use ecs_core::prelude::*;
 
-use crate::bakery::{BakeStage, Bakery};
+use super::settings::{BakeStage, Settings};
 use crate::components::BakingOnly;
-use crate::error::BakeError;
+use crate::diagnostics::error::BakeError;
 
 /// One frame of a schedule, as a system. A stage has no next frame, and `run_system` plays whatever
 /// commands still wait, even those for a point that the schedule lacks.
@@ -27,8 +27,12 @@ impl Stage {
     }
 }
 
-pub(super) fn run(bakery: &Bakery, stage: BakeStage, world: &mut World) -> Result<(), BakeError> {
-    let mut systems = bakery.systems.iter().filter(|(when, _)| *when == stage).peekable();
+pub(super) fn run(
+    settings: &Settings,
+    stage: BakeStage,
+    world: &mut World,
+) -> Result<(), BakeError> {
+    let mut systems = settings.systems.iter().filter(|(when, _)| *when == stage).peekable();
     if systems.peek().is_none() {
         return Ok(());
     }

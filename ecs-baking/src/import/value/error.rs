@@ -5,8 +5,9 @@ use std::fmt;
 
 use serde::de::{self, Expected, Unexpected};
 
-use crate::quote::{brief, quote};
-use crate::spelling;
+use crate::diagnostics::error::{BakeError, BakeErrorKind};
+use crate::diagnostics::quote::{brief, quote};
+use crate::diagnostics::spelling;
 
 thread_local! {
     /// The messages so far, within `observe`. Serde makes errors through functions without a `self`.
@@ -74,3 +75,7 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+pub(super) fn invalid(cause: impl std::fmt::Display) -> BakeError {
+    BakeErrorKind::InvalidValue.because(cause)
+}
