@@ -2,7 +2,7 @@
 
 use super::text::Text;
 use super::uses::{Role, Subject, Use, Uses};
-use super::{Access, Owner, Parameter, Signature, Trait};
+use super::signature::{Access, Owner, Parameter, Signature, Trait};
 use crate::component::{ComponentType, Place, Residue};
 use crate::state::StateKind;
 

@@ -3,7 +3,8 @@
 //! A *view* is one set of matched entities: a query parameter, or all the row parameters of a job
 //! with its filter. Two views are disjoint when one requires a type that the other excludes.
 
-use super::{Access, Parameter, ResourceUse, Signature, Term, Ty};
+use super::signature::{Access, Parameter, ResourceUse, Signature};
+use super::term::{Leaf, Term, Ty, flatten};
 use crate::state::StateType;
 
 /// The most uses in one signature. A `const fn` cannot allocate.
@@ -77,14 +78,9 @@ struct Branch {
     outer: usize,
 }
 
-/// What the terms around a term do to it.
+/// The settings of a view.
 #[derive(Clone, Copy)]
-struct Context {
-    /// Inside `Option` or `Or`, so the archetype may lack the type.
-    uncertain: bool,
-    optional: bool,
-    read_only: bool,
-    fetched: bool,
+struct Settings {
     ignore_enabled: bool,
     write_groups: bool,
 }
@@ -114,7 +110,7 @@ impl Uses {
     pub(super) const fn of_terms(terms: &[Term]) -> Self {
         let mut uses = Self::new();
         let site = Site::new(0, 0, false);
-        uses.terms(terms, site, Context::new(terms));
+        uses.terms(terms, site, Settings::of(terms));
         uses
     }
 
@@ -186,7 +182,7 @@ impl Uses {
     /// `outer` is the site of the `Jobs` parameter that schedules the job that has these.
     const fn params(&mut self, params: &[Parameter], filter: Term, outer: Option<Site>) {
         let view = self.new_view();
-        let rows = Context::new(&[filter]);
+        let rows = Settings::of(&[filter]);
         let mut param = 0;
         while param <= params.len() {
             let site = match outer {
@@ -194,9 +190,9 @@ impl Uses {
                 None => Site::new(param, view, true),
             };
             if param == params.len() {
-                self.term(filter, site, rows);
+                self.terms(&[filter], site, rows);
             } else if let Access::Row(term) = params[param].access {
-                self.term(term, site, rows);
+                self.terms(&[term], site, rows);
             } else {
                 self.access(params[param].access, site);
             }
@@ -209,7 +205,7 @@ impl Uses {
         let site = Site { view: self.new_view(), own_rows, ..site };
         match access {
             Access::Query(term) | Access::Single(term) => {
-                self.term(term, site, Context::new(&[term]));
+                self.terms(&[term], site, Settings::of(&[term]));
             }
             Access::Resource(ty, ResourceUse::Read { .. }) => {
                 self.push(Subject::Resource(ty), Role::Read, site);
@@ -259,62 +255,50 @@ impl Uses {
         }
     }
 
-    const fn terms(&mut self, mut terms: &[Term], site: Site, context: Context) {
-        while let [term, rest @ ..] = terms {
-            self.term(*term, site, context);
-            terms = rest;
+    const fn terms(&mut self, terms: &[Term], site: Site, settings: Settings) {
+        let mut leaves = flatten(terms);
+        while let Some(leaf) = leaves.next_leaf() {
+            self.leaf(leaf, site, settings);
         }
     }
 
-    const fn term(&mut self, term: Term, site: Site, context: Context) {
-        let writes = !context.read_only;
-        let (ty, role) = match term {
+    const fn leaf(&mut self, leaf: Leaf, site: Site, settings: Settings) {
+        // Inside `Option` or `Or`, the archetype may lack the type.
+        let (writes, is_certain) = (!leaf.read_only, !(leaf.optional || leaf.in_or));
+        let (ty, role) = match leaf.term {
             Term::Write(ty) if writes => (ty, Some(Role::Write)),
             Term::EnabledMut(ty) if writes => (ty, Some(Role::WriteBits)),
             Term::Read(ty) | Term::Write(ty) => (ty, Some(Role::Read)),
             Term::Enabled(ty) | Term::EnabledMut(ty) => (ty, Some(Role::ReadBits)),
             Term::Changed(ty) => (ty, Some(Role::ReadVersion)),
             Term::WithDisabled(ty) => (ty, Some(Role::ReadBits)),
-            Term::Present(ty) if !context.uncertain => (ty, Some(Role::EitherState)),
+            Term::Present(ty) if is_certain => (ty, Some(Role::EitherState)),
             Term::With(ty) => (ty, None),
             Term::Without(ty) if ty.facts.enableable => {
                 return self.push(Subject::Component(ty), Role::ReadBits, site);
             }
-            Term::Without(ty) | Term::Absent(ty) if !context.uncertain => {
+            Term::Without(ty) | Term::Absent(ty) if is_certain => {
                 return self.push(Subject::Component(ty), Role::Excluded, site);
             }
-            Term::Optional(inner) => {
-                return self.term(
-                    *inner,
-                    site,
-                    Context { uncertain: true, optional: true, ..context },
-                );
-            }
-            Term::ReadOnly(inner) => {
-                return self.term(*inner, site, Context { read_only: true, ..context });
-            }
-            Term::Matching(inner) => {
-                return self.term(*inner, site, Context { fetched: false, ..context });
-            }
-            Term::All(terms) => return self.terms(terms, site, context),
-            Term::Or(terms) => {
-                return self.terms(terms, site, Context { uncertain: true, ..context });
-            }
-            _ => return,
+            // These look only at the archetype, or at ids and the order of rows, which jobs never write.
+            Term::Present(_) | Term::Without(_) | Term::Absent(_) | Term::Has(_) | Term::Entity | Term::OrderChanged => return,
+            Term::WriteGroups | Term::IncludePrefabs | Term::IncludeDisabled | Term::IgnoreEnabled => return,
+            // What these hold comes as leaves of its own.
+            Term::Optional(_) | Term::ReadOnly(_) | Term::Matching(_) | Term::All(_) | Term::Or(_) => return,
         };
         let subject = Subject::Component(ty);
         if let Some(role) = role
-            && context.fetched
+            && leaf.fetched
         {
             self.push(subject, role, site);
         }
-        if context.write_groups && matches!(role, Some(Role::Write | Role::WriteBits)) {
+        if settings.write_groups && matches!(role, Some(Role::Write | Role::WriteBits)) {
             self.push(subject, Role::TestsGroup, site);
         }
-        if !context.uncertain {
+        if is_certain {
             self.push(subject, Role::Required, site);
         }
-        if ty.facts.enableable && !context.optional && !context.ignore_enabled {
+        if ty.facts.enableable && !leaf.optional && !settings.ignore_enabled {
             self.push(subject, Role::ImpliedBits, site);
         }
     }
@@ -333,30 +317,13 @@ impl Uses {
     }
 }
 
-impl Context {
-    /// The context at the top of a view that is all of `terms`.
-    const fn new(terms: &[Term]) -> Self {
-        let plain = Self {
-            uncertain: false,
-            optional: false,
-            read_only: false,
-            fetched: true,
-            ignore_enabled: false,
-            write_groups: false,
-        };
-        plain.with_settings_of(terms)
-    }
-
-    const fn with_settings_of(mut self, mut terms: &[Term]) -> Self {
-        while let [term, rest @ ..] = terms {
-            match term {
-                Term::IgnoreEnabled => self.ignore_enabled = true,
-                Term::WriteGroups => self.write_groups = true,
-                Term::All(inner) | Term::Or(inner) => self = self.with_settings_of(inner),
-                _ => {}
-            }
-            terms = rest;
+impl Settings {
+    const fn of(terms: &[Term]) -> Self {
+        let (mut settings, mut leaves) = (Self { ignore_enabled: false, write_groups: false }, flatten(terms));
+        while let Some(Leaf { term, .. }) = leaves.next_leaf() {
+            settings.ignore_enabled |= matches!(term, Term::IgnoreEnabled);
+            settings.write_groups |= matches!(term, Term::WriteGroups);
         }
-        self
+        settings
     }
 }

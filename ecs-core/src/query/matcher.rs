@@ -3,7 +3,7 @@
 use std::any::TypeId;
 
 use super::test::Test;
-use crate::access::Term;
+use crate::access::{Leaf, Term, flatten};
 use crate::component::{ComponentType, Disabled, Prefab, Residue};
 use crate::storage::{Archetype, Transition};
 
@@ -41,13 +41,19 @@ pub(super) struct Matcher {
 impl Matcher {
     pub(super) fn new(all: Vec<Term>, any: Vec<Vec<Term>>) -> Self {
         let mut matcher = Self::default();
-        all.iter().for_each(|term| matcher.survey(*term, true, Listing::Write));
-        any.iter().flatten().for_each(|term| matcher.survey(*term, false, Listing::Write));
+        flatten(&all).for_each(|leaf| matcher.note(leaf));
+        any.iter().flat_map(|terms| flatten(terms)).for_each(|leaf| matcher.note(Leaf { in_or: true, ..leaf }));
         Self { all, any, ..matcher }
     }
 
-    /// `certain` is false inside `Or`. `writing` is what a write counts as.
-    fn survey(&mut self, term: Term, certain: bool, writing: Listing) {
+    fn note(&mut self, Leaf { term, in_or, optional, read_only, .. }: Leaf) {
+        let (certain, writing) = (!in_or, if read_only { Listing::Read } else { Listing::Write });
+        if optional {
+            if let (Term::Write(ty) | Term::EnabledMut(ty), false) = (term, read_only) {
+                self.written_if_present.push(ty);
+            }
+            return;
+        }
         if let Term::Read(ty)
         | Term::Write(ty)
         | Term::Enabled(ty)
@@ -72,20 +78,13 @@ impl Matcher {
                 self.list(ty, Listing::Excluded);
                 self.excluded.push(ty);
             }
-            Term::ReadOnly(inner) => self.survey(*inner, certain, Listing::Read),
-            Term::Matching(inner) => self.survey(*inner, certain, writing),
-            Term::All(terms) => terms.iter().for_each(|term| self.survey(*term, certain, writing)),
-            Term::Or(terms) => terms.iter().for_each(|term| self.survey(*term, false, writing)),
             Term::WriteGroups => self.write_groups = true,
             Term::IncludePrefabs => self.prefabs = true,
             Term::IncludeDisabled => self.disabled = true,
             Term::IgnoreEnabled => self.ignore_enabled = true,
-            Term::Optional(inner) if writing == Listing::Write => {
-                let inner = Self::new(vec![*inner], Vec::new());
-                self.written_if_present.extend(inner.written());
-            }
-            Term::Entity | Term::Has(_) | Term::Optional(_) | Term::OrderChanged => {}
-        }
+            Term::Entity | Term::Has(_) | Term::OrderChanged => {}
+Term::Optional(_) | Term::ReadOnly(_) | Term::Matching(_) | Term::All(_) | Term::Or(_) => {}
+}
     }
 
     fn list(&mut self, ty: Ty, listing: Listing) {
@@ -163,7 +162,7 @@ impl Matcher {
         }
     }
 
-    pub(super) fn resolve(&self, term: Term, archetype: &Archetype) -> Test {
+    fn resolve(&self, term: Term, archetype: &Archetype) -> Test {
         let having = |ty: Ty, test: &dyn Fn(usize) -> Test| {
             archetype.column(ty.id()).map_or(Test::Never, test)
         };
@@ -199,6 +198,30 @@ impl Matcher {
             | Term::IncludePrefabs
             | Term::IncludeDisabled
             | Term::IgnoreEnabled => Test::Always,
+        }
+    }
+
+    /// Lists the sources of a term in the order that `QueryData::fetch` takes them.
+    pub(super) fn locate(&self, term: Term, archetype: &Archetype, sources: &mut Vec<(usize, bool)>) {
+        match term {
+            Term::Read(ty) | Term::Write(ty) | Term::Enabled(ty) | Term::EnabledMut(ty) => {
+                sources.push((archetype.column(ty.id()).expect("the archetype matches"), true));
+            }
+            Term::Has(ty) => sources.push((archetype.column(ty.id()).is_some().into(), false)),
+            Term::Optional(inner) => {
+                let present = self.resolve(*inner, archetype) != Test::Never;
+                sources.push((present.into(), false));
+                if present {
+                    self.locate(*inner, archetype, sources);
+                }
+            }
+            Term::ReadOnly(inner) => self.locate(*inner, archetype, sources),
+            Term::All(terms) => {
+                terms.iter().for_each(|term| self.locate(*term, archetype, sources))
+            }
+            Term::Entity | Term::Matching(_) | Term::Or(_) | Term::With(_) | Term::Without(_) | Term::WithDisabled(_)
+            | Term::Present(_) | Term::Absent(_) | Term::Changed(_) | Term::OrderChanged | Term::WriteGroups | Term::IncludePrefabs
+            | Term::IncludeDisabled | Term::IgnoreEnabled => {}
         }
     }
 

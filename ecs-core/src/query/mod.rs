@@ -68,6 +68,7 @@ mod selection;
 mod span;
 #[allow(unsafe_code)]
 mod spans;
+mod survey;
 mod test;
 #[allow(unsafe_code)]
 mod view;

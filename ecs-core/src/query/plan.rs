@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 
 use super::lookahead::Lookahead;
 use super::matcher::Matcher;
+use super::survey::Survey;
 use super::test::Test;
 use super::{Cursor, DynamicQuery, Touch};
 use crate::access::{AccessKind, Claim, Term, claims_of_terms};
@@ -90,51 +91,7 @@ struct Fit {
     lookahead: Lookahead,
 }
 
-/// What a list of terms does with each type.
-#[derive(Default)]
-struct Survey {
-    read: Vec<&'static ComponentType>,
-    written: Vec<&'static ComponentType>,
-    changed_in_or: Vec<&'static ComponentType>,
-    managed: Option<&'static ComponentType>,
-    writes_bits: bool,
-    /// The most sources that a table can have.
-    sources: usize,
-}
 
-impl Survey {
-    fn add(&mut self, term: Term, in_or: bool) {
-        self.sources += usize::from(matches!(
-            term,
-            Term::Read(_)
-                | Term::Write(_)
-                | Term::Enabled(_)
-                | Term::EnabledMut(_)
-                | Term::Has(_)
-                | Term::Optional(_)
-        ));
-        match term {
-            Term::Read(ty) | Term::Write(ty) => {
-                self.read.push(ty);
-                self.written.extend(matches!(term, Term::Write(_)).then_some(ty));
-                self.managed = self.managed.or(ty.managed.then_some(ty));
-            }
-            Term::Changed(ty) => {
-                self.read.push(ty);
-                self.changed_in_or.extend(in_or.then_some(ty));
-            }
-            Term::EnabledMut(_) => self.writes_bits = true,
-            Term::Optional(inner) | Term::ReadOnly(inner) => self.add(*inner, in_or),
-            Term::All(terms) => terms.iter().for_each(|term| self.add(*term, in_or)),
-            Term::Or(terms) => terms.iter().for_each(|term| self.add(*term, true)),
-            _ => {}
-        }
-    }
-
-    fn tests_own_writes(&self) -> Option<&'static ComponentType> {
-        self.changed_in_or.iter().copied().find(|ty| self.written.contains(ty))
-    }
-}
 
 #[derive(Default)]
 pub(crate) struct Plan {
@@ -185,7 +142,7 @@ impl Plan {
         let mut plan =
             Self { matchers: vec![Matcher::new(terms.clone(), Vec::new())], ..Self::default() };
         let mut found = Survey::default();
-        terms.iter().for_each(|term| found.add(*term, false));
+        found.add(&terms, false);
         // Flipping a bit stamps the version too, so the writers of the bits must be waited for.
         let claims = claims_of_terms(&terms);
         let waits_for_bits = |ty: &ComponentType| {
@@ -263,8 +220,8 @@ impl Plan {
             );
         }
         let mut found = Survey::default();
-        self.terms.iter().for_each(|term| found.add(*term, false));
-        query.terms().for_each(|(term, in_or)| found.add(term, in_or));
+        found.add(&self.terms, false);
+        query.terms().for_each(|(term, in_or)| found.add(&[term], in_or));
         Self {
             narrowed_by: Some(query.clone()),
             tests_own_writes: found.tests_own_writes(),
@@ -572,7 +529,7 @@ impl Plan {
         let test = Test::any(self.matchers.iter().map(|matcher| matcher.test(archetype)));
         (test != Test::Never).then(|| {
             let mut sources = Vec::new();
-            self.terms.iter().for_each(|term| self.locate(*term, archetype, &mut sources));
+            self.terms.iter().for_each(|term| self.matchers[0].locate(*term, archetype, &mut sources));
             let lookahead = Lookahead::new(archetype, &test, &sources);
             let mut tested_bits = Vec::new();
             test.list_tested_bits(&mut tested_bits);
@@ -580,27 +537,6 @@ impl Plan {
         })
     }
 
-    /// Lists the sources of a term in the order that `QueryData::fetch` takes them.
-    fn locate(&self, term: Term, archetype: &Archetype, sources: &mut Vec<(usize, bool)>) {
-        match term {
-            Term::Read(ty) | Term::Write(ty) | Term::Enabled(ty) | Term::EnabledMut(ty) => {
-                sources.push((archetype.column(ty.id()).expect("the archetype matches"), true));
-            }
-            Term::Has(ty) => sources.push((archetype.column(ty.id()).is_some().into(), false)),
-            Term::Optional(inner) => {
-                let present = self.matchers[0].resolve(*inner, archetype) != Test::Never;
-                sources.push((present.into(), false));
-                if present {
-                    self.locate(*inner, archetype, sources);
-                }
-            }
-            Term::ReadOnly(inner) => self.locate(*inner, archetype, sources),
-            Term::All(terms) => {
-                terms.iter().for_each(|term| self.locate(*term, archetype, sources))
-            }
-            _ => {}
-        }
-    }
 }
 
 #[cold]

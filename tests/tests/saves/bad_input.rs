@@ -87,7 +87,7 @@ fn other_files_are_no_saves() {
 
 #[test]
 fn a_header_that_does_not_fit_is_refused_by_cause() {
-    assert_refused(&with_header_field(8, &[2]), NewerSave, &["version 2", "up to 1"]);
+    assert_refused(&with_header_field(8, &[3]), NewerSave, &["version 3", "up to 2"]);
     assert_refused(&with_header_field(8, &[0]), DamagedSave, &["version 0"]);
     assert_refused(&with_header_field(12, &[255; 8]), SaveLimit, &["limit"]);
     assert_refused(&with_header_field(12, &[20, 0])[..20], DamagedSave, &["only 20 bytes"]);

@@ -10,8 +10,9 @@ use std::panic;
 
 use ecs_macros::{Component, write_group};
 
+use super::term::Ty;
 use super::{
-    Access, Owner, Parameter, ResourceUse, Signature, Term, Ty, check_exactly, check_param,
+    Access, Owner, Parameter, ResourceUse, Signature, Term, check_exactly, check_param,
 };
 use crate::component::ComponentType;
 use crate::error::ErrorKind;

@@ -1,0 +1,131 @@
+//! The parts of a query, and the one walk over them.
+
+use crate::component::{ComponentType, Place};
+
+pub(super) type Ty = &'static ComponentType;
+
+/// A part of a query: data to fetch, a condition, or a setting.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "each variant is named after the query type that it describes")]
+pub enum Term {
+    Entity,
+    Read(Ty),
+    Write(Ty),
+    Enabled(Ty),
+    EnabledMut(Ty),
+    Has(Ty),
+    Optional(&'static Term),
+    /// The inner data with every write turned into a read.
+    ReadOnly(&'static Term),
+    /// What the inner data requires, without fetching it.
+    Matching(&'static Term),
+    All(&'static [Term]),
+    Or(&'static [Term]),
+    With(Ty),
+    Without(Ty),
+    WithDisabled(Ty),
+    Present(Ty),
+    Absent(Ty),
+    Changed(Ty),
+    OrderChanged,
+    WriteGroups,
+    IncludePrefabs,
+    IncludeDisabled,
+    IgnoreEnabled,
+}
+
+/// A term that is no tuple or wrapper, or an `Optional` before its contents, with what lies around it.
+#[derive(Clone, Copy)]
+pub(crate) struct Leaf {
+    pub(crate) term: Term,
+    pub(crate) in_or: bool,
+    pub(crate) optional: bool,
+    pub(crate) read_only: bool,
+    /// False inside `Matching`.
+    pub(crate) fetched: bool,
+}
+
+/// How deep terms may nest, other than in the last place of a tuple.
+const DEPTH: usize = 64;
+
+/// The leaves of some terms, in order. Constants call `next_leaf`.
+pub(crate) struct Flatten<'a> {
+    /// The terms that are still to come at each depth. The leaf has their surroundings.
+    stack: [Option<(&'a [Term], Leaf)>; DEPTH],
+    depth: usize,
+}
+
+pub(crate) const fn flatten(terms: &[Term]) -> Flatten<'_> {
+    let top = Leaf { term: Term::Entity, in_or: false, optional: false, read_only: false, fetched: true };
+    let mut flatten = Flatten { stack: [None; DEPTH], depth: 0 };
+    flatten.push(terms, top);
+    flatten
+}
+
+impl<'a> Flatten<'a> {
+    const fn push(&mut self, terms: &'a [Term], around: Leaf) {
+        if !terms.is_empty() {
+            assert!(self.depth < DEPTH, "a query cannot nest more than 64 deep");
+            self.stack[self.depth] = Some((terms, around));
+            self.depth += 1;
+        }
+    }
+
+    pub(super) const fn next_leaf(&mut self) -> Option<Leaf> {
+        use std::slice::from_ref;
+        while self.depth > 0 {
+            self.depth -= 1;
+            let Some(([term, rest @ ..], around)) = self.stack[self.depth] else { continue };
+            self.push(rest, around);
+            match *term {
+                Term::All(terms) => self.push(terms, around),
+                Term::Or(terms) => self.push(terms, Leaf { in_or: true, ..around }),
+                Term::ReadOnly(inner) => self.push(from_ref(inner), Leaf { read_only: true, ..around }),
+                Term::Matching(inner) => self.push(from_ref(inner), Leaf { fetched: false, ..around }),
+                Term::Optional(inner) => {
+                    self.push(from_ref(inner), Leaf { optional: true, ..around });
+                    return Some(Leaf { term: *term, ..around });
+                }
+                Term::Entity | Term::Read(_) | Term::Write(_) | Term::Enabled(_) | Term::EnabledMut(_) | Term::Has(_)
+                | Term::With(_) | Term::Without(_) | Term::WithDisabled(_) | Term::Present(_) | Term::Absent(_)
+                | Term::Changed(_) | Term::OrderChanged | Term::WriteGroups | Term::IncludePrefabs | Term::IncludeDisabled
+                | Term::IgnoreEnabled => return Some(Leaf { term: *term, ..around }),
+            }
+        }
+        None
+    }
+}
+
+impl Iterator for Flatten<'_> {
+    type Item = Leaf;
+
+    fn next(&mut self) -> Option<Leaf> {
+        self.next_leaf()
+    }
+}
+
+impl Term {
+    /// Whether a chunk job gets this as a value per row.
+    pub(super) const fn is_slice(self) -> bool {
+        match self {
+            Self::Entity => true,
+            Self::Read(ty) | Self::Write(ty) => matches!(ty.place, Place::Row),
+            Self::Optional(inner) => inner.is_slice(),
+            _ => false,
+        }
+    }
+
+    pub(super) const fn may_test_bits(self) -> bool {
+        let mut leaves = flatten(std::slice::from_ref(&self));
+        while let Some(Leaf { term, optional, .. }) = leaves.next_leaf() {
+            let tests = match term {
+                Self::Read(ty) | Self::Write(ty) | Self::With(ty) | Self::Without(ty) => ty.facts.enableable,
+                _ => matches!(term, Self::Enabled(_) | Self::EnabledMut(_) | Self::WithDisabled(_) | Self::WriteGroups),
+            };
+            if tests && !optional {
+                return true;
+            }
+        }
+        false
+    }
+}
