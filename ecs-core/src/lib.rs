@@ -67,7 +67,6 @@ mod state;
 
 mod access;
 
-#[allow(unsafe_code)]
 mod storage;
 
 mod pool;

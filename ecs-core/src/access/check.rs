@@ -1,8 +1,8 @@
 //! Finds what is wrong with a signature, and says it in the user's names.
 
+use super::signature::{Access, Owner, Parameter, Signature, Trait};
 use super::text::Text;
 use super::uses::{Role, Subject, Use, Uses};
-use super::signature::{Access, Owner, Parameter, Signature, Trait};
 use crate::component::{ComponentType, Place, Residue};
 use crate::state::StateKind;
 

@@ -8,16 +8,16 @@
 
 mod check;
 mod exact;
-#[cfg(test)]
-mod tests;
 mod signature;
 mod term;
+#[cfg(test)]
+mod tests;
 mod text;
 mod uses;
 
 pub use check::{blocks_parallel, check_param};
 pub(crate) use exact::{AccessKind, Claim, check_exactly, claims_of, claims_of_terms};
-pub use signature::{Access, Channel, Owner, Parameter, ResourceUse, Signature, StateAccess};
 pub(crate) use signature::leaves;
+pub use signature::{Access, Channel, Owner, Parameter, ResourceUse, Signature, StateAccess};
 pub use term::Term;
 pub(crate) use term::{Leaf, flatten};

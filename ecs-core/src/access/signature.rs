@@ -7,8 +7,6 @@ use crate::component::{Keeper, Place};
 use crate::name::Label;
 use crate::state::{ErasedValue, StateType};
 
-
-
 /// What a parameter of a system or job asks of the world.
 #[derive(Clone, Copy, Debug)]
 #[allow(missing_docs, reason = "each variant is named after the parameter that it describes")]
@@ -241,7 +239,6 @@ impl Signature {
         found
     }
 }
-
 
 /// The parameters that hold no others, in order. One without a name gets that of what holds it.
 pub(crate) fn leaves(params: &[Parameter]) -> Vec<Parameter> {

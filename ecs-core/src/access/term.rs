@@ -56,7 +56,8 @@ pub(crate) struct Flatten<'a> {
 }
 
 pub(crate) const fn flatten(terms: &[Term]) -> Flatten<'_> {
-    let top = Leaf { term: Term::Entity, in_or: false, optional: false, read_only: false, fetched: true };
+    let top =
+        Leaf { term: Term::Entity, in_or: false, optional: false, read_only: false, fetched: true };
     let mut flatten = Flatten { stack: [None; DEPTH], depth: 0 };
     flatten.push(terms, top);
     flatten
@@ -80,15 +81,32 @@ impl<'a> Flatten<'a> {
             match *term {
                 Term::All(terms) => self.push(terms, around),
                 Term::Or(terms) => self.push(terms, Leaf { in_or: true, ..around }),
-                Term::ReadOnly(inner) => self.push(from_ref(inner), Leaf { read_only: true, ..around }),
-                Term::Matching(inner) => self.push(from_ref(inner), Leaf { fetched: false, ..around }),
+                Term::ReadOnly(inner) => {
+                    self.push(from_ref(inner), Leaf { read_only: true, ..around })
+                }
+                Term::Matching(inner) => {
+                    self.push(from_ref(inner), Leaf { fetched: false, ..around })
+                }
                 Term::Optional(inner) => {
                     self.push(from_ref(inner), Leaf { optional: true, ..around });
                     return Some(Leaf { term: *term, ..around });
                 }
-                Term::Entity | Term::Read(_) | Term::Write(_) | Term::Enabled(_) | Term::EnabledMut(_) | Term::Has(_)
-                | Term::With(_) | Term::Without(_) | Term::WithDisabled(_) | Term::Present(_) | Term::Absent(_)
-                | Term::Changed(_) | Term::OrderChanged | Term::WriteGroups | Term::IncludePrefabs | Term::IncludeDisabled
+                Term::Entity
+                | Term::Read(_)
+                | Term::Write(_)
+                | Term::Enabled(_)
+                | Term::EnabledMut(_)
+                | Term::Has(_)
+                | Term::With(_)
+                | Term::Without(_)
+                | Term::WithDisabled(_)
+                | Term::Present(_)
+                | Term::Absent(_)
+                | Term::Changed(_)
+                | Term::OrderChanged
+                | Term::WriteGroups
+                | Term::IncludePrefabs
+                | Term::IncludeDisabled
                 | Term::IgnoreEnabled => return Some(Leaf { term: *term, ..around }),
             }
         }
@@ -119,8 +137,16 @@ impl Term {
         let mut leaves = flatten(std::slice::from_ref(&self));
         while let Some(Leaf { term, optional, .. }) = leaves.next_leaf() {
             let tests = match term {
-                Self::Read(ty) | Self::Write(ty) | Self::With(ty) | Self::Without(ty) => ty.facts.enableable,
-                _ => matches!(term, Self::Enabled(_) | Self::EnabledMut(_) | Self::WithDisabled(_) | Self::WriteGroups),
+                Self::Read(ty) | Self::Write(ty) | Self::With(ty) | Self::Without(ty) => {
+                    ty.facts.enableable
+                }
+                _ => matches!(
+                    term,
+                    Self::Enabled(_)
+                        | Self::EnabledMut(_)
+                        | Self::WithDisabled(_)
+                        | Self::WriteGroups
+                ),
             };
             if tests && !optional {
                 return true;

@@ -281,10 +281,22 @@ impl Uses {
                 return self.push(Subject::Component(ty), Role::Excluded, site);
             }
             // These look only at the archetype, or at ids and the order of rows, which jobs never write.
-            Term::Present(_) | Term::Without(_) | Term::Absent(_) | Term::Has(_) | Term::Entity | Term::OrderChanged => return,
-            Term::WriteGroups | Term::IncludePrefabs | Term::IncludeDisabled | Term::IgnoreEnabled => return,
+            Term::Present(_)
+            | Term::Without(_)
+            | Term::Absent(_)
+            | Term::Has(_)
+            | Term::Entity
+            | Term::OrderChanged => return,
+            Term::WriteGroups
+            | Term::IncludePrefabs
+            | Term::IncludeDisabled
+            | Term::IgnoreEnabled => return,
             // What these hold comes as leaves of its own.
-            Term::Optional(_) | Term::ReadOnly(_) | Term::Matching(_) | Term::All(_) | Term::Or(_) => return,
+            Term::Optional(_)
+            | Term::ReadOnly(_)
+            | Term::Matching(_)
+            | Term::All(_)
+            | Term::Or(_) => return,
         };
         let subject = Subject::Component(ty);
         if let Some(role) = role
@@ -319,7 +331,8 @@ impl Uses {
 
 impl Settings {
     const fn of(terms: &[Term]) -> Self {
-        let (mut settings, mut leaves) = (Self { ignore_enabled: false, write_groups: false }, flatten(terms));
+        let (mut settings, mut leaves) =
+            (Self { ignore_enabled: false, write_groups: false }, flatten(terms));
         while let Some(Leaf { term, .. }) = leaves.next_leaf() {
             settings.ignore_enabled |= matches!(term, Term::IgnoreEnabled);
             settings.write_groups |= matches!(term, Term::WriteGroups);

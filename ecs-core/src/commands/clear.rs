@@ -1,6 +1,7 @@
 //! Empties a world. It is here since waiting commands have a part in that.
 
 use crate::panics::Panics;
+use crate::storage::operations::Clear;
 use crate::world::World;
 
 impl World {
@@ -45,10 +46,7 @@ impl World {
             panics.hold(|| point.play_cleanup(self));
         }
         self.clear_states(&mut panics);
-        panics.hold(|| {
-            let (storage, version) = self.kernel.storage_mut();
-            storage.clear(cleanup, version);
-        });
+        panics.hold(|| self.kernel.apply(Clear(cleanup)));
         panics.resume();
     }
 }

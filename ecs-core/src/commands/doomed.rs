@@ -7,6 +7,8 @@
 use std::ops::Range;
 
 use crate::entity::{Entity, Location};
+use crate::storage::RowTarget;
+use crate::storage::operations::Despawn;
 use crate::world::World;
 
 /// Rows of one table in ascending order, or else the owners of groups.
@@ -54,8 +56,7 @@ impl Doomed {
         if !self.runs.is_empty() {
             // After a panic in a destructor the rows are gone all the same.
             let mut runs = std::mem::take(&mut self.runs);
-            let (storage, version) = world.kernel.storage_mut();
-            storage.despawn_in(self.table, &runs, version);
+            world.kernel.apply(Despawn(RowTarget::Runs(self.table, &runs)));
             runs.clear();
             self.runs = runs;
         } else if !self.owners.is_empty() {

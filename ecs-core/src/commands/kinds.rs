@@ -9,7 +9,8 @@ use crate::component::{Bundle, Sendable};
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::name::ShortName;
-use crate::storage::Ids;
+use crate::storage::operations::{self, SpawnBatch};
+use crate::storage::{Ids, RowTarget};
 use crate::world::World;
 
 pub(super) struct Spawn<B: 'static>(pub(super) Sendable<B>);
@@ -25,14 +26,13 @@ impl<B: Bundle> Command for Spawn<B> {
     fn play(commands: impl ExactSizeIterator<Item = Self>, playback: &mut Playback<'_>) {
         let (ids, placeholders) = (playback.take_ids(commands.len()), playback.placeholders);
         let bundles = commands.map(|Self(bundle)| placeholders.resolve_in(bundle.into_inner()));
-        let (storage, version) = playback.world.kernel.storage_mut();
-        if let Err(error) = storage.spawn_batch(bundles, Ids::Reserved(ids), version) {
+        if let Err(error) = playback.world.kernel.apply(SpawnBatch(bundles, Ids::Reserved(ids))) {
             // One fault for each command, however they were batched.
             let message = format!("cannot spawn `{}`: {error}", ShortName::of::<B>());
             ids.iter()
                 .for_each(|_| playback.report(Err(Error::new(error.kind(), message.clone()))));
         } else if Self::HAS_CLEANUP && playback.cleanup_only {
-            storage.despawn_all(ids, version);
+            playback.world.kernel.apply(operations::Despawn(RowTarget::Each(ids)));
         }
     }
 }

@@ -120,7 +120,7 @@ impl Queue {
                     Err(payload) => outcome = Err(payload),
                     Ok(()) => {}
                 }
-                world.kernel.storage_mut().0.release_ids(&self.placeholders.ids);
+                world.kernel.storage_mut().release_ids(&self.placeholders.ids);
             }
             world.kernel.leave(entered);
         }
@@ -137,7 +137,7 @@ impl Queue {
 
     /// Lists the id of each command that creates an entity, and takes new ones for placeholders.
     fn reserve_ids(&mut self, world: &mut World) {
-        let (Placeholders { ids, lanes, foreign }, (storage, _)) =
+        let (Placeholders { ids, lanes, foreign }, storage) =
             (&mut self.placeholders, world.kernel.storage_mut());
         ids.clear();
         lanes.clear();

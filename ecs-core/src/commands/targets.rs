@@ -15,6 +15,8 @@ use crate::component::{Buffer, BufferElement, Bundle, ComponentType, LinkedEntit
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 use crate::name::ShortName;
+use crate::storage::RowTarget;
+use crate::storage::operations::{Despawn, Revive};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Fate {
@@ -75,7 +77,7 @@ impl Playback<'_> {
     #[cold]
     pub(super) fn excuse(&mut self, entity: Entity) {
         self.despawns.places.insert(entity, EXCUSED);
-        self.world.kernel.storage_mut().0.despawned.note(&[entity]);
+        self.world.kernel.storage_mut().despawned.note(&[entity]);
         self.has_skipped = true;
     }
 
@@ -134,15 +136,14 @@ impl Playback<'_> {
             return self.world.insert(entity, bundle);
         }
         let known = self.holder_for(entity);
-        let (storage, version) = self.world.kernel.storage_mut();
-        let (holder, logged) = (storage.revive(known, version), storage.despawned.entities().len());
+        let holder = self.world.kernel.apply(Revive(known));
+        let logged = self.world.kernel.storage().despawned.entities().len();
         if holder != entity {
             self.despawns.stand_ins.insert(entity, holder);
         }
         let inserted = panic::catch_unwind(AssertUnwindSafe(|| self.world.insert(holder, bundle)));
-        let (storage, version) = self.world.kernel.storage_mut();
-        storage.despawn_all(&[holder], version);
-        storage.despawned.truncate(logged);
+        self.world.kernel.apply(Despawn(RowTarget::Each(&[holder])));
+        self.world.kernel.storage_mut().despawned.truncate(logged);
         inserted.unwrap_or_else(|payload| panic::resume_unwind(payload))?;
         if fate == Fate::TakenByAnother || fate == Fate::DespawnedByRecorder && all_cleanup {
             return Ok(());

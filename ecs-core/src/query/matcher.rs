@@ -42,7 +42,9 @@ impl Matcher {
     pub(super) fn new(all: Vec<Term>, any: Vec<Vec<Term>>) -> Self {
         let mut matcher = Self::default();
         flatten(&all).for_each(|leaf| matcher.note(leaf));
-        any.iter().flat_map(|terms| flatten(terms)).for_each(|leaf| matcher.note(Leaf { in_or: true, ..leaf }));
+        any.iter()
+            .flat_map(|terms| flatten(terms))
+            .for_each(|leaf| matcher.note(Leaf { in_or: true, ..leaf }));
         Self { all, any, ..matcher }
     }
 
@@ -83,8 +85,12 @@ impl Matcher {
             Term::IncludeDisabled => self.disabled = true,
             Term::IgnoreEnabled => self.ignore_enabled = true,
             Term::Entity | Term::Has(_) | Term::OrderChanged => {}
-Term::Optional(_) | Term::ReadOnly(_) | Term::Matching(_) | Term::All(_) | Term::Or(_) => {}
-}
+            Term::Optional(_)
+            | Term::ReadOnly(_)
+            | Term::Matching(_)
+            | Term::All(_)
+            | Term::Or(_) => {}
+        }
     }
 
     fn list(&mut self, ty: Ty, listing: Listing) {
@@ -202,7 +208,12 @@ Term::Optional(_) | Term::ReadOnly(_) | Term::Matching(_) | Term::All(_) | Term:
     }
 
     /// Lists the sources of a term in the order that `QueryData::fetch` takes them.
-    pub(super) fn locate(&self, term: Term, archetype: &Archetype, sources: &mut Vec<(usize, bool)>) {
+    pub(super) fn locate(
+        &self,
+        term: Term,
+        archetype: &Archetype,
+        sources: &mut Vec<(usize, bool)>,
+    ) {
         match term {
             Term::Read(ty) | Term::Write(ty) | Term::Enabled(ty) | Term::EnabledMut(ty) => {
                 sources.push((archetype.column(ty.id()).expect("the archetype matches"), true));
@@ -219,9 +230,20 @@ Term::Optional(_) | Term::ReadOnly(_) | Term::Matching(_) | Term::All(_) | Term:
             Term::All(terms) => {
                 terms.iter().for_each(|term| self.locate(*term, archetype, sources))
             }
-            Term::Entity | Term::Matching(_) | Term::Or(_) | Term::With(_) | Term::Without(_) | Term::WithDisabled(_)
-            | Term::Present(_) | Term::Absent(_) | Term::Changed(_) | Term::OrderChanged | Term::WriteGroups | Term::IncludePrefabs
-            | Term::IncludeDisabled | Term::IgnoreEnabled => {}
+            Term::Entity
+            | Term::Matching(_)
+            | Term::Or(_)
+            | Term::With(_)
+            | Term::Without(_)
+            | Term::WithDisabled(_)
+            | Term::Present(_)
+            | Term::Absent(_)
+            | Term::Changed(_)
+            | Term::OrderChanged
+            | Term::WriteGroups
+            | Term::IncludePrefabs
+            | Term::IncludeDisabled
+            | Term::IgnoreEnabled => {}
         }
     }
 

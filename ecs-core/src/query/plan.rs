@@ -91,8 +91,6 @@ struct Fit {
     lookahead: Lookahead,
 }
 
-
-
 #[derive(Default)]
 pub(crate) struct Plan {
     terms: Vec<Term>,
@@ -529,14 +527,15 @@ impl Plan {
         let test = Test::any(self.matchers.iter().map(|matcher| matcher.test(archetype)));
         (test != Test::Never).then(|| {
             let mut sources = Vec::new();
-            self.terms.iter().for_each(|term| self.matchers[0].locate(*term, archetype, &mut sources));
+            self.terms
+                .iter()
+                .for_each(|term| self.matchers[0].locate(*term, archetype, &mut sources));
             let lookahead = Lookahead::new(archetype, &test, &sources);
             let mut tested_bits = Vec::new();
             test.list_tested_bits(&mut tested_bits);
             Box::new(Fit { tested_bits, test, sources, lookahead })
         })
     }
-
 }
 
 #[cold]

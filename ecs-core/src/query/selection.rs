@@ -11,7 +11,8 @@ use crate::component::{Bundle, Component, ComponentType, Enableable};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 use crate::name::ShortName;
-use crate::storage::{Rows, Storage};
+use crate::storage::operations::{Despawn, InsertClones, Remove};
+use crate::storage::{RowTarget, Rows, Storage};
 use crate::world::{Version, World};
 
 /// The entities that pass the filter `F`, about to be changed at once. See [`World::select`].
@@ -119,11 +120,10 @@ impl<F: QueryFilter> Selection<'_, F> {
             return Error::new(ErrorKind::NoSuchEntity, message).refusing(bundle);
         }
         self.apply(false, |world, rows| {
-            let (storage, version) = world.kernel.storage_mut();
             if lacks_cleanup {
-                rows.retain(|table| !storage.table(table).flags.residue);
+                rows.retain(|table| !world.kernel.storage().table(table).flags.residue);
             }
-            storage.insert_rows(rows, bundle, version)
+            world.kernel.apply(InsertClones(rows, bundle))
         })
     }
 
@@ -135,8 +135,7 @@ impl<F: QueryFilter> Selection<'_, F> {
     #[track_caller]
     pub fn remove<B: Bundle>(self) -> Result<usize, Error> {
         self.apply(false, |world, rows| {
-            let (storage, version) = world.kernel.storage_mut();
-            storage.remove_rows::<B>(rows, version)
+            world.kernel.apply(Remove::<B>(RowTarget::Tables(rows), PhantomData))
         })
     }
 
@@ -150,8 +149,7 @@ impl<F: QueryFilter> Selection<'_, F> {
     pub fn despawn(self) -> Result<usize, Error> {
         self.apply(false, |world, rows| {
             check_groups(world, rows)?;
-            let (storage, version) = world.kernel.storage_mut();
-            storage.despawn_rows(rows, version);
+            world.kernel.apply(Despawn(RowTarget::Tables(rows)));
             Ok(())
         })
     }

@@ -18,7 +18,10 @@ pub(super) struct Survey {
 impl Survey {
     pub(super) fn add(&mut self, terms: &[Term], in_or: bool) {
         for leaf in flatten(terms).filter(|leaf| leaf.fetched) {
-            let is_fetched = matches!(leaf.term, Term::Enabled(_) | Term::EnabledMut(_) | Term::Has(_) | Term::Optional(_));
+            let is_fetched = matches!(
+                leaf.term,
+                Term::Enabled(_) | Term::EnabledMut(_) | Term::Has(_) | Term::Optional(_)
+            );
             self.sources += usize::from(is_fetched);
             self.writes_bits |= matches!(leaf.term, Term::EnabledMut(_));
             if let Term::Read(ty) | Term::Write(ty) = leaf.term {

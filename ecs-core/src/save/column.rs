@@ -16,6 +16,7 @@ use super::{renames, round_trip};
 use crate::component::kind::Kind;
 use crate::component::{Buffer, BufferElement, Component, Place};
 use crate::entity::Entity;
+use crate::storage::ValueList;
 use crate::world::World;
 
 /// How the type that has `save` makes up a component.
@@ -60,7 +61,6 @@ impl<T: BufferElement + Saved> Form for Buffered<T> {
 }
 
 const HAS_HOOK: &str = "an older version is refused unless the type has a hook";
-pub(super) const JUST_SPAWNED: &str = "the entity was just spawned";
 
 impl<T: BufferElement + Serialize> Serialize for Buffer<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -102,8 +102,8 @@ pub(super) trait Values {
         ids: &Numbering,
     ) -> Result<(), (Entity, round_trip::Cause)>;
 
-    /// Gives the component to its entities. A chunk component gets its default.
-    fn insert(&mut self, world: &mut World, section: &Section<'_>, ids: &Numbering);
+    /// The values for the rows. Those of a chunk component stay, for `fill_chunks`.
+    fn take_list(&mut self) -> ValueList;
 
     /// Gives each chunk that starts with a loaded entity the value that was saved for that entity.
     fn fill_chunks(&mut self, world: &mut World, section: &Section<'_>, ids: &Rc<Numbering>);
@@ -170,22 +170,9 @@ impl<T: Component, F: Form<Component = T>> Values for Typed<F> {
         Ok(())
     }
 
-    fn insert(&mut self, world: &mut World, section: &Section<'_>, ids: &Numbering) {
-        if T::Kind::PLACE == Place::Chunk {
-            let default = T::Kind::DEFAULT.expect("a chunk component is `Default`");
-            for &number in &section.heading.entities {
-                world.insert(ids.entity(number), default()).expect(JUST_SPAWNED);
-            }
-            return;
-        }
-        for (owners, value) in section.heading.owners().zip(std::mem::take(&mut self.values)) {
-            let first = ids.entity(owners[0]);
-            world.insert(first, value).expect(JUST_SPAWNED);
-            for &number in &owners[1..] {
-                let (storage, version) = world.kernel.storage_mut();
-                storage.share::<T>(first, ids.entity(number), version);
-            }
-        }
+    fn take_list(&mut self) -> ValueList {
+        let is_chunk = T::Kind::PLACE == Place::Chunk;
+        ValueList::new(if is_chunk { Vec::new() } else { std::mem::take(&mut self.values) })
     }
 
     fn fill_chunks(&mut self, world: &mut World, section: &Section<'_>, ids: &Rc<Numbering>) {

@@ -133,7 +133,7 @@ impl Schedule {
         states.commit(world, &mut panics);
         let _newer_jobs = jobs.restore(world, &self.left_out, &mut panics);
         schedule.recall(self, &mut panics);
-        panics.hold(|| world.kernel.storage_mut().0.resume_panic());
+        panics.hold(|| world.kernel.storage_mut().resume_panic());
         panics.resume();
         Ok(())
     }
@@ -175,7 +175,7 @@ impl World {
         self.kernel.activity.resets += 1;
         states.commit(self, &mut panics);
         let _jobs = WorldJobs::default().restore(self, &[], &mut panics);
-        panics.hold(|| self.kernel.storage_mut().0.resume_panic());
+        panics.hold(|| self.kernel.storage_mut().resume_panic());
         panics.resume();
         Ok(())
     }

@@ -7,7 +7,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::transitions::{Transition, Transitions};
+use super::registry::{ComponentId, ComponentRegistry, Transition};
 use crate::component::{
     Buffer, ComponentType, Disabled, LinkedEntityGroup, Parts, Place, Prefab, Residue,
 };
@@ -100,8 +100,9 @@ pub(super) struct Edge {
     /// For an insertion: the destination column of each part of the bundle, and whether the source
     /// has that type too.
     pub(super) parts: Box<[(usize, bool)]>,
-    /// The places of the transitions that it makes.
-    pub(super) transitions: Box<[u32]>,
+    transitions: Box<[(ComponentId, Transition)]>,
+    /// The version at which those were last noted, so that many rows do that once.
+    pub(super) noted_at: u64,
     /// Whether this takes the last cleanup component from a residue.
     pub(super) ends_residue: bool,
 }
@@ -109,15 +110,13 @@ pub(super) struct Edge {
 pub(crate) struct Archetypes {
     pub(super) list: Vec<Archetype>,
     pub(super) by_types: FxHashMap<Box<[TypeId]>, u32>,
-    /// The archetypes that have each type, in rising order.
-    pub(super) with_type: FxHashMap<TypeId, Vec<u32>>,
     pub(super) edges: Vec<Edge>,
     pub(super) edge_index: FxHashMap<(u32, Change), u32>,
     /// Recent entries of `edge_index`. The place of one is known but for the archetype when the
     /// change is a constant, which spares most calls the hashing.
     pub(super) recent: Box<[Option<(u32, Change, u32)>; RECENT]>,
     pub(super) numbering: u64,
-    pub(super) transitions: Transitions,
+    pub(super) components: ComponentRegistry,
 }
 
 impl Archetypes {
@@ -125,12 +124,11 @@ impl Archetypes {
         let mut archetypes = Self {
             list: Vec::new(),
             by_types: FxHashMap::default(),
-            with_type: FxHashMap::default(),
             edges: Vec::new(),
             edge_index: FxHashMap::default(),
             recent: Box::new([None; RECENT]),
             numbering: 0,
-            transitions: Transitions::default(),
+            components: ComponentRegistry::default(),
         };
         archetypes.intern(Vec::new());
         archetypes
@@ -146,7 +144,10 @@ impl Archetypes {
         types.sort_by_key(|ty| ((ty.label.path)(), ty.id()));
         *self.by_types.entry(types.iter().map(|ty| ty.id()).collect()).or_insert_with(|| {
             let id = u32::try_from(self.list.len()).expect("too many archetypes");
-            types.iter().for_each(|ty| self.with_type.entry(ty.id()).or_default().push(id));
+            for ty in &types {
+                let component = self.components.register(ty);
+                self.components.entry(component).archetypes.push(id);
+            }
             self.list.push(Archetype::new(types.into()));
             id
         })
@@ -160,9 +161,16 @@ impl Archetypes {
     /// Notes that rows move along an edge.
     #[inline(always)]
     pub(super) fn note_move(&mut self, id: u32, version: u64) {
-        if !self.transitions.is_stamped(id, version) {
-            self.transitions.stamp(id, &self.edges[id as usize].transitions, version);
+        if self.edges[id as usize].noted_at != version {
+            self.note_transitions(id, version);
         }
+    }
+
+    #[inline(never)]
+    fn note_transitions(&mut self, id: u32, version: u64) {
+        let edge = &mut self.edges[id as usize];
+        edge.noted_at = version;
+        edge.transitions.iter().for_each(|&(ty, it)| self.components.entry(ty).note(it, version));
     }
 
     /// The id of an edge. `parts` are those of the bundle that `change` names.
@@ -241,12 +249,13 @@ impl Archetypes {
         let lost = source.types.iter().filter(|ty| in_target(ty).is_none());
         let groups = lost.clone().flat_map(|ty| ty.facts.write_groups);
         let transitions =
-            (target.types.iter().filter(is_gained).map(|ty| (ty.id(), Transition::Gained)))
-                .chain(lost.map(|ty| (ty.id(), Transition::Lost)))
-                .chain(groups.map(|group| (group().id(), Transition::LostGroupMember)));
+            (target.types.iter().filter(is_gained).map(|&ty| (ty, Transition::Gained)))
+                .chain(lost.map(|&ty| (ty, Transition::Lost)))
+                .chain(groups.map(|group| (group(), Transition::LostGroupMember)));
         self.edges.push(Edge {
             to,
-            transitions: transitions.map(|key| self.transitions.place(key)).collect(),
+            transitions: transitions.map(|(ty, it)| (self.components.register(ty), it)).collect(),
+            noted_at: 0,
             kept: old.clone().filter_map(|i| Some((i, in_target(source.types[i])?))).collect(),
             dropped: old.filter(|&i| in_target(source.types[i]).is_none()).collect(),
             added: new.filter(|&i| in_source(target.types[i]).is_none()).collect(),

@@ -6,8 +6,8 @@ use std::ops::Range;
 use std::ptr;
 
 use super::bits::Bits;
+use super::block::prefetch;
 use super::block::{Block, Spare};
-use super::hints::prefetch;
 use super::shared::SharedValue;
 use super::stamps::Stamps;
 use crate::component::{ComponentType, Place};

@@ -105,9 +105,8 @@ struct Draft<'a> {
 }
 
 impl Storage {
-    /// Makes `count` copies of the originals, and appends the new ids to `ids`, set by set. The
-    /// copies of the first original take the ids in `reserved`, if it is not empty.
-    pub(crate) fn copy(
+    /// As `CopyEntities`.
+    pub(super) fn copy(
         &mut self,
         originals: Originals<'_>,
         count: usize,
@@ -150,7 +149,8 @@ impl Storage {
             storage.abandon(ids, version);
             panic::resume_unwind(payload);
         }
-        storage.tables.panics.resume();
+        // Dropping it is for a panic, and would discard the one that is held back. It owns nothing now.
+        std::mem::forget(draft);
         Ok(())
     }
 

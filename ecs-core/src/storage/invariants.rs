@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 
 use super::archetype::{Archetype, Archetypes, EMPTY};
 use super::column::Column;
+use super::registry::ComponentEntry;
 use super::tables::Tables;
 use super::{Storage, Table};
 use crate::component::Place;
@@ -30,28 +31,22 @@ impl Storage {
 }
 
 fn check_archetypes(archetypes: &Archetypes) {
-    let Archetypes {
-        list,
-        by_types,
-        with_type,
-        edges,
-        edge_index,
-        recent,
-        numbering: _,
-        transitions: _,
-    } = archetypes;
+    let Archetypes { list, by_types, components, edges, edge_index, recent, numbering: _ } =
+        archetypes;
     assert_eq!(by_types.len(), list.len(), "each archetype is indexed once");
     for (ids, &id) in by_types {
         assert!(list[id as usize].types.iter().map(|ty| ty.id()).eq(ids.iter().copied()));
     }
-    let listed: usize = with_type.values().map(Vec::len).sum();
+    let listed: usize = components.entries.iter().map(|entry| entry.archetypes.len()).sum();
     assert_eq!(
         listed,
         list.iter().map(|it| it.types.len()).sum(),
         "each type lists its archetypes"
     );
-    for (&ty, ids) in with_type {
-        assert!(ids.is_sorted() && ids.iter().all(|&id| list[id as usize].column(ty).is_some()));
+    for ComponentEntry { ty, archetypes: ids, .. } in &components.entries {
+        assert!(
+            ids.is_sorted() && ids.iter().all(|&id| list[id as usize].column(ty.id()).is_some())
+        );
     }
     for (&(from, _), &id) in edge_index {
         let edge = &edges[id as usize];

@@ -1,49 +1,64 @@
 //! Where components live: archetypes, tables, columns, versions and enabled bits.
 //!
-//! Structural changes take `&mut Storage` and are safe to call. Each does everything that can fail
-//! or panic first, and holds back the panic of any destructor until it has finished, so an entity is
+//! Every structural change is an `Operation` that `Storage::apply` takes. Each does everything that can
+//! fail or panic first, and holds back the panic of any destructor until it has finished, so an entity is
 //! always wholly in one table.
 //!
 //! Through `&Storage`, values are reached by raw pointer only. The access model decides who may.
 
 mod archetype;
 mod bits;
+#[allow(unsafe_code)]
 mod block;
+#[allow(unsafe_code)]
 mod column;
+#[allow(unsafe_code)]
 mod copy;
 mod despawn;
 mod despawn_log;
 mod epoch;
-mod hints;
 mod invariants;
+#[cfg_attr(not(feature = "serde"), allow(dead_code))]
+mod load;
+#[allow(unsafe_code)]
 mod mirror;
-mod one_row;
+#[allow(unsafe_code)]
+mod movers;
+pub(crate) mod operations;
+mod registry;
+mod rows;
 mod shared;
 mod shrink;
+#[allow(unsafe_code)]
 mod spawn;
+#[allow(unsafe_code)]
 mod stamps;
+#[allow(unsafe_code)]
 mod table;
+#[allow(unsafe_code)]
 mod table_row;
 mod tables;
-mod transfer;
-mod transitions;
+#[allow(unsafe_code)]
 mod unpack;
 
 use std::any::TypeId;
-use std::ops::Range;
 
 pub(crate) use archetype::Archetype;
 pub(crate) use bits::{low_bits, store_masked};
+pub(crate) use block::prefetch;
 pub(crate) use column::Column;
 pub(crate) use copy::Originals;
 pub(crate) use epoch::{EpochOf, TableChange};
-pub(crate) use hints::prefetch;
+#[cfg(feature = "serde")]
+pub(crate) use load::NewEntities;
 pub(crate) use mirror::Image;
-pub(crate) use one_row::Placed;
+pub(crate) use registry::Transition;
+pub(crate) use rows::{RowTarget, Rows};
 pub(crate) use spawn::Ids;
+#[cfg(feature = "serde")]
+pub(crate) use spawn::ValueList;
 pub(crate) use stamps::Stamps;
 pub(crate) use table::Table;
-pub(crate) use transitions::Transition;
 
 use crate::entity::{Entity, Slots};
 use archetype::Archetypes;
@@ -57,74 +72,6 @@ pub(crate) struct Storage {
     tables: Tables,
     last_spawn: LastSpawn,
     pub(crate) despawned: DespawnLog,
-}
-
-/// Rows to change at once: runs within tables.
-#[derive(Default)]
-pub(crate) struct Rows {
-    /// Each table, with the end of its part of `runs`.
-    tables: Vec<(u32, usize)>,
-    runs: Vec<Range<usize>>,
-}
-
-impl Rows {
-    pub(crate) fn clear(&mut self) {
-        self.tables.clear();
-        self.runs.clear();
-    }
-
-    /// The runs of one table must come together, in ascending order.
-    pub(crate) fn push(&mut self, table: u32, run: Range<usize>) {
-        match (self.tables.last_mut(), self.runs.last_mut()) {
-            (Some((last, _)), Some(open)) if *last == table && open.end == run.start => {
-                open.end = run.end
-            }
-            (Some((last, end)), _) if *last == table => {
-                self.runs.push(run);
-                *end += 1;
-            }
-            _ => {
-                self.runs.push(run);
-                self.tables.push((table, self.runs.len()));
-            }
-        }
-    }
-
-    /// Keeps the rows of the tables that `keep` accepts.
-    pub(crate) fn retain(&mut self, keep: impl Fn(u32) -> bool) {
-        if !self.tables.iter().all(|&(table, _)| keep(table)) {
-            for (table, runs) in std::mem::take(self).iter().filter(|&(table, _)| keep(table)) {
-                runs.iter().for_each(|run| self.push(table, run.clone()));
-            }
-        }
-    }
-
-    pub(crate) fn len(&self) -> usize {
-        total(&self.runs)
-    }
-
-    pub(crate) fn iter(&self) -> impl Iterator<Item = (u32, &[Range<usize>])> {
-        let starts = std::iter::once(0).chain(self.tables.iter().map(|(_, end)| *end));
-        self.tables.iter().zip(starts).map(|(&(table, end), start)| (table, &self.runs[start..end]))
-    }
-}
-
-#[inline(always)]
-fn total(runs: &[Range<usize>]) -> usize {
-    runs.iter().map(|run| run.len()).sum()
-}
-
-/// Panics unless `runs` are distinct rows of `table`, in ascending order. Returns their number.
-#[inline(always)]
-fn check_runs(table: &Table, runs: &[Range<usize>]) -> usize {
-    let end = runs
-        .iter()
-        .try_fold(0, |end, run| (end <= run.start && run.start < run.end).then_some(run.end));
-    assert!(
-        end.is_some_and(|end| 0 < end && end <= table.len()),
-        "these are not rows of the table"
-    );
-    total(runs)
 }
 
 impl Storage {
@@ -160,7 +107,8 @@ impl Storage {
 
     /// The tables with rows that have the type, in the order of iteration.
     pub(crate) fn tables_with(&self, ty: TypeId) -> impl Iterator<Item = &Table> {
-        let archetypes = self.archetypes.with_type.get(&ty).into_iter().flatten();
+        let archetypes =
+            self.archetypes.components.get(ty).into_iter().flat_map(|it| &it.archetypes);
         archetypes.flat_map(|&it| self.tables.occupied(it as usize)).map(|&id| self.table(id))
     }
 
@@ -176,8 +124,8 @@ impl Storage {
 
     /// The version at which that last happened to any entity, or zero.
     #[inline]
-    pub(crate) fn last_transition(&self, of: (TypeId, Transition)) -> u64 {
-        self.archetypes.transitions.version(of)
+    pub(crate) fn last_transition(&self, (ty, transition): (TypeId, Transition)) -> u64 {
+        self.archetypes.components.get(ty).map_or(0, |entry| entry.last(transition))
     }
 
     /// The table and row of a live entity.

@@ -1,11 +1,12 @@
 //! Gives new entities their rows.
 
-use std::any::TypeId;
+use std::any::{Any, TypeId};
 
 use super::Storage;
 use super::archetype::{Change, EMPTY};
 use super::unpack::Unpacked;
-use crate::component::{Bundle, Residue};
+use crate::component::kind::Kind;
+use crate::component::{AnyValue, Bundle, Component, ComponentType, Place, Residue, Stored};
 use crate::entity::{Entity, Location};
 use crate::error::Error;
 
@@ -21,7 +22,7 @@ pub(crate) enum Ids<'a> {
 }
 
 /// The way that the last single spawn took. The next one with that bundle takes it again, unless the
-/// tables' epoch has moved.
+/// tables' epoch has moved. The benchmark's `spawn_one_warm` shows what that saves.
 #[derive(Clone, Copy)]
 pub(super) struct LastSpawn {
     bundle: TypeId,
@@ -55,7 +56,7 @@ impl Storage {
     }
 
     #[inline(always)]
-    pub(crate) fn spawn<B: Bundle>(&mut self, bundle: B, version: u64) -> Result<Entity, Error> {
+    pub(super) fn spawn<B: Bundle>(&mut self, bundle: B, version: u64) -> Result<Entity, Error> {
         let LastSpawn { bundle: last, epoch, edge, table: id } = self.last_spawn;
         if last == TypeId::of::<B>()
             && epoch == self.tables.epoch()
@@ -90,7 +91,6 @@ impl Storage {
             self.last_spawn =
                 LastSpawn { bundle: TypeId::of::<B>(), epoch: self.tables.epoch(), edge, table };
         }
-        self.tables.panics.resume();
         Ok(entity)
     }
 
@@ -102,7 +102,7 @@ impl Storage {
         let table = &mut self.tables.list[id as usize];
         let row = table.len();
         let entity = self.slots.place_new(Location { table: id, row: row as u32 });
-        // SAFETY: As the caller vouches.
+        // SAFETY: The caller has filled the row, and its slot has just been placed.
         unsafe { table.start_row(entity, version) };
         if row == 0 {
             self.tables.filled(id);
@@ -135,7 +135,7 @@ impl Storage {
     pub(super) unsafe fn commit(&mut self, id: u32, entities: &[Entity], version: u64) {
         let first = Location { table: id, row: self.table(id).len() as u32 };
         assert!(self.slots.place_reserved(entities, first), "{REPLACED}");
-        // SAFETY: As the caller vouches.
+        // SAFETY: The caller has filled the rows, and their slots have just been placed.
         unsafe { self.commit_placed(id, entities, version) };
     }
 
@@ -148,7 +148,7 @@ impl Storage {
         for column in &table.columns {
             column.start_rows(first, entities.len(), version);
         }
-        // SAFETY: As the caller vouches.
+        // SAFETY: The caller has filled the rows, whose records have just been started.
         unsafe { table.append(entities, version) };
         if first.row == 0 {
             self.tables.filled(id);
@@ -156,7 +156,7 @@ impl Storage {
     }
 
     /// Spawns every bundle. If the iterator panics, those before it are spawned.
-    pub(crate) fn spawn_batch<B: Bundle>(
+    pub(super) fn spawn_batch<B: Bundle>(
         &mut self,
         bundles: impl Iterator<Item = B>,
         ids: Ids<'_>,
@@ -201,7 +201,8 @@ impl Storage {
             }
             batch.commit();
         }
-        batch.storage.tables.panics.resume();
+        // Dropping it is for a panic, and would discard the one that is held back.
+        std::mem::forget(batch);
         Ok(())
     }
 }
@@ -249,15 +250,74 @@ impl Storage {
     /// Makes a despawned entity a living one again, with the cleanup components that it has. If its
     /// slot has gone to another, a new entity stands in. Returns the one that lives.
     #[cold]
-    pub(crate) fn revive(&mut self, entity: Entity, version: u64) -> Entity {
+    pub(super) fn revive(&mut self, entity: Entity, version: u64) -> Entity {
         let revived = match self.slots.locate(entity) {
-            Some(at) => self.remove::<Residue>((entity, at), version).map(|()| entity),
+            Some(at) => self.bundle_edge::<Residue>(at.table, Change::Remove).map(|edge| {
+                self.strip_row((entity, at), edge, &[], version);
+                entity
+            }),
             None if self.slots.reserve_again(entity) => self
                 .spawn_batch(std::iter::once(()), Ids::Reserved(&[entity]), version)
                 .map(|()| entity),
             None => self.spawn((), version),
         };
         revived.expect("no type comes twice")
+    }
+}
+
+/// Values of one component type, each for one row. It erases a `Vec<Option<T>>`.
+pub(crate) struct ValueList {
+    pub(super) ty: &'static ComponentType,
+    values: Box<dyn Any>,
+    write: unsafe fn(&mut dyn Any, usize, *mut u8),
+    pub(super) take_shared: fn(&mut dyn Any, usize) -> Box<AnyValue>,
+}
+
+impl ValueList {
+    pub(crate) fn new<T: Component>(values: Vec<T>) -> Self {
+        fn take<T: Component>(values: &mut dyn Any, index: usize) -> Stored<T> {
+            let values: &mut Vec<Option<T>> = values.downcast_mut().expect("a list has one type");
+            T::Kind::wrap(values[index].take().expect("a value goes to one row"))
+        }
+        Self {
+            ty: ComponentType::of::<T>(),
+            values: Box::new(Vec::from_iter(values.into_iter().map(Some))),
+            // SAFETY: `write_row` gives it a vacant place in a column of `T`.
+            write: |values, index, place| unsafe {
+                place.cast::<Stored<T>>().write(take::<T>(values, index))
+            },
+            take_shared: |values, index| Box::new(take::<T>(values, index)),
+        }
+    }
+
+    pub(super) fn values(&mut self) -> &mut dyn Any {
+        &mut *self.values
+    }
+}
+
+impl Storage {
+    /// Gives a reserved id the next row of a table. For each column with a value per row, `source` names
+    /// a list of its type and a place there.
+    pub(super) fn write_row(
+        &mut self,
+        (entity, id): (Entity, u32),
+        lists: &mut [ValueList],
+        source: impl Fn(usize) -> (usize, usize),
+        version: u64,
+    ) {
+        self.tables.make_room(id, 1, &self.archetypes);
+        let table = self.table(id);
+        for (index, column) in
+            table.columns.iter().enumerate().filter(|(_, it)| it.ty.place == Place::Row)
+        {
+            let (list, place) = source(index);
+            let list = &mut lists[list];
+            assert!(list.ty == column.ty, "a value goes to a column of its type");
+            // SAFETY: The column is of the list's type, and has room for one more row.
+            unsafe { (list.write)(&mut *list.values, place, column.row(table.len())) };
+        }
+        // SAFETY: Every column with a value per row was written, and `make_room` opened the chunk.
+        unsafe { self.commit(id, &[entity], version) };
     }
 }
 

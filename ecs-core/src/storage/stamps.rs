@@ -10,8 +10,8 @@ use std::hint::assert_unchecked;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
+use super::block::prefetch;
 use super::column::At;
-use super::hints::prefetch;
 use crate::component::Facts;
 use marks::Marks;
 

@@ -7,7 +7,7 @@
 use std::mem::MaybeUninit;
 
 use super::archetype::Edge;
-use super::hints::prefetch;
+use super::block::prefetch;
 use super::table::Table;
 use crate::entity::Entity;
 use crate::panics::Panics;

@@ -78,7 +78,7 @@ impl Kernel {
         if Arc::strong_count(&self.activity.entered) == 1 {
             self.activity.ended += 1;
             if !self.is_busy() {
-                self.storage_mut().0.despawned.stop();
+                self.storage_mut().despawned.stop();
             }
         }
     }

@@ -84,7 +84,7 @@ impl World {
         let is_present = (ty.is_present)(state);
         if cell.present.swap(is_present, Relaxed) && !is_present {
             // Systems check their conditions again when the epoch has moved.
-            self.kernel.storage_mut().0.raise_epoch();
+            self.kernel.storage_mut().raise_epoch();
         }
         result
     }
@@ -183,7 +183,7 @@ impl TablesImage {
         let common = kernel.timeline.common_version(&self.timeline);
         // SAFETY: By the timelines, both sides had the same rows at version `common`, and every later
         // change to the rows of a chunk has stamped its order with a higher one.
-        unsafe { kernel.storage_mut().0.copy_to(&mut self.image, common) };
+        unsafe { kernel.storage_mut().copy_to(&mut self.image, common) };
         self.timeline.end_at(&kernel.timeline, kernel.version);
         // Later writes must be told from those that were copied.
         kernel.version += 1;
@@ -199,7 +199,7 @@ impl TablesImage {
     pub(super) fn restore(&self, kernel: &mut Kernel) {
         let common = kernel.timeline.common_version(&self.timeline);
         // SAFETY: As in `take`.
-        unsafe { kernel.storage_mut().0.copy_from(&self.image, common) };
+        unsafe { kernel.storage_mut().copy_from(&self.image, common) };
         kernel.version = kernel.timeline.branch_off(&self.timeline).unwrap_or(kernel.version) + 1;
     }
 }

@@ -9,6 +9,8 @@ use super::World;
 use crate::component::{Buffer, Disabled, KeptInactive, LinkedEntityGroup};
 use crate::entity::Entity;
 use crate::error::Error;
+use crate::storage::RowTarget;
+use crate::storage::operations::Despawn;
 
 /// The owners whose groups a walk has been through. Groups may list each other.
 pub(crate) type Followed = FxHashSet<Entity>;
@@ -74,11 +76,11 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn despawn(&mut self, entity: Entity) -> Result<(), Error> {
-        let (storage, version) = self.kernel.storage_mut();
+        let storage = self.kernel.storage();
         match storage.slots().locate(entity) {
             None => return Err(self.no_such_entity("despawn", entity)),
             Some(at) if storage.table(at.table).flags.group => self.despawn_batch(&[entity]),
-            Some(at) => storage.despawn((entity, at), version),
+            Some(at) => self.kernel.apply(Despawn(RowTarget::One((entity, at)))),
         }
         Ok(())
     }
@@ -90,8 +92,7 @@ impl World {
         self.with_scratch(|world, [doomed, _]| {
             let mut followed = Followed::default();
             entities.iter().for_each(|&root| world.walk_family(root, &mut followed, doomed));
-            let (storage, version) = world.kernel.storage_mut();
-            storage.despawn_all(doomed, version);
+            world.kernel.apply(Despawn(RowTarget::Each(doomed)));
         });
     }
 

@@ -26,6 +26,7 @@ use crate::error::{Error, Faults};
 use crate::pool::{Fence, Fences, Pool, Shared, TaskId};
 use crate::state::{StateKind, StateType};
 use crate::storage::Storage;
+use crate::storage::operations::Operation;
 
 /// The faults of a frame, each with the sequence number of the work that it happened in.
 #[derive(Default)]
@@ -124,14 +125,22 @@ impl Kernel {
         self.storage.get()
     }
 
-    /// The storage, once every job has finished, and the version to stamp.
+    /// Makes a structural change, once every job has finished.
     #[inline(always)]
     #[track_caller]
-    pub(crate) fn storage_mut(&mut self) -> (&mut Storage, u64) {
+    pub(crate) fn apply<O: Operation>(&mut self, operation: O) -> O::Output {
+        let version = self.version;
+        self.storage_mut().apply(operation, version)
+    }
+
+    /// The storage, once every job has finished.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn storage_mut(&mut self) -> &mut Storage {
         if self.storage.is_in_use() {
             self.settle();
         }
-        (self.storage.get_mut(), self.version)
+        self.storage.get_mut()
     }
 
     /// Waits for every job, and gives the slots the ids that commands have taken.

@@ -42,6 +42,7 @@ pub use version::Version;
 
 use std::any::TypeId;
 use std::cell::RefCell;
+use std::marker::PhantomData;
 
 use rustc_hash::FxHashSet;
 
@@ -50,7 +51,8 @@ use crate::entity::{Entity, Location, Slots};
 use crate::error::{Error, ErrorKind};
 use crate::name::ShortName;
 use crate::pool::Workers;
-use crate::storage::Ids;
+use crate::storage::operations::{Insert, Remove, Spawn, SpawnBatch};
+use crate::storage::{Ids, RowTarget};
 
 /// How many bundles a batch that claims to be too long has to yield before it is refused.
 const PROBED: usize = 1024;
@@ -187,8 +189,7 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
-        let (storage, version) = self.kernel.storage_mut();
-        expect_bundle::<B, _>(storage.spawn(bundle, version))
+        expect_bundle::<B, _>(self.kernel.apply(Spawn(bundle)))
     }
 
     /// Creates an entity for each bundle, and returns their ids in order.
@@ -198,11 +199,10 @@ impl World {
     /// If the bundle holds a type twice, or the world cannot hold that many entities.
     #[track_caller]
     pub fn spawn_batch<B: Bundle>(&mut self, bundles: impl IntoIterator<Item = B>) -> Vec<Entity> {
-        let (storage, version) = self.kernel.storage_mut();
         let (mut bundles, mut ids) = (bundles.into_iter(), Vec::new());
         let promised = bundles.size_hint().0;
-        let spawned = if promised <= Slots::LIMIT - storage.slots().len() {
-            storage.spawn_batch(bundles, Ids::New(&mut ids), version)
+        let spawned = if promised <= Slots::LIMIT - self.len() {
+            self.kernel.apply(SpawnBatch(bundles, Ids::New(&mut ids)))
         } else {
             // A hint is only a hint, so it is believed once the first bundles bear it out.
             let first: Vec<_> = bundles.by_ref().take(PROBED).collect();
@@ -211,7 +211,7 @@ impl World {
                 "cannot spawn {promised} more entities: a world holds at most {}",
                 Slots::LIMIT
             );
-            storage.spawn_batch(first.into_iter(), Ids::New(&mut ids), version)
+            self.kernel.apply(SpawnBatch(first.into_iter(), Ids::New(&mut ids)))
         };
         expect_bundle::<B, _>(spawned);
         ids
@@ -227,7 +227,7 @@ impl World {
     /// If the bundle holds a type twice.
     #[track_caller]
     pub fn reserve<B: Bundle>(&mut self, additional: usize) {
-        expect_bundle::<B, _>(self.kernel.storage_mut().0.reserve::<B>(additional));
+        expect_bundle::<B, _>(self.kernel.storage_mut().reserve::<B>(additional));
     }
 
     /// Gives unused memory back to the allocator: that of tables and cached queries, and that which
@@ -235,7 +235,7 @@ impl World {
     /// 12 to 16 bytes.
     #[track_caller]
     pub fn shrink_to_fit(&mut self) {
-        self.kernel.storage_mut().0.shrink_to_fit();
+        self.kernel.storage_mut().shrink_to_fit();
         self.kernel.next_ids.shrink_to_fit();
         self.shrink_arrays();
         (self.caches, self.scratch) = Default::default();
@@ -258,9 +258,8 @@ impl World {
             Ok(location) => location,
             Err(error) => return error.refusing(bundle),
         };
-        let (storage, version) = self.kernel.storage_mut();
-        storage
-            .insert((entity, location), bundle, version)
+        self.kernel
+            .apply(Insert((entity, location), bundle))
             .map_err(|error| refused(error, &refusal(), entity))
     }
 
@@ -274,9 +273,8 @@ impl World {
     pub fn remove<B: Bundle>(&mut self, entity: Entity) -> Result<(), Error> {
         let refusal = || format!("remove `{}` from", ShortName::of::<B>());
         let location = self.locate(entity, refusal)?;
-        let (storage, version) = self.kernel.storage_mut();
-        storage
-            .remove::<B>((entity, location), version)
+        self.kernel
+            .apply(Remove::<B>(RowTarget::One((entity, location)), PhantomData))
             .map_err(|error| refused(error, &refusal(), entity))
     }
 

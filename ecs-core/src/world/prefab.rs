@@ -7,6 +7,7 @@ use super::family::Followed;
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 use crate::storage::Originals;
+use crate::storage::operations::CopyEntities;
 
 impl World {
     /// Copies an entity, the members of its group and in turn the members of theirs, and returns the
@@ -63,14 +64,8 @@ impl World {
         self.locate(prefab, || "instantiate".to_owned())?;
         self.with_scratch(|world, [members, ids]| {
             world.list_members(prefab, members)?;
-            let (storage, version) = world.kernel.storage_mut();
-            storage.copy(
-                Originals { entities: members, elsewhere: None },
-                count,
-                reserved,
-                ids,
-                version,
-            )?;
+            let originals = Originals { entities: members, elsewhere: None };
+            world.kernel.apply(CopyEntities { originals, count, reserved, ids })?;
             Ok(report(ids, members.len()))
         })
     }
@@ -132,9 +127,8 @@ impl World {
         });
         all.splice(..0, entities.iter().copied());
         ids.clear();
-        let (storage, version) = self.kernel.storage_mut();
         let originals = Originals { entities: &all, elsewhere: Some(source.kernel.storage()) };
-        storage.copy(originals, 1, &[], &mut ids, version)?;
+        self.kernel.apply(CopyEntities { originals, count: 1, reserved: &[], ids: &mut ids })?;
         ids.truncate(entities.len());
         Ok(ids)
     }

@@ -11,9 +11,7 @@ use std::panic;
 use ecs_macros::{Component, write_group};
 
 use super::term::Ty;
-use super::{
-    Access, Owner, Parameter, ResourceUse, Signature, Term, check_exactly, check_param,
-};
+use super::{Access, Owner, Parameter, ResourceUse, Signature, Term, check_exactly, check_param};
 use crate::component::ComponentType;
 use crate::error::ErrorKind;
 use crate::name::Label;

@@ -11,14 +11,17 @@ use crate::component::ComponentType;
 
 impl Archetypes {
     pub(super) fn copy_from(&mut self, source: &Self) {
-        let Self { list, by_types, with_type, edges, edge_index, recent, numbering, transitions } =
-            self;
-        transitions.copy_from(&source.transitions);
+        let Self { list, by_types, edges, edge_index, recent, numbering, components } = self;
+        components.copy_transitions(&source.components);
+        edges.iter_mut().for_each(|edge| edge.noted_at = 0);
         let same = list.iter().zip(&source.list).take_while(|(a, b)| a.types == b.types).count();
         if same < list.len() {
             list.truncate(same);
             by_types.retain(|_, id| (*id as usize) < same);
-            with_type.values_mut().for_each(|ids| ids.retain(|&id| (id as usize) < same));
+            components
+                .entries
+                .iter_mut()
+                .for_each(|it| it.archetypes.retain(|&id| (id as usize) < same));
             edges.clear();
             edge_index.clear();
             recent.fill(None);

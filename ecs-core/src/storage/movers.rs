@@ -1,18 +1,26 @@
-//! Moves rows between tables, as components are inserted and removed.
+//! Moves rows between tables and frees them: one row, runs of rows, or a whole table.
+//!
+//! These are different algorithms, and each wins a row of the benchmark: `add_remove_one`,
+//! `deferred_despawn` and `add_remove_query`. Only `Operation`s call them.
 //!
 //! Each change leaves an entity as it is when applied twice. A table that receives rows therefore
 //! never loses any to the same change, and a list of rows stays true while it is worked through.
+//!
+//! Destructors may run while a row is half written. They cannot tell: they have no way to the storage,
+//! and their panics are held back.
 
 use std::any::TypeId;
 use std::ops::Range;
 use std::slice;
 
 use super::archetype::Change;
+use super::block::prefetch;
+use super::rows::{Placed, Rows, total};
 use super::shared::SharedValue;
 use super::unpack::Unpacked;
-use super::{Placed, Rows, Storage, check_runs};
-use crate::component::{Bundle, Component, Place};
-use crate::entity::{Entity, Location};
+use super::{Storage, Table};
+use crate::component::{Bundle, Place};
+use crate::entity::Location;
 use crate::error::Error;
 
 /// From this many rows on, a whole table hands over its columns instead of copying them.
@@ -20,7 +28,7 @@ const HAND_OVER_ROWS: usize = 64;
 
 impl Storage {
     #[inline(always)]
-    fn bundle_edge<B: Bundle>(
+    pub(super) fn bundle_edge<B: Bundle>(
         &mut self,
         table: u32,
         change: fn(TypeId) -> Change,
@@ -29,7 +37,7 @@ impl Storage {
     }
 
     /// Refuses a bundle that holds a type twice.
-    pub(crate) fn check_bundle<B: Bundle>(&mut self) -> Result<(), Error> {
+    pub(super) fn check_bundle<B: Bundle>(&mut self) -> Result<(), Error> {
         let change = Change::Remove(TypeId::of::<B>());
         self.archetypes.follow(super::archetype::EMPTY, change, &B::PARTS).map(drop)
     }
@@ -67,8 +75,8 @@ impl Storage {
     /// # Safety
     ///
     /// - `to` is what `destination` just returned for the same arguments, and is not `from`.
-    /// - The caller writes every added column that has a size or a destructor, and runs no user
-    ///   code first.
+    /// - The caller writes every added column that has a size or a destructor, before anything
+    ///   can unwind.
     unsafe fn move_rows(
         &mut self,
         from: u32,
@@ -77,7 +85,7 @@ impl Storage {
         to: u32,
         version: u64,
     ) -> Location {
-        let count = super::total(runs);
+        let count = total(runs);
         let hands_over = self.hands_over(from, to, count);
         self.archetypes.note_move(edge, version);
         let (edge, tables) = (self.archetypes.edge(edge), &mut self.tables);
@@ -131,7 +139,7 @@ impl Storage {
     }
 
     #[inline]
-    pub(crate) fn insert<B: Bundle>(
+    pub(super) fn insert<B: Bundle>(
         &mut self,
         placed: Placed,
         bundle: B,
@@ -153,24 +161,11 @@ impl Storage {
             bundle.write(&table.columns, parts, row, table.shift, &mut self.tables.panics);
             self.stamp_overwritten(to, row..row + 1, edge, version);
         }
-        self.tables.panics.resume();
         Ok(())
     }
 
-    /// Gives `to` the value of the shared `T` that `from` has. Both entities exist.
-    #[cfg_attr(not(feature = "serde"), expect(dead_code))]
-    pub(crate) fn share<T: Component>(&mut self, from: Entity, to: Entity, version: u64) {
-        let column = self.row_of(from).and_then(|(table, _)| table.column(TypeId::of::<T>()));
-        let value = column.and_then(|column| column.shared()).expect("it has the value").clone();
-        let placed = (to, self.slots.locate(to).expect("it exists"));
-        let edge = self.bundle_edge::<T>(placed.1.table, Change::Insert).expect("it is one type");
-        // SAFETY: The edge adds at most a shared column, which has nothing to write per row.
-        unsafe { self.move_row(placed, edge, &[value], version) };
-        self.tables.panics.resume();
-    }
-
     /// Inserts a clone of `bundle` into each of `rows`. A panic in `Clone` changes nothing.
-    pub(crate) fn insert_rows<B: Bundle + Clone>(
+    pub(super) fn insert_rows<B: Bundle + Clone>(
         &mut self,
         rows: &Rows,
         bundle: B,
@@ -190,8 +185,7 @@ impl Storage {
             let moved =
                 (to != from).then(|| unsafe { self.move_rows(from, runs, edge, to, version) });
             let to = moved.map_or(to, |first| first.table);
-            let moved =
-                moved.map(|first| first.row as usize..first.row as usize + super::total(runs));
+            let moved = moved.map(|first| first.row as usize..first.row as usize + total(runs));
             for run in moved.as_ref().map_or(runs, slice::from_ref) {
                 let (table, parts) =
                     (&self.tables.list[to as usize], &*self.archetypes.edge(edge).parts);
@@ -210,7 +204,6 @@ impl Storage {
                 self.stamp_overwritten(to, run.clone(), edge, version);
             }
         }
-        self.tables.panics.resume();
         Ok(())
     }
 
@@ -225,26 +218,135 @@ impl Storage {
             unsafe { self.move_rows(from, runs, edge, to, version) };
         }
     }
+}
 
-    #[inline]
-    pub(crate) fn remove<B: Bundle>(&mut self, placed: Placed, version: u64) -> Result<(), Error> {
-        let edge = self.bundle_edge::<B>(placed.1.table, Change::Remove)?;
-        self.strip_row(placed, edge, &[], version);
-        self.tables.panics.resume();
-        Ok(())
-    }
-
-    pub(crate) fn remove_rows<B: Bundle>(
+/// The changes to a single row, which most programs make most of.
+impl Storage {
+    /// Moves a row along an edge, and returns where it is now.
+    ///
+    /// # Safety
+    ///
+    /// - `edge` starts at the archetype of the row.
+    /// - The caller writes every added column that has a size or a destructor, before anything
+    ///   can unwind.
+    unsafe fn move_row(
         &mut self,
-        rows: &Rows,
+        (entity, from): Placed,
+        edge: u32,
+        shared: &[SharedValue],
         version: u64,
-    ) -> Result<(), Error> {
-        self.check_bundle::<B>()?;
-        for (table, runs) in rows.iter() {
-            let edge = self.bundle_edge::<B>(table, Change::Remove)?;
-            self.strip_runs(table, runs, edge, version);
+    ) -> Location {
+        self.archetypes.note_move(edge, version);
+        let (edge, tables) = (self.archetypes.edge(edge), &mut self.tables);
+        let to = tables.find(&self.archetypes, edge.to, shared, Some(from.table));
+        if to == from.table {
+            return from;
         }
-        self.tables.panics.resume();
-        Ok(())
+        tables.make_room(to, 1, &self.archetypes);
+        let [source, target] =
+            tables.list.get_disjoint_mut([from.table as usize, to as usize]).expect("two tables");
+        let (row, arrived) = (from.row as usize, Location { table: to, row: target.len() as u32 });
+        assert!(row < source.len());
+        self.slots.place_one(entity, arrived);
+        // SAFETY: The row exists, the target has room, and the caller vouches for the rest.
+        let filler =
+            unsafe { source.send_row((entity, row), edge, target, version, &mut tables.panics) };
+        if let Some(filler) = filler {
+            self.slots.place_one(filler, from);
+        }
+        if !shared.is_empty() {
+            target.stamp_new_shared(source, edge, 1, version);
+        }
+        if arrived.row == 0 {
+            tables.filled(to);
+        }
+        if from.row == 0 && tables.list[from.table as usize].len() == 0 {
+            tables.emptied(from.table, &self.archetypes);
+        }
+        arrived
     }
+
+    /// Follows an edge that adds no column but the tag `Residue`, from the archetype of the row.
+    #[inline]
+    pub(super) fn strip_row(
+        &mut self,
+        (entity, from): Placed,
+        edge: u32,
+        shared: &[SharedValue],
+        version: u64,
+    ) {
+        if self.archetypes.edge(edge).ends_residue {
+            self.free_residue((entity, from), version);
+        } else {
+            // SAFETY: No added column has a size or a destructor.
+            unsafe { self.move_row((entity, from), edge, shared, version) };
+        }
+    }
+
+    #[inline(never)]
+    fn free_residue(&mut self, placed: Placed, version: u64) {
+        self.free_row(placed, version);
+    }
+
+    /// Drops a row and frees its id, cleanup components or not.
+    #[inline(always)]
+    pub(super) fn free_row(&mut self, (entity, at): Placed, version: u64) {
+        let (tables, row) = (&mut self.tables, at.row as usize);
+        let table = &mut tables.list[at.table as usize];
+        assert!(row < table.len());
+        prefetch(self.slots.address(table.entities()[table.len() - 1]));
+        self.slots.free_one(entity);
+        // SAFETY: The row exists.
+        let filler = unsafe { table.drop_row(row, version, &mut tables.panics) };
+        match filler {
+            Some(filler) => self.slots.place_one(filler, at),
+            None if table.len() == 0 => tables.emptied(at.table, &self.archetypes),
+            None => {}
+        }
+    }
+
+    /// Drops the rows of `runs` and frees their ids, cleanup components or not.
+    pub(super) fn free_rows(&mut self, id: u32, runs: &[Range<usize>], version: u64) {
+        let tables = &mut self.tables;
+        let table = &mut tables.list[id as usize];
+        check_runs(table, runs);
+        for run in runs.iter().rev() {
+            if run.len() == 1 {
+                self.slots.free_one(table.entities()[run.start]);
+                // SAFETY: The row exists, since later gaps do not reach it.
+                let filler = unsafe { table.drop_row(run.start, version, &mut tables.panics) };
+                if let Some(filler) = filler {
+                    self.slots.place_one(filler, Location { table: id, row: run.start as u32 });
+                }
+                continue;
+            }
+            self.slots.free(&table.entities()[run.clone()]);
+            // SAFETY: The rows hold values, as do all after them, since later gaps are closed.
+            let filled = unsafe {
+                table
+                    .columns
+                    .iter()
+                    .for_each(|column| column.drop_rows(run.clone(), &mut tables.panics));
+                table.close_gap(run.clone(), version, &mut tables.panics)
+            };
+            let first = Location { table: id, row: filled.start as u32 };
+            self.slots.place(&table.entities()[filled], first);
+        }
+        if table.len() == 0 {
+            tables.emptied(id, &self.archetypes);
+        }
+    }
+}
+
+/// Panics unless `runs` are distinct rows of `table`, in ascending order. Returns their number.
+#[inline(always)]
+fn check_runs(table: &Table, runs: &[Range<usize>]) -> usize {
+    let end = runs
+        .iter()
+        .try_fold(0, |end, run| (end <= run.start && run.start < run.end).then_some(run.end));
+    assert!(
+        end.is_some_and(|end| 0 < end && end <= table.len()),
+        "these are not rows of the table"
+    );
+    total(runs)
 }
