@@ -57,7 +57,6 @@ mod payload;
 mod sealed;
 mod sync;
 mod type_list;
-#[allow(unsafe_code)]
 mod zeros;
 
 mod component;

@@ -6,18 +6,12 @@
 
 use std::cell::Cell;
 
+use crate::component::as_float;
+
 /// The argument of one call if it is a float, and else NaN.
 pub struct Operand {
     narrow: Cell<f32>,
     wide: Cell<f64>,
-}
-
-/// `value` as the float `F`, if that is its type.
-#[inline(always)]
-fn cast<T, F: 'static>(value: &mut T) -> Option<&mut F> {
-    let is_float = typeid::of::<T>() == typeid::of::<F>();
-    // SAFETY: The two are one type, since a float has no lifetime to differ in.
-    is_float.then(|| unsafe { &mut *std::ptr::from_mut(value).cast() })
 }
 
 macro_rules! functions {
@@ -41,8 +35,8 @@ impl Operand {
     /// Notes the argument on its way into the call.
     #[inline(always)]
     pub fn pass<T>(&self, mut argument: T) -> T {
-        cast(&mut argument).into_iter().for_each(|float| self.narrow.set(*float));
-        cast(&mut argument).into_iter().for_each(|float| self.wide.set(*float));
+        as_float(&mut argument).into_iter().for_each(|float| self.narrow.set(*float));
+        as_float(&mut argument).into_iter().for_each(|float| self.wide.set(*float));
         argument
     }
 
@@ -55,8 +49,8 @@ impl Operand {
                 *result = if *result == argument { argument } else { *result };
             }
         }
-        settle(cast(&mut result), argument.narrow.get());
-        settle(cast(&mut result), argument.wide.get());
+        settle(as_float(&mut result), argument.narrow.get());
+        settle(as_float(&mut result), argument.wide.get());
         result
     }
 

@@ -1,7 +1,8 @@
 //! The arguments that put a system, group or playback point in a schedule.
 
-use proc_macro2::{Ident, TokenStream};
-use quote::quote;
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{format_ident, quote};
+use syn::ext::IdentExt;
 use syn::{Generics, Type, parse_quote};
 
 use crate::anchor;
@@ -33,7 +34,7 @@ fn systems(args: &mut Args, name: &'static str, errors: &mut Errors) -> Vec<Type
         let last = if let Type::Path(path) = ty { path.path.segments.last() } else { None };
         let function = last.filter(|last| last.ident.to_string().starts_with(char::is_lowercase));
         if let Some(function) = function {
-            let system = crate::system::struct_name(&function.ident);
+            let system = struct_name(&function.ident);
             errors.at(
                 &function.ident,
                 format!("name the system, not its function: `{name} = {system}`"),
@@ -160,4 +161,16 @@ impl Placement {
             }
         }
     }
+}
+
+/// `TurnCubesSystem` for `turn_cubes`.
+pub(crate) fn struct_name(function: &Ident) -> Ident {
+    let name = function.unraw().to_string();
+    let words = name.split('_').flat_map(|word| {
+        let mut letters = word.chars();
+        letters.next().into_iter().flat_map(char::to_uppercase).chain(letters)
+    });
+    let stem: String = words.collect();
+    let prefix = if stem.starts_with(|first: char| first.is_numeric()) { "_" } else { "" };
+    format_ident!("{prefix}{stem}System", span = Span::call_site().located_at(function.span()))
 }

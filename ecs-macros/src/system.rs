@@ -10,7 +10,7 @@ use crate::function::{Function, inherent_name, method};
 use crate::gate::{self, Gate};
 use crate::job::{self, Job, Kind, force_inline};
 use crate::kept_ids;
-use crate::placement::Placement;
+use crate::placement::{Placement, struct_name};
 use crate::tokens::static_generics;
 use crate::zeros::settle_zeros;
 
@@ -23,18 +23,6 @@ const STAGES: [(&str, &str); 5] = [
     ("Destroy", "on_destroy"),
 ];
 const UPDATE: usize = 2;
-
-/// `TurnCubesSystem` for `turn_cubes`.
-pub(crate) fn struct_name(function: &Ident) -> Ident {
-    let name = function.unraw().to_string();
-    let words = name.split('_').flat_map(|word| {
-        let mut letters = word.chars();
-        letters.next().into_iter().flat_map(char::to_uppercase).chain(letters)
-    });
-    let stem: String = words.collect();
-    let prefix = if stem.starts_with(|first: char| first.is_numeric()) { "_" } else { "" };
-    format_ident!("{prefix}{stem}System", span = Span::call_site().located_at(function.span()))
-}
 
 struct System {
     krate: TokenStream,

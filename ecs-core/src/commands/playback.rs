@@ -3,16 +3,16 @@
 use std::cell::Cell;
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
+
 use super::doomed::Doomed;
-use super::queue::Recorded;
-use super::targets::{Despawns, Fate};
 use crate::component::{Buffer, Bundle, ComponentType, LinkedEntityGroup, Sendable, map_bundle};
 use crate::entity::Entity;
 use crate::error::{Error, Faults};
 use crate::origin::Origin;
 use crate::panics::Panics;
 use crate::query::QueryFilter;
-use crate::world::World;
+use crate::world::{DespawnMark, World};
 
 /// The ids that were reserved for one playback.
 #[derive(Default)]
@@ -51,6 +51,25 @@ impl Placeholders {
     }
 }
 
+/// When the commands that are playing were recorded, as far as the log of despawns can tell.
+#[derive(Clone, Copy)]
+pub(super) enum Recorded {
+    /// With the length of the log when the playback began.
+    InBuffer(usize),
+    ForPoint(Option<DespawnMark>),
+}
+
+/// The storage's log of despawns by entity, as far as a command has needed it.
+#[derive(Default)]
+pub(super) struct Despawns {
+    pub(super) places: FxHashMap<Entity, usize>,
+    pub(super) indexed: usize,
+    /// The length of the log when the current recording began to play.
+    pub(super) own_from: usize,
+    /// What holds the cleanup components of an entity whose slot has gone to another.
+    pub(super) stand_ins: FxHashMap<Entity, Entity>,
+}
+
 pub(super) struct Playback<'a> {
     pub(super) world: &'a mut World,
     /// The world that the ids were reserved in.
@@ -85,22 +104,6 @@ impl<'a> Playback<'a> {
     #[inline]
     pub(super) fn target(&self, entity: Entity) -> Entity {
         self.placeholders.resolve(entity).unwrap_or(entity)
-    }
-
-    /// The target of a command that a dead entity makes harmless. A new entity that is named too
-    /// early, or a placeholder of another playback, is a fault all the same.
-    #[inline]
-    pub(super) fn target_unless_gone(&mut self, entity: Entity, action: &str) -> Option<Entity> {
-        let target = self.target(entity);
-        if self.world.contains(target) {
-            return Some(target);
-        }
-        let is_unborn =
-            target.is_placeholder() || self.world.kernel.storage().slots().is_reserved(target);
-        if is_unborn && self.fate_of(target) == Fate::NeverThere {
-            self.report(Err(self.world.no_such_entity(action, entity)));
-        }
-        None
     }
 
     #[inline]

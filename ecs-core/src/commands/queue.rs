@@ -11,8 +11,7 @@ use parking_lot::Mutex;
 use super::CommandList;
 use super::doomed::Doomed;
 use super::list::Run;
-use super::playback::{Placeholders, Playback};
-use super::targets::Despawns;
+use super::playback::{Despawns, Placeholders, Playback, Recorded};
 use crate::error::{Error, ErrorKind, Faults};
 use crate::origin::Origin;
 use crate::payload::dispose;
@@ -64,14 +63,6 @@ pub(super) enum Playing {
     Point,
     /// A point's, in a world that is being cleared.
     CleanupOnly,
-}
-
-/// When the commands that are playing were recorded, as far as the log of despawns can tell.
-#[derive(Clone, Copy)]
-pub(super) enum Recorded {
-    /// With the length of the log when the playback began.
-    InBuffer(usize),
-    ForPoint(Option<DespawnMark>),
 }
 
 #[derive(Default)]

@@ -7,10 +7,7 @@
 use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
 
-use rustc_hash::FxHashMap;
-
-use super::playback::Playback;
-use super::queue::Recorded;
+use super::playback::{Despawns, Playback, Recorded};
 use crate::component::{Buffer, BufferElement, Bundle, ComponentType, LinkedEntityGroup};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
@@ -27,21 +24,26 @@ pub(super) enum Fate {
     TakenByAnother,
 }
 
-/// The storage's log of despawns by entity, as far as a command has needed it.
-#[derive(Default)]
-pub(super) struct Despawns {
-    places: FxHashMap<Entity, usize>,
-    indexed: usize,
-    /// The length of the log when the current recording began to play.
-    pub(super) own_from: usize,
-    /// What holds the cleanup components of an entity whose slot has gone to another.
-    stand_ins: FxHashMap<Entity, Entity>,
-}
-
 /// Stands for a place in the log, for an entity that a skipped command would have created.
 const EXCUSED: usize = usize::MAX;
 
 impl Playback<'_> {
+    /// The target of a command that a dead entity makes harmless. A new entity that is named too
+    /// early, or a placeholder of another playback, is a fault all the same.
+    #[inline]
+    pub(super) fn target_unless_gone(&mut self, entity: Entity, action: &str) -> Option<Entity> {
+        let target = self.target(entity);
+        if self.world.contains(target) {
+            return Some(target);
+        }
+        let is_unborn =
+            target.is_placeholder() || self.world.kernel.storage().slots().is_reserved(target);
+        if is_unborn && self.fate_of(target) == Fate::NeverThere {
+            self.report(Err(self.world.no_such_entity(action, entity)));
+        }
+        None
+    }
+
     #[cold]
     pub(super) fn fate_of(&mut self, entity: Entity) -> Fate {
         if self.world.is_living(entity) {

@@ -1,5 +1,7 @@
 //! Sets of components that are spawned, inserted or removed together.
 
+use std::mem::MaybeUninit;
+
 use super::thread_bound::ThreadBound;
 use super::{Component, ComponentType, Place};
 use crate::entity::Entity;
@@ -45,6 +47,18 @@ impl Parts {
         match self {
             Self::One(ty) => vec![ty],
             Self::Many(parts) => parts.iter().flat_map(|part| part.types()).collect(),
+        }
+    }
+
+    /// Whether these are its types, in order. It does not allocate.
+    pub(crate) fn types_are(self, mut types: impl Iterator<Item = &'static ComponentType>) -> bool {
+        self.starts(&mut types) && types.next().is_none()
+    }
+
+    fn starts(self, types: &mut dyn Iterator<Item = &'static ComponentType>) -> bool {
+        match self {
+            Self::One(ty) => types.next() == Some(ty),
+            Self::Many(parts) => parts.iter().all(|part| part.starts(types)),
         }
     }
 
@@ -149,7 +163,7 @@ impl<B: Bundle> Sendable<B> {
 
     /// A clone, or a type in the bundle that cannot be cloned.
     pub(crate) fn try_clone(&mut self) -> Result<Self, &'static ComponentType> {
-        match super::duplicate::clone_bundle(self.0.get_mut()) {
+        match clone_bundle(self.0.get_mut()) {
             Ok(bundle) => Ok(Self::new(bundle)),
             Err(ty) => Err(ty),
         }
@@ -159,4 +173,70 @@ impl<B: Bundle> Sendable<B> {
     pub(crate) fn into_inner(self) -> B {
         self.0.into_inner()
     }
+}
+
+/// Writes the clone of each component where the original has it. Dropping it drops the clones.
+struct Cloning {
+    /// The address and the size of the original.
+    original: (usize, usize),
+    copy: *mut u8,
+    written: Vec<(*mut u8, unsafe fn(*mut u8))>,
+    refused: Option<&'static ComponentType>,
+}
+
+impl Cloning {
+    fn place(&self, address: usize, size: usize) -> *mut u8 {
+        let (offset, room) = (address.wrapping_sub(self.original.0), self.original.1);
+        assert!(offset <= room && size <= room - offset, "a bundle holds its components");
+        self.copy.wrapping_add(offset)
+    }
+}
+
+/// # Safety
+///
+/// `place` must hold a `T` that is never used again.
+unsafe fn drop_one<T>(place: *mut u8) {
+    // SAFETY: `Cloning` lists only places that it wrote a `T` to, and drops each once.
+    unsafe { place.cast::<T>().drop_in_place() }
+}
+
+impl Visitor for Cloning {
+    fn component<T: Component>(&mut self, value: &mut T) {
+        let place = self.place((&raw const *value).addr(), size_of::<T>());
+        let clone = match (T::SPEC.clone, T::SPEC.blank) {
+            (Some(clone), _) => clone(value),
+            (None, Some(blank)) => blank(),
+            (None, None) => return self.refused = Some(ComponentType::of::<T>()),
+        };
+        // SAFETY: The place lies in the copy as `value` does in the original, so it is aligned.
+        unsafe { place.cast::<T>().write(clone) };
+        if const { std::mem::needs_drop::<T>() } {
+            self.written.push((place, drop_one::<T>));
+        }
+    }
+}
+
+impl Drop for Cloning {
+    fn drop(&mut self) {
+        // SAFETY: Each place was written, and nobody has taken the copy.
+        self.written.iter().for_each(|&(place, drop)| unsafe { drop(place) });
+    }
+}
+
+/// Clones a bundle one component at a time, as its type is not known to be `Clone`. It may find a type in it that is neither `Clone` nor `no_snapshot`.
+fn clone_bundle<B: Bundle>(bundle: &mut B) -> Result<B, &'static ComponentType> {
+    let mut copy = MaybeUninit::<B>::uninit();
+    let mut cloning = Cloning {
+        original: ((&raw const *bundle).addr(), size_of::<B>()),
+        copy: (&raw mut copy).cast(),
+        written: Vec::new(),
+        refused: None,
+    };
+    bundle.visit_components(&mut cloning);
+    if let Some(ty) = cloning.refused {
+        return Err(ty);
+    }
+    cloning.written.clear();
+    // SAFETY: A bundle consists of the components that it visits, and each has been written.
+    Ok(unsafe { copy.assume_init() })
 }

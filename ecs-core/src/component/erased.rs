@@ -1,4 +1,4 @@
-//! A component type as plain data, so that storage needs no generics.
+//! A component type: as a trait, and as plain data so that storage needs no generics.
 //!
 //! Layout, drop and identity come from `T` itself. Only the options and the safe, typed hooks
 //! come from its `Component` implementation.
@@ -8,12 +8,120 @@ use std::any::{Any, TypeId};
 use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
 
-use super::Place;
 use super::kind::Kind;
-use super::{Component, Copying, Facts, HashFn, StateHasher, Stored};
+use super::{CopyProof, Copying, HashFn, Place, StateHasher};
+use crate::anchor::AnchorFn;
 use crate::entity::{Entity, MapEntities, MapFn, Mapper};
 use crate::name::Label;
 use crate::payload::dispose;
+
+/// A type that entities can have. Only [the derive](macro@crate::Component) implements it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a component",
+    label = "not a component",
+    note = "add `#[derive(Component)]` to it, or wrap it in a struct of your own that has that",
+    note = "the element type `T` of a dynamic buffer is written `Buffer<T>` here"
+)]
+pub trait Component: Sized + 'static {
+    /// Where the values are kept: one of the types in [`kind`](super::kind).
+    type Kind: Kind<Self>;
+
+    #[doc(hidden)]
+    const SPEC: Spec<Self>;
+}
+
+/// A component with an enabled bit, declared with `#[component(enableable)]`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no enabled bit",
+    label = "not enableable",
+    note = "declare it with `#[component(enableable)]`"
+)]
+pub trait Enableable {
+    #[doc(hidden)]
+    const ONLY_A_MACRO_IMPLEMENTS_THIS: ();
+}
+
+/// The form in which a column holds `T`.
+pub(crate) type Stored<T> = <<T as Component>::Kind as Kind<T>>::Stored;
+
+/// What the derive found out about `T`. No value of any field can cause undefined behaviour.
+pub struct Spec<T> {
+    /// What does not depend on `T`.
+    pub facts: Facts,
+    /// `Clone::clone`.
+    pub clone: Option<fn(&T) -> T>,
+    /// Whether it is `Copy`.
+    pub copy: CopyProof<T>,
+    /// What a restore gives an entity that has lost its `no_snapshot` component.
+    pub blank: Option<fn() -> T>,
+    /// Absent if it is not `StateHash`, and its fields cannot be read one by one.
+    pub state_hash: Option<HashFn<T>>,
+    /// `Debug::fmt`.
+    pub debug: Option<fn(&T, &mut fmt::Formatter<'_>) -> fmt::Result>,
+    /// Present if a field can hold entities.
+    pub map_entities: Option<MapFn<T>>,
+}
+
+/// The name and options of a component type.
+#[derive(Clone, Copy)]
+pub struct Facts {
+    /// The name without generic arguments, for compile-time messages.
+    pub ident: &'static str,
+    /// Tells types apart at compile time. Zero means that it cannot.
+    pub key: u64,
+    /// Whether `ident` names the element of a `Buffer`.
+    pub buffer: bool,
+    /// `#[component(enableable)]`.
+    pub enableable: bool,
+    /// `#[component(cleanup)]`.
+    pub cleanup: bool,
+    /// `#[component(derived)]`.
+    pub derived: bool,
+    /// `#[component(track_rows)]`.
+    pub track_rows: bool,
+    /// `#[component(no_save)]`.
+    pub no_save: bool,
+    /// `#[component(no_snapshot)]`.
+    pub no_snapshot: bool,
+    /// Whether `#[state_hash(skip)]` leaves all of it out of checksums.
+    pub skips_state_hash: bool,
+    /// Whether a field can hold entities, whatever the generic arguments are.
+    pub holds_entities: bool,
+    /// Present for a generic type: what its arguments add to that.
+    pub reach: Option<fn() -> Reach>,
+    /// The types whose write groups this one is in.
+    pub write_groups: &'static [fn() -> &'static ComponentType],
+    /// Links the systems and saved types of the crate that declares it.
+    pub anchor: AnchorFn,
+}
+
+impl Facts {
+    pub(crate) fn is_in_write_group<T: Component>(&self) -> bool {
+        self.write_groups.iter().any(|group| group() == ComponentType::of::<T>())
+    }
+}
+
+/// Hashes the place where a type is declared into a [`Facts::key`], with FNV-1a.
+pub const fn type_key(place: &str) -> u64 {
+    let mut key = 0xcbf2_9ce4_8422_2325_u64;
+    let mut bytes = place.as_bytes();
+    while let [byte, rest @ ..] = bytes {
+        key = (key ^ *byte as u64).wrapping_mul(0x100_0000_01b3);
+        bytes = rest;
+    }
+    key | 1
+}
+
+/// Whether the ids in a type can be rewritten. Each has the name of the type that decides it.
+#[derive(Clone, Copy, Debug)]
+pub enum Reach {
+    /// It has none.
+    NoIds,
+    /// They can.
+    Mapped(&'static str),
+    /// It may have one that cannot.
+    Hidden(&'static str),
+}
 
 /// A shared value with its type erased.
 pub(crate) type AnyValue = dyn Any + Send + Sync;
@@ -158,7 +266,7 @@ unsafe fn drop_many<T: Component>(first: *mut u8, count: usize) {
             size: size_of::<Stored<T>>(),
             drop: drop_many::<T>,
         };
-        // SAFETY: As the caller vouches.
+        // SAFETY: The place holds a stored `T` that its column no longer counts.
         unsafe { value.drop_in_place() };
         std::mem::forget(rest);
     }
@@ -201,7 +309,7 @@ unsafe fn clone_many<T: Component>(from: Strided, to: Strided, count: usize) {
     let clone = T::SPEC.clone.expect(DESCRIBED);
     let mut written = Written(to.0.cast::<Stored<T>>(), to.1, 0);
     for i in 0..count {
-        // SAFETY: `i < count`, for which the caller vouches.
+        // SAFETY: `i < count`, so the source holds a `T` and the target is vacant.
         unsafe {
             let original = T::Kind::peel(&*from.0.cast::<Stored<T>>().add(i * from.1));
             written.0.add(i * to.1).write(T::Kind::wrap(clone(original)));
@@ -216,7 +324,7 @@ unsafe fn clone_many<T: Component>(from: Strided, to: Strided, count: usize) {
 /// `place` must be a vacant place for a stored `T`.
 unsafe fn write_default<T: Component>(place: *mut u8) {
     let value = T::Kind::wrap(T::Kind::DEFAULT.expect(DESCRIBED)());
-    // SAFETY: As the caller vouches.
+    // SAFETY: The place is vacant, and laid out for a stored `T`.
     unsafe { place.cast::<Stored<T>>().write(value) }
 }
 
@@ -225,7 +333,7 @@ unsafe fn write_default<T: Component>(place: *mut u8) {
 /// As for `write_default`.
 unsafe fn write_blank<T: Component>(place: *mut u8) {
     let value = T::Kind::wrap(T::SPEC.blank.expect(DESCRIBED)());
-    // SAFETY: As the caller vouches.
+    // SAFETY: The place is vacant, and laid out for a stored `T`.
     unsafe { place.cast::<Stored<T>>().write(value) }
 }
 
@@ -233,7 +341,7 @@ unsafe fn write_blank<T: Component>(place: *mut u8) {
 ///
 /// `value` must be a stored `T` that nobody writes meanwhile.
 unsafe fn debug<T: Component>(value: *const u8, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-    // SAFETY: As the caller vouches.
+    // SAFETY: The place holds a stored `T`, and its writers have been waited for.
     T::SPEC.debug.expect(DESCRIBED)(T::Kind::peel(unsafe { &*value.cast() }), f)
 }
 
@@ -241,7 +349,7 @@ unsafe fn debug<T: Component>(value: *const u8, f: &mut fmt::Formatter<'_>) -> f
 ///
 /// `value` must be a stored `T` that nobody else uses meanwhile.
 unsafe fn map_entities<T: Component>(value: *mut u8, map: Mapper<'_>) {
-    // SAFETY: As the caller vouches.
+    // SAFETY: The place holds a stored `T`, which nothing else borrows.
     T::SPEC.map_entities.expect(DESCRIBED)(T::Kind::peel_mut(unsafe { &mut *value.cast() }), map);
 }
 
@@ -289,3 +397,17 @@ fn copy<T: Component>(value: &AnyValue, map: Mapper<'_>) -> Option<Box<AnyValue>
     }
     Some(Box::new(T::Kind::wrap(copy)))
 }
+
+/// `value` as the float `F`, if that is its type.
+#[inline(always)]
+pub(crate) fn as_float<T, F: Float>(value: &mut T) -> Option<&mut F> {
+    let is_float = typeid::of::<T>() == typeid::of::<F>();
+    // SAFETY: The two are one type, since a float has no lifetime to differ in.
+    is_float.then(|| unsafe { &mut *std::ptr::from_mut(value).cast() })
+}
+
+/// A type with no lifetime in it.
+pub(crate) trait Float: 'static {}
+
+impl Float for f32 {}
+impl Float for f64 {}

@@ -6,21 +6,10 @@
 use std::any::type_name;
 
 use super::erased::standard_mapping;
-use super::{ComponentType, Parts};
+use super::{ComponentType, Parts, Reach};
 use crate::entity::{Entity, Mapper, is_unwind_safe};
 use crate::error::{Error, ErrorKind};
 use crate::name::ShortName;
-
-/// Whether the ids in a type can be rewritten. Each has the name of the type that decides it.
-#[derive(Clone, Copy, Debug)]
-pub enum Reach {
-    /// It has none.
-    NoIds,
-    /// They can.
-    Mapped(&'static str),
-    /// It may have one that cannot.
-    Hidden(&'static str),
-}
 
 impl Reach {
     /// That of a `T` for which the derive found no mapping.

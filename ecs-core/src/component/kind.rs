@@ -24,15 +24,14 @@ pub enum PerChunk {}
 
 /// A kind that `T` can be of.
 ///
-/// # Safety
-///
-/// Only this crate implements it. `Stored` is `T` itself unless `MANAGED` is set.
+/// Only this crate implements it.
 #[diagnostic::on_unimplemented(
     message = "`{T}` lacks a trait that its kind of component needs",
     note = "a component is `Send + Sync`; if it cannot be, declare it `#[component(managed)]`",
     note = "a `shared` component also needs `Eq` and `Hash`, and a `chunk` component `Default`"
 )]
-pub unsafe trait Kind<T>: 'static {
+pub trait Kind<T>: 'static {
+    /// `T` itself unless `MANAGED` is set. Storage relies on that, and on the seal that keeps it so.
     #[doc(hidden)]
     type Stored: Send + Sync + 'static;
     #[doc(hidden)]
@@ -57,8 +56,6 @@ pub unsafe trait Kind<T>: 'static {
 
 /// The kinds in which each entity has a value of its own, so that `&mut T` can be had.
 ///
-/// # Safety
-///
 /// Only this crate implements it, for the kinds whose place is the row.
 #[diagnostic::on_unimplemented(
     message = "`{T}` cannot be written through one entity, because many entities share the value",
@@ -66,7 +63,7 @@ pub unsafe trait Kind<T>: 'static {
     note = "give an entity another shared value with `insert`",
     note = "write a chunk component in a `#[job(chunk)]`, or with `World::get_chunk_mut`"
 )]
-pub unsafe trait PerEntity<T>: Kind<T> {
+pub trait PerEntity<T>: Kind<T> {
     #[doc(hidden)]
     const SEAL: Seal;
 }
@@ -90,16 +87,14 @@ macro_rules! stored_as_itself {
 }
 
 #[diagnostic::do_not_recommend]
-// SAFETY: `Stored` is `T`.
-unsafe impl<T: Send + Sync + 'static> Kind<T> for Plain {
+impl<T: Send + Sync + 'static> Kind<T> for Plain {
     const SEAL: Seal = Seal;
     const PLACE: Place = Place::Row;
     stored_as_itself!();
 }
 
 #[diagnostic::do_not_recommend]
-// SAFETY: `Stored` is `T`.
-unsafe impl<T: Send + Sync + Eq + Hash + 'static> Kind<T> for Shared {
+impl<T: Send + Sync + Eq + Hash + 'static> Kind<T> for Shared {
     const SEAL: Seal = Seal;
     const PLACE: Place = Place::Table;
     const EQ: Option<fn(&T, &T) -> bool> = Some(T::eq);
@@ -108,16 +103,14 @@ unsafe impl<T: Send + Sync + Eq + Hash + 'static> Kind<T> for Shared {
 }
 
 #[diagnostic::do_not_recommend]
-// SAFETY: `Stored` is `T`.
-unsafe impl<T: Send + Sync + Default + 'static> Kind<T> for PerChunk {
+impl<T: Send + Sync + Default + 'static> Kind<T> for PerChunk {
     const SEAL: Seal = Seal;
     const PLACE: Place = Place::Chunk;
     const DEFAULT: Option<fn() -> T> = Some(T::default);
     stored_as_itself!();
 }
 
-// SAFETY: `MANAGED` is set.
-unsafe impl<T: 'static> Kind<T> for Managed {
+impl<T: 'static> Kind<T> for Managed {
     type Stored = ThreadBound<T>;
     const SEAL: Seal = Seal;
     const PLACE: Place = Place::Row;
@@ -133,14 +126,12 @@ unsafe impl<T: 'static> Kind<T> for Managed {
     }
 }
 
-// SAFETY: The place is the row.
-unsafe impl<T> PerEntity<T> for Plain
+impl<T> PerEntity<T> for Plain
 where
     Self: Kind<T>,
 {
     const SEAL: Seal = Seal;
 }
-// SAFETY: The place is the row.
-unsafe impl<T: 'static> PerEntity<T> for Managed {
+impl<T: 'static> PerEntity<T> for Managed {
     const SEAL: Seal = Seal;
 }

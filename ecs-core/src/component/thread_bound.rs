@@ -127,7 +127,7 @@ impl<T> Drop for ThreadBound<T> {
             unsafe { ManuallyDrop::drop(&mut self.value) }
         } else if let Some(thread) = self.thread {
             at_home(thread, |returned| {
-                // SAFETY: As above. Moving the bytes runs none of the value's code, and only its own
+                // SAFETY: This is the last use of the value. Moving the bytes runs none of the value's code, and only its own
                 // thread empties `returned`.
                 let value = ManuallyDrop::new(unsafe { ManuallyDrop::take(&mut self.value) });
                 returned.push(Box::new(Self { value, thread: Some(thread) }));

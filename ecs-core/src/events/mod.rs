@@ -6,15 +6,16 @@
 //! When a frame begins, it frees the segments of earlier frames that every reader has passed.
 
 mod backlog;
+mod cursor;
 mod list;
 mod reader;
 mod stream;
 
 use std::sync::Arc;
 
+pub use cursor::Cursor;
 pub use list::EventList;
 pub(crate) use list::{Blank, Segment};
-pub use reader::Cursor;
 pub(crate) use reader::{Keep, Reader, Start};
 pub(crate) use stream::{AllStreams, Posting, Stream};
 

@@ -3,6 +3,7 @@
 use std::any::TypeId;
 use std::sync::Arc;
 
+use super::Cursor;
 use super::stream::State;
 use super::{Segment, Stream};
 use crate::origin::Origin;
@@ -29,28 +30,6 @@ pub(crate) enum Keep {
     /// A requirement does not hold, and this is the storage's count of vacancies. Since only a
     /// vacancy ends a requirement, all that was sent while it held was sent at a lower count.
     BeforeVacancy(u64),
-}
-
-#[derive(Clone)]
-pub struct Cursor {
-    pub(super) owner: Origin,
-    /// What lies from here on is unread.
-    pub(super) position: u64,
-    /// Segments from before that, each with the job that fills it: those that `run` has been given,
-    /// or with no `run`, those that were kept when the reader was passed over.
-    pub(super) held: Vec<(Arc<Segment>, Option<TaskId>)>,
-    run: Option<u64>,
-    /// Whether it has read since it was last passed over.
-    is_reading: bool,
-    one_shot: Option<TypeId>,
-}
-
-impl Cursor {
-    pub(super) fn end_run(&mut self) {
-        if self.run.take().is_some() {
-            self.held.clear();
-        }
-    }
 }
 
 /// Its clones share the place, which goes with the last of them.

@@ -1,7 +1,8 @@
 //! Stand-ins for what an entity job writes, which let its loop vectorise.
 //!
 //! A small value is copied in and back whole, so that conditional writes to it become selects.
-//! Enabled bits are unpacked into a flag per row, so that no row waits for the word of the last.
+//! Enabled bits are unpacked into a flag per row, so that no row waits for the word of the last. The
+//! benchmark's `toggle_half` shows what that saves.
 //! Each stand-in is written back when it is dropped, and so also if the job panics.
 
 use std::mem::MaybeUninit;
@@ -74,7 +75,7 @@ impl<D: QueryData> Fetched<D> {
         if const { Staged::<D>::COPIES }
             && let Some(first) = D::written(&mut staged.fetch)
         {
-            // SAFETY: As the caller vouches, and `Drop` puts the value back.
+            // SAFETY: The row exists, only this job writes it, and `Drop` puts the value back.
             staged.copy.write(unsafe { first.add(row).read() });
         }
         staged

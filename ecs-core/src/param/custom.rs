@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 use crossbeam_utils::CachePadded;
 
 use super::fetch::{ItemOf, SystemParam};
-use super::list::BatchParams;
+use super::list::{AnyParamState, BatchParams};
 use super::run::{RunSetup, Sender, Setup};
 use crate::access::Channel;
 use crate::state::WorldState;
@@ -154,6 +154,24 @@ impl ParamState for () {
 
     fn fork(&self) -> Option<()> {
         Some(())
+    }
+}
+
+impl<S: ParamState> AnyParamState for S {
+    fn fork_any(&self) -> Option<Box<dyn AnyParamState>> {
+        Some(Box::new(self.fork()?))
+    }
+
+    fn begin_any(&mut self, run: &RunSetup<'_>) {
+        self.begin(run);
+    }
+
+    fn post_any(&mut self, sender: &mut Sender<'_, '_>) {
+        self.post(sender);
+    }
+
+    fn abort_any(&mut self, batches: &mut [BatchParams], slot: usize) {
+        self.abort(Batches::new(batches, slot));
     }
 }
 

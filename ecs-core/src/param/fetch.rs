@@ -1,22 +1,20 @@
-//! How a parameter's type takes its item from a bound list, and how a safe [`Param`] does.
+//! How a parameter's type takes its item from a bound list.
 
 use std::any::{Any, TypeId};
 use std::marker::PhantomData;
 
 use crossbeam_utils::CachePadded;
 
-use super::custom::{Batches, CallInfo, Param, ParamState};
-use super::list::{AnyBatch, BatchParams, ParamList, Slot, misbound};
-use super::run::{RunSetup, Sender, Setup};
+use super::list::{AnyBatch, AnyParamState, BatchParams, ParamList, Slot, misbound};
+use super::run::Setup;
 use super::status::SystemStatus;
 use crate::access::{Access, Parameter, StateAccess};
-use crate::state::AnyState;
-use crate::world::{Kernel, Slack, Time, World, WorldCell};
+use crate::world::{Kernel, Time, World, WorldCell};
 
 /// A parameter of a system, or of a job besides the data of its entities.
 ///
 /// To group parameters, use [`#[derive(Param)]`](macro@crate::Param), and for a new kind implement
-/// [`Param`].
+/// [`Param`](trait@crate::Param).
 ///
 /// # Safety
 ///
@@ -172,125 +170,23 @@ impl<'w> Args<'w> {
     }
 }
 
-/// A `ParamState` with its type erased. `slot` is its own.
-pub(crate) trait AnyParamState: AnyState {
-    fn fork_any(&self) -> Option<Box<dyn AnyParamState>>;
-    fn begin_any(&mut self, run: &RunSetup<'_>);
-    fn post_any(&mut self, sender: &mut Sender<'_, '_>);
-    fn abort_any(&mut self, batches: &mut [BatchParams], slot: usize);
-
-    /// Returns whether the batches keep much memory.
-    ///
-    /// # Safety
-    ///
-    /// `output` is at the slots of its `Output`, and no item of the list is in use.
-    unsafe fn end_any(
-        &mut self,
-        batches: &mut [BatchParams],
-        slot: usize,
-        output: &mut Args<'_>,
-    ) -> bool;
-}
-
-impl<S: ParamState> AnyParamState for S {
-    fn fork_any(&self) -> Option<Box<dyn AnyParamState>> {
-        Some(Box::new(self.fork()?))
-    }
-
-    fn begin_any(&mut self, run: &RunSetup<'_>) {
-        self.begin(run);
-    }
-
-    fn post_any(&mut self, sender: &mut Sender<'_, '_>) {
-        self.post(sender);
-    }
-
-    fn abort_any(&mut self, batches: &mut [BatchParams], slot: usize) {
-        self.abort(Batches::new(batches, slot));
-    }
-
-    unsafe fn end_any(
-        &mut self,
-        batches: &mut [BatchParams],
-        slot: usize,
-        output: &mut Args<'_>,
-    ) -> bool {
-        // SAFETY: The caller has put `output` at that parameter, whose batch values are not this slot's.
-        let output = unsafe { output.get::<S::Output>() };
-        self.end(Batches::new(batches, slot), output);
-        Batches::new(batches, slot).map(S::recycle).fold(0, usize::max) > Slack::LARGE
-    }
-}
-
 /// How to make a `ParamState` and its batches.
 pub(super) struct StateMaker {
     pub(super) id: TypeId,
     pub(super) state: fn(&mut Setup<'_>) -> Box<dyn AnyParamState>,
     pub(super) batch: fn() -> AnyBatch,
+    /// Ends a run of such a state with this slot, and returns whether the batches keep much memory. The
+    /// arguments must be at the slots of its `Output`, and no item of the list be in use.
+    pub(super) end: unsafe fn(&mut dyn Any, &mut [BatchParams], usize, &mut Args<'_>) -> bool,
 }
 
 impl StateMaker {
-    const fn new<S: ParamState>() -> Self {
-        Self {
-            id: TypeId::of::<S>(),
-            state: |setup| Box::new(S::new(setup)),
-            batch: || Box::<CachePadded<S::Batch>>::default(),
-        }
-    }
-
     pub(super) fn of(access: &StateAccess) -> &'static Self {
         access.maker.downcast_ref().unwrap_or_else(|| misbound())
     }
 
     pub(super) fn is_unit(&self) -> bool {
         self.id == TypeId::of::<()>()
-    }
-}
-
-/// The `Fetch` of a `Param`.
-pub struct ParamFetch<S: ParamState, F> {
-    state: *const S,
-    batch: *mut S::Batch,
-    call: CallInfo,
-    source: F,
-}
-
-#[diagnostic::do_not_recommend]
-// SAFETY: It reaches its own state and batch, and the world only through its source.
-unsafe impl<P: Param> SystemParam for P {
-    type Item<'w> = P::Item<'w>;
-    type Fetch = ParamFetch<P::State, <P::Source as SystemParam>::Fetch>;
-    const ACCESS: Access = Access::Group(&[
-        Parameter::unnamed(Access::State(&StateAccess {
-            channel: P::CHANNEL,
-            counts_chunks: P::COUNTS_CHUNKS,
-            maker: &StateMaker::new::<P::State>(),
-        })),
-        Parameter::unnamed(Access::Output(&<P::State as ParamState>::Output::ACCESS)),
-        Parameter::unnamed(P::Source::ACCESS),
-    ]);
-
-    #[inline(always)]
-    unsafe fn fetch(args: &Args<'_>) -> Self::Fetch {
-        let call = CallInfo { chunk: 0, batch: args.batch, since: args.world.since };
-        let source = args.at + 1 + const { <P::State as ParamState>::Output::ACCESS.slots() };
-        // SAFETY: The slots were bound in the order of `ACCESS`, the first by the maker of `P::State`.
-        unsafe {
-            let Slot::State(state) = &*args.slot() else { misbound() };
-            debug_assert!((&**state as &dyn Any).is::<P::State>());
-            let (state, batch) = ((&raw const **state).cast::<P::State>(), args.batch_value());
-            (*state).open(&mut *batch, call);
-            ParamFetch { state, batch, call, source: P::Source::fetch(&args.at(source)) }
-        }
-    }
-
-    #[inline(always)]
-    unsafe fn item<'a>(fetch: &mut Self::Fetch, chunk: usize) -> P::Item<'a> {
-        // SAFETY: States are only read until the run ends, and the last item that had the batch is gone.
-        let (source, state, batch) = unsafe {
-            (P::Source::item(&mut fetch.source, chunk), &*fetch.state, &mut *fetch.batch)
-        };
-        P::get(source, state, batch, CallInfo { chunk, ..fetch.call })
     }
 }
 
@@ -354,12 +250,14 @@ impl ParamList {
         for index in 0..self.layout.states.len() {
             let (slot, slots) = (self.layout.states[index], &raw mut *self.slots);
             let batches = &raw mut self.batches[..count];
+            let Access::State(access) = self.layout.params[slot].access else { misbound() };
+            let end = StateMaker::of(access).end;
             // SAFETY: An output's slots follow its state's, so the two reach other slots and values.
             let is_large = unsafe {
                 let args = Args::new(world, time, slots, (batch, &mut (*batches)[0].values), None)
                     .at(slot);
                 let Slot::State(state) = &mut *args.slot() else { misbound() };
-                state.end_any(&mut *batches, slot, &mut args.at(slot + 1))
+                end(&mut **state, &mut *batches, slot, &mut args.at(slot + 1))
             };
             if is_large {
                 self.park(slot);

@@ -1,14 +1,18 @@
-//! The kinds of parameter that reach the world. All others are made of these.
+//! The kinds of parameter that reach the world. All others are safe [`Param`]s made of these.
 
+use std::any::{Any, TypeId};
 use std::fmt;
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::fetch::{Args, SystemParam};
+use crossbeam_utils::CachePadded;
+
+use super::custom::{Batches, CallInfo, Param, ParamState};
+use super::fetch::{Args, StateMaker, SystemParam};
 use super::items::{Array, ArrayMut, Local, Res, ResMut, Single};
-use super::list::{Slot, misbound};
+use super::list::{BatchParams, Slot, misbound};
 use super::status::{SystemState, SystemStatus};
-use crate::access::{Access, ResourceUse, Term};
+use crate::access::{Access, Parameter, ResourceUse, StateAccess, Term};
 use crate::error::Error;
 use crate::name::{Label, ShortName};
 use crate::pool::Workers;
@@ -17,7 +21,7 @@ use crate::query::{
 };
 use crate::state::{ErasedValue, Resource, ResourceValue, StateType};
 use crate::storage::Storage;
-use crate::world::{StateCell, Time, World, WorldCell};
+use crate::world::{Slack, StateCell, Time, World, WorldCell};
 
 /// # Safety
 ///
@@ -427,4 +431,74 @@ impl<T> fmt::Debug for OneOf<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", ShortName::of::<Self>())
     }
+}
+
+/// The `Fetch` of a `Param`.
+pub struct ParamFetch<S: ParamState, F> {
+    state: *const S,
+    batch: *mut S::Batch,
+    call: CallInfo,
+    source: F,
+}
+
+#[diagnostic::do_not_recommend]
+// SAFETY: It reaches its own state and batch, and the world only through its source.
+unsafe impl<P: Param> SystemParam for P {
+    type Item<'w> = P::Item<'w>;
+    type Fetch = ParamFetch<P::State, <P::Source as SystemParam>::Fetch>;
+    const ACCESS: Access = Access::Group(&[
+        Parameter::unnamed(Access::State(&StateAccess {
+            channel: P::CHANNEL,
+            counts_chunks: P::COUNTS_CHUNKS,
+            maker: &StateMaker {
+                id: TypeId::of::<P::State>(),
+                state: |setup| Box::new(P::State::new(setup)),
+                batch: || Box::<CachePadded<<P::State as ParamState>::Batch>>::default(),
+                end: end::<P::State>,
+            },
+        })),
+        Parameter::unnamed(Access::Output(&<P::State as ParamState>::Output::ACCESS)),
+        Parameter::unnamed(P::Source::ACCESS),
+    ]);
+
+    #[inline(always)]
+    unsafe fn fetch(args: &Args<'_>) -> Self::Fetch {
+        let call = CallInfo { chunk: 0, batch: args.batch, since: args.world.since };
+        let source = args.at + 1 + const { <P::State as ParamState>::Output::ACCESS.slots() };
+        // SAFETY: The slots were bound in the order of `ACCESS`, the first by the maker of `P::State`.
+        unsafe {
+            let Slot::State(state) = &*args.slot() else { misbound() };
+            debug_assert!((&**state as &dyn Any).is::<P::State>());
+            let (state, batch) = ((&raw const **state).cast::<P::State>(), args.batch_value());
+            (*state).open(&mut *batch, call);
+            ParamFetch { state, batch, call, source: P::Source::fetch(&args.at(source)) }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a>(fetch: &mut Self::Fetch, chunk: usize) -> P::Item<'a> {
+        // SAFETY: States are only read until the run ends, and the last item that had the batch is gone.
+        let (source, state, batch) = unsafe {
+            (P::Source::item(&mut fetch.source, chunk), &*fetch.state, &mut *fetch.batch)
+        };
+        P::get(source, state, batch, CallInfo { chunk, ..fetch.call })
+    }
+}
+
+/// # Safety
+///
+/// As for `StateMaker::end`.
+unsafe fn end<S: ParamState>(
+    state: &mut dyn Any,
+    batches: &mut [BatchParams],
+    slot: usize,
+    output: &mut Args<'_>,
+) -> bool {
+    // SAFETY: The caller has put `output` at that parameter, whose batch values are not this slot's.
+    let output = unsafe { output.get::<S::Output>() };
+    state
+        .downcast_mut::<S>()
+        .unwrap_or_else(|| misbound())
+        .end(Batches::new(batches, slot), output);
+    Batches::new(batches, slot).map(S::recycle).fold(0, usize::max) > Slack::LARGE
 }

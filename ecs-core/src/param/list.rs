@@ -14,7 +14,6 @@ use std::sync::atomic::AtomicPtr;
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
-use super::fetch::AnyParamState;
 use super::run::{RunSetup, Sender};
 use crate::access::{Access, Claim, Parameter, ResourceUse};
 use crate::error::{Error, ErrorKind, Faults};
@@ -23,7 +22,7 @@ use crate::origin::Origin;
 use crate::payload::dispose;
 use crate::pool::{Fence, TaskId};
 use crate::query::{LastSeen, NO_FILTERS, Plan};
-use crate::state::ErasedValue;
+use crate::state::{AnyState, ErasedValue};
 use crate::storage::Storage;
 use crate::world::{Kernel, Spares, StateCell};
 
@@ -38,6 +37,14 @@ pub(crate) enum Slot {
     Job(Box<dyn AnyJob>),
     /// In a job between its runs, for what is in `ParamList::lasting`.
     Away,
+}
+
+/// A `ParamState` with its type erased. `slot` is its own.
+pub(crate) trait AnyParamState: AnyState {
+    fn fork_any(&self) -> Option<Box<dyn AnyParamState>>;
+    fn begin_any(&mut self, run: &RunSetup<'_>);
+    fn post_any(&mut self, sender: &mut Sender<'_, '_>);
+    fn abort_any(&mut self, batches: &mut [BatchParams], slot: usize);
 }
 
 /// A bound job, as far as this layer knows it.

@@ -10,17 +10,6 @@ mod tests;
 use std::any::Any;
 use std::collections::VecDeque;
 use std::panic;
-use std::sync::Arc;
-
-use super::Workers;
-
-/// Work for the pool.
-pub(crate) trait Task: Send + Sync {
-    fn name(&self) -> &'static str;
-
-    /// Called once. `cancelled` means that a prerequisite panicked, and the work must be skipped.
-    fn run(&self, workers: Workers<'_>, cancelled: bool);
-}
 
 /// Names a task for good. Later tasks have higher serial numbers.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
@@ -46,11 +35,10 @@ impl Failure {
     }
 }
 
-#[derive(Default)]
-struct Node {
+struct Node<T> {
     /// Zero while the node is unused.
     serial: u64,
-    task: Option<Arc<dyn Task>>,
+    task: Option<T>,
     finished: bool,
     /// Whether a thread is waiting for it.
     wanted: bool,
@@ -61,9 +49,9 @@ struct Node {
     failed_by: Option<TaskId>,
 }
 
-#[derive(Default)]
-pub(super) struct Graph {
-    nodes: Vec<Node>,
+/// `T` is the work of a task.
+pub(super) struct Graph<T> {
+    nodes: Vec<Node<T>>,
     unused: Vec<usize>,
     ready: VecDeque<usize>,
     unfinished: usize,
@@ -76,8 +64,15 @@ fn earliest(a: Option<TaskId>, b: Option<TaskId>) -> Option<TaskId> {
     a.into_iter().chain(b).min()
 }
 
-impl Graph {
-    fn node(&self, id: TaskId) -> Option<&Node> {
+impl<T> Default for Graph<T> {
+    fn default() -> Self {
+        let (nodes, unused, ready, failures, stack) = Default::default();
+        Self { nodes, unused, ready, unfinished: 0, last_serial: 0, failures, stack }
+    }
+}
+
+impl<T> Graph<T> {
+    fn node(&self, id: TaskId) -> Option<&Node<T>> {
         self.nodes.get(id.node).filter(|node| node.serial == id.serial)
     }
 
@@ -104,7 +99,16 @@ impl Graph {
 
     fn new_node(&mut self) -> TaskId {
         let index = self.unused.pop().unwrap_or_else(|| {
-            self.nodes.push(Node::default());
+            self.nodes.push(Node {
+                serial: 0,
+                task: None,
+                finished: false,
+                wanted: false,
+                unfinished_prerequisites: 0,
+                prerequisites: Vec::new(),
+                dependants: Vec::new(),
+                failed_by: None,
+            });
             self.nodes.len() - 1
         });
         self.last_serial += 1;
@@ -117,7 +121,7 @@ impl Graph {
     }
 
     /// Returns the id, and whether the task is ready.
-    pub(super) fn add(&mut self, task: Arc<dyn Task>, prerequisites: &[TaskId]) -> (TaskId, bool) {
+    pub(super) fn add(&mut self, task: T, prerequisites: &[TaskId]) -> (TaskId, bool) {
         let id = self.new_node();
         let mut failed_by = None;
         for &prerequisite in prerequisites {
@@ -155,7 +159,7 @@ impl Graph {
     }
 
     /// The oldest ready task, `any` or a wanted one, and whether it is cancelled.
-    pub(super) fn take_ready(&mut self, any: bool) -> Option<(TaskId, Arc<dyn Task>, bool)> {
+    pub(super) fn take_ready(&mut self, any: bool) -> Option<(TaskId, T, bool)> {
         let position = self.ready.iter().position(|&index| any || self.nodes[index].wanted)?;
         let index = self.ready.remove(position)?;
         let node = &mut self.nodes[index];

@@ -31,16 +31,15 @@ mod workers;
 
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
+use std::sync::atomic::AtomicPtr;
 
 pub(crate) use fences::{Fence, Fences, Private};
-pub(crate) use graph::{Failure, Task, TaskId};
+pub(crate) use graph::{Failure, TaskId};
 pub use handle::JobHandle;
 pub(crate) use section::Parts;
-pub use workers::Workers;
 
 use crate::sync::{Builder, JoinHandle, Mutex, MutexGuard};
 use graph::Graph;
-use section::Open;
 use signal::Signal;
 
 /// The threads of one world. Dropping it ends them, once every task has finished.
@@ -59,9 +58,48 @@ pub(crate) struct Shared {
     threads: usize,
 }
 
+/// The threads of a world, for parallel loops that are not over entities.
+///
+/// Take it as a parameter of a system or job, or get it from
+/// [`World::workers`](crate::World::workers). The loops block, so they may borrow, and they may
+/// nest. How the work is cut depends on `batch` alone, never on the number of threads.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// let world = World::new();
+/// let mut squares = vec![0; 1000];
+/// world.workers().for_each_mut(&mut squares, 100, |index, square| *square = index * index);
+/// assert_eq!(squares[30], 900);
+/// ```
+#[derive(Clone, Copy)]
+pub struct Workers<'w> {
+    pool: &'w Shared,
+    /// The thread's number, which picks its lane in a section.
+    seat: usize,
+    task: Option<TaskId>,
+}
+
+/// Work for the pool.
+pub(crate) trait Task: Send + Sync {
+    fn name(&self) -> &'static str;
+
+    /// Called once. `cancelled` means that a prerequisite panicked, and the work must be skipped.
+    fn run(&self, workers: Workers<'_>, cancelled: bool);
+}
+
+/// A section in the pool's list.
+struct Open {
+    /// A `Section` on the stack of its owner. The atomic is only there to be `Send`.
+    section: AtomicPtr<()>,
+    task: Option<TaskId>,
+    helpers: usize,
+    /// Set once every index has been taken.
+    closed: bool,
+}
+
 #[derive(Default)]
 struct State {
-    graph: Graph,
+    graph: Graph<Arc<dyn Task>>,
     sections: Vec<Open>,
     closing: bool,
 }

@@ -11,12 +11,12 @@ use std::any::Any;
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
 use crossbeam_utils::CachePadded;
 use smallvec::SmallVec;
 
-use super::{Guard, Shared, TaskId, Workers};
+use super::{Guard, Open, Shared, Workers};
 use crate::payload::dispose;
 use crate::sync::{AtomicUsize, Mutex, MutexGuard};
 
@@ -35,18 +35,6 @@ struct Section<'a> {
     /// The panic with the lowest index.
     panic: Mutex<Option<(usize, Box<dyn Any + Send>)>>,
 }
-
-/// A section in the pool's list.
-pub(super) struct Open {
-    section: *const Section<'static>,
-    task: Option<TaskId>,
-    helpers: usize,
-    /// Set once every index has been taken.
-    closed: bool,
-}
-
-// SAFETY: A `Section` is `Sync`, and the module's protocol keeps the pointer valid while in use.
-unsafe impl Send for Open {}
 
 impl Section<'_> {
     /// Runs indices until none is left. It never unwinds.
@@ -88,11 +76,16 @@ impl Workers<'_> {
         };
         let section =
             Section { body, lanes: (0..lanes).map(lane).collect(), panic: Mutex::new(None) };
-        let address = std::ptr::from_ref(&section).cast::<Section<'static>>();
+        let address = std::ptr::from_ref(&section).cast::<()>().cast_mut();
 
         let _waiting = pool.note_wait();
         let mut state = pool.state.lock();
-        state.sections.push(Open { section: address, task: self.task, helpers: 0, closed: false });
+        state.sections.push(Open {
+            section: AtomicPtr::new(address),
+            task: self.task,
+            helpers: 0,
+            closed: false,
+        });
         pool.work.raise_all(&state);
         pool.progress.raise_all(&state);
         MutexGuard::unlocked(&mut state, || section.run(self));
@@ -100,7 +93,7 @@ impl Workers<'_> {
         while find(&mut state, address).helpers > 0 {
             pool.progress.wait(&mut state);
         }
-        state.sections.retain(|open| open.section != address);
+        state.sections.retain(|open| open.section.load(Relaxed) != address);
         drop(state);
 
         if let Some((_, payload)) = section.panic.into_inner() {
@@ -140,7 +133,7 @@ impl<'a, T> Parts<'a, T> {
     /// No item may be taken twice.
     pub(crate) unsafe fn take(&self, range: Range<usize>) -> &'a mut [T] {
         assert!(range.start <= range.end && range.end <= self.1);
-        // SAFETY: The range is in bounds, and the caller vouches that it is unshared.
+        // SAFETY: The range is in bounds, and no other call has taken an item of it.
         unsafe { std::slice::from_raw_parts_mut(self.0.add(range.start), range.len()) }
     }
 }
@@ -151,8 +144,8 @@ fn share(count: usize, parts: usize, index: usize) -> Range<usize> {
     edge(index)..edge(index + 1)
 }
 
-fn find<'a>(state: &'a mut Guard<'_>, section: *const Section<'static>) -> &'a mut Open {
-    let open = state.sections.iter_mut().find(|open| open.section == section);
+fn find<'a>(state: &'a mut Guard<'_>, section: *mut ()) -> &'a mut Open {
+    let open = state.sections.iter_mut().find(|open| open.section.load(Relaxed) == section);
     open.expect("a section is listed until its helpers have left")
 }
 
@@ -164,10 +157,10 @@ impl Shared {
         let candidates = sections.iter_mut().filter(|open| !open.closed && wanted(open));
         let Some(open) = candidates.min_by_key(|open| open.helpers) else { return false };
         open.helpers += 1;
-        let (section, task) = (open.section, open.task);
+        let (section, task) = (open.section.load(Relaxed), open.task);
         MutexGuard::unlocked(state, || {
-            // SAFETY: The owner keeps the section alive while `helpers` counts this thread.
-            unsafe { &*section }.run(Workers { pool: self, seat, task });
+            // SAFETY: A section is `Sync`, and its owner keeps it alive while `helpers` counts this thread.
+            unsafe { &*section.cast::<Section<'_>>() }.run(Workers { pool: self, seat, task });
         });
         let open = find(state, section);
         open.closed = true;

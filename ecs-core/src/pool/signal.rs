@@ -4,7 +4,6 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use crossbeam_utils::CachePadded;
 
-use super::Guard;
 use crate::sync::{self, AtomicU64, Condvar, MutexGuard, SPIN_ROUNDS, SPINS_PER_ROUND};
 
 /// A count of events. It changes only under the pool's lock, which the guards passed in prove, so
@@ -20,18 +19,18 @@ impl Signal {
         self.count.store(self.count.load(Relaxed) + 1, Relaxed);
     }
 
-    pub(super) fn raise_one(&self, _locked: &Guard<'_>) {
+    pub(super) fn raise_one<T>(&self, _locked: &MutexGuard<'_, T>) {
         self.raise();
         self.sleepers.notify_one();
     }
 
-    pub(super) fn raise_all(&self, _locked: &Guard<'_>) {
+    pub(super) fn raise_all<T>(&self, _locked: &MutexGuard<'_, T>) {
         self.raise();
         self.sleepers.notify_all();
     }
 
     /// Releases the lock until the signal has been raised.
-    pub(super) fn wait(&self, state: &mut Guard<'_>) {
+    pub(super) fn wait<T>(&self, state: &mut MutexGuard<'_, T>) {
         let seen = self.count.load(Relaxed);
         MutexGuard::unlocked(state, || {
             for _ in 0..SPIN_ROUNDS {

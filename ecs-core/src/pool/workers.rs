@@ -3,28 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use super::{Shared, TaskId};
-
-/// The threads of a world, for parallel loops that are not over entities.
-///
-/// Take it as a parameter of a system or job, or get it from
-/// [`World::workers`](crate::World::workers). The loops block, so they may borrow, and they may
-/// nest. How the work is cut depends on `batch` alone, never on the number of threads.
-///
-/// ```
-/// # use ecs_core::prelude::*;
-/// let world = World::new();
-/// let mut squares = vec![0; 1000];
-/// world.workers().for_each_mut(&mut squares, 100, |index, square| *square = index * index);
-/// assert_eq!(squares[30], 900);
-/// ```
-#[derive(Clone, Copy)]
-pub struct Workers<'w> {
-    pub(super) pool: &'w Shared,
-    /// The thread's number, which picks its lane in a section.
-    pub(super) seat: usize,
-    pub(super) task: Option<TaskId>,
-}
+use super::Workers;
 
 impl Workers<'_> {
     /// How many threads there are, the calling one included.

@@ -4,15 +4,16 @@ use std::any::TypeId;
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::finder::Finder;
 use super::plan::Plan;
+use super::view::Finder;
 use super::{
-    Chunk, ChunkData, Filters, IgnoreEnabled, IncludeDisabled, IncludePrefabs, NO_FILTERS,
-    QueryData, QueryFilter, QueryIter, Spans, View,
+    Chunk, ChunkData, Cursor, Filters, IgnoreEnabled, IncludeDisabled, IncludePrefabs, NO_FILTERS,
+    QueryData, QueryFilter, QueryIter, ReadItem, Spans, Touch, View,
 };
 use crate::component::kind::{Kind, PerEntity, Shared};
 use crate::component::{Component, ComponentType};
 use crate::entity::Entity;
+use crate::error::{Error, ErrorKind};
 use crate::name::ShortName;
 use crate::pool::Workers;
 use crate::world::{Version, WorldCell};
@@ -44,7 +45,7 @@ pub struct Query<'w, D, F = ()> {
     since: (u64, bool),
     /// Whether it is a system's, and so remembers what it has seen.
     in_system: bool,
-    pub(super) finder: Finder<'w>,
+    finder: Finder<'w>,
     /// Invariant, since `TypeId` tells apart types that are subtypes of each other.
     marker: PhantomData<fn((D, F)) -> (D, F)>,
 }
@@ -99,7 +100,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     #[inline(always)]
     pub(crate) fn into_view(self) -> View<'w> {
         let filters = self.filters.map_or(&NO_FILTERS, |filters| filters);
-        // SAFETY: As in `view`.
+        // SAFETY: The caller of `new` had refreshed the plan.
         unsafe {
             View::new(self.world.storage(), self.plan, filters, (self.world.version, self.since.0))
         }
@@ -182,7 +183,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     where
         D::ReadOnly: ChunkData,
     {
-        // SAFETY: As in `iter`.
+        // SAFETY: These only read, and nothing can write while `self` is borrowed.
         unsafe { chunks_of::<D::ReadOnly>(self.view(), self.view().spans()) }
     }
 
@@ -193,6 +194,66 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     {
         // SAFETY: The query has this access, and is borrowed exclusively.
         unsafe { chunks_of::<D>(self.view(), self.view().spans()) }
+    }
+
+    #[inline(always)]
+    fn find(&self, entity: Entity) -> Option<(Cursor<'_>, usize)> {
+        // SAFETY: The finder was made with this storage and plan.
+        unsafe { self.finder.find(self.view(), entity, Touch::Row) }
+    }
+
+    /// Whether the entity matches, with all filters and enabled bits.
+    #[inline]
+    pub fn contains(&self, entity: Entity) -> bool {
+        self.find(entity).is_some()
+    }
+
+    /// The read-only item of an entity, if it matches.
+    #[inline(always)]
+    pub fn get(&self, entity: Entity) -> Option<ReadItem<'_, D>> {
+        let (mut cursor, row) = self.find(entity)?;
+        // SAFETY: It only reads, and nothing can write while `self` is borrowed.
+        Some(unsafe { D::ReadOnly::item(D::ReadOnly::fetch(&mut cursor), row) })
+    }
+
+    /// The item of an entity, if it matches.
+    #[inline(always)]
+    pub fn get_mut(&mut self, entity: Entity) -> Option<D::Item<'_>> {
+        let (mut cursor, row) = self.find(entity)?;
+        // SAFETY: The query has this access, and is borrowed exclusively.
+        Some(unsafe { D::item(D::fetch(&mut cursor), row) })
+    }
+
+    /// The items of several entities at once.
+    ///
+    /// # Errors
+    ///
+    /// If an entity does not match, or is given twice.
+    pub fn get_many_mut<const N: usize>(
+        &mut self,
+        entities: [Entity; N],
+    ) -> Result<[D::Item<'_>; N], Error> {
+        let view = self.view();
+        let found = entities.map(|entity| self.find(entity));
+        for (i, &entity) in entities.iter().enumerate() {
+            let action = || format!("borrow `{}` of", ShortName::of::<D>());
+            if view.storage.row_of(entity).is_none() {
+                return Err(Error::no_such_entity(&action(), entity));
+            }
+            let (kind, cause) = match found[i] {
+                None => (ErrorKind::MissingComponent, "it does not match the query"),
+                Some(_) if entities[..i].contains(&entity) => {
+                    (ErrorKind::DuplicateEntity, "it is asked for twice")
+                }
+                Some(_) => continue,
+            };
+            return Err(Error::new(kind, format!("cannot {} {entity}: {cause}", action())));
+        }
+        Ok(found.map(|found| {
+            let (mut cursor, row) = found.expect("checked above");
+            // SAFETY: The query has this access and is borrowed exclusively, and the rows are distinct.
+            unsafe { D::item(D::fetch(&mut cursor), row) }
+        }))
     }
 
     /// The number of matching entities.
@@ -301,7 +362,7 @@ pub(super) unsafe fn chunks_of<'a, D: ChunkData>(
 ) -> impl Iterator<Item = (Chunk<'a>, D::Columns<'a>)> {
     std::iter::from_fn(move || {
         let span = spans.next_chunk()?;
-        // SAFETY: As the caller vouches, and each chunk comes once.
+        // SAFETY: The plan is for `D`, whose access the caller has, and each chunk comes once.
         let columns = unsafe { D::columns(D::fetch(&mut span.cursor()), span.rows.clone()) };
         Some((Chunk::new(&view, &span), columns))
     })
@@ -310,5 +371,36 @@ pub(super) unsafe fn chunks_of<'a, D: ChunkData>(
 impl<D: QueryData, F: QueryFilter> fmt::Debug for Query<'_, D, F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} with {} entities", ShortName::of::<Self>(), self.count())
+    }
+}
+
+impl<'w, D: QueryData, F: QueryFilter> IntoIterator for Query<'w, D, F> {
+    type Item = D::Item<'w>;
+    type IntoIter = QueryIter<'w, D>;
+
+    #[inline(always)]
+    fn into_iter(self) -> Self::IntoIter {
+        // SAFETY: The query had this access, and is used up.
+        unsafe { QueryIter::new(self.into_view().spans()) }
+    }
+}
+
+impl<'a, D: QueryData, F: QueryFilter> IntoIterator for &'a Query<'_, D, F> {
+    type Item = ReadItem<'a, D>;
+    type IntoIter = QueryIter<'a, D::ReadOnly>;
+
+    #[inline(always)]
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
+}
+
+impl<'a, D: QueryData, F: QueryFilter> IntoIterator for &'a mut Query<'_, D, F> {
+    type Item = D::Item<'a>;
+    type IntoIter = QueryIter<'a, D>;
+
+    #[inline(always)]
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter_mut()
     }
 }

@@ -1,43 +1,13 @@
-//! The items of a [`Query`] by entity.
+//! What a [`Query`] can tell of lists of entities, and of their changes.
 
 use std::any::TypeId;
 
-use super::lookahead::GROUP;
-use super::{Changes, Cursor, Query, QueryData, QueryFilter, ReadItem, Touch};
+use super::prefetch::GROUP;
+use super::{Changes, Query, QueryData, QueryFilter};
 use crate::component::{Component, ComponentType};
 use crate::entity::Entity;
-use crate::error::{Error, ErrorKind};
-use crate::name::ShortName;
 
 impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
-    #[inline(always)]
-    fn find(&self, entity: Entity) -> Option<(Cursor<'_>, usize)> {
-        // SAFETY: The finder was made with this storage and plan.
-        unsafe { self.finder.find(self.view(), entity, Touch::Row) }
-    }
-
-    /// Whether the entity matches, with all filters and enabled bits.
-    #[inline]
-    pub fn contains(&self, entity: Entity) -> bool {
-        self.find(entity).is_some()
-    }
-
-    /// The read-only item of an entity, if it matches.
-    #[inline(always)]
-    pub fn get(&self, entity: Entity) -> Option<ReadItem<'_, D>> {
-        let (mut cursor, row) = self.find(entity)?;
-        // SAFETY: It only reads, and nothing can write while `self` is borrowed.
-        Some(unsafe { D::ReadOnly::item(D::ReadOnly::fetch(&mut cursor), row) })
-    }
-
-    /// The item of an entity, if it matches.
-    #[inline(always)]
-    pub fn get_mut(&mut self, entity: Entity) -> Option<D::Item<'_>> {
-        let (mut cursor, row) = self.find(entity)?;
-        // SAFETY: The query has this access, and is borrowed exclusively.
-        Some(unsafe { D::item(D::fetch(&mut cursor), row) })
-    }
-
     /// Calls `body` with the item of each of `entities` that matches, and its place in that list.
     ///
     /// It gives what [`get_mut`](Self::get_mut) would. For scattered entities it is faster, since
@@ -74,38 +44,6 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
                 return;
             }
         }
-    }
-
-    /// The items of several entities at once.
-    ///
-    /// # Errors
-    ///
-    /// If an entity does not match, or is given twice.
-    pub fn get_many_mut<const N: usize>(
-        &mut self,
-        entities: [Entity; N],
-    ) -> Result<[D::Item<'_>; N], Error> {
-        let view = self.view();
-        let found = entities.map(|entity| self.find(entity));
-        for (i, &entity) in entities.iter().enumerate() {
-            let action = || format!("borrow `{}` of", ShortName::of::<D>());
-            if view.storage.row_of(entity).is_none() {
-                return Err(Error::no_such_entity(&action(), entity));
-            }
-            let (kind, cause) = match found[i] {
-                None => (ErrorKind::MissingComponent, "it does not match the query"),
-                Some(_) if entities[..i].contains(&entity) => {
-                    (ErrorKind::DuplicateEntity, "it is asked for twice")
-                }
-                Some(_) => continue,
-            };
-            return Err(Error::new(kind, format!("cannot {} {entity}: {cause}", action())));
-        }
-        Ok(found.map(|found| {
-            let (mut cursor, row) = found.expect("checked above");
-            // SAFETY: As in `get_mut`, and the rows are distinct.
-            unsafe { D::item(D::fetch(&mut cursor), row) }
-        }))
     }
 
     /// A component of the entity that is in the [write group](crate::write_group) of `T`, enabled or

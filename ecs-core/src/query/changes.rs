@@ -7,15 +7,9 @@
 
 use std::any::TypeId;
 
+use super::Changes;
 use super::View;
 use crate::storage::{Column, Stamps, Table, Transition};
-
-/// Answers for some chunks of one table, with a bit for each.
-pub(super) trait Changes {
-    /// Whether an entity entered or left.
-    fn order(&self) -> u64;
-    fn column(&self, column: &Column) -> u64;
-}
 
 /// `newer` gives the bits of one list of stamps.
 pub(super) struct ChangesIn<'a, 'w, N> {

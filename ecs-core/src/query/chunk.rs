@@ -158,7 +158,7 @@ where
     /// The next source must be the column of `T`, and `rows` a chunk that the caller may write.
     #[inline(always)]
     pub(crate) unsafe fn take(cursor: &mut Cursor<'a>, rows: Range<usize>) -> Self {
-        // SAFETY: As the caller vouches.
+        // SAFETY: The column is of `T`, and the rows are a chunk that only the caller writes.
         let (column, values) = unsafe {
             let (column, first) = cursor.column();
             (column, std::slice::from_raw_parts_mut(first.cast::<T>().add(rows.start), rows.len()))
@@ -203,7 +203,7 @@ pub(crate) unsafe fn take_chunk_value<'a, T: Component<Kind = PerChunk>>(
 where
     PerChunk: Kind<T, Stored = T>,
 {
-    // SAFETY: As the caller vouches; each chunk that has rows has a value.
+    // SAFETY: The column is of `T`, the caller may write the chunk, and each chunk that has rows has a value.
     unsafe {
         let (column, first) = cursor.column();
         cursor.stamp_values(column, &T::SPEC.facts);
@@ -286,7 +286,7 @@ unsafe impl<T: Component<Kind: ChunkKind<T>>> ChunkData for &T {
 
     #[inline(always)]
     unsafe fn columns<'a>(fetch: Self::Fetch, rows: Range<usize>) -> Self::Columns<'a> {
-        // SAFETY: As the caller vouches.
+        // SAFETY: The rows are a chunk of this column, which the caller may read.
         unsafe { T::Kind::read(fetch, rows) }
     }
 }
@@ -337,7 +337,7 @@ unsafe impl<D: ChunkData> ChunkData for Option<D> {
 
     #[inline(always)]
     unsafe fn columns<'a>(fetch: Self::Fetch, rows: Range<usize>) -> Self::Columns<'a> {
-        // SAFETY: As the caller vouches.
+        // SAFETY: `TERM` has the access of `D`, and the table has its columns.
         Some(unsafe { D::columns(fetch?, rows) })
     }
 }
@@ -352,7 +352,7 @@ macro_rules! tuple {
 
             #[inline(always)]
             unsafe fn columns<'a>(($($var,)*): Self::Fetch, _rows: Range<usize>) -> Self::Columns<'a> {
-                // SAFETY: The caller's word covers every element.
+                // SAFETY: `TERM` has the access of each element, and the check found no conflict among them.
                 unsafe { ($($ty::columns($var, _rows.clone()),)*) }
             }
         }

@@ -1,15 +1,19 @@
 //! What a query can fetch for each entity.
 
+use std::cell::Cell;
 use std::marker::PhantomData;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::{BitsAt, Cursor};
+use super::cursor::{Cursor, Source, Touch};
+use super::enabled::{BitPlace, BitsAt, Enabled, EnabledMut, SHORT_ROWS};
 use crate::access::Term;
 use crate::component::kind::{Kind, PerEntity};
-use crate::component::{Component, ComponentType, Place, Stored};
+use crate::component::{Component, ComponentType, Enableable, Facts, Place, Stored};
 use crate::entity::Entity;
+use crate::storage::Column;
 
 /// What a query yields for each entity: `&T`, `&mut T`, `Option<_>`, [`Entity`], [`Has`],
-/// [`Enabled`](super::Enabled), [`EnabledMut`](super::EnabledMut), an [aspect](crate::aspect),
+/// [`Enabled`], [`EnabledMut`], an [aspect](crate::aspect),
 /// [`ReadOnly`], or a tuple of these.
 ///
 /// # Safety
@@ -158,14 +162,87 @@ unsafe impl<D: QueryData> QueryData for Option<D> {
 
     #[inline(always)]
     unsafe fn fetch(cursor: &mut Cursor<'_>) -> Self::Fetch {
-        // SAFETY: As above.
+        // SAFETY: The next source is the flag, and the inner sources follow if it is set.
         unsafe { if cursor.flag() { Some(D::fetch(cursor)) } else { None } }
     }
 
     #[inline(always)]
     unsafe fn item<'a>(fetch: Self::Fetch, row: usize) -> Self::Item<'a> {
-        // SAFETY: The caller's word covers the inner data.
+        // SAFETY: `TERM` has the access of `D`, and the table has its columns.
         Some(unsafe { D::item(fetch?, row) })
+    }
+}
+
+/// # Safety
+///
+/// The cursor's next source must be the column of `T`.
+#[inline(always)]
+unsafe fn column_of<'w, T: Component>(cursor: &mut Cursor<'w>) -> &'w Column {
+    // `Enableable` is a safe trait, so it does not prove that there are bits.
+    assert!(
+        ComponentType::of::<T>().facts.enableable,
+        "declare it with `#[component(enableable)]`"
+    );
+    // SAFETY: The next source is a column, as `TERM` names one.
+    unsafe { cursor.column() }.0
+}
+
+// SAFETY: It takes one column, and reads the row's bit.
+unsafe impl<T: Component + Enableable> QueryData for Enabled<T> {
+    type Item<'a> = Self;
+    type ReadOnly = Self;
+    type Fetch = *const AtomicU64;
+    type Written = ();
+    type Flags = ();
+    const TERM: Term = Term::Enabled(ComponentType::of::<T>());
+
+    #[inline(always)]
+    unsafe fn fetch(cursor: &mut Cursor<'_>) -> Self::Fetch {
+        // SAFETY: The next source is the column of `T`.
+        unsafe { column_of::<T>(cursor) }.bits.words().as_ptr()
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a>(words: Self::Fetch, row: usize) -> Self::Item<'a> {
+        // SAFETY: The row exists, and a column of an enableable type has a bit for each.
+        Self(unsafe { &*words.add(row / 64) }.load(Relaxed) >> (row % 64) & 1 != 0, PhantomData)
+    }
+}
+
+// SAFETY: It takes one column, and reaches only the row's bit.
+unsafe impl<T: Component + Enableable> QueryData for EnabledMut<'_, T> {
+    type Item<'a> = EnabledMut<'a, T>;
+    type ReadOnly = Enabled<T>;
+    type Fetch = BitsAt;
+    type Written = ();
+    type Flags = [bool; SHORT_ROWS];
+    const TERM: Term = Term::EnabledMut(ComponentType::of::<T>());
+
+    #[inline(always)]
+    unsafe fn fetch(cursor: &mut Cursor<'_>) -> Self::Fetch {
+        // SAFETY: The next source is the column of `T`.
+        let column = unsafe { column_of::<T>(cursor) };
+        cursor.stamp_bits(column);
+        BitsAt::Words(column.bits.words().as_ptr())
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a>(bits: BitsAt, row: usize) -> Self::Item<'a> {
+        // SAFETY: The row exists, and has a bit or a flag.
+        let place = unsafe {
+            match bits {
+                BitsAt::Words(words) => {
+                    BitPlace::Packed { word: &*words.add(row / 64), bit: 1 << (row % 64) }
+                }
+                BitsAt::Flags(flags) => BitPlace::Unpacked(Cell::from_mut(&mut *flags.add(row))),
+            }
+        };
+        EnabledMut { place, marker: PhantomData }
+    }
+
+    #[inline(always)]
+    fn bits(fetch: &mut BitsAt) -> Option<&mut BitsAt> {
+        Some(fetch)
     }
 }
 
@@ -216,7 +293,7 @@ unsafe impl<D: QueryData> QueryData for ReadOnly<D> {
 
     #[inline(always)]
     unsafe fn item<'a>(fetch: Self::Fetch, row: usize) -> Self::Item<'a> {
-        // SAFETY: As the caller vouches.
+        // SAFETY: `TERM` has the access of `D::ReadOnly`, and the row exists.
         unsafe { D::ReadOnly::item(fetch, row) }
     }
 }
@@ -235,16 +312,81 @@ macro_rules! tuple {
 
             #[inline(always)]
             unsafe fn fetch(_cursor: &mut Cursor<'_>) -> Self::Fetch {
-                // SAFETY: As above.
+                // SAFETY: The plan lists the sources of the elements in this order.
                 unsafe { ($($ty::fetch(_cursor),)*) }
             }
 
             #[inline(always)]
             unsafe fn item<'a>(($($var,)*): Self::Fetch, _row: usize) -> Self::Item<'a> {
-                // SAFETY: The caller's word covers every element.
+                // SAFETY: `TERM` has the access of each element, and the check found no conflict among them.
                 unsafe { ($($ty::item($var, _row),)*) }
             }
         }
     };
 }
 for_tuples!(tuple);
+
+impl<'w> Cursor<'w> {
+    /// # Safety
+    ///
+    /// The plan must have another source for this table.
+    #[inline(always)]
+    unsafe fn next(&mut self) -> Source {
+        // SAFETY: The plan wrote a block with a source for each term, and one is left.
+        unsafe {
+            self.sources = self.sources.add(1);
+            *self.sources.sub(1)
+        }
+    }
+
+    /// # Safety
+    ///
+    /// The next source must be that of `Has` or `Option`.
+    #[inline(always)]
+    pub(crate) unsafe fn flag(&mut self) -> bool {
+        // SAFETY: A flag is a source, so there is one more.
+        unsafe { self.next() }.column != 0
+    }
+
+    /// The next column and its first value.
+    ///
+    /// # Safety
+    ///
+    /// The next source must be a column.
+    #[inline(always)]
+    pub(super) unsafe fn column(&mut self) -> (&'w Column, *mut u8) {
+        // SAFETY: A column is a source, and the plan took the index from this table's archetype.
+        unsafe {
+            let source = self.next();
+            debug_assert!(
+                self.table.columns.get(source.column).is_some_and(|it| it.data() == source.data.0)
+            );
+            std::hint::assert_unchecked(!source.data.0.is_null());
+            (self.table.columns.get_unchecked(source.column), source.data.0)
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn stamp_values(&self, column: &Column, facts: &Facts) {
+        let (stamps, shift) = (&column.stamps, self.table.shift);
+        match self.touch {
+            Touch::Rows(start, end) => {
+                debug_assert!(start < end && start >> shift < stamps.room());
+                // SAFETY: A span has a row, and its table has a version for each chunk.
+                unsafe { std::hint::assert_unchecked(start >> shift < stamps.room()) };
+                stamps.write_chunks(start >> shift, (end - 1) >> shift, self.version, facts)
+            }
+            Touch::Row(row) => stamps.write_row(row, shift, self.version, facts),
+            Touch::Contended(row) => stamps.write_contended(row >> shift, self.version, facts),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn stamp_bits(&self, column: &Column) {
+        let rows = match self.touch {
+            Touch::Rows(start, end) => start..end,
+            Touch::Row(row) | Touch::Contended(row) => row..row + 1,
+        };
+        self.table.chunks_of(rows).for_each(|chunk| column.stamp_bits(chunk, self.version));
+    }
+}

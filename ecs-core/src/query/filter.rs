@@ -9,18 +9,17 @@ use crate::sealed::Seal;
 
 /// A condition on the entities of a query. A tuple of filters means "and".
 ///
-/// # Safety
-///
-/// `TERM` must fetch nothing. Only this crate implements it.
+/// Only this crate implements it.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a query filter",
     label = "not a filter",
     note = "to ask for a component `T` without reading it, write `With<T>`",
     note = "data such as `&T` goes in the first argument: `Query<(&A, &mut B), (With<C>, Without<D>)>`"
 )]
-pub unsafe trait QueryFilter {
+pub trait QueryFilter {
     #[doc(hidden)]
     const SEAL: Seal;
+    /// It fetches nothing.
     #[doc(hidden)]
     const TERM: Term;
 }
@@ -31,8 +30,7 @@ macro_rules! filters {
         #[derive(Debug)]
         pub struct $name $(<$arg>)? (PhantomData<fn() -> ($($arg,)?)>);
 
-        // SAFETY: None of these terms fetches.
-        unsafe impl $(<$arg: $bound $(+ $more)?>)? QueryFilter for $name $(<$arg>)? {
+        impl $(<$arg: $bound $(+ $more)?>)? QueryFilter for $name $(<$arg>)? {
             const SEAL: Seal = Seal;
             const TERM: Term = $term;
         }
@@ -78,14 +76,12 @@ pub struct Or<T>(PhantomData<fn() -> T>);
 
 macro_rules! tuple {
     ($($ty:ident $var:ident)*) => {
-        // SAFETY: No element fetches.
-        unsafe impl<$($ty: QueryFilter),*> QueryFilter for ($($ty,)*) {
+        impl<$($ty: QueryFilter),*> QueryFilter for ($($ty,)*) {
             const SEAL: Seal = Seal;
             const TERM: Term = Term::All(&[$($ty::TERM),*]);
         }
 
-        // SAFETY: No element fetches.
-        unsafe impl<$($ty: QueryFilter),*> QueryFilter for Or<($($ty,)*)> {
+        impl<$($ty: QueryFilter),*> QueryFilter for Or<($($ty,)*)> {
             const SEAL: Seal = Seal;
             const TERM: Term = Term::Or(&[$($ty::TERM),*]);
         }

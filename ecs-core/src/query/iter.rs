@@ -5,10 +5,15 @@ use std::iter::FusedIterator;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ops::Range;
+use std::slice;
 
-use super::{Query, QueryData, QueryFilter, RowSet, Spans, Whole};
+use super::cursor::Source;
+use super::plan::Match;
+use super::spans::Step;
+use super::{QueryData, RowSet, Span, Spans, View};
+use crate::storage::Table;
 
-/// The items of a [`Query`]: archetypes by age, and rows in order.
+/// The items of a [`Query`](super::Query): archetypes by age, and rows in order.
 #[must_use = "an iterator does nothing until it is consumed"]
 pub struct QueryIter<'a, D: QueryData> {
     whole: Whole<'a>,
@@ -76,7 +81,7 @@ impl<'a, D: QueryData> Iterator for QueryIter<'a, D> {
     fn size_hint(&self) -> (usize, Option<usize>) {
         let (here, (certain, possible)) = (
             self.rows.len() + self.scattered.len(),
-            self.spans.clone().remaining(self.whole.clone()),
+            self.spans.clone().remaining(self.whole.matches.as_slice()),
         );
         (here + certain, Some(here + possible))
     }
@@ -87,11 +92,11 @@ impl<'a, D: QueryData> Iterator for QueryIter<'a, D> {
         loop {
             let first = self.rows.end;
             for row in self.rows.clone() {
-                // SAFETY: As in `next`.
+                // SAFETY: `fetch` is that of the table that has this row, and each row comes once.
                 sum = step(sum, unsafe { D::item(self.fetch.assume_init(), row) });
             }
             for offset in self.scattered.clone() {
-                // SAFETY: As in `next`.
+                // SAFETY: `fetch` is that of the table that has this row, and each row comes once.
                 sum = step(sum, unsafe { D::item(self.fetch.assume_init(), first + offset) });
             }
             if self.next_span().is_none() {
@@ -109,33 +114,97 @@ impl<D: QueryData> fmt::Debug for QueryIter<'_, D> {
     }
 }
 
-impl<'w, D: QueryData, F: QueryFilter> IntoIterator for Query<'w, D, F> {
-    type Item = D::Item<'w>;
-    type IntoIter = QueryIter<'w, D>;
+/// The tables before the rest of some `Spans` in which every row matches.
+///
+/// Only the step to the next of these is inlined into loops, and all else is one call. They are
+/// kept apart from the `Spans`, whose address that call takes, so that they can live in registers.
+/// The benchmark's `fragments_26` shows what that saves.
+#[derive(Clone)]
+pub struct Whole<'w> {
+    matches: slice::Iter<'w, Match>,
+    tables: &'w [Table],
+    sources: *const Source,
+    version: u64,
+}
 
+impl<'w> Whole<'w> {
+    /// The next rows for a loop over entities.
+    ///
+    /// # Safety
+    ///
+    /// `self` must come from `spans`.
     #[inline(always)]
-    fn into_iter(self) -> Self::IntoIter {
-        // SAFETY: The query had this access, and is used up.
-        unsafe { QueryIter::new(self.into_view().spans()) }
+    pub unsafe fn next_rows(&mut self, spans: &mut Spans<'w>) -> Option<Span<'w>> {
+        // SAFETY: `self` came from `spans`, so both are of one refreshed plan.
+        unsafe { self.next_with::<false>(spans) }
+    }
+
+    /// With `COPY` the call is made on a copy of `spans`. No address of an iterator around them
+    /// escapes then.
+    ///
+    /// # Safety
+    ///
+    /// As for `next_rows`.
+    #[inline(always)]
+    pub(super) unsafe fn next_with<const COPY: bool>(
+        &mut self,
+        spans: &mut Spans<'w>,
+    ) -> Option<Span<'w>> {
+        loop {
+            if let Some(found) = self.matches.next() {
+                debug_assert!(self.tables.get(found.table as usize).is_some_and(|it| it.len() > 0));
+                // SAFETY: The plan is refreshed, so its tables exist.
+                let table = unsafe { self.tables.get_unchecked(found.table as usize) };
+                // SAFETY: A plan lists only tables that have rows.
+                unsafe { std::hint::assert_unchecked(table.len() > 0) };
+                return Some(Span {
+                    table,
+                    table_id: found.table,
+                    sources: self.sources.wrapping_add(found.sources as usize),
+                    version: self.version,
+                    rows: 0..table.len(),
+                    mask: 0,
+                    chunks_before: 0,
+                });
+            }
+            std::hint::cold_path();
+            if spans.is_done() {
+                return None;
+            }
+            let step = if COPY {
+                let mut copy = spans.clone();
+                let step = copy.step(true);
+                *spans = copy;
+                step
+            } else {
+                spans.step(true)
+            };
+            match step {
+                Step::Span(span) => return Some(span),
+                Step::Whole(tables) => self.matches = tables.iter(),
+                Step::End => return None,
+            }
+        }
     }
 }
 
-impl<'a, D: QueryData, F: QueryFilter> IntoIterator for &'a Query<'_, D, F> {
-    type Item = super::ReadItem<'a, D>;
-    type IntoIter = QueryIter<'a, D::ReadOnly>;
-
+impl<'w> Spans<'w> {
+    /// Starts a loop over entities.
     #[inline(always)]
-    fn into_iter(self) -> Self::IntoIter {
-        self.iter()
+    pub fn whole(&mut self) -> Whole<'w> {
+        let View { storage, plan, version, .. } = self.view;
+        let (tables, sources) = (storage.tables().all(), plan.sources.as_ptr());
+        Whole { matches: self.take_whole_tables().iter(), tables, sources, version }
     }
-}
 
-impl<'a, D: QueryData, F: QueryFilter> IntoIterator for &'a mut Query<'_, D, F> {
-    type Item = D::Item<'a>;
-    type IntoIter = QueryIter<'a, D>;
+    /// The spans as a loop over entities would take them.
+    pub(crate) fn fused(mut self) -> impl Iterator<Item = Span<'w>> {
+        let mut whole = self.whole();
+        // SAFETY: It came from these spans.
+        std::iter::from_fn(move || unsafe { whole.next_rows(&mut self) })
+    }
 
-    #[inline(always)]
-    fn into_iter(self) -> Self::IntoIter {
-        self.iter_mut()
+    pub(crate) fn count_rows(self) -> usize {
+        self.fused().map(|span| span.count()).sum()
     }
 }

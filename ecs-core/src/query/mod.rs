@@ -34,24 +34,19 @@ macro_rules! bool_like {
 #[allow(unsafe_code)]
 mod borrow;
 mod builder;
-#[allow(unsafe_code)]
 mod by_entity;
 #[allow(unsafe_code)]
 mod cache;
+mod candidates;
 mod changes;
 #[allow(unsafe_code)]
 mod chunk;
-#[allow(unsafe_code)]
 mod cursor;
 mod cuts;
 #[allow(unsafe_code)]
 mod data;
-#[allow(unsafe_code)]
 mod enabled;
-#[allow(unsafe_code)]
 mod filter;
-#[allow(unsafe_code)]
-mod finder;
 #[allow(unsafe_code)]
 mod iter;
 mod last_seen;
@@ -60,13 +55,12 @@ mod mask;
 mod matcher;
 #[allow(unsafe_code)]
 mod parallel;
-#[allow(unsafe_code)]
 mod plan;
+mod prefetch;
 mod row_set;
 mod runtime_filters;
 mod selection;
 mod span;
-#[allow(unsafe_code)]
 mod spans;
 mod survey;
 mod test;
@@ -76,13 +70,13 @@ mod view;
 pub use borrow::{Lookup, Query};
 pub use builder::{DynamicQuery, QueryBuilder};
 pub use cache::{QueryRef, ReadOnlyData};
-use changes::Changes;
 pub(crate) use chunk::take_chunk_value;
 pub use chunk::{Chunk, ChunkData, ChunkMut};
 pub use cursor::Cursor;
 pub(crate) use cursor::Touch;
 pub(crate) use cuts::{Cuts, batches_for};
 pub use data::{Has, QueryData, ReadItem, ReadOnly};
+pub(crate) use enabled::SHORT_ROWS;
 pub use enabled::{BitsAt, Enabled, EnabledMut};
 pub use filter::{
     Absent, Changed, Despawned, IgnoreEnabled, IncludeDisabled, IncludePrefabs, Or, OrderChanged,
@@ -97,6 +91,7 @@ pub use row_set::RowSet;
 pub(crate) use runtime_filters::{Filters, NO_FILTERS};
 pub use selection::Selection;
 pub use span::Span;
-pub(crate) use spans::{SHORT_ROWS, Style};
-pub use spans::{Spans, Whole};
+pub use spans::Spans;
+pub(crate) use spans::Style;
+use test::Changes;
 pub(crate) use view::{Cut, View};

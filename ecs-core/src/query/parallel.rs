@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::borrow::chunks_of;
 use super::cuts::{MAX_BATCHES, batches_for};
-use super::finder::Finder;
+use super::view::Finder;
 use super::{
     Chunk, ChunkData, Cuts, Query, QueryData, QueryFilter, QueryIter, ReadItem, Touch, View,
 };
@@ -77,7 +77,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
         let (workers, mut cuts) = (self.workers(), Cuts::new());
         let view = self.batches(false, &mut cuts);
         workers.run_each(cuts.len() - 1, &|_, batch| {
-            // SAFETY: As in `par_for_each`.
+            // SAFETY: The query is borrowed exclusively, and no two batches share a chunk.
             let chunks =
                 unsafe { chunks_of::<D>(view, view.spans_between(cuts[batch], cuts[batch + 1])) };
             chunks.for_each(|(chunk, columns)| body(chunk, columns));
@@ -105,7 +105,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
         let finished = Mutex::new(SmallVec::<[Filled<'_, T>; MAX_BATCHES]>::new());
         workers.run_each(cuts.len() - 1, &|_, batch| {
             let (from, to) = (cuts[batch], cuts[batch + 1]);
-            // SAFETY: As in `par_for_each`, and the ranks of the batches do not overlap.
+            // SAFETY: The query is borrowed exclusively, and no two batches share a chunk or a rank.
             let (items, places) = unsafe {
                 (QueryIter::<D>::new(view.spans_between(from, to)), places.take(from.rank..to.rank))
             };

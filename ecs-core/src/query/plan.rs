@@ -9,32 +9,20 @@ use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
+use super::DynamicQuery;
+use super::cursor::{Cursor, Source, Touch};
 use super::lookahead::Lookahead;
 use super::matcher::Matcher;
 use super::survey::Survey;
 use super::test::Test;
-use super::{Cursor, DynamicQuery, Touch};
 use crate::access::{AccessKind, Claim, Term, claims_of_terms};
 use crate::component::ComponentType;
-use crate::storage::{Archetype, EpochOf, Storage, TableChange, Transition};
+use crate::storage::{Archetype, ColumnPtr, EpochOf, Storage, TableChange, Transition};
 use crate::type_list::TypeList;
 use crate::world::WorldCell;
 
 /// How many plans for other run-time conditions a plan keeps.
 const MAX_OTHERS: usize = 64;
-
-/// What one term fetches from in one table.
-#[derive(Clone, Copy)]
-pub(super) struct Source {
-    pub(super) data: *mut u8,
-    /// The column, or for `Has` and `Option` whether the entities have it.
-    pub(super) column: usize,
-}
-
-// SAFETY: It is only an address. Whoever reads through it answers to the access model.
-unsafe impl Send for Source {}
-// SAFETY: As for `Send`.
-unsafe impl Sync for Source {}
 
 /// A matching table that has rows.
 #[derive(Clone, Copy, PartialEq)]
@@ -55,29 +43,25 @@ impl Match {
 }
 
 /// The way from a table's id to its sources. It is their address, with the lowest bit set if rows
-/// have to be tested, so that a lookup by entity takes one branch.
-#[derive(Clone, Copy)]
-pub(super) struct Route(*const Source);
-
-// SAFETY: It points into the plan that holds it.
-unsafe impl Send for Route {}
-// SAFETY: As for `Send`.
-unsafe impl Sync for Route {}
+/// have to be tested, so that a lookup by entity takes one branch. The benchmark's `random_get` shows
+/// what that saves.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Route(usize);
 
 impl Route {
     /// For a table that does not match.
-    const NONE: Self = Self(std::ptr::without_provenance(1));
+    const NONE: Self = Self(1);
 
-    /// The sources, if every row matches.
+    /// The address of the sources, if every row matches.
     #[inline(always)]
-    pub(super) fn direct(self) -> Option<*const Source> {
-        (self.0.addr() & 1 == 0).then_some(self.0)
+    pub(super) fn direct(self) -> Option<usize> {
+        (self.0 & 1 == 0).then_some(self.0)
     }
 
-    /// The sources, if the table matches.
+    /// The address of the sources, if the table matches.
     #[inline(always)]
-    pub(super) fn sources(self) -> Option<*const Source> {
-        (self.0 != Self::NONE.0).then(|| self.0.map_addr(|address| address & !1))
+    pub(super) fn sources(self) -> Option<usize> {
+        (self != Self::NONE).then_some(self.0 & !1)
     }
 }
 
@@ -411,9 +395,9 @@ impl Plan {
             let (sources, columns) =
                 (&self.sources[found.sources as usize..], &storage.table(table).columns);
             found.table == table
-                && self.routes[table as usize].sources() == Some(sources.as_ptr())
+                && self.routes[table as usize].sources() == Some(sources.as_ptr().addr())
                 && fit.sources.iter().zip(sources).all(|(&(column, is_column), source)| {
-                    !is_column || source.data == columns[column].data()
+                    !is_column || source.data.0 == columns[column].data()
                 })
         };
         tables.all(|(table, fit)| listed.next().is_some_and(|found| is_right(found, table, fit)))
@@ -474,19 +458,14 @@ impl Plan {
         let (archetype, columns) = (storage.table(table).archetype, &storage.table(table).columns);
         let fit = self.fits[archetype as usize].as_ref().expect("only matches are linked");
         let is_tested = fit.test != Test::Always;
-        assert!(
-            fit.sources.len() <= self.stride
-                && sources as usize + self.stride <= self.sources.len()
-        );
-        let first = self.sources.as_mut_ptr().wrapping_add(sources as usize);
-        for (index, &(column, is_column)) in fit.sources.iter().enumerate() {
+        let block = &mut self.sources[sources as usize..][..self.stride];
+        for (source, &(column, is_column)) in
+            block[..fit.sources.len()].iter_mut().zip(&fit.sources)
+        {
             let data = if is_column { columns[column].data() } else { std::ptr::null_mut() };
-            // SAFETY: The block lies within `sources`, as asserted. A `&mut` of the list would undo
-            // the routes that point into it.
-            unsafe { first.add(index).write(Source { data, column }) };
+            *source = Source { data: ColumnPtr(data), column };
         }
-        self.routes[table as usize] =
-            Route(first.map_addr(|address| address | usize::from(is_tested)));
+        self.routes[table as usize] = Route(block.as_ptr().addr() | usize::from(is_tested));
         self.tested += usize::from(is_tested);
         Match { table, sources, archetype, is_tested }
     }
@@ -512,8 +491,10 @@ impl Plan {
         let (count, stride) = (self.matches.len(), self.stride);
         let start = |block: usize| u32::try_from(block * stride).expect("too many tables");
         let blocks = count + count / 2 + 2;
-        self.sources
-            .resize(start(blocks) as usize, Source { data: std::ptr::null_mut(), column: 0 });
+        self.sources.resize(
+            start(blocks) as usize,
+            Source { data: ColumnPtr(std::ptr::null_mut()), column: 0 },
+        );
         self.free_sources.clear();
         self.free_sources.reserve(blocks);
         self.free_sources.extend((count..blocks).rev().map(start));

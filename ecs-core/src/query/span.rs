@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::plan::Source;
+use super::cursor::Source;
 use super::{Cursor, RowSet, Touch};
 use crate::storage::{Table, low_bits};
 

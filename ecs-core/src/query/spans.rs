@@ -5,11 +5,10 @@
 //! so what a loop writes there cannot change which of its rows are visited.
 
 use std::ops::Range;
-use std::slice;
 
-use super::plan::{Match, Source};
+use super::plan::Match;
 use super::span::take_run;
-use super::{Cut, Span, View};
+use super::{Cut, SHORT_ROWS, Span, View};
 use crate::storage::{Table, low_bits};
 
 /// A chunk with at most this many runs is walked run by run.
@@ -17,9 +16,7 @@ const FEW_RUNS: u32 = 3;
 /// How many chunks have their versions tested at once.
 const WINDOW: usize = 64;
 /// The same for short spans.
-const SHORT_WINDOW: usize = 4;
-/// A short span lies within this many rows from a multiple of 64.
-pub(crate) const SHORT_ROWS: usize = SHORT_WINDOW * 128;
+const SHORT_WINDOW: usize = SHORT_ROWS / 128;
 
 /// What the loop over some spans can take, and what it needs.
 #[derive(Clone, Copy)]
@@ -35,7 +32,7 @@ pub(crate) struct Style {
 /// The spans of a view, in the order of iteration. A loop over entities takes them through `Whole`.
 #[derive(Clone)]
 pub struct Spans<'w> {
-    view: View<'w>,
+    pub(super) view: View<'w>,
     tables: &'w [Match],
     /// Where the first of `tables` starts, and where the last ends.
     first_row: usize,
@@ -54,13 +51,23 @@ pub struct Spans<'w> {
     runs: (usize, u128),
 }
 
-enum Step<'w> {
+pub(super) enum Step<'w> {
     Span(Span<'w>),
     Whole(&'w [Match]),
     End,
 }
 
 impl<'w> View<'w> {
+    #[inline(always)]
+    pub(crate) fn spans(self) -> Spans<'w> {
+        self.spans_between(Cut::default(), self.end())
+    }
+
+    #[inline(always)]
+    pub(crate) fn spans_between(self, from: Cut, to: Cut) -> Spans<'w> {
+        Spans::new(self, from, to)
+    }
+
     #[inline(always)]
     fn span(&self, found: Match, chunks_before: usize, rows: Range<usize>, mask: u128) -> Span<'w> {
         let (table, sources) = (self.table(found), self.sources_of(found));
@@ -79,7 +86,7 @@ impl<'w> View<'w> {
 impl<'w> Spans<'w> {
     /// With `fuse` a span is as large as can be; without, it is one whole chunk.
     #[inline(never)]
-    fn step(&mut self, fuse: bool) -> Step<'w> {
+    pub(super) fn step(&mut self, fuse: bool) -> Step<'w> {
         loop {
             if let Some((found, chunks_before)) = self.open {
                 if let Some((rows, mask)) = self.next_in(self.view.table(found), fuse) {
@@ -111,7 +118,7 @@ impl<'w> Spans<'w> {
 
     /// The next tables, as far as they are uncut and every row matches.
     #[inline(always)]
-    fn take_whole_tables(&mut self) -> &'w [Match] {
+    pub(super) fn take_whole_tables(&mut self) -> &'w [Match] {
         let Style { short, counts_chunks, .. } = self.style;
         let is_plain = !(short || counts_chunks || self.view.filters.is_active());
         if !is_plain || self.first_row > 0 || self.tables.is_empty() {
@@ -201,19 +208,10 @@ impl<'w> Spans<'w> {
         Self { style, ..self }
     }
 
-    /// Starts a loop over entities.
+    /// Whether no table is left, whole or in part.
     #[inline(always)]
-    pub fn whole(&mut self) -> Whole<'w> {
-        let View { storage, plan, version, .. } = self.view;
-        let (tables, sources) = (storage.tables().all(), plan.sources.as_ptr());
-        Whole { matches: self.take_whole_tables().iter(), tables, sources, version }
-    }
-
-    /// The spans as a loop over entities would take them.
-    pub(crate) fn fused(mut self) -> impl Iterator<Item = Span<'w>> {
-        let mut whole = self.whole();
-        // SAFETY: It came from these spans.
-        std::iter::from_fn(move || unsafe { whole.next_rows(&mut self) })
+    pub(super) fn is_done(&self) -> bool {
+        self.tables.is_empty() && self.open.is_none()
     }
 
     /// The next chunk that has a matching row. Do not mix it with `whole`.
@@ -243,15 +241,11 @@ impl<'w> Spans<'w> {
         Some(self.view.span(found, chunks_before, take_run(self.runs.0, &mut self.runs.1)?, 0))
     }
 
-    pub(crate) fn count_rows(self) -> usize {
-        self.fused().map(|span| span.count()).sum()
-    }
-
-    /// Bounds on the rows that are still to come, where the spans end with the view.
-    pub(super) fn remaining(self, whole: Whole<'w>) -> (usize, usize) {
+    /// Bounds on the rows that are still to come, after the tables of `whole`, where the spans end with the view.
+    pub(super) fn remaining(self, whole: &[Match]) -> (usize, usize) {
         let Self { view, tables, open, untested, candidates, runs, .. } = self;
         let len = |found: &Match| view.table(*found).len();
-        let whole: usize = whole.matches.map(len).sum();
+        let whole: usize = whole.iter().map(len).sum();
         let certain =
             tables.iter().filter(|found| !found.is_tested && !view.filters.is_active()).map(len);
         let chunks = untested.len() + candidates.1.count_ones() as usize;
@@ -259,78 +253,5 @@ impl<'w> Spans<'w> {
         let possible =
             tables.iter().map(len).sum::<usize>() + in_open + runs.1.count_ones() as usize;
         (whole + certain.sum::<usize>(), whole + possible)
-    }
-}
-
-/// The tables before the rest of some `Spans` in which every row matches.
-///
-/// Only the step to the next of these is inlined into loops, and all else is one call. They are
-/// kept apart from the `Spans`, whose address that call takes, so that they can live in registers.
-#[derive(Clone)]
-pub struct Whole<'w> {
-    matches: slice::Iter<'w, Match>,
-    tables: &'w [Table],
-    sources: *const Source,
-    version: u64,
-}
-
-impl<'w> Whole<'w> {
-    /// The next rows for a loop over entities.
-    ///
-    /// # Safety
-    ///
-    /// `self` must come from `spans`.
-    #[inline(always)]
-    pub unsafe fn next_rows(&mut self, spans: &mut Spans<'w>) -> Option<Span<'w>> {
-        // SAFETY: As the caller vouches.
-        unsafe { self.next_with::<false>(spans) }
-    }
-
-    /// With `COPY` the call is made on a copy of `spans`. No address of an iterator around them
-    /// escapes then.
-    ///
-    /// # Safety
-    ///
-    /// As for `next_rows`.
-    #[inline(always)]
-    pub(super) unsafe fn next_with<const COPY: bool>(
-        &mut self,
-        spans: &mut Spans<'w>,
-    ) -> Option<Span<'w>> {
-        loop {
-            if let Some(found) = self.matches.next() {
-                debug_assert!(self.tables.get(found.table as usize).is_some_and(|it| it.len() > 0));
-                // SAFETY: The plan is refreshed, so its tables exist.
-                let table = unsafe { self.tables.get_unchecked(found.table as usize) };
-                // SAFETY: A plan lists only tables that have rows.
-                unsafe { std::hint::assert_unchecked(table.len() > 0) };
-                return Some(Span {
-                    table,
-                    table_id: found.table,
-                    sources: self.sources.wrapping_add(found.sources as usize),
-                    version: self.version,
-                    rows: 0..table.len(),
-                    mask: 0,
-                    chunks_before: 0,
-                });
-            }
-            std::hint::cold_path();
-            if spans.tables.is_empty() && spans.open.is_none() {
-                return None;
-            }
-            let step = if COPY {
-                let mut copy = spans.clone();
-                let step = copy.step(true);
-                *spans = copy;
-                step
-            } else {
-                spans.step(true)
-            };
-            match step {
-                Step::Span(span) => return Some(span),
-                Step::Whole(tables) => self.matches = tables.iter(),
-                Step::End => return None,
-            }
-        }
     }
 }

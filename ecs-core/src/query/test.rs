@@ -1,7 +1,13 @@
 //! What is left of a query's conditions once the archetype is known: tests on bits and versions.
 
-use super::Changes;
-use crate::storage::Table;
+use crate::storage::{Column, Table};
+
+/// Answers for some chunks of one table, with a bit for each.
+pub(super) trait Changes {
+    /// Whether an entity entered or left.
+    fn order(&self) -> u64;
+    fn column(&self, column: &Column) -> u64;
+}
 
 /// A condition on the rows of a table. The numbers are column indices.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,11 +1,10 @@
-//! A plan at one moment, and the tests on its chunks and rows.
+//! A plan at one moment, and the lookups that its being up to date makes safe.
 
-use std::ops::Range;
-
-use super::plan::{Match, Plan, Source};
-use super::{Filters, NO_FILTERS, Spans};
-use crate::entity::Location;
-use crate::storage::{Stamps, Storage, Table, low_bits};
+use super::cursor::{Cursor, Source, Touch};
+use super::plan::{Match, Plan, Route};
+use super::{Filters, NO_FILTERS};
+use crate::entity::{Entity, SlotList};
+use crate::storage::{Storage, Table};
 
 /// A refreshed plan, with all that it takes to walk it.
 #[derive(Clone, Copy)]
@@ -80,69 +79,9 @@ impl<'w> View<'w> {
         Cut { table: self.matches().len(), ..Cut::default() }
     }
 
-    #[inline(always)]
-    pub(crate) fn spans(self) -> Spans<'w> {
-        self.spans_between(Cut::default(), self.end())
-    }
-
-    #[inline(always)]
-    pub(crate) fn spans_between(self, from: Cut, to: Cut) -> Spans<'w> {
-        Spans::new(self, from, to)
-    }
-
     pub(crate) fn tables(&self) -> impl Iterator<Item = &'w Table> + use<'w> {
         let storage = self.storage;
         self.matches().iter().map(move |found| storage.table(found.table))
-    }
-
-    /// Whether the shared values and the newest versions of a table let any of its rows match.
-    #[inline]
-    pub(super) fn admits(&self, table: &Table) -> bool {
-        self.filters.note_use(self.version);
-        (!self.filters.is_active() || self.filters.pass_table(table))
-            && self.by_versions(table, &|stamps| stamps.any_changed(self.since).into()) & 1 != 0
-    }
-
-    /// A bit for each of at most 64 `chunks` that the versions do not rule out.
-    #[inline]
-    pub(super) fn candidates(&self, table: &Table, chunks: Range<usize>) -> u64 {
-        self.by_versions(table, &|stamps| stamps.changed(chunks.clone(), self.since))
-            & u64::MAX >> (64 - chunks.len())
-    }
-
-    #[inline(always)]
-    fn by_versions(&self, table: &Table, changed: &impl Fn(&Stamps) -> u64) -> u64 {
-        let changes = &self.changes(table, changed);
-        self.plan.test(table.archetype).chunks(table, changes) & self.filters.chunks(table, changes)
-    }
-
-    /// The rows that match in a chunk that is a candidate.
-    #[inline]
-    pub(super) fn rows_in(&self, table: &Table, chunk: usize) -> u128 {
-        self.plan.test(table.archetype).rows(table, chunk, &self.changes_in(table, chunk))
-            & low_bits(table.rows_of(chunk).len())
-    }
-
-    /// Calls `visit` with the table and rows of each chunk that would match with the right bits.
-    pub(super) fn for_each_chunk_ignoring_bits(&self, mut visit: impl FnMut(u32, Range<usize>)) {
-        for (found, table) in self.matches().iter().zip(self.tables()) {
-            if self.admits(table) {
-                (0..table.chunk_count())
-                    .filter(|&chunk| self.candidates(table, chunk..chunk + 1) != 0)
-                    .for_each(|chunk| visit(found.table, table.rows_of(chunk)));
-            }
-        }
-    }
-
-    /// Whether a row of a matching table passes the tests and the filters.
-    #[cold]
-    pub(super) fn passes(&self, at: Location) -> bool {
-        let (table, row) = (self.storage.table(at.table), at.row as usize);
-        let chunk = row >> table.shift;
-        self.filters.note_use(self.version);
-        self.filters.pass_table(table)
-            && self.filters.chunks(table, &self.changes_in(table, chunk)) != 0
-            && self.rows_in(table, chunk) >> (row % (1 << table.shift)) & 1 != 0
     }
 
     #[inline(always)]
@@ -155,5 +94,55 @@ impl<'w> View<'w> {
     #[inline(always)]
     pub(super) fn sources_of(&self, found: Match) -> *const Source {
         self.plan.sources.as_ptr().wrapping_add(found.sources as usize)
+    }
+}
+
+/// The two lists that a lookup reads. They are held by value, so that a loop keeps them in
+/// registers: the fewer instructions a lookup takes, the more of them wait for memory at once.
+#[derive(Clone, Copy)]
+pub(super) struct Finder<'w> {
+    slots: SlotList<'w>,
+    routes: &'w [Route],
+}
+
+impl<'w> Finder<'w> {
+    #[inline(always)]
+    pub(super) fn new(storage: &'w Storage, plan: &'w Plan) -> Self {
+        Self { slots: storage.slots().list(), routes: &plan.routes }
+    }
+
+    /// The row of an entity that matches, and a cursor to fetch it with.
+    ///
+    /// # Safety
+    ///
+    /// `view` must have the storage and the plan that this was made with.
+    #[inline(always)]
+    pub(super) unsafe fn find<'v>(
+        self,
+        view: View<'v>,
+        entity: Entity,
+        touch: fn(usize) -> Touch,
+    ) -> Option<(Cursor<'v>, usize)> {
+        let at = self.slots.peek(entity)?;
+        let route = self.routes.get(at.table as usize)?;
+        let sources = match route.direct() {
+            Some(sources) if !view.filters.is_active() => sources,
+            _ => {
+                let sources = route.sources()?;
+                // A copy, so that no address of the caller's escapes.
+                { view }.passes(at).then_some(sources)?
+            }
+        };
+        debug_assert!(
+            view.storage
+                .tables()
+                .all()
+                .get(at.table as usize)
+                .is_some_and(|it| (at.row as usize) < it.len())
+        );
+        // SAFETY: The plan is refreshed, so a table that it has sources for exists.
+        let table = unsafe { view.storage.tables().all().get_unchecked(at.table as usize) };
+        let (row, sources) = (at.row as usize, view.plan.sources.as_ptr().with_addr(sources));
+        Some((Cursor { table, sources, touch: touch(row), version: view.version }, row))
     }
 }

@@ -14,7 +14,7 @@ use serde::de::{
     DeserializeSeed, Deserializer, EnumAccess, Error, MapAccess, SeqAccess, VariantAccess, Visitor,
 };
 
-use super::codec::{MAX_RECURSION, too_deep};
+use super::depth::{MAX_RECURSION, too_deep};
 
 /// A set of lengths of tuples. The longest count as one.
 #[derive(Clone, Copy, Default, PartialEq)]

@@ -9,7 +9,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde::ser::{self, Error as _, Serialize, Serializer};
 
-use super::codec::{MAX_RECURSION, too_deep, write_canonical};
+use super::depth::{MAX_RECURSION, too_deep};
 
 /// Where in a value the serializer is.
 #[derive(Clone, Copy)]
@@ -215,4 +215,12 @@ compound! {
     SerializeMap { serialize_key(), serialize_value() }
     SerializeStruct { serialize_field(key) }
     SerializeStructVariant { serialize_field(key) }
+}
+
+pub(super) fn write_canonical<T: Serialize + ?Sized>(
+    out: &mut Vec<u8>,
+    value: &Canonical<'_, T>,
+) -> Result<(), String> {
+    let mut serializer = rmp_serde::Serializer::new(out).with_struct_map();
+    value.serialize(&mut serializer).map_err(|error| error.to_string())
 }

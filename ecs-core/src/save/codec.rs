@@ -7,26 +7,13 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use super::bounded::{Bounded, Notes};
-use super::canonical::Canonical;
+use super::canonical::{Canonical, write_canonical};
+use super::depth::{MAX_DEPTH, too_deep};
 use super::envelope::damaged;
 use crate::error::{Error, ErrorKind};
 
-/// The most levels of arrays, maps and references in one item of the body.
-pub(super) const MAX_DEPTH: usize = 128;
-
-/// The most levels in one value if options and newtypes count too, which take stack but no bytes.
-pub(super) const MAX_RECURSION: usize = 4 * MAX_DEPTH;
-
 pub(super) fn write(out: &mut Vec<u8>, value: &impl Serialize) -> Result<(), String> {
     write_canonical(out, &Canonical::new(value))
-}
-
-pub(super) fn write_canonical<T: Serialize + ?Sized>(
-    out: &mut Vec<u8>,
-    value: &Canonical<'_, T>,
-) -> Result<(), String> {
-    let mut serializer = rmp_serde::Serializer::new(out).with_struct_map();
-    value.serialize(&mut serializer).map_err(|error| error.to_string())
 }
 
 /// Starts an array, whose `len` items are written next.
@@ -49,13 +36,6 @@ pub(super) fn take<'a>(input: &mut &'a [u8]) -> Result<&'a [u8], Error> {
         }
         Err(error) => Err(damaged(error)),
     }
-}
-
-pub(super) fn too_deep() -> String {
-    format!(
-        "a value is nested too deeply: the limit is {MAX_DEPTH} levels, \
-         or {MAX_RECURSION} with options and newtypes"
-    )
 }
 
 /// The items of an array that [`take`] has passed.

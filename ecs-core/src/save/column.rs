@@ -11,7 +11,7 @@ use super::bounded::Lengths;
 use super::codec::{self, Items};
 use super::ids::Numbering;
 use super::migration::OldValue;
-use super::registry::Saved;
+use super::saved::Saved;
 use super::{renames, round_trip};
 use crate::component::kind::Kind;
 use crate::component::{Buffer, BufferElement, Component, Place};

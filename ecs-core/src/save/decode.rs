@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use super::body::{Body, Heading, SavedKind, Section};
-use super::codec::too_deep;
 use super::column::Values;
+use super::depth::too_deep;
 use super::envelope;
 use super::ids::Numbering;
 use super::registry::{Registry, SavedType};

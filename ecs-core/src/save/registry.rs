@@ -4,33 +4,12 @@ use std::any::TypeId;
 use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 
 use super::body::SavedKind;
 use super::column::{self, Buffered, Codec, Direct, Form};
-use super::migration::Migrate;
+use super::saved::{AfterLoad, Saved};
 use crate::component::{BufferElement, Component, ComponentType, Place};
-use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
-use crate::world::World;
-
-/// The function that `after_load` names.
-pub type AfterLoad = fn(&mut World, &[Entity]);
-
-/// The options of a component or buffer element that has `#[component(save = "..")]`.
-pub trait Saved: Serialize + DeserializeOwned + 'static {
-    /// `save`.
-    const NAME: &'static str;
-    /// `version`.
-    const VERSION: u32;
-    /// `lossy`.
-    const IS_LOSSY: bool;
-    /// `migrate`.
-    const MIGRATE: Option<Migrate<Self>> = None;
-    /// `after_load`.
-    const AFTER_LOAD: Option<AfterLoad> = None;
-}
 
 /// One type in the program's list.
 pub struct SavedType {

@@ -1,15 +1,11 @@
-//! The ways to choose what is saved, and the result.
+//! The ways to choose what is saved.
 
 use std::any::TypeId;
-use std::fmt;
-use std::path::Path;
 
-use ecs_macros::{MapEntities, StateHash};
 use rustc_hash::FxHashSet;
 
+use super::Save;
 use super::encode::encode;
-use super::file;
-use crate::component::ComponentType;
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 use crate::query::{QueryFilter, Selection};
@@ -103,61 +99,5 @@ impl<F: QueryFilter> Selection<'_, F> {
             Ok(())
         })?;
         Ok(save.expect("a change that succeeded has run"))
-    }
-}
-
-/// Entities as bytes, for [`World::load`].
-#[derive(Clone, MapEntities, StateHash)]
-#[must_use = "a save is only in memory until it is written"]
-pub struct Save {
-    pub(super) bytes: Vec<u8>,
-    #[entities(skip)]
-    pub(super) entities: Vec<Entity>,
-    #[entities(skip)]
-    pub(super) left_out: Vec<&'static ComponentType>,
-}
-
-impl Save {
-    /// The whole save.
-    pub fn as_bytes(&self) -> &[u8] {
-        &self.bytes
-    }
-
-    /// The whole save, without a copy.
-    pub fn into_bytes(self) -> Vec<u8> {
-        self.bytes
-    }
-
-    /// The ids that the saved entities had, by rising [`Entity::index`]. They are not in the bytes.
-    pub fn entities(&self) -> &[Entity] {
-        &self.entities
-    }
-
-    /// The types that the entities had, and that [`World::leave_out_of_saves`] kept out.
-    pub fn left_out(&self) -> &[&'static ComponentType] {
-        &self.left_out
-    }
-
-    /// Makes the save the content of a file. After a failure or a crash, the file is either wholly
-    /// the old one or wholly the new one, and the next call removes the temporary file. A symbolic link
-    /// is followed.
-    ///
-    /// # Errors
-    ///
-    /// If the file cannot be written, as when its folder does not exist.
-    pub fn write_file(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        let path = path.as_ref();
-        file::replace(path, &self.bytes)
-            .map_err(|error| error.within(&format_args!("cannot write {}", path.display())))
-    }
-}
-
-impl fmt::Debug for Save {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Save")
-            .field("bytes", &self.bytes.len())
-            .field("entities", &self.entities.len())
-            .field("left_out", &self.left_out)
-            .finish()
     }
 }

@@ -5,6 +5,7 @@
 use std::ops::Range;
 use std::ptr;
 
+use super::at::At;
 use super::bits::Bits;
 use super::block::prefetch;
 use super::block::{Block, Spare};
@@ -31,29 +32,14 @@ pub(crate) struct Column {
     pub(super) chunk_values: usize,
 }
 
-/// A row, and the log2 of the chunk size of its table.
+/// The first value of a column, for a cache to keep.
 #[derive(Clone, Copy)]
-pub(super) struct At {
-    pub(super) row: usize,
-    pub(super) shift: u32,
-}
+pub(crate) struct ColumnPtr(pub(crate) *mut u8);
 
-impl At {
-    #[inline(always)]
-    pub(super) fn chunk(self) -> usize {
-        self.row >> self.shift
-    }
-
-    #[inline(always)]
-    pub(super) fn offset(self) -> usize {
-        self.row & ((1 << self.shift) - 1)
-    }
-
-    #[inline(always)]
-    fn rest_of_chunk(self) -> usize {
-        (1 << self.shift) - self.offset()
-    }
-}
+// SAFETY: It is only an address. Reading through it takes `unsafe`, and a claim to the column.
+unsafe impl Send for ColumnPtr {}
+// SAFETY: As for `Send`.
+unsafe impl Sync for ColumnPtr {}
 
 impl Column {
     pub(super) fn new(ty: &'static ComponentType, shared: Option<SharedValue>) -> Self {
@@ -160,7 +146,7 @@ impl Column {
     #[inline(always)]
     pub(super) unsafe fn drop_rows(&self, rows: Range<usize>, panics: &mut Panics) {
         if let (Some(drop), Place::Row) = (self.ty.drop, self.ty.place) {
-            // SAFETY: As the caller vouches.
+            // SAFETY: The rows hold values of this type, which their table no longer counts.
             panics.hold(|| unsafe { drop(self.row(rows.start), rows.len()) });
         }
     }
@@ -180,7 +166,7 @@ impl Column {
         count: usize,
         version: u64,
     ) {
-        // SAFETY: As the caller vouches.
+        // SAFETY: Both ranges lie within their columns, which have one stride, and do not overlap.
         unsafe {
             ptr::copy_nonoverlapping(source.row(from.row), self.row(to.row), count * self.stride)
         };

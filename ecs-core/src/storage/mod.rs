@@ -7,6 +7,7 @@
 //! Through `&Storage`, values are reached by raw pointer only. The access model decides who may.
 
 mod archetype;
+mod at;
 mod bits;
 #[allow(unsafe_code)]
 mod block;
@@ -20,7 +21,6 @@ mod epoch;
 mod invariants;
 #[cfg_attr(not(feature = "serde"), allow(dead_code))]
 mod load;
-#[allow(unsafe_code)]
 mod mirror;
 #[allow(unsafe_code)]
 mod movers;
@@ -31,7 +31,6 @@ mod shared;
 mod shrink;
 #[allow(unsafe_code)]
 mod spawn;
-#[allow(unsafe_code)]
 mod stamps;
 #[allow(unsafe_code)]
 mod table;
@@ -46,7 +45,7 @@ use std::any::TypeId;
 pub(crate) use archetype::Archetype;
 pub(crate) use bits::{low_bits, store_masked};
 pub(crate) use block::prefetch;
-pub(crate) use column::Column;
+pub(crate) use column::{Column, ColumnPtr};
 pub(crate) use copy::Originals;
 pub(crate) use epoch::{EpochOf, TableChange};
 #[cfg(feature = "serde")]
@@ -63,7 +62,6 @@ pub(crate) use table::Table;
 use crate::entity::{Entity, Slots};
 use archetype::Archetypes;
 use despawn_log::DespawnLog;
-use spawn::LastSpawn;
 use tables::Tables;
 
 pub(crate) struct Storage {
@@ -154,4 +152,19 @@ impl Storage {
     ) {
         self.slots.settle(taken, unused, abandoned);
     }
+}
+
+/// The way that the last single spawn took. The next one with that bundle takes it again, unless the
+/// tables' epoch has moved. The benchmark's `spawn_one_warm` shows what that saves.
+#[derive(Clone, Copy)]
+struct LastSpawn {
+    bundle: TypeId,
+    epoch: u64,
+    edge: u32,
+    table: u32,
+}
+
+impl LastSpawn {
+    /// This is no bundle's type.
+    const NONE: Self = Self { bundle: TypeId::of::<Self>(), epoch: 0, edge: 0, table: 0 };
 }

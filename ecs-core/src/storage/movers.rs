@@ -248,7 +248,7 @@ impl Storage {
         let (row, arrived) = (from.row as usize, Location { table: to, row: target.len() as u32 });
         assert!(row < source.len());
         self.slots.place_one(entity, arrived);
-        // SAFETY: The row exists, the target has room, and the caller vouches for the rest.
+        // SAFETY: The row exists, the target has room, and the edge leads from the one to the other.
         let filler =
             unsafe { source.send_row((entity, row), edge, target, version, &mut tables.panics) };
         if let Some(filler) = filler {

@@ -2,9 +2,9 @@
 
 use std::any::{Any, TypeId};
 
-use super::Storage;
 use super::archetype::{Change, EMPTY};
 use super::unpack::Unpacked;
+use super::{LastSpawn, Storage};
 use crate::component::kind::Kind;
 use crate::component::{AnyValue, Bundle, Component, ComponentType, Place, Residue, Stored};
 use crate::entity::{Entity, Location};
@@ -19,22 +19,6 @@ pub(crate) enum Ids<'a> {
     New(&'a mut Vec<Entity>),
     /// Reserved ids, at least one per bundle.
     Reserved(&'a [Entity]),
-}
-
-/// The way that the last single spawn took. The next one with that bundle takes it again, unless the
-/// tables' epoch has moved. The benchmark's `spawn_one_warm` shows what that saves.
-#[derive(Clone, Copy)]
-pub(super) struct LastSpawn {
-    bundle: TypeId,
-    epoch: u64,
-    edge: u32,
-    table: u32,
-}
-
-impl LastSpawn {
-    /// This is no bundle's type.
-    pub(super) const NONE: Self =
-        Self { bundle: TypeId::of::<Self>(), epoch: 0, edge: 0, table: 0 };
 }
 
 impl Storage {
@@ -232,7 +216,7 @@ impl Batch<'_, '_> {
             }
             Ids::Reserved(rest) => {
                 let ids = rest.split_off(..count).expect("each bundle has an id");
-                // SAFETY: As above.
+                // SAFETY: `written` counted the rows that were filled.
                 unsafe { storage.commit(*table, ids, *version) };
             }
         }

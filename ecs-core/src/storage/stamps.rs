@@ -6,14 +6,12 @@
 mod invariants;
 mod marks;
 
-use std::hint::assert_unchecked;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
+use super::at::At;
 use super::block::prefetch;
-use super::column::At;
 use crate::component::Facts;
-use marks::Marks;
 
 #[derive(Default)]
 #[repr(C)]
@@ -26,6 +24,17 @@ pub(crate) struct Stamps {
     marks: Vec<Marks>,
     /// Likewise: the low half of the version at which each row was last marked.
     marked_at: Box<[AtomicU32]>,
+}
+
+#[derive(Default)]
+struct Marks {
+    /// The rows that were marked at `latest`.
+    rows: [AtomicU64; 2],
+    latest: AtomicU64,
+    /// The last version before that at which a row was.
+    previous: AtomicU64,
+    /// When all rows were last written together.
+    floor: AtomicU64,
 }
 
 impl Stamps {
@@ -116,14 +125,10 @@ impl Stamps {
         }
     }
 
-    /// # Safety
-    ///
-    /// The chunk must be within the table's capacity.
+    /// How many chunks it has versions for: those within the table's capacity.
     #[inline(always)]
-    pub(super) unsafe fn set_unchecked(&self, chunk: usize, version: u64) {
-        // SAFETY: As the caller vouches.
-        unsafe { assert_unchecked(chunk < self.versions.len()) };
-        self.set(chunk, version);
+    pub(crate) fn room(&self) -> usize {
+        self.versions.len()
     }
 
     /// Gives `chunk` the newer of its version and that of the chunk that rows came from.
@@ -134,24 +139,6 @@ impl Stamps {
             ours.store(theirs, Relaxed);
             self.newest.store(self.newest.load(Relaxed).max(theirs), Relaxed);
         }
-    }
-
-    /// # Safety
-    ///
-    /// Both chunks must be within their table's capacity.
-    #[inline(always)]
-    pub(super) unsafe fn inherit_unchecked(
-        &self,
-        chunk: usize,
-        source: &Self,
-        source_chunk: usize,
-    ) {
-        // SAFETY: As the caller vouches.
-        unsafe {
-            assert_unchecked(chunk < self.versions.len());
-            assert_unchecked(source_chunk < source.versions.len());
-        }
-        self.inherit(chunk, source, source_chunk);
     }
 
     /// Every thread of a job comes here, so only the first one writes. Two jobs can stamp an
@@ -184,23 +171,12 @@ impl Stamps {
     }
 
     /// Records that any value in the chunks from `first` to `last` may have been written.
-    ///
-    /// # Safety
-    ///
-    /// `first` is at most `last`, which is a chunk of the table.
     #[inline(always)]
-    pub(crate) unsafe fn write_chunks(
-        &self,
-        first: usize,
-        last: usize,
-        version: u64,
-        facts: &Facts,
-    ) {
+    pub(crate) fn write_chunks(&self, first: usize, last: usize, version: u64, facts: &Facts) {
         if facts.enableable || facts.track_rows || first != last {
             return self.write_range(first..last + 1, version, facts);
         }
-        // SAFETY: As the caller vouches.
-        unsafe { self.versions.get_unchecked(first) }.store(version, Relaxed);
+        self.versions[first].store(version, Relaxed);
         self.renew(version, false);
     }
 

@@ -12,8 +12,9 @@ use std::ops::Range;
 use std::{ptr, slice};
 
 use super::archetype::{Archetype, Edge, Flags};
+use super::at::At;
 use super::block::{Block, Spare};
-use super::column::{At, Column};
+use super::column::Column;
 use super::shared::SharedValue;
 use super::stamps::Stamps;
 use crate::component::{Component, Place, Stored, kind::Kind};
@@ -237,7 +238,8 @@ impl Table {
     ) {
         let (from, to) = (self.at(first), target.at(target.len));
         let (sources, targets) = (&*self.columns, &*target.columns);
-        // SAFETY: The edge pairs columns of one type, and the rest is the caller's word.
+        // SAFETY: The edge pairs columns of one type, the runs are rows that exist, and `make_room` gave
+        // the target as many past its end.
         unsafe {
             for &(old, new) in &edge.kept {
                 targets[new].move_in(to, &sources[old], from, count, version);

@@ -4,13 +4,42 @@
 //! call and check no index: a table has a version for each chunk within its capacity. Enabled bits, row marks
 //! and destructors, which most tables lack, have passes of their own.
 
+use std::hint::assert_unchecked;
 use std::mem::MaybeUninit;
 
 use super::archetype::Edge;
 use super::block::prefetch;
+use super::stamps::Stamps;
 use super::table::Table;
 use crate::entity::Entity;
 use crate::panics::Panics;
+
+impl Stamps {
+    /// # Safety
+    ///
+    /// The chunk must be within the table's capacity.
+    #[inline(always)]
+    unsafe fn set_unchecked(&self, chunk: usize, version: u64) {
+        debug_assert!(chunk < self.room());
+        // SAFETY: `Table::grow` keeps a version for each chunk within the capacity.
+        unsafe { assert_unchecked(chunk < self.room()) };
+        self.set(chunk, version);
+    }
+
+    /// # Safety
+    ///
+    /// Both chunks must be within their table's capacity.
+    #[inline(always)]
+    unsafe fn inherit_unchecked(&self, chunk: usize, source: &Self, source_chunk: usize) {
+        debug_assert!(chunk < self.room() && source_chunk < source.room());
+        // SAFETY: `Table::grow` keeps a version for each chunk within the capacity.
+        unsafe {
+            assert_unchecked(chunk < self.room());
+            assert_unchecked(source_chunk < source.room());
+        }
+        self.inherit(chunk, source, source_chunk);
+    }
+}
 
 impl Table {
     /// Appends the row past the end, in which every type is new.
@@ -28,7 +57,7 @@ impl Table {
         if self.flags.row_records {
             self.start_records(version);
         }
-        // SAFETY: As the caller vouches.
+        // SAFETY: The row is within the capacity, and every column has a value there.
         unsafe { self.push_entity(entity, version) };
     }
 
@@ -38,6 +67,7 @@ impl Table {
     #[inline(always)]
     unsafe fn push_entity(&mut self, entity: Entity, version: u64) {
         let row = self.len;
+        debug_assert!(row < self.capacity());
         (self.len, self.changes) = (row + 1, self.changes + 1);
         // SAFETY: The row is within the capacity.
         unsafe {
@@ -62,11 +92,17 @@ impl Table {
         version: u64,
         panics: &mut Panics,
     ) -> Option<Entity> {
+        debug_assert!(row < self.len && target.len < target.capacity());
+        debug_assert!(
+            edge.kept.iter().all(|&(old, new)| self.columns[old].ty == target.columns[new].ty)
+        );
+        debug_assert!(edge.added.iter().all(|&new| new < target.columns.len()));
         if target.flags.row_records {
             self.send_records(row, edge, target, version);
         }
         let (from, to, targets) = (self.at(row), target.at(target.len), &*target.columns);
-        // SAFETY: The edge pairs columns of one type, and the rest is the caller's word.
+        // SAFETY: The edge pairs columns of one type, the row exists, and `make_room` gave the target
+        // a row past its end.
         unsafe {
             for &(old, new) in &edge.kept {
                 let (old, new) = (self.columns.get_unchecked(old), targets.get_unchecked(new));
@@ -113,7 +149,7 @@ impl Table {
         panics: &mut Panics,
     ) -> Option<Entity> {
         self.prefetch_row(row);
-        // SAFETY: As the caller vouches, and the row is closed once its values are dropped.
+        // SAFETY: The row exists, and is closed once its values are dropped.
         unsafe {
             if self.flags.drops {
                 self.drop_values(0..self.columns.len(), row, panics);
@@ -132,6 +168,7 @@ impl Table {
         version: u64,
         panics: &mut Panics,
     ) -> Option<Entity> {
+        debug_assert!(row < self.len);
         let (hole, last) = (self.at(row), self.at(self.len - 1));
         (self.len, self.changes) = (last.row, self.changes + 1);
         let mut filler = None;
@@ -167,7 +204,7 @@ impl Table {
         row: usize,
         panics: &mut Panics,
     ) {
-        // SAFETY: As the caller vouches.
+        // SAFETY: These columns hold values in the row, which is closed next.
         columns.for_each(|column| unsafe { self.columns[column].drop_rows(row..row + 1, panics) });
     }
 
@@ -208,7 +245,7 @@ unsafe fn copy_value(from: *const u8, to: *mut u8, bytes: usize) {
     /// `N` bytes from `offset` on must lie within the value.
     #[inline(always)]
     unsafe fn piece<const N: usize>(from: *const u8, to: *mut u8, offset: usize) {
-        // SAFETY: As the caller vouches. The bytes may be padding, or parts of pointers.
+        // SAFETY: The piece lies within both values. The bytes may be padding, or parts of pointers.
         unsafe { *(to.add(offset) as *mut MaybeUninit<[u8; N]>) = *(from.add(offset) as *const _) }
     }
     // SAFETY: Each arm copies pieces no larger than the value, of which the last ends with it.

@@ -65,7 +65,8 @@ impl<B: Bundle> Unpacked<B> {
         shift: u32,
         panics: &mut Panics,
     ) {
-        // SAFETY: As the caller vouches.
+        debug_assert!(B::PARTS.types_are(parts.iter().map(|part| columns[part.0].ty)));
+        // SAFETY: `parts` is that of an edge to these columns, and the row is within their capacity.
         unsafe { self.write_to(places(columns, parts), row, shift, panics) }
     }
 
@@ -104,9 +105,11 @@ impl<B: Bundle> Unpacked<B> {
         written: &mut usize,
         panics: &mut Panics,
     ) {
+        debug_assert!(B::PARTS.types_are(parts.iter().map(|part| table.columns[part.0].ty)));
+        debug_assert!(rows.end <= table.capacity());
         // In an array of their own, the places stay in registers while the rows are written.
         let mut near = [(std::ptr::null_mut(), false); NEAR_PARTS];
-        // SAFETY: As the caller vouches.
+        // SAFETY: `parts` is that of an edge to this table.
         let places = || unsafe { places(&table.columns, parts) };
         near.iter_mut()
             .take(const { B::PARTS.len() })
@@ -115,7 +118,7 @@ impl<B: Bundle> Unpacked<B> {
         let shift = table.shift;
         for row in rows {
             let Some(bundle) = bundles.next() else { return };
-            // SAFETY: As the caller vouches.
+            // SAFETY: `near` and `places` give each part its column, and the row is within the capacity.
             unsafe {
                 if const { B::PARTS.len() <= NEAR_PARTS } {
                     Self::whole(bundle).write_to(near.iter().copied(), row, shift, panics);
@@ -147,7 +150,8 @@ unsafe fn places(
     columns: &[Column],
     parts: &[(usize, bool)],
 ) -> impl Iterator<Item = (*mut u8, bool)> {
-    // SAFETY: As the caller vouches.
+    debug_assert!(parts.iter().all(|&(column, _)| column < columns.len()));
+    // SAFETY: An edge lists only columns that its archetype has.
     parts
         .iter()
         .map(|&(column, held)| (unsafe { columns.get_unchecked(column) }.block.data(), held))
@@ -160,7 +164,7 @@ unsafe fn places(
 /// `value` must never be used or dropped again.
 #[inline(always)]
 unsafe fn take<T: Component>(value: &mut T) -> Stored<T> {
-    // SAFETY: As the caller vouches.
+    // SAFETY: Whoever holds the bundle never uses or drops this component again.
     T::Kind::wrap(unsafe { std::ptr::read(value) })
 }
 
@@ -228,8 +232,8 @@ struct Writer<'a, P> {
 impl<P: Iterator<Item = (*mut u8, bool)>> Visitor for Writer<'_, P> {
     #[inline(always)]
     fn component<T: Component>(&mut self, value: &mut T) {
-        // SAFETY: `write` consumes the bundle without dropping it, and its caller vouches for the
-        // parts, the row and the chunk.
+        // SAFETY: `write` consumes the bundle without dropping it, each part has a place in a column of
+        // its type, the row is within the capacity, and its chunk is open.
         unsafe {
             let (data, occupied) = self.places.next().unwrap_unchecked();
             let data = data as *mut Stored<T>;

@@ -1,11 +1,12 @@
 //! Walks the tree of groups for one frame.
 
+use std::any::TypeId;
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::SystemSpec;
 use super::clock::Clock;
 use super::condition::{Conditions, Skipped, Subject, kept_without_requirement};
-use super::inspect::Times;
 use super::order::{Layout, Step, ancestry};
 use super::runner::AnySystem;
 use super::runner::Runner;
@@ -13,6 +14,7 @@ use crate::commands::Point;
 use crate::events::Keep;
 use crate::param::Switch;
 use crate::world::World;
+use rustc_hash::FxHashMap;
 
 /// A member of a schedule.
 pub(super) struct Node {
@@ -261,3 +263,6 @@ fn play(point: &Point, first: Option<u64>, world: &mut World) {
         world.kernel.faults.push(world.kernel.next_sequence(), error);
     }
 }
+
+/// The time of each member that ran in the last frame.
+pub(super) type Times = FxHashMap<TypeId, Duration>;

@@ -3,15 +3,10 @@
 use std::any::TypeId;
 use std::time::{Duration, Instant};
 
-use rustc_hash::FxHashMap;
-
 use super::frame::{Body, Frame};
 use super::order::Step;
 use super::{Role, Schedule, standard};
 use crate::error::Error;
-
-/// The time of each member that ran in the last frame.
-pub(super) type Times = FxHashMap<TypeId, Duration>;
 
 /// Names a system, group or playback point at run time. It stays the same while others come and go.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 
 use super::clock::{Clock, is_step};
 use super::condition::Conditions;
+use super::frame::Times;
 use super::frame::{Body, Node, Tick};
-use super::inspect::Times;
 use super::order::{Layout, lay_out, parent_of};
 use super::runner::AnySystem;
 use super::{Group, Role, System, SystemSpec, standard};

@@ -1,6 +1,5 @@
 //! What the macros say about a system, group or playback point.
 
-use super::System;
 use crate::access::{Signature, Term};
 use crate::component::{Component, ComponentType};
 use crate::name::Label;
@@ -84,26 +83,6 @@ impl SystemSpec {
     pub(super) fn is_job(&self) -> bool {
         matches!(self.role, Role::Job { .. })
     }
-
-    /// The description of `S`.
-    pub fn of<S: System>() -> &'static Self {
-        S::SPEC
-    }
-
-    /// The description of `G`, which must be a group.
-    pub fn of_group<G: Group>() -> &'static Self {
-        G::SPEC
-    }
-}
-
-/// A group of systems. Declare one with [`system_group`](macro@crate::system_group).
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a system group",
-    note = "use a standard one such as `Simulation`, or put `#[system_group]` on a unit struct"
-)]
-pub trait Group: System {
-    #[doc(hidden)]
-    const ONLY_A_MACRO_IMPLEMENTS_THIS: ();
 }
 
 /// What `require` can name: a component, or a `Query`.

@@ -4,8 +4,8 @@ use std::any::TypeId;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
+use super::frame::Times;
 use super::frame::{Body, Frame};
-use super::inspect::Times;
 use super::order::Layout;
 use super::{Role, Schedule, System};
 use crate::backlog::Limit;

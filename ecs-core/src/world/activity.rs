@@ -4,16 +4,15 @@ use std::any::TypeId;
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use super::Kernel;
 use crate::name::Label;
 
 #[derive(Default)]
 pub(crate) struct Activity {
     /// Each frame, `run_system` call and playback that is under way holds a clone. One that finds
     /// another world in place at its end thus still lets go of this one.
-    entered: Arc<()>,
+    pub(super) entered: Arc<()>,
     /// How many of the outermost have ended.
-    ended: u64,
+    pub(super) ended: u64,
     /// Each playback that creates entities holds a clone.
     pub(crate) creating: Arc<()>,
     /// How often the world has been cleared. Only a change in it matters.
@@ -28,9 +27,6 @@ pub(crate) struct Activity {
     pub(crate) unread_fills: RefCell<Vec<UnreadFill>>,
 }
 
-/// What `Kernel::leave` takes.
-pub(crate) struct Entered(Arc<()>);
-
 pub(crate) struct UnreadFill {
     pub(crate) element: TypeId,
     pub(crate) system: Option<&'static str>,
@@ -43,7 +39,7 @@ pub(crate) struct UnreadFill {
 /// Names the storage's log of despawns as it is in one frame.
 #[derive(Clone, Copy)]
 pub(crate) struct DespawnMark {
-    ended: u64,
+    pub(super) ended: u64,
 }
 
 impl Activity {
@@ -55,42 +51,5 @@ impl Activity {
     #[inline]
     pub(crate) fn end_turn(&mut self, first: u64) {
         self.unread_fills.get_mut().retain(|fill| fill.sequence < first);
-    }
-}
-
-impl Kernel {
-    /// Begins a frame, a `run_system` call or a playback.
-    #[inline]
-    pub(crate) fn enter(&self) -> Entered {
-        self.storage().despawned.start();
-        Entered(Arc::clone(&self.activity.entered))
-    }
-
-    /// Whether anything that `enter` begins is under way.
-    pub(crate) fn is_entered(&self) -> bool {
-        Arc::strong_count(&self.activity.entered) > 1
-    }
-
-    /// Ends what `enter` began. It waits for no job.
-    #[inline]
-    pub(crate) fn leave(&mut self, entered: Entered) {
-        drop(entered.0);
-        if Arc::strong_count(&self.activity.entered) == 1 {
-            self.activity.ended += 1;
-            if !self.is_busy() {
-                self.storage_mut().despawned.stop();
-            }
-        }
-    }
-
-    /// `None` outside a frame.
-    pub(crate) fn mark_despawns(&self) -> Option<DespawnMark> {
-        let ended = self.activity.ended;
-        self.is_entered().then_some(DespawnMark { ended })
-    }
-
-    /// Whether the log reaches back to `mark`, which it does unless that was in an earlier frame.
-    pub(crate) fn logs_despawns_since(&self, mark: DespawnMark) -> bool {
-        mark.ended == self.activity.ended
     }
 }

@@ -7,6 +7,7 @@ mod cell;
 mod components;
 #[allow(unsafe_code)]
 mod direct;
+mod entered;
 mod family;
 mod inspect;
 mod invariants;
@@ -23,10 +24,11 @@ mod timeline;
 mod values;
 mod version;
 
-pub(crate) use activity::{DespawnMark, Entered, UnreadFill};
+pub(crate) use activity::{DespawnMark, UnreadFill};
 pub(crate) use attachments::Attachments;
 pub(crate) use cell::{SharedStorage, StateCell, WorldCell};
 pub use components::ComponentInfo;
+pub(crate) use entered::Entered;
 #[cfg(feature = "serde")]
 pub(crate) use family::Followed;
 pub use inspect::ArchetypeInfo;

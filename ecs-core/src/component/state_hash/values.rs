@@ -17,9 +17,8 @@ use std::time::Duration;
 
 use smallvec::SmallVec;
 
-use super::ways::{Element, Way};
 use super::{StateHash, StateHasher};
-use crate::component::{Buffer, BufferElement, ComponentType};
+use crate::component::ComponentType;
 use crate::entity::Entity;
 
 /// Each type counts as the value after its arrow does.
@@ -106,13 +105,6 @@ read_as! {
     [T: StateHash] for OnceCell<T>: cell => cell.get();
     [T: StateHash] for OnceLock<T>: cell => cell.get();
     [A: smallvec::Array<Item: StateHash>] for SmallVec<A>: items => items.as_slice();
-}
-
-impl<T: BufferElement> StateHash for Buffer<T> {
-    fn state_hash(&self, hasher: &mut StateHasher) {
-        hasher.write_usize(self.len());
-        self.iter().for_each(|element| Element::read(element, hasher));
-    }
 }
 
 /// Reads a value whose type is known only by its `TypeId`.

@@ -2,18 +2,8 @@
 
 use super::*;
 
-struct Empty;
-
-impl Task for Empty {
-    fn name(&self) -> &'static str {
-        "empty"
-    }
-
-    fn run(&self, _: Workers<'_>, _: bool) {}
-}
-
-fn add(graph: &mut Graph, prerequisites: &[TaskId]) -> TaskId {
-    graph.add(Arc::new(Empty), prerequisites).0
+fn add(graph: &mut Graph<()>, prerequisites: &[TaskId]) -> TaskId {
+    graph.add((), prerequisites).0
 }
 
 fn failure(name: &'static str) -> Failure {
@@ -21,7 +11,7 @@ fn failure(name: &'static str) -> Failure {
 }
 
 /// Finishes all that `take_ready` gives, and says of each whether it was cancelled.
-fn run(graph: &mut Graph, any: bool) -> Vec<(TaskId, bool)> {
+fn run(graph: &mut Graph<()>, any: bool) -> Vec<(TaskId, bool)> {
     let next = || {
         let (id, _, cancelled) = graph.take_ready(any)?;
         graph.finish(id, None);
@@ -33,8 +23,8 @@ fn run(graph: &mut Graph, any: bool) -> Vec<(TaskId, bool)> {
 #[test]
 fn task_is_ready_once_its_last_prerequisite_has_finished() {
     let graph = &mut Graph::default();
-    let ((a, a_is_ready), b) = (graph.add(Arc::new(Empty), &[]), add(graph, &[]));
-    let (both, both_is_ready) = graph.add(Arc::new(Empty), &[a, b, a]);
+    let ((a, a_is_ready), b) = (graph.add((), &[]), add(graph, &[]));
+    let (both, both_is_ready) = graph.add((), &[a, b, a]);
     let after_b = add(graph, &[b]);
     assert!(a_is_ready && !both_is_ready);
     for (task, released) in [(a, 0), (b, 2), (both, 0), (after_b, 0)] {

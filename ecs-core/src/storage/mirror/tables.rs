@@ -6,7 +6,7 @@ use super::super::column::Column;
 use super::super::shared::SharedIndex;
 use super::super::table::Table;
 use super::super::tables::{Family, Status, Tables};
-use super::{Hollow, Target};
+use super::pair::{Hollow, Target};
 use crate::component::ComponentType;
 
 impl Archetypes {

@@ -7,20 +7,9 @@
 use std::hint::black_box;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
+use super::super::at::At;
 use super::super::bits::low_bits;
-use super::super::column::At;
-use super::Stamps;
-
-#[derive(Default)]
-pub(super) struct Marks {
-    /// The rows that were marked at `latest`.
-    rows: [AtomicU64; 2],
-    pub(super) latest: AtomicU64,
-    /// The last version before that at which a row was.
-    previous: AtomicU64,
-    /// When all rows were last written together.
-    floor: AtomicU64,
-}
+use super::{Marks, Stamps};
 
 impl Marks {
     /// Readies them for a mark at `version`. It has no branch, as scattered writes would miss it.

@@ -1,0 +1,9 @@
+//! Where a column keeps the values of a type.
+
+/// What a value belongs to.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Place {
+    Row,
+    Chunk,
+    Table,
+}
