@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use crate::name::Label;
-use crate::sealed::Seal;
+use crate::util::name::Label;
+use crate::util::sealed::Seal;
 
 type Source = Box<dyn std::error::Error + Send + Sync>;
 

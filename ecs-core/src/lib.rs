@@ -39,28 +39,17 @@
 // The macros name this crate, and it uses them itself.
 extern crate self as ecs_core;
 
+// Each layer uses only those before it, which `tests/tests/layout` checks.
 #[macro_use]
-mod deref;
-#[macro_use]
-mod tuples;
+mod util;
 
-// Each layer uses only those before it.
-mod anchor;
-mod backlog;
 mod error;
 #[allow(unsafe_code)]
 mod isa;
-mod name;
-mod origin;
-mod panics;
-mod payload;
-mod sealed;
-mod sync;
-mod type_list;
-mod zeros;
+
+mod entity;
 
 mod component;
-mod entity;
 
 mod state;
 
@@ -83,12 +72,12 @@ mod job;
 
 mod system;
 
-mod gate;
+mod schedule;
 
 #[cfg(feature = "serde")]
 mod save;
-mod save_gate;
 mod snapshot;
+mod support;
 
 pub use commands::{
     CommandBuffer, CommandList, DeferredSelection, EndOfTick, EndSimulation, PlaybackPoint,
@@ -119,14 +108,15 @@ pub use query::{
 };
 #[cfg(feature = "serde")]
 pub use save::{Loaded, Loader, OldValue, Save};
+pub use schedule::{
+    BeginFixedStep, BeginInitialization, BeginPresentation, BeginSimulation, BeginVariableRate,
+    EndFixedStep, EndInitialization, EndVariableRate, FixedStep, Initialization, LateSimulation,
+    MemberId, MemberInfo, MemberKind, NoBootstrap, Overstep, Presentation, Schedule, Simulation,
+    Systems, Transform, VariableRate,
+};
 pub use snapshot::{Difference, Digest, Snapshot};
 pub use state::{Resource, SaveReader, SaveWriter, WorldState};
-pub use system::{
-    BeginFixedStep, BeginInitialization, BeginPresentation, BeginSimulation, BeginVariableRate,
-    EndFixedStep, EndInitialization, EndVariableRate, FixedStep, Group, Initialization,
-    LateSimulation, MemberId, MemberInfo, MemberKind, NoBootstrap, Overstep, Presentation,
-    Schedule, Simulation, System, Systems, Transform, VariableRate,
-};
+pub use system::{Group, System};
 pub use world::{ArchetypeInfo, ComponentInfo, Time, Version, World, WorldId};
 
 /// What most programs need: `use ecs_core::prelude::*`.
@@ -153,28 +143,27 @@ pub mod __private {
     pub use crate::access::{
         Access, Owner, Parameter, Signature, Term, blocks_parallel, check_param,
     };
-    pub use crate::anchor::{Anchor, Anchors, Mark};
     pub use crate::component::{
-        Blank, Facts, Fallback, Ids, NoIds, NoParts, PackedHash, Parts, PartsOf, Probe, Reach,
-        Spec, Visitor, Whole, map_generic, type_key, ways,
+        Blank, BundleTypes, ComponentFns, ComponentOptions, Fallback, Ids, NoIds, NoParts,
+        PackedHash, PartsOf, Probe, Reach, Visitor, Whole, map_generic, type_key, ways,
     };
     pub use crate::entity::{IdMarker, StandsFor};
-    pub use crate::gate::{
-        Bool, LacksDefault, Otherwise, Passed, Test, VisitsRows, WritesNoField, WritesOnlyItsRow,
-        require,
-    };
     pub use crate::job::{Batch, ChunkArg, RowArg};
-    pub use crate::name::Label;
     pub use crate::param::Args;
     pub use crate::query::Cursor;
     #[cfg(feature = "serde")]
     pub use crate::save::{
         AfterLoad, Migrate, Saved, SavedResource, SavedType, load_state, migrate, save_state,
     };
+    pub use crate::schedule::{Constructible, Registration, check_step};
     pub use crate::state::{Copied, hash_with, refuse_to_save};
-    pub use crate::system::{
-        Band, Constructible, Pace, Registration, Requirement, Role, Stage, SystemSpec, check_step,
+    pub use crate::support::gate::{
+        Bool, LacksDefault, Otherwise, Passed, Test, VisitsRows, WritesNoField, WritesOnlyItsRow,
+        require,
     };
+    pub use crate::support::zeros::Operand;
+    pub use crate::system::{Band, Pace, Requirement, Role, Stage, SystemSpec};
+    pub use crate::util::anchor::{Anchor, Anchors, Mark};
+    pub use crate::util::name::Label;
     pub use crate::world::check_invariants;
-    pub use crate::zeros::Operand;
 }

@@ -38,7 +38,7 @@ pub(crate) fn expand(input: &DeriveInput, errors: &mut Errors) -> syn::Result<To
     Ok(quote! {
         #[automatically_derived]
         unsafe impl #impl_generics #krate::Bundle for #name #type_generics #where_clause {
-            const PARTS: #krate::__private::Parts = #krate::__private::Parts::Many(&[#(<#types as #krate::Bundle>::PARTS),*]);
+            const TYPES: #krate::__private::BundleTypes = #krate::__private::BundleTypes::Many(&[#(<#types as #krate::Bundle>::TYPES),*]);
 
             #[inline(always)]
             fn visit_components<__V: #krate::__private::Visitor>(&mut self, __visitor: &mut __V) {

@@ -197,7 +197,7 @@ pub(crate) fn expand(input: &DeriveInput, errors: &mut Errors) -> syn::Result<To
         #[automatically_derived]
         impl #impl_generics #krate::#implemented for #name #type_generics #where_clause {
             #associated
-            const SPEC: #krate::__private::Spec<Self> = #spec;
+            const SPEC: #krate::__private::ComponentFns<Self> = #spec;
         }
         #(#enableable)*
         #hash_items
@@ -280,8 +280,8 @@ fn spec(
         use #krate::__private::Fallback as _;
         #imports
         let __holds_entities = #own.is_some() || #holds_entities;
-        #krate::__private::Spec {
-            facts: #krate::__private::Facts {
+        #krate::__private::ComponentFns {
+            options: #krate::__private::ComponentOptions {
                 ident: #ident,
                 key: #key,
                 buffer: false,

@@ -168,7 +168,7 @@ pub(crate) fn parameters<'a>(
         &[#(#private::Parameter {
             name: #names,
             access: <#types as #param_trait>::ACCESS,
-            keeper: #private::Probe::<#types>::KEEPER,
+            clone_fn: #private::Probe::<#types>::CLONE_FN,
         }),*]
     }}
 }

@@ -245,7 +245,7 @@ impl System {
             quote!(#krate::Jobs<'_, Self>),
             if parallel { quote!(parallel) } else { quote!(single) },
         );
-        let parameters = quote!(&[#krate::__private::Parameter { name: #name, access: <#jobs as #krate::SystemParam>::ACCESS, keeper: ::core::option::Option::None }]);
+        let parameters = quote!(&[#krate::__private::Parameter { name: #name, access: <#jobs as #krate::SystemParam>::ACCESS, clone_fn: ::core::option::Option::None }]);
         let body = quote! {
             unsafe { __args.get::<#jobs>() }.#schedule(::core::default::Default::default());
             ::core::result::Result::Ok(())

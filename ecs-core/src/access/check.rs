@@ -3,7 +3,7 @@
 use super::signature::{Access, Owner, Parameter, Signature, Trait};
 use super::text::Text;
 use super::uses::{Role, Subject, Use, Uses};
-use crate::component::{ComponentType, Place, Residue};
+use crate::component::{AwaitsCleanup, ComponentType, Place};
 use crate::state::StateKind;
 
 #[derive(Clone, Copy)]
@@ -41,8 +41,8 @@ pub const fn check_param(signature: &Signature, param: usize, parallel: bool) {
             earlier += 1;
         }
         let name = match fault.subject() {
-            Some(Subject::Component(ty)) if ty.facts.buffer => ["Buffer<", ty.facts.ident, ">"],
-            Some(Subject::Component(ty)) => ["", ty.facts.ident, ""],
+            Some(Subject::Component(ty)) if ty.options.buffer => ["Buffer<", ty.options.ident, ">"],
+            Some(Subject::Component(ty)) => ["", ty.options.ident, ""],
             Some(Subject::Resource(ty)) if matches!(ty.kind, StateKind::Array) => {
                 ["", "the array", ""]
             }
@@ -206,9 +206,9 @@ pub(super) const fn compare(uses: &Uses, a: &Use, b: &Use) -> Option<Fault> {
         && matches!((a.role, b.role), (Role::Required, Role::Required))
         && let (Subject::Component(first), Subject::Component(second)) = (a.subject, b.subject)
     {
-        if is_despawned_tag(first) && !second.facts.cleanup {
+        if is_despawned_tag(first) && !second.options.cleanup {
             return Some(Fault::GoneWithDespawn(*b));
-        } else if is_despawned_tag(second) && !first.facts.cleanup {
+        } else if is_despawned_tag(second) && !first.options.cleanup {
             return Some(Fault::GoneWithDespawn(*a));
         }
     }
@@ -244,7 +244,7 @@ pub(super) const fn compare(uses: &Uses, a: &Use, b: &Use) -> Option<Fault> {
 }
 
 const fn is_despawned_tag(ty: &ComponentType) -> bool {
-    ty.facts.key == ComponentType::of::<Residue>().facts.key
+    ty.options.key == ComponentType::of::<AwaitsCleanup>().options.key
 }
 
 const fn disturbs(writer: Role, other: Role) -> bool {

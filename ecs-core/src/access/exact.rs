@@ -1,4 +1,4 @@
-//! The run-time half of the model: the check by `TypeId`, and the claims that order jobs.
+//! The run-time half of the model: the check by `TypeId`, and the accesses that order jobs.
 
 use std::any::TypeId;
 use std::fmt;
@@ -7,10 +7,10 @@ use super::check::{Fault, compare, find_fault};
 use super::uses::{Role, Subject, Use, Uses};
 use super::{Parameter, Signature, Term};
 use crate::error::{Error, ErrorKind};
-use crate::name::Label;
 use crate::state::{StateKind, StateType};
+use crate::util::name::Label;
 
-/// The part of a type that a claim is about.
+/// The part of a type that an access is about.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub(crate) enum AccessKind {
     Values,
@@ -24,13 +24,13 @@ pub(crate) enum AccessKind {
 
 /// A read or write that has to be ordered against jobs.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Claim {
+pub(crate) struct AccessItem {
     pub(crate) label: Label,
     pub(crate) kind: AccessKind,
     pub(crate) write: bool,
 }
 
-impl Claim {
+impl AccessItem {
     pub(crate) const fn of_state(ty: &StateType, write: bool) -> Self {
         let is_array = matches!(ty.kind, StateKind::Array);
         Self {
@@ -55,7 +55,7 @@ impl Claim {
     }
 }
 
-impl fmt::Display for Claim {
+impl fmt::Display for AccessItem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.kind {
             AccessKind::Values => write!(f, "{}", self.label),
@@ -96,7 +96,7 @@ fn find_group_conflict(uses: &Uses) -> Option<Fault> {
         let Subject::Component(member) = writer.subject else { return None };
         with_role(Role::TestsGroup).find_map(|tester| {
             let Subject::Component(target) = tester.subject else { return None };
-            let is_tested = member.facts.write_groups.iter().any(|group| group() == target)
+            let is_tested = member.options.write_groups.iter().any(|group| group() == target)
                 && !uses.has(tester.site.view, writer.key, Role::Required);
             let reader = Use { role: Role::ReadBits, site: tester.site, ..*writer };
             compare(uses, writer, &reader).filter(|_| is_tested)
@@ -104,14 +104,14 @@ fn find_group_conflict(uses: &Uses) -> Option<Fault> {
     })
 }
 
-/// The claims of parameters, but for `Jobs` and `OneOf`, which make theirs when they are used.
-pub(crate) fn claims_of(params: &[Parameter], filter: Term) -> Vec<Claim> {
-    claims(&with_exact_keys(Uses::of_params(params, filter)))
+/// The accesses of parameters, but for `Jobs` and `OneOf`, which make theirs when they are used.
+pub(crate) fn accesses_of(params: &[Parameter], filter: Term) -> Vec<AccessItem> {
+    accesses(&with_exact_keys(Uses::of_params(params, filter)))
 }
 
-/// The claims of one query that is all of `terms`.
-pub(crate) fn claims_of_terms(terms: &[Term]) -> Vec<Claim> {
-    claims(&with_exact_keys(Uses::of_terms(terms)))
+/// The accesses of one query that is all of `terms`.
+pub(crate) fn accesses_of_terms(terms: &[Term]) -> Vec<AccessItem> {
+    accesses(&with_exact_keys(Uses::of_terms(terms)))
 }
 
 fn with_exact_keys(mut uses: Uses) -> Uses {
@@ -119,7 +119,7 @@ fn with_exact_keys(mut uses: Uses) -> Uses {
     for this in uses.iter_mut() {
         let identity = match this.subject {
             Subject::Component(ty) => (ty.id(), AccessKind::Values),
-            Subject::Resource(ty) => Claim::of_state(ty, false).key(),
+            Subject::Resource(ty) => AccessItem::of_state(ty, false).key(),
         };
         let index = seen.iter().position(|other| *other == identity).unwrap_or_else(|| {
             seen.push(identity);
@@ -130,20 +130,20 @@ fn with_exact_keys(mut uses: Uses) -> Uses {
     uses
 }
 
-fn claims(uses: &Uses) -> Vec<Claim> {
-    let mut claims: Vec<Claim> = Vec::new();
+fn accesses(uses: &Uses) -> Vec<AccessItem> {
+    let mut accesses: Vec<AccessItem> = Vec::new();
     let mut add = |label, kind, write| {
-        let claim = Claim { label, kind, write };
-        match claims.iter_mut().find(|other| other.key() == claim.key()) {
+        let access = AccessItem { label, kind, write };
+        match accesses.iter_mut().find(|other| other.key() == access.key()) {
             Some(other) => other.write |= write,
-            None => claims.push(claim),
+            None => accesses.push(access),
         }
     };
     let direct = |this: &&Use| this.site.job.is_none() && this.site.branch == 0;
     for this in (0..uses.len).map(|i| uses.get(i)).filter(direct) {
         match (this.subject, uses.role(this)) {
             (Subject::Resource(ty), role) => {
-                add(ty.label, Claim::of_state(ty, false).kind, role == Role::Write)
+                add(ty.label, AccessItem::of_state(ty, false).kind, role == Role::Write)
             }
             (Subject::Component(ty), Role::Read) => add(ty.label, AccessKind::Values, false),
             (Subject::Component(ty), Role::Write) => {
@@ -157,18 +157,18 @@ fn claims(uses: &Uses) -> Vec<Claim> {
             (Subject::Component(ty), Role::WriteBits) => {
                 add(ty.label, AccessKind::Bits, true);
                 add(ty.label, AccessKind::GroupBits, false);
-                for group in ty.facts.write_groups {
+                for group in ty.options.write_groups {
                     add(group().label, AccessKind::GroupBits, true);
                 }
             }
             (Subject::Component(ty), Role::ReadVersion) => {
                 add(ty.label, AccessKind::Values, false);
-                if ty.facts.enableable {
+                if ty.options.enableable {
                     add(ty.label, AccessKind::Bits, false);
                 }
             }
             (_, Role::ImpliedBits | Role::Required | Role::Excluded | Role::EitherState) => {}
         }
     }
-    claims
+    accesses
 }

@@ -16,7 +16,7 @@ mod text;
 mod uses;
 
 pub use check::{blocks_parallel, check_param};
-pub(crate) use exact::{AccessKind, Claim, check_exactly, claims_of, claims_of_terms};
+pub(crate) use exact::{AccessItem, AccessKind, accesses_of, accesses_of_terms, check_exactly};
 pub(crate) use signature::leaves;
 pub use signature::{Access, Channel, Owner, Parameter, ResourceUse, Signature, StateAccess};
 pub use term::Term;

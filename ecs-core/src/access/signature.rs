@@ -3,9 +3,9 @@
 use std::any::Any;
 
 use super::term::Term;
-use crate::component::{Keeper, Place};
-use crate::name::Label;
+use crate::component::{CloneFn, Place};
 use crate::state::{ErasedValue, StateType};
+use crate::util::name::Label;
 
 /// What a parameter of a system or job asks of the world.
 #[derive(Clone, Copy, Debug)]
@@ -78,12 +78,12 @@ pub struct Parameter {
     /// What its type asks for.
     pub access: Access,
     /// Present if it keeps a value from run to run, and that value is `Clone`.
-    pub keeper: Option<Keeper>,
+    pub clone_fn: Option<CloneFn>,
 }
 
 impl Parameter {
     pub(crate) const fn unnamed(access: Access) -> Self {
-        Self { name: "", access, keeper: None }
+        Self { name: "", access, clone_fn: None }
     }
 }
 

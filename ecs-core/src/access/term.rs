@@ -138,7 +138,7 @@ impl Term {
         while let Some(Leaf { term, optional, .. }) = leaves.next_leaf() {
             let tests = match term {
                 Self::Read(ty) | Self::Write(ty) | Self::With(ty) | Self::Without(ty) => {
-                    ty.facts.enableable
+                    ty.options.enableable
                 }
                 _ => matches!(
                     term,

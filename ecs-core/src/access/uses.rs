@@ -274,7 +274,7 @@ impl Uses {
             Term::WithDisabled(ty) => (ty, Some(Role::ReadBits)),
             Term::Present(ty) if is_certain => (ty, Some(Role::EitherState)),
             Term::With(ty) => (ty, None),
-            Term::Without(ty) if ty.facts.enableable => {
+            Term::Without(ty) if ty.options.enableable => {
                 return self.push(Subject::Component(ty), Role::ReadBits, site);
             }
             Term::Without(ty) | Term::Absent(ty) if is_certain => {
@@ -310,14 +310,14 @@ impl Uses {
         if is_certain {
             self.push(subject, Role::Required, site);
         }
-        if ty.facts.enableable && !leaf.optional && !settings.ignore_enabled {
+        if ty.options.enableable && !leaf.optional && !settings.ignore_enabled {
             self.push(subject, Role::ImpliedBits, site);
         }
     }
 
     const fn push(&mut self, subject: Subject, role: Role, site: Site) {
         let key = match subject {
-            Subject::Component(ty) => ty.facts.key,
+            Subject::Component(ty) => ty.options.key,
             Subject::Resource(ty) => ty.key,
         };
         if self.len == CAPACITY {

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::Mutex;
 
-use super::cargo::Obstacle;
+use super::data::Obstacle;
 use super::point::{AllPoints, Turn};
 use super::queue::Queue;
 use super::{CommandList, Pending};
@@ -65,7 +65,7 @@ impl WorldState for Arc<AllPoints> {
     fn snapshot(&self) -> Result<Vec<Backlog>, Error> {
         let points = self.0.lock();
         let backlogs = points.iter().map(|point| {
-            let (Queue { pending, placeholders: _, order: _, doomed: _ }, turns) =
+            let (Queue { pending, placeholders: _, order: _, despawn_batch: _ }, turns) =
                 &*point.queue.lock();
             Backlog::copy_of(pending, turns)
         });

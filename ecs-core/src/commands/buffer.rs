@@ -7,7 +7,7 @@ use super::queue::{Playing, Queue};
 use super::{CommandList, Pending, Recording};
 use crate::entity::Entity;
 use crate::error::Error;
-use crate::origin::Origin;
+use crate::util::origin::Origin;
 use crate::world::{Spares, World};
 
 /// Commands that are played when their owner says so. It derefs to a [`CommandList`].

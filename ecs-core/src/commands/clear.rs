@@ -1,7 +1,7 @@
 //! Empties a world. It is here since waiting commands have a part in that.
 
-use crate::panics::Panics;
 use crate::storage::operations::Clear;
+use crate::util::panics::Panics;
 use crate::world::World;
 
 impl World {
@@ -39,14 +39,14 @@ impl World {
 
     #[track_caller]
     fn clear_all(&mut self, cleanup: bool) {
-        self.kernel.wait_all();
-        self.kernel.activity.clears += 1;
+        self.core.wait_all();
+        self.core.activity.clears += 1;
         let mut panics = Panics::default();
         for point in self.points_recorded_from(0) {
             panics.hold(|| point.play_cleanup(self));
         }
         self.clear_states(&mut panics);
-        panics.hold(|| self.kernel.apply(Clear(cleanup)));
+        panics.hold(|| self.core.apply(Clear(cleanup)));
         panics.resume();
     }
 }

@@ -1,6 +1,6 @@
 //! The commands of one thread, in the order they were recorded.
 //!
-//! Commands of one type share a *shelf*, a plain vector. *Runs* keep the order across shelves, and
+//! Commands of one type share a *command vector*, a plain vector. *Runs* keep the order across command vectors, and
 //! let playback take like commands as a batch.
 
 use std::any::{Any, TypeId};
@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crossbeam_utils::CachePadded;
 
-use super::cargo::{Cargo, Obstacle};
+use super::data::{CommandData, Obstacle};
 use super::ids::IdSource;
 use super::playback::Playback;
 use crate::entity::Entity;
@@ -20,31 +20,31 @@ use crate::world::{Slack, Version};
 /// The sort key of commands that were given none. They play last.
 const UNKEYED: usize = usize::MAX;
 
-pub(super) trait Command: Cargo {
-    /// Whether `play` adds to the playback's doomed rows. They go before any other command plays.
+pub(super) trait Command: CommandData {
+    /// Whether `play` adds to the playback's batch of despawns. That goes before any other command plays.
     const GATHERS: bool = false;
 
     /// Applies neighbouring commands. The result must not depend on how they are cut into calls.
     fn play(commands: impl ExactSizeIterator<Item = Self>, playback: &mut Playback<'_>);
 }
 
-trait Shelf: Any + Send {
+trait AnyCommandVec: Any + Send {
     fn play(&mut self, range: Range<usize>, playback: &mut Playback<'_>);
     /// Returns the bytes that were in use, and those that it keeps.
     fn clear(&mut self) -> (usize, usize);
-    fn duplicate(&mut self) -> Result<Box<dyn Shelf>, Obstacle>;
+    fn duplicate(&mut self) -> Result<Box<dyn AnyCommandVec>, Obstacle>;
 }
 
 /// Padded, since each thread writes the length of its own.
-type ShelfOf<C> = CachePadded<Vec<Option<C>>>;
+type CommandVec<C> = CachePadded<Vec<Option<C>>>;
 
-impl<C: Command> Shelf for ShelfOf<C> {
+impl<C: Command> AnyCommandVec for CommandVec<C> {
     fn play(&mut self, range: Range<usize>, playback: &mut Playback<'_>) {
         if playback.cleanup_only && !C::HAS_CLEANUP {
             return;
         }
         if !C::GATHERS {
-            playback.doomed.flush(playback.world);
+            playback.despawn_batch.flush(playback.world);
         }
         C::play(
             self[range].iter_mut().map(|command| command.take().expect("a command plays once")),
@@ -58,7 +58,7 @@ impl<C: Command> Shelf for ShelfOf<C> {
         (used, self.capacity() * size_of::<Option<C>>())
     }
 
-    fn duplicate(&mut self) -> Result<Box<dyn Shelf>, Obstacle> {
+    fn duplicate(&mut self) -> Result<Box<dyn AnyCommandVec>, Obstacle> {
         let mut copy = Box::<Self>::default();
         for command in self.iter_mut() {
             copy.push(command.as_mut().map(C::duplicate).transpose()?);
@@ -73,7 +73,7 @@ pub(super) struct Run {
     pub(super) key: usize,
     /// Its place among the list's runs.
     pub(super) number: usize,
-    pub(super) shelf: usize,
+    pub(super) vec: usize,
     pub(super) range: Range<usize>,
     /// How many entities the list had created before.
     pub(super) created_before: usize,
@@ -86,7 +86,7 @@ pub(super) struct Run {
 /// do not fail for finding nothing there, nor does any command of a system or job whose target
 /// another has despawned in the same frame or since.
 pub struct CommandList {
-    shelves: Vec<(TypeId, Box<dyn Shelf>)>,
+    vecs: Vec<(TypeId, Box<dyn AnyCommandVec>)>,
     pub(super) runs: Vec<Run>,
     key: usize,
     /// The lane of the next placeholder. An owned buffer takes one when it needs one.
@@ -112,7 +112,7 @@ pub struct CommandList {
 impl CommandList {
     pub(crate) fn new() -> Self {
         Self {
-            shelves: Vec::new(),
+            vecs: Vec::new(),
             runs: Vec::new(),
             key: UNKEYED,
             lane: None,
@@ -185,7 +185,7 @@ impl CommandList {
         if let Some(run) = self.runs.last_mut()
             && run.key == self.key
             && let Some(commands) =
-                (&mut *self.shelves[run.shelf].1 as &mut dyn Any).downcast_mut::<ShelfOf<C>>()
+                (&mut *self.vecs[run.vec].1 as &mut dyn Any).downcast_mut::<CommandVec<C>>()
         {
             commands.push(Some(command));
             run.range.end += 1;
@@ -194,26 +194,27 @@ impl CommandList {
         }
     }
 
-    /// Returns the shelf that the run's first command is to be pushed on.
+    /// Returns the command vector that the run's first command is to be pushed on.
     #[inline(never)]
-    fn start_run<C: Command>(&mut self) -> &mut ShelfOf<C> {
-        let shelf = self.shelf::<C>();
-        let any: &mut dyn Any = &mut *self.shelves[shelf].1;
-        let commands = any.downcast_mut::<ShelfOf<C>>().expect("a shelf is filed under its type");
+    fn start_run<C: Command>(&mut self) -> &mut CommandVec<C> {
+        let vec = self.vec::<C>();
+        let any: &mut dyn Any = &mut *self.vecs[vec].1;
+        let commands =
+            any.downcast_mut::<CommandVec<C>>().expect("a vector is filed under its type");
         self.runs.push(Run {
             key: self.key,
             number: self.runs.len(),
-            shelf,
+            vec,
             range: commands.len()..commands.len() + 1,
             created_before: self.created,
         });
         commands
     }
 
-    fn shelf<C: Command>(&mut self) -> usize {
-        self.shelves.iter().position(|(id, _)| *id == TypeId::of::<C>()).unwrap_or_else(|| {
-            self.shelves.push((TypeId::of::<C>(), Box::<ShelfOf<C>>::default()));
-            self.shelves.len() - 1
+    fn vec<C: Command>(&mut self) -> usize {
+        self.vecs.iter().position(|(id, _)| *id == TypeId::of::<C>()).unwrap_or_else(|| {
+            self.vecs.push((TypeId::of::<C>(), Box::<CommandVec<C>>::default()));
+            self.vecs.len() - 1
         })
     }
 
@@ -271,13 +272,13 @@ impl CommandList {
     }
 
     pub(super) fn play(&mut self, run: &Run, playback: &mut Playback<'_>) {
-        self.shelves[run.shelf].1.play(run.range.clone(), playback);
+        self.vecs[run.vec].1.play(run.range.clone(), playback);
     }
 
     /// A copy of a list that has not begun to play.
     pub(super) fn duplicate(&mut self) -> Result<Self, Obstacle> {
         let Self {
-            shelves,
+            vecs,
             runs,
             key,
             lane,
@@ -291,9 +292,9 @@ impl CommandList {
             slack: _,
             since,
         } = self;
-        let shelves = shelves.iter_mut().map(|(id, shelf)| Ok((*id, shelf.duplicate()?)));
+        let vecs = vecs.iter_mut().map(|(id, vec)| Ok((*id, vec.duplicate()?)));
         Ok(Self {
-            shelves: shelves.collect::<Result<_, _>>()?,
+            vecs: vecs.collect::<Result<_, _>>()?,
             runs: runs.clone(),
             key: *key,
             lane: *lane,
@@ -320,9 +321,8 @@ impl CommandList {
             (self.key, self.lane, self.created) = (UNKEYED, None, 0);
             let kept =
                 self.runs.capacity() * size_of::<Run>() + self.ids.capacity() * size_of::<Entity>();
-            let shelves = self.shelves.iter_mut().map(|(_, shelf)| shelf.clear());
-            let (used, kept) =
-                shelves.fold((used, kept), |sum, shelf| (sum.0 + shelf.0, sum.1 + shelf.1));
+            let vecs = self.vecs.iter_mut().map(|(_, vec)| vec.clear());
+            let (used, kept) = vecs.fold((used, kept), |sum, vec| (sum.0 + vec.0, sum.1 + vec.1));
             self.kept_bytes = kept;
             if self.slack.is_overdue(used, kept) {
                 *self = Self::new();

@@ -6,13 +6,13 @@
 
 mod backlog;
 mod buffer;
-mod cargo;
 mod clear;
-mod doomed;
+mod data;
+mod despawn_batch;
+mod filter;
 mod ids;
 mod kinds;
 mod list;
-mod narrow;
 mod playback;
 mod point;
 mod queue;

@@ -5,13 +5,13 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::doomed::Doomed;
+use super::despawn_batch::DespawnBatch;
 use crate::component::{Buffer, Bundle, ComponentType, LinkedEntityGroup, Sendable, map_bundle};
 use crate::entity::Entity;
 use crate::error::{Error, Faults};
-use crate::origin::Origin;
-use crate::panics::Panics;
 use crate::query::QueryFilter;
+use crate::util::origin::Origin;
+use crate::util::panics::Panics;
 use crate::world::{DespawnMark, World};
 
 /// The ids that were reserved for one playback.
@@ -79,7 +79,7 @@ pub(super) struct Playback<'a> {
     pub(super) next_id: usize,
     pub(super) origin: Origin,
     pub(super) faults: &'a mut Faults,
-    pub(super) doomed: &'a mut Doomed,
+    pub(super) despawn_batch: &'a mut DespawnBatch,
     pub(super) recorded: Recorded,
     pub(super) despawns: Despawns,
     /// Whether the world has been cleared, so that only cleanup components still matter.
@@ -92,7 +92,7 @@ impl<'a> Playback<'a> {
     /// Whether a closure has put another world in place. No recorded id means anything there.
     #[inline]
     pub(super) fn lost_world(&self) -> bool {
-        self.world.kernel.id != self.world_id
+        self.world.core.id != self.world_id
     }
 
     pub(super) fn take_ids(&mut self, count: usize) -> &'a [Entity] {

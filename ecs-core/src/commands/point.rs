@@ -9,10 +9,10 @@ use smallvec::SmallVec;
 
 use super::Pending;
 use super::queue::{Playing, Queue};
-use crate::backlog::{Limit, Stall};
 use crate::error::{Error, ErrorKind};
-use crate::name::Label;
-use crate::world::{Kernel, Release, World};
+use crate::util::backlog::{Limit, Stall};
+use crate::util::name::Label;
+use crate::world::{Release, World, WorldCore};
 
 /// A place where commands are played. Declare one with [`playback_point`](crate::playback_point).
 #[diagnostic::on_unimplemented(
@@ -75,16 +75,16 @@ pub(super) struct AllPoints(pub(super) Mutex<Vec<Arc<Point>>>);
 
 impl Point {
     /// `clock` is as for [`EndOfTick::resolve`].
-    pub(crate) fn of(kernel: &Kernel, label: Label, clock: Option<Label>) -> Arc<Self> {
+    pub(crate) fn of(core: &WorldCore, label: Label, clock: Option<Label>) -> Arc<Self> {
         let label = EndOfTick::resolve(label, clock);
-        let all = kernel.shared::<AllPoints>();
+        let all = core.shared::<AllPoints>();
         let mut points = all.0.lock();
         if let Some(point) = points.iter().find(|point| point.is(label)) {
             return Arc::clone(point);
         }
         let (waiting, queue, stall) = Default::default();
         let point = Arc::new(Self { label, waiting, queue, stall });
-        kernel.release_on_shrink(Arc::downgrade(&point) as _);
+        core.release_on_shrink(Arc::downgrade(&point) as _);
         Arc::clone(points.push_mut(point))
     }
 
@@ -93,11 +93,11 @@ impl Point {
         self.label.id == label.id
     }
 
-    pub(crate) fn post(&self, kernel: &Kernel, sequence: u64, pending: Pending) {
+    pub(crate) fn post(&self, core: &WorldCore, sequence: u64, pending: Pending) {
         let (queue, turns) = &mut *self.queue.lock();
         // A system posts when it returns, which is after the jobs that it scheduled.
         let place = turns.partition_point(|other| other.sequence <= sequence);
-        turns.insert(place, Turn { sequence, posted: kernel.next_sequence() });
+        turns.insert(place, Turn { sequence, posted: core.next_sequence() });
         queue.pending.insert(place, pending);
         self.waiting.store(true, Relaxed);
     }
@@ -125,7 +125,7 @@ impl Point {
             let (queue, _) = &*self.queue.lock();
             queue.wait();
             if queue.has_commands() {
-                world.kernel.wait_all();
+                world.core.wait_all();
             }
         }
         // A closure that plays may record for this point again, so the queue is taken out.
@@ -155,7 +155,7 @@ impl Point {
             if older == turns.len() {
                 return Ok(());
             }
-            world.kernel.wait_all();
+            world.core.wait_all();
             turns.truncate(older);
             newer.pending = queue.pending.split_off(older);
         }
@@ -205,7 +205,7 @@ impl World {
             let (_, turns) = &*point.queue.lock();
             turns.get(turns.partition_point(|turn| turn.sequence < first)).copied()
         };
-        let all = self.kernel.shared::<AllPoints>();
+        let all = self.core.shared::<AllPoints>();
         let all = all.0.lock();
         let points = all.iter().filter(|point| point.is_waiting());
         let mut points: SmallVec<[_; 4]> =
@@ -224,14 +224,14 @@ impl World {
     /// Plays what has been recorded from sequence number `first` on, and logs its faults.
     #[track_caller]
     pub(crate) fn play_recorded_from(&mut self, first: u64) {
-        self.kernel.wait_all();
-        let id = self.kernel.id;
+        self.core.wait_all();
+        let id = self.core.id;
         for point in self.points_recorded_from(first) {
             // A closure can have put another world in place.
-            if self.kernel.id == id
+            if self.core.id == id
                 && let Err(error) = point.play_from(first, self)
             {
-                self.kernel.faults.push(self.kernel.next_sequence(), error);
+                self.core.faults.push(self.core.next_sequence(), error);
             }
         }
     }
@@ -245,6 +245,6 @@ impl World {
     /// The commands that could not apply. All others were applied.
     #[track_caller]
     pub fn playback<P: PlaybackPoint>(&mut self) -> Result<(), Error> {
-        Point::of(&self.kernel, Label::of::<P>(), None).play(self)
+        Point::of(&self.core, Label::of::<P>(), None).play(self)
     }
 }

@@ -9,13 +9,13 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::CommandList;
-use super::doomed::Doomed;
+use super::despawn_batch::DespawnBatch;
 use super::list::Run;
 use super::playback::{Despawns, Placeholders, Playback, Recorded};
 use crate::error::{Error, ErrorKind, Faults};
-use crate::origin::Origin;
-use crate::payload::dispose;
 use crate::pool::{Shared, TaskId};
+use crate::util::origin::Origin;
+use crate::util::payload::dispose;
 use crate::world::{DespawnMark, ReturnTo, World};
 
 /// The lists of one system run or job. Its recorder and its queue take turns, so the lock is never
@@ -71,7 +71,7 @@ pub(super) struct Queue {
     /// Kept for their memory.
     pub(super) placeholders: Placeholders,
     pub(super) order: Vec<(usize, Run)>,
-    pub(super) doomed: Doomed,
+    pub(super) despawn_batch: DespawnBatch,
 }
 
 impl Queue {
@@ -96,31 +96,30 @@ impl Queue {
             return Ok(());
         }
         self.reserve_ids(world);
-        let (world_id, entered) = (world.kernel.id, world.kernel.enter());
-        let _creating = (!self.placeholders.ids.is_empty())
-            .then(|| Arc::clone(&world.kernel.activity.creating));
+        let (world_id, entered) = (world.core.id, world.core.enter());
+        let _creating =
+            (!self.placeholders.ids.is_empty()).then(|| Arc::clone(&world.core.activity.creating));
         let mut faults = Faults::default();
         let mut outcome =
             panic::catch_unwind(AssertUnwindSafe(|| self.apply(world, playing, &mut faults)));
         let result = faults.take();
-        if world.kernel.id == world_id {
+        if world.core.id == world_id {
             if result.is_err() || !matches!(outcome, Ok(false)) {
                 // A closure may have scheduled a job, whose panic must not skip what follows.
-                match panic::catch_unwind(AssertUnwindSafe(|| world.kernel.wait_all())) {
+                match panic::catch_unwind(AssertUnwindSafe(|| world.core.wait_all())) {
                     Err(payload) if outcome.is_err() => dispose(payload),
                     Err(payload) => outcome = Err(payload),
                     Ok(()) => {}
                 }
-                world.kernel.storage_mut().release_ids(&self.placeholders.ids);
+                world.core.storage_mut().release_ids(&self.placeholders.ids);
             }
-            world.kernel.leave(entered);
+            world.core.leave(entered);
         }
         self.pending.clear();
         if let Err(payload) = outcome {
             // The next update returns them.
-            result.unwrap_or_else(|error| {
-                world.kernel.faults.push(world.kernel.next_sequence(), error)
-            });
+            result
+                .unwrap_or_else(|error| world.core.faults.push(world.core.next_sequence(), error));
             panic::resume_unwind(payload);
         }
         result
@@ -129,7 +128,7 @@ impl Queue {
     /// Lists the id of each command that creates an entity, and takes new ones for placeholders.
     fn reserve_ids(&mut self, world: &mut World) {
         let (Placeholders { ids, lanes, foreign }, storage) =
-            (&mut self.placeholders, world.kernel.storage_mut());
+            (&mut self.placeholders, world.core.storage_mut());
         ids.clear();
         lanes.clear();
         foreign.set(None);
@@ -153,16 +152,16 @@ impl Queue {
     /// Returns whether a command that creates an entity may have been skipped.
     fn apply(&mut self, world: &mut World, playing: Playing, faults: &mut Faults) -> bool {
         let (clears, logged) =
-            (world.kernel.activity.clears, world.kernel.storage().despawned.entities().len());
+            (world.core.activity.clears, world.core.storage().despawned.entities().len());
 
         let mut playback = Playback {
-            world_id: world.kernel.id,
+            world_id: world.core.id,
             world,
             placeholders: &self.placeholders,
             next_id: 0,
             origin: Origin::default(),
             faults,
-            doomed: &mut self.doomed,
+            despawn_batch: &mut self.despawn_batch,
             recorded: Recorded::InBuffer(logged),
             despawns: Despawns::default(),
             cleanup_only: playing == Playing::CleanupOnly,
@@ -182,10 +181,10 @@ impl Queue {
             }
             sort_and_merge(&mut self.order);
             playback.origin = pending.origin;
-            playback.despawns.own_from = playback.world.kernel.storage().despawned.entities().len();
+            playback.despawns.own_from = playback.world.core.storage().despawned.entities().len();
             if playing != Playing::Buffer {
                 playback.recorded = Recorded::ForPoint(pending.mark);
-                playback.cleanup_only |= playback.world.kernel.activity.clears != clears;
+                playback.cleanup_only |= playback.world.core.activity.clears != clears;
             }
             for (list, run) in &self.order {
                 playback.next_id = run.created_before;
@@ -196,7 +195,7 @@ impl Queue {
                     return true;
                 }
             }
-            playback.doomed.flush(playback.world);
+            playback.despawn_batch.flush(playback.world);
             if let Some(foreign) = self.placeholders.foreign.take() {
                 let message = format!(
                     "a recorded value holds {foreign} of another `CommandBuffer`, and got the null entity in its place\nhelp: play that buffer first, and record what its `resolve` returns"
@@ -214,7 +213,7 @@ fn sort_and_merge(order: &mut Vec<(usize, Run)>) {
         order.sort_unstable_by_key(|(list, run)| (run.key, *list, run.number));
     }
     order.dedup_by(|(list, run), (last_list, last)| {
-        let joins = list == last_list && run.shelf == last.shelf && run.number == last.number + 1;
+        let joins = list == last_list && run.vec == last.vec && run.number == last.number + 1;
         if joins {
             (last.range.end, last.number) = (run.range.end, run.number);
         }

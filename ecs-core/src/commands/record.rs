@@ -4,16 +4,16 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::CommandList;
-use super::cargo::{Cargo, Element, Opaque, Removed};
+use super::data::{CommandData, Element, Opaque, Removed};
+use super::filter::{ByQuery, ByValue, DeferredFilter, Since};
 use super::kinds::{Call, Despawn, Instantiate, Spawn};
-use super::narrow::{ByQuery, ByValue, Narrow, Since};
 use super::playback::Playback;
 use crate::component::kind::{Kind, Shared};
 use crate::component::{Buffer, BufferElement, Bundle, Component, Enableable, Sendable};
 use crate::entity::Entity;
 use crate::error::{Error, Outcome};
-use crate::name::ShortName;
 use crate::query::{DynamicQuery, QueryFilter};
+use crate::util::name::ShortName;
 use crate::world::World;
 
 #[inline]
@@ -33,7 +33,7 @@ impl CommandList {
     #[track_caller]
     fn carry<B: Bundle>(&self, bundle: B) -> Sendable<B> {
         assert!(
-            !(const { B::PARTS.has_managed() } && self.in_job.is_some()),
+            !(const { B::TYPES.has_managed() } && self.in_job.is_some()),
             "a job cannot record `{}`: it is managed\nhelp: record it in a plain `#[system]`, or make the \
              value inside `commands.run(..)`",
             ShortName::of::<B>()
@@ -46,33 +46,33 @@ impl CommandList {
     #[inline]
     #[track_caller]
     fn require_ids<B: Bundle>(&self) {
-        if const { B::PARTS.has_generic_ids() } && self.gave_placeholders() {
-            B::PARTS.require_ids();
+        if const { B::TYPES.has_generic_ids() } && self.gave_placeholders() {
+            B::TYPES.require_ids();
         }
     }
 
     #[inline]
-    fn call<C: Cargo>(
+    fn call<C: CommandData>(
         &mut self,
-        cargo: C,
+        data: C,
         call: impl FnOnce(&mut Playback<'_>, C) -> Result<(), Error> + Copy + Send + 'static,
     ) {
-        self.push(Call(cargo, call));
+        self.push(Call(data, call));
     }
 
     /// Records a call that is given its target, with a placeholder resolved.
     #[inline]
     #[track_caller]
-    fn call_on<C: Cargo>(
+    fn call_on<C: CommandData>(
         &mut self,
         entity: Entity,
-        cargo: C,
+        data: C,
         call: impl FnOnce(&mut Playback<'_>, Entity, C) -> Result<(), Error> + Copy + Send + 'static,
     ) {
         check_target(entity);
-        self.call(cargo, move |playback, cargo| {
+        self.call(data, move |playback, data| {
             let target = playback.target(entity);
-            call(playback, target, cargo).or_else(|error| playback.unless_taken(target, error))
+            call(playback, target, data).or_else(|error| playback.unless_taken(target, error))
         });
     }
 
@@ -113,7 +113,7 @@ impl CommandList {
         let bundle = self.carry(bundle);
         self.call_on(entity, bundle, |playback, entity, bundle| {
             let bundle = playback.unpack(bundle);
-            if const { B::PARTS.has_cleanup() } && !playback.world.is_living(entity) {
+            if const { B::TYPES.has_cleanup() } && !playback.world.is_living(entity) {
                 return playback.insert_into_despawned(entity, bundle);
             }
             playback.world.insert(entity, bundle)
@@ -190,7 +190,7 @@ impl CommandList {
     ) {
         let bundle = self.carry(bundle);
         self.call_on(owner, bundle, |playback, owner, bundle| {
-            if const { B::PARTS.has_cleanup() } && !playback.world.is_living(owner) {
+            if const { B::TYPES.has_cleanup() } && !playback.world.is_living(owner) {
                 let bundle = playback.unpack(bundle);
                 return playback.insert_into_despawned(owner, bundle);
             }
@@ -218,7 +218,7 @@ impl CommandList {
     /// [`CommandBuffer`](super::CommandBuffer) everything has changed.
     pub fn select<F: QueryFilter + 'static>(
         &mut self,
-    ) -> DeferredSelection<'_, F, impl Narrow<F> + use<F>> {
+    ) -> DeferredSelection<'_, F, impl DeferredFilter<F> + use<F>> {
         DeferredSelection { narrow: Since(self.since), list: self, marker: PhantomData }
     }
 
@@ -273,12 +273,12 @@ pub struct DeferredSelection<'a, F, N> {
     marker: PhantomData<fn() -> F>,
 }
 
-impl<'a, F: QueryFilter + 'static, N: Narrow<F>> DeferredSelection<'a, F, N> {
+impl<'a, F: QueryFilter + 'static, N: DeferredFilter<F>> DeferredSelection<'a, F, N> {
     /// Keeps only the entities whose shared `T` equals `value`, in place of an earlier value of `T`.
     pub fn with_shared<T: Component<Kind = Shared> + Send + Sync>(
         self,
         value: T,
-    ) -> DeferredSelection<'a, F, impl Narrow<F>>
+    ) -> DeferredSelection<'a, F, impl DeferredFilter<F>>
     where
         Shared: Kind<T>,
     {
@@ -290,7 +290,7 @@ impl<'a, F: QueryFilter + 'static, N: Narrow<F>> DeferredSelection<'a, F, N> {
     pub fn with_query(
         self,
         conditions: &DynamicQuery,
-    ) -> DeferredSelection<'a, F, impl Narrow<F> + use<F, N>> {
+    ) -> DeferredSelection<'a, F, impl DeferredFilter<F> + use<F, N>> {
         let (Self { list, narrow, marker }, conditions) = (self, conditions.clone());
         DeferredSelection { list, narrow: (narrow, ByQuery(conditions)), marker }
     }

@@ -11,9 +11,9 @@ use super::playback::{Despawns, Playback, Recorded};
 use crate::component::{Buffer, BufferElement, Bundle, ComponentType, LinkedEntityGroup};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
-use crate::name::ShortName;
 use crate::storage::RowTarget;
 use crate::storage::operations::{Despawn, Revive};
+use crate::util::name::ShortName;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Fate {
@@ -37,7 +37,7 @@ impl Playback<'_> {
             return Some(target);
         }
         let is_unborn =
-            target.is_placeholder() || self.world.kernel.storage().slots().is_reserved(target);
+            target.is_placeholder() || self.world.core.storage().slots().is_reserved(target);
         if is_unborn && self.fate_of(target) == Fate::NeverThere {
             self.report(Err(self.world.no_such_entity(action, entity)));
         }
@@ -49,15 +49,15 @@ impl Playback<'_> {
         if self.world.is_living(entity) {
             return Fate::Living;
         }
-        let (kernel, Despawns { places, indexed, own_from, .. }) =
-            (&self.world.kernel, &mut self.despawns);
-        let log = kernel.storage().despawned.entities();
+        let (core, Despawns { places, indexed, own_from, .. }) =
+            (&self.world.core, &mut self.despawns);
+        let log = core.storage().despawned.entities();
         for (place, &despawned) in
             log.iter().enumerate().skip(std::mem::replace(indexed, log.len()))
         {
             places.entry(despawned).or_insert(place);
         }
-        let is_unborn = entity.is_placeholder() || kernel.storage().slots().is_reserved(entity);
+        let is_unborn = entity.is_placeholder() || core.storage().slots().is_reserved(entity);
         match (places.get(&entity), self.recorded) {
             (Some(&EXCUSED), _) => Fate::TakenByAnother,
             (Some(&place), _) if place >= *own_from => Fate::DespawnedByRecorder,
@@ -67,7 +67,7 @@ impl Playback<'_> {
             (Some(_), Recorded::ForPoint(_)) => Fate::TakenByAnother,
             // The log does not reach back to an earlier frame, so the recorder gets the benefit.
             (None, Recorded::ForPoint(mark))
-                if !is_unborn && !mark.is_some_and(|mark| kernel.logs_despawns_since(mark)) =>
+                if !is_unborn && !mark.is_some_and(|mark| core.logs_despawns_since(mark)) =>
             {
                 Fate::TakenByAnother
             }
@@ -79,7 +79,7 @@ impl Playback<'_> {
     #[cold]
     pub(super) fn excuse(&mut self, entity: Entity) {
         self.despawns.places.insert(entity, EXCUSED);
-        self.world.kernel.storage_mut().despawned.note(&[entity]);
+        self.world.core.storage_mut().despawned.note(&[entity]);
         self.has_skipped = true;
     }
 
@@ -131,21 +131,21 @@ impl Playback<'_> {
         entity: Entity,
         bundle: B,
     ) -> Result<(), Error> {
-        let (fate, all_cleanup) = (self.fate_of(entity), const { B::PARTS.is_all_cleanup() });
+        let (fate, all_cleanup) = (self.fate_of(entity), const { B::TYPES.is_all_cleanup() });
         if all_cleanup && self.world.contains(entity)
             || fate == Fate::NeverThere && matches!(self.recorded, Recorded::InBuffer(_))
         {
             return self.world.insert(entity, bundle);
         }
         let known = self.holder_for(entity);
-        let holder = self.world.kernel.apply(Revive(known));
-        let logged = self.world.kernel.storage().despawned.entities().len();
+        let holder = self.world.core.apply(Revive(known));
+        let logged = self.world.core.storage().despawned.entities().len();
         if holder != entity {
             self.despawns.stand_ins.insert(entity, holder);
         }
         let inserted = panic::catch_unwind(AssertUnwindSafe(|| self.world.insert(holder, bundle)));
-        self.world.kernel.apply(Despawn(RowTarget::Each(&[holder])));
-        self.world.kernel.storage_mut().despawned.truncate(logged);
+        self.world.core.apply(Despawn(RowTarget::Each(&[holder])));
+        self.world.core.storage_mut().despawned.truncate(logged);
         inserted.unwrap_or_else(|payload| panic::resume_unwind(payload))?;
         if fate == Fate::TakenByAnother || fate == Fate::DespawnedByRecorder && all_cleanup {
             return Ok(());

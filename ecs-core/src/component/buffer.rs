@@ -6,7 +6,7 @@ use std::ops::{Deref, DerefMut};
 use smallvec::SmallVec;
 
 use super::kind::Plain;
-use super::{Component, Enableable, Facts, Spec, StateHash};
+use super::{Component, ComponentFns, ComponentOptions, Enableable, StateHash};
 
 /// The element type of a [`Buffer`], declared with `#[component(buffer)]` or
 /// `#[component(buffer = N)]`.
@@ -18,7 +18,7 @@ pub trait BufferElement: Sized + Send + Sync + 'static {
     #[doc(hidden)]
     type Inline: smallvec::Array<Item = Self> + Send + Sync;
     #[doc(hidden)]
-    const SPEC: Spec<Self>;
+    const SPEC: ComponentFns<Self>;
 }
 
 /// A component that is a list of `T`. It derefs to a slice.
@@ -126,8 +126,8 @@ impl<T: BufferElement> Buffer<T> {
 impl<T: BufferElement> Component for Buffer<T> {
     type Kind = Plain;
 
-    const SPEC: Spec<Self> = Spec {
-        facts: Facts { buffer: true, ..T::SPEC.facts },
+    const SPEC: ComponentFns<Self> = ComponentFns {
+        options: ComponentOptions { buffer: true, ..T::SPEC.options },
         clone: match T::SPEC.clone {
             None => None,
             Some(_) => Some(|buffer| {
@@ -136,7 +136,7 @@ impl<T: BufferElement> Component for Buffer<T> {
             }),
         },
         copy: T::SPEC.copy.for_list(),
-        blank: if T::SPEC.facts.no_snapshot { Some(Self::new) } else { None },
+        blank: if T::SPEC.options.no_snapshot { Some(Self::new) } else { None },
         state_hash: Some(Self::state_hash),
         debug: match T::SPEC.debug {
             None => None,

@@ -35,4 +35,4 @@ pub struct LinkedEntityGroup(pub Entity);
 /// Marks an entity that was despawned and lives on only for its cleanup components.
 #[derive(Component, Debug)]
 #[component(cleanup, no_save)]
-pub(crate) struct Residue;
+pub(crate) struct AwaitsCleanup;

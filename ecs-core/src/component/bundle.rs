@@ -10,7 +10,7 @@ use crate::entity::Entity;
 ///
 /// # Safety
 ///
-/// `visit_components` must show each component of `PARTS` once, in order, and do nothing else. The
+/// `visit_components` must show each component of `TYPES` once, in order, and do nothing else. The
 /// value must consist of those components alone, since storage moves them out and forgets the rest.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is neither a component nor a bundle",
@@ -21,7 +21,7 @@ use crate::entity::Entity;
 )]
 pub unsafe trait Bundle: Sized + 'static {
     #[doc(hidden)]
-    const PARTS: Parts;
+    const TYPES: BundleTypes;
 
     #[doc(hidden)]
     fn visit_components<V: Visitor>(&mut self, visitor: &mut V);
@@ -35,14 +35,14 @@ pub trait Visitor {
 
 /// The component types of a bundle.
 #[derive(Clone, Copy)]
-pub enum Parts {
+pub enum BundleTypes {
     /// One component.
     One(&'static ComponentType),
     /// Nested bundles.
-    Many(&'static [Parts]),
+    Many(&'static [BundleTypes]),
 }
 
-impl Parts {
+impl BundleTypes {
     pub(crate) fn types(self) -> Vec<&'static ComponentType> {
         match self {
             Self::One(ty) => vec![ty],
@@ -77,7 +77,7 @@ impl Parts {
             Self::One(ty) => [
                 matches!(ty.place, Place::Table) as usize,
                 ty.managed as usize,
-                ty.facts.cleanup as usize,
+                ty.options.cleanup as usize,
             ],
             Self::Many([]) => [0; 3],
             Self::Many([first, rest @ ..]) => {
@@ -108,7 +108,7 @@ impl Parts {
 #[diagnostic::do_not_recommend]
 // SAFETY: The value is its one component.
 unsafe impl<T: Component> Bundle for T {
-    const PARTS: Parts = Parts::One(ComponentType::of::<T>());
+    const TYPES: BundleTypes = BundleTypes::One(ComponentType::of::<T>());
 
     #[inline(always)]
     fn visit_components<V: Visitor>(&mut self, visitor: &mut V) {
@@ -120,7 +120,7 @@ macro_rules! tuple {
     ($($ty:ident $var:ident)*) => {
         // SAFETY: Both items list the elements in order.
         unsafe impl<$($ty: Bundle),*> Bundle for ($($ty,)*) {
-            const PARTS: Parts = Parts::Many(&[$($ty::PARTS),*]);
+            const TYPES: BundleTypes = BundleTypes::Many(&[$($ty::TYPES),*]);
 
             #[inline(always)]
             fn visit_components<V: Visitor>(&mut self, _visitor: &mut V) {
@@ -153,7 +153,7 @@ pub(crate) struct Sendable<B: 'static>(ThreadBound<B>);
 impl<B: Bundle> Sendable<B> {
     #[inline]
     pub(crate) fn new(bundle: B) -> Self {
-        if const { B::PARTS.has_managed() } {
+        if const { B::TYPES.has_managed() } {
             Self(ThreadBound::new(bundle))
         } else {
             // SAFETY: A bundle is only its components, and all but managed ones are `Send + Sync`.

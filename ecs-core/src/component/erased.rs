@@ -10,10 +10,10 @@ use std::panic::{self, AssertUnwindSafe};
 
 use super::kind::Kind;
 use super::{CopyProof, Copying, HashFn, Place, StateHasher};
-use crate::anchor::AnchorFn;
 use crate::entity::{Entity, MapEntities, MapFn, Mapper};
-use crate::name::Label;
-use crate::payload::dispose;
+use crate::util::anchor::AnchorFn;
+use crate::util::name::Label;
+use crate::util::payload::dispose;
 
 /// A type that entities can have. Only [the derive](macro@crate::Component) implements it.
 #[diagnostic::on_unimplemented(
@@ -27,7 +27,7 @@ pub trait Component: Sized + 'static {
     type Kind: Kind<Self>;
 
     #[doc(hidden)]
-    const SPEC: Spec<Self>;
+    const SPEC: ComponentFns<Self>;
 }
 
 /// A component with an enabled bit, declared with `#[component(enableable)]`.
@@ -45,9 +45,9 @@ pub trait Enableable {
 pub(crate) type Stored<T> = <<T as Component>::Kind as Kind<T>>::Stored;
 
 /// What the derive found out about `T`. No value of any field can cause undefined behaviour.
-pub struct Spec<T> {
+pub struct ComponentFns<T> {
     /// What does not depend on `T`.
-    pub facts: Facts,
+    pub options: ComponentOptions,
     /// `Clone::clone`.
     pub clone: Option<fn(&T) -> T>,
     /// Whether it is `Copy`.
@@ -64,7 +64,7 @@ pub struct Spec<T> {
 
 /// The name and options of a component type.
 #[derive(Clone, Copy)]
-pub struct Facts {
+pub struct ComponentOptions {
     /// The name without generic arguments, for compile-time messages.
     pub ident: &'static str,
     /// Tells types apart at compile time. Zero means that it cannot.
@@ -95,13 +95,13 @@ pub struct Facts {
     pub anchor: AnchorFn,
 }
 
-impl Facts {
+impl ComponentOptions {
     pub(crate) fn is_in_write_group<T: Component>(&self) -> bool {
         self.write_groups.iter().any(|group| group() == ComponentType::of::<T>())
     }
 }
 
-/// Hashes the place where a type is declared into a [`Facts::key`], with FNV-1a.
+/// Hashes the place where a type is declared into a [`ComponentOptions::key`], with FNV-1a.
 pub const fn type_key(place: &str) -> u64 {
     let mut key = 0xcbf2_9ce4_8422_2325_u64;
     let mut bytes = place.as_bytes();
@@ -129,7 +129,7 @@ pub(crate) type AnyValue = dyn Any + Send + Sync;
 /// The run-time description of a component type. It prints as the type's name.
 pub struct ComponentType {
     pub(crate) label: Label,
-    pub(crate) facts: Facts,
+    pub(crate) options: ComponentOptions,
     pub(crate) layout: Layout,
     pub(crate) place: Place,
     pub(crate) managed: bool,
@@ -170,7 +170,7 @@ impl ComponentType {
         let is_shared = matches!(T::Kind::PLACE, Place::Table);
         Self {
             label: Label::of::<T>(),
-            facts: spec.facts,
+            options: spec.options,
             layout: Layout::new::<Stored<T>>(),
             place: T::Kind::PLACE,
             managed: T::Kind::MANAGED,
@@ -185,8 +185,8 @@ impl ComponentType {
                 _ => None,
             },
             is_hashed: size_of::<T>() > 0
-                && !spec.facts.skips_state_hash
-                && !spec.facts.no_snapshot,
+                && !spec.options.skips_state_hash
+                && !spec.options.no_snapshot,
             state_hash: match spec.state_hash {
                 Some(_) if T::Kind::MANAGED => Some(hash_managed::<T>),
                 // SAFETY: `&T` and `*const u8` are passed alike, and `Kind` promises that the stored

@@ -6,10 +6,10 @@
 use std::any::type_name;
 
 use super::erased::standard_mapping;
-use super::{ComponentType, Parts, Reach};
+use super::{BundleTypes, ComponentType, Reach};
 use crate::entity::{Entity, Mapper, is_unwind_safe};
 use crate::error::{Error, ErrorKind};
-use crate::name::ShortName;
+use crate::util::name::ShortName;
 
 impl Reach {
     /// That of a `T` for which the derive found no mapping.
@@ -87,14 +87,14 @@ impl ComponentType {
     #[inline]
     pub(crate) fn has_ids(&self) -> bool {
         self.map_entities.is_some()
-            && (self.facts.holds_entities
-                || self.facts.reach.is_some_and(|reach| reach().has_ids()))
+            && (self.options.holds_entities
+                || self.options.reach.is_some_and(|reach| reach().has_ids()))
     }
 
     /// Refuses a type in which `map_entities` may pass over an id. Call it before the first change.
     #[inline]
     pub(crate) fn check_ids(&self) -> Result<(), Error> {
-        match self.facts.reach.map(|reach| reach()) {
+        match self.options.reach.map(|reach| reach()) {
             Some(Reach::Hidden(name)) => {
                 Err(Error::new(ErrorKind::NotRemappable, format!("`{self}` {}", refusal(name))))
             }
@@ -103,11 +103,11 @@ impl ComponentType {
     }
 }
 
-impl Parts {
+impl BundleTypes {
     /// Whether `check_ids` has anything to ask.
     pub(crate) const fn has_generic_ids(self) -> bool {
         match self {
-            Self::One(ty) => ty.facts.reach.is_some(),
+            Self::One(ty) => ty.options.reach.is_some(),
             Self::Many([]) => false,
             Self::Many([first, rest @ ..]) => {
                 first.has_generic_ids() || Self::Many(rest).has_generic_ids()

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::panic::UnwindSafe;
 
-use super::{BufferElement, Component, Spec};
+use super::{BufferElement, Component, ComponentFns};
 use crate::entity::{Container, Entity, MapEntities, MapFn, Mapper};
 
 /// What one trait of `T` says about its ids.
@@ -57,7 +57,7 @@ macro_rules! described {
             pub const $name: Whole<T> = Whole {
                 is_given: true,
                 map: if T::SPEC.map_entities.is_some() { Ids::<T, true>::$name.map } else { None },
-                is_tentative: !T::SPEC.facts.holds_entities,
+                is_tentative: !T::SPEC.options.holds_entities,
             };
         }
 
@@ -74,8 +74,8 @@ described! {
 }
 
 #[inline(always)]
-fn map_nested<T>(spec: &Spec<T>, value: &mut T, map: Mapper<'_>) {
-    if let Some(reach) = spec.facts.reach {
+fn map_nested<T>(spec: &ComponentFns<T>, value: &mut T, map: Mapper<'_>) {
+    if let Some(reach) = spec.options.reach {
         reach().require::<T>();
     }
     if let Some(map_entities) = spec.map_entities {

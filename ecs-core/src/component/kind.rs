@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, Hash};
 
 use super::Place;
 use super::thread_bound::ThreadBound;
-use crate::sealed::Seal;
+use crate::util::sealed::Seal;
 
 /// One value per entity. Tags and buffers are of this kind too.
 #[derive(Debug)]

@@ -18,17 +18,19 @@ mod state_hash;
 mod thread_bound;
 
 pub use buffer::{Buffer, BufferElement};
+pub(crate) use builtin::{AwaitsCleanup, KeptInactive};
 pub use builtin::{Disabled, LinkedEntityGroup, Prefab};
-pub(crate) use builtin::{KeptInactive, Residue};
-pub use bundle::{Bundle, Parts, Visitor};
+pub use bundle::{Bundle, BundleTypes, Visitor};
 pub(crate) use bundle::{Sendable, map_bundle};
 pub(crate) use erased::{AnyValue, Stored, as_float};
-pub use erased::{Component, ComponentType, Enableable, Facts, Reach, Spec, type_key};
+pub use erased::{
+    Component, ComponentFns, ComponentOptions, ComponentType, Enableable, Reach, type_key,
+};
 pub use generic_ids::map_generic;
 pub use ids::{Ids, NoIds, NoParts, PartsOf, Whole};
 pub use place::Place;
 pub(crate) use probe::Copying;
-pub use probe::{Blank, CopyProof, Fallback, Keeper, PackedHash, Probe};
+pub use probe::{Blank, CloneFn, CopyProof, Fallback, PackedHash, Probe};
 pub(crate) use state_hash::Unread;
 pub use state_hash::{HashFn, StateHash, StateHasher, ways};
 

@@ -10,7 +10,7 @@ use std::marker::PhantomData;
 use super::{HashFn, StateHash, StateHasher};
 
 /// Clones what a `Local` or an output array holds.
-pub type Keeper = fn(&(dyn Any + Send)) -> Box<dyn Any + Send>;
+pub type CloneFn = fn(&(dyn Any + Send)) -> Box<dyn Any + Send>;
 
 type DebugFn<T> = fn(&T, &mut fmt::Formatter<'_>) -> fmt::Result;
 
@@ -99,7 +99,7 @@ pub trait Fallback<T> {
     /// Not `Copy`.
     const COPY: CopyProof<T> = CopyProof(Copying::Always, PhantomData);
     /// Not a parameter that keeps a `Clone` value.
-    const KEEPER: Option<Keeper> = None;
+    const CLONE_FN: Option<CloneFn> = None;
     /// Not `Default`.
     const DEFAULT: Option<fn() -> T> = None;
     /// Not `Debug`.

@@ -7,8 +7,8 @@ use std::thread::{self, ThreadId};
 
 use parking_lot::Mutex;
 
-use crate::name::ShortName;
-use crate::panics::Panics;
+use crate::util::name::ShortName;
+use crate::util::panics::Panics;
 
 /// A value that panics when used on another thread than the one that wrapped it. Dropped there, it
 /// is sent home, to be dropped by [`drop_returned`] or when its thread ends.

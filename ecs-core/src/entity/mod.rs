@@ -13,7 +13,7 @@ pub use containers::{Container, MapFn};
 pub use map::MapEntities;
 pub(crate) use marker::is_unwind_safe;
 pub use marker::{IdMarker, StandsFor};
-pub(crate) use slots::{Location, SlotList, Slots};
+pub(crate) use slots::{Entities, Location, SlotList};
 
 use crate::error::{Error, ErrorKind};
 

@@ -32,7 +32,7 @@ struct Slot {
 const FRESH: Slot = Slot { generation: 1, location: RESERVED };
 
 #[derive(Clone, Default)]
-pub(crate) struct Slots {
+pub(crate) struct Entities {
     slots: Vec<Slot>,
     /// The last one is reused first.
     free: Vec<u32>,
@@ -45,7 +45,7 @@ pub(crate) struct Slots {
 pub(crate) struct SlotList<'a>(&'a [Slot]);
 
 impl SlotList<'_> {
-    /// As `Slots::locate`, except that an id without a row may give a table that cannot exist.
+    /// As `Entities::locate`, except that an id without a row may give a table that cannot exist.
     #[inline(always)]
     pub(crate) fn peek(self, entity: Entity) -> Option<Location> {
         let slot = self.0.get(entity.index() as usize)?;
@@ -53,7 +53,7 @@ impl SlotList<'_> {
     }
 }
 
-impl Slots {
+impl Entities {
     /// The most entities in a world.
     pub(crate) const LIMIT: usize = i32::MAX as usize;
 
@@ -314,7 +314,7 @@ mod tests {
     #[test]
     fn a_slot_that_runs_out_of_generations_is_never_reused() {
         let here = Location { table: 0, row: 0 };
-        let mut slots = Slots::default();
+        let mut slots = Entities::default();
         let first = slots.place_new(RESERVED);
         slots.free(&[first]);
         slots.slots[0].generation = Entity::MAX_GENERATION;

@@ -4,8 +4,8 @@ use std::any::TypeId;
 use std::sync::Arc;
 
 use super::Segment;
-use crate::origin::Origin;
 use crate::pool::TaskId;
+use crate::util::origin::Origin;
 
 #[derive(Clone)]
 pub struct Cursor {

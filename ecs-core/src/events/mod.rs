@@ -19,7 +19,7 @@ pub(crate) use list::{Blank, Segment};
 pub(crate) use reader::{Keep, Reader, Start};
 pub(crate) use stream::{AllStreams, Posting, Stream};
 
-use crate::name::Label;
+use crate::util::name::Label;
 use crate::world::World;
 
 impl World {
@@ -27,8 +27,8 @@ impl World {
     ///
     /// Readers see it in their next update. It is freed when the update after that begins.
     pub fn send<T: Send + Sync + 'static>(&mut self, event: T) {
-        let stream = Stream::of(&self.kernel, Label::of::<T>());
-        let vacancies = self.kernel.storage().tables().vacancies();
+        let stream = Stream::of(&self.core, Label::of::<T>());
+        let vacancies = self.core.storage().tables().vacancies();
         let mut state = stream.state.lock();
         let last = state.entries.back_mut().filter(|last| last.open && last.vacancies == vacancies);
         if let Some(list) = last.and_then(|last| last.segment.list_mut()) {

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::Cursor;
 use super::stream::State;
 use super::{Segment, Stream};
-use crate::origin::Origin;
 use crate::pool::TaskId;
+use crate::util::origin::Origin;
 
 /// Where a new reader starts.
 #[derive(Clone, Copy, Default)]

@@ -8,12 +8,12 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use parking_lot::Mutex;
 
 use super::{Blank, Cursor, Segment};
-use crate::backlog::{Limit, Stall};
 use crate::error::{Error, ErrorKind};
-use crate::name::Label;
-use crate::panics::Panics;
 use crate::pool::TaskId;
-use crate::world::{Kernel, Release, ReturnTo, Spares};
+use crate::util::backlog::{Limit, Stall};
+use crate::util::name::Label;
+use crate::util::panics::Panics;
+use crate::world::{Release, ReturnTo, Spares, WorldCore};
 
 /// Gives out positions. Only the main thread uses it.
 #[derive(Default)]
@@ -129,15 +129,15 @@ impl State {
 }
 
 impl Stream {
-    pub(crate) fn of(kernel: &Kernel, label: Label) -> Arc<Self> {
-        let all = AllStreams::of(kernel);
+    pub(crate) fn of(core: &WorldCore, label: Label) -> Arc<Self> {
+        let all = AllStreams::of(core);
         let mut streams = all.streams.lock();
         if let Some(stream) = streams.iter().find(|stream| stream.label.id == label.id) {
             return Arc::clone(stream);
         }
-        let (counter, outside) = (Arc::clone(&all.counter), kernel.spares());
+        let (counter, outside) = (Arc::clone(&all.counter), core.spares());
         let stream = Arc::new(Self { label, counter, outside, state: Mutex::default() });
-        kernel.release_on_shrink(Arc::downgrade(&stream) as _);
+        core.release_on_shrink(Arc::downgrade(&stream) as _);
         Arc::clone(streams.push_mut(stream))
     }
 
@@ -202,8 +202,8 @@ pub(crate) struct AllStreams {
 }
 
 impl AllStreams {
-    pub(crate) fn of(kernel: &Kernel) -> Arc<Self> {
-        kernel.shared()
+    pub(crate) fn of(core: &WorldCore) -> Arc<Self> {
+        core.shared()
     }
 
     #[inline]

@@ -91,7 +91,7 @@ unsafe impl<D: QueryData> RowArg<FromRows> for D {
 
     #[inline(always)]
     unsafe fn fetch(cursor: &mut Cursor<'_>, span: &Span<'_>) -> Fetched<D> {
-        // SAFETY: The job's plan lists the sources of its row parameters in order.
+        // SAFETY: The job's query state lists the sources of its row parameters in order.
         unsafe { Fetched::new(D::fetch(cursor), span.rows.clone()) }
     }
 
@@ -300,7 +300,7 @@ columns! {
 /// What a `Chunk` parameter holds.
 pub struct HeldView<'w>(View<'w>);
 
-// SAFETY: A chunk reaches ids, bits that the filter reads, and versions that the plan watches.
+// SAFETY: A chunk reaches ids, bits that the filter reads, and versions that the query state watches.
 unsafe impl ChunkArg<FromRows> for Chunk<'_> {
     type Held<'w> = HeldView<'w>;
     type Item<'a> = Chunk<'a>;

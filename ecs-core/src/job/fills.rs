@@ -2,9 +2,9 @@
 
 use crate::access::{Access, ResourceUse, Signature};
 use crate::error::{Error, ErrorKind};
-use crate::name::Label;
-use crate::origin::Origin;
-use crate::world::{Kernel, UnreadFill};
+use crate::util::name::Label;
+use crate::util::origin::Origin;
+use crate::world::{UnreadFill, WorldCore};
 
 /// The element types of the arrays that a job fills.
 pub(super) fn filled_by(job: &Signature) -> impl Iterator<Item = Label> + Clone {
@@ -18,15 +18,15 @@ pub(super) fn filled_by(job: &Signature) -> impl Iterator<Item = Label> + Clone 
 /// was made in the same turn and has not been read. `address` is that of the job's state.
 pub(super) fn claim_arrays(
     (job, address): (&Signature, usize),
-    kernel: &Kernel,
+    core: &WorldCore,
     origin: Origin,
     sequence: u64,
 ) -> Result<(), Error> {
-    if !kernel.is_entered() {
+    if !core.is_entered() {
         return Ok(());
     }
-    let (filled, filler) = (filled_by(job), (address, kernel.version));
-    let mut unread = kernel.activity.unread_fills.borrow_mut();
+    let (filled, filler) = (filled_by(job), (address, core.version));
+    let mut unread = core.activity.unread_fills.borrow_mut();
     // A system that derives something runs again within a turn, and then replaces its own output.
     unread
         .retain(|fill| fill.filler.0 != filler.0 || fill.filler == filler || fill.system.is_none());

@@ -6,17 +6,17 @@ use std::marker::PhantomData;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
-use super::instance::{Entry, Job};
-use super::slot::{JobSlot, Mode, PreparedJob, Settings};
+use super::run::{Entry, Job};
+use super::state::{JobState, Mode, PreparedJob, Settings};
 use crate::access::Access;
 use crate::commands::{CommandBuffer, PlaybackPoint, Point};
 use crate::component::Component;
 use crate::component::kind::{Kind, Shared};
-use crate::name::Label;
 use crate::param::{Args, Redirect, Sender, Slot, SystemParam, SystemStatus, misbound};
 use crate::pool::{Failure, JobHandle, TaskId};
 use crate::query::DynamicQuery;
-use crate::world::{Kernel, Version, World};
+use crate::util::name::Label;
+use crate::world::{Version, World, WorldCore};
 
 /// A job that [`Jobs::parallel`] accepts: it takes `&self`, and writes only the entity that it visits.
 ///
@@ -62,13 +62,13 @@ pub struct Jobs<'w, J> {
     marker: PhantomData<fn(J) -> J>,
 }
 
-/// All of `Jobs` that is not generic. Whoever makes one vouches that the state is bound to the kernel,
+/// All of `Jobs` that is not generic. Whoever makes one vouches that the state is bound to the core,
 /// and that nothing which conflicts with the job is borrowed during `'w`.
 struct Launcher<'w> {
-    kernel: &'w Kernel,
+    core: &'w WorldCore,
     /// `None` outside systems.
     system: Option<&'w SystemStatus>,
-    slot: &'w mut JobSlot,
+    slot: &'w mut JobState,
     /// `Some` in the middle of a chain, when the slot has begun a job.
     settings: Option<Settings<'w>>,
 }
@@ -88,14 +88,9 @@ impl<'w> Launcher<'w> {
         settings: Settings<'_>,
     ) -> Option<TaskId> {
         let PreparedJob { origin, sequence, is_inline } =
-            self.slot.prepare(self.kernel, mode, &settings)?;
-        let sender = Sender {
-            kernel: self.kernel,
-            origin,
-            sequence,
-            task: None,
-            redirect: settings.redirect,
-        };
+            self.slot.prepare(self.core, mode, &settings)?;
+        let sender =
+            Sender { core: self.core, origin, sequence, task: None, redirect: settings.redirect };
         // SAFETY: `prepare` has readied the instance, and found its prerequisites finished.
         let task = if is_inline {
             unsafe { self.run_inline(borrowed, sender) }
@@ -120,42 +115,40 @@ impl<'w> Launcher<'w> {
         borrowed: Option<Entry>,
         mut sender: Sender<'_, '_>,
     ) -> Option<TaskId> {
-        let (kernel, name, instance) =
-            (self.kernel, self.slot.signature.name, self.slot.instance());
-        let (storage, workers) = (kernel.storage(), kernel.pool().workers());
+        let (core, name, job_run) = (self.core, self.slot.signature.name, self.slot.job_run());
+        let (storage, workers) = (core.storage(), core.pool().workers());
         // SAFETY: The instance is ready, and the job is where the caller says.
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| unsafe {
             match borrowed {
-                Some(entry) => instance.run(entry, storage, workers),
-                None => instance.run_payload(storage, workers),
+                Some(entry) => job_run.run(entry, storage, workers),
+                None => job_run.run_payload(storage, workers),
             }
         }));
         if let Err(payload) = outcome {
             if borrowed.is_some() {
                 Failure { name, payload }.resume();
             }
-            let task = kernel.pool().submit_failure(Failure { name, payload });
-            kernel.record(&instance.fences, task);
+            let task = core.pool().submit_failure(Failure { name, payload });
+            core.record(&job_run.access_ids, task);
             sender.task = Some(task);
         }
         let task = sender.task;
-        if instance.params.has_runs {
-            instance.params.post(sender);
+        if job_run.params.has_runs {
+            job_run.params.post(sender);
         }
         task
     }
 
     fn submit(&mut self, sender: Sender<'_, '_>) -> TaskId {
-        let (kernel, instance) = (self.kernel, self.slot.current.take());
+        let (core, job_run) = (self.core, self.slot.current.take());
         // The lock keeps the task from starting until it has been recorded and posted.
-        let mut locked = self.slot.task().instance.lock();
-        let instance = locked.insert(instance.expect("`begin` picked an instance"));
-        instance.storage = Some(kernel.share_storage());
-        let task =
-            kernel.pool().submit(Arc::clone(self.slot.task()) as _, &self.slot.prerequisites);
-        kernel.record(&instance.fences, task);
-        if instance.params.has_runs {
-            instance.params.post(Sender { task: Some(task), ..sender });
+        let mut locked = self.slot.task().job_run.lock();
+        let job_run = locked.insert(job_run.expect("`begin` picked an instance"));
+        job_run.storage = Some(core.share_storage());
+        let task = core.pool().submit(Arc::clone(self.slot.task()) as _, &self.slot.prerequisites);
+        core.record(&job_run.access_ids, task);
+        if job_run.params.has_runs {
+            job_run.params.post(Sender { task: Some(task), ..sender });
         }
         task
     }
@@ -164,19 +157,19 @@ impl<'w> Launcher<'w> {
     #[inline]
     fn take_settings(&mut self) -> Settings<'w> {
         self.settings.take().unwrap_or_else(|| {
-            self.slot.begin(self.kernel);
+            self.slot.begin(self.core);
             Settings::default()
         })
     }
 }
 
 impl<J: Job> Jobs<'_, J> {
-    fn chain<'a>(&'a mut self, set: impl FnOnce(&mut Settings<'a>, &mut JobSlot)) -> Jobs<'a, J> {
+    fn chain<'a>(&'a mut self, set: impl FnOnce(&mut Settings<'a>, &mut JobState)) -> Jobs<'a, J> {
         let mut settings = self.launcher.take_settings();
-        let Launcher { kernel, system, slot, .. } = &mut self.launcher;
+        let Launcher { core, system, slot, .. } = &mut self.launcher;
         set(&mut settings, slot);
         Jobs {
-            launcher: Launcher { kernel, system: *system, slot, settings: Some(settings) },
+            launcher: Launcher { core, system: *system, slot, settings: Some(settings) },
             marker: PhantomData,
         }
     }
@@ -184,7 +177,7 @@ impl<J: Job> Jobs<'_, J> {
     /// Makes the job wait for the jobs of `handle` too.
     #[must_use = "this applies only to a job at the end of the chain"]
     pub fn after(&mut self, handle: impl std::borrow::Borrow<JobHandle>) -> Jobs<'_, J> {
-        let pool = self.launcher.kernel.pool();
+        let pool = self.launcher.core.pool();
         self.chain(|_, slot| handle.borrow().add_to(&mut slot.prerequisites, pool))
     }
 
@@ -197,7 +190,7 @@ impl<J: Job> Jobs<'_, J> {
     where
         Shared: Kind<T>,
     {
-        self.chain(|_, slot| slot.instance().filters.set_shared(value))
+        self.chain(|_, slot| slot.job_run().filters.set_shared(value))
     }
 
     /// Visits only the entities that also meet conditions that were built at run time.
@@ -222,7 +215,7 @@ impl<J: Job> Jobs<'_, J> {
     /// Sends the job's commands to the point `P`, whatever point its `Commands` name.
     #[must_use = "this applies only to a job at the end of the chain"]
     pub fn record_at<P: PlaybackPoint>(&mut self) -> Jobs<'_, J> {
-        let point = Point::of(self.launcher.kernel, Label::of::<P>(), self.launcher.slot.clock);
+        let point = Point::of(self.launcher.core, Label::of::<P>(), self.launcher.slot.clock);
         self.chain(|settings, _| settings.redirect = Some(Redirect::Point(point)))
     }
 
@@ -253,12 +246,12 @@ impl<J: Job> Jobs<'_, J> {
         J: Send,
     {
         let settings = self.launcher.take_settings();
-        let payload = &mut self.launcher.slot.instance().payload;
+        let payload = &mut self.launcher.slot.job_run().payload;
         let payload: &mut dyn Any = &mut **payload.get_or_insert_with(|| Box::new(None::<J>));
         *payload.downcast_mut().expect("a slot has one job type") = Some(job);
         // SAFETY: The job is in the payload, and `parallel` asks for `Sync`.
         let task = unsafe { self.launcher.launch(mode, None, settings) };
-        JobHandle::new(self.launcher.kernel.pool(), task)
+        JobHandle::new(self.launcher.core.pool(), task)
     }
 
     /// Waits for the jobs that this one conflicts with, runs it on this thread, and gives it back.
@@ -281,7 +274,7 @@ unsafe impl<J: Job> SystemParam for Jobs<'_, J> {
     unsafe fn fetch(args: &Args<'_>) -> Self::Fetch {
         // SAFETY: The slot is this parameter's, and a system has one batch.
         let Slot::Job(job) = (unsafe { &mut *args.slot() }) else { misbound() };
-        debug_assert!((&**job as &dyn Any).is::<JobSlot>());
+        debug_assert!((&**job as &dyn Any).is::<JobState>());
         (args.system().world, args.system().status.cast(), (&raw mut **job).cast())
     }
 
@@ -289,10 +282,9 @@ unsafe impl<J: Job> SystemParam for Jobs<'_, J> {
     unsafe fn item<'a>(&mut (world, status, slot): &mut Self::Fetch, _: usize) -> Jobs<'a, J> {
         // SAFETY: The slot is bound for `J` to this world, and the check lets nothing that conflicts with
         // `J`, `&mut World` included, be borrowed beside it.
-        let (kernel, status, slot) =
-            unsafe { (&(*world).kernel, &*status.cast(), &mut *slot.cast()) };
+        let (core, status, slot) = unsafe { (&(*world).core, &*status.cast(), &mut *slot.cast()) };
         Jobs {
-            launcher: Launcher { kernel, system: Some(status), slot, settings: None },
+            launcher: Launcher { core, system: Some(status), slot, settings: None },
             marker: PhantomData,
         }
     }
@@ -317,10 +309,10 @@ impl World {
     #[track_caller]
     pub fn jobs<J: Job>(&mut self) -> Jobs<'_, J> {
         let slot = self.jobs.get_or_insert(TypeId::of::<J>(), || {
-            JobSlot::for_world(J::SIGNATURE, &self.kernel).unwrap_or_else(|error| panic!("{error}"))
+            JobState::for_world(J::SIGNATURE, &self.core).unwrap_or_else(|error| panic!("{error}"))
         });
         // The state is this world's for `J`, and the world stays borrowed.
-        let launcher = Launcher { kernel: &self.kernel, system: None, slot, settings: None };
+        let launcher = Launcher { core: &self.core, system: None, slot, settings: None };
         Jobs { launcher, marker: PhantomData }
     }
 }

@@ -1,6 +1,6 @@
 //! Jobs: work over entities or chunks, or one call, that runs on the pool.
 //!
-//! A `JobSlot` is a job type bound to a world. Each scheduling takes an `Instance` of it, which is
+//! A `JobState` is a job type bound to a world. Each scheduling takes an `JobRun` of it, which is
 //! a task of the pool. The instance cuts the matching rows into batches, and calls the loop that
 //! `#[job]` generated for each.
 
@@ -8,20 +8,20 @@
 mod args;
 mod closure;
 mod fills;
-#[allow(unsafe_code)]
-mod instance;
 mod items;
 #[allow(unsafe_code)]
 mod jobs;
-mod slot;
+#[allow(unsafe_code)]
+mod run;
 mod snapshot;
 #[allow(unsafe_code)]
 mod staging;
+mod state;
 
 pub use args::{ChunkArg, FromRows, RowArg};
 pub use closure::ClosureJob;
-pub use instance::{Batch, Job};
 pub use items::{Fill, JobIndex};
 pub use jobs::{Jobs, ParallelJob};
-pub(crate) use slot::JobSlot;
+pub use run::{Batch, Job};
 pub(crate) use snapshot::WorldJobs;
+pub(crate) use state::JobState;

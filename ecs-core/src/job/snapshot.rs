@@ -2,11 +2,11 @@
 
 use std::any::{Any, TypeId};
 
-use super::slot::JobSlot;
+use super::state::JobState;
 use crate::access::Signature;
 use crate::error::Error;
-use crate::panics::Panics;
 use crate::param::{AnyJob, ParamImages};
+use crate::util::panics::Panics;
 use crate::world::World;
 
 #[derive(Clone, Default)]
@@ -16,7 +16,7 @@ pub(crate) struct WorldJobs(Vec<(TypeId, &'static Signature, ParamImages)>);
 impl WorldJobs {
     pub(crate) fn of(world: &mut World, left_out: &[TypeId]) -> Result<Self, Error> {
         let jobs = world.jobs.0.iter_mut().map(|(key, job)| {
-            let job: &mut JobSlot = job.downcast_mut().expect("only jobs are filed here");
+            let job: &mut JobState = job.downcast_mut().expect("only jobs are filed here");
             let mut images = ParamImages::default();
             job.lasting().0.snapshot(left_out, &mut images)?;
             Ok((*key, job.signature, images))
@@ -32,8 +32,7 @@ impl WorldJobs {
         panics: &mut Panics,
     ) -> Vec<Box<dyn Any + Send>> {
         for (key, signature, images) in &mut self.0 {
-            let bind =
-                || JobSlot::for_world(signature, &world.kernel).expect("it was bound before");
+            let bind = || JobState::for_world(signature, &world.core).expect("it was bound before");
             panics.hold(|| {
                 let mut held = Panics::default();
                 world.jobs.get_or_insert(*key, bind).lasting().0.restore(

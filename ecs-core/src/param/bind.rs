@@ -10,15 +10,15 @@ use super::fetch::StateMaker;
 use super::list::{AnyBatch, AnyJob, Borrow, Layout, ParamList, Slot, misbound};
 use super::run::Setup;
 use crate::access::{
-    Access, Claim, Parameter, ResourceUse, Signature, Term, check_exactly, claims_of, leaves,
+    Access, AccessItem, Parameter, ResourceUse, Signature, Term, accesses_of, check_exactly, leaves,
 };
 use crate::error::Error;
-use crate::query::{Filters, Plan};
+use crate::query::{Filters, QueryState};
 use crate::state::{ErasedValue, StateKind};
 
 /// Binds the job of a `Jobs` parameter. It is given what the parameters beside that one use.
 pub(crate) type BindJob =
-    fn(&'static Signature, &Setup<'_>, Vec<Claim>) -> Result<Box<dyn AnyJob>, Error>;
+    fn(&'static Signature, &Setup<'_>, Vec<AccessItem>) -> Result<Box<dyn AnyJob>, Error>;
 
 struct Binder<'a> {
     setup: Setup<'a>,
@@ -41,20 +41,22 @@ impl Binder<'_> {
     }
 
     fn bind(&mut self, param: Parameter, beside: &[Parameter]) -> Result<(), Error> {
-        let plan = |term| Slot::Query(Box::new(Plan::new(vec![term])));
+        let query_state = |term| Slot::Query(Box::new(QueryState::new(vec![term])));
         let (index, mut new_batch): (_, fn() -> AnyBatch) = (self.slots.len(), || Box::new(()));
         let slot = match param.access {
             Access::Query(term) => {
                 new_batch = || Box::<CachePadded<Filters>>::default();
-                plan(term)
+                query_state(term)
             }
-            Access::Single(term) | Access::QueryMask(term) => plan(term),
+            Access::Single(term) | Access::QueryMask(term) => query_state(term),
             Access::Resource(ty, _) => {
-                let cell = self.setup.kernel.state_cell(ty);
-                param.keeper.into_iter().for_each(|keeper| _ = cell.keeper.set(keeper));
+                let cell = self.setup.core.state_cell(ty);
+                param.clone_fn.into_iter().for_each(|clone_fn| _ = cell.clone_fn.set(clone_fn));
                 Slot::Resource(cell, AtomicPtr::default())
             }
-            Access::Local(_) => Slot::Local(Box::new(ErasedValue::local(param.name, param.keeper))),
+            Access::Local(_) => {
+                Slot::Local(Box::new(ErasedValue::local(param.name, param.clone_fn)))
+            }
             Access::State(state) => {
                 let maker = StateMaker::of(state);
                 (self.setup.channel, new_batch) = (state.channel, maker.batch);
@@ -62,8 +64,8 @@ impl Binder<'_> {
                 Slot::State((maker.state)(&mut self.setup))
             }
             Access::Jobs(job) => {
-                let claims = claims_of(&leaves(beside), NO_FILTER);
-                Slot::Job(self.bind_job.unwrap_or_else(|| misbound())(job, &self.setup, claims)?)
+                let accesses = accesses_of(&leaves(beside), NO_FILTER);
+                Slot::Job(self.bind_job.unwrap_or_else(|| misbound())(job, &self.setup, accesses)?)
             }
             Access::OneOf(_) => Slot::Away,
             Access::Group(_) => return self.bind_all(&Vec::from_iter(param.parts()), beside),
@@ -90,7 +92,7 @@ impl Binder<'_> {
 
     /// For `params`, whose slots are those from `first` on.
     fn borrow(&self, params: &[Parameter], filter: Term, first: usize) -> Borrow {
-        let claims = claims_of(params, filter);
+        let accesses = accesses_of(params, filter);
         let arrays = leaves(params).into_iter().filter_map(|param| match param.access {
             Access::Resource(ty, ResourceUse::Read { .. } | ResourceUse::Write { .. }) => {
                 (ty.kind == StateKind::Array).then_some(ty.label.id)
@@ -99,8 +101,8 @@ impl Binder<'_> {
         });
         Borrow {
             slots: first..self.slots.len(),
-            fences: self.setup.kernel.fences_for(&claims),
-            claims,
+            access_ids: self.setup.core.access_ids(&accesses),
+            accesses,
             arrays: arrays.collect(),
             takes_ids: self.setup.owner.job.is_none()
                 && params.iter().any(|it| it.access.records()),
@@ -159,7 +161,7 @@ impl ParamList {
                 states,
                 readers: setup.readers,
                 lasting: Mutex::new(lasting),
-                parked: setup.kernel.spares(),
+                parked: setup.core.spares(),
             }),
         };
         list.prepare_batches(1);
@@ -191,7 +193,7 @@ impl ParamList {
 impl Slot {
     fn fork(&self) -> Option<Self> {
         Some(match self {
-            Self::Query(plan) => Self::Query(Box::new(plan.duplicate())),
+            Self::Query(query_state) => Self::Query(Box::new(query_state.duplicate())),
             Self::Resource(cell, _) => Self::Resource(Arc::clone(cell), AtomicPtr::default()),
             Self::State(state) => Self::State(state.fork_any()?),
             Self::Away => Self::Away,

@@ -3,29 +3,29 @@
 use std::any::Any;
 
 use super::items::{Array, ArrayMut, Local};
-use crate::component::{Keeper, Probe};
+use crate::component::{CloneFn, Probe};
 
 /// A parameter that keeps a `Clone` value.
-pub trait Keeps {
+pub trait ProbesClone {
     /// What it keeps.
     type Value: Clone + Send + 'static;
 }
 
-impl<T: Clone + Send + 'static> Keeps for Local<'_, T> {
+impl<T: Clone + Send + 'static> ProbesClone for Local<'_, T> {
     type Value = T;
 }
 
-impl<T: Clone + Send + 'static> Keeps for Array<'_, T> {
+impl<T: Clone + Send + 'static> ProbesClone for Array<'_, T> {
     type Value = Vec<T>;
 }
 
-impl<T: Clone + Send + 'static> Keeps for ArrayMut<'_, T> {
+impl<T: Clone + Send + 'static> ProbesClone for ArrayMut<'_, T> {
     type Value = Vec<T>;
 }
 
-impl<P: Keeps> Probe<P> {
+impl<P: ProbesClone> Probe<P> {
     /// Clones the parameter's value.
-    pub const KEEPER: Option<Keeper> = Some(keep::<P::Value>);
+    pub const CLONE_FN: Option<CloneFn> = Some(keep::<P::Value>);
 }
 
 fn keep<T: Clone + Send + 'static>(value: &(dyn Any + Send)) -> Box<dyn Any + Send> {

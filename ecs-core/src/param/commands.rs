@@ -10,8 +10,8 @@ use super::list::misbound;
 use super::run::{Redirect, RunSetup, Sender, Setup};
 use crate::access::Channel;
 use crate::commands::{CommandList, EndOfTick, IdSource, Pending, PlaybackPoint, Point, Recording};
-use crate::name::Label;
 use crate::state::keeps_nothing;
+use crate::util::name::Label;
 use crate::world::{Spares, Version};
 
 /// Records commands that are played at the point `P`, by default at the [end of the tick](EndOfTick).
@@ -108,12 +108,12 @@ impl ParamState for CommandsState {
     type Output = ();
 
     fn new(setup: &mut Setup<'_>) -> Self {
-        let (Channel::Commands(label), kernel) = (setup.channel, setup.kernel) else { misbound() };
+        let (Channel::Commands(label), core) = (setup.channel, setup.core) else { misbound() };
         let ids = match setup.owner.job {
-            None => IdSource::InOrder(Arc::clone(&kernel.next_ids)),
+            None => IdSource::InOrder(Arc::clone(&core.next_ids)),
             Some(_) => IdSource::Placeholders,
         };
-        let (point, spares) = (Point::of(kernel, label, setup.clock), kernel.spares());
+        let (point, spares) = (Point::of(core, label, setup.clock), core.spares());
         Self { label, point, ids, first_lane: 0, spares, unfilled: None, unposted: None }
     }
 
@@ -123,7 +123,7 @@ impl ParamState for CommandsState {
     }
 
     fn begin(&mut self, run: &RunSetup<'_>) {
-        self.first_lane = run.kernel.take_lanes(run.lanes);
+        self.first_lane = run.core.take_lanes(run.lanes);
         // A job's place in the queue is taken before anyone knows whether it records.
         if run.is_job {
             self.ids = run.lease.cloned().map_or(IdSource::Placeholders, IdSource::Leased);
@@ -161,24 +161,24 @@ impl ParamState for CommandsState {
     }
 
     fn post(&mut self, sender: &mut Sender<'_, '_>) {
-        let (Some(recording), kernel) = (self.unposted.take(), sender.kernel) else { return };
+        let (Some(recording), core) = (self.unposted.take(), sender.core) else { return };
         let pending = Pending {
             recording,
             origin: sender.origin,
-            task: sender.task.map(|task| (Arc::clone(kernel.pool()), task)),
-            mark: kernel.mark_despawns(),
+            task: sender.task.map(|task| (Arc::clone(core.pool()), task)),
+            mark: core.mark_despawns(),
             recorder: self.spares.return_to(),
         };
-        let clock = kernel.activity.clock;
+        let clock = core.activity.clock;
         match &mut sender.redirect {
             Some(Redirect::Buffer(buffer)) => buffer.post(pending),
-            Some(Redirect::Point(point)) => point.post(kernel, sender.sequence, pending),
+            Some(Redirect::Point(point)) => point.post(core, sender.sequence, pending),
             // Plain `Commands` can be recorded in a tick of another group than their own, as by a job of
             // `World::jobs` or a system that derives something for that tick.
             None if clock.is_some() && !self.point.is(EndOfTick::resolve(self.label, clock)) => {
-                Point::of(kernel, self.label, clock).post(kernel, sender.sequence, pending);
+                Point::of(core, self.label, clock).post(core, sender.sequence, pending);
             }
-            None => self.point.post(kernel, sender.sequence, pending),
+            None => self.point.post(core, sender.sequence, pending),
         }
     }
 

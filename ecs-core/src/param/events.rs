@@ -11,8 +11,8 @@ use crate::access::Channel;
 use crate::component::StateHasher;
 use crate::error::Error;
 use crate::events::{Blank, Cursor, EventList, Posting, Reader, Segment, Stream};
-use crate::name::Label;
 use crate::state::{SaveReader, SaveWriter, WorldState, keeps_nothing};
+use crate::util::name::Label;
 use crate::world::Spares;
 
 /// Sends events of type `T`, which each [`Events<T>`] sees once.
@@ -200,7 +200,7 @@ impl Emitter {
             segment,
             &self.spares,
             posting,
-            sender.kernel.storage().tables().vacancies(),
+            sender.core.storage().tables().vacancies(),
         );
     }
 }
@@ -210,8 +210,8 @@ impl<T: Send + Sync + 'static> ParamState for EmitState<T> {
     type Output = ();
 
     fn new(setup: &mut Setup<'_>) -> Self {
-        let stream = Stream::of(setup.kernel, Label::of::<T>());
-        Self(Emitter::new(stream, setup.kernel.spares()), PhantomData)
+        let stream = Stream::of(setup.core, Label::of::<T>());
+        Self(Emitter::new(stream, setup.core.spares()), PhantomData)
     }
 
     fn fork(&self) -> Option<Self> {
@@ -270,7 +270,7 @@ impl ParamState for EventsState {
 
     fn new(setup: &mut Setup<'_>) -> Self {
         let Channel::Events(label) = setup.channel else { misbound() };
-        let reader = Reader::new(Stream::of(setup.kernel, label), setup.owner, setup.start);
+        let reader = Reader::new(Stream::of(setup.core, label), setup.owner, setup.start);
         setup.readers.push(reader.clone());
         Self { reader, unread: Vec::new() }
     }

@@ -9,7 +9,7 @@ use super::list::{AnyBatch, AnyParamState, BatchParams, ParamList, Slot, misboun
 use super::run::Setup;
 use super::status::SystemStatus;
 use crate::access::{Access, Parameter, StateAccess};
-use crate::world::{Kernel, Time, World, WorldCell};
+use crate::world::{Time, World, WorldCell, WorldCore};
 
 /// A parameter of a system, or of a job besides the data of its entities.
 ///
@@ -79,7 +79,7 @@ impl<'w> Args<'w> {
     /// # Safety
     ///
     /// - The slots are those of a list that is bound to this world and refreshed, and `values` is one
-    ///   of its prepared batches. `world` has the claims of all that will be fetched.
+    ///   of its prepared batches. `world` has the accesses of all that will be fetched.
     /// - Other batches share the slots only if the signature passed the check for parallel runs.
     #[inline(always)]
     pub(crate) unsafe fn new(
@@ -228,10 +228,10 @@ impl ParamList {
     pub(crate) unsafe fn lend<'w>(&'w mut self, call: SystemCall) -> Args<'w> {
         // SAFETY: Both pointers are valid for `'w`, the caller has waited, and a system has one batch.
         unsafe {
-            let kernel = &(*call.world).kernel;
-            let world = kernel.cell((*call.status).last_version, &self.borrow.claims);
+            let core = &(*call.world).core;
+            let world = core.cell((*call.status).last_version, &self.borrow.accesses);
             let values = (None, &mut self.batches[0].values[..]);
-            Args::new(world, kernel.time, &raw mut *self.slots, values, Some(call))
+            Args::new(world, core.time, &raw mut *self.slots, values, Some(call))
         }
     }
 
@@ -239,7 +239,7 @@ impl ParamList {
     ///
     /// # Safety
     ///
-    /// As for `Args::new`, where `world` has the claims of the outputs. No item is still in use.
+    /// As for `Args::new`, where `world` has the accesses of the outputs. No item is still in use.
     pub(crate) unsafe fn end(
         &mut self,
         count: usize,
@@ -269,16 +269,17 @@ impl ParamList {
     ///
     /// # Safety
     ///
-    /// The list is bound to `kernel` unless it has no outputs, and nothing borrows the world.
+    /// The list is bound to `core` unless it has no outputs, and nothing borrows the world.
     #[track_caller]
-    pub(crate) unsafe fn end_on_main_thread(&mut self, kernel: &Kernel, since: u64) {
+    pub(crate) unsafe fn end_on_main_thread(&mut self, core: &WorldCore, since: u64) {
         if let Some(outputs) = &self.outputs {
-            kernel.wait_for(&outputs.fences);
-            self.refresh(kernel.storage());
+            core.wait_for(&outputs.access_ids);
+            self.refresh(core.storage());
         }
-        let claims: *const [_] = self.outputs.as_ref().map_or(&[], |outputs| &outputs.claims[..]);
-        // SAFETY: The claims, which `end` leaves alone, have just been waited for.
-        unsafe { self.end(1, kernel.cell(since, &*claims), kernel.time, None) }
+        let accesses: *const [_] =
+            self.outputs.as_ref().map_or(&[], |outputs| &outputs.accesses[..]);
+        // SAFETY: The accesses, which `end` leaves alone, have just been waited for.
+        unsafe { self.end(1, core.cell(since, &*accesses), core.time, None) }
     }
 
     pub(crate) fn has_outputs(&self) -> bool {

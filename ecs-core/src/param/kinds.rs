@@ -14,28 +14,28 @@ use super::list::{BatchParams, Slot, misbound};
 use super::status::{SystemState, SystemStatus};
 use crate::access::{Access, Parameter, ResourceUse, StateAccess, Term};
 use crate::error::Error;
-use crate::name::{Label, ShortName};
 use crate::pool::Workers;
 use crate::query::{
-    Cursor, Filters, NO_FILTERS, Plan, Query, QueryData, QueryFilter, QueryMask, Touch,
+    Cursor, Filters, NO_FILTERS, Query, QueryData, QueryFilter, QueryMask, QueryState, Touch,
 };
 use crate::state::{ErasedValue, Resource, ResourceValue, StateType};
 use crate::storage::Storage;
+use crate::util::name::{Label, ShortName};
 use crate::world::{Slack, StateCell, Time, World, WorldCell};
 
 /// # Safety
 ///
 /// The parameter at `args` has a slot, and `'a` ends within their lifetime.
 #[inline(always)]
-unsafe fn plan<'a>(args: &Args<'_>) -> &'a Plan {
-    // SAFETY: A plan changes only when no item of it is in use.
-    let Slot::Query(plan) = (unsafe { &*args.slot() }) else { misbound() };
-    plan
+unsafe fn query_state<'a>(args: &Args<'_>) -> &'a QueryState {
+    // SAFETY: A query state changes only when no item of it is in use.
+    let Slot::Query(query_state) = (unsafe { &*args.slot() }) else { misbound() };
+    query_state
 }
 
 /// # Safety
 ///
-/// As for `plan`.
+/// As for `query_state`.
 #[inline(always)]
 unsafe fn state_cell<'a>(args: &Args<'_>) -> &'a StateCell {
     // SAFETY: No batch writes such a slot.
@@ -51,20 +51,20 @@ unsafe impl<D: QueryData, F: QueryFilter> SystemParam for Query<'_, D, F> {
 
     #[inline(always)]
     unsafe fn fetch(args: &Args<'_>) -> Self::Fetch {
-        // SAFETY: The slot is a refreshed plan with filters for each batch, and `()` fetches nothing.
+        // SAFETY: The slot is a refreshed query state with filters for each batch, and `()` fetches nothing.
         unsafe {
             let filters = &mut *args.batch_value::<Filters>();
             match args.batch {
                 Some(_) => filters.reset(),
                 None => filters.begin_run(&args.world),
             }
-            Query::new(args.world, plan(args), Some(filters), args.batch.is_none())
+            Query::new(args.world, query_state(args), Some(filters), args.batch.is_none())
         }
     }
 
     #[inline(always)]
     unsafe fn item<'a>(query: &mut Self::Fetch, _: usize) -> Self::Item<'a> {
-        // SAFETY: The plan was bound for these terms, whose access the cell has.
+        // SAFETY: The query state was bound for these terms, whose access the cell has.
         unsafe { query.lend() }
     }
 }
@@ -78,7 +78,7 @@ unsafe impl<F: QueryFilter> SystemParam for QueryMask<'_, F> {
     #[inline(always)]
     unsafe fn fetch(args: &Args<'_>) -> Self::Fetch {
         // SAFETY: It has a slot, and `item` shortens the lifetime.
-        QueryMask::new(args.world.storage(), unsafe { plan(args) })
+        QueryMask::new(args.world.storage(), unsafe { query_state(args) })
     }
 
     #[inline(always)]
@@ -96,15 +96,15 @@ unsafe impl<D: QueryData, F: QueryFilter> SystemParam for Single<'_, D, F> {
     #[inline(always)]
     unsafe fn fetch(args: &Args<'_>) -> Self::Fetch {
         let WorldCell { version, since, .. } = args.world;
-        // SAFETY: The slot is a refreshed plan for these terms, so the cursor has their sources.
+        // SAFETY: The slot is a refreshed query state for these terms, so the cursor has their sources.
         unsafe {
-            let (storage, plan) = (args.world.storage(), plan(args));
-            plan.debug_assert_ready(&args.world);
-            if let Some(mut cursor) = plan.plainly_first(storage, version) {
+            let (storage, query_state) = (args.world.storage(), query_state(args));
+            query_state.debug_assert_ready(&args.world);
+            if let Some(mut cursor) = query_state.plainly_first(storage, version) {
                 return (D::fetch(&mut cursor), 0);
             }
             let (mut cursor, row) =
-                first_row(storage, plan, (version, since), ShortName::of::<Self>);
+                first_row(storage, query_state, (version, since), ShortName::of::<Self>);
             (D::fetch(&mut cursor), row)
         }
     }
@@ -119,11 +119,11 @@ unsafe impl<D: QueryData, F: QueryFilter> SystemParam for Single<'_, D, F> {
 #[cold]
 fn first_row<'w>(
     storage: &'w Storage,
-    plan: &'w Plan,
+    query_state: &'w QueryState,
     versions: (u64, u64),
     single: fn() -> ShortName,
 ) -> (Cursor<'w>, usize) {
-    let Some(span) = plan.view(storage, &NO_FILTERS, versions).spans().fused().next() else {
+    let Some(span) = query_state.view(storage, &NO_FILTERS, versions).spans().fused().next() else {
         panic!("`{}` no longer has a match", single())
     };
     let row = span.sparse().next().unwrap_or(span.rows.start);
@@ -367,10 +367,10 @@ pub struct OneOf<'w, T> {
 #[track_caller]
 unsafe fn alternative<'a>(args: &Args<'a>, index: usize) -> Args<'a> {
     // SAFETY: The check lets `&mut World` be only one of the alternatives, so nothing has the world now.
-    let (kernel, status): (_, &SystemStatus) =
-        unsafe { (&(*args.system().world).kernel, &*args.system().status) };
+    let (core, status): (_, &SystemStatus) =
+        unsafe { (&(*args.system().world).core, &*args.system().status) };
     assert!(
-        kernel.id == status.world_id,
+        core.id == status.world_id,
         "system `{}` replaced the world that its parameters are bound to",
         status.name
     );
@@ -379,16 +379,16 @@ unsafe fn alternative<'a>(args: &Args<'a>, index: usize) -> Args<'a> {
     let borrow = &alternatives[index];
     for at in borrow.slots.clone() {
         // SAFETY: The slot belongs to this alternative, of which no item is in use.
-        if let Slot::Query(plan) = unsafe { &mut *args.at(at).slot() } {
-            plan.refresh(kernel.storage());
+        if let Slot::Query(query_state) = unsafe { &mut *args.at(at).slot() } {
+            query_state.refresh(core.storage());
         }
     }
-    kernel.wait_for(&borrow.fences);
-    borrow.note(kernel);
+    core.wait_for(&borrow.access_ids);
+    borrow.note(core);
     let mut args = args.at(borrow.slots.start);
-    // SAFETY: The claims have just been waited for, and the check keeps the system's jobs off them.
+    // SAFETY: The accesses have just been waited for, and the check keeps the system's jobs off them.
     (args.world, args.time) =
-        (unsafe { kernel.cell(status.last_version, &borrow.claims).detach() }, kernel.time);
+        (unsafe { core.cell(status.last_version, &borrow.accesses).detach() }, core.time);
     args
 }
 

@@ -15,20 +15,20 @@ use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use super::run::{RunSetup, Sender};
-use crate::access::{Access, Claim, Parameter, ResourceUse};
+use crate::access::{Access, AccessItem, Parameter, ResourceUse};
 use crate::error::{Error, ErrorKind, Faults};
 use crate::events::{Keep, Reader};
-use crate::origin::Origin;
-use crate::payload::dispose;
-use crate::pool::{Fence, TaskId};
-use crate::query::{LastSeen, NO_FILTERS, Plan};
+use crate::pool::{AccessId, TaskId};
+use crate::query::{LastSeen, NO_FILTERS, QueryState};
 use crate::state::{AnyState, ErasedValue};
 use crate::storage::Storage;
-use crate::world::{Kernel, Spares, StateCell};
+use crate::util::origin::Origin;
+use crate::util::payload::dispose;
+use crate::world::{Spares, StateCell, WorldCore};
 
 /// What all batches share of one parameter.
 pub(crate) enum Slot {
-    Query(Box<Plan>),
+    Query(Box<QueryState>),
     /// With the first element of an array that is being filled.
     Resource(Arc<StateCell>, AtomicPtr<()>),
     Local(Box<ErasedValue>),
@@ -66,8 +66,8 @@ pub(crate) struct BatchParams {
 #[derive(Clone, Default)]
 pub(crate) struct Borrow {
     pub(super) slots: std::ops::Range<usize>,
-    pub(crate) claims: Vec<Claim>,
-    pub(crate) fences: Vec<Fence>,
+    pub(crate) accesses: Vec<AccessItem>,
+    pub(crate) access_ids: Vec<AccessId>,
     /// The element types of the arrays that they read.
     pub(super) arrays: Vec<TypeId>,
     /// Whether they record commands that take ids from the world one by one.
@@ -77,11 +77,11 @@ pub(crate) struct Borrow {
 impl Borrow {
     /// Tells the world that the parameters are about to be used.
     #[inline]
-    pub(super) fn note(&self, kernel: &Kernel) {
+    pub(super) fn note(&self, core: &WorldCore) {
         if self.takes_ids {
-            kernel.open_ids();
+            core.open_ids();
         }
-        self.arrays.iter().for_each(|&element| kernel.activity.note_array_read(element));
+        self.arrays.iter().for_each(|&element| core.activity.note_array_read(element));
     }
 }
 
@@ -145,8 +145,8 @@ impl ParamList {
     #[inline]
     pub(crate) fn refresh(&mut self, storage: &Storage) {
         for slot in &mut self.slots {
-            if let Slot::Query(plan) = slot {
-                plan.refresh(storage);
+            if let Slot::Query(query_state) = slot {
+                query_state.refresh(storage);
             }
         }
     }
@@ -155,7 +155,7 @@ impl ParamList {
     pub(crate) fn has_rows(&mut self, storage: &Storage) -> bool {
         self.refresh(storage);
         self.entries().any(|(slot, param)| {
-            matches!(slot, Slot::Query(plan) if plan.has_rows())
+            matches!(slot, Slot::Query(query_state) if query_state.has_rows())
                 && !matches!(param.access, Access::QueryMask(_))
         })
     }
@@ -165,40 +165,39 @@ impl ParamList {
     pub(crate) fn list_single_tables(&mut self, tables: &mut SmallVec<[u32; 4]>) -> bool {
         !self.has_conditions
             || self.entries().all(|entry| {
-                let (Slot::Query(plan), Access::Single(_)) = (entry.0, entry.1.access) else {
+                let (Slot::Query(query_state), Access::Single(_)) = (entry.0, entry.1.access)
+                else {
                     return true;
                 };
-                plan.sole_table().map(|table| tables.push(table)).is_some()
+                query_state.sole_table().map(|table| tables.push(table)).is_some()
             })
     }
 
     /// Counts the matches of each `Single`, and looks for each resource that is not optional.
     #[inline]
     #[track_caller]
-    pub(crate) fn readiness(&mut self, kernel: &Kernel, since: u64) -> Result<Readiness, Error> {
-        if self.has_conditions {
-            self.check_conditions(kernel, since)
-        } else {
-            Ok(Readiness::Ready)
-        }
+    pub(crate) fn readiness(&mut self, core: &WorldCore, since: u64) -> Result<Readiness, Error> {
+        if self.has_conditions { self.check_conditions(core, since) } else { Ok(Readiness::Ready) }
     }
 
     #[track_caller]
-    fn check_conditions(&mut self, kernel: &Kernel, since: u64) -> Result<Readiness, Error> {
+    fn check_conditions(&mut self, core: &WorldCore, since: u64) -> Result<Readiness, Error> {
         let (mut readiness, mut absent) = (Readiness::Ready, None);
         for (slot, param) in self.slots.iter_mut().zip(&self.layout.params) {
             match (slot, param.access) {
-                (Slot::Query(plan), Access::Single(_)) => match count(plan, kernel, since) {
-                    0 => readiness = Readiness::Missing(param.name),
-                    1 => {}
-                    count => {
-                        let message = format!(
-                            "`{}` is a `Single`, but {count} entities match it",
-                            param.name
-                        );
-                        return Err(Error::new(ErrorKind::NotSingle, message));
+                (Slot::Query(query_state), Access::Single(_)) => {
+                    match count(query_state, core, since) {
+                        0 => readiness = Readiness::Missing(param.name),
+                        1 => {}
+                        count => {
+                            let message = format!(
+                                "`{}` is a `Single`, but {count} entities match it",
+                                param.name
+                            );
+                            return Err(Error::new(ErrorKind::NotSingle, message));
+                        }
                     }
-                },
+                }
                 (
                     Slot::Resource(cell, _),
                     Access::Resource(
@@ -289,7 +288,7 @@ impl ParamList {
 
     pub(crate) fn begin(&mut self, run: &RunSetup<'_>) {
         self.each_state(|state| state.begin_any(run));
-        self.borrow.note(run.kernel);
+        self.borrow.note(run.core);
     }
 
     pub(crate) fn post(&mut self, mut sender: Sender<'_, '_>) {
@@ -320,10 +319,10 @@ struct Parked;
 
 /// It waits if that takes bits or versions.
 #[track_caller]
-fn count(plan: &mut Plan, kernel: &Kernel, since: u64) -> usize {
-    plan.refresh(kernel.storage());
-    if plan.tests_rows() {
-        kernel.wait_for_claims(plan.claims());
+fn count(query_state: &mut QueryState, core: &WorldCore, since: u64) -> usize {
+    query_state.refresh(core.storage());
+    if query_state.tests_rows() {
+        core.wait_for_accesses(query_state.accesses());
     }
-    plan.view(kernel.storage(), &NO_FILTERS, (kernel.version, since)).count()
+    query_state.view(core.storage(), &NO_FILTERS, (core.version, since)).count()
 }

@@ -23,7 +23,7 @@ mod snapshot;
 mod status;
 
 pub(crate) use bind::BindJob;
-pub(crate) use clone_probe::Keeps;
+pub(crate) use clone_probe::ProbesClone;
 pub use commands::Commands;
 pub use custom::{Batches, CallInfo, Param, ParamState};
 pub use events::{Emit, EventIter, Events};

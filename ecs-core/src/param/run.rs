@@ -6,14 +6,14 @@ use std::sync::Arc;
 use crate::access::Channel;
 use crate::commands::{CommandBuffer, Lease, Point};
 use crate::events::{Reader, Start};
-use crate::name::Label;
-use crate::origin::Origin;
 use crate::pool::TaskId;
-use crate::world::Kernel;
+use crate::util::name::Label;
+use crate::util::origin::Origin;
+use crate::world::WorldCore;
 
 /// Where a [`ParamState`](crate::ParamState) is being made.
 pub struct Setup<'a> {
-    pub(crate) kernel: &'a Kernel,
+    pub(crate) core: &'a WorldCore,
     pub(crate) owner: Origin,
     /// The nearest group with a clock.
     pub(crate) clock: Option<Label>,
@@ -25,14 +25,14 @@ pub struct Setup<'a> {
 }
 
 impl<'a> Setup<'a> {
-    pub(crate) fn new(kernel: &'a Kernel, clock: Option<Label>, start: Start) -> Self {
+    pub(crate) fn new(core: &'a WorldCore, clock: Option<Label>, start: Start) -> Self {
         let (owner, channel, readers) = (Origin::default(), Channel::None, Vec::new());
-        Self { kernel, owner, clock, start, channel, readers }
+        Self { core, owner, clock, start, channel, readers }
     }
 
     /// The same place, for the parameters of `owner`.
     pub(crate) fn of(&self, owner: Origin) -> Self {
-        Self { owner, ..Self::new(self.kernel, self.clock, self.start) }
+        Self { owner, ..Self::new(self.core, self.clock, self.start) }
     }
 
     /// The name of the system or job that has the parameter.
@@ -50,7 +50,7 @@ impl fmt::Debug for Setup<'_> {
 /// One run of a system or job, as the main thread begins it.
 #[derive(Clone, Copy)]
 pub struct RunSetup<'a> {
-    pub(crate) kernel: &'a Kernel,
+    pub(crate) core: &'a WorldCore,
     pub(crate) is_job: bool,
     /// How many lanes of placeholders each `Commands` may need.
     pub(crate) lanes: usize,
@@ -62,7 +62,7 @@ pub struct RunSetup<'a> {
 
 /// Who posts commands and events.
 pub struct Sender<'a, 'r> {
-    pub(crate) kernel: &'a Kernel,
+    pub(crate) core: &'a WorldCore,
     pub(crate) origin: Origin,
     pub(crate) sequence: u64,
     /// The job, unless it has finished.

@@ -8,9 +8,9 @@ use super::fetch::StateMaker;
 use super::list::{ParamList, Slot};
 use crate::access::{Access, Parameter};
 use crate::error::Error;
-use crate::panics::Panics;
 use crate::query::{Filters, LastSeen};
 use crate::state::{AnyState, Image};
+use crate::util::panics::Panics;
 
 /// An image for each slot of some lists, or `None` where there is nothing to keep.
 #[derive(Clone, Default)]

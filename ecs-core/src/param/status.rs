@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use crate::error::Error;
 use crate::events::{AllStreams, Keep};
-use crate::origin::Origin;
 use crate::pool::{JobHandle, Shared, TaskId};
-use crate::world::{Kernel, Version};
+use crate::util::origin::Origin;
+use crate::world::{Version, WorldCore};
 
 /// What the runner of a system shares with its parameters.
 pub(crate) struct SystemStatus {
@@ -24,15 +24,15 @@ pub(crate) struct SystemStatus {
 }
 
 impl SystemStatus {
-    pub(crate) fn new(name: &'static str, kernel: &Kernel, keeps_dependency: bool) -> Self {
+    pub(crate) fn new(name: &'static str, core: &WorldCore, keeps_dependency: bool) -> Self {
         Self {
             name,
-            world_id: kernel.id,
+            world_id: core.id,
             version: 0,
             last_version: 0,
             switch: Switch::default(),
-            streams: AllStreams::of(kernel),
-            pool: Arc::clone(kernel.pool()),
+            streams: AllStreams::of(core),
+            pool: Arc::clone(core.pool()),
             dependency: keeps_dependency.then(RefCell::default),
         }
     }
@@ -42,8 +42,8 @@ impl SystemStatus {
     }
 
     #[cold]
-    pub(crate) fn log(&self, kernel: &Kernel, sequence: u64, error: Error) {
-        kernel.faults.push(sequence, error.within(&self.origin()));
+    pub(crate) fn log(&self, core: &WorldCore, sequence: u64, error: Error) {
+        core.faults.push(sequence, error.within(&self.origin()));
     }
 }
 

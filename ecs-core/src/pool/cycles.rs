@@ -11,7 +11,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use smallvec::{SmallVec, smallvec};
 
 use super::Shared;
-use crate::sync::thread_local;
+use crate::util::sync::thread_local;
 
 /// The address of a pool.
 type PoolId = usize;

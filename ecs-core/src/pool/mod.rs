@@ -21,7 +21,7 @@
 //! `tests/loom` checks this protocol.
 
 mod cycles;
-mod fences;
+mod dependencies;
 mod graph;
 mod handle;
 #[allow(unsafe_code)]
@@ -33,12 +33,12 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 use std::sync::atomic::AtomicPtr;
 
-pub(crate) use fences::{Fence, Fences, Private};
+pub(crate) use dependencies::{AccessId, Dependencies, Private};
 pub(crate) use graph::{Failure, TaskId};
 pub use handle::JobHandle;
 pub(crate) use section::Parts;
 
-use crate::sync::{Builder, JoinHandle, Mutex, MutexGuard};
+use crate::util::sync::{Builder, JoinHandle, Mutex, MutexGuard};
 use graph::Graph;
 use signal::Signal;
 
@@ -222,7 +222,7 @@ impl Shared {
         let mut failures = state.graph.take_failures().into_iter();
         drop(state);
         let first = failures.next();
-        failures.for_each(|failure| crate::payload::dispose(failure.payload));
+        failures.for_each(|failure| crate::util::payload::dispose(failure.payload));
         first
     }
 

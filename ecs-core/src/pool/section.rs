@@ -17,8 +17,8 @@ use crossbeam_utils::CachePadded;
 use smallvec::SmallVec;
 
 use super::{Guard, Open, Shared, Workers};
-use crate::payload::dispose;
-use crate::sync::{AtomicUsize, Mutex, MutexGuard};
+use crate::util::payload::dispose;
+use crate::util::sync::{AtomicUsize, Mutex, MutexGuard};
 
 /// More threads than this share lanes.
 const MAX_LANES: usize = 16;

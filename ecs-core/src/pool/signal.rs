@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use crossbeam_utils::CachePadded;
 
-use crate::sync::{self, AtomicU64, Condvar, MutexGuard, SPIN_ROUNDS, SPINS_PER_ROUND};
+use crate::util::sync::{self, AtomicU64, Condvar, MutexGuard, SPIN_ROUNDS, SPINS_PER_ROUND};
 
 /// A count of events. It changes only under the pool's lock, which the guards passed in prove, so
 /// it carries no data and `Relaxed` is enough.

@@ -4,7 +4,7 @@ use std::any::TypeId;
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::plan::Plan;
+use super::state::QueryState;
 use super::view::Finder;
 use super::{
     Chunk, ChunkData, Cursor, Filters, IgnoreEnabled, IncludeDisabled, IncludePrefabs, NO_FILTERS,
@@ -14,8 +14,8 @@ use crate::component::kind::{Kind, PerEntity, Shared};
 use crate::component::{Component, ComponentType};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
-use crate::name::ShortName;
 use crate::pool::Workers;
+use crate::util::name::ShortName;
 use crate::world::{Version, WorldCell};
 
 /// The entities that have the data `D` and pass the filter `F`.
@@ -38,7 +38,7 @@ use crate::world::{Version, WorldCell};
 /// ```
 pub struct Query<'w, D, F = ()> {
     world: WorldCell<'w>,
-    plan: &'w Plan,
+    query_state: &'w QueryState,
     /// `None` in a query of a shared world, which cannot be given any.
     filters: Option<&'w mut Filters>,
     /// What "changed" looks back to, and whether `set_since` has said so.
@@ -70,39 +70,49 @@ pub type Lookup<'w, D, F = ()> = Query<'w, D, (F, IncludePrefabs, IncludeDisable
 impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// # Safety
     ///
-    /// `plan` must be for `D` and `F`, and refreshed for the storage. The caller must have their
+    /// `query_state` must be for `D` and `F`, and refreshed for the storage. The caller must have their
     /// access for `'w`, and `D` must not conflict with itself.
     #[inline(always)]
     pub(crate) unsafe fn new(
         world: WorldCell<'w>,
-        plan: &'w Plan,
+        query_state: &'w QueryState,
         mut filters: Option<&'w mut Filters>,
         in_system: bool,
     ) -> Self {
-        plan.debug_assert_ready(&world);
+        query_state.debug_assert_ready(&world);
         if let Some(filters) = filters.as_mut().filter(|filters| filters.is_active()) {
-            filters.list_tables(world.storage(), plan);
+            filters.list_tables(world.storage(), query_state);
         }
-        let finder = Finder::new(world.storage(), plan);
+        let finder = Finder::new(world.storage(), query_state);
         let since = (filters.as_ref().and_then(|it| it.since()).unwrap_or(world.since), false);
-        Self { world, plan, filters, since, in_system, finder, marker: PhantomData }
+        Self { world, query_state, filters, since, in_system, finder, marker: PhantomData }
     }
 
     #[inline(always)]
     pub(super) fn view(&self) -> View<'_> {
         let filters = self.filters.as_deref().unwrap_or(&NO_FILTERS);
-        // SAFETY: The caller of `new` had refreshed the plan.
+        // SAFETY: The caller of `new` had refreshed the query state.
         unsafe {
-            View::new(self.world.storage(), self.plan, filters, (self.world.version, self.since.0))
+            View::new(
+                self.world.storage(),
+                self.query_state,
+                filters,
+                (self.world.version, self.since.0),
+            )
         }
     }
 
     #[inline(always)]
     pub(crate) fn into_view(self) -> View<'w> {
         let filters = self.filters.map_or(&NO_FILTERS, |filters| filters);
-        // SAFETY: The caller of `new` had refreshed the plan.
+        // SAFETY: The caller of `new` had refreshed the query state.
         unsafe {
-            View::new(self.world.storage(), self.plan, filters, (self.world.version, self.since.0))
+            View::new(
+                self.world.storage(),
+                self.query_state,
+                filters,
+                (self.world.version, self.since.0),
+            )
         }
     }
 
@@ -119,7 +129,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
             change(filters)
         }
         if filters.is_active() {
-            filters.list_tables(self.world.storage(), self.plan);
+            filters.list_tables(self.world.storage(), self.query_state);
         }
         self
     }
@@ -131,12 +141,12 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// The same query for a shorter time, to pass on by value.
     #[inline(always)]
     pub fn reborrow(&mut self) -> Query<'_, D, F> {
-        let Self { world, plan, since, in_system, finder, .. } = *self;
+        let Self { world, query_state, since, in_system, finder, .. } = *self;
         let filters = self.filters.as_deref_mut();
-        Query { world, plan, filters, since, in_system, finder, marker: PhantomData }
+        Query { world, query_state, filters, since, in_system, finder, marker: PhantomData }
     }
 
-    /// For each call of a job or system: the query with the types that its plan is for. A job's starts
+    /// For each call of a job or system: the query with the types that its query state is for. A job's starts
     /// without run-time filters.
     ///
     /// # Safety
@@ -147,14 +157,14 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     where
         'w: 'a,
     {
-        let Self { world, plan, since, in_system, finder, .. } = *self;
+        let Self { world, query_state, since, in_system, finder, .. } = *self;
         // SAFETY: The filters are borrowed for `'w`, and only one result at a time reaches them.
         let mut filters =
             self.filters.as_deref_mut().map(|it| unsafe { &mut *std::ptr::from_mut(it) });
         if let (Some(filters), false) = (&mut filters, in_system) {
             filters.reset();
         }
-        Query { world, plan, filters, since, in_system, finder, marker: PhantomData }
+        Query { world, query_state, filters, since, in_system, finder, marker: PhantomData }
     }
 
     /// Iterates over read-only items.
@@ -198,7 +208,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
 
     #[inline(always)]
     fn find(&self, entity: Entity) -> Option<(Cursor<'_>, usize)> {
-        // SAFETY: The finder was made with this storage and plan.
+        // SAFETY: The finder was made with this storage and query state.
         unsafe { self.finder.find(self.view(), entity, Touch::Row) }
     }
 
@@ -310,7 +320,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// If the query does not read or write `T`.
     #[track_caller]
     pub fn set_change_filter<T: Component>(&mut self) -> &mut Self {
-        self.plan.check_watched(ComponentType::of::<T>());
+        self.query_state.check_watched(ComponentType::of::<T>());
         self.change_filters(|filters| filters.add_changed(TypeId::of::<T>()))
     }
 
@@ -354,7 +364,7 @@ impl<T: Component<Kind: PerEntity<T>> + Clone, F: QueryFilter> Query<'_, &mut T,
 
 /// # Safety
 ///
-/// `spans` must be of `view`, whose plan is for `D`, and the caller must have its access to
+/// `spans` must be of `view`, whose query state is for `D`, and the caller must have its access to
 /// them for `'a`.
 pub(super) unsafe fn chunks_of<'a, D: ChunkData>(
     view: View<'a>,
@@ -362,7 +372,7 @@ pub(super) unsafe fn chunks_of<'a, D: ChunkData>(
 ) -> impl Iterator<Item = (Chunk<'a>, D::Columns<'a>)> {
     std::iter::from_fn(move || {
         let span = spans.next_chunk()?;
-        // SAFETY: The plan is for `D`, whose access the caller has, and each chunk comes once.
+        // SAFETY: The query state is for `D`, whose access the caller has, and each chunk comes once.
         let columns = unsafe { D::columns(D::fetch(&mut span.cursor()), span.rows.clone()) };
         Some((Chunk::new(&view, &span), columns))
     })

@@ -54,7 +54,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     ) -> Option<&'static ComponentType> {
         let mut types =
             self.view().storage.row_of(entity)?.0.columns.iter().map(|column| column.ty);
-        types.find(|ty| ty.facts.is_in_write_group::<T>())
+        types.find(|ty| ty.options.is_in_write_group::<T>())
     }
 
     /// Whether the entity's chunk passes [`Changed<T>`](super::Changed). False if the entity is dead or
@@ -66,11 +66,11 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     #[track_caller]
     pub fn changed<T: Component>(&self, entity: Entity) -> bool {
         let view = self.view();
-        view.plan.check_watched(ComponentType::of::<T>());
+        view.query_state.check_watched(ComponentType::of::<T>());
         view.filters.note_use(view.version);
         view.storage.row_of(entity).is_some_and(|(table, row)| {
             let column =
-                table.column(TypeId::of::<T>()).filter(|_| view.plan.fits(table.archetype));
+                table.column(TypeId::of::<T>()).filter(|_| view.query_state.fits(table.archetype));
             column.is_some_and(|column| {
                 view.changes_in(table, row >> table.shift).column(column) != 0
             })

@@ -1,22 +1,26 @@
-//! Queries on a world, outside systems. Their plans are kept by type.
+//! Queries on a world, outside systems. Their query states are kept by type.
 
 use std::any::TypeId;
 use std::cell::UnsafeCell;
 use std::fmt;
 use std::ops::Deref;
 
-use super::{DynamicQuery, Filters, Plan, Query, QueryData, QueryFilter, QueryIter, QueryMask};
-use crate::access::{Access, Claim, Owner, Parameter, Signature, Term, check_exactly, claims_of};
-use crate::pool::Fence;
-use crate::world::{Kernel, Version, World};
+use super::{
+    DynamicQuery, Filters, Query, QueryData, QueryFilter, QueryIter, QueryMask, QueryState,
+};
+use crate::access::{
+    Access, AccessItem, Owner, Parameter, Signature, Term, accesses_of, check_exactly,
+};
+use crate::pool::AccessId;
+use crate::world::{Version, World, WorldCore};
 
 pub(super) struct Cached {
-    pub(super) plan: Plan,
+    pub(super) query_state: QueryState,
     pub(super) filters: Filters,
     /// Those of the types, then those of the run-time conditions.
-    fences: Vec<Fence>,
+    access_ids: Vec<AccessId>,
     /// Those of the types.
-    claims: Vec<Claim>,
+    accesses: Vec<AccessItem>,
 }
 
 struct SharedCached(UnsafeCell<Cached>);
@@ -34,7 +38,7 @@ impl<D: QueryData, F: QueryFilter> Described for (D, F) {
         params: &[Parameter {
             name: "the query",
             access: Access::Query(Term::All(&[D::TERM, F::TERM])),
-            keeper: None,
+            clone_fn: None,
         }],
         filter: Term::All(&[]),
         mutates_self: false,
@@ -45,28 +49,33 @@ impl<D: QueryData, F: QueryFilter> Described for (D, F) {
 impl Cached {
     #[cold]
     #[track_caller]
-    fn new(kernel: &Kernel, signature: &Signature) -> Self {
+    fn new(core: &WorldCore, signature: &Signature) -> Self {
         if let Err(error) = check_exactly(signature, false) {
             panic!("{error}");
         }
         let Access::Query(term) = signature.params[0].access else {
             unreachable!("see `Described`")
         };
-        let claims = claims_of(signature.params, signature.filter);
-        let fences = kernel.fences_for(&claims);
-        Self { plan: Plan::new(vec![term]), filters: Filters::default(), fences, claims }
+        let accesses = accesses_of(signature.params, signature.filter);
+        let access_ids = core.access_ids(&accesses);
+        Self {
+            query_state: QueryState::new(vec![term]),
+            filters: Filters::default(),
+            access_ids,
+            accesses,
+        }
     }
 
-    /// Brings the plan up to date, and waits for the jobs that it conflicts with.
+    /// Brings the query state up to date, and waits for the jobs that it conflicts with.
     #[inline]
     #[track_caller]
-    pub(super) fn ready(&mut self, kernel: &Kernel, narrowed_by: Option<&DynamicQuery>) {
-        if self.plan.narrow(narrowed_by) {
-            self.fences.truncate(self.claims.len());
-            self.fences.extend(kernel.fences_for(&self.plan.claims_of_conditions()));
+    pub(super) fn ready(&mut self, core: &WorldCore, narrowed_by: Option<&DynamicQuery>) {
+        if self.query_state.narrow(narrowed_by) {
+            self.access_ids.truncate(self.accesses.len());
+            self.access_ids.extend(core.access_ids(&self.query_state.accesses_of_conditions()));
         }
-        self.plan.refresh(kernel.storage());
-        kernel.wait_for(&self.fences);
+        self.query_state.refresh(core.storage());
+        core.wait_for(&self.access_ids);
     }
 }
 
@@ -76,9 +85,9 @@ impl World {
     #[track_caller]
     pub(super) fn cached<D: QueryData, F: QueryFilter, Key: 'static>(
         &mut self,
-    ) -> (&Kernel, &mut Cached) {
-        let make = || Cached::new(&self.kernel, &<(D, F)>::SIGNATURE);
-        (&self.kernel, self.caches.get_mut().get_or_insert(typeid::of::<(D, F, Key)>(), make))
+    ) -> (&WorldCore, &mut Cached) {
+        let make = || Cached::new(&self.core, &<(D, F)>::SIGNATURE);
+        (&self.core, self.caches.get_mut().get_or_insert(typeid::of::<(D, F, Key)>(), make))
     }
 
     #[inline]
@@ -87,15 +96,15 @@ impl World {
         &mut self,
         narrowed_by: Option<&DynamicQuery>,
     ) -> Query<'_, D, F> {
-        let (kernel, cached) = self.cached::<D, F, Key>();
+        let (core, cached) = self.cached::<D, F, Key>();
         cached.filters.reset();
-        cached.ready(kernel, narrowed_by);
-        // SAFETY: The plan is this world's for these types, which passed the check. Conflicting
+        cached.ready(core, narrowed_by);
+        // SAFETY: The query state is this world's for these types, which passed the check. Conflicting
         // jobs have finished, and the world stays borrowed.
         unsafe {
             Query::new(
-                kernel.cell(0, &cached.claims),
-                &cached.plan,
+                core.cell(0, &cached.accesses),
+                &cached.query_state,
                 Some(&mut cached.filters),
                 false,
             )
@@ -144,27 +153,27 @@ impl World {
     #[track_caller]
     pub fn query_ref<D: ReadOnlyData, F: QueryFilter>(&self) -> QueryRef<'_, D, F> {
         let cached = self.shared_cached(typeid::of::<QueryRef<'_, D, F>>(), &<(D, F)>::SIGNATURE);
-        // SAFETY: The plan is this world's for these types, which only read. Their writers have
+        // SAFETY: The query state is this world's for these types, which only read. Their writers have
         // finished, and it takes `&mut self` to start another.
         QueryRef(unsafe {
-            Query::new(self.kernel.cell(0, &cached.claims), &cached.plan, None, false)
+            Query::new(self.core.cell(0, &cached.accesses), &cached.query_state, None, false)
         })
     }
 
     /// A cache entry that is ready, and that only shared borrows use.
     #[track_caller]
     fn shared_cached(&self, key: TypeId, signature: &Signature) -> &Cached {
-        let make = || SharedCached(UnsafeCell::new(Cached::new(&self.kernel, signature)));
+        let make = || SharedCached(UnsafeCell::new(Cached::new(&self.core, signature)));
         let cached = self.caches.borrow_mut().get_or_insert_shared(key, make).0.get();
-        // SAFETY: The entry is boxed, and is dropped only through `&mut self`. A plan goes out of date
+        // SAFETY: The entry is boxed, and is dropped only through `&mut self`. A query state goes out of date
         // only through `&mut self` too, so no borrow of one that is remains.
         let cached = unsafe {
-            if !(*cached).plan.is_refreshed(self.kernel.storage()) {
-                (*cached).plan.refresh(self.kernel.storage());
+            if !(*cached).query_state.is_refreshed(self.core.storage()) {
+                (*cached).query_state.refresh(self.core.storage());
             }
             &*cached
         };
-        self.kernel.wait_for(&cached.fences);
+        self.core.wait_for(&cached.access_ids);
         cached
     }
 
@@ -181,9 +190,9 @@ impl World {
     /// A test of archetypes against the filter `F`.
     #[track_caller]
     pub fn mask<F: QueryFilter>(&mut self) -> QueryMask<'_, F> {
-        let (kernel, cached) = self.cached::<(), F, ()>();
-        cached.plan.judge_archetypes(kernel.storage());
-        QueryMask::new(kernel.storage(), &cached.plan)
+        let (core, cached) = self.cached::<(), F, ()>();
+        cached.query_state.judge_archetypes(core.storage());
+        QueryMask::new(core.storage(), &cached.query_state)
     }
 }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::view::View;
 use crate::entity::Location;
-use crate::storage::{Stamps, Table, low_bits};
+use crate::storage::{ChunkVersions, Table, low_bits};
 
 impl View<'_> {
     /// Whether the shared values and the newest versions of a table let any of its rows match.
@@ -12,26 +12,27 @@ impl View<'_> {
     pub(super) fn admits(&self, table: &Table) -> bool {
         self.filters.note_use(self.version);
         (!self.filters.is_active() || self.filters.pass_table(table))
-            && self.by_versions(table, &|stamps| stamps.any_changed(self.since).into()) & 1 != 0
+            && self.by_versions(table, &|versions| versions.any_changed(self.since).into()) & 1 != 0
     }
 
     /// A bit for each of at most 64 `chunks` that the versions do not rule out.
     #[inline]
     pub(super) fn candidates(&self, table: &Table, chunks: Range<usize>) -> u64 {
-        self.by_versions(table, &|stamps| stamps.changed(chunks.clone(), self.since))
+        self.by_versions(table, &|versions| versions.changed(chunks.clone(), self.since))
             & u64::MAX >> (64 - chunks.len())
     }
 
     #[inline(always)]
-    fn by_versions(&self, table: &Table, changed: &impl Fn(&Stamps) -> u64) -> u64 {
+    fn by_versions(&self, table: &Table, changed: &impl Fn(&ChunkVersions) -> u64) -> u64 {
         let changes = &self.changes(table, changed);
-        self.plan.test(table.archetype).chunks(table, changes) & self.filters.chunks(table, changes)
+        self.query_state.test(table.archetype).chunks(table, changes)
+            & self.filters.chunks(table, changes)
     }
 
     /// The rows that match in a chunk that is a candidate.
     #[inline]
     pub(super) fn rows_in(&self, table: &Table, chunk: usize) -> u128 {
-        self.plan.test(table.archetype).rows(table, chunk, &self.changes_in(table, chunk))
+        self.query_state.test(table.archetype).rows(table, chunk, &self.changes_in(table, chunk))
             & low_bits(table.rows_of(chunk).len())
     }
 

@@ -9,7 +9,7 @@ use std::any::TypeId;
 
 use super::Changes;
 use super::View;
-use crate::storage::{Column, Stamps, Table, Transition};
+use crate::storage::{ChunkVersions, Column, Table, Transition};
 
 /// `newer` gives the bits of one list of stamps.
 pub(super) struct ChangesIn<'a, 'w, N> {
@@ -18,7 +18,7 @@ pub(super) struct ChangesIn<'a, 'w, N> {
     newer: N,
 }
 
-impl<N: Fn(&Stamps) -> u64> Changes for ChangesIn<'_, '_, N> {
+impl<N: Fn(&ChunkVersions) -> u64> Changes for ChangesIn<'_, '_, N> {
     #[inline(always)]
     fn order(&self) -> u64 {
         (self.newer)(&self.table.order)
@@ -28,20 +28,20 @@ impl<N: Fn(&Stamps) -> u64> Changes for ChangesIn<'_, '_, N> {
     fn column(&self, column: &Column) -> u64 {
         let may_have_entered = self.table.order.any_changed(self.view.since)
             && self.view.has_transition(column.ty.id());
-        (self.newer)(&column.stamps)
+        (self.newer)(&column.versions)
             | self.flips()
             | if may_have_entered { self.order() } else { 0 }
     }
 }
 
-impl<N: Fn(&Stamps) -> u64> ChangesIn<'_, '_, N> {
+impl<N: Fn(&ChunkVersions) -> u64> ChangesIn<'_, '_, N> {
     /// Whether a bit that the query tests was set.
     #[inline(always)]
     pub(super) fn flips(&self) -> u64 {
         if !self.table.flags.enableable {
             return 0;
         }
-        let tested = self.view.plan.tested_bits(self.table.archetype).iter();
+        let tested = self.view.query_state.tested_bits(self.table.archetype).iter();
         let flips = tested.filter_map(|&column| self.table.columns[column].flips.as_deref());
         flips.fold(0, |mask, flips| mask | (self.newer)(flips))
     }
@@ -49,7 +49,7 @@ impl<N: Fn(&Stamps) -> u64> ChangesIn<'_, '_, N> {
 
 impl<'w> View<'w> {
     #[inline(always)]
-    pub(super) fn changes<'a, N: Fn(&Stamps) -> u64>(
+    pub(super) fn changes<'a, N: Fn(&ChunkVersions) -> u64>(
         &'a self,
         table: &'a Table,
         newer: N,
@@ -63,8 +63,8 @@ impl<'w> View<'w> {
         &'a self,
         table: &'a Table,
         chunk: usize,
-    ) -> ChangesIn<'a, 'w, impl Fn(&Stamps) -> u64> {
-        self.changes(table, move |stamps| (stamps.version(chunk) > self.since).into())
+    ) -> ChangesIn<'a, 'w, impl Fn(&ChunkVersions) -> u64> {
+        self.changes(table, move |versions| (versions.version(chunk) > self.since).into())
     }
 
     /// Whether any entity has gained or lost a type such that it may match now. To gain the type
@@ -72,7 +72,7 @@ impl<'w> View<'w> {
     #[inline(never)]
     fn has_transition(&self, changed: TypeId) -> bool {
         let by_value = self.filters.shared_types().map(|ty| (ty, Transition::Gained));
-        let mut ways = self.plan.ways_in.iter().copied().chain(by_value);
+        let mut ways = self.query_state.ways_in.iter().copied().chain(by_value);
         ways.any(|way| {
             way != (changed, Transition::Gained) && self.storage.last_transition(way) > self.since
         })

@@ -8,8 +8,8 @@ use super::{Changes, Cursor, Has, QueryData, RowSet, Span, View};
 use crate::component::kind::{Kind, PerChunk, Plain, Shared};
 use crate::component::{Component, ComponentType};
 use crate::entity::Entity;
-use crate::sealed::Seal;
 use crate::storage::{Column, Table, low_bits};
+use crate::util::sealed::Seal;
 
 /// Up to 128 neighbouring entities that have the same components and shared values.
 ///
@@ -80,7 +80,7 @@ impl<'a> Chunk<'a> {
     #[inline]
     #[track_caller]
     fn watched<T: Component>(&self) -> Option<&Column> {
-        self.view.plan.check_watched(ComponentType::of::<T>());
+        self.view.query_state.check_watched(ComponentType::of::<T>());
         self.table.column(TypeId::of::<T>())
     }
 
@@ -116,10 +116,10 @@ impl<'a> Chunk<'a> {
         let (chunk, since) = (self.chunk, self.view.since);
         let Some(column) = self.watched::<T>() else { return RowSet(0) };
         let all_if = |holds: bool| if holds { u128::MAX } else { 0 };
-        let rows = match column.stamps.marked(chunk, self.table.shift, since) {
+        let rows = match column.versions.marked(chunk, self.table.shift, since) {
             _ if self.table.flags.enableable && self.has_flipped(column) => u128::MAX,
             Some(marked) => marked,
-            None => all_if(column.stamps.version(chunk) > since || self.order_changed()),
+            None => all_if(column.versions.version(chunk) > since || self.order_changed()),
         };
         RowSet(rows & self.matching)
     }
@@ -179,7 +179,7 @@ impl<T: Component> Deref for ChunkMut<'_, T> {
 impl<T: Component> DerefMut for ChunkMut<'_, T> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut [T] {
-        self.column.stamps.write_contended(self.chunk, self.version, &T::SPEC.facts);
+        self.column.versions.write_contended(self.chunk, self.version, &T::SPEC.options);
         self.values
     }
 }
@@ -206,7 +206,7 @@ where
     // SAFETY: The column is of `T`, the caller may write the chunk, and each chunk that has rows has a value.
     unsafe {
         let (column, first) = cursor.column();
-        cursor.stamp_values(column, &T::SPEC.facts);
+        cursor.stamp_values(column, &T::SPEC.options);
         &mut *first.cast::<T>().add(row >> cursor.table.shift)
     }
 }

@@ -8,7 +8,7 @@ use super::cursor::{Cursor, Source, Touch};
 use super::enabled::{BitPlace, BitsAt, Enabled, EnabledMut, SHORT_ROWS};
 use crate::access::Term;
 use crate::component::kind::{Kind, PerEntity};
-use crate::component::{Component, ComponentType, Enableable, Facts, Place, Stored};
+use crate::component::{Component, ComponentOptions, ComponentType, Enableable, Place, Stored};
 use crate::entity::Entity;
 use crate::storage::Column;
 
@@ -135,7 +135,7 @@ unsafe impl<'r, T: Component<Kind: PerEntity<T>>> QueryData for &'r mut T {
     unsafe fn fetch(cursor: &mut Cursor<'_>) -> Self::Fetch {
         // SAFETY: The next source is the column of `T`.
         let (column, first) = unsafe { cursor.column() };
-        cursor.stamp_values(column, &T::SPEC.facts);
+        cursor.stamp_values(column, &T::SPEC.options);
         first.cast()
     }
 
@@ -151,7 +151,7 @@ unsafe impl<'r, T: Component<Kind: PerEntity<T>>> QueryData for &'r mut T {
     }
 }
 
-// SAFETY: It takes the flag, and then the inner sources only where the plan lists them.
+// SAFETY: It takes the flag, and then the inner sources only where the query state lists them.
 unsafe impl<D: QueryData> QueryData for Option<D> {
     type Item<'a> = Option<D::Item<'a>>;
     type ReadOnly = Option<D::ReadOnly>;
@@ -180,7 +180,7 @@ unsafe impl<D: QueryData> QueryData for Option<D> {
 unsafe fn column_of<'w, T: Component>(cursor: &mut Cursor<'w>) -> &'w Column {
     // `Enableable` is a safe trait, so it does not prove that there are bits.
     assert!(
-        ComponentType::of::<T>().facts.enableable,
+        ComponentType::of::<T>().options.enableable,
         "declare it with `#[component(enableable)]`"
     );
     // SAFETY: The next source is a column, as `TERM` names one.
@@ -312,7 +312,7 @@ macro_rules! tuple {
 
             #[inline(always)]
             unsafe fn fetch(_cursor: &mut Cursor<'_>) -> Self::Fetch {
-                // SAFETY: The plan lists the sources of the elements in this order.
+                // SAFETY: The query state lists the sources of the elements in this order.
                 unsafe { ($($ty::fetch(_cursor),)*) }
             }
 
@@ -329,10 +329,10 @@ for_tuples!(tuple);
 impl<'w> Cursor<'w> {
     /// # Safety
     ///
-    /// The plan must have another source for this table.
+    /// The query state must have another source for this table.
     #[inline(always)]
     unsafe fn next(&mut self) -> Source {
-        // SAFETY: The plan wrote a block with a source for each term, and one is left.
+        // SAFETY: The query state wrote a block with a source for each term, and one is left.
         unsafe {
             self.sources = self.sources.add(1);
             *self.sources.sub(1)
@@ -355,7 +355,7 @@ impl<'w> Cursor<'w> {
     /// The next source must be a column.
     #[inline(always)]
     pub(super) unsafe fn column(&mut self) -> (&'w Column, *mut u8) {
-        // SAFETY: A column is a source, and the plan took the index from this table's archetype.
+        // SAFETY: A column is a source, and the query state took the index from this table's archetype.
         unsafe {
             let source = self.next();
             debug_assert!(
@@ -367,17 +367,17 @@ impl<'w> Cursor<'w> {
     }
 
     #[inline(always)]
-    pub(super) fn stamp_values(&self, column: &Column, facts: &Facts) {
-        let (stamps, shift) = (&column.stamps, self.table.shift);
+    pub(super) fn stamp_values(&self, column: &Column, options: &ComponentOptions) {
+        let (versions, shift) = (&column.versions, self.table.shift);
         match self.touch {
             Touch::Rows(start, end) => {
-                debug_assert!(start < end && start >> shift < stamps.room());
+                debug_assert!(start < end && start >> shift < versions.room());
                 // SAFETY: A span has a row, and its table has a version for each chunk.
-                unsafe { std::hint::assert_unchecked(start >> shift < stamps.room()) };
-                stamps.write_chunks(start >> shift, (end - 1) >> shift, self.version, facts)
+                unsafe { std::hint::assert_unchecked(start >> shift < versions.room()) };
+                versions.write_chunks(start >> shift, (end - 1) >> shift, self.version, options)
             }
-            Touch::Row(row) => stamps.write_row(row, shift, self.version, facts),
-            Touch::Contended(row) => stamps.write_contended(row >> shift, self.version, facts),
+            Touch::Row(row) => versions.write_row(row, shift, self.version, options),
+            Touch::Contended(row) => versions.write_contended(row >> shift, self.version, options),
         }
     }
 

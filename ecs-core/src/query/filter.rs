@@ -4,8 +4,8 @@ use std::marker::PhantomData;
 
 use super::QueryData;
 use crate::access::Term;
-use crate::component::{Component, ComponentType, Enableable, Residue};
-use crate::sealed::Seal;
+use crate::component::{AwaitsCleanup, Component, ComponentType, Enableable};
+use crate::util::sealed::Seal;
 
 /// A condition on the entities of a query. A tuple of filters means "and".
 ///
@@ -57,7 +57,7 @@ filters! {
     /// An entity entered or left the chunk since the system last ran.
     OrderChanged => Term::OrderChanged;
     /// The entity was despawned, and only its cleanup components remain.
-    Despawned => Term::With(ComponentType::of::<Residue>());
+    Despawned => Term::With(ComponentType::of::<AwaitsCleanup>());
     /// Skips entities on which another component claims a type that this query writes. See
     /// [`write_group`](crate::write_group).
     WriteGroups => Term::WriteGroups;

@@ -8,8 +8,8 @@ use std::ops::Range;
 use std::slice;
 
 use super::cursor::Source;
-use super::plan::Match;
 use super::spans::Step;
+use super::state::Match;
 use super::{QueryData, RowSet, Span, Spans, View};
 use crate::storage::Table;
 
@@ -29,7 +29,7 @@ pub struct QueryIter<'a, D: QueryData> {
 impl<'a, D: QueryData> QueryIter<'a, D> {
     /// # Safety
     ///
-    /// The spans must be of a plan for `D`, and the caller must have its access to them for `'a`.
+    /// The spans must be of a query state for `D`, and the caller must have its access to them for `'a`.
     #[inline(always)]
     pub(super) unsafe fn new(mut spans: Spans<'a>) -> Self {
         Self {
@@ -60,7 +60,7 @@ impl<'a, D: QueryData> QueryIter<'a, D> {
     fn next_span(&mut self) -> Option<()> {
         // SAFETY: `whole` came from these spans.
         let span = unsafe { self.whole.next_with::<true>(&mut self.spans) }?;
-        // SAFETY: The plan is for `D`.
+        // SAFETY: The query state is for `D`.
         self.fetch.write(unsafe { D::fetch(&mut span.cursor()) });
         self.rows = span.dense().unwrap_or(span.rows.start..span.rows.start);
         self.scattered = RowSet(span.mask);
@@ -135,7 +135,7 @@ impl<'w> Whole<'w> {
     /// `self` must come from `spans`.
     #[inline(always)]
     pub unsafe fn next_rows(&mut self, spans: &mut Spans<'w>) -> Option<Span<'w>> {
-        // SAFETY: `self` came from `spans`, so both are of one refreshed plan.
+        // SAFETY: `self` came from `spans`, so both are of one refreshed query state.
         unsafe { self.next_with::<false>(spans) }
     }
 
@@ -153,9 +153,9 @@ impl<'w> Whole<'w> {
         loop {
             if let Some(found) = self.matches.next() {
                 debug_assert!(self.tables.get(found.table as usize).is_some_and(|it| it.len() > 0));
-                // SAFETY: The plan is refreshed, so its tables exist.
+                // SAFETY: The query state is refreshed, so its tables exist.
                 let table = unsafe { self.tables.get_unchecked(found.table as usize) };
-                // SAFETY: A plan lists only tables that have rows.
+                // SAFETY: A query state lists only tables that have rows.
                 unsafe { std::hint::assert_unchecked(table.len() > 0) };
                 return Some(Span {
                     table,
@@ -192,8 +192,8 @@ impl<'w> Spans<'w> {
     /// Starts a loop over entities.
     #[inline(always)]
     pub fn whole(&mut self) -> Whole<'w> {
-        let View { storage, plan, version, .. } = self.view;
-        let (tables, sources) = (storage.tables().all(), plan.sources.as_ptr());
+        let View { storage, query_state, version, .. } = self.view;
+        let (tables, sources) = (storage.tables().all(), query_state.sources.as_ptr());
         Whole { matches: self.take_whole_tables().iter(), tables, sources, version }
     }
 

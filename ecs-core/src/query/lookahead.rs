@@ -1,9 +1,9 @@
 //! The columns whose memory is worth asking for early.
 
-use super::test::Test;
+use super::row_filter::RowFilter;
 use crate::storage::{Archetype, Table};
 
-/// The columns of an archetype that matter to a plan.
+/// The columns of an archetype that matter to a query state.
 pub(super) struct Lookahead {
     /// Those that it fetches, and that have a value per row.
     pub(super) fetched: Box<[usize]>,
@@ -12,10 +12,10 @@ pub(super) struct Lookahead {
 }
 
 impl Lookahead {
-    pub(super) fn new(archetype: &Archetype, test: &Test, sources: &[(usize, bool)]) -> Self {
+    pub(super) fn new(archetype: &Archetype, test: &RowFilter, sources: &[(usize, bool)]) -> Self {
         let types = &archetype.types;
         let is_fetched = |&i: &usize| sources.contains(&(i, true)) && types[i].row_size() > 0;
-        let is_marked = |&i: &usize| types[i].facts.track_rows && test.watches(i);
+        let is_marked = |&i: &usize| types[i].options.track_rows && test.watches(i);
         Self {
             fetched: (0..types.len()).filter(is_fetched).collect(),
             marked: (0..types.len()).filter(is_marked).collect(),

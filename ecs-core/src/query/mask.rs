@@ -4,7 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::Chunk;
-use super::plan::Plan;
+use super::state::QueryState;
 use crate::entity::Entity;
 use crate::storage::Storage;
 
@@ -12,30 +12,30 @@ use crate::storage::Storage;
 /// play no part, so it conflicts with no other parameter and waits for no job.
 pub struct QueryMask<'w, F> {
     storage: &'w Storage,
-    plan: &'w Plan,
+    query_state: &'w QueryState,
     marker: PhantomData<fn() -> F>,
 }
 
 impl<'w, F> QueryMask<'w, F> {
-    pub(crate) fn new(storage: &'w Storage, plan: &'w Plan) -> Self {
-        Self { storage, plan, marker: PhantomData }
+    pub(crate) fn new(storage: &'w Storage, query_state: &'w QueryState) -> Self {
+        Self { storage, query_state, marker: PhantomData }
     }
 
     #[inline(always)]
     pub(crate) fn retype<G>(self) -> QueryMask<'w, G> {
-        QueryMask::new(self.storage, self.plan)
+        QueryMask::new(self.storage, self.query_state)
     }
 
     /// Whether the entity exists and its archetype passes.
     #[inline]
     pub fn matches(&self, entity: Entity) -> bool {
-        self.storage.row_of(entity).is_some_and(|(table, _)| self.plan.fits(table.archetype))
+        self.storage.row_of(entity).is_some_and(|(table, _)| self.query_state.fits(table.archetype))
     }
 
     /// Whether the archetype of a chunk of this world passes.
     #[inline]
     pub fn matches_chunk(&self, chunk: &Chunk<'_>) -> bool {
-        self.plan.fits(chunk.table.archetype)
+        self.query_state.fits(chunk.table.archetype)
     }
 }
 
@@ -49,6 +49,6 @@ impl<F> Copy for QueryMask<'_, F> {}
 
 impl<F> fmt::Debug for QueryMask<'_, F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", crate::name::ShortName::of::<Self>())
+        write!(f, "{}", crate::util::name::ShortName::of::<Self>())
     }
 }

@@ -2,9 +2,9 @@
 
 use std::any::TypeId;
 
-use super::test::Test;
+use super::row_filter::RowFilter;
 use crate::access::{Leaf, Term, flatten};
-use crate::component::{ComponentType, Disabled, Prefab, Residue};
+use crate::component::{AwaitsCleanup, ComponentType, Disabled, Prefab};
 use crate::storage::{Archetype, Transition};
 
 type Ty = &'static ComponentType;
@@ -125,7 +125,7 @@ impl Matcher {
     }
 
     pub(super) fn wants_despawned(&self) -> bool {
-        self.required.contains(&ComponentType::of::<Residue>())
+        self.required.contains(&ComponentType::of::<AwaitsCleanup>())
     }
 
     /// A type that it requires of despawned entities, which have lost it.
@@ -133,7 +133,7 @@ impl Matcher {
         self.required
             .iter()
             .copied()
-            .find(|ty| !ty.facts.cleanup)
+            .find(|ty| !ty.options.cleanup)
             .filter(|_| self.wants_despawned())
     }
 
@@ -148,54 +148,60 @@ impl Matcher {
     }
 
     /// `Never` if the archetype does not match.
-    pub(super) fn test(&self, archetype: &Archetype) -> Test {
+    pub(super) fn test(&self, archetype: &Archetype) -> RowFilter {
         if archetype.flags.prefab && !self.prefabs || archetype.flags.disabled && !self.disabled {
-            return Test::Never;
+            return RowFilter::Never;
         }
         let rivals = archetype.types.iter().filter(|ty| self.write_groups && self.is_rival(ty));
-        Test::all(
+        RowFilter::all(
             (self.all.iter().map(|term| self.resolve(*term, archetype)))
                 .chain(self.any.iter().map(|terms| self.resolve_any(terms, archetype)))
                 .chain(rivals.map(|ty| self.resolve(Term::Without(ty), archetype))),
         )
     }
 
-    fn resolve_any(&self, terms: &[Term], archetype: &Archetype) -> Test {
+    fn resolve_any(&self, terms: &[Term], archetype: &Archetype) -> RowFilter {
         if terms.is_empty() {
-            Test::Always
+            RowFilter::Always
         } else {
-            Test::any(terms.iter().map(|term| self.resolve(*term, archetype)))
+            RowFilter::any(terms.iter().map(|term| self.resolve(*term, archetype)))
         }
     }
 
-    fn resolve(&self, term: Term, archetype: &Archetype) -> Test {
-        let having = |ty: Ty, test: &dyn Fn(usize) -> Test| {
-            archetype.column(ty.id()).map_or(Test::Never, test)
+    fn resolve(&self, term: Term, archetype: &Archetype) -> RowFilter {
+        let having = |ty: Ty, test: &dyn Fn(usize) -> RowFilter| {
+            archetype.column(ty.id()).map_or(RowFilter::Never, test)
         };
         let enabled = |ty: Ty, column| {
-            let tested = ty.facts.enableable && !self.ignore_enabled && !self.stated.contains(&ty);
-            if tested { Test::Enabled(column) } else { Test::Always }
+            let tested =
+                ty.options.enableable && !self.ignore_enabled && !self.stated.contains(&ty);
+            if tested { RowFilter::Enabled(column) } else { RowFilter::Always }
         };
-        let disabled =
-            |ty: Ty, column| if ty.facts.enableable { Test::Disabled(column) } else { Test::Never };
+        let disabled = |ty: Ty, column| {
+            if ty.options.enableable { RowFilter::Disabled(column) } else { RowFilter::Never }
+        };
         match term {
             Term::Read(ty)
             | Term::Write(ty)
             | Term::Enabled(ty)
             | Term::EnabledMut(ty)
             | Term::With(ty) => having(ty, &|column| enabled(ty, column)),
-            Term::Changed(ty) => {
-                having(ty, &|column| Test::all([Test::Changed(column), enabled(ty, column)]))
-            }
+            Term::Changed(ty) => having(ty, &|column| {
+                RowFilter::all([RowFilter::Changed(column), enabled(ty, column)])
+            }),
             Term::WithDisabled(ty) => having(ty, &|column| disabled(ty, column)),
-            Term::Present(ty) => having(ty, &|_| Test::Always),
+            Term::Present(ty) => having(ty, &|_| RowFilter::Always),
             Term::Without(ty) => {
-                archetype.column(ty.id()).map_or(Test::Always, |column| disabled(ty, column))
+                archetype.column(ty.id()).map_or(RowFilter::Always, |column| disabled(ty, column))
             }
-            Term::Absent(ty) => archetype.column(ty.id()).map_or(Test::Always, |_| Test::Never),
-            Term::OrderChanged => Test::OrderChanged,
+            Term::Absent(ty) => {
+                archetype.column(ty.id()).map_or(RowFilter::Always, |_| RowFilter::Never)
+            }
+            Term::OrderChanged => RowFilter::OrderChanged,
             Term::ReadOnly(inner) | Term::Matching(inner) => self.resolve(*inner, archetype),
-            Term::All(terms) => Test::all(terms.iter().map(|term| self.resolve(*term, archetype))),
+            Term::All(terms) => {
+                RowFilter::all(terms.iter().map(|term| self.resolve(*term, archetype)))
+            }
             Term::Or(terms) => self.resolve_any(terms, archetype),
             Term::Entity
             | Term::Has(_)
@@ -203,7 +209,7 @@ impl Matcher {
             | Term::WriteGroups
             | Term::IncludePrefabs
             | Term::IncludeDisabled
-            | Term::IgnoreEnabled => Test::Always,
+            | Term::IgnoreEnabled => RowFilter::Always,
         }
     }
 
@@ -220,7 +226,7 @@ impl Matcher {
             }
             Term::Has(ty) => sources.push((archetype.column(ty.id()).is_some().into(), false)),
             Term::Optional(inner) => {
-                let present = self.resolve(*inner, archetype) != Test::Never;
+                let present = self.resolve(*inner, archetype) != RowFilter::Never;
                 sources.push((present.into(), false));
                 if present {
                     self.locate(*inner, archetype, sources);
@@ -250,7 +256,7 @@ impl Matcher {
     /// Whether `member` is in the write group of a type that the query writes, and the query does
     /// not account for it.
     fn is_rival(&self, member: Ty) -> bool {
-        let mut groups = member.facts.write_groups.iter();
+        let mut groups = member.options.write_groups.iter();
         groups.any(|group| self.written().any(|ty| ty == group())) && !self.accounts_for(member)
     }
 
@@ -263,7 +269,7 @@ impl Matcher {
         let mut unnamed = vec![member];
         let mut next = 0;
         while let Some(&ty) = unnamed.get(next) {
-            for group in ty.facts.write_groups.iter().map(|group| group()) {
+            for group in ty.options.write_groups.iter().map(|group| group()) {
                 match self.listing(group) {
                     _ if self.written_if_present.contains(&group) => {}
                     Some(Listing::Read) => return true,

@@ -1,7 +1,7 @@
 //! Finds the entities that have a set of components, and borrows their data.
 //!
-//! A query's types describe it as terms. A `Matcher` turns those into a `Test` per archetype, a
-//! `Plan` caches the tables that match, and `Spans` walks their rows. Only the last step, from a
+//! A query's types describe it as terms. A `Matcher` turns those into a `RowFilter` per archetype, a
+//! `QueryState` caches the tables that match, and `Spans` walks their rows. Only the last step, from a
 //! span to items, is generic.
 
 /// Makes `$name<T>(bool, _)` behave as its `bool`.
@@ -33,6 +33,7 @@ macro_rules! bool_like {
 
 #[allow(unsafe_code)]
 mod borrow;
+mod bounds;
 mod builder;
 mod by_entity;
 #[allow(unsafe_code)]
@@ -42,7 +43,6 @@ mod changes;
 #[allow(unsafe_code)]
 mod chunk;
 mod cursor;
-mod cuts;
 #[allow(unsafe_code)]
 mod data;
 mod enabled;
@@ -55,26 +55,26 @@ mod mask;
 mod matcher;
 #[allow(unsafe_code)]
 mod parallel;
-mod plan;
 mod prefetch;
+mod row_filter;
 mod row_set;
 mod runtime_filters;
 mod selection;
 mod span;
 mod spans;
+mod state;
 mod survey;
-mod test;
 #[allow(unsafe_code)]
 mod view;
 
 pub use borrow::{Lookup, Query};
+pub(crate) use bounds::{BatchBounds, batches_for};
 pub use builder::{DynamicQuery, QueryBuilder};
 pub use cache::{QueryRef, ReadOnlyData};
 pub(crate) use chunk::take_chunk_value;
 pub use chunk::{Chunk, ChunkData, ChunkMut};
 pub use cursor::Cursor;
 pub(crate) use cursor::Touch;
-pub(crate) use cuts::{Cuts, batches_for};
 pub use data::{Has, QueryData, ReadItem, ReadOnly};
 pub(crate) use enabled::SHORT_ROWS;
 pub use enabled::{BitsAt, Enabled, EnabledMut};
@@ -86,12 +86,12 @@ pub use iter::QueryIter;
 pub(crate) use last_seen::{LastSeen, Narrowing};
 pub use mask::QueryMask;
 pub use parallel::Distinct;
-pub(crate) use plan::Plan;
+use row_filter::Changes;
 pub use row_set::RowSet;
 pub(crate) use runtime_filters::{Filters, NO_FILTERS};
 pub use selection::Selection;
 pub use span::Span;
 pub use spans::Spans;
 pub(crate) use spans::Style;
-use test::Changes;
-pub(crate) use view::{Cut, View};
+pub(crate) use state::QueryState;
+pub(crate) use view::{BatchBound, View};

@@ -9,10 +9,10 @@ use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use super::borrow::chunks_of;
-use super::cuts::{MAX_BATCHES, batches_for};
+use super::bounds::{MAX_BATCHES, batches_for};
 use super::view::Finder;
 use super::{
-    Chunk, ChunkData, Cuts, Query, QueryData, QueryFilter, QueryIter, ReadItem, Touch, View,
+    BatchBounds, Chunk, ChunkData, Query, QueryData, QueryFilter, QueryIter, ReadItem, Touch, View,
 };
 use crate::entity::Entity;
 use crate::isa::{Compiled, OfClosure};
@@ -22,7 +22,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     #[track_caller]
     fn parallel_view(&self) -> View<'_> {
         let view = self.view();
-        if let Some(ty) = view.plan.managed {
+        if let Some(ty) = view.query_state.managed {
             panic!(
                 "cannot use `{ty}` in parallel: it is managed\nhelp: loop over `iter_mut` instead"
             );
@@ -32,9 +32,9 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
 
     /// The view with its batches. `ranked` is as for `View::cut`.
     #[track_caller]
-    fn batches(&self, ranked: bool, cuts: &mut Cuts) -> View<'_> {
+    fn batches(&self, ranked: bool, bounds: &mut BatchBounds) -> View<'_> {
         let view = self.parallel_view();
-        view.cut(batches_for(self.workers().threads()), ranked, cuts);
+        view.cut(batches_for(self.workers().threads()), ranked, bounds);
         view
     }
 
@@ -45,12 +45,13 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     /// If `D` has a managed component, or `body` panics.
     #[track_caller]
     pub fn par_for_each(&mut self, body: impl Fn(D::Item<'_>) + Sync) {
-        let (workers, mut cuts) = (self.workers(), Cuts::new());
-        let view = self.batches(false, &mut cuts);
-        workers.run_each(cuts.len() - 1, &|_, batch| {
+        let (workers, mut bounds) = (self.workers(), BatchBounds::new());
+        let view = self.batches(false, &mut bounds);
+        workers.run_each(bounds.len() - 1, &|_, batch| {
             // SAFETY: The query is borrowed exclusively, and no two batches share a chunk.
-            let items =
-                unsafe { QueryIter::<D>::new(view.spans_between(cuts[batch], cuts[batch + 1])) };
+            let items = unsafe {
+                QueryIter::<D>::new(view.spans_between(bounds[batch], bounds[batch + 1]))
+            };
             OfClosure::run(
                 #[inline(always)]
                 || {
@@ -74,12 +75,13 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     where
         D: ChunkData,
     {
-        let (workers, mut cuts) = (self.workers(), Cuts::new());
-        let view = self.batches(false, &mut cuts);
-        workers.run_each(cuts.len() - 1, &|_, batch| {
+        let (workers, mut bounds) = (self.workers(), BatchBounds::new());
+        let view = self.batches(false, &mut bounds);
+        workers.run_each(bounds.len() - 1, &|_, batch| {
             // SAFETY: The query is borrowed exclusively, and no two batches share a chunk.
-            let chunks =
-                unsafe { chunks_of::<D>(view, view.spans_between(cuts[batch], cuts[batch + 1])) };
+            let chunks = unsafe {
+                chunks_of::<D>(view, view.spans_between(bounds[batch], bounds[batch + 1]))
+            };
             chunks.for_each(|(chunk, columns)| body(chunk, columns));
         });
     }
@@ -96,15 +98,15 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
         output: &mut Vec<T>,
         body: impl Fn(D::Item<'_>) -> T + Sync,
     ) {
-        let (workers, mut cuts) = (self.workers(), Cuts::new());
-        let view = self.batches(true, &mut cuts);
-        let count = cuts[cuts.len() - 1].rank;
+        let (workers, mut bounds) = (self.workers(), BatchBounds::new());
+        let view = self.batches(true, &mut bounds);
+        let count = bounds[bounds.len() - 1].rank;
         output.clear();
         output.reserve(count);
         let places = Parts::new(&mut output.spare_capacity_mut()[..count]);
         let finished = Mutex::new(SmallVec::<[Filled<'_, T>; MAX_BATCHES]>::new());
-        workers.run_each(cuts.len() - 1, &|_, batch| {
-            let (from, to) = (cuts[batch], cuts[batch + 1]);
+        workers.run_each(bounds.len() - 1, &|_, batch| {
+            let (from, to) = (bounds[batch], bounds[batch + 1]);
             // SAFETY: The query is borrowed exclusively, and no two batches share a chunk or a rank.
             let (items, places) = unsafe {
                 (QueryIter::<D>::new(view.spans_between(from, to)), places.take(from.rank..to.rank))
@@ -132,21 +134,21 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     pub fn distinct(&mut self) -> Distinct<'_, D> {
         let view = self.parallel_view();
         assert!(
-            !view.plan.writes_bits,
+            !view.query_state.writes_bits,
             "`distinct` cannot write enabled bits: entities share their words"
         );
-        if let Some(ty) = view.plan.tests_own_writes {
+        if let Some(ty) = view.query_state.tests_own_writes {
             panic!(
                 "`distinct` cannot have `Changed<{ty}>` inside `Or`: writing one entity would make others match"
             );
         }
-        let (round, mut taken) = std::mem::take(&mut *view.plan.taken.lock());
+        let (round, mut taken) = std::mem::take(&mut *view.query_state.taken.lock());
         let round = round.checked_add(2).unwrap_or_else(|| {
             taken.iter_mut().for_each(|mark| *mark.get_mut() = 0);
             2
         });
         taken.resize_with(view.storage.slots().index_bound(), AtomicU8::default);
-        let finder = Finder::new(view.storage, view.plan);
+        let finder = Finder::new(view.storage, view.query_state);
         Distinct { view, finder, round, taken, marker: PhantomData }
     }
 }
@@ -241,7 +243,7 @@ fn taken_twice(entity: Entity) -> ! {
 
 impl<D> Drop for Distinct<'_, D> {
     fn drop(&mut self) {
-        *self.view.plan.taken.lock() = (self.round, std::mem::take(&mut self.taken));
+        *self.view.query_state.taken.lock() = (self.round, std::mem::take(&mut self.taken));
     }
 }
 

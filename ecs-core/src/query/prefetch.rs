@@ -17,7 +17,7 @@ impl View<'_> {
     pub(super) fn prefetch_entities(self, entities: &[Entity]) {
         entities.iter().for_each(|&entity| prefetch(self.storage.slots().address(entity)));
         for (table, row) in entities.iter().filter_map(|&entity| self.storage.row_of(entity)) {
-            if let Some(lookahead) = self.plan.lookahead(table.archetype) {
+            if let Some(lookahead) = self.query_state.lookahead(table.archetype) {
                 lookahead.prefetch(table, row);
             }
         }
@@ -26,12 +26,12 @@ impl View<'_> {
     /// The rows that a job on changes is likely to visit, in the `chunks` from `first` on.
     #[inline(never)]
     pub(super) fn prefetch_marked(&self, table: &Table, (first, chunks): (usize, u64)) {
-        let lookahead = self.plan.lookahead(table.archetype);
+        let lookahead = self.query_state.lookahead(table.archetype);
         let Some(lookahead) = lookahead.filter(|it| !it.fetched.is_empty()) else { return };
-        for stamps in lookahead.marked.iter().map(|&column| &table.columns[column].stamps) {
-            if stamps.any_changed(self.since) {
+        for versions in lookahead.marked.iter().map(|&column| &table.columns[column].versions) {
+            if versions.any_changed(self.since) {
                 for chunk in RowSet(chunks.into()).map(|offset| first + offset) {
-                    let rows = RowSet(stamps.peek(chunk, self.since)).take(FEW_ROWS);
+                    let rows = RowSet(versions.peek(chunk, self.since)).take(FEW_ROWS);
                     rows.for_each(|row| lookahead.prefetch(table, (chunk << table.shift) + row));
                 }
             }

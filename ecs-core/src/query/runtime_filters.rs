@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::last_seen::SharedFilter;
-use super::plan::{Match, Plan};
+use super::state::{Match, QueryState};
 use super::{DynamicQuery, LastSeen, Narrowing};
 use crate::component::{Component, ComponentType};
 use crate::storage::{Storage, Table};
@@ -22,7 +22,7 @@ pub(crate) struct Filters {
     order: bool,
     /// The version of the last borrow that tested a table with the shared values as they are.
     used_at: AtomicU64,
-    /// The matches that have the first shared value, and the plan's `listing` that they are from. It
+    /// The matches that have the first shared value, and the query state's `listing` that they are from. It
     /// is zero if they have not been looked up.
     tables: (u64, Vec<Match>),
     /// Present once a system has set a filter on its query.
@@ -109,24 +109,28 @@ impl Filters {
         })
     }
 
-    /// Looks up the matches of `plan` that have a shared value, so that no other is visited.
+    /// Looks up the matches of `query_state` that have a shared value, so that no other is visited.
     #[inline(never)]
-    pub(crate) fn list_tables(&mut self, storage: &Storage, plan: &Plan) {
+    pub(crate) fn list_tables(&mut self, storage: &Storage, query_state: &QueryState) {
         self.tables.0 = 0;
         if let Some((filter, _)) = self.shared.iter().find(|(_, in_force)| *in_force) {
-            plan.list_matches(
+            query_state.list_matches(
                 storage,
                 storage.tables().with_value(filter.ty, &*filter.value),
                 &mut self.tables.1,
             );
-            self.tables.0 = plan.listing();
+            self.tables.0 = query_state.listing();
         }
     }
 
-    /// The matches of `plan` that can pass.
+    /// The matches of `query_state` that can pass.
     #[inline(always)]
-    pub(super) fn tables<'a>(&'a self, plan: &'a Plan) -> &'a [Match] {
-        if self.active && self.tables.0 == plan.listing() { &self.tables.1 } else { &plan.matches }
+    pub(super) fn tables<'a>(&'a self, query_state: &'a QueryState) -> &'a [Match] {
+        if self.active && self.tables.0 == query_state.listing() {
+            &self.tables.1
+        } else {
+            &query_state.matches
+        }
     }
 
     /// Whether it differs from the default in what a later run would see.
@@ -141,7 +145,7 @@ impl Filters {
         })
     }
 
-    /// As `Test::chunks`.
+    /// As `RowFilter::chunks`.
     #[inline]
     pub(super) fn chunks(&self, table: &Table, changes: &impl super::Changes) -> u64 {
         if !self.order && self.changed.is_empty() {

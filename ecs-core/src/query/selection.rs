@@ -10,9 +10,9 @@ use crate::component::kind::{Kind, Shared};
 use crate::component::{Bundle, Component, ComponentType, Enableable};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
-use crate::name::ShortName;
 use crate::storage::operations::{Despawn, InsertClones, Remove};
 use crate::storage::{RowTarget, Rows, Storage};
+use crate::util::name::ShortName;
 use crate::world::{Version, World};
 
 /// The entities that pass the filter `F`, about to be changed at once. See [`World::select`].
@@ -24,7 +24,7 @@ pub struct Selection<'w, F> {
     marker: PhantomData<fn() -> F>,
 }
 
-/// Keeps the plans of selections apart from those of queries.
+/// Keeps the query states of selections apart from those of queries.
 enum Selected {}
 
 impl World {
@@ -82,11 +82,11 @@ impl<F: QueryFilter> Selection<'_, F> {
     ) -> Result<usize, Error> {
         let mut rows = std::mem::take(self.world.caches.get_mut().sole::<Rows>());
         rows.clear();
-        let (kernel, cached) = self.world.cached::<(), F, Selected>();
-        cached.ready(kernel, self.narrowed_by.as_ref());
-        cached.filters.list_tables(kernel.storage(), &cached.plan);
+        let (core, cached) = self.world.cached::<(), F, Selected>();
+        cached.ready(core, self.narrowed_by.as_ref());
+        cached.filters.list_tables(core.storage(), &cached.query_state);
         let view =
-            cached.plan.view(kernel.storage(), &cached.filters, (kernel.version, self.since));
+            cached.query_state.view(core.storage(), &cached.filters, (core.version, self.since));
         if whole_chunks {
             view.for_each_chunk_ignoring_bits(|table, run| rows.push(table, run));
         } else {
@@ -109,10 +109,10 @@ impl<F: QueryFilter> Selection<'_, F> {
     /// and not all of the bundle is cleanup components.
     #[track_caller]
     pub fn insert<B: Bundle + Clone>(self, bundle: B) -> Result<usize, Error> {
-        let lacks_cleanup = const { !B::PARTS.is_all_cleanup() };
-        let (kernel, cached) = self.world.cached::<(), F, Selected>();
-        cached.ready(kernel, self.narrowed_by.as_ref());
-        if lacks_cleanup && cached.plan.wants_despawned() {
+        let lacks_cleanup = const { !B::TYPES.is_all_cleanup() };
+        let (core, cached) = self.world.cached::<(), F, Selected>();
+        cached.ready(core, self.narrowed_by.as_ref());
+        if lacks_cleanup && cached.query_state.wants_despawned() {
             let message = format!(
                 "cannot insert `{}` into `Despawned` entities: they take only cleanup components",
                 ShortName::of::<B>()
@@ -121,9 +121,9 @@ impl<F: QueryFilter> Selection<'_, F> {
         }
         self.apply(false, |world, rows| {
             if lacks_cleanup {
-                rows.retain(|table| !world.kernel.storage().table(table).flags.residue);
+                rows.retain(|table| !world.core.storage().table(table).flags.awaits_cleanup);
             }
-            world.kernel.apply(InsertClones(rows, bundle))
+            world.core.apply(InsertClones(rows, bundle))
         })
     }
 
@@ -135,7 +135,7 @@ impl<F: QueryFilter> Selection<'_, F> {
     #[track_caller]
     pub fn remove<B: Bundle>(self) -> Result<usize, Error> {
         self.apply(false, |world, rows| {
-            world.kernel.apply(Remove::<B>(RowTarget::Tables(rows), PhantomData))
+            world.core.apply(Remove::<B>(RowTarget::Tables(rows), PhantomData))
         })
     }
 
@@ -149,7 +149,7 @@ impl<F: QueryFilter> Selection<'_, F> {
     pub fn despawn(self) -> Result<usize, Error> {
         self.apply(false, |world, rows| {
             check_groups(world, rows)?;
-            world.kernel.apply(Despawn(RowTarget::Tables(rows)));
+            world.core.apply(Despawn(RowTarget::Tables(rows)));
             Ok(())
         })
     }
@@ -164,8 +164,8 @@ impl<F: QueryFilter> Selection<'_, F> {
     pub fn set_enabled<T: Component + Enableable>(self, enabled: bool) -> Result<usize, Error> {
         self.apply(true, |world, rows| {
             let ty = ComponentType::of::<T>();
-            world.kernel.wait_for_term(Term::EnabledMut(ty));
-            let storage = world.kernel.storage();
+            world.core.wait_for_term(Term::EnabledMut(ty));
+            let storage = world.core.storage();
             let column = |table| storage.table(table).column(TypeId::of::<T>());
             if let Some((table, runs)) = rows.iter().find(|(table, _)| column(*table).is_none()) {
                 let entity = storage.table(table).entities()[runs[0].start];
@@ -176,7 +176,7 @@ impl<F: QueryFilter> Selection<'_, F> {
                 for run in runs {
                     column.bits.fill(run.clone(), enabled);
                     let chunks = storage.table(table).chunks_of(run.clone());
-                    chunks.for_each(|chunk| column.stamp_bits(chunk, world.kernel.version));
+                    chunks.for_each(|chunk| column.stamp_bits(chunk, world.core.version));
                 }
             }
             Ok(())
@@ -185,11 +185,11 @@ impl<F: QueryFilter> Selection<'_, F> {
 }
 
 fn check_groups(world: &mut World, rows: &Rows) -> Result<(), Error> {
-    if !rows.iter().any(|(table, _)| world.kernel.storage().table(table).flags.group) {
+    if !rows.iter().any(|(table, _)| world.core.storage().table(table).flags.group) {
         return Ok(());
     }
     let mut selected = std::mem::take(&mut world.caches.get_mut().sole::<SelectedIndices>().0);
-    let storage = world.kernel.storage();
+    let storage = world.core.storage();
     selected.clear();
     selected.resize(storage.slots().index_bound(), false);
     entities(storage, rows).for_each(|entity| selected[entity.index() as usize] = true);

@@ -6,9 +6,9 @@
 
 use std::ops::Range;
 
-use super::plan::Match;
 use super::span::take_run;
-use super::{Cut, SHORT_ROWS, Span, View};
+use super::state::Match;
+use super::{BatchBound, SHORT_ROWS, Span, View};
 use crate::storage::{Table, low_bits};
 
 /// A chunk with at most this many runs is walked run by run.
@@ -60,11 +60,11 @@ pub(super) enum Step<'w> {
 impl<'w> View<'w> {
     #[inline(always)]
     pub(crate) fn spans(self) -> Spans<'w> {
-        self.spans_between(Cut::default(), self.end())
+        self.spans_between(BatchBound::default(), self.end())
     }
 
     #[inline(always)]
-    pub(crate) fn spans_between(self, from: Cut, to: Cut) -> Spans<'w> {
+    pub(crate) fn spans_between(self, from: BatchBound, to: BatchBound) -> Spans<'w> {
         Spans::new(self, from, to)
     }
 
@@ -111,7 +111,7 @@ impl<'w> Spans<'w> {
             }
             if view.admits(table) {
                 (self.open, self.untested) = (Some((found, chunks_before)), table.chunks_of(rows));
-                self.reads_bits = view.plan.reads_bits(table.archetype);
+                self.reads_bits = view.query_state.reads_bits(table.archetype);
             }
         }
     }
@@ -125,7 +125,7 @@ impl<'w> Spans<'w> {
             return &[];
         }
         let mut count = self.tables.len() - usize::from(self.last_row != usize::MAX);
-        if self.view.plan.tests_rows() {
+        if self.view.query_state.tests_rows() {
             count = self.tables[..count].iter().take_while(|found| !found.is_tested).count();
         }
         let whole;
@@ -187,7 +187,7 @@ fn has_few_runs(mask: u128) -> bool {
 
 impl<'w> Spans<'w> {
     #[inline(always)]
-    pub(super) fn new(view: View<'w>, from: Cut, to: Cut) -> Self {
+    pub(super) fn new(view: View<'w>, from: BatchBound, to: BatchBound) -> Self {
         Self {
             view,
             tables: &view.matches()[from.table..to.table + usize::from(to.row > 0)],

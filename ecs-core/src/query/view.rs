@@ -1,16 +1,16 @@
-//! A plan at one moment, and the lookups that its being up to date makes safe.
+//! A query state at one moment, and the lookups that its being up to date makes safe.
 
 use super::cursor::{Cursor, Source, Touch};
-use super::plan::{Match, Plan, Route};
+use super::state::{Match, QueryState, Route};
 use super::{Filters, NO_FILTERS};
 use crate::entity::{Entity, SlotList};
 use crate::storage::{Storage, Table};
 
-/// A refreshed plan, with all that it takes to walk it.
+/// A refreshed query state, with all that it takes to walk it.
 #[derive(Clone, Copy)]
 pub(crate) struct View<'w> {
     pub(crate) storage: &'w Storage,
-    pub(crate) plan: &'w Plan,
+    pub(crate) query_state: &'w QueryState,
     pub(crate) filters: &'w Filters,
     /// What writes are stamped with.
     pub(crate) version: u64,
@@ -22,7 +22,7 @@ pub(crate) struct View<'w> {
 
 /// A place between two chunks of a view.
 #[derive(Clone, Copy, Default, Debug)]
-pub(crate) struct Cut {
+pub(crate) struct BatchBound {
     /// An index into the view's matches.
     pub(super) table: usize,
     pub(super) row: usize,
@@ -32,12 +32,12 @@ pub(crate) struct Cut {
     pub(crate) rank: usize,
 }
 
-impl Plan {
+impl QueryState {
     /// `versions` are what writes are stamped with, and what change tests compare with.
     ///
     /// # Panics
     ///
-    /// If the plan has not been refreshed for `storage` as it is now.
+    /// If the query state has not been refreshed for `storage` as it is now.
     #[inline]
     pub(crate) fn view<'w>(
         &'w self,
@@ -45,7 +45,7 @@ impl Plan {
         filters: &'w Filters,
         versions: (u64, u64),
     ) -> View<'w> {
-        assert!(self.is_refreshed(storage), "the plan is out of date");
+        assert!(self.is_refreshed(storage), "the query state is out of date");
         // SAFETY: That was just checked.
         unsafe { View::new(storage, self, filters, versions) }
     }
@@ -54,15 +54,15 @@ impl Plan {
 impl<'w> View<'w> {
     /// # Safety
     ///
-    /// `plan` must have been refreshed for `storage` as it is now.
+    /// `query_state` must have been refreshed for `storage` as it is now.
     #[inline(always)]
     pub(super) unsafe fn new(
         storage: &'w Storage,
-        plan: &'w Plan,
+        query_state: &'w QueryState,
         filters: &'w Filters,
         (version, since): (u64, u64),
     ) -> Self {
-        Self { storage, plan, filters, version, since, _is_refreshed: () }
+        Self { storage, query_state, filters, version, since, _is_refreshed: () }
     }
 
     pub(super) fn without_filters(self) -> Self {
@@ -72,11 +72,11 @@ impl<'w> View<'w> {
     /// The tables that it walks.
     #[inline(always)]
     pub(super) fn matches(&self) -> &'w [Match] {
-        self.filters.tables(self.plan)
+        self.filters.tables(self.query_state)
     }
 
-    pub(crate) fn end(&self) -> Cut {
-        Cut { table: self.matches().len(), ..Cut::default() }
+    pub(crate) fn end(&self) -> BatchBound {
+        BatchBound { table: self.matches().len(), ..BatchBound::default() }
     }
 
     pub(crate) fn tables(&self) -> impl Iterator<Item = &'w Table> + use<'w> {
@@ -87,13 +87,13 @@ impl<'w> View<'w> {
     #[inline(always)]
     pub(super) fn table(&self, found: Match) -> &'w Table {
         debug_assert!((found.table as usize) < self.storage.tables().all().len());
-        // SAFETY: The plan is refreshed, so its tables exist.
+        // SAFETY: The query state is refreshed, so its tables exist.
         unsafe { self.storage.tables().all().get_unchecked(found.table as usize) }
     }
 
     #[inline(always)]
     pub(super) fn sources_of(&self, found: Match) -> *const Source {
-        self.plan.sources.as_ptr().wrapping_add(found.sources as usize)
+        self.query_state.sources.as_ptr().wrapping_add(found.sources as usize)
     }
 }
 
@@ -107,15 +107,15 @@ pub(super) struct Finder<'w> {
 
 impl<'w> Finder<'w> {
     #[inline(always)]
-    pub(super) fn new(storage: &'w Storage, plan: &'w Plan) -> Self {
-        Self { slots: storage.slots().list(), routes: &plan.routes }
+    pub(super) fn new(storage: &'w Storage, query_state: &'w QueryState) -> Self {
+        Self { slots: storage.slots().list(), routes: &query_state.routes }
     }
 
     /// The row of an entity that matches, and a cursor to fetch it with.
     ///
     /// # Safety
     ///
-    /// `view` must have the storage and the plan that this was made with.
+    /// `view` must have the storage and the query state that this was made with.
     #[inline(always)]
     pub(super) unsafe fn find<'v>(
         self,
@@ -140,9 +140,10 @@ impl<'w> Finder<'w> {
                 .get(at.table as usize)
                 .is_some_and(|it| (at.row as usize) < it.len())
         );
-        // SAFETY: The plan is refreshed, so a table that it has sources for exists.
+        // SAFETY: The query state is refreshed, so a table that it has sources for exists.
         let table = unsafe { view.storage.tables().all().get_unchecked(at.table as usize) };
-        let (row, sources) = (at.row as usize, view.plan.sources.as_ptr().with_addr(sources));
+        let (row, sources) =
+            (at.row as usize, view.query_state.sources.as_ptr().with_addr(sources));
         Some((Cursor { table, sources, touch: touch(row), version: view.version }, row))
     }
 }

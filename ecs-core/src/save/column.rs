@@ -180,7 +180,7 @@ impl<T: Component, F: Form<Component = T>> Values for Typed<F> {
         for (owners, (value, item)) in section.heading.owners().zip(values) {
             let mut value = Some(value);
             for entity in owners.iter().map(|&number| ids.entity(number)) {
-                let row = world.kernel.storage().row_of(entity);
+                let row = world.core.storage().row_of(entity);
                 let starts_chunk = row.is_some_and(|(table, row)| row % (1 << table.shift) == 0);
                 // Where chunks have become smaller, one value is needed several times.
                 let again = || ids.apply(|| Self::read_one(item, section.heading.version)).ok();

@@ -100,7 +100,7 @@ fn check_fit(heading: &Heading<'_>, saved: &SavedType) -> Result<(), Error> {
             saved.kind()
         );
         refuse(ErrorKind::ChangedComponent, cause)
-    } else if !heading.disabled.is_empty() && !saved.ty.facts.enableable {
+    } else if !heading.disabled.is_empty() && !saved.ty.options.enableable {
         let cause = "some entities have it disabled, and the type is not `enableable`";
         refuse(ErrorKind::ChangedComponent, cause.to_owned())
     } else {

@@ -65,11 +65,11 @@ impl Census {
             let (table, _) = row_of(world, entity);
             let places: &Vec<_> = by_archetype.entry(table.archetype).or_insert_with(|| {
                 let types = || table.columns.iter().map(|column| column.ty);
-                missed.extend(types().filter(|ty| place(ty).is_none() && !ty.facts.no_save));
+                missed.extend(types().filter(|ty| place(ty).is_none() && !ty.options.no_save));
                 types().filter_map(place).collect()
             });
             // A despawned entity exists only through its cleanup components.
-            let is_cleanup = |&place: &usize| registry.types[place].ty.facts.cleanup;
+            let is_cleanup = |&place: &usize| registry.types[place].ty.options.cleanup;
             let is_kept = world.is_living(entity) || places.iter().any(is_cleanup);
             if is_kept {
                 count += 1;
@@ -86,11 +86,11 @@ impl Census {
 }
 
 fn unmarked(ty: &ComponentType) -> Error {
-    let declared = ty.facts.ident;
+    let declared = ty.options.ident;
     let to_save = if ty.managed {
         "a managed value cannot be saved, so save what it is made from in another component"
             .to_owned()
-    } else if ty.facts.key == 0 {
+    } else if ty.options.key == 0 {
         "to save a generic component, wrap it in one of your own that has `save`".to_owned()
     } else {
         format!("to save it, give `{declared}` `#[component(save = \"stable.name\")]`")
@@ -109,7 +109,7 @@ fn refusal(saved: &SavedType, entity: Entity, cause: &str) -> Error {
 }
 
 fn row_of(world: &World, entity: Entity) -> (&Table, usize) {
-    world.kernel.storage().row_of(entity).expect("only entities that exist are saved")
+    world.core.storage().row_of(entity).expect("only entities that exist are saved")
 }
 
 fn heading(
@@ -124,7 +124,7 @@ fn heading(
         (table, table.column(saved.ty.id()).expect("it is listed as an owner"), row)
     };
     let mut disabled = Vec::new();
-    if saved.ty.facts.enableable {
+    if saved.ty.options.enableable {
         disabled.extend(entities.iter().filter(|&&number| {
             let (_, column, row) = locate(number);
             !column.bits.get(row)

@@ -78,14 +78,14 @@ struct At<'n> {
     in_reference: bool,
 }
 
-fn memory_of<T: ?Sized>(value: &T) -> Range<usize> {
+fn image_of<T: ?Sized>(value: &T) -> Range<usize> {
     let start = std::ptr::from_ref(value).addr();
     start..start + size_of_val(value)
 }
 
 impl<'n> At<'n> {
     fn part<T: Serialize + ?Sized>(&self, value: &T) -> Result<Print, Error> {
-        value.serialize(Self { memory: memory_of(value), ..*self })
+        value.serialize(Self { memory: image_of(value), ..*self })
     }
 
     fn begin(self, print: Print, len: usize) -> Result<Compound<'n>, Error> {
@@ -251,7 +251,7 @@ impl Compound<'_> {
     }
 
     fn unnamed<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Error> {
-        let (field, At { notes, memory, .. }) = (memory_of(value), &self.at);
+        let (field, At { notes, memory, .. }) = (image_of(value), &self.at);
         if memory.start <= field.start && field.end <= memory.end {
             self.print = self.print.with(&(field.start - memory.start).to_le_bytes());
         } else {

@@ -11,8 +11,8 @@ use super::ids::Numbering;
 use super::states::stage_states;
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
-use crate::panics::Panics;
 use crate::state::SaveReader;
+use crate::util::panics::Panics;
 use crate::world::World;
 
 impl World {
@@ -72,9 +72,9 @@ impl Loader {
     /// As for `World::load`.
     #[track_caller]
     pub fn load(&self, world: &mut World, bytes: &[u8]) -> Result<Loaded, Error> {
-        world.kernel.settle();
+        world.core.settle();
         let mut decoded = Decoded::new(bytes, self.unknown, |count| {
-            let upcoming = world.kernel.storage().slots().upcoming(count).ok_or_else(|| {
+            let upcoming = world.core.storage().slots().upcoming(count).ok_or_else(|| {
                 let message = format!("the world has no room for the save's {count} entities");
                 Error::new(ErrorKind::SaveLimit, message)
             })?;

@@ -27,7 +27,7 @@ impl Decoded<'_> {
                     owners.flat_map(|(all, value)| all.iter().map(move |it| (it - 1, value))),
                 );
             }
-            let entities = world.kernel.apply(Load(entities, &order));
+            let entities = world.core.apply(Load(entities, &order));
             assert!(entities == self.ids.entities, "a world hands out the ids that it announces");
             self.finish(world, order.iter().map(|&place| entities[place as usize]).collect());
             entities
@@ -35,7 +35,7 @@ impl Decoded<'_> {
         panic::catch_unwind(placing).unwrap_or_else(|payload| {
             // A hook can have put another world in place.
             if world.id() == id {
-                world.kernel.apply(Abandon(&self.ids.entities));
+                world.core.apply(Abandon(&self.ids.entities));
             }
             panic::resume_unwind(payload)
         })
@@ -45,8 +45,7 @@ impl Decoded<'_> {
     fn finish(&mut self, world: &mut World, mut rows: Vec<Entity>) {
         for DecodedSection { saved, section, .. } in &self.sections {
             let disabled = section.heading.disabled.iter().map(|&number| self.ids.entity(number));
-            for (table, row) in disabled.filter_map(|entity| world.kernel.storage().row_of(entity))
-            {
+            for (table, row) in disabled.filter_map(|entity| world.core.storage().row_of(entity)) {
                 table.column(saved.ty.id()).expect("it was just given that").bits.set(row, false);
             }
         }

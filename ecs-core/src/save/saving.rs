@@ -41,7 +41,7 @@ impl World {
     /// load as it is.
     #[track_caller]
     pub fn save(&self) -> Result<Save, Error> {
-        self.kernel.wait_all();
+        self.core.wait_all();
         encode(self, self.entities().collect(), true)
     }
 
@@ -61,7 +61,7 @@ impl World {
     /// Also if an entity does not exist or is listed twice.
     #[track_caller]
     pub fn save_entities(&self, entities: &[Entity]) -> Result<Save, Error> {
-        self.kernel.wait_all();
+        self.core.wait_all();
         let mut chosen = FxHashSet::default();
         for &entity in entities {
             if !self.contains(entity) {
@@ -89,7 +89,7 @@ impl<F: QueryFilter> Selection<'_, F> {
     pub fn save(self) -> Result<Save, Error> {
         let mut save = None;
         self.apply(false, |world, rows| {
-            let storage = world.kernel.storage();
+            let storage = world.core.storage();
             let mut entities = Vec::with_capacity(rows.len());
             for (table, runs) in rows.iter() {
                 let all = storage.table(table).entities();

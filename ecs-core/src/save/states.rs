@@ -12,8 +12,8 @@ use super::registry::Registry;
 use super::saved::Saved;
 use super::{renames, round_trip};
 use crate::error::{Error, ErrorKind, Faults};
-use crate::name::ShortName;
 use crate::state::{Resource, SaveReader, SaveWriter, SavedValue, StateType};
+use crate::util::name::ShortName;
 use crate::world::{StateImages, World};
 
 /// A resource in the program's list of those that a save may hold.
@@ -176,10 +176,10 @@ pub(super) fn stage_states(world: &World, from: &SaveReader<'_>) -> Result<State
     if from.0.is_empty() {
         return Ok(images);
     }
-    inventory::iter::<SavedResource>().for_each(|resource| _ = world.kernel.state_cell(resource.0));
+    inventory::iter::<SavedResource>().for_each(|resource| _ = world.core.state_cell(resource.0));
     for ty in world.state_types() {
         if let Some(image) = world.state(ty).1.load_any(from)? {
-            images.push(ty, image, world.kernel.version);
+            images.push(ty, image, world.core.version);
         }
     }
     Ok(images)

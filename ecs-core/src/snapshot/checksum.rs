@@ -13,8 +13,8 @@ use super::digest::{Digest, Entry};
 use super::unreadable::{Holder, refusal};
 use crate::component::{ComponentType, StateHash, StateHasher, Unread};
 use crate::error::{Error, Faults};
-use crate::name::Label;
 use crate::storage::{Storage, Table};
+use crate::util::name::Label;
 use crate::world::{Time, Version, World, WorldId};
 
 /// The bytes that are gathered before they are hashed.
@@ -29,8 +29,8 @@ struct Reading<'w>(&'w Storage, &'w World);
 impl<'w> Reading<'w> {
     #[track_caller]
     fn new(world: &'w World) -> Self {
-        world.kernel.wait_all();
-        Self(world.kernel.storage(), world)
+        world.core.wait_all();
+        Self(world.core.storage(), world)
     }
 
     /// The tables that have rows, in the order that queries visit them.
@@ -91,7 +91,7 @@ impl<'w> Reading<'w> {
     }
 
     fn next_ids(self) -> u64 {
-        let settled = self.1.kernel.next_ids.settled(self.0.slots());
+        let settled = self.1.core.next_ids.settled(self.0.slots());
         let slots = settled.as_ref().unwrap_or(self.0.slots());
         let ids = slots.reusable().map(|id| id.to_bits()).chain([slots.index_bound() as u64]);
         xxh3_64(&ids.flat_map(u64::to_le_bytes).collect::<Vec<_>>())
@@ -181,7 +181,7 @@ impl World {
             for (name, (column, index)) in columns.drain(..) {
                 hasher.write(name.as_bytes());
                 hasher.write_u8(b';');
-                if column.ty.facts.enableable {
+                if column.ty.options.enableable {
                     hasher.bytes.extend((0..table.len()).map(|row| u8::from(column.bits.get(row))));
                 }
                 let values = self.erased_values(id, index);
@@ -239,7 +239,7 @@ impl World {
                         entity,
                         component: Some(name.clone()),
                         hash: hasher.finish(),
-                        enabled: !column.ty.facts.enableable || column.bits.get(row),
+                        enabled: !column.ty.options.enableable || column.bits.get(row),
                     });
                 }
                 digest.unread.extend(hasher.unread.take().map(|_| name.clone()));

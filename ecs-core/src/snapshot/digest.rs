@@ -34,7 +34,7 @@ pub struct Digest {
 }
 
 /// The key of each part in the text, and what it means if it differs.
-const PARTS: [(&str, &str); 3] = [
+const TYPES: [(&str, &str); 3] = [
     ("order", "the entities are the same, but queries visit them in different orders"),
     ("ids", "the entities are the same, but the next ones will get different ids"),
     ("clock", "the entities are the same, but the clocks differ"),
@@ -109,8 +109,8 @@ impl Digest {
                 Some(Difference { entity: None, component: Some(Arc::clone(&name.0)), how })
             }
             (None, None) => {
-                let part = (0..PARTS.len()).find(|&i| self.parts[i] != other.parts[i])?;
-                Some(Difference { entity: None, component: None, how: PARTS[part].1 })
+                let part = (0..TYPES.len()).find(|&i| self.parts[i] != other.parts[i])?;
+                Some(Difference { entity: None, component: None, how: TYPES[part].1 })
             }
         }
     }
@@ -153,7 +153,7 @@ impl Digest {
 impl fmt::Display for Digest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{HEADER}")?;
-        for ((key, _), hash) in PARTS.iter().zip(self.parts) {
+        for ((key, _), hash) in TYPES.iter().zip(self.parts) {
             writeln!(f, "{key} {hash:016x}")?;
         }
         for Entry { entity, component, hash, enabled } in &self.entries {
@@ -185,7 +185,7 @@ impl FromStr for Digest {
         }
         let mut digest = Self::new([0; 3]);
         while let Some((line, number)) = lines.next() {
-            let parsed = match PARTS.get(number - 2) {
+            let parsed = match TYPES.get(number - 2) {
                 Some((key, _)) => (line.strip_prefix(key))
                     .and_then(|hash| u64::from_str_radix(hash.trim_start(), 16).ok())
                     .map(|hash| digest.parts[number - 2] = hash),

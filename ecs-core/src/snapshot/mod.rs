@@ -14,23 +14,23 @@ pub use digest::{Difference, Digest};
 
 use crate::error::{Error, ErrorKind};
 use crate::job::WorldJobs;
-use crate::panics::Panics;
-use crate::system::{Schedule, ScheduleMemory};
-use crate::world::{StateImages, Time, World, WorldMemory};
+use crate::schedule::{Schedule, ScheduleImage};
+use crate::util::panics::Panics;
+use crate::world::{StateImages, Time, World, WorldImage};
 
 /// All that can affect the later frames of a world and a schedule. See [`Schedule::snapshot`].
 ///
 /// The default is an empty one, for [`Schedule::snapshot_into`] to fill.
 #[derive(Default)]
 pub struct Snapshot {
-    world: WorldMemory,
+    world: WorldImage,
     /// `None` while it is empty.
     rest: Option<Rest>,
 }
 
 /// All but the rows. It is small, and is cloned whole.
 struct Rest {
-    schedule: ScheduleMemory,
+    schedule: ScheduleImage,
     states: StateImages,
     jobs: WorldJobs,
 }
@@ -93,11 +93,11 @@ impl Schedule {
     ) -> Result<(), Error> {
         let refused = |error: Error| error.within(&"cannot take a snapshot");
         let rest = Rest {
-            schedule: ScheduleMemory::of(self, world).map_err(refused)?,
+            schedule: ScheduleImage::of(self, world).map_err(refused)?,
             states: StateImages::of(world, &self.left_out).map_err(refused)?,
             jobs: WorldJobs::of(world, &self.left_out).map_err(refused)?,
         };
-        snapshot.world.remember(world).map_err(refused)?;
+        snapshot.world.snapshot(world).map_err(refused)?;
         let _former = snapshot.rest.replace(rest);
         snapshot.world.resume_panic();
         Ok(())
@@ -124,16 +124,16 @@ impl Schedule {
             return Err(refused(Error::new(ErrorKind::WrongWorld, cause)));
         }
         schedule.check(self, world).map_err(refused)?;
-        world.kernel.wait_all();
+        world.core.wait_all();
         let (mut schedule, mut jobs) = (schedule.clone(), jobs.clone());
         let mut states = states.stage(world, &self.left_out);
-        snapshot.world.recall(world).map_err(refused)?;
+        snapshot.world.restore(world).map_err(refused)?;
 
         let mut panics = Panics::default();
         states.commit(world, &mut panics);
         let _newer_jobs = jobs.restore(world, &self.left_out, &mut panics);
-        schedule.recall(self, &mut panics);
-        panics.hold(|| world.kernel.storage_mut().resume_panic());
+        schedule.restore(self, &mut panics);
+        panics.hold(|| world.core.storage_mut().resume_panic());
         panics.resume();
         Ok(())
     }
@@ -164,18 +164,18 @@ impl World {
     /// If it is called during a frame or a playback.
     #[track_caller]
     pub fn reset(&mut self) -> Result<(), Error> {
-        if self.kernel.is_entered() {
+        if self.core.is_entered() {
             let message = "cannot reset the world during a frame or a playback\nhelp: call it between \
                            updates, or use `clear`";
             return Err(Error::new(ErrorKind::InvalidSchedule, message.to_owned()));
         }
-        self.kernel.settle();
+        self.core.settle();
         let (mut states, mut panics) = (StateImages::blank(self), Panics::default());
-        WorldMemory::default().recall(self)?;
-        self.kernel.activity.resets += 1;
+        WorldImage::default().restore(self)?;
+        self.core.activity.resets += 1;
         states.commit(self, &mut panics);
         let _jobs = WorldJobs::default().restore(self, &[], &mut panics);
-        panics.hold(|| self.kernel.storage_mut().resume_panic());
+        panics.hold(|| self.core.storage_mut().resume_panic());
         panics.resume();
         Ok(())
     }

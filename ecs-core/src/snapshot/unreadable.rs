@@ -2,7 +2,7 @@
 
 use crate::component::{ComponentType, Unread};
 use crate::error::{Error, ErrorKind};
-use crate::name::{Label, ShortName};
+use crate::util::name::{Label, ShortName};
 
 const MARKS: &str = "mark the field `#[state_hash(with = some_function)]` or `#[state_hash(skip)]`";
 
@@ -16,7 +16,7 @@ pub(super) struct Holder {
 
 impl Holder {
     pub(super) fn component(ty: &ComponentType) -> Self {
-        Self { label: ty.label, ident: ty.facts.ident.to_owned(), is_managed: ty.managed }
+        Self { label: ty.label, ident: ty.options.ident.to_owned(), is_managed: ty.managed }
     }
 
     pub(super) fn resource(label: Label) -> Self {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::component::{HashFn, StateHasher, Unread};
 use crate::error::{Error, ErrorKind};
-use crate::name::ShortName;
+use crate::util::name::ShortName;
 
 /// The image of plain data: a clone. It holds the function that made it, since a type need not be
 /// `Clone` until a snapshot is taken.

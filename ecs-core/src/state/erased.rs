@@ -6,7 +6,7 @@ use super::saved::{SaveReader, SaveWriter};
 use super::world_state::WorldState;
 use crate::component::StateHasher;
 use crate::error::Error;
-use crate::name::Label;
+use crate::util::name::Label;
 
 /// What an entry of a world's list of states is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -7,7 +7,7 @@ use super::saved::{SaveReader, SaveWriter};
 use super::world_state::WorldState;
 use crate::component::StateHasher;
 use crate::error::Error;
-use crate::name::Label;
+use crate::util::name::Label;
 
 /// A value that a world has at most one of, and that belongs to no entity. Only
 /// [the derive](macro@crate::Resource) implements it.
@@ -25,7 +25,7 @@ pub trait Resource: WorldState + Send + Sync + Sized {
     #[doc(hidden)]
     const NO_SNAPSHOT: bool;
     #[doc(hidden)]
-    const ANCHOR: crate::anchor::AnchorFn;
+    const ANCHOR: crate::util::anchor::AnchorFn;
 
     /// Makes the value for a world that lacks it.
     #[doc(hidden)]

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use std::fmt;
 
 use crate::error::{Error, ErrorKind};
-use crate::name::ShortName;
+use crate::util::name::ShortName;
 
 /// The encoded value of one state.
 #[cfg_attr(not(feature = "serde"), expect(dead_code))]

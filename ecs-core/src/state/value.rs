@@ -6,9 +6,9 @@ use super::copied::not_clone;
 use super::erased::{StateKind, StateType};
 use super::saved::{SaveReader, SaveWriter};
 use super::world_state::WorldState;
-use crate::component::{Keeper, StateHasher};
+use crate::component::{CloneFn, StateHasher};
 use crate::error::Error;
-use crate::name::Label;
+use crate::util::name::Label;
 
 type Contents = Option<Box<dyn Any + Send>>;
 
@@ -24,7 +24,7 @@ pub struct ErasedValue {
     holder: Holder,
     contents: Contents,
     /// Known only where a macro has seen a parameter that names the type.
-    pub(crate) clone: Option<Keeper>,
+    pub(crate) clone: Option<CloneFn>,
     shrink: fn(&mut Contents),
 }
 
@@ -46,7 +46,7 @@ impl StateType {
 
 impl ErasedValue {
     /// For the `Local` parameter with this name.
-    pub(crate) fn local(name: &'static str, clone: Option<Keeper>) -> Self {
+    pub(crate) fn local(name: &'static str, clone: Option<CloneFn>) -> Self {
         Self { holder: Holder::Local(name), contents: None, clone, shrink: |_| {} }
     }
 
@@ -68,7 +68,7 @@ impl ErasedValue {
 }
 
 /// A clone of the contents, and the function that made it.
-pub struct ValueImage(Contents, Option<Keeper>);
+pub struct ValueImage(Contents, Option<CloneFn>);
 
 impl Clone for ValueImage {
     fn clone(&self) -> Self {

@@ -9,7 +9,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::registry::{ComponentId, ComponentRegistry, Transition};
 use crate::component::{
-    Buffer, ComponentType, Disabled, LinkedEntityGroup, Parts, Place, Prefab, Residue,
+    AwaitsCleanup, Buffer, BundleTypes, ComponentType, Disabled, LinkedEntityGroup, Place, Prefab,
 };
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
@@ -41,7 +41,7 @@ pub(crate) struct Flags {
     pub(crate) shared: bool,
     pub(crate) chunk_values: bool,
     pub(crate) cleanup: bool,
-    pub(crate) residue: bool,
+    pub(crate) awaits_cleanup: bool,
     pub(crate) group: bool,
     pub(crate) prefab: bool,
     pub(crate) disabled: bool,
@@ -53,12 +53,12 @@ impl Archetype {
         let has = |id| types.iter().any(|ty| ty.id() == id);
         let flags = Flags {
             drops: types.iter().any(|ty| ty.drop.is_some()),
-            row_records: types.iter().any(|ty| ty.facts.enableable || ty.facts.track_rows),
-            enableable: types.iter().any(|ty| ty.facts.enableable),
+            row_records: types.iter().any(|ty| ty.options.enableable || ty.options.track_rows),
+            enableable: types.iter().any(|ty| ty.options.enableable),
             shared: types.iter().any(|ty| ty.place == Place::Table),
             chunk_values: types.iter().any(|ty| ty.place == Place::Chunk),
-            cleanup: types.iter().any(|ty| ty.facts.cleanup),
-            residue: has(TypeId::of::<Residue>()),
+            cleanup: types.iter().any(|ty| ty.options.cleanup),
+            awaits_cleanup: has(TypeId::of::<AwaitsCleanup>()),
             group: has(TypeId::of::<Buffer<LinkedEntityGroup>>()),
             prefab: has(TypeId::of::<Prefab>()),
             disabled: has(TypeId::of::<Disabled>()),
@@ -79,8 +79,8 @@ pub(super) enum Change {
     Insert(TypeId),
     Remove(TypeId),
     /// Keeps the cleanup components and marks the rest as gone.
-    Bury,
-    /// As `Bury`, but the cleanup components that are derived go too.
+    Despawn,
+    /// As `Despawn`, but the cleanup components that are derived go too.
     Clear,
     /// Leaves out `Prefab` and the cleanup components.
     Instantiate,
@@ -103,8 +103,8 @@ pub(super) struct Edge {
     transitions: Box<[(ComponentId, Transition)]>,
     /// The version at which those were last noted, so that many rows do that once.
     pub(super) noted_at: u64,
-    /// Whether this takes the last cleanup component from a residue.
-    pub(super) ends_residue: bool,
+    /// Whether this takes the last cleanup component from a despawned entity.
+    pub(super) ends_cleanup: bool,
 }
 
 pub(crate) struct Archetypes {
@@ -179,7 +179,7 @@ impl Archetypes {
         &mut self,
         from: u32,
         change: Change,
-        parts: &Parts,
+        parts: &BundleTypes,
     ) -> Result<u32, Error> {
         let place = (FxBuildHasher.hash_one(change) as usize).wrapping_add(from as usize) % RECENT;
         match self.recent[place] {
@@ -192,7 +192,7 @@ impl Archetypes {
         &mut self,
         from: u32,
         change: Change,
-        parts: &Parts,
+        parts: &BundleTypes,
         place: usize,
     ) -> Result<u32, Error> {
         let id = match self.edge_index.get(&(from, change)) {
@@ -205,7 +205,7 @@ impl Archetypes {
 
     /// The id of an edge that names no bundle.
     pub(super) fn follow_plain(&mut self, from: u32, change: Change) -> u32 {
-        self.follow(from, change, &Parts::Many(&[])).expect("only a bundle can be refused")
+        self.follow(from, change, &BundleTypes::Many(&[])).expect("only a bundle can be refused")
     }
 
     #[cold]
@@ -214,8 +214,8 @@ impl Archetypes {
             let message = format!("the bundle holds `{ty}` twice");
             return Err(Error::new(ErrorKind::DuplicateComponent, message));
         }
-        if let (Change::Insert(_), true) = (change, self.list[from as usize].flags.residue)
-            && let Some(ty) = parts.iter().find(|ty| !ty.facts.cleanup)
+        if let (Change::Insert(_), true) = (change, self.list[from as usize].flags.awaits_cleanup)
+            && let Some(ty) = parts.iter().find(|ty| !ty.options.cleanup)
         {
             let message =
                 format!("it was despawned, and takes only cleanup components, which `{ty}` is not");
@@ -228,14 +228,14 @@ impl Archetypes {
                 types.extend(parts);
             }
             Change::Remove(_) => types.retain(|ty| !parts.contains(ty)),
-            Change::Bury | Change::Clear => {
-                let residue = ComponentType::of::<Residue>();
-                let is_cleared = |ty: Ty| change == Change::Clear && ty.facts.derived;
-                types.retain(|ty| ty.facts.cleanup && *ty != residue && !is_cleared(ty));
-                types.push(residue);
+            Change::Despawn | Change::Clear => {
+                let awaits_cleanup = ComponentType::of::<AwaitsCleanup>();
+                let is_cleared = |ty: Ty| change == Change::Clear && ty.options.derived;
+                types.retain(|ty| ty.options.cleanup && *ty != awaits_cleanup && !is_cleared(ty));
+                types.push(awaits_cleanup);
             }
             Change::Instantiate => {
-                types.retain(|ty| !ty.facts.cleanup && ty.id() != TypeId::of::<Prefab>());
+                types.retain(|ty| !ty.options.cleanup && ty.id() != TypeId::of::<Prefab>());
             }
             Change::Stay => {}
         }
@@ -247,7 +247,7 @@ impl Archetypes {
         let is_gained =
             |ty: &&Ty| in_source(ty).is_none() || ty.place == Place::Table && parts.contains(ty);
         let lost = source.types.iter().filter(|ty| in_target(ty).is_none());
-        let groups = lost.clone().flat_map(|ty| ty.facts.write_groups);
+        let groups = lost.clone().flat_map(|ty| ty.options.write_groups);
         let transitions =
             (target.types.iter().filter(is_gained).map(|&ty| (ty, Transition::Gained)))
                 .chain(lost.map(|&ty| (ty, Transition::Lost)))
@@ -263,8 +263,8 @@ impl Archetypes {
                 .iter()
                 .filter_map(|ty| Some((in_target(ty)?, in_source(ty).is_some())))
                 .collect(),
-            ends_residue: target.flags.residue
-                && target.types.iter().filter(|ty| ty.facts.cleanup).count() == 1,
+            ends_cleanup: target.flags.awaits_cleanup
+                && target.types.iter().filter(|ty| ty.options.cleanup).count() == 1,
         });
         let id = u32::try_from(self.edges.len() - 1).expect("too many archetypes");
         self.edge_index.insert((from, change), id);

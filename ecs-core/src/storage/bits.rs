@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// Empty for a type that is not enableable. Bits past the last row mean nothing.
 #[derive(Default)]
-pub(crate) struct Bits(Vec<AtomicU64>);
+pub(crate) struct EnabledBits(Vec<AtomicU64>);
 
 /// A mask of the lowest `count` bits, for `count` from 1 to 128.
 #[inline(always)]
@@ -17,7 +17,7 @@ pub(crate) fn low_bits(count: usize) -> u128 {
     u128::MAX >> (128 - count)
 }
 
-impl Bits {
+impl EnabledBits {
     pub(super) fn resize(&mut self, rows: usize) {
         self.0.resize_with(rows.div_ceil(64), AtomicU64::default);
     }

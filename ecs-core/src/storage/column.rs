@@ -6,26 +6,26 @@ use std::ops::Range;
 use std::ptr;
 
 use super::at::At;
-use super::bits::Bits;
+use super::bits::EnabledBits;
 use super::block::prefetch;
 use super::block::{Block, Spare};
 use super::shared::SharedValue;
-use super::stamps::Stamps;
+use super::versions::ChunkVersions;
 use crate::component::{ComponentType, Place};
-use crate::panics::Panics;
+use crate::util::panics::Panics;
 
 /// What stamping a value needs comes first, in one cache line.
 #[repr(C, align(64))]
 pub(crate) struct Column {
     /// The bytes per row: zero for tags, shared and chunk components.
     pub(super) stride: usize,
-    pub(crate) stamps: Stamps,
+    pub(crate) versions: ChunkVersions,
     pub(super) block: Block,
     pub(crate) ty: &'static ComponentType,
-    pub(crate) bits: Bits,
-    /// When a bit of each chunk was last set, if the type is enableable. Unlike `stamps`, it can be
+    pub(crate) bits: EnabledBits,
+    /// When a bit of each chunk was last set, if the type is enableable. Unlike `versions`, it can be
     /// read while a job writes the values.
-    pub(crate) flips: Option<Box<Stamps>>,
+    pub(crate) flips: Option<Box<ChunkVersions>>,
     /// The table's value of a shared component.
     pub(super) shared: Option<SharedValue>,
     /// How many values of a chunk component `block` holds.
@@ -36,7 +36,7 @@ pub(crate) struct Column {
 #[derive(Clone, Copy)]
 pub(crate) struct ColumnPtr(pub(crate) *mut u8);
 
-// SAFETY: It is only an address. Reading through it takes `unsafe`, and a claim to the column.
+// SAFETY: It is only an address. Reading through it takes `unsafe`, and an access to the column.
 unsafe impl Send for ColumnPtr {}
 // SAFETY: As for `Send`.
 unsafe impl Sync for ColumnPtr {}
@@ -50,9 +50,9 @@ impl Column {
             block: Block::new(ty.layout),
             shared,
             chunk_values: 0,
-            stamps: Stamps::default(),
-            bits: Bits::default(),
-            flips: ty.facts.enableable.then(Box::default),
+            versions: ChunkVersions::default(),
+            bits: EnabledBits::default(),
+            flips: ty.options.enableable.then(Box::default),
         }
     }
 
@@ -79,7 +79,7 @@ impl Column {
 
     /// Sizes the versions and bits for `rows` rows.
     pub(super) fn resize_records(&mut self, rows: usize, shift: u32) {
-        self.stamps.resize(rows, shift, self.ty.facts.track_rows);
+        self.versions.resize(rows, shift, self.ty.options.track_rows);
         if let Some(flips) = &mut self.flips {
             flips.resize(rows, shift, false);
             self.bits.resize(rows);
@@ -90,12 +90,12 @@ impl Column {
     #[inline]
     pub(super) fn reset_stamps(&mut self, chunks: Range<usize>) {
         self.flips.iter_mut().for_each(|flips| flips.reset(chunks.clone()));
-        self.stamps.reset(chunks);
+        self.versions.reset(chunks);
     }
 
     /// Copies the versions of the first `chunks` chunks.
     pub(super) fn copy_stamps(&mut self, source: &Self, chunks: usize) {
-        self.stamps.copy_from(&source.stamps, chunks);
+        self.versions.copy_from(&source.versions, chunks);
         if let (Some(ours), Some(theirs)) = (&mut self.flips, &source.flips) {
             ours.copy_from(theirs, chunks);
         }
@@ -104,7 +104,7 @@ impl Column {
     /// Records that any enabled bit of a chunk may have been set.
     #[inline(always)]
     pub(crate) fn stamp_bits(&self, chunk: usize, version: u64) {
-        self.stamps.raise(chunk, version);
+        self.versions.raise(chunk, version);
         self.flips.iter().for_each(|flips| flips.raise_alone(chunk, version));
     }
 
@@ -170,7 +170,7 @@ impl Column {
         unsafe {
             ptr::copy_nonoverlapping(source.row(from.row), self.row(to.row), count * self.stride)
         };
-        if self.ty.facts.enableable {
+        if self.ty.options.enableable {
             (0..count).for_each(|i| self.bits.set(to.row + i, source.bits.get(from.row + i)));
         }
         self.inherit_versions(to, source, from, count, version);
@@ -179,12 +179,12 @@ impl Column {
     /// Gives a row that has come in its mark, and the enabled bit that it had, if it had the type.
     #[inline(always)]
     pub(super) fn set_records(&self, at: At, origin: Option<(&Self, At)>, version: u64) {
-        if self.ty.facts.enableable {
+        if self.ty.options.enableable {
             self.bits.set(at.row, origin.is_none_or(|(source, from)| source.bits.get(from.row)));
             origin.into_iter().for_each(|(source, from)| self.inherit_flips(at, source, from));
         }
-        if self.ty.facts.track_rows {
-            self.stamps.mark_one(at, version);
+        if self.ty.options.track_rows {
+            self.versions.mark_one(at, version);
         }
     }
 
@@ -200,10 +200,10 @@ impl Column {
     ) {
         while count > 0 {
             let step = count.min(to.rest_of_chunk()).min(from.rest_of_chunk());
-            self.stamps.inherit(to.chunk(), &source.stamps, from.chunk());
+            self.versions.inherit(to.chunk(), &source.versions, from.chunk());
             self.inherit_flips(to, source, from);
-            if self.ty.facts.track_rows {
-                self.stamps.mark(to, step, version);
+            if self.ty.options.track_rows {
+                self.versions.mark(to, step, version);
             }
             (to.row, from.row, count) = (to.row + step, from.row + step, count - step);
         }
@@ -215,10 +215,10 @@ impl Column {
         if count == 0 {
             return;
         }
-        self.stamps.set_all(at.chunk()..((at.row + count - 1) >> at.shift) + 1, version);
-        while self.ty.facts.track_rows && count > 0 {
+        self.versions.set_all(at.chunk()..((at.row + count - 1) >> at.shift) + 1, version);
+        while self.ty.options.track_rows && count > 0 {
             let step = count.min(at.rest_of_chunk());
-            self.stamps.mark(at, step, version);
+            self.versions.mark(at, step, version);
             (at.row, count) = (at.row + step, count - step);
         }
     }
@@ -226,7 +226,7 @@ impl Column {
     /// Stamps and enables rows that are new to this type.
     pub(super) fn start_rows(&self, at: At, count: usize, version: u64) {
         self.stamp(at, count, version);
-        if self.ty.facts.enableable {
+        if self.ty.options.enableable {
             self.bits.fill(at.row..at.row + count, true);
         }
     }

@@ -20,7 +20,7 @@ use crate::error::{Error, ErrorKind};
 /// The entities to copy.
 #[derive(Clone, Copy)]
 pub(crate) struct Originals<'a> {
-    /// Live and distinct, and no residues.
+    /// Live and distinct, and none despawned.
     pub(crate) entities: &'a [Entity],
     /// The storage they are in, if not the one that receives the copies. No job may be writing
     /// there. Such copies keep `Prefab`, and ids of other entities in them become null.
@@ -164,11 +164,11 @@ impl Storage {
         for &entity in originals.entities {
             let (table, _) = source.row_of(entity).expect("originals are alive");
             let mut types = table.columns.iter().map(|column| column.ty);
-            (types.clone().filter(|ty| !ty.facts.cleanup && ty.place != Place::Chunk))
+            (types.clone().filter(|ty| !ty.options.cleanup && ty.place != Place::Chunk))
                 .try_for_each(ComponentType::check_ids)
                 .map_err(|error| error.within(&format_args!("cannot copy {entity}")))?;
             if let Some(ty) =
-                types.find(|ty| ty.clone.is_none() && !ty.facts.cleanup && needs_clone(ty))
+                types.find(|ty| ty.clone.is_none() && !ty.options.cleanup && needs_clone(ty))
             {
                 let message = format!(
                     "cannot copy {entity}: its `{ty}` is not `Clone`\n\
@@ -212,8 +212,11 @@ impl Storage {
         for member in members {
             let target = &targets[member.target];
             let original = elsewhere.unwrap_or(self).table(member.from.table);
-            for column in
-                self.table(target.table).columns.iter().filter(|column| column.ty.facts.enableable)
+            for column in self
+                .table(target.table)
+                .columns
+                .iter()
+                .filter(|column| column.ty.options.enableable)
             {
                 if !same_column(&original.columns, column).bits.get(member.from.row as usize) {
                     (0..count).for_each(|set| column.bits.set(target.row(member, set), false));
@@ -328,8 +331,9 @@ impl Draft<'_> {
                 tables.find(archetypes, archetypes.edge(edge).to, &[], Some(from))
             }
             Some(source) => {
-                let columns =
-                    || source.table(from).columns.iter().filter(|column| !column.ty.facts.cleanup);
+                let columns = || {
+                    source.table(from).columns.iter().filter(|column| !column.ty.options.cleanup)
+                };
                 let shared: SharedValues = columns()
                     .filter_map(|column| {
                         let copy = (column.ty.shared.as_ref()?.copy)(

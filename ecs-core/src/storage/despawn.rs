@@ -13,8 +13,8 @@ impl Storage {
         let table = self.table(id);
         if !table.flags.cleanup {
             self.free_rows(id, runs, version);
-        } else if !table.flags.residue {
-            let edge = self.archetypes.follow_plain(table.archetype, Change::Bury);
+        } else if !table.flags.awaits_cleanup {
+            let edge = self.archetypes.follow_plain(table.archetype, Change::Despawn);
             self.strip_runs(id, runs, edge, version);
         }
     }
@@ -22,7 +22,7 @@ impl Storage {
     #[inline]
     fn log_despawns(&mut self, id: u32, runs: &[Range<usize>]) {
         let table = &self.tables.list[id as usize];
-        if self.despawned.is_started() && !table.flags.residue {
+        if self.despawned.is_started() && !table.flags.awaits_cleanup {
             runs.iter().for_each(|run| self.despawned.note(&table.entities()[run.clone()]));
         }
     }
@@ -30,13 +30,13 @@ impl Storage {
     #[inline(always)]
     pub(super) fn despawn_row(&mut self, placed: Placed, version: u64) {
         let table = &self.tables.list[placed.1.table as usize];
-        if self.despawned.is_started() && !table.flags.residue {
+        if self.despawned.is_started() && !table.flags.awaits_cleanup {
             self.despawned.note(&[placed.0]);
         }
         if !table.flags.cleanup {
             self.free_row(placed, version);
-        } else if !table.flags.residue {
-            let edge = self.archetypes.follow_plain(table.archetype, Change::Bury);
+        } else if !table.flags.awaits_cleanup {
+            let edge = self.archetypes.follow_plain(table.archetype, Change::Despawn);
             self.strip_row(placed, edge, &[], version);
         }
     }
@@ -60,7 +60,7 @@ impl Storage {
                 && self.archetypes()[archetype].flags.cleanup
                 && !self.tables.occupied(archetype).is_empty())
             .then(|| self.archetypes.follow_plain(archetype as u32, Change::Clear));
-            let stays = |edge: &Edge| edge.to as usize == archetype && !edge.ends_residue;
+            let stays = |edge: &Edge| edge.to as usize == archetype && !edge.ends_cleanup;
             if edge.is_some_and(|edge| stays(self.archetypes.edge(edge))) {
                 continue;
             }

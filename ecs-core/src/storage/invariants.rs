@@ -82,21 +82,22 @@ fn check_table(table: &Table, archetype: &Archetype, now: u64) {
         assert!(column.data().addr().is_multiple_of(ty.layout.align()), "`{ty}` is misaligned");
         let shared_type = column.shared().map(|value| value.ty);
         assert_eq!(shared_type, (ty.place == Place::Table).then_some(ty));
-        let words = if ty.facts.enableable { capacity.div_ceil(64) } else { 0 };
+        let words = if ty.options.enableable { capacity.div_ceil(64) } else { 0 };
         assert_eq!(column.bits.words().len(), words, "the enabled bits of `{ty}`");
-        assert_eq!(column.flips.is_some(), ty.facts.enableable, "the flips of `{ty}`");
+        assert_eq!(column.flips.is_some(), ty.options.enableable, "the flips of `{ty}`");
         column.flips.iter().for_each(|flips| flips.check_vacancies(chunks, false));
-        column.stamps.check_invariants(chunks, room, now);
-        column.stamps.check_vacancies(chunks, ty.facts.track_rows);
+        column.versions.check_invariants(chunks, room, now);
+        column.versions.check_vacancies(chunks, ty.options.track_rows);
     }
 }
 
 /// Each table is on the lists that its state calls for, and on no others.
 fn check_lists(tables: &Tables, archetypes: &[Archetype]) {
-    let Tables { list, status, unused, families, occupied, by_values, shared, idle, .. } = tables;
+    let Tables { list, status, unused, by_archetype, occupied, by_values, shared, idle, .. } =
+        tables;
     assert_eq!(status.len(), list.len());
-    assert!(families.len() <= archetypes.len());
-    assert_eq!(occupied.len(), families.len().div_ceil(64));
+    assert!(by_archetype.len() <= archetypes.len());
+    assert_eq!(occupied.len(), by_archetype.len().div_ceil(64));
     let distinct = |ids: &[u32]| {
         let set = BTreeSet::from_iter(ids.iter().copied());
         assert!(set.len() == ids.len() && set.iter().all(|&id| (id as usize) < list.len()));
@@ -112,9 +113,13 @@ fn check_lists(tables: &Tables, archetypes: &[Archetype]) {
             assert_eq!((table.archetype, table.len()), (EMPTY, 0), "table {id} is unused");
             continue;
         }
-        let family = &families[table.archetype as usize];
+        let of_archetype = &by_archetype[table.archetype as usize];
         if table.len() > 0 {
-            assert_eq!(family.occupied.get(status.position), Some(&id), "table {id} has rows");
+            assert_eq!(
+                of_archetype.occupied.get(status.position),
+                Some(&id),
+                "table {id} has rows"
+            );
             with_rows += 1;
         }
         if table.flags.shared {
@@ -124,12 +129,18 @@ fn check_lists(tables: &Tables, archetypes: &[Archetype]) {
             assert_eq!(by_values.get(&key), Some(&id), "the values of table {id} lead to it");
             keyed += 1;
         } else {
-            assert_eq!(family.sole, Some(id), "an archetype has one table");
+            assert_eq!(of_archetype.sole, Some(id), "an archetype has one table");
             sole += 1;
         }
     }
-    assert_eq!(families.iter().map(|family| family.occupied.len()).sum::<usize>(), with_rows);
-    assert_eq!(families.iter().filter(|family| family.sole.is_some()).count(), sole);
+    assert_eq!(
+        by_archetype.iter().map(|of_archetype| of_archetype.occupied.len()).sum::<usize>(),
+        with_rows
+    );
+    assert_eq!(
+        by_archetype.iter().filter(|of_archetype| of_archetype.sole.is_some()).count(),
+        sole
+    );
     assert_eq!(by_values.len(), keyed);
     for archetype in 0..occupied.len() * 64 {
         let has_bit = occupied[archetype / 64] >> (archetype % 64) & 1 == 1;

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::Storage;
 use super::shared::{SharedValue, SharedValues};
 use super::spawn::ValueList;
-use crate::component::{ComponentType, Place, Residue};
+use crate::component::{AwaitsCleanup, ComponentType, Place};
 use crate::entity::Entity;
 
 /// Entities that are known by their places, from zero, and their components.
@@ -26,7 +26,7 @@ impl<'a> NewEntities<'a> {
         let despawned =
             Vec::from_iter((0..).zip(living).filter(|(_, is_living)| !**is_living).map(|it| it.0));
         entities.add(
-            ValueList::new(Vec::from_iter(despawned.iter().map(|_| Residue))),
+            ValueList::new(Vec::from_iter(despawned.iter().map(|_| AwaitsCleanup))),
             despawned.into_iter().zip(0..),
         );
         entities
@@ -65,7 +65,12 @@ impl Storage {
             .map(|&place| ids[place as usize])
         {
             let at = self.slots.locate(id).expect("it was just placed");
-            if self.table(at.table).columns.iter().filter(|column| column.ty.facts.cleanup).count()
+            if self
+                .table(at.table)
+                .columns
+                .iter()
+                .filter(|column| column.ty.options.cleanup)
+                .count()
                 == 1
             {
                 self.free_row((id, at), version);

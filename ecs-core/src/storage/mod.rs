@@ -31,7 +31,6 @@ mod shared;
 mod shrink;
 #[allow(unsafe_code)]
 mod spawn;
-mod stamps;
 #[allow(unsafe_code)]
 mod table;
 #[allow(unsafe_code)]
@@ -39,6 +38,7 @@ mod table_row;
 mod tables;
 #[allow(unsafe_code)]
 mod unpack;
+mod versions;
 
 use std::any::TypeId;
 
@@ -56,16 +56,16 @@ pub(crate) use rows::{RowTarget, Rows};
 pub(crate) use spawn::Ids;
 #[cfg(feature = "serde")]
 pub(crate) use spawn::ValueList;
-pub(crate) use stamps::Stamps;
 pub(crate) use table::Table;
+pub(crate) use versions::ChunkVersions;
 
-use crate::entity::{Entity, Slots};
+use crate::entity::{Entities, Entity};
 use archetype::Archetypes;
 use despawn_log::DespawnLog;
 use tables::Tables;
 
 pub(crate) struct Storage {
-    slots: Slots,
+    slots: Entities,
     archetypes: Archetypes,
     tables: Tables,
     last_spawn: LastSpawn,
@@ -75,7 +75,7 @@ pub(crate) struct Storage {
 impl Storage {
     pub(crate) fn new() -> Self {
         Self {
-            slots: Slots::default(),
+            slots: Entities::default(),
             archetypes: Archetypes::new(),
             tables: Tables::default(),
             last_spawn: LastSpawn::NONE,
@@ -84,7 +84,7 @@ impl Storage {
     }
 
     #[inline(always)]
-    pub(crate) fn slots(&self) -> &Slots {
+    pub(crate) fn slots(&self) -> &Entities {
         &self.slots
     }
 
@@ -143,7 +143,7 @@ impl Storage {
         self.slots.release(ids);
     }
 
-    /// As `Slots::settle`.
+    /// As `Entities::settle`.
     pub(crate) fn settle_ids(
         &mut self,
         taken: &mut Vec<Entity>,

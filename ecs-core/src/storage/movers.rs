@@ -33,13 +33,13 @@ impl Storage {
         table: u32,
         change: fn(TypeId) -> Change,
     ) -> Result<u32, Error> {
-        self.archetypes.follow(self.table(table).archetype, change(TypeId::of::<B>()), &B::PARTS)
+        self.archetypes.follow(self.table(table).archetype, change(TypeId::of::<B>()), &B::TYPES)
     }
 
     /// Refuses a bundle that holds a type twice.
     pub(super) fn check_bundle<B: Bundle>(&mut self) -> Result<(), Error> {
         let change = Change::Remove(TypeId::of::<B>());
-        self.archetypes.follow(super::archetype::EMPTY, change, &B::PARTS).map(drop)
+        self.archetypes.follow(super::archetype::EMPTY, change, &B::TYPES).map(drop)
     }
 
     /// The table that `edge` leads to from `from`, ready for the rows of `runs`.
@@ -207,9 +207,9 @@ impl Storage {
         Ok(())
     }
 
-    /// Follows an edge that adds no column but the tag `Residue`, from the archetype of `from`.
+    /// Follows an edge that adds no column but the tag `AwaitsCleanup`, from the archetype of `from`.
     pub(super) fn strip_runs(&mut self, from: u32, runs: &[Range<usize>], edge: u32, version: u64) {
-        if self.archetypes.edge(edge).ends_residue {
+        if self.archetypes.edge(edge).ends_cleanup {
             return self.free_rows(from, runs, version);
         }
         let to = self.destination(from, runs, edge, &[]);
@@ -266,7 +266,7 @@ impl Storage {
         arrived
     }
 
-    /// Follows an edge that adds no column but the tag `Residue`, from the archetype of the row.
+    /// Follows an edge that adds no column but the tag `AwaitsCleanup`, from the archetype of the row.
     #[inline]
     pub(super) fn strip_row(
         &mut self,
@@ -275,8 +275,8 @@ impl Storage {
         shared: &[SharedValue],
         version: u64,
     ) {
-        if self.archetypes.edge(edge).ends_residue {
-            self.free_residue((entity, from), version);
+        if self.archetypes.edge(edge).ends_cleanup {
+            self.free_cleaned_up((entity, from), version);
         } else {
             // SAFETY: No added column has a size or a destructor.
             unsafe { self.move_row((entity, from), edge, shared, version) };
@@ -284,7 +284,7 @@ impl Storage {
     }
 
     #[inline(never)]
-    fn free_residue(&mut self, placed: Placed, version: u64) {
+    fn free_cleaned_up(&mut self, placed: Placed, version: u64) {
         self.free_row(placed, version);
     }
 

@@ -17,7 +17,10 @@ impl Storage {
         tables.epoch.raise_for_all();
         tables.spare = Spare::default();
         tables.list.iter_mut().for_each(Table::shrink_to_fit);
-        tables.families.iter_mut().for_each(|family| family.occupied.shrink_to_fit());
+        tables
+            .by_archetype
+            .iter_mut()
+            .for_each(|of_archetype| of_archetype.occupied.shrink_to_fit());
         tables.list.shrink_to_fit();
         tables.status.shrink_to_fit();
         tables.idle.shrink_to_fit();
@@ -47,8 +50,10 @@ impl Storage {
         tables.list.truncate(kept);
         tables.status.truncate(kept);
         tables.idle.retain(|&id| new_ids[id as usize] != GONE);
-        let families = tables.families.iter_mut();
-        let listed = families.flat_map(|family| family.sole.iter_mut().chain(&mut family.occupied));
+        let by_archetype = tables.by_archetype.iter_mut();
+        let listed = by_archetype.flat_map(|of_archetype| {
+            of_archetype.sole.iter_mut().chain(&mut of_archetype.occupied)
+        });
         for id in listed.chain(tables.by_values.values_mut()).chain(&mut tables.idle) {
             *id = new_ids[*id as usize];
         }

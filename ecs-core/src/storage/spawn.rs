@@ -6,7 +6,7 @@ use super::archetype::{Change, EMPTY};
 use super::unpack::Unpacked;
 use super::{LastSpawn, Storage};
 use crate::component::kind::Kind;
-use crate::component::{AnyValue, Bundle, Component, ComponentType, Place, Residue, Stored};
+use crate::component::{AnyValue, AwaitsCleanup, Bundle, Component, ComponentType, Place, Stored};
 use crate::entity::{Entity, Location};
 use crate::error::Error;
 
@@ -24,14 +24,14 @@ pub(crate) enum Ids<'a> {
 impl Storage {
     #[inline(always)]
     fn spawn_edge<B: Bundle>(&mut self) -> Result<u32, Error> {
-        self.archetypes.follow(EMPTY, Change::Insert(TypeId::of::<B>()), &B::PARTS)
+        self.archetypes.follow(EMPTY, Change::Insert(TypeId::of::<B>()), &B::TYPES)
     }
 
     /// Makes the archetype of `B`, and room for `count` more entities of it.
     pub(crate) fn reserve<B: Bundle>(&mut self, count: usize) -> Result<(), Error> {
         let edge = self.spawn_edge::<B>()?;
         self.slots.make_room(count);
-        if !const { B::PARTS.has_shared() } {
+        if !const { B::TYPES.has_shared() } {
             let table =
                 self.tables.find(&self.archetypes, self.archetypes.edge(edge).to, &[], None);
             self.tables.reserve(table, count);
@@ -236,7 +236,7 @@ impl Storage {
     #[cold]
     pub(super) fn revive(&mut self, entity: Entity, version: u64) -> Entity {
         let revived = match self.slots.locate(entity) {
-            Some(at) => self.bundle_edge::<Residue>(at.table, Change::Remove).map(|edge| {
+            Some(at) => self.bundle_edge::<AwaitsCleanup>(at.table, Change::Remove).map(|edge| {
                 self.strip_row((entity, at), edge, &[], version);
                 entity
             }),

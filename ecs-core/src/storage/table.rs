@@ -16,11 +16,11 @@ use super::at::At;
 use super::block::{Block, Spare};
 use super::column::Column;
 use super::shared::SharedValue;
-use super::stamps::Stamps;
+use super::versions::ChunkVersions;
 use crate::component::{Component, Place, Stored, kind::Kind};
 use crate::entity::Entity;
-use crate::panics::Panics;
-use crate::type_list::TypeList;
+use crate::util::panics::Panics;
+use crate::util::type_list::TypeList;
 
 /// What every access needs comes first, in one cache line.
 #[repr(C, align(64))]
@@ -37,7 +37,7 @@ pub(crate) struct Table {
     pub(super) changes: u64,
     pub(crate) flags: Flags,
     /// When a row last entered or left each chunk.
-    pub(crate) order: Stamps,
+    pub(crate) order: ChunkVersions,
     /// The capacity before the memory was last given up.
     pub(super) former_capacity: usize,
 }
@@ -63,7 +63,7 @@ impl Table {
             types: archetype.types.iter().map(|ty| ty.id()).collect(),
             capacity: 0,
             former_capacity: 0,
-            order: Stamps::default(),
+            order: ChunkVersions::default(),
             flags: archetype.flags,
             changes: 0,
         }
@@ -183,7 +183,7 @@ impl Table {
         self.measure();
         self.order.shrink_to_fit();
         for column in &mut self.columns {
-            column.stamps.shrink_to_fit();
+            column.versions.shrink_to_fit();
             column.bits.shrink_to_fit();
             column.flips.iter_mut().for_each(|flips| flips.shrink_to_fit());
         }
@@ -294,7 +294,7 @@ impl Table {
                 std::mem::swap(&mut old.block, &mut new.block);
             }
             std::mem::swap(&mut old.bits, &mut new.bits);
-            if from.shift == to.shift && !old.ty.facts.track_rows {
+            if from.shift == to.shift && !old.ty.options.track_rows {
                 new.copy_stamps(old, chunks);
             } else {
                 new.inherit_versions(to, old, from, len, version);

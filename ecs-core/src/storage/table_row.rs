@@ -9,12 +9,12 @@ use std::mem::MaybeUninit;
 
 use super::archetype::Edge;
 use super::block::prefetch;
-use super::stamps::Stamps;
 use super::table::Table;
+use super::versions::ChunkVersions;
 use crate::entity::Entity;
-use crate::panics::Panics;
+use crate::util::panics::Panics;
 
-impl Stamps {
+impl ChunkVersions {
     /// # Safety
     ///
     /// The chunk must be within the table's capacity.
@@ -52,7 +52,7 @@ impl Table {
         let chunk = self.len >> self.shift;
         for column in &self.columns {
             // SAFETY: The row is within the capacity.
-            unsafe { column.stamps.set_unchecked(chunk, version) };
+            unsafe { column.versions.set_unchecked(chunk, version) };
         }
         if self.flags.row_records {
             self.start_records(version);
@@ -111,10 +111,10 @@ impl Table {
                     new.block.data().add(to.row * old.stride),
                     old.stride,
                 );
-                new.stamps.inherit_unchecked(to.chunk(), &old.stamps, from.chunk());
+                new.versions.inherit_unchecked(to.chunk(), &old.versions, from.chunk());
             }
             for &new in &edge.added {
-                targets.get_unchecked(new).stamps.set_unchecked(to.chunk(), version);
+                targets.get_unchecked(new).versions.set_unchecked(to.chunk(), version);
             }
             target.push_entity(entity, version);
             if self.flags.drops {
@@ -133,7 +133,7 @@ impl Table {
 
     #[inline]
     pub(super) fn prefetch_records(&self, row: usize) {
-        self.columns.iter().for_each(|column| column.stamps.prefetch(row >> self.shift));
+        self.columns.iter().for_each(|column| column.versions.prefetch(row >> self.shift));
     }
 
     /// Drops a row, and returns the entity that takes its place.
@@ -181,7 +181,7 @@ impl Table {
                 ids.add(hole.row).write(*filler.insert(*ids.add(last.row)));
                 for column in &self.columns {
                     copy_value(column.row(last.row), column.row(hole.row), column.stride);
-                    column.stamps.inherit_unchecked(hole.chunk(), &column.stamps, last.chunk());
+                    column.versions.inherit_unchecked(hole.chunk(), &column.versions, last.chunk());
                 }
                 if self.flags.row_records {
                     self.fill_records(row, version);

@@ -14,13 +14,13 @@ use super::epoch::Epoch;
 use super::shared::{SharedIndex, SharedValue};
 use super::table::Table;
 use crate::component::{AnyValue, ComponentType, Place};
-use crate::panics::Panics;
+use crate::util::panics::Panics;
 
 /// An archetype and the addresses of shared values. It is only looked up, never iterated.
 type Key = (u32, SmallVec<[usize; 2]>);
 
 #[derive(Default)]
-pub(super) struct Family {
+pub(super) struct ArchetypeTables {
     /// The one table of an archetype without shared components.
     pub(super) sole: Option<u32>,
     /// The tables that have rows. The last takes the place of one that empties.
@@ -31,7 +31,7 @@ pub(super) struct Family {
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Status {
-    /// The place in `Family::occupied`, while the table has rows.
+    /// The place in `ArchetypeTables::occupied`, while the table has rows.
     pub(super) position: usize,
     /// Whether the table is listed in `idle`.
     pub(super) listed: bool,
@@ -44,7 +44,7 @@ pub(crate) struct Tables {
     pub(super) list: Vec<Table>,
     pub(super) status: Vec<Status>,
     pub(super) unused: Vec<u32>,
-    pub(super) families: Vec<Family>,
+    pub(super) by_archetype: Vec<ArchetypeTables>,
     /// A bit per archetype that has rows.
     pub(super) occupied: Vec<u64>,
     pub(super) by_values: FxHashMap<Key, u32>,
@@ -82,15 +82,18 @@ impl Tables {
 
     /// The tables of an archetype that have rows, in the order of iteration.
     pub(crate) fn occupied(&self, archetype: usize) -> &[u32] {
-        self.families.get(archetype).map_or(&[], |family| &family.occupied)
+        self.by_archetype.get(archetype).map_or(&[], |of_archetype| &of_archetype.occupied)
     }
 
     /// Rises with every structural change to an entity of the archetype.
     pub(crate) fn changes(&self, archetype: usize) -> u64 {
-        self.families.get(archetype).map_or(0, |family| {
-            let tables =
-                if family.sole.is_some() { family.sole.as_slice() } else { &family.occupied };
-            family.past_changes
+        self.by_archetype.get(archetype).map_or(0, |of_archetype| {
+            let tables = if of_archetype.sole.is_some() {
+                of_archetype.sole.as_slice()
+            } else {
+                &of_archetype.occupied
+            };
+            of_archetype.past_changes
                 + tables.iter().map(|&id| self.list[id as usize].changes).sum::<u64>()
         })
     }
@@ -132,8 +135,8 @@ impl Tables {
         given: &[SharedValue],
         like: Option<u32>,
     ) -> u32 {
-        match self.families.get(archetype as usize) {
-            Some(Family { sole: Some(table), .. }) => *table,
+        match self.by_archetype.get(archetype as usize) {
+            Some(ArchetypeTables { sole: Some(table), .. }) => *table,
             _ => self.find_or_add(archetypes, archetype, given, like),
         }
     }
@@ -170,12 +173,12 @@ impl Tables {
                 self.status.push(Status::default());
             }
         }
-        self.families.resize_with(archetypes.all().len(), Family::default);
-        self.occupied.resize(self.families.len().div_ceil(64), 0);
+        self.by_archetype.resize_with(archetypes.all().len(), ArchetypeTables::default);
+        self.occupied.resize(self.by_archetype.len().div_ceil(64), 0);
         if archetype.flags.shared {
             self.by_values.insert(key, index);
         } else {
-            self.families[id as usize].sole = Some(index);
+            self.by_archetype[id as usize].sole = Some(index);
         }
         index
     }
@@ -246,7 +249,7 @@ impl Tables {
     pub(super) fn filled(&mut self, id: u32) {
         let archetype = self.list[id as usize].archetype as usize;
         let (occupied, status) =
-            (&mut self.families[archetype].occupied, &mut self.status[id as usize]);
+            (&mut self.by_archetype[archetype].occupied, &mut self.status[id as usize]);
         (status.position, status.reserved) = (occupied.len(), false);
         occupied.push(id);
         self.occupied[archetype / 64] |= 1 << (archetype % 64);
@@ -259,7 +262,7 @@ impl Tables {
         self.unlist(from);
         self.list.swap(from as usize, to as usize);
         for id in [from, to] {
-            self.families[self.list[id as usize].archetype as usize].sole = Some(id);
+            self.by_archetype[self.list[id as usize].archetype as usize].sole = Some(id);
         }
         self.filled(from);
         self.rest(to, archetypes);
@@ -275,7 +278,7 @@ impl Tables {
     fn unlist(&mut self, id: u32) {
         let archetype = self.list[id as usize].archetype as usize;
         let (occupied, position) =
-            (&mut self.families[archetype].occupied, self.status[id as usize].position);
+            (&mut self.by_archetype[archetype].occupied, self.status[id as usize].position);
         occupied.swap_remove(position);
         if let Some(&moved) = occupied.get(position) {
             self.status[moved as usize].position = position;
@@ -311,7 +314,7 @@ impl Tables {
         values().for_each(|value| self.shared.release(value, id));
         self.by_values
             .remove(&(table.archetype, values().map(|value| value.address().addr()).collect()));
-        self.families[table.archetype as usize].past_changes += table.changes;
+        self.by_archetype[table.archetype as usize].past_changes += table.changes;
         table.give_up(&mut self.spare);
         table.clear(&mut self.panics);
         *table = Table::new(EMPTY, &archetypes.all()[EMPTY as usize], std::iter::empty());

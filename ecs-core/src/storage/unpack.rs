@@ -13,7 +13,7 @@ use super::shared::{SharedIndex, SharedValue, SharedValues};
 use super::table::Table;
 use crate::component::kind::Kind;
 use crate::component::{Bundle, Component, ComponentType, Place, Stored, Visitor};
-use crate::panics::Panics;
+use crate::util::panics::Panics;
 
 /// A bundle on its way into a row. Dropping it drops what remains of the bundle.
 pub(super) struct Unpacked<B: Bundle> {
@@ -36,7 +36,7 @@ impl<B: Bundle> Unpacked<B> {
         index: &SharedIndex,
         panics: &mut Panics,
     ) -> (Self, Option<SharedValues>) {
-        if !const { B::PARTS.has_shared() } {
+        if !const { B::TYPES.has_shared() } {
             return (Self::whole(bundle), None);
         }
         let mut finder = Finder { index, found: SmallVec::new() };
@@ -65,7 +65,7 @@ impl<B: Bundle> Unpacked<B> {
         shift: u32,
         panics: &mut Panics,
     ) {
-        debug_assert!(B::PARTS.types_are(parts.iter().map(|part| columns[part.0].ty)));
+        debug_assert!(B::TYPES.types_are(parts.iter().map(|part| columns[part.0].ty)));
         // SAFETY: `parts` is that of an edge to these columns, and the row is within their capacity.
         unsafe { self.write_to(places(columns, parts), row, shift, panics) }
     }
@@ -105,14 +105,14 @@ impl<B: Bundle> Unpacked<B> {
         written: &mut usize,
         panics: &mut Panics,
     ) {
-        debug_assert!(B::PARTS.types_are(parts.iter().map(|part| table.columns[part.0].ty)));
+        debug_assert!(B::TYPES.types_are(parts.iter().map(|part| table.columns[part.0].ty)));
         debug_assert!(rows.end <= table.capacity());
         // In an array of their own, the places stay in registers while the rows are written.
         let mut near = [(std::ptr::null_mut(), false); NEAR_PARTS];
         // SAFETY: `parts` is that of an edge to this table.
         let places = || unsafe { places(&table.columns, parts) };
         near.iter_mut()
-            .take(const { B::PARTS.len() })
+            .take(const { B::TYPES.len() })
             .zip(places())
             .for_each(|(near, place)| *near = place);
         let shift = table.shift;
@@ -120,7 +120,7 @@ impl<B: Bundle> Unpacked<B> {
             let Some(bundle) = bundles.next() else { return };
             // SAFETY: `near` and `places` give each part its column, and the row is within the capacity.
             unsafe {
-                if const { B::PARTS.len() <= NEAR_PARTS } {
+                if const { B::TYPES.len() <= NEAR_PARTS } {
                     Self::whole(bundle).write_to(near.iter().copied(), row, shift, panics);
                 } else {
                     Self::whole(bundle).write_to(places(), row, shift, panics);

@@ -3,13 +3,13 @@
 use super::spec::SystemSpec;
 use crate::error::Error;
 use crate::events::Keep;
-use crate::job::JobSlot;
+use crate::job::JobState;
 use crate::param::{ParamList, Readiness, Switch};
-use crate::query::Plan;
-use crate::world::Kernel;
+use crate::query::QueryState;
+use crate::world::WorldCore;
 
 /// Why a system did not update.
-pub(super) enum Skipped {
+pub(crate) enum Skipped {
     SwitchedOff,
     Requirement,
     /// The `Single` of this name has no match.
@@ -22,7 +22,7 @@ pub(super) enum Skipped {
 enum Condition {
     Enabled,
     /// A `require` argument: one of these has rows.
-    AnyOf(Vec<Plan>),
+    AnyOf(Vec<QueryState>),
     /// `require_queries`: a query or job of `update` has rows.
     AnyRows,
     /// Each `Single` has its match, and each resource is there. With `true`, also those of its job.
@@ -30,20 +30,21 @@ enum Condition {
 }
 
 /// They are checked in order, and the first that fails gives the reason.
-pub(super) struct Conditions(Vec<Condition>);
+pub(crate) struct Conditions(Vec<Condition>);
 
 /// Whose conditions they are.
-pub(super) struct Subject<'a> {
-    pub(super) switch: &'a Switch,
+pub(crate) struct Subject<'a> {
+    pub(crate) switch: &'a Switch,
     /// The parameters of `update`, and the version of its last run. A group has none.
-    pub(super) update: Option<(&'a mut ParamList, u64)>,
+    pub(crate) update: Option<(&'a mut ParamList, u64)>,
 }
 
 impl Conditions {
-    pub(super) fn of(spec: &SystemSpec) -> Self {
-        let plans = |terms: &&[_]| terms.iter().map(|term| Plan::new(vec![*term])).collect();
+    pub(crate) fn of(spec: &SystemSpec) -> Self {
+        let query_states =
+            |terms: &&[_]| terms.iter().map(|term| QueryState::new(vec![*term])).collect();
         let mut all = vec![Condition::Enabled];
-        all.extend(spec.require.iter().map(plans).map(Condition::AnyOf));
+        all.extend(spec.require.iter().map(query_states).map(Condition::AnyOf));
         all.extend((spec.require_queries && spec.require.is_empty()).then_some(Condition::AnyRows));
         all.extend(spec.update().map(|_| Condition::Params(spec.is_job())));
         Self(all)
@@ -51,31 +52,33 @@ impl Conditions {
 
     /// Whether nothing but its switch can hold the member back.
     #[inline(always)]
-    pub(super) fn is_only_switch(&self) -> bool {
+    pub(crate) fn is_only_switch(&self) -> bool {
         self.0.len() == 1
     }
 
     #[track_caller]
-    pub(super) fn check(
+    pub(crate) fn check(
         &mut self,
         mut subject: Subject<'_>,
-        kernel: &Kernel,
+        core: &WorldCore,
     ) -> Result<(), Skipped> {
         let holds = |holds: bool, otherwise| if holds { Ok(()) } else { Err(otherwise) };
         for condition in &mut self.0 {
             match (condition, &mut subject.update) {
                 (Condition::Enabled, _) => holds(subject.switch.is_on(), Skipped::SwitchedOff)?,
-                (Condition::AnyOf(plans), _) => {
-                    plans.iter_mut().for_each(|plan| plan.refresh(kernel.storage()));
-                    holds(plans.iter().any(Plan::has_rows), Skipped::Requirement)?;
+                (Condition::AnyOf(query_states), _) => {
+                    query_states
+                        .iter_mut()
+                        .for_each(|query_state| query_state.refresh(core.storage()));
+                    holds(query_states.iter().any(QueryState::has_rows), Skipped::Requirement)?;
                 }
                 (Condition::AnyRows, Some((params, _))) => {
-                    let has_rows = params.has_rows(kernel.storage())
-                        || params.jobs().any(|job: &mut JobSlot| job.has_rows(kernel));
+                    let has_rows = params.has_rows(core.storage())
+                        || params.jobs().any(|job: &mut JobState| job.has_rows(core));
                     holds(has_rows, Skipped::Requirement)?;
                 }
                 (&mut Condition::Params(of_job), Some((params, since))) => {
-                    check_params(params, of_job, kernel, *since)?
+                    check_params(params, of_job, core, *since)?
                 }
                 (Condition::AnyRows | Condition::Params(_), None) => {}
             }
@@ -86,14 +89,14 @@ impl Conditions {
 
 /// As `Condition::Params`.
 #[track_caller]
-pub(super) fn check_params(
+pub(crate) fn check_params(
     params: &mut ParamList,
     of_job: bool,
-    kernel: &Kernel,
+    core: &WorldCore,
     since: u64,
 ) -> Result<(), Skipped> {
-    let job: Option<&mut JobSlot> = params.jobs().next().filter(|_| of_job);
-    match job.map(|job| job.readiness(kernel)).unwrap_or_else(|| params.readiness(kernel, since)) {
+    let job: Option<&mut JobState> = params.jobs().next().filter(|_| of_job);
+    match job.map(|job| job.readiness(core)).unwrap_or_else(|| params.readiness(core, since)) {
         Ok(Readiness::Ready) => Ok(()),
         Ok(Readiness::Missing(name)) => Err(Skipped::NoMatch(name)),
         Err(error) => Err(Skipped::Fault(error)),
@@ -101,6 +104,6 @@ pub(super) fn check_params(
 }
 
 /// The events that a reader keeps when a requirement holds it back.
-pub(super) fn kept_without_requirement(kernel: &Kernel) -> Keep {
-    Keep::BeforeVacancy(kernel.storage().tables().vacancies())
+pub(crate) fn kept_without_requirement(core: &WorldCore) -> Keep {
+    Keep::BeforeVacancy(core.storage().tables().vacancies())
 }

@@ -4,11 +4,11 @@ use std::any::TypeId;
 use std::panic::{self, AssertUnwindSafe};
 
 use super::condition::Skipped;
-use super::runner::{Runner, System};
+use super::runner::{System, SystemRunner};
 use crate::error::{Error, ErrorKind};
 use crate::events::Start;
-use crate::panics::Panics;
 use crate::param::Setup;
+use crate::util::panics::Panics;
 use crate::world::{Time, World};
 
 impl World {
@@ -25,15 +25,15 @@ impl World {
     /// If the system is refused, would have been skipped, has a fault, or replaces the world.
     #[track_caller]
     pub fn run_system<S: System>(&mut self, system: S) -> Result<(), Error> {
-        let setup = Setup::new(&self.kernel, None, Start::OneShot(TypeId::of::<S>()));
+        let setup = Setup::new(&self.core, None, Start::OneShot(TypeId::of::<S>()));
         let mut runner =
-            OneShot(Runner::bind(Box::new(system), &setup).map_err(|(_, error)| error)?);
+            OneShot(SystemRunner::bind(Box::new(system), &setup).map_err(|(_, error)| error)?);
         self.run_bound(&mut runner.0)
     }
 
     #[track_caller]
-    fn run_bound(&mut self, runner: &mut Runner) -> Result<(), Error> {
-        let first = self.kernel.next_sequence();
+    fn run_bound(&mut self, runner: &mut SystemRunner) -> Result<(), Error> {
+        let first = self.core.next_sequence();
         let spec = runner.system().spec();
         let skipped = |cause: &str| {
             Err(Error::new(
@@ -45,7 +45,7 @@ impl World {
             return skipped("it is a group or a playback point");
         }
         let sent_before = runner.status.streams.now();
-        let entered = self.kernel.enter();
+        let entered = self.core.enter();
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
             runner.create(self);
             let turn = if runner.lost(self) { Err(None) } else { runner.turn(self) };
@@ -53,19 +53,19 @@ impl World {
             if !runner.lost(self) {
                 self.play_recorded_from(first);
             }
-            self.kernel.wait_all();
+            self.core.wait_all();
             turn
         }));
         if !runner.lost(self) {
             if outcome.is_err() {
-                self.kernel.drain();
-                self.kernel.open_ids();
+                self.core.drain();
+                self.core.open_ids();
                 runner.recover(u64::MAX);
             }
             runner.status.streams.drop_empty(sent_before);
-            self.kernel.activity.end_turn(first);
-            self.kernel.leave(entered);
-            if outcome.is_ok() && !self.kernel.is_entered() {
+            self.core.activity.end_turn(first);
+            self.core.leave(entered);
+            if outcome.is_ok() && !self.core.is_entered() {
                 runner.status.streams.free_read_by_one_shots();
             }
         }
@@ -74,7 +74,7 @@ impl World {
             let message = format!("system `{}` replaced the world that it runs in", spec.name);
             return Err(Error::new(ErrorKind::WrongWorld, message));
         }
-        self.kernel.faults.take(first)?;
+        self.core.faults.take(first)?;
         match turn {
             Ok(()) | Err(None | Some(Skipped::Fault(_) | Skipped::LostWorld)) => Ok(()),
             Err(Some(Skipped::SwitchedOff)) => skipped("it switched itself off"),
@@ -85,7 +85,7 @@ impl World {
 }
 
 /// Ends the system after a panic, as far as that takes no world.
-struct OneShot(Runner);
+struct OneShot(SystemRunner);
 
 impl Drop for OneShot {
     fn drop(&mut self) {

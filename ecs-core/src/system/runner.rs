@@ -11,13 +11,13 @@ use crate::access::{Access, check_exactly, leaves};
 use crate::component::ComponentType;
 use crate::error::{Error, ErrorKind};
 use crate::events::Keep;
-use crate::job::JobSlot;
-use crate::origin::Origin;
-use crate::panics::Panics;
+use crate::job::JobState;
 use crate::param::{Args, BindJob, ParamList, RunSetup, Sender, Setup, SystemCall, SystemStatus};
 use crate::pool::TaskId;
 use crate::storage::{EpochOf, Storage};
-use crate::world::{Kernel, Time, World};
+use crate::util::origin::Origin;
+use crate::util::panics::Panics;
+use crate::world::{Time, World, WorldCore};
 
 /// A member of a [`Schedule`](crate::Schedule): what [`#[system]`](macro@crate::system),
 /// [`#[system_group]`](macro@crate::system_group) or
@@ -52,7 +52,7 @@ pub unsafe trait System: Sized + 'static {
 }
 
 /// A system value with its type erased.
-pub(super) trait AnySystem: Any {
+pub(crate) trait AnySystem: Any {
     /// # Safety
     ///
     /// As for `ParamList::lend`, and the parameters must be those of this stage.
@@ -96,23 +96,23 @@ impl<S: System> AnySystem for S {
 /// The functions that do not run at every turn, and so must not keep events waiting.
 const CALLBACKS: [Stage; 4] = [Stage::Create, Stage::Start, Stage::Stop, Stage::Destroy];
 
-pub(super) struct Runner {
+pub(crate) struct SystemRunner {
     /// Always of the type that `functions` are bound for.
     system: Box<dyn AnySystem>,
     /// By stage.
     functions: [Option<ParamList>; 5],
-    pub(super) status: SystemStatus,
+    pub(crate) status: SystemStatus,
     conditions: Conditions,
-    pub(super) has_callbacks: bool,
+    pub(crate) has_callbacks: bool,
     takes_world: bool,
-    pub(super) created: bool,
+    pub(crate) created: bool,
     /// Whether it was started, and has not been passed over since.
-    pub(super) running: bool,
+    pub(crate) running: bool,
     steady: Steady,
     blockers: Vec<TaskId>,
 }
 
-/// What a system's last turn found. While it holds, the next needs no checks and no plan refreshed.
+/// What a system's last turn found. While it holds, the next needs no checks and no query state refreshed.
 /// The benchmark's `tiny_systems` shows what that saves.
 #[derive(Default)]
 struct Steady {
@@ -132,9 +132,9 @@ impl Steady {
     }
 }
 
-impl Runner {
+impl SystemRunner {
     /// Gives the system back if it is refused.
-    pub(super) fn bind(
+    pub(crate) fn bind(
         system: Box<dyn AnySystem>,
         setup: &Setup<'_>,
     ) -> Result<Self, (Box<dyn AnySystem>, Error)> {
@@ -148,7 +148,7 @@ impl Runner {
         Ok(Self {
             system,
             functions,
-            status: SystemStatus::new(spec.name, setup.kernel, has_state),
+            status: SystemStatus::new(spec.name, setup.core, has_state),
             conditions: Conditions::of(spec),
             has_callbacks: CALLBACKS.iter().any(|&stage| spec.stages[stage as usize].is_some()),
             takes_world: params.iter().any(|param| matches!(param.access, Access::World)),
@@ -159,37 +159,37 @@ impl Runner {
         })
     }
 
-    pub(super) fn system(&self) -> &dyn AnySystem {
+    pub(crate) fn system(&self) -> &dyn AnySystem {
         &*self.system
     }
 
-    pub(super) fn system_mut(&mut self) -> &mut dyn AnySystem {
+    pub(crate) fn system_mut(&mut self) -> &mut dyn AnySystem {
         &mut *self.system
     }
 
     /// Trades its value for another of its type.
-    pub(super) fn swap_system(&mut self, other: &mut Box<dyn AnySystem>) {
+    pub(crate) fn swap_system(&mut self, other: &mut Box<dyn AnySystem>) {
         assert!((&**other as &dyn Any).type_id() == (&*self.system as &dyn Any).type_id());
         std::mem::swap(&mut self.system, other);
     }
 
-    pub(super) fn functions(&mut self) -> impl Iterator<Item = &mut ParamList> {
+    pub(crate) fn functions(&mut self) -> impl Iterator<Item = &mut ParamList> {
         self.functions.iter_mut().flatten()
     }
 
     /// Whether one of the system's functions has put another world in place.
     #[inline(always)]
-    pub(super) fn lost(&self, world: &World) -> bool {
-        world.kernel.id != self.status.world_id
+    pub(crate) fn lost(&self, world: &World) -> bool {
+        world.core.id != self.status.world_id
     }
 
     /// Gives the system its turn in the world that it is bound to. A fault is logged.
     #[inline(always)]
-    pub(super) fn turn(&mut self, world: &mut World) -> Result<(), Option<Skipped>> {
-        if !(self.status.switch.is_on() && self.steady.holds(world.kernel.storage())) {
-            self.prepare(world).map_err(|skipped| self.log_fault(skipped, &world.kernel))?;
+    pub(crate) fn turn(&mut self, world: &mut World) -> Result<(), Option<Skipped>> {
+        if !(self.status.switch.is_on() && self.steady.holds(world.core.storage())) {
+            self.prepare(world).map_err(|skipped| self.log_fault(skipped, &world.core))?;
         }
-        // SAFETY: `prepare` refreshed the plans for this storage, whose epoch has not moved since.
+        // SAFETY: `prepare` refreshed the query states for this storage, whose epoch has not moved since.
         unsafe { self.call_refreshed(Stage::Update, world) };
         if self.has_callbacks {
             self.pass_over_events(&CALLBACKS, Keep::Nothing);
@@ -199,13 +199,13 @@ impl Runner {
 
     /// Returns what is no fault.
     #[cold]
-    fn log_fault(&self, skipped: Skipped, kernel: &Kernel) -> Option<Skipped> {
+    fn log_fault(&self, skipped: Skipped, core: &WorldCore) -> Option<Skipped> {
         let Skipped::Fault(error) = skipped else { return Some(skipped) };
-        self.status.log(kernel, kernel.next_sequence(), error);
+        self.status.log(core, core.next_sequence(), error);
         None
     }
 
-    /// Checks whether the system is to update, starts or stops it, and refreshes its plans.
+    /// Checks whether the system is to update, starts or stops it, and refreshes its query states.
     #[inline(never)]
     fn prepare(&mut self, world: &mut World) -> Result<(), Skipped> {
         self.steady.epoch = EpochOf::default();
@@ -214,10 +214,10 @@ impl Runner {
             .as_mut()
             .map(|it| (it, self.status.last_version));
         if let Err(skipped) =
-            self.conditions.check(Subject { switch: &self.status.switch, update }, &world.kernel)
+            self.conditions.check(Subject { switch: &self.status.switch, update }, &world.core)
         {
             let is_requirement = matches!(skipped, Skipped::Requirement);
-            self.stop(world, is_requirement.then(|| kept_without_requirement(&world.kernel)));
+            self.stop(world, is_requirement.then(|| kept_without_requirement(&world.core)));
             return Err(skipped);
         }
         // What `on_start` does may undo the checks, so that turn proves nothing for the next.
@@ -228,13 +228,13 @@ impl Runner {
         }
         let (is_job, singles) = (self.system.spec().is_job(), &mut self.steady.singles);
         let Some(params) = &mut self.functions[Stage::Update as usize] else { return Ok(()) };
-        params.refresh(world.kernel.storage());
+        params.refresh(world.core.storage());
         singles.clear();
         if was_running
             && params.list_single_tables(singles)
-            && (!is_job || params.jobs().all(|job: &mut JobSlot| job.list_single_tables(singles)))
+            && (!is_job || params.jobs().all(|job: &mut JobState| job.list_single_tables(singles)))
         {
-            self.steady.epoch = world.kernel.storage().tables().epoch.now();
+            self.steady.epoch = world.core.storage().tables().epoch.now();
         }
         Ok(())
     }
@@ -244,7 +244,7 @@ impl Runner {
         match (self.lost(world), &mut self.functions[stage as usize]) {
             (true, _) => Err(Skipped::LostWorld),
             (false, None) => Ok(()),
-            (false, Some(params)) => check_params(params, is_job, &world.kernel, since),
+            (false, Some(params)) => check_params(params, is_job, &world.core, since),
         }
     }
 
@@ -255,8 +255,8 @@ impl Runner {
             Ok(()) => {
                 self.functions[stage as usize]
                     .iter_mut()
-                    .for_each(|it| it.refresh(world.kernel.storage()));
-                // SAFETY: This is its world, for which the plans were just refreshed.
+                    .for_each(|it| it.refresh(world.core.storage()));
+                // SAFETY: This is its world, for which the query states were just refreshed.
                 return unsafe { self.call_refreshed(stage, world) };
             }
             Err(Skipped::NoMatch(name)) => {
@@ -268,14 +268,14 @@ impl Runner {
             Err(Skipped::Fault(error)) => error,
             Err(_) => return,
         };
-        self.log_fault(Skipped::Fault(error), &world.kernel);
+        self.log_fault(Skipped::Fault(error), &world.core);
     }
 
     /// Calls one function, if the system has it. Its error is logged.
     ///
     /// # Safety
     ///
-    /// `world` is the system's own, and the function's plans are refreshed for it.
+    /// `world` is the system's own, and the function's query states are refreshed for it.
     #[inline(always)]
     #[track_caller]
     unsafe fn call_refreshed(&mut self, stage: Stage, world: &mut World) {
@@ -285,16 +285,16 @@ impl Runner {
         };
         #[cfg(feature = "tracing")]
         let _span = tracing::info_span!("system", name = status.name).entered();
-        world.kernel.version += 1;
-        status.version = world.kernel.version;
-        let sequence = world.kernel.next_sequence();
+        world.core.version += 1;
+        status.version = world.core.version;
+        let sequence = world.core.next_sequence();
         if params.has_runs {
-            begin(params, &mut self.blockers, &world.kernel);
+            begin(params, &mut self.blockers, &world.core);
         }
         if status.dependency.is_some() {
-            reset_dependency(params, status, &world.kernel);
+            reset_dependency(params, status, &world.core);
         }
-        world.kernel.wait_for(&params.borrow.fences);
+        world.core.wait_for(&params.borrow.access_ids);
         // SAFETY: The list is that of this stage, and passed the check. It is refreshed, begun and
         // waited for, and its world is borrowed exclusively.
         let result = unsafe { self.system.call(stage, params, SystemCall { world, status }) };
@@ -304,9 +304,9 @@ impl Runner {
         if stage == Stage::Update {
             status.last_version = status.version;
         }
-        world.kernel.version += 1;
+        world.core.version += 1;
         if let Err(error) = result {
-            status.log(&world.kernel, sequence, error);
+            status.log(&world.core, sequence, error);
         }
     }
 
@@ -319,7 +319,7 @@ impl Runner {
             return Ok(());
         };
         let mut stand_in = World::with_threads(1);
-        stand_in.kernel.time = time;
+        stand_in.core.time = time;
         params.abort();
         let call = SystemCall { world: &raw mut stand_in, status: &raw const self.status };
         // SAFETY: The list is that of this stage, and `abort` has left it a prepared batch. Being
@@ -340,7 +340,7 @@ impl Runner {
 
     /// Passes the system over. Unless it is switched off, `keep` says which of its unread events it
     /// keeps, and without one they all wait.
-    pub(super) fn stop(&mut self, world: &mut World, keep: Option<Keep>) {
+    pub(crate) fn stop(&mut self, world: &mut World, keep: Option<Keep>) {
         self.steady.epoch = EpochOf::default();
         if take(&mut self.running) {
             self.callback(Stage::Stop, world);
@@ -354,15 +354,15 @@ impl Runner {
     /// Drops the commands and events of a call that panicked. Its jobs will see again what they were to
     /// see from `version` on.
     #[cold]
-    pub(super) fn recover(&mut self, version: u64) {
+    pub(crate) fn recover(&mut self, version: u64) {
         for params in self.functions() {
             params.abort();
-            params.jobs().for_each(|job: &mut JobSlot| job.forget_runs_from(version));
+            params.jobs().for_each(|job: &mut JobState| job.forget_runs_from(version));
         }
     }
 
     /// Stops and destroys the system as far as that takes no world. Nobody is left to return an error to.
-    pub(super) fn abandon(&mut self, time: Time, panics: &mut Panics) {
+    pub(crate) fn abandon(&mut self, time: Time, panics: &mut Panics) {
         let due =
             [(Stage::Stop, take(&mut self.running)), (Stage::Destroy, take(&mut self.created))];
         for (stage, is_due) in due {
@@ -376,13 +376,13 @@ impl Runner {
         }
     }
 
-    pub(super) fn create(&mut self, world: &mut World) {
+    pub(crate) fn create(&mut self, world: &mut World) {
         if !std::mem::replace(&mut self.created, true) {
             self.callback(Stage::Create, world);
         }
     }
 
-    pub(super) fn destroy(&mut self, world: &mut World) {
+    pub(crate) fn destroy(&mut self, world: &mut World) {
         self.stop(world, None);
         if take(&mut self.created) {
             self.callback(Stage::Destroy, world);
@@ -390,7 +390,7 @@ impl Runner {
     }
 
     /// The system's value, once it has been destroyed or abandoned.
-    pub(super) fn into_system(self) -> Box<dyn AnySystem> {
+    pub(crate) fn into_system(self) -> Box<dyn AnySystem> {
         self.system
     }
 }
@@ -401,7 +401,7 @@ fn bind_functions(spec: &SystemSpec, setup: &Setup<'_>) -> Result<[Option<ParamL
     {
         check_exactly(job, true)?;
     }
-    let bind_job: BindJob = |job, setup, beside| Ok(Box::new(JobSlot::bind(job, setup, beside)?));
+    let bind_job: BindJob = |job, setup, beside| Ok(Box::new(JobState::bind(job, setup, beside)?));
     let (mut functions, owner) =
         ([const { None }; 5], Origin { system: Some(spec.name), job: None });
     for (function, signature) in functions.iter_mut().zip(spec.stages) {
@@ -413,16 +413,16 @@ fn bind_functions(spec: &SystemSpec, setup: &Setup<'_>) -> Result<[Option<ParamL
 
 #[inline(never)]
 #[track_caller]
-fn begin(params: &mut ParamList, blockers: &mut Vec<TaskId>, kernel: &Kernel) {
-    if kernel.is_busy() {
+fn begin(params: &mut ParamList, blockers: &mut Vec<TaskId>, core: &WorldCore) {
+    if core.is_busy() {
         blockers.clear();
         params.event_blockers(None, blockers);
         if !blockers.is_empty() {
-            kernel.pool().wait(blockers);
+            core.pool().wait(blockers);
         }
     }
     params.prepare_batches(1);
-    params.begin(&RunSetup { kernel, is_job: false, lanes: 1, system_run: None, lease: None });
+    params.begin(&RunSetup { core, is_job: false, lanes: 1, system_run: None, lease: None });
 }
 
 #[inline(never)]
@@ -433,28 +433,28 @@ fn end(
     (takes_world, sequence): (bool, u64),
     world: &mut World,
 ) {
-    let kernel = &world.kernel;
-    if kernel.id != status.world_id && params.has_outputs() {
+    let core = &world.core;
+    if core.id != status.world_id && params.has_outputs() {
         return params.abort();
     }
     // A structural change in the meantime has settled the ids, and some may be about to come back.
     if takes_world {
-        kernel.open_ids();
+        core.open_ids();
     }
     // SAFETY: If there are outputs then this is their world, which is borrowed exclusively.
-    unsafe { params.end_on_main_thread(kernel, status.last_version) };
-    params.post(Sender { kernel, origin: status.origin(), sequence, task: None, redirect: None });
+    unsafe { params.end_on_main_thread(core, status.last_version) };
+    params.post(Sender { core, origin: status.origin(), sequence, task: None, redirect: None });
 }
 
 /// Lists what the system's jobs would wait for now.
 #[inline(never)]
-fn reset_dependency(params: &mut ParamList, status: &SystemStatus, kernel: &Kernel) {
+fn reset_dependency(params: &mut ParamList, status: &SystemStatus, core: &WorldCore) {
     let Some(mut tasks) = status.dependency.as_ref().map(|tasks| tasks.borrow_mut()) else {
         return;
     };
     tasks.clear();
-    for job in params.jobs::<JobSlot>().filter(|_| kernel.is_busy()) {
-        kernel.fences.borrow().blockers(job.fences(), &mut tasks);
+    for job in params.jobs::<JobState>().filter(|_| core.is_busy()) {
+        core.dependencies.borrow().blockers(job.access_ids(), &mut tasks);
     }
 }
 
@@ -483,7 +483,7 @@ mod tests {
         schedule.add(Watcher::default()).update(&mut world, 0.0).unwrap();
         for version in [1 << 31, 1 << 32, 1 << 63] {
             schedule.set_enabled::<Watcher>(false).update(&mut world, 0.0).unwrap();
-            world.kernel.version = version;
+            world.core.version = version;
             world.set(written, Health).unwrap();
             schedule.set_enabled::<Watcher>(true);
             (0..2).for_each(|_| schedule.update(&mut world, 0.0).unwrap());

@@ -2,8 +2,8 @@
 
 use crate::access::{Signature, Term};
 use crate::component::{Component, ComponentType};
-use crate::name::Label;
 use crate::query::{Query, QueryData, QueryFilter};
+use crate::util::name::Label;
 
 /// The calls that a system gets, as indices into [`SystemSpec::stages`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,16 +71,16 @@ pub struct SystemSpec {
     pub worlds: &'static [Label],
     /// Where it is declared, as `file:line`.
     pub source: &'static str,
-    pub anchor: crate::anchor::AnchorFn,
+    pub anchor: crate::util::anchor::AnchorFn,
 }
 
 impl SystemSpec {
-    pub(super) fn update(&self) -> Option<&'static Signature> {
+    pub(crate) fn update(&self) -> Option<&'static Signature> {
         self.stages[Stage::Update as usize]
     }
 
     /// Whether it only schedules itself as a job.
-    pub(super) fn is_job(&self) -> bool {
+    pub(crate) fn is_job(&self) -> bool {
         matches!(self.role, Role::Job { .. })
     }
 }

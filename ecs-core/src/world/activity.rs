@@ -4,7 +4,7 @@ use std::any::TypeId;
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use crate::name::Label;
+use crate::util::name::Label;
 
 #[derive(Default)]
 pub(crate) struct Activity {

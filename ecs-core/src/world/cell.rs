@@ -2,7 +2,7 @@
 //!
 //! While jobs run, the structure of the storage stands still, and each value is used only by those
 //! who have claimed it and waited for it. [`WorldCell`] is the proof of that for parameters. The
-//! module `direct` makes the same claim and wait for one value at a time, and so is safe to use.
+//! module `direct` makes the same access and wait for one value at a time, and so is safe to use.
 
 use std::cell::{Cell, UnsafeCell};
 use std::mem::MaybeUninit;
@@ -11,8 +11,8 @@ use std::ptr::NonNull;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
-use crate::access::Claim;
-use crate::component::Keeper;
+use crate::access::AccessItem;
+use crate::component::CloneFn;
 use crate::pool::Workers;
 use crate::state::{AnyState, StateType};
 use crate::storage::Storage;
@@ -95,7 +95,7 @@ pub(crate) struct StateCell {
     /// Only the main thread uses it, and so need not wait for a job to know.
     pub(super) present: AtomicBool,
     /// For an array, what the parameters that name it have found out.
-    pub(crate) keeper: OnceLock<Keeper>,
+    pub(crate) clone_fn: OnceLock<CloneFn>,
 }
 
 // SAFETY: The state is `Send`. Threads share it only through `WorldCell::read`, as a resource or an
@@ -106,8 +106,8 @@ impl StateCell {
     pub(super) fn new(ty: &'static StateType) -> Self {
         let state = (ty.blank)();
         let present = AtomicBool::new((ty.is_present)(&*state));
-        let (changed, keeper) = (AtomicU64::new(0), OnceLock::new());
-        Self { ty, state: UnsafeCell::new(state), changed, present, keeper }
+        let (changed, clone_fn) = (AtomicU64::new(0), OnceLock::new());
+        Self { ty, state: UnsafeCell::new(state), changed, present, clone_fn }
     }
 
     #[inline]
@@ -128,10 +128,10 @@ pub(crate) struct WorldCell<'w> {
     /// What change tests compare with.
     pub(crate) since: u64,
     #[cfg(debug_assertions)]
-    claims: NonNull<[Claim]>,
+    accesses: NonNull<[AccessItem]>,
 }
 
-// SAFETY: It stands for shared references to `Storage`, the pool and claims, which are all `Sync`.
+// SAFETY: It stands for shared references to `Storage`, the pool and accesses, which are all `Sync`.
 unsafe impl Send for WorldCell<'_> {}
 // SAFETY: As for `Send`.
 unsafe impl Sync for WorldCell<'_> {}
@@ -139,14 +139,14 @@ unsafe impl Sync for WorldCell<'_> {}
 impl<'w> WorldCell<'w> {
     /// # Safety
     ///
-    /// - The jobs that conflict with `claims` have finished, and none starts while the cell is in use.
+    /// - The jobs that conflict with `accesses` have finished, and none starts while the cell is in use.
     /// - It is not used again once a `&mut World` has been made.
     #[inline(always)]
     pub(crate) unsafe fn new(
         storage: &'w Storage,
         workers: Workers<'w>,
         (version, since): (u64, u64),
-        _claims: &'w [Claim],
+        _accesses: &'w [AccessItem],
     ) -> Self {
         Self {
             storage: storage.into(),
@@ -154,7 +154,7 @@ impl<'w> WorldCell<'w> {
             version,
             since,
             #[cfg(debug_assertions)]
-            claims: _claims.into(),
+            accesses: _accesses.into(),
         }
     }
 
@@ -188,13 +188,13 @@ impl<'w> WorldCell<'w> {
     /// In a debug build, panics unless all of `wanted` was claimed.
     #[inline(always)]
     #[track_caller]
-    pub(crate) fn debug_assert_claims(&self, _wanted: &[Claim]) {
+    pub(crate) fn debug_assert_accesses(&self, _wanted: &[AccessItem]) {
         #[cfg(debug_assertions)]
         for wanted in _wanted {
             // SAFETY: `new` borrowed them for `'w`.
-            let claims = unsafe { self.claims.as_ref() };
+            let accesses = unsafe { self.accesses.as_ref() };
             assert!(
-                claims.iter().any(|claim| claim.covers(wanted)),
+                accesses.iter().any(|access| access.covers(wanted)),
                 "`{wanted}` was not waited for"
             );
         }
@@ -202,21 +202,21 @@ impl<'w> WorldCell<'w> {
 
     /// # Safety
     ///
-    /// The state is of this world, the cell's claims read it, and no other parameter writes it.
+    /// The state is of this world, the cell's accesses read it, and no other parameter writes it.
     #[inline(always)]
     pub(crate) unsafe fn read<'a>(&self, cell: &'a StateCell) -> &'a dyn AnyState {
-        self.debug_assert_claims(&[Claim::of_state(cell.ty, false)]);
+        self.debug_assert_accesses(&[AccessItem::of_state(cell.ty, false)]);
         // SAFETY: Jobs that write it have been waited for, and the caller rules out the rest.
         unsafe { &**cell.state.get() }
     }
 
     /// # Safety
     ///
-    /// The state is of this world, the cell's claims write it, and nothing else borrows it.
+    /// The state is of this world, the cell's accesses write it, and nothing else borrows it.
     #[inline(always)]
     #[allow(clippy::mut_from_ref, reason = "the claim makes it exclusive")]
     pub(crate) unsafe fn write<'a>(&self, cell: &'a StateCell) -> &'a mut dyn AnyState {
-        self.debug_assert_claims(&[Claim::of_state(cell.ty, true)]);
+        self.debug_assert_accesses(&[AccessItem::of_state(cell.ty, true)]);
         // SAFETY: Jobs that use it have been waited for, and the caller rules out the rest.
         unsafe { &mut **cell.state.get() }
     }

@@ -26,13 +26,13 @@ impl<'w> ComponentInfo<'w> {
 
     /// Whether its type is in the [write group](crate::write_group) of `T`.
     pub fn is_in_write_group<T: Component>(self) -> bool {
-        self.ty().facts.is_in_write_group::<T>()
+        self.ty().options.is_in_write_group::<T>()
     }
 
     /// Its enabled bit, if the type is enableable.
     pub fn enabled(self) -> Option<bool> {
-        self.ty().facts.enableable.then(|| {
-            self.world.kernel.wait_for_term(Term::Read(self.ty()));
+        self.ty().options.enableable.then(|| {
+            self.world.core.wait_for_term(Term::Read(self.ty()));
             self.column.bits.get(self.at.row as usize)
         })
     }
@@ -51,7 +51,7 @@ impl<'w> ComponentInfo<'w> {
 impl World {
     /// The entity's components, in the order of its archetype's types. A dead entity has none.
     pub fn components_of(&self, entity: Entity) -> impl Iterator<Item = ComponentInfo<'_>> {
-        let storage = self.kernel.storage();
+        let storage = self.core.storage();
         storage.slots().locate(entity).into_iter().flat_map(move |at| {
             let columns = storage.table(at.table).columns.iter().enumerate();
             columns.map(move |(index, column)| ComponentInfo { world: self, at, column, index })

@@ -7,21 +7,21 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::cell::{StateCell, WorldCell};
-use super::{Kernel, Timeline, World};
-use crate::access::{AccessKind, Claim};
+use super::{Timeline, World, WorldCore};
+use crate::access::{AccessItem, AccessKind};
 use crate::component::kind::Kind;
 use crate::component::{Component, Place, StateHasher, Unread};
 use crate::entity::Entity;
-use crate::name::Label;
 use crate::state::{AnyState, StateType, WorldState};
 use crate::storage::{self, Column, Table};
+use crate::util::name::Label;
 
 impl World {
     #[inline(always)]
     #[track_caller]
     pub(super) fn read<T: Component>(&self, entity: Entity) -> Option<&T> {
-        self.kernel.wait_for_claim(Claim::values(Label::of::<T>(), false));
-        let (table, row) = self.kernel.storage().row_of(entity)?;
+        self.core.wait_for_access(AccessItem::values(Label::of::<T>(), false));
+        let (table, row) = self.core.storage().row_of(entity)?;
         debug_assert!(row < table.len(), "the slot of {entity} lies past its table");
         let (_, value) = table.value::<T>(row)?;
         // SAFETY: The row holds a value, its writers have finished, and it takes `&mut self` to
@@ -33,11 +33,11 @@ impl World {
     #[track_caller]
     pub(super) fn write<T: Component>(&mut self, entity: Entity) -> Option<&mut T> {
         assert!(T::Kind::PLACE != Place::Table);
-        self.kernel.wait_for_claim(Claim::values(Label::of::<T>(), true));
-        let (table, row) = self.kernel.storage().row_of(entity)?;
+        self.core.wait_for_access(AccessItem::values(Label::of::<T>(), true));
+        let (table, row) = self.core.storage().row_of(entity)?;
         debug_assert!(row < table.len(), "the slot of {entity} lies past its table");
         let (column, value) = table.value::<T>(row)?;
-        column.stamps.write_row(row, table.shift, self.kernel.version, &T::SPEC.facts);
+        column.versions.write_row(row, table.shift, self.core.version, &T::SPEC.options);
         // SAFETY: The row holds a value that is not shared, its users have finished, and `&mut self`
         // rules out new ones.
         Some(T::Kind::peel_mut(unsafe { &mut *value }))
@@ -46,17 +46,17 @@ impl World {
     /// The values of a column, with their type erased.
     #[track_caller]
     pub(crate) fn erased_values(&self, table: u32, column: usize) -> ErasedValues<'_> {
-        let table = self.kernel.storage().table(table);
+        let table = self.core.storage().table(table);
         let column = &table.columns[column];
-        self.kernel.wait_for_claim(Claim::values(column.ty.label, false));
+        self.core.wait_for_access(AccessItem::values(column.ty.label, false));
         ErasedValues { table, column }
     }
 
     /// The entry of the list of states for `ty`, and its state.
     #[track_caller]
     pub(crate) fn state(&self, ty: &'static StateType) -> (&StateCell, &dyn AnyState) {
-        let cell = self.kernel.state_cell(ty);
-        self.kernel.wait_for_claim(Claim::of_state(ty, false));
+        let cell = self.core.state_cell(ty);
+        self.core.wait_for_access(AccessItem::of_state(ty, false));
         // SAFETY: The list never lets go of a cell. Its writers have finished, and it takes
         // `&mut self` to start another.
         unsafe { (&*Arc::as_ptr(&cell), &**cell.state.get()) }
@@ -65,8 +65,8 @@ impl World {
     /// The state for `ty`, which must stay as present or absent as it is.
     #[track_caller]
     pub(crate) fn state_mut(&mut self, ty: &'static StateType) -> (&StateCell, &mut dyn AnyState) {
-        let cell = self.kernel.state_cell(ty);
-        self.kernel.wait_for_claim(Claim::of_state(ty, true));
+        let cell = self.core.state_cell(ty);
+        self.core.wait_for_access(AccessItem::of_state(ty, true));
         // SAFETY: The list never lets go of a cell. Its users have finished, and `&mut self` rules
         // out new ones.
         unsafe { (&*Arc::as_ptr(&cell), &mut **cell.state.get()) }
@@ -84,29 +84,33 @@ impl World {
         let is_present = (ty.is_present)(state);
         if cell.present.swap(is_present, Relaxed) && !is_present {
             // Systems check their conditions again when the epoch has moved.
-            self.kernel.storage_mut().raise_epoch();
+            self.core.storage_mut().raise_epoch();
         }
         result
     }
 }
 
-impl Claim {
+impl AccessItem {
     const fn values(label: Label, write: bool) -> Self {
         Self { label, kind: AccessKind::Values, write }
     }
 }
 
-impl Kernel {
+impl WorldCore {
     /// For a borrow on the main thread.
     ///
     /// # Safety
     ///
     /// As for `WorldCell::new`.
     #[inline(always)]
-    pub(crate) unsafe fn cell<'w>(&'w self, since: u64, claims: &'w [Claim]) -> WorldCell<'w> {
-        // SAFETY: The caller has waited for the claims.
+    pub(crate) unsafe fn cell<'w>(
+        &'w self,
+        since: u64,
+        accesses: &'w [AccessItem],
+    ) -> WorldCell<'w> {
+        // SAFETY: The caller has waited for the accesses.
         unsafe {
-            WorldCell::new(self.storage(), self.pool().workers(), (self.version, since), claims)
+            WorldCell::new(self.storage(), self.pool().workers(), (self.version, since), accesses)
         }
     }
 
@@ -179,14 +183,14 @@ impl TablesImage {
     }
 
     /// It changes nothing if a `Clone` panics. Call `resume_panic` afterwards.
-    pub(super) fn take(&mut self, kernel: &mut Kernel) {
-        let common = kernel.timeline.common_version(&self.timeline);
+    pub(super) fn take(&mut self, core: &mut WorldCore) {
+        let common = core.timeline.common_version(&self.timeline);
         // SAFETY: By the timelines, both sides had the same rows at version `common`, and every later
         // change to the rows of a chunk has stamped its order with a higher one.
-        unsafe { kernel.storage_mut().copy_to(&mut self.image, common) };
-        self.timeline.end_at(&kernel.timeline, kernel.version);
+        unsafe { core.storage_mut().copy_to(&mut self.image, common) };
+        self.timeline.end_at(&core.timeline, core.version);
         // Later writes must be told from those that were copied.
-        kernel.version += 1;
+        core.version += 1;
     }
 
     /// Resumes the panic of a destructor that `take` has held back.
@@ -196,10 +200,10 @@ impl TablesImage {
 
     /// Puts the tables and the version back. It changes nothing if a `Clone` panics.
     /// Call the storage's `resume_panic` afterwards.
-    pub(super) fn restore(&self, kernel: &mut Kernel) {
-        let common = kernel.timeline.common_version(&self.timeline);
+    pub(super) fn restore(&self, core: &mut WorldCore) {
+        let common = core.timeline.common_version(&self.timeline);
         // SAFETY: As in `take`.
-        unsafe { kernel.storage_mut().copy_from(&self.image, common) };
-        kernel.version = kernel.timeline.branch_off(&self.timeline).unwrap_or(kernel.version) + 1;
+        unsafe { core.storage_mut().copy_from(&self.image, common) };
+        core.version = core.timeline.branch_off(&self.timeline).unwrap_or(core.version) + 1;
     }
 }

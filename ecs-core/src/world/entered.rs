@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use super::Kernel;
+use super::WorldCore;
 use super::activity::DespawnMark;
 
-/// What `Kernel::leave` takes.
+/// What `WorldCore::leave` takes.
 pub(crate) struct Entered(Arc<()>);
 
-impl Kernel {
+impl WorldCore {
     /// Begins a frame, a `run_system` call or a playback.
     #[inline]
     pub(crate) fn enter(&self) -> Entered {

@@ -57,12 +57,12 @@ impl World {
     /// [`contains`](Self::contains), it is false for one that only cleanup components keep.
     #[inline]
     pub fn is_living(&self, entity: Entity) -> bool {
-        self.kernel.storage().row_of(entity).is_some_and(|(table, _)| !table.flags.residue)
+        self.core.storage().row_of(entity).is_some_and(|(table, _)| !table.flags.awaits_cleanup)
     }
 
     /// Whether the id comes from a `spawn` or `instantiate` command that has not played yet.
     pub fn is_pending(&self, entity: Entity) -> bool {
-        entity.is_placeholder() || self.kernel.is_reserved(entity)
+        entity.is_placeholder() || self.core.is_reserved(entity)
     }
 
     /// Despawns an entity, the members of its group, and in turn the members of theirs.
@@ -76,11 +76,11 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn despawn(&mut self, entity: Entity) -> Result<(), Error> {
-        let storage = self.kernel.storage();
+        let storage = self.core.storage();
         match storage.slots().locate(entity) {
             None => return Err(self.no_such_entity("despawn", entity)),
             Some(at) if storage.table(at.table).flags.group => self.despawn_batch(&[entity]),
-            Some(at) => self.kernel.apply(Despawn(RowTarget::One((entity, at)))),
+            Some(at) => self.core.apply(Despawn(RowTarget::One((entity, at)))),
         }
         Ok(())
     }
@@ -89,10 +89,10 @@ impl World {
     /// panics, they all go before the panic is passed on.
     #[track_caller]
     pub fn despawn_batch(&mut self, entities: &[Entity]) {
-        self.with_scratch(|world, [doomed, _]| {
+        self.with_scratch(|world, [despawn_batch, _]| {
             let mut followed = Followed::default();
-            entities.iter().for_each(|&root| world.walk_family(root, &mut followed, doomed));
-            world.kernel.apply(Despawn(RowTarget::Each(doomed)));
+            entities.iter().for_each(|&root| world.walk_family(root, &mut followed, despawn_batch));
+            world.core.apply(Despawn(RowTarget::Each(despawn_batch)));
         });
     }
 

@@ -48,13 +48,13 @@ impl<'w> ArchetypeInfo<'w> {
 impl World {
     /// Every archetype that the world has had, oldest first.
     pub fn archetypes(&self) -> impl Iterator<Item = ArchetypeInfo<'_>> {
-        let storage = self.kernel.storage();
+        let storage = self.core.storage();
         (0..storage.archetypes().len()).map(move |index| ArchetypeInfo { storage, index })
     }
 
     /// The archetype of an entity.
     pub fn archetype_of(&self, entity: Entity) -> Option<ArchetypeInfo<'_>> {
-        let storage = self.kernel.storage();
+        let storage = self.core.storage();
         Some(ArchetypeInfo { storage, index: storage.row_of(entity)?.0.archetype as usize })
     }
 
@@ -66,7 +66,7 @@ impl World {
     /// The bytes that are allocated for rows, in use or not. What components own is not counted,
     /// and the figure can depend on the number of threads.
     pub fn allocated_bytes(&self) -> usize {
-        self.kernel.storage().tables().bytes()
+        self.core.storage().tables().bytes()
     }
 }
 

@@ -5,6 +5,6 @@ use super::World;
 /// Waits for all jobs, and panics if the storage contradicts itself. It looks at every entity.
 #[track_caller]
 pub fn check_invariants(world: &World) {
-    world.kernel.wait_all();
-    world.kernel.storage().check_invariants(world.kernel.version);
+    world.core.wait_all();
+    world.core.storage().check_invariants(world.core.version);
 }

@@ -5,14 +5,14 @@ mod attachments;
 #[allow(unsafe_code)]
 mod cell;
 mod components;
+mod core;
 #[allow(unsafe_code)]
 mod direct;
 mod entered;
 mod family;
+mod image;
 mod inspect;
 mod invariants;
-mod kernel;
-mod memory;
 mod next_ids;
 mod prefab;
 mod resources;
@@ -24,6 +24,7 @@ mod timeline;
 mod values;
 mod version;
 
+pub(crate) use self::core::{FaultLog, WorldCore};
 pub(crate) use activity::{DespawnMark, UnreadFill};
 pub(crate) use attachments::Attachments;
 pub(crate) use cell::{SharedStorage, StateCell, WorldCell};
@@ -31,10 +32,9 @@ pub use components::ComponentInfo;
 pub(crate) use entered::Entered;
 #[cfg(feature = "serde")]
 pub(crate) use family::Followed;
+pub(crate) use image::WorldImage;
 pub use inspect::ArchetypeInfo;
 pub use invariants::check_invariants;
-pub(crate) use kernel::{FaultLog, Kernel};
-pub(crate) use memory::WorldMemory;
 pub(crate) use next_ids::NextIds;
 pub(crate) use spares::{Release, ReturnTo, Slack, Spares};
 pub(crate) use states::StateImages;
@@ -49,12 +49,12 @@ use std::marker::PhantomData;
 use rustc_hash::FxHashSet;
 
 use crate::component::Bundle;
-use crate::entity::{Entity, Location, Slots};
+use crate::entity::{Entities, Entity, Location};
 use crate::error::{Error, ErrorKind};
-use crate::name::ShortName;
 use crate::pool::Workers;
 use crate::storage::operations::{Insert, Remove, Spawn, SpawnBatch};
 use crate::storage::{Ids, RowTarget};
+use crate::util::name::ShortName;
 
 /// How many bundles a batch that claims to be too long has to yield before it is refused.
 const PROBED: usize = 1024;
@@ -80,7 +80,7 @@ const PROBED: usize = 1024;
 /// # Ok::<(), ecs_core::Error>(())
 /// ```
 pub struct World {
-    pub(crate) kernel: Kernel,
+    pub(crate) core: WorldCore,
     /// What only saves time, and may be dropped whenever the world is borrowed exclusively.
     pub(crate) caches: RefCell<Attachments>,
     /// The bound jobs of [`World::jobs`].
@@ -132,7 +132,7 @@ impl World {
             Self::MAX_THREADS
         );
         Self {
-            kernel: Kernel::new(threads),
+            core: WorldCore::new(threads),
             caches: RefCell::default(),
             jobs: Attachments::default(),
             left_out: LeftOut::default(),
@@ -142,17 +142,17 @@ impl World {
 
     /// Tells this world from every other of the process. It differs from run to run.
     pub fn id(&self) -> WorldId {
-        WorldId(self.kernel.id)
+        WorldId(self.core.id)
     }
 
     /// The world's threads, for parallel loops over other things than entities.
     pub fn workers(&self) -> Workers<'_> {
-        self.kernel.pool().workers()
+        self.core.pool().workers()
     }
 
     /// The clock, as the last frame left it.
     pub fn time(&self) -> Time {
-        self.kernel.time
+        self.core.time
     }
 
     /// Waits for every job.
@@ -163,13 +163,13 @@ impl World {
     /// has returned them already.
     #[track_caller]
     pub fn complete_jobs(&mut self) -> Result<(), Error> {
-        self.kernel.wait_all();
-        self.kernel.faults.take(0)
+        self.core.wait_all();
+        self.core.faults.take(0)
     }
 
     /// The number of entities, with prefabs, disabled ones and those that await cleanup.
     pub fn len(&self) -> usize {
-        self.kernel.storage().slots().len()
+        self.core.storage().slots().len()
     }
 
     /// Whether there are no entities.
@@ -180,7 +180,7 @@ impl World {
     /// Whether the entity exists. A despawned one does for as long as it has cleanup components.
     #[inline]
     pub fn contains(&self, entity: Entity) -> bool {
-        self.kernel.storage().slots().locate(entity).is_some()
+        self.core.storage().slots().locate(entity).is_some()
     }
 
     /// Creates an entity with a component or a bundle of them.
@@ -191,7 +191,7 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
-        expect_bundle::<B, _>(self.kernel.apply(Spawn(bundle)))
+        expect_bundle::<B, _>(self.core.apply(Spawn(bundle)))
     }
 
     /// Creates an entity for each bundle, and returns their ids in order.
@@ -203,17 +203,17 @@ impl World {
     pub fn spawn_batch<B: Bundle>(&mut self, bundles: impl IntoIterator<Item = B>) -> Vec<Entity> {
         let (mut bundles, mut ids) = (bundles.into_iter(), Vec::new());
         let promised = bundles.size_hint().0;
-        let spawned = if promised <= Slots::LIMIT - self.len() {
-            self.kernel.apply(SpawnBatch(bundles, Ids::New(&mut ids)))
+        let spawned = if promised <= Entities::LIMIT - self.len() {
+            self.core.apply(SpawnBatch(bundles, Ids::New(&mut ids)))
         } else {
             // A hint is only a hint, so it is believed once the first bundles bear it out.
             let first: Vec<_> = bundles.by_ref().take(PROBED).collect();
             assert!(
                 first.len() < PROBED,
                 "cannot spawn {promised} more entities: a world holds at most {}",
-                Slots::LIMIT
+                Entities::LIMIT
             );
-            self.kernel.apply(SpawnBatch(first.into_iter(), Ids::New(&mut ids)))
+            self.core.apply(SpawnBatch(first.into_iter(), Ids::New(&mut ids)))
         };
         expect_bundle::<B, _>(spawned);
         ids
@@ -229,7 +229,7 @@ impl World {
     /// If the bundle holds a type twice.
     #[track_caller]
     pub fn reserve<B: Bundle>(&mut self, additional: usize) {
-        expect_bundle::<B, _>(self.kernel.storage_mut().reserve::<B>(additional));
+        expect_bundle::<B, _>(self.core.storage_mut().reserve::<B>(additional));
     }
 
     /// Gives unused memory back to the allocator: that of tables and cached queries, and that which
@@ -237,11 +237,11 @@ impl World {
     /// 12 to 16 bytes.
     #[track_caller]
     pub fn shrink_to_fit(&mut self) {
-        self.kernel.storage_mut().shrink_to_fit();
-        self.kernel.next_ids.shrink_to_fit();
+        self.core.storage_mut().shrink_to_fit();
+        self.core.next_ids.shrink_to_fit();
         self.shrink_arrays();
         (self.caches, self.scratch) = Default::default();
-        self.kernel.spares.get_mut().release();
+        self.core.spares.get_mut().release();
     }
 
     /// Adds components to an entity, and overwrites those that it has.
@@ -260,7 +260,7 @@ impl World {
             Ok(location) => location,
             Err(error) => return error.refusing(bundle),
         };
-        self.kernel
+        self.core
             .apply(Insert((entity, location), bundle))
             .map_err(|error| refused(error, &refusal(), entity))
     }
@@ -275,7 +275,7 @@ impl World {
     pub fn remove<B: Bundle>(&mut self, entity: Entity) -> Result<(), Error> {
         let refusal = || format!("remove `{}` from", ShortName::of::<B>());
         let location = self.locate(entity, refusal)?;
-        self.kernel
+        self.core
             .apply(Remove::<B>(RowTarget::One((entity, location)), PhantomData))
             .map_err(|error| refused(error, &refusal(), entity))
     }
@@ -291,14 +291,14 @@ impl World {
 
     #[inline(always)]
     fn locate(&self, entity: Entity, action: impl FnOnce() -> String) -> Result<Location, Error> {
-        let location = self.kernel.storage().slots().locate(entity);
+        let location = self.core.storage().slots().locate(entity);
         location.ok_or_else(|| self.no_such_entity(&action(), entity))
     }
 
     /// `action` completes "cannot …", as in "insert `Health` into".
     #[cold]
     pub(crate) fn no_such_entity(&self, action: &str, entity: Entity) -> Error {
-        if !self.kernel.is_reserved(entity) {
+        if !self.core.is_reserved(entity) {
             return Error::no_such_entity(action, entity);
         }
         let message = format!(

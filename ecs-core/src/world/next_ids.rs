@@ -1,6 +1,6 @@
 //! Hands out ids for commands, while jobs may be reading the slots.
 //!
-//! The slots cannot change then, so this reads ahead in their free list and keeps count. The kernel
+//! The slots cannot change then, so this reads ahead in their free list and keeps count. The core
 //! *settles* the count before the next structural change. When that happens makes no difference to
 //! the ids that come out.
 
@@ -9,7 +9,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::cell::SharedStorage;
-use crate::entity::{Entity, Slots};
+use crate::entity::{Entities, Entity};
 use crate::storage::Storage;
 
 #[derive(Default)]
@@ -51,7 +51,7 @@ impl NextIds {
     }
 
     /// Whether a command has the id, and the slots have not been told.
-    pub(super) fn has_taken(&self, slots: &Slots, entity: Entity) -> bool {
+    pub(super) fn has_taken(&self, slots: &Entities, entity: Entity) -> bool {
         slots
             .upcoming_place(entity)
             .is_some_and(|place| self.0.lock().taken.get(place) == Some(&entity))
@@ -90,7 +90,7 @@ impl NextIds {
     }
 
     /// A copy of `slots` as they will be once they are told, unless there is nothing to tell.
-    pub(crate) fn settled(&self, slots: &Slots) -> Option<Slots> {
+    pub(crate) fn settled(&self, slots: &Entities) -> Option<Entities> {
         let State { taken, unused, abandoned, .. } = &*self.0.lock();
         [taken, unused, abandoned].iter().any(|ids| !ids.is_empty()).then(|| {
             let mut slots = slots.clone();

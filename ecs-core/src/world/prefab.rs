@@ -60,12 +60,12 @@ impl World {
         reserved: &[Entity],
         report: impl FnOnce(&[Entity], usize) -> R,
     ) -> Result<R, Error> {
-        self.kernel.wait_all();
+        self.core.wait_all();
         self.locate(prefab, || "instantiate".to_owned())?;
         self.with_scratch(|world, [members, ids]| {
             world.list_members(prefab, members)?;
             let originals = Originals { entities: members, elsewhere: None };
-            world.kernel.apply(CopyEntities { originals, count, reserved, ids })?;
+            world.core.apply(CopyEntities { originals, count, reserved, ids })?;
             Ok(report(ids, members.len()))
         })
     }
@@ -108,7 +108,7 @@ impl World {
     /// is created then.
     #[track_caller]
     pub fn copy_from(&mut self, source: &World, entities: &[Entity]) -> Result<Vec<Entity>, Error> {
-        source.kernel.wait_all();
+        source.core.wait_all();
         if let Some(&gone) = entities.iter().find(|&&entity| !source.is_living(entity)) {
             return Err(Error::no_such_entity("copy", gone));
         }
@@ -127,8 +127,8 @@ impl World {
         });
         all.splice(..0, entities.iter().copied());
         ids.clear();
-        let originals = Originals { entities: &all, elsewhere: Some(source.kernel.storage()) };
-        self.kernel.apply(CopyEntities { originals, count: 1, reserved: &[], ids: &mut ids })?;
+        let originals = Originals { entities: &all, elsewhere: Some(source.core.storage()) };
+        self.core.apply(CopyEntities { originals, count: 1, reserved: &[], ids: &mut ids })?;
         ids.truncate(entities.len());
         Ok(ids)
     }

@@ -4,8 +4,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Version, World};
 use crate::error::Error;
-use crate::name::Label;
 use crate::state::{ErasedValue, Resource, ResourceValue, StateType};
+use crate::util::name::Label;
 
 impl World {
     /// Gives the world its `T`, and returns the one that it had.
@@ -39,13 +39,13 @@ impl World {
     #[track_caller]
     pub fn remove_resource<T: Resource>(&mut self) -> Option<T> {
         // A job's panic must come before the value is taken out, or it would be lost.
-        self.kernel.wait_all();
+        self.core.wait_all();
         self.replace_resource(None)
     }
 
     #[track_caller]
     fn replace_resource<T: Resource>(&mut self, value: Option<T>) -> Option<T> {
-        let version = self.kernel.version;
+        let version = self.core.version;
         self.change_state(StateType::of::<T>(), |cell, state| {
             cell.changed.store(version, Relaxed);
             std::mem::replace(&mut state.typed_mut::<ResourceValue<T>>().0, value)
@@ -54,7 +54,7 @@ impl World {
 
     /// Whether the world has a `T`. It waits for no job.
     pub fn has_resource<T: Resource>(&self) -> bool {
-        self.kernel.state_cell(StateType::of::<T>()).is_present()
+        self.core.state_cell(StateType::of::<T>()).is_present()
     }
 
     /// The world's `T`, once the jobs that write it have finished.
@@ -75,7 +75,7 @@ impl World {
     /// If it has none.
     #[track_caller]
     pub fn resource_mut<T: Resource>(&mut self) -> Result<&mut T, Error> {
-        let version = self.kernel.version;
+        let version = self.core.version;
         let (cell, state) = self.state_mut(StateType::of::<T>());
         cell.changed.store(version, Relaxed);
         let ResourceValue(value) = state.typed_mut();
@@ -93,7 +93,7 @@ impl World {
     #[track_caller]
     pub fn array<T: Send + Sync + 'static>(&self) -> &[T] {
         let (cell, array) = self.state(StateType::array::<T>());
-        self.kernel.activity.note_array_read(cell.ty.label.id);
+        self.core.activity.note_array_read(cell.ty.label.id);
         array.typed::<ErasedValue>().elements()
     }
 }

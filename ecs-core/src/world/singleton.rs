@@ -24,14 +24,14 @@ impl World {
     }
 
     fn find_single_of(&self, ty: &ComponentType) -> Result<Option<Entity>, Error> {
-        if ty.facts.enableable {
+        if ty.options.enableable {
             return Err(not_single(ty, "it is enableable; use a query, which tests the bits"));
         }
         let is_hidden = |table: &&Table| {
             table.flags.prefab && ty.id() != TypeId::of::<Prefab>()
                 || table.flags.disabled && ty.id() != TypeId::of::<Disabled>()
         };
-        let tables = self.kernel.storage().tables_with(ty.id()).filter(|table| !is_hidden(table));
+        let tables = self.core.storage().tables_with(ty.id()).filter(|table| !is_hidden(table));
         let mut owners = tables.flat_map(|table| table.entities().iter().copied());
         match (owners.next(), owners.next()) {
             (Some(a), Some(b)) => Err(not_single(ty, &format!("both {a} and {b} have it"))),

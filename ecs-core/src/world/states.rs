@@ -7,8 +7,8 @@ use smallvec::SmallVec;
 
 use super::World;
 use crate::error::Error;
-use crate::panics::Panics;
 use crate::state::{ErasedValue, Image, StateKind, StateType};
+use crate::util::panics::Panics;
 
 /// An image of some of a world's states, each with the version at which it was last written.
 #[derive(Clone, Default)]
@@ -18,7 +18,7 @@ impl World {
     /// The types of all states, in an order that depends on nothing but their names.
     pub(crate) fn state_types(&self) -> SmallVec<[&'static StateType; 16]> {
         let mut types: SmallVec<_> =
-            self.kernel.states.borrow().values().map(|cell| cell.ty).collect();
+            self.core.states.borrow().values().map(|cell| cell.ty).collect();
         types.sort_unstable_by_key(|ty: &&StateType| ((ty.label.path)(), ty.kind));
         types
     }
@@ -47,7 +47,7 @@ impl StateImages {
         let images = types.map(|ty| {
             let (cell, state) = world.state_mut(ty);
             if let Some(array) = (state as &mut dyn Any).downcast_mut::<ErasedValue>() {
-                array.clone = cell.keeper.get().copied();
+                array.clone = cell.clone_fn.get().copied();
             }
             Ok((ty, state.snapshot_any()?, cell.changed.load(Relaxed)))
         });

@@ -3,22 +3,22 @@
 use std::any::TypeId;
 
 use super::{Version, World};
-use crate::access::{AccessKind, Claim, Term};
+use crate::access::{AccessItem, AccessKind, Term};
 use crate::component::kind::{Kind, PerChunk, PerEntity};
 use crate::component::{Component, ComponentType, Enableable, Place};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
-use crate::name::Label;
 use crate::storage::{Column, Table};
+use crate::util::name::Label;
 
-const fn claim<T: Component>(kind: AccessKind, write: bool) -> Claim {
-    Claim { label: Label::of::<T>(), kind, write }
+const fn access<T: Component>(kind: AccessKind, write: bool) -> AccessItem {
+    AccessItem { label: Label::of::<T>(), kind, write }
 }
 
 impl World {
     #[inline(always)]
     fn column<T: Component>(&self, entity: Entity) -> Option<(&Table, &Column, usize)> {
-        let (table, row) = self.kernel.storage().row_of(entity)?;
+        let (table, row) = self.core.storage().row_of(entity)?;
         Some((table, table.column(TypeId::of::<T>())?, row))
     }
 
@@ -91,7 +91,7 @@ impl World {
     /// The enabled bit of the entity's `T`. `None` if it is dead or lacks it.
     #[track_caller]
     pub fn is_enabled<T: Component + Enableable>(&self, entity: Entity) -> Option<bool> {
-        self.kernel.wait_for_claim(claim::<T>(AccessKind::Bits, false));
+        self.core.wait_for_access(access::<T>(AccessKind::Bits, false));
         let (_, column, row) = self.column::<T>(entity)?;
         Some(column.bits.get(row))
     }
@@ -109,50 +109,50 @@ impl World {
         enabled: bool,
     ) -> Result<(), Error> {
         let ty = ComponentType::of::<T>();
-        if ty.facts.write_groups.is_empty() {
-            self.kernel.wait_for_claim(claim::<T>(AccessKind::Bits, true));
+        if ty.options.write_groups.is_empty() {
+            self.core.wait_for_access(access::<T>(AccessKind::Bits, true));
         } else {
-            self.kernel.wait_for_term(Term::EnabledMut(ty));
+            self.core.wait_for_term(Term::EnabledMut(ty));
         }
         let Some((table, column, row)) = self.column::<T>(entity) else {
             return Err(self.missing(if enabled { "enable" } else { "disable" }, ty, entity));
         };
         column.bits.set(row, enabled);
-        column.stamp_bits(row >> table.shift, self.kernel.version);
+        column.stamp_bits(row >> table.shift, self.core.version);
         Ok(())
     }
 
     /// The version that writes are stamped with now. It rises before and after each system.
     pub fn version(&self) -> Version {
-        Version(self.kernel.version)
+        Version(self.core.version)
     }
 
     /// Returns a version that all earlier writes are at or below and all later ones above, for
     /// [`Query::set_since`](crate::Query::set_since).
     pub fn checkpoint(&mut self) -> Version {
-        self.kernel.version += 1;
-        Version(self.kernel.version - 1)
+        self.core.version += 1;
+        Version(self.core.version - 1)
     }
 
     /// The version at which `T` was last open to writing in the entity's chunk.
     #[track_caller]
     pub fn change_version<T: Component>(&self, entity: Entity) -> Option<Version> {
-        self.kernel.wait_for_claim(claim::<T>(AccessKind::Values, false));
-        self.kernel.wait_for_claim(claim::<T>(AccessKind::Bits, false));
+        self.core.wait_for_access(access::<T>(AccessKind::Values, false));
+        self.core.wait_for_access(access::<T>(AccessKind::Bits, false));
         let (table, column, row) = self.column::<T>(entity)?;
-        Some(Version(column.stamps.version(row >> table.shift)))
+        Some(Version(column.versions.version(row >> table.shift)))
     }
 
     /// The version at which an entity last entered or left the entity's chunk.
     pub fn order_version(&self, entity: Entity) -> Option<Version> {
-        let (table, row) = self.kernel.storage().row_of(entity)?;
+        let (table, row) = self.core.storage().row_of(entity)?;
         Some(Version(table.order.version(row >> table.shift)))
     }
 
     /// A number that differs from an earlier reading if an entity with `T` has been spawned,
     /// despawned or moved since.
     pub fn structure_counter<T: Component>(&self) -> u64 {
-        let storage = self.kernel.storage();
+        let storage = self.core.storage();
         let archetypes = storage.archetypes().iter().enumerate();
         let with_type =
             archetypes.filter(|(_, archetype)| archetype.column(TypeId::of::<T>()).is_some());

@@ -1,6 +1,6 @@
 //! Runs the source of `ecs-core`'s pool under loom, which tries the ways its threads can interleave.
 //!
-//! The pool names two modules of its crate, `sync` and `access`, and this crate has its own of each.
+//! The pool names two modules of its crate, `util` and `access`, and this crate has its own of each.
 //! A model fails if an assertion does, if every thread is blocked, or if two uses of a
 //! `Value` are not ordered.
 
@@ -12,6 +12,4 @@ mod models;
 #[path = "../../../ecs-core/src/pool/mod.rs"]
 mod pool;
 
-#[path = "../../../ecs-core/src/payload.rs"]
-mod payload;
-mod sync;
+mod util;

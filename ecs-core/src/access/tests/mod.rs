@@ -2,7 +2,7 @@
 //!
 //! Through the macros, each refused signature would take a compiler run of its own.
 
-mod claims;
+mod accesses;
 mod conflicts;
 mod messages;
 
@@ -14,8 +14,8 @@ use super::term::Ty;
 use super::{Access, Owner, Parameter, ResourceUse, Signature, Term, check_exactly, check_param};
 use crate::component::ComponentType;
 use crate::error::ErrorKind;
-use crate::name::Label;
 use crate::state::StateType;
+use crate::util::name::Label;
 
 #[derive(Component)]
 struct Pos;
@@ -51,7 +51,7 @@ const NO_FILTER: Term = Term::All(&[]);
 
 /// Parameters that are named `a`, `b` and so on.
 const fn params<const N: usize>(needs: [Access; N]) -> [Parameter; N] {
-    let mut params = [Parameter { name: "", access: Access::Time, keeper: None }; N];
+    let mut params = [Parameter { name: "", access: Access::Time, clone_fn: None }; N];
     let mut i = 0;
     while i < N {
         (params[i].name, params[i].access) = (["a", "b", "c", "d"][i], needs[i]);
@@ -80,7 +80,7 @@ macro_rules! job {
 }
 use job;
 
-/// What `cargo check` reports: a message for each parameter that it refuses.
+/// What `data check` reports: a message for each parameter that it refuses.
 fn build_errors(signature: &Signature, parallel: bool) -> Vec<String> {
     let check = |param| {
         panic::catch_unwind(panic::AssertUnwindSafe(|| check_param(signature, param, parallel)))

@@ -10,7 +10,7 @@ fn kinds(world: &mut World, buffer: &mut CommandBuffer) -> Vec<ErrorKind> {
 }
 
 fn has_reserved_ids(world: &World) -> bool {
-    let slots = world.kernel.storage().slots();
+    let slots = world.core.storage().slots();
     slots.len() + slots.reusable().count() < slots.index_bound()
 }
 

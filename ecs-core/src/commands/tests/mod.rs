@@ -9,8 +9,8 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::{CommandList, Pending};
-use crate::origin::Origin;
 use crate::prelude::*;
+use crate::util::origin::Origin;
 
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
 struct Number(usize);

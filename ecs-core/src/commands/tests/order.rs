@@ -79,7 +79,7 @@ fn playback_waits_for_a_job_that_is_still_to_record() {
     }
     let (mut world, mut buffer) = setting();
     let mut pending = pending(vec![CommandList::new()], Origin::default());
-    let (pool, recorder) = (world.kernel.pool(), Recorder(Arc::clone(&pending.recording)));
+    let (pool, recorder) = (world.core.pool(), Recorder(Arc::clone(&pending.recording)));
     pending.task = Some((Arc::clone(pool), pool.submit(Arc::new(recorder), &[])));
     buffer.post(pending);
     buffer.playback(&mut world).unwrap();
@@ -92,7 +92,7 @@ fn playback_without_commands_does_not_wait_for_other_jobs() {
     world.jobs().single(ClosureJob::new(|_| panic!("a wait would resume this")));
     buffer.post(pending(vec![CommandList::new()], Origin::default()));
     buffer.playback(&mut world).unwrap();
-    assert!(world.kernel.drain().is_some());
+    assert!(world.core.drain().is_some());
 }
 
 #[test]

@@ -12,7 +12,7 @@ use std::marker::PhantomData;
 
 use super::values::by_type_id;
 use super::{StateHash, StateHasher, Unread};
-use crate::component::{BufferElement, Component, Spec};
+use crate::component::{BufferElement, Component, ComponentFns};
 
 /// A way to read a `T`.
 pub trait Way<T: ?Sized> {
@@ -161,7 +161,7 @@ impl<T: BufferElement> Way<T> for Element {
 }
 
 #[inline(always)]
-fn read_by<T>(spec: &Spec<T>, value: &T, hasher: &mut StateHasher) {
+fn read_by<T>(spec: &ComponentFns<T>, value: &T, hasher: &mut StateHasher) {
     match spec.state_hash {
         Some(read) => read(value, hasher),
         None => hasher.miss(Unread::Component(type_name::<T>())),

@@ -1,8 +1,8 @@
 //! Checks the slots against their free list.
 
-use super::{Entity, NO_TABLE, RESERVED, Slots, free_at};
+use super::{Entities, Entity, NO_TABLE, RESERVED, free_at};
 
-impl Slots {
+impl Entities {
     /// Returns how many slots name a row.
     pub(crate) fn check_invariants(&self) -> usize {
         let mut is_listed = vec![false; self.slots.len()];

@@ -1,8 +1,8 @@
 //! Makes one set of slots equal to another, for snapshots.
 
-use super::{Entity, Slots};
+use super::{Entities, Entity};
 
-impl Slots {
+impl Entities {
     /// Copies what no table vouches for, given that only the slots of `moved` live entities can
     /// differ. Returns whether those are still to be copied, with `copy_live`.
     pub(crate) fn copy_from(&mut self, source: &Self, moved: usize) -> bool {

@@ -9,7 +9,7 @@ use super::super::column::Column;
 use super::super::table::Table;
 use super::pair::{Pair, Target};
 use crate::component::{ComponentType, Copying, Place};
-use crate::panics::Panics;
+use crate::util::panics::Panics;
 
 /// A copy of a storage. It has no values of `no_snapshot` components, so nothing may query it.
 pub(crate) struct Image(Storage);
@@ -156,11 +156,11 @@ impl Table {
                 block: _,
                 shared: _,
                 chunk_values: _,
-                stamps,
+                versions,
                 bits,
                 flips: _,
             } = source;
-            column.stamps.copy_marks_from(stamps, from.at(*len), common);
+            column.versions.copy_marks_from(versions, from.at(*len), common);
             column.copy_stamps(source, chunks);
             column.reset_stamps(chunks..old_chunks.max(chunks));
             column.bits.copy_from(bits, *len);

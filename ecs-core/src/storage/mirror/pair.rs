@@ -6,14 +6,14 @@ use ecs_macros::Component;
 
 use super::super::column::Column;
 use super::super::shared::SharedValue;
-use super::super::stamps::Stamps;
 use super::super::table::Table;
+use super::super::versions::ChunkVersions;
 use crate::component::{ComponentType, Copying};
 
 /// Stands in an image for a `no_snapshot` component, whose bits and versions it keeps.
 #[derive(Component, Clone, Copy)]
 #[component(enableable, track_rows)]
-pub(super) struct Hollow;
+pub(super) struct OmittedColumn;
 
 /// Which side a copy is made on.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -46,14 +46,18 @@ impl<'a> Pair<'a> {
                 true => from.chunk_count(),
                 false => to.len.min(from.len) >> from.shift,
             };
-            let stamps = |table: &'a Table| -> [&'a Stamps; 2] {
-                [&table.order, column.map_or(&table.order, |column| &table.columns[column].stamps)]
+            let versions = |table: &'a Table| -> [&'a ChunkVersions; 2] {
+                [
+                    &table.order,
+                    column.map_or(&table.order, |column| &table.columns[column].versions),
+                ]
             };
-            let ([a, b], [c, d]) = (stamps(to), stamps(from));
-            if ![a, b, c, d].iter().any(|stamps| stamps.any_changed(common)) {
+            let ([a, b], [c, d]) = (versions(to), versions(from));
+            if ![a, b, c, d].iter().any(|versions| versions.any_changed(common)) {
                 first_unseen = chunks;
             }
-            let [a, b, c, d] = [a, b, c, d].map(|stamps| stamps.versions(chunks - first_unseen));
+            let [a, b, c, d] =
+                [a, b, c, d].map(|versions| versions.versions(chunks - first_unseen));
             let newest = a.zip(b).zip(c.zip(d)).map(|((a, b), (c, d))| a.max(b).max(c.max(d)));
             for (chunk, _) in newest.enumerate().filter(|&(_, version)| version <= common) {
                 if first_unseen < chunk {
@@ -86,7 +90,7 @@ impl<'a> Pair<'a> {
     pub(super) fn each_to_copy(&self, column: usize, mut visit: impl FnMut(Range<usize>)) {
         let ty = self.from.columns[column].ty;
         match ty.copying {
-            _ if ty == ComponentType::of::<Hollow>() => self.each_stale(None, visit),
+            _ if ty == ComponentType::of::<OmittedColumn>() => self.each_stale(None, visit),
             Copying::Always if self.from.len > 0 => visit(0..self.from.len),
             _ => self.each_stale(Some(column), visit),
         }

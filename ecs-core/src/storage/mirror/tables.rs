@@ -5,8 +5,8 @@ use super::super::block::Spare;
 use super::super::column::Column;
 use super::super::shared::SharedIndex;
 use super::super::table::Table;
-use super::super::tables::{Family, Status, Tables};
-use super::pair::{Hollow, Target};
+use super::super::tables::{ArchetypeTables, Status, Tables};
+use super::pair::{OmittedColumn, Target};
 use crate::component::ComponentType;
 
 impl Archetypes {
@@ -64,7 +64,7 @@ impl Tables {
             let mut table = Table::new(from.archetype, archetype, values);
             for column in &mut table.columns {
                 if target == Target::Image && column.ty.blank.is_some() {
-                    *column = Column::new(ComponentType::of::<Hollow>(), None);
+                    *column = Column::new(ComponentType::of::<OmittedColumn>(), None);
                 }
             }
             match self.list.get_mut(id) {
@@ -82,7 +82,7 @@ impl Tables {
             list,
             status,
             unused,
-            families,
+            by_archetype,
             occupied,
             by_values,
             shared: _,
@@ -102,12 +102,12 @@ impl Tables {
         idle.retain(|&id| (id as usize) < list.len());
         unused.clone_from(&source.unused);
         occupied.clone_from(&source.occupied);
-        families.resize_with(source.families.len(), Family::default);
-        for (family, Family { sole, occupied, past_changes }) in
-            families.iter_mut().zip(&source.families)
+        by_archetype.resize_with(source.by_archetype.len(), ArchetypeTables::default);
+        for (of_archetype, ArchetypeTables { sole, occupied, past_changes }) in
+            by_archetype.iter_mut().zip(&source.by_archetype)
         {
-            (family.sole, family.past_changes) = (*sole, *past_changes);
-            family.occupied.clone_from(occupied);
+            (of_archetype.sole, of_archetype.past_changes) = (*sole, *past_changes);
+            of_archetype.occupied.clone_from(occupied);
         }
         epoch.raise_for_all();
         if rekeyed {

@@ -1,8 +1,8 @@
 //! A task sees all that its prerequisites did, and a waiter all that it waited for.
 
 use super::support::*;
-use crate::access::Claim;
-use crate::pool::{Fences, JobHandle, Pool};
+use crate::access::AccessItem;
+use crate::pool::{Dependencies, JobHandle, Pool};
 
 fn diamond(pool: &Pool) {
     let [top, left, right] = [(); 3].map(|()| Value::default());
@@ -67,18 +67,18 @@ fn a_task_that_is_seen_to_be_settled_has_published_its_writes() {
 }
 
 #[test]
-fn fences_put_readers_between_writers() {
+fn dependencies_put_readers_between_writers() {
     check(2, |pool| {
-        let (mut fences, value) = (Fences::default(), Value::default());
+        let (mut access_ids, value) = (Dependencies::default(), Value::default());
         for write in [true, false, false, true] {
-            let (fence, mut blockers) = ([fences.fence(&Claim { kind: 0, write })], Vec::new());
-            fences.blockers(&fence, &mut blockers);
+            let (access_id, mut blockers) = ([access_ids.access_id(&AccessItem { kind: 0, write })], Vec::new());
+            access_ids.blockers(&access_id, &mut blockers);
             let value = value.clone();
             let task = submit(pool, &blockers, move |_| match write {
                 true => value.push(1),
                 false => assert_eq!(value.get(), 1),
             });
-            fences.record(&fence, task, pool.shared());
+            access_ids.record(&access_id, task, pool.shared());
         }
         finish(pool);
         assert_eq!(value.get(), 11);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::support::*;
 use crate::pool::{JobHandle, Pool};
-use crate::sync::Mutex;
+use crate::util::sync::Mutex;
 
 #[test]
 fn workers_end_whether_they_are_starting_spinning_or_asleep() {

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use loom::cell::UnsafeCell;
 
 use crate::pool::{Pool, Task, TaskId, Workers};
-use crate::sync::{Condvar, Mutex};
+use crate::util::sync::{Condvar, Mutex};
 
 /// Runs `model` on a pool of `threads`, the calling one included, and then drops the pool.
 pub(super) fn check(threads: usize, model: fn(&Pool)) {

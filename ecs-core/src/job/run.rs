@@ -1,0 +1,427 @@
+//! One scheduling of a job, as the pool runs it.
+
+use std::any::Any;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+
+use crate::access::{Access, Owner, Parameter, ResourceUse, Signature, leaves};
+use crate::commands::Lease;
+use crate::error::{Error, Faults};
+use crate::isa::{self, Compiled, Isa};
+use crate::param::{Args, BatchParams, ParamList, Slot};
+use crate::pool::{AccessId, Task, Workers};
+use crate::query::{BatchBound, BatchBounds, Filters, QueryState, Spans, Style, View, batches_for};
+use crate::storage::Storage;
+use crate::util::origin::Origin;
+use crate::world::{FaultLog, Release, SharedStorage, Time, WorldCell};
+
+/// A job that took less than this is not worth handing to another thread.
+const INLINE_BELOW: Duration = Duration::from_micros(2);
+/// A job that took less than this is not worth cutting into batches.
+const SPLIT_FROM: Duration = Duration::from_micros(6);
+
+/// The batches of a parallel job whose parameters get to see them.
+const FIXED_BATCHES: usize = 32;
+
+/// A type with a [`#[job]`](macro@crate::job) block.
+///
+/// # Safety
+///
+/// Only the macro implements it. `work` takes the parameters of `SIGNATURE` in order, and writes
+/// to the job only if the signature says so.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a job",
+    note = "put `#[job]` on an `impl` block of it that has `fn execute(&self, ..)`"
+)]
+pub unsafe trait Job: Sized + 'static {
+    #[doc(hidden)]
+    const SIGNATURE: &'static Signature;
+    #[doc(hidden)]
+    const ISA: Isa;
+
+    /// # Safety
+    ///
+    /// The batch must be bound for `SIGNATURE`, and `job` valid for the access that it declares.
+    #[doc(hidden)]
+    unsafe fn work(job: *mut Self, batch: &mut Batch<'_>);
+}
+
+/// What one thread's call of a job's loop works on.
+pub struct Batch<'w> {
+    /// The parameters that are no data of the rows.
+    pub args: Args<'w>,
+    pub(super) view: View<'w>,
+    pub(super) from: BatchBound,
+    pub(super) to: BatchBound,
+    style: Style,
+    faults: &'w mut Faults,
+}
+
+impl<'w> Batch<'w> {
+    /// The batch's rows.
+    #[inline(never)]
+    pub fn spans(&self) -> Spans<'w> {
+        self.view.spans_between(self.from, self.to).in_style(self.style)
+    }
+
+    /// Keeps the error of one call. The job carries on, so that no result depends on the batches.
+    #[inline(always)]
+    pub fn report(&mut self, result: Result<(), Error>) {
+        if let Err(error) = result {
+            self.faults.push(error);
+        }
+    }
+}
+
+/// A job value and its loop, with the type erased.
+#[derive(Clone, Copy)]
+pub(super) struct Entry {
+    job: *mut (),
+    work: unsafe fn(*mut (), &mut Batch<'_>),
+}
+
+// SAFETY: Only a `Sync` job that takes `&self` is run on several threads.
+unsafe impl Sync for Entry {}
+
+impl Entry {
+    pub(super) fn new<J: Job>(job: &mut J) -> Self {
+        Self { job: std::ptr::from_mut(job).cast(), work: J::enter }
+    }
+}
+
+impl<J: Job> Compiled for J {
+    const WIDEST: Isa = J::ISA;
+}
+
+/// A trait for the reason that `Compiled` is one.
+trait Enter: Job {
+    /// # Safety
+    ///
+    /// As for `Job::work`.
+    unsafe fn enter(job: *mut (), batch: &mut Batch<'_>) {
+        // The job is passed as a reference, so that the loop can keep its fields in registers.
+        // SAFETY: `job` is valid for the access that the signature declares, which is what is taken.
+        unsafe {
+            if const { Self::SIGNATURE.mutates_self } {
+                let job = &mut *(job as *mut Self);
+                <Self as Compiled>::run(
+                    #[inline(always)]
+                    move || Self::work(job, batch),
+                );
+            } else {
+                let job = &*(job as *const Self);
+                <Self as Compiled>::run(
+                    #[inline(always)]
+                    move || Self::work(job as *const Self as *mut Self, batch),
+                );
+            }
+        }
+    }
+}
+
+impl<J: Job> Enter for J {}
+
+/// An `Option<J>`, which keeps its allocation from one scheduling to the next.
+pub(super) trait Payload: Any + Send {
+    fn entry(&mut self) -> Entry;
+    fn clear(&mut self);
+}
+
+impl<J: Job + Send> Payload for Option<J> {
+    fn entry(&mut self) -> Entry {
+        Entry::new(self.as_mut().expect("a scheduled instance has its job"))
+    }
+
+    fn clear(&mut self) {
+        *self = None;
+    }
+}
+
+/// What the main thread decides when it schedules a job.
+#[derive(Clone, Copy, Default)]
+pub(super) struct RunInfo {
+    pub(super) parallel: bool,
+    pub(super) version: u64,
+    pub(super) since: u64,
+    pub(super) sequence: u64,
+    pub(super) time: Time,
+    pub(super) origin: Origin,
+}
+
+pub(super) struct JobRun {
+    signature: &'static Signature,
+    pub(super) params: ParamList,
+    pub(super) query_state: QueryState,
+    pub(super) filters: Filters,
+    /// The job's own, and those of its run-time conditions.
+    pub(super) access_ids: Vec<AccessId>,
+    pub(super) order: RunInfo,
+    pub(super) payload: Option<Box<dyn Payload>>,
+    /// Set for a run whose commands take real ids.
+    pub(super) lease: Option<Arc<Lease>>,
+    /// Set while it is a task of the pool.
+    pub(super) storage: Option<SharedStorage>,
+    faults: Arc<FaultLog>,
+    bounds: BatchBounds,
+    /// Whether a parameter needs the index of the entity in the query.
+    ranked: bool,
+    /// Whether its result may depend on where it is cut.
+    shows_batches: bool,
+    style: Style,
+    /// The work of the last run, and its number of rows.
+    last_cost: Option<(Duration, usize)>,
+}
+
+/// The query state for the rows that a job visits.
+pub(super) fn query_state_of(signature: &Signature) -> QueryState {
+    let row =
+        |param: &Parameter| if let Access::Row(term) = param.access { Some(term) } else { None };
+    match signature.owner {
+        Owner::OnceJob => QueryState::matching_nothing(),
+        _ => QueryState::new(
+            signature.params.iter().filter_map(row).chain([signature.filter]).collect(),
+        ),
+    }
+}
+
+impl JobRun {
+    pub(super) fn new(
+        signature: &'static Signature,
+        params: ParamList,
+        access_ids: Vec<AccessId>,
+        faults: Arc<FaultLog>,
+    ) -> Self {
+        let leaves = leaves(signature.params);
+        let accesses = || leaves.iter().map(|param| param.access);
+        let query_state = query_state_of(signature);
+        let style = Style {
+            masks: signature.may_scatter(),
+            short: query_state.writes_bits,
+            counts_chunks: accesses().any(|access| match access {
+                Access::State(state) => state.counts_chunks,
+                access => matches!(access, Access::JobIndex),
+            }),
+        };
+        Self {
+            signature,
+            query_state,
+            filters: Filters::default(),
+            access_ids,
+            order: RunInfo::default(),
+            payload: None,
+            lease: None,
+            storage: None,
+            faults,
+            bounds: BatchBounds::new(),
+            ranked: accesses().any(|it| {
+                matches!(it, Access::JobIndex | Access::Resource(_, ResourceUse::Fill(_)))
+            }),
+            shows_batches: params.shows_batches(),
+            style,
+            last_cost: None,
+            params,
+        }
+    }
+
+    pub(super) fn visits_rows(&self) -> bool {
+        self.signature.owner != Owner::OnceJob
+    }
+
+    #[inline]
+    pub(super) fn refresh(&mut self, storage: &Storage) {
+        self.params.refresh(storage);
+        self.query_state.refresh(storage);
+        // `JobIndex` counts the chunks of the tables that a filter rules out too.
+        if self.filters.is_active() && !self.ranked {
+            self.filters.list_tables(storage, &self.query_state);
+        }
+    }
+
+    #[inline]
+    pub(super) fn view<'w>(&'w self, storage: &'w Storage) -> View<'w> {
+        self.query_state.view(storage, &self.filters, (self.order.version, self.order.since))
+    }
+
+    fn expects_less_than(&self, limit: Duration, storage: &Storage) -> bool {
+        self.last_cost.is_some_and(|(cost, rows)| {
+            cost < limit
+                && cost.as_nanos() * self.view(storage).unfiltered_rows() as u128
+                    <= limit.as_nanos() * rows.max(1) as u128
+        })
+    }
+
+    /// Whether to run it on the main thread even though there are workers.
+    pub(super) fn is_tiny(&self, storage: &Storage) -> bool {
+        self.visits_rows() && self.expects_less_than(INLINE_BELOW, storage)
+    }
+
+    /// Runs the job and ends its parameters' run, or after a panic aborts that.
+    ///
+    /// # Safety
+    ///
+    /// - The instance is bound to the world of `storage`, refreshed and begun, and the jobs that it
+    ///   conflicts with have finished.
+    /// - `entry` is of its job type, which passed the check, for parallel runs too if this is one.
+    pub(super) unsafe fn run(&mut self, entry: Entry, storage: &Storage, workers: Workers<'_>) {
+        #[cfg(feature = "tracing")]
+        let _span = tracing::info_span!("job", name = self.signature.name).entered();
+        self.params.swap_lasting();
+        let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
+            let (RunInfo { version, since, time, .. }, accesses) =
+                (self.order, &raw const *self.params.borrow.accesses);
+            // SAFETY: The job's accesses, which a run leaves alone, have been waited for, and the caller
+            // has readied the rest. No item is left when the batches have returned.
+            unsafe {
+                let world = WorldCell::new(storage, workers, (version, since), &*accesses);
+                let batches = self.run_batches(entry, world);
+                self.report_faults();
+                if self.params.has_runs {
+                    self.params.end(batches, world, time, Some(0));
+                }
+            }
+        }));
+        self.lease.take().into_iter().for_each(|lease| lease.end());
+        if let Err(payload) = outcome {
+            self.report_faults();
+            self.params.abort();
+            self.params.swap_lasting();
+            panic::resume_unwind(payload);
+        }
+        self.params.swap_lasting();
+    }
+
+    #[inline]
+    fn report_faults(&mut self) {
+        for batch in &mut self.params.batches {
+            if let Err(error) = batch.faults.take() {
+                self.faults.push(self.order.sequence, error.within(&self.order.origin));
+            }
+        }
+    }
+
+    /// Returns the number of batches.
+    ///
+    /// # Safety
+    ///
+    /// As for `run`.
+    unsafe fn run_batches(&mut self, entry: Entry, world: WorldCell<'_>) -> usize {
+        // A mistake in `ECS_ISA` shows in every build, though a debug build has nothing to choose.
+        if cfg!(debug_assertions) {
+            isa::available();
+        }
+        let (storage, workers) = (world.storage(), world.workers());
+        // With one thread there is nothing to decide, and so no need for a clock.
+        let started = (workers.threads() > 1 && self.visits_rows()).then(Instant::now);
+        let splits = self.order.parallel
+            && started.is_some()
+            && !self.expects_less_than(SPLIT_FROM, storage);
+        let RunInfo { version, since, time, parallel, .. } = self.order;
+        self.query_state.debug_assert_ready(&world);
+        let view = self.query_state.view(storage, &self.filters, (version, since));
+        let wanted = match () {
+            () if parallel && self.lease.is_some() => Lease::BATCHES,
+            () if parallel && self.shows_batches => FIXED_BATCHES,
+            () if splits => batches_for(workers.threads()),
+            () => 1,
+        };
+        view.cut(wanted, self.ranked, &mut self.bounds);
+        let (bounds, count) = (&self.bounds, self.bounds.len() - 1);
+        self.lease.iter().for_each(|lease| lease.begin(count));
+        self.params.prepare_batches(count);
+        for entry in self.params.entries().filter(|_| self.ranked) {
+            if let (Slot::Resource(cell, first), Access::Resource(_, ResourceUse::Fill(refill))) =
+                (entry.0, entry.1.access)
+            {
+                // SAFETY: The job claims the array for writing, and no batch has started.
+                *first.get_mut() =
+                    refill(unsafe { world.write(cell) }.typed_mut(), bounds[count].rank);
+            }
+        }
+
+        let (slots, style) = (SharedSlots(&raw mut *self.params.slots), self.style);
+        let run_batch = |workers: Workers<'_>, index: usize, batch: &mut [BatchParams]| {
+            #[cfg(feature = "tracing")]
+            let _span = tracing::trace_span!("batch", name = self.signature.name).entered();
+            let (entry, slots, BatchParams { values, faults }) = (&entry, &slots, &mut batch[0]);
+            let (from, to) = (bounds[index], bounds[index + 1]);
+            // SAFETY: The list is the job's own, ready and prepared. There are several batches only in
+            // a parallel run, and no two share a chunk.
+            unsafe {
+                let args = Args::new(world.on(workers), time, slots.0, (Some(index), values), None);
+                (entry.work)(entry.job, &mut Batch { args, view, from, to, style, faults });
+            }
+        };
+        match &mut self.params.batches[..count] {
+            batch @ [_] => run_batch(workers, 0, batch),
+            batches if splits => workers.run_on_slices(batches, 1, &run_batch),
+            batches => {
+                batches.chunks_mut(1).enumerate().for_each(|(i, it)| run_batch(workers, i, it))
+            }
+        }
+
+        if let Some(started) = started {
+            self.last_cost = Some((
+                started.elapsed() * if splits { count.min(workers.threads()) as u32 } else { 1 },
+                view.unfiltered_rows(),
+            ));
+        }
+        count
+    }
+
+    /// As `run`, for the job in the payload, which is dropped afterwards.
+    ///
+    /// # Safety
+    ///
+    /// As for `run`.
+    pub(super) unsafe fn run_payload(&mut self, storage: &Storage, workers: Workers<'_>) {
+        let mut payload = self.payload.take().expect("a scheduled instance has its job");
+        // SAFETY: The payload is of the job's type, and the caller has readied the instance.
+        unsafe { self.run(payload.entry(), storage, workers) };
+        payload.clear();
+        self.payload = Some(payload);
+    }
+}
+
+/// The slots of a job, as its batches share them.
+struct SharedSlots(*mut [Slot]);
+
+// SAFETY: A job that runs in parallel only reads its slots, and of those only query states, cells and states,
+// which are `Sync`.
+unsafe impl Sync for SharedSlots {}
+
+/// An instance as the pool holds it. The main thread takes it back once this is no longer shared.
+pub(super) struct JobTask {
+    pub(super) name: &'static str,
+    pub(super) job_run: Mutex<Option<Box<JobRun>>>,
+}
+
+/// No job is running when a world gives memory back.
+impl Release for JobTask {
+    fn release(&self) {
+        let job_run = self.job_run.lock().take();
+        drop(job_run);
+    }
+}
+
+impl Task for JobTask {
+    fn name(&self) -> &'static str {
+        self.name
+    }
+
+    fn run(&self, workers: Workers<'_>, cancelled: bool) {
+        let mut job_run = self.job_run.lock();
+        let job_run = job_run.as_mut().expect("a task is given its instance");
+        let storage = job_run.storage.take().expect("a task is given the storage");
+        if cancelled {
+            job_run.params.abort();
+            job_run.payload = None;
+        } else {
+            // SAFETY: `Launcher::submit` readied the instance, made it wait for the jobs that it
+            // conflicts with, and recorded it.
+            unsafe { job_run.run_payload(&storage, workers) };
+        }
+    }
+}

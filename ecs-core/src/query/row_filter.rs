@@ -1,0 +1,112 @@
+//! What is left of a query's conditions once the archetype is known: tests on bits and versions.
+
+use crate::storage::{Column, Table};
+
+/// Answers for some chunks of one table, with a bit for each.
+pub(super) trait Changes {
+    /// Whether an entity entered or left.
+    fn order(&self) -> u64;
+    fn column(&self, column: &Column) -> u64;
+}
+
+/// A condition on the rows of a table. The numbers are column indices.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum RowFilter {
+    Always,
+    Never,
+    Enabled(usize),
+    Disabled(usize),
+    Changed(usize),
+    OrderChanged,
+    All(Vec<RowFilter>),
+    Any(Vec<RowFilter>),
+}
+
+impl RowFilter {
+    pub(super) fn all(tests: impl IntoIterator<Item = Self>) -> Self {
+        Self::combine(tests, Self::Always, Self::Never, Self::All)
+    }
+
+    pub(super) fn any(tests: impl IntoIterator<Item = Self>) -> Self {
+        Self::combine(tests, Self::Never, Self::Always, Self::Any)
+    }
+
+    fn combine(
+        tests: impl IntoIterator<Item = Self>,
+        neutral: Self,
+        decisive: Self,
+        node: fn(Vec<Self>) -> Self,
+    ) -> Self {
+        let mut kept = Vec::new();
+        for test in tests {
+            if test == decisive {
+                return decisive;
+            }
+            // A nested test of the same kind gives up its parts.
+            let parts = match (test, &decisive) {
+                (Self::All(parts), Self::Never) | (Self::Any(parts), Self::Always) => parts,
+                (test, _) => vec![test],
+            };
+            for part in parts {
+                if part != neutral && !kept.contains(&part) {
+                    kept.push(part);
+                }
+            }
+        }
+        if kept.len() > 1 { node(kept) } else { kept.pop().unwrap_or(neutral) }
+    }
+
+    /// The rows of a chunk that pass. Bits past its last row mean nothing.
+    pub(super) fn rows(&self, table: &Table, chunk: usize, changes: &impl Changes) -> u128 {
+        let all_if = |holds: bool| if holds { u128::MAX } else { 0 };
+        match self {
+            Self::Always => u128::MAX,
+            Self::Never => 0,
+            Self::Enabled(column) => table.columns[*column].bits.chunk(chunk << table.shift),
+            Self::Disabled(column) => !table.columns[*column].bits.chunk(chunk << table.shift),
+            Self::Changed(column) => all_if(changes.column(&table.columns[*column]) != 0),
+            Self::OrderChanged => all_if(changes.order() != 0),
+            Self::All(tests) => {
+                tests.iter().fold(u128::MAX, |rows, test| rows & test.rows(table, chunk, changes))
+            }
+            Self::Any(tests) => {
+                tests.iter().fold(0, |rows, test| rows | test.rows(table, chunk, changes))
+            }
+        }
+    }
+
+    /// Appends the columns whose enabled bits it tests.
+    pub(super) fn list_tested_bits(&self, columns: &mut Vec<usize>) {
+        match self {
+            Self::Enabled(column) | Self::Disabled(column) => columns.push(*column),
+            Self::All(tests) | Self::Any(tests) => {
+                tests.iter().for_each(|test| test.list_tested_bits(columns))
+            }
+            Self::Always | Self::Never | Self::Changed(_) | Self::OrderChanged => {}
+        }
+    }
+
+    /// Whether it asks if `column` has changed.
+    pub(super) fn watches(&self, column: usize) -> bool {
+        match self {
+            Self::All(tests) | Self::Any(tests) => tests.iter().any(|test| test.watches(column)),
+            test => *test == Self::Changed(column),
+        }
+    }
+
+    /// A bit for each chunk that the versions do not rule out. Bits past the last chunk mean nothing.
+    pub(super) fn chunks(&self, table: &Table, changes: &impl Changes) -> u64 {
+        let part = |test: &Self| match test {
+            Self::Changed(column) => changes.column(&table.columns[*column]),
+            Self::OrderChanged => changes.order(),
+            nested => nested.chunks(table, changes),
+        };
+        match self {
+            Self::Never => 0,
+            Self::Always | Self::Enabled(_) | Self::Disabled(_) => u64::MAX,
+            Self::Changed(_) | Self::OrderChanged => part(self),
+            Self::All(tests) => tests.iter().fold(u64::MAX, |mask, test| mask & part(test)),
+            Self::Any(tests) => tests.iter().fold(0, |mask, test| mask | part(test)),
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! The clock of a group that does not run once per frame.
+
+use crate::system::{Pace, Role, SystemSpec};
+use crate::world::Time;
+
+/// Whether a clock can keep to a step. A shorter one would take thousands of ticks a frame.
+pub(super) const fn is_step(seconds: f32) -> bool {
+    0.0001 <= seconds && seconds.is_finite()
+}
+
+/// Fails the build on a declared step that a clock would not keep to.
+#[track_caller]
+pub const fn check_step(spec: &SystemSpec) {
+    let Role::Group(Pace::Fixed(seconds) | Pace::Variable(seconds)) = spec.role else { return };
+    assert!(
+        is_step(seconds),
+        "a group's step must be finite, and at least 0.0001 seconds\nhelp: for finer work, take a longer step and loop within it"
+    );
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Clock {
+    pace: Pace,
+    /// The time of the last tick. A pause moves it on. `None` before the first.
+    last: Option<f64>,
+    ticks: u64,
+}
+
+/// How far a clock may go in one run of its parent.
+pub(super) struct Allowance {
+    limit: f64,
+    outer: Time,
+}
+
+impl Clock {
+    pub(super) fn new(pace: Pace) -> Option<Self> {
+        (pace != Pace::EveryFrame).then_some(Self { pace, last: None, ticks: 0 })
+    }
+
+    pub(super) fn step(&self) -> Option<f32> {
+        match self.pace {
+            Pace::EveryFrame => None,
+            Pace::Fixed(step) | Pace::Variable(step) => Some(step),
+        }
+    }
+
+    pub(super) fn pace(&self) -> Pace {
+        self.pace
+    }
+
+    pub(super) fn set_step(&mut self, seconds: f32) {
+        if let Pace::Fixed(step) | Pace::Variable(step) = &mut self.pace {
+            *step = seconds;
+        }
+    }
+
+    /// Passes over a turn of `seconds`, which bring the next tick no nearer.
+    pub(super) fn pause(&mut self, seconds: f64) {
+        self.last = self.last.map(|last| last + seconds);
+    }
+
+    /// For a clock that another schedule's restore has left more than a step in the future.
+    pub(super) fn restart_if_ahead_of(&mut self, outer: Time) {
+        let step = f64::from(self.step().unwrap_or(0.0));
+        self.last = self.last.filter(|&last| last <= outer.elapsed + step);
+    }
+
+    /// A fixed step that is more than a turn behind catches up by `max_delta` or one tick of the group
+    /// around it, in whole steps.
+    pub(super) fn allowance(&self, outer: Time, max_delta: f32) -> Allowance {
+        let reach = f64::from(max_delta.max(outer.delta));
+        let limit = match (self.pace, self.last) {
+            (Pace::Fixed(step), Some(last)) if outer.elapsed - last >= reach + f64::from(step) => {
+                // The fractions keep rounding from adding or losing a tick.
+                let steps = (reach / f64::from(step) - 0.001).ceil().max(1.0) + 0.001;
+                last + steps * f64::from(step)
+            }
+            _ => outer.elapsed,
+        };
+        Allowance { limit, outer }
+    }
+
+    /// The time of the next tick, if one is due.
+    pub(super) fn tick(&mut self, allowance: &Allowance) -> Option<Time> {
+        let step = self.step()?;
+        let (elapsed, delta) = match (self.pace, self.last) {
+            (Pace::Variable(_), None) => (allowance.limit, allowance.outer.delta),
+            (_, None) => (allowance.limit, step),
+            (_, Some(last)) if allowance.limit - last < f64::from(step) => return None,
+            (Pace::Variable(_), Some(last)) => (allowance.limit, (allowance.limit - last) as f32),
+            // A step that is lost in rounding would be due for ever.
+            (_, Some(last)) => ((last + f64::from(step)).max(last.next_up()), step),
+        };
+        self.last = Some(elapsed);
+        self.ticks += 1;
+        Some(Time { elapsed, delta, tick: self.ticks, overstep: self.overstep(allowance.outer) })
+    }
+
+    /// How many steps `outer` is ahead of the last tick.
+    pub(super) fn overstep(&self, outer: Time) -> f32 {
+        self.last
+            .zip(self.step())
+            .map_or(0.0, |(last, step)| ((outer.elapsed - last) / f64::from(step)) as f32)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn catching_up_ends_even_when_a_step_is_lost_in_rounding() {
+        let mut clock = Clock::new(Pace::Fixed(0.01)).unwrap();
+        let ticks = [1e15, 1e15 + 0.25].map(|elapsed| {
+            let allowance = clock.allowance(Time { elapsed, ..Time::default() }, 0.3);
+            std::iter::from_fn(|| clock.tick(&allowance)).take(100).count()
+        });
+        assert_eq!(ticks, [1, 2]);
+    }
+}

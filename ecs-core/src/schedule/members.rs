@@ -1,0 +1,322 @@
+//! The [`Schedule`]: which systems there are, and their settings.
+
+use std::any::{Any, TypeId};
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use rustc_hash::FxHashMap;
+
+use super::clock::{Clock, is_step};
+use super::frame::Times;
+use super::frame::{Body, Node, Tick};
+use super::order::{Layout, lay_out, parent_of};
+use super::standard;
+use crate::error::{Error, ErrorKind, Faults};
+use crate::events::AllStreams;
+use crate::param::Switch;
+use crate::system::condition::Conditions;
+use crate::system::{AnySystem, Group, Role, System, SystemSpec};
+use crate::util::name::ShortName;
+use crate::world::{Moment, Time};
+
+/// Systems in their groups, which [`update`](Self::update) runs on a world.
+///
+/// It calls them one after another on the caller's thread, and does not wait for a system's jobs
+/// before it calls the next. A schedule is bound to the first world that it updates.
+///
+/// ```
+/// use ecs_core::prelude::*;
+///
+/// #[derive(Component)]
+/// struct Age(f32);
+///
+/// #[system(parallel)]
+/// fn grow_older(age: &mut Age, time: Time) {
+///     age.0 += time.delta();
+/// }
+///
+/// let mut world = World::new();
+/// let tree = world.spawn(Age(0.0));
+/// let mut schedule = Schedule::new();
+/// schedule.add(GrowOlderSystem);
+/// schedule.update(&mut world, 0.25)?;
+/// assert_eq!(world.get::<Age>(tree).unwrap().0, 0.25);
+/// # Ok::<(), ecs_core::Error>(())
+/// ```
+pub struct Schedule {
+    pub(super) nodes: Vec<Node>,
+    pub(super) by_id: FxHashMap<TypeId, usize>,
+    /// `None` after a change to the members.
+    pub(super) layout: Option<Layout>,
+    /// Whether every member has been bound and created.
+    pub(super) created: bool,
+    /// The world's id and its event streams.
+    pub(super) bound_to: Option<(u64, Arc<AllStreams>)>,
+    pub(super) max_delta: f32,
+    /// The world's clock when the schedule last ran.
+    pub(super) last_time: Time,
+    /// The world's own, while the groups of a frame that follows stand in for them.
+    pub(super) driver_oversteps: Vec<(TypeId, f32)>,
+    /// The world refers to this while it is this schedule that moves its clock.
+    pub(super) token: Arc<()>,
+    /// Where the faults begin of a frame that a panic kept from returning them.
+    pub(super) unreported_from: Option<u64>,
+    pub(super) backlog_limit: usize,
+    /// How often it has been updated. No restore winds this back.
+    pub(super) updates: u64,
+    /// Mistakes in calls that return no `Result`, for the next update.
+    pub(super) mistakes: Faults,
+    pub(super) printed: Vec<String>,
+    /// `None` unless frames are timed.
+    pub(super) times: Option<Times>,
+    /// Tells this schedule from all others.
+    pub(super) id: u64,
+    /// Rises when a member is added or removed.
+    pub(super) revision: u64,
+    /// How often its world had been reset when it last looked.
+    pub(super) resets: u64,
+    /// The point in the world's history that the systems' versions refer to.
+    pub(super) seen: Moment,
+    /// The types that snapshots leave out.
+    pub(crate) left_out: Vec<TypeId>,
+}
+
+/// Several systems that are added together: a tuple of them, or a type of your own.
+pub trait Systems {
+    /// Adds the systems.
+    fn add_to(self, schedule: &mut Schedule);
+}
+
+macro_rules! tuple {
+    ($($ty:ident $var:ident)*) => {
+        impl<$($ty: System),*> Systems for ($($ty,)*) {
+            fn add_to(self, _schedule: &mut Schedule) {
+                let ($($var,)*) = self;
+                $(_schedule.add($var);)*
+            }
+        }
+    };
+}
+for_tuples!(tuple);
+
+impl Schedule {
+    /// A schedule with the standard groups and playback points, and no systems.
+    pub fn new() -> Self {
+        static SCHEDULES: AtomicU64 = AtomicU64::new(0);
+        let mut schedule = Self {
+            nodes: Vec::new(),
+            by_id: FxHashMap::default(),
+            layout: None,
+            created: false,
+            bound_to: None,
+            max_delta: 1.0 / 3.0,
+            last_time: Time::default(),
+            driver_oversteps: Vec::new(),
+            token: Arc::new(()),
+            unreported_from: None,
+            backlog_limit: 1 << 16,
+            updates: 0,
+            mistakes: Faults::default(),
+            printed: Vec::new(),
+            times: None,
+            id: SCHEDULES.fetch_add(1, Relaxed),
+            revision: 0,
+            resets: 0,
+            seen: Moment::default(),
+            left_out: Vec::new(),
+        };
+        standard::members().for_each(|spec| schedule.push(spec, None, true));
+        schedule
+    }
+
+    /// Adds a system, group or playback point, and the groups that it is in.
+    ///
+    /// A schedule holds one system of each type. This value replaces one that
+    /// [`bootstrap`](Self::bootstrap) made and that has not run yet. Adding a unit struct again does
+    /// nothing, and adding any other system again is an error of the next update.
+    pub fn add<S: System>(&mut self, system: S) -> &mut Self {
+        self.add_boxed(Box::new(system), false);
+        self
+    }
+
+    /// Adds a tuple of systems, or a set such as a crate provides.
+    pub fn add_all(&mut self, systems: impl Systems) -> &mut Self {
+        systems.add_to(self);
+        self
+    }
+
+    pub(super) fn add_boxed(&mut self, system: Box<dyn AnySystem>, implicit: bool) {
+        let mut spec = system.spec();
+        match self.by_id.get(&spec.label.id).map(|&index| &mut self.nodes[index]) {
+            None => self.push(spec, Some(system), implicit),
+            Some(_) if size_of_val(&*system) == 0 => {}
+            Some(Node { body: Body::Unbound(old), implicit: replaceable @ true, .. }) => {
+                (*old, *replaceable) = (system, implicit)
+            }
+            Some(_) => {
+                let message =
+                    format!("system `{}` was added twice; the second value was dropped", spec.name);
+                self.mistakes.push(Error::new(ErrorKind::InvalidSchedule, message));
+            }
+        }
+        while !self.by_id.contains_key(&parent_of(spec).label.id) {
+            spec = parent_of(spec);
+            self.push(spec, None, true);
+        }
+    }
+
+    fn push(
+        &mut self,
+        spec: &'static SystemSpec,
+        system: Option<Box<dyn AnySystem>>,
+        implicit: bool,
+    ) {
+        let body = match spec.role {
+            Role::Group(pace) => Body::Group {
+                conditions: Conditions::of(spec),
+                clock: Clock::new(pace),
+                tick: Tick::default(),
+            },
+            Role::PlaybackPoint => Body::Point(None),
+            Role::System | Role::Job { .. } => system.map_or(Body::Vacant, Body::Unbound),
+        };
+        self.by_id.insert(spec.label.id, self.nodes.len());
+        self.nodes.push(Node { spec, body, switch: Switch::default(), implicit });
+        (self.layout, self.created, self.revision) = (None, false, self.revision + 1);
+    }
+
+    fn node<S: System>(&self) -> Option<&Node> {
+        Some(&self.nodes[*self.by_id.get(&TypeId::of::<S>())?])
+    }
+
+    #[track_caller]
+    fn index_of<S: System>(&self) -> usize {
+        match self.by_id.get(&TypeId::of::<S>()) {
+            Some(&index) => index,
+            None => panic!("`{}` is not in the schedule", ShortName::of::<S>()),
+        }
+    }
+
+    pub(super) fn switch(&mut self, member: usize, on: bool) {
+        self.nodes[member].switch().set(on, self.bound_to.as_ref().map(|(_, streams)| &**streams));
+    }
+
+    /// Whether the schedule has the system, group or playback point `S`.
+    pub fn contains<S: System>(&self) -> bool {
+        self.node::<S>().is_some()
+    }
+
+    /// The system `S`, to read its fields.
+    pub fn get<S: System>(&self) -> Option<&S> {
+        let system: &dyn Any = match &self.node::<S>()?.body {
+            Body::Unbound(system) => &**system,
+            Body::System(runner) => runner.system(),
+            _ => return None,
+        };
+        system.downcast_ref()
+    }
+
+    /// The system `S`, to change its fields.
+    pub fn get_mut<S: System>(&mut self) -> Option<&mut S> {
+        let system: &mut dyn Any = match &mut self.nodes[*self.by_id.get(&TypeId::of::<S>())?].body
+        {
+            Body::Unbound(system) => &mut **system,
+            Body::System(runner) => runner.system_mut(),
+            _ => return None,
+        };
+        system.downcast_mut()
+    }
+
+    /// Switches a system or playback point off, or pauses a group; or undoes that. A system that
+    /// was running is stopped at its next turn.
+    ///
+    /// # Panics
+    ///
+    /// If `S` is not in the schedule.
+    #[track_caller]
+    pub fn set_enabled<S: System>(&mut self, enabled: bool) -> &mut Self {
+        self.switch(self.index_of::<S>(), enabled);
+        self
+    }
+
+    /// Whether `S` is in the schedule and switched on. The groups around it play no part.
+    pub fn is_enabled<S: System>(&self) -> bool {
+        self.node::<S>().is_some_and(Node::is_enabled)
+    }
+
+    /// Sets the seconds per tick of a group with a fixed step, or the least time between the runs of
+    /// one with a variable rate.
+    ///
+    /// # Panics
+    ///
+    /// If `G` is not in the schedule or has neither, or `seconds` is below 0.0001 or not finite.
+    #[track_caller]
+    pub fn set_step<G: Group>(&mut self, seconds: f32) -> &mut Self {
+        assert!(
+            is_step(seconds),
+            "the step of `{}` cannot be {seconds} s: it must be finite, and at least 0.0001",
+            G::SPEC.name
+        );
+        let index = self.index_of::<G>();
+        match &mut self.nodes[index].body {
+            Body::Group { clock: Some(clock), .. } => clock.set_step(seconds),
+            _ => panic!(
+                "group `{}` runs every frame; declare it with `fixed_step` or `variable_rate`",
+                G::SPEC.name
+            ),
+        }
+        self
+    }
+
+    /// Caps the time that one frame covers, and so how many fixed steps it can take. The default
+    /// is 1/3 s.
+    ///
+    /// # Panics
+    ///
+    /// If `seconds` is not above zero.
+    #[track_caller]
+    pub fn set_max_delta(&mut self, seconds: f32) -> &mut Self {
+        assert!(seconds > 0.0, "the longest frame cannot be {seconds} s: it must be above zero");
+        self.max_delta = seconds;
+        self
+    }
+
+    /// Sets how many commands may pile up at one playback point, and how many events for one reader. The
+    /// default is 65,536.
+    ///
+    /// Past that, once the oldest has waited for 32 frames and for two steps of the slowest
+    /// group, every eighth update returns an error that names the point or the event. Nothing is
+    /// dropped.
+    pub fn set_backlog_limit(&mut self, values: usize) -> &mut Self {
+        self.backlog_limit = values;
+        self
+    }
+
+    pub(super) fn lay_out(&self) -> Result<Layout, Error> {
+        lay_out(&self.nodes.iter().map(|node| node.spec).collect::<Vec<_>>())
+    }
+
+    /// The ordering constraints that name the member itself, or one that is not in the schedule. An
+    /// update prints each once to standard error.
+    pub fn warnings(&self) -> Vec<String> {
+        self.lay_out().map_or(Vec::new(), |layout| layout.warnings)
+    }
+}
+
+impl Default for Schedule {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Schedule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let systems = self
+            .nodes
+            .iter()
+            .filter(|node| matches!(node.spec.role, Role::System | Role::Job { .. }));
+        f.write_str("Schedule ")?;
+        f.debug_list().entries(systems.map(|node| node.spec.name)).finish()
+    }
+}

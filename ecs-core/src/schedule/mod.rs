@@ -1,0 +1,23 @@
+//! The [`Schedule`]: it sorts systems and groups into a tree, and walks that once per frame.
+
+mod bootstrap;
+mod clock;
+mod derived;
+mod explain;
+mod frame;
+mod image;
+mod inspect;
+mod members;
+mod order;
+mod overstep;
+mod setup;
+mod standard;
+mod update;
+
+pub use bootstrap::{Constructible, NoBootstrap, Registration};
+pub use clock::check_step;
+pub(crate) use image::ScheduleImage;
+pub use inspect::{MemberId, MemberInfo, MemberKind};
+pub use members::{Schedule, Systems};
+pub use overstep::Overstep;
+pub use standard::*;

@@ -1,0 +1,145 @@
+//! What the macros test a declaration with, so that a mistake in it gives one clear error.
+//!
+//! Nothing here is needed for soundness. The messages that need `#[diagnostic]` are here and not in
+//! the macros' output, because that name does not resolve under `no_implicit_prelude`.
+
+use std::marker::PhantomData;
+
+use crate::job::{ChunkArg, FromRows, Job, Jobs, RowArg};
+use crate::param::{
+    Array, ArrayMut, Commands, Emit, Events, Local, OneOf, Res, ResMut, Scratch, Single,
+    SystemParam,
+};
+use crate::query::{Enabled, EnabledMut, Has, Query, QueryData, QueryFilter, QueryMask};
+
+/// A constant as a type, for bounds that fail under `data check`.
+#[derive(Debug)]
+pub struct Bool<const VALUE: bool>;
+
+/// Leads to a type through a constant. If that fails, the type counts as already reported.
+pub trait Passed {
+    /// `T` itself.
+    type Type<T: ?Sized>: ?Sized;
+}
+
+impl Passed for Bool<true> {
+    type Type<T: ?Sized> = T;
+}
+
+/// Fails the build with `message` unless `holds`. Naming `_contents` has tested them already.
+#[track_caller]
+pub const fn require(_contents: fn(), holds: bool, message: &str) -> bool {
+    assert!(holds, "{}", message);
+    true
+}
+
+/// Answers questions about `T`, as a `Probe` does.
+pub struct Test<T>(PhantomData<T>);
+
+macro_rules! questions {
+    ($($name:ident: $bound:path;)*) => {
+        $(impl<T: $bound> Test<T> {
+            #[doc = concat!("It implements `", stringify!($bound), "`.")]
+            pub const $name: bool = true;
+        })*
+
+        /// The answers where `Test` has none of its own.
+        pub trait Otherwise {
+            $(#[doc = concat!("It lacks `", stringify!($bound), "`.")]
+            const $name: bool = false;)*
+
+            /// It holds no other types that could be wrong.
+            fn contents() {}
+        }
+    };
+}
+
+questions! {
+    IS_DATA: QueryData;
+    IS_ROW: RowArg<FromRows>;
+    IS_CHUNK: ChunkArg<FromRows>;
+    IS_SYSTEM: SystemParam;
+}
+
+impl<T> Otherwise for Test<T> {}
+
+macro_rules! containers {
+    ($bound:ident: $(<$($inner:ident),*> $ty:ty),* $(,)?) => {$(
+        #[allow(clippy::extra_unused_lifetimes, reason = "most of these types borrow")]
+        impl<'w, $($inner),*> Test<$ty> {
+            /// Naming it has the compiler look for the inner type that is wrong.
+            pub fn contents() where $ty: $bound {}
+        }
+    )*};
+}
+
+containers!(QueryData: <T> Has<T>, <T> Enabled<T>, <T> EnabledMut<'w, T>);
+containers!(
+    SystemParam:
+    <D, F> Query<'w, D, F>,
+    <F> QueryMask<'w, F>,
+    <P> Commands<'w, P>,
+    <T> Emit<'w, T>,
+    <T> Events<'w, T>,
+    <T> Array<'w, T>,
+    <T> ArrayMut<'w, T>,
+    <T> Local<'w, T>,
+    <T> Res<'w, T>,
+    <T> ResMut<'w, T>,
+    <T> Scratch<'w, T>,
+    <T> OneOf<'w, T>,
+);
+
+impl<D: QueryData, F> Test<Single<'_, D, F>> {
+    /// As for the other containers.
+    pub fn contents()
+    where
+        F: QueryFilter,
+    {
+    }
+}
+
+impl<J> Test<Jobs<'_, J>> {
+    /// As for the other containers.
+    pub fn contents()
+    where
+        J: Job,
+    {
+    }
+}
+
+macro_rules! obstacles {
+    ($($name:ident: $message:literal, $help:literal;)*) => {$(
+        /// What a job `J` needs to run in parallel. The constant says whether it falls short.
+        #[diagnostic::on_unimplemented(
+            message = $message,
+            label = "two threads could write the same data",
+            note = $help
+        )]
+        pub trait $name<J> {}
+
+        #[diagnostic::do_not_recommend]
+        impl<J> $name<J> for Bool<false> {}
+    )*};
+}
+
+obstacles! {
+    VisitsRows: "job `{J}` cannot run in parallel: it is a `once` job", "schedule it with `single`";
+    WritesNoField:
+        "job `{J}` cannot run in parallel: `execute` takes `&mut self`",
+        "schedule it with `single` or `run`, or take `&self` and put results in `Fill<T>` or `Emit<T>`";
+    WritesOnlyItsRow:
+        "job `{J}` cannot run in parallel: the parameter shown below writes outside the entity being visited",
+        "schedule it with `single`, or make the parameter read-only and send the change through `Commands` or `Emit`";
+}
+
+/// What a listed system `S` needs to be `NoBootstrap`. The constant says whether it is `Default`.
+#[diagnostic::on_unimplemented(
+    message = "`Schedule::bootstrap` would run `{S}` in the game as well",
+    label = "this must stay out of the game's schedule",
+    note = "add `no_bootstrap` to its attribute, as in `#[system(no_bootstrap)]`"
+)]
+pub trait LacksDefault<S> {}
+
+#[diagnostic::do_not_recommend]
+impl<S> LacksDefault<S> for Bool<false> {}

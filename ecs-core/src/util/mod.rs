@@ -1,0 +1,16 @@
+//! Small tools that know nothing of entities.
+
+#[macro_use]
+mod deref;
+#[macro_use]
+mod tuples;
+
+pub(crate) mod anchor;
+pub(crate) mod backlog;
+pub(crate) mod name;
+pub(crate) mod origin;
+pub(crate) mod panics;
+pub(crate) mod payload;
+pub(crate) mod sealed;
+pub(crate) mod sync;
+pub(crate) mod type_list;

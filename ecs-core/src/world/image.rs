@@ -1,0 +1,101 @@
+//! A world's rows, versions and clock, as a snapshot keeps them.
+
+use std::any::TypeId;
+
+use super::direct::TablesImage;
+use super::{Time, World, WorldCore};
+use crate::error::{Error, ErrorKind};
+
+#[derive(Default)]
+pub(crate) struct WorldImage {
+    /// `None` until it has been filled.
+    world: Option<u64>,
+    tables: TablesImage,
+    time: Time,
+    oversteps: Vec<(TypeId, f32)>,
+    lanes: u64,
+}
+
+impl WorldImage {
+    pub(crate) fn len(&self) -> usize {
+        self.tables.len()
+    }
+
+    pub(crate) fn time(&self) -> Time {
+        self.time
+    }
+
+    pub(crate) fn is_of(&self, world: &World) -> bool {
+        self.world == Some(world.core.id)
+    }
+
+    /// Copies `world`, or changes nothing. Call `resume_panic` afterwards.
+    pub(crate) fn snapshot(&mut self, world: &mut World) -> Result<(), Error> {
+        check_no_playback(world)?;
+        if let Some((ty, entity)) = world.core.storage().find_uncopyable() {
+            let message = format!(
+                "the component `{ty}` of {entity} is not `Clone`\nhelp: derive `Clone`, and for a \
+                 generic type add `#[component(clone)]`; or leave it out with \
+                 `#[component(no_snapshot)]`"
+            );
+            return Err(Error::new(ErrorKind::NotCloneable, message));
+        }
+        self.tables.take(&mut world.core);
+
+        // Each field is named, so that a new one has to be judged: it is copied here, or is on the list
+        // of states, or no later result depends on it.
+        let World { core, caches: _, jobs: _, left_out: _, scratch: _ } = world;
+        let WorldCore {
+            id,
+            storage: _,
+            pool: _,
+            busy: _,
+            ids_are_open: _,
+            next_ids: _,
+            dependencies: _,
+            blockers: _,
+            version: _,
+            timeline: _,
+            time,
+            sequence: _,
+            lanes,
+            faults: _,
+            states: _,
+            spares: _,
+            activity: _,
+            driver: _,
+            oversteps,
+        } = core;
+        self.oversteps.clone_from(oversteps);
+        (self.world, self.time, self.lanes) = (Some(*id), *time, lanes.get());
+        Ok(())
+    }
+
+    /// Resumes the panic of a destructor that `snapshot` has held back.
+    pub(crate) fn resume_panic(&mut self) {
+        self.tables.resume_panic();
+    }
+
+    /// Makes `world` what it was, or as new if this is empty, or changes nothing.
+    /// Call its storage's `resume_panic` afterwards.
+    pub(crate) fn restore(&self, world: &mut World) -> Result<(), Error> {
+        check_no_playback(world)?;
+        let core = &mut world.core;
+        self.tables.restore(core);
+        core.time = self.time;
+        core.oversteps.clone_from(&self.oversteps);
+        core.lanes.set(self.lanes);
+        Ok(())
+    }
+}
+
+fn check_no_playback(world: &World) -> Result<(), Error> {
+    if std::sync::Arc::strong_count(&world.core.activity.creating) > 1 {
+        let message = "commands that create entities are in the middle of their playback";
+        return Err(Error::new(ErrorKind::InvalidSnapshot, message.to_owned()));
+    } else if world.core.next_ids.is_held() {
+        let message = "a system that is still running has recorded new entities\nhelp: take and restore snapshots between updates";
+        return Err(Error::new(ErrorKind::InvalidSnapshot, message.to_owned()));
+    }
+    Ok(())
+}

@@ -1,0 +1,5 @@
+//! The tools that the pool names.
+
+#[path = "../../../../ecs-core/src/util/payload.rs"]
+pub(crate) mod payload;
+pub(crate) mod sync;
