@@ -27,6 +27,8 @@ pages! {
     write_groups: "docs/write-groups.md",
     aspects: "docs/aspects.md",
     systems: "docs/systems.md",
+    resources: "docs/resources.md",
+    parameters: "docs/parameters.md",
     jobs: "docs/jobs.md",
     commands_and_events: "docs/commands-and-events.md",
     access_safety: "docs/access-safety.md",

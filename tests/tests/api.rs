@@ -4,6 +4,7 @@ mod data;
 mod data_model;
 mod execution;
 mod extension;
+mod layout;
 pub mod macros;
 mod rollback;
 mod saves;

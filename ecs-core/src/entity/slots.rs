@@ -31,11 +31,23 @@ struct Slot {
 
 const FRESH: Slot = Slot { generation: 1, location: RESERVED };
 
+/// Names the free list up to the end of one block. Lists with equal seals are equal that far, with
+/// their slots.
+#[derive(Clone, Copy, PartialEq)]
+struct Seal {
+    /// The last id of the block. To take any id takes this one first, and it comes back as another.
+    last: Entity,
+    /// No other seal in the process has it.
+    serial: u64,
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct Entities {
     slots: Vec<Slot>,
     /// The last one is reused first.
     free: Vec<u32>,
+    /// What snapshots know of each full block of `free`, from the first on.
+    seals: Vec<Seal>,
     retired: usize,
     reserved: usize,
 }
@@ -198,6 +210,8 @@ impl Entities {
         let count = taken.len();
         taken.clear();
         self.reserve_many(count, taken);
+        // These come back as they were, so that would not show later.
+        self.drop_broken_seals();
         for &entity in unused {
             if self.is_reserved(entity) {
                 self.reserved -= 1;
@@ -218,6 +232,7 @@ impl Entities {
         if !is_free || generation <= FRESH.generation || generation - 1 != entity.generation() {
             return false;
         }
+        self.drop_seals_from(location.row as usize);
         self.free.swap_remove(location.row as usize);
         if let Some(&moved) = self.free.get(location.row as usize) {
             self.slots[moved as usize].location = location;
@@ -297,6 +312,8 @@ impl Entities {
     pub(crate) fn shrink_to_fit(&mut self) {
         self.slots.shrink_to_fit();
         self.free.shrink_to_fit();
+        self.drop_broken_seals();
+        self.seals.shrink_to_fit();
     }
 }
 

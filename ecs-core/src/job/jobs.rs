@@ -68,8 +68,8 @@ struct Launcher<'w> {
     core: &'w WorldCore,
     /// `None` outside systems.
     system: Option<&'w SystemStatus>,
-    slot: &'w mut JobState,
-    /// `Some` in the middle of a chain, when the slot has begun a job.
+    state: &'w mut JobState,
+    /// `Some` in the middle of a chain, when the state has begun a job.
     settings: Option<Settings<'w>>,
 }
 
@@ -78,7 +78,7 @@ impl<'w> Launcher<'w> {
     ///
     /// # Safety
     ///
-    /// The job is `borrowed` if the mode is `Now`, and else in the instance's payload. It is of the
+    /// The job is `borrowed` if the mode is `Now`, and else in the run's payload. It is of the
     /// state's type, and `Sync` if the mode is parallel.
     #[track_caller]
     unsafe fn launch(
@@ -88,10 +88,10 @@ impl<'w> Launcher<'w> {
         settings: Settings<'_>,
     ) -> Option<TaskId> {
         let PreparedJob { origin, sequence, is_inline } =
-            self.slot.prepare(self.core, mode, &settings)?;
+            self.state.prepare(self.core, mode, &settings)?;
         let sender =
             Sender { core: self.core, origin, sequence, task: None, redirect: settings.redirect };
-        // SAFETY: `prepare` has readied the instance, and found its prerequisites finished.
+        // SAFETY: `prepare` has readied the run, and found its prerequisites finished.
         let task = if is_inline {
             unsafe { self.run_inline(borrowed, sender) }
         } else {
@@ -107,7 +107,7 @@ impl<'w> Launcher<'w> {
     ///
     /// # Safety
     ///
-    /// As for `launch`, and the instance is prepared to run inline.
+    /// As for `launch`, and the run is prepared to run inline.
     #[inline]
     #[track_caller]
     unsafe fn run_inline(
@@ -115,9 +115,9 @@ impl<'w> Launcher<'w> {
         borrowed: Option<Entry>,
         mut sender: Sender<'_, '_>,
     ) -> Option<TaskId> {
-        let (core, name, job_run) = (self.core, self.slot.signature.name, self.slot.job_run());
+        let (core, name, job_run) = (self.core, self.state.signature.name, self.state.job_run());
         let (storage, workers) = (core.storage(), core.pool().workers());
-        // SAFETY: The instance is ready, and the job is where the caller says.
+        // SAFETY: The run is ready, and the job is where the caller says.
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| unsafe {
             match borrowed {
                 Some(entry) => job_run.run(entry, storage, workers),
@@ -140,12 +140,13 @@ impl<'w> Launcher<'w> {
     }
 
     fn submit(&mut self, sender: Sender<'_, '_>) -> TaskId {
-        let (core, job_run) = (self.core, self.slot.current.take());
+        let (core, job_run) = (self.core, self.state.current.take());
         // The lock keeps the task from starting until it has been recorded and posted.
-        let mut locked = self.slot.task().job_run.lock();
-        let job_run = locked.insert(job_run.expect("`begin` picked an instance"));
+        let mut locked = self.state.task().job_run.lock();
+        let job_run = locked.insert(job_run.expect("`begin` picked a run"));
         job_run.storage = Some(core.share_storage());
-        let task = core.pool().submit(Arc::clone(self.slot.task()) as _, &self.slot.prerequisites);
+        let task =
+            core.pool().submit(Arc::clone(self.state.task()) as _, &self.state.prerequisites);
         core.record(&job_run.access_ids, task);
         if job_run.params.has_runs {
             job_run.params.post(Sender { task: Some(task), ..sender });
@@ -157,7 +158,7 @@ impl<'w> Launcher<'w> {
     #[inline]
     fn take_settings(&mut self) -> Settings<'w> {
         self.settings.take().unwrap_or_else(|| {
-            self.slot.begin(self.core);
+            self.state.begin(self.core);
             Settings::default()
         })
     }
@@ -166,10 +167,10 @@ impl<'w> Launcher<'w> {
 impl<J: Job> Jobs<'_, J> {
     fn chain<'a>(&'a mut self, set: impl FnOnce(&mut Settings<'a>, &mut JobState)) -> Jobs<'a, J> {
         let mut settings = self.launcher.take_settings();
-        let Launcher { core, system, slot, .. } = &mut self.launcher;
-        set(&mut settings, slot);
+        let Launcher { core, system, state, .. } = &mut self.launcher;
+        set(&mut settings, state);
         Jobs {
-            launcher: Launcher { core, system: *system, slot, settings: Some(settings) },
+            launcher: Launcher { core, system: *system, state, settings: Some(settings) },
             marker: PhantomData,
         }
     }
@@ -178,7 +179,7 @@ impl<J: Job> Jobs<'_, J> {
     #[must_use = "this applies only to a job at the end of the chain"]
     pub fn after(&mut self, handle: impl std::borrow::Borrow<JobHandle>) -> Jobs<'_, J> {
         let pool = self.launcher.core.pool();
-        self.chain(|_, slot| handle.borrow().add_to(&mut slot.prerequisites, pool))
+        self.chain(|_, state| handle.borrow().add_to(&mut state.prerequisites, pool))
     }
 
     /// Visits only the entities whose shared `T` equals `value`, in place of an earlier value of `T`.
@@ -190,7 +191,7 @@ impl<J: Job> Jobs<'_, J> {
     where
         Shared: Kind<T>,
     {
-        self.chain(|_, slot| slot.job_run().filters.set_shared(value))
+        self.chain(|_, state| state.job_run().filters.set_shared(value))
     }
 
     /// Visits only the entities that also meet conditions that were built at run time.
@@ -215,7 +216,7 @@ impl<J: Job> Jobs<'_, J> {
     /// Sends the job's commands to the point `P`, whatever point its `Commands` name.
     #[must_use = "this applies only to a job at the end of the chain"]
     pub fn record_at<P: PlaybackPoint>(&mut self) -> Jobs<'_, J> {
-        let point = Point::of(self.launcher.core, Label::of::<P>(), self.launcher.slot.clock);
+        let point = Point::of(self.launcher.core, Label::of::<P>(), self.launcher.state.clock);
         self.chain(|settings, _| settings.redirect = Some(Redirect::Point(point)))
     }
 
@@ -246,9 +247,9 @@ impl<J: Job> Jobs<'_, J> {
         J: Send,
     {
         let settings = self.launcher.take_settings();
-        let payload = &mut self.launcher.slot.job_run().payload;
+        let payload = &mut self.launcher.state.job_run().payload;
         let payload: &mut dyn Any = &mut **payload.get_or_insert_with(|| Box::new(None::<J>));
-        *payload.downcast_mut().expect("a slot has one job type") = Some(job);
+        *payload.downcast_mut().expect("a state has one job type") = Some(job);
         // SAFETY: The job is in the payload, and `parallel` asks for `Sync`.
         let task = unsafe { self.launcher.launch(mode, None, settings) };
         JobHandle::new(self.launcher.core.pool(), task)
@@ -279,12 +280,13 @@ unsafe impl<J: Job> SystemParam for Jobs<'_, J> {
     }
 
     #[inline(always)]
-    unsafe fn item<'a>(&mut (world, status, slot): &mut Self::Fetch, _: usize) -> Jobs<'a, J> {
-        // SAFETY: The slot is bound for `J` to this world, and the check lets nothing that conflicts with
+    unsafe fn item<'a>(&mut (world, status, state): &mut Self::Fetch, _: usize) -> Jobs<'a, J> {
+        // SAFETY: The state is bound for `J` to this world, and the check lets nothing that conflicts with
         // `J`, `&mut World` included, be borrowed beside it.
-        let (core, status, slot) = unsafe { (&(*world).core, &*status.cast(), &mut *slot.cast()) };
+        let (core, status, state) =
+            unsafe { (&(*world).core, &*status.cast(), &mut *state.cast()) };
         Jobs {
-            launcher: Launcher { core, system: Some(status), slot, settings: None },
+            launcher: Launcher { core, system: Some(status), state, settings: None },
             marker: PhantomData,
         }
     }
@@ -308,11 +310,11 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn jobs<J: Job>(&mut self) -> Jobs<'_, J> {
-        let slot = self.jobs.get_or_insert(TypeId::of::<J>(), || {
+        let state = self.jobs.get_or_insert(TypeId::of::<J>(), || {
             JobState::for_world(J::SIGNATURE, &self.core).unwrap_or_else(|error| panic!("{error}"))
         });
         // The state is this world's for `J`, and the world stays borrowed.
-        let launcher = Launcher { core: &self.core, system: None, slot, settings: None };
+        let launcher = Launcher { core: &self.core, system: None, state, settings: None };
         Jobs { launcher, marker: PhantomData }
     }
 }

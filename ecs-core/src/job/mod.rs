@@ -1,7 +1,7 @@
 //! Jobs: work over entities or chunks, or one call, that runs on the pool.
 //!
-//! A `JobState` is a job type bound to a world. Each scheduling takes an `JobRun` of it, which is
-//! a task of the pool. The instance cuts the matching rows into batches, and calls the loop that
+//! A `JobState` is a job type bound to a world. Each scheduling takes a `JobRun` of it, which is
+//! a task of the pool. The run cuts the matching rows into batches, and calls the loop that
 //! `#[job]` generated for each.
 
 #[allow(unsafe_code)]

@@ -132,7 +132,7 @@ pub(super) trait Payload: Any + Send {
 
 impl<J: Job + Send> Payload for Option<J> {
     fn entry(&mut self) -> Entry {
-        Entry::new(self.as_mut().expect("a scheduled instance has its job"))
+        Entry::new(self.as_mut().expect("a scheduled run has its job"))
     }
 
     fn clear(&mut self) {
@@ -158,7 +158,7 @@ pub(super) struct JobRun {
     pub(super) filters: Filters,
     /// The job's own, and those of its run-time conditions.
     pub(super) access_ids: Vec<AccessId>,
-    pub(super) order: RunInfo,
+    pub(super) info: RunInfo,
     pub(super) payload: Option<Box<dyn Payload>>,
     /// Set for a run whose commands take real ids.
     pub(super) lease: Option<Arc<Lease>>,
@@ -210,7 +210,7 @@ impl JobRun {
             query_state,
             filters: Filters::default(),
             access_ids,
-            order: RunInfo::default(),
+            info: RunInfo::default(),
             payload: None,
             lease: None,
             storage: None,
@@ -242,7 +242,7 @@ impl JobRun {
 
     #[inline]
     pub(super) fn view<'w>(&'w self, storage: &'w Storage) -> View<'w> {
-        self.query_state.view(storage, &self.filters, (self.order.version, self.order.since))
+        self.query_state.view(storage, &self.filters, (self.info.version, self.info.since))
     }
 
     fn expects_less_than(&self, limit: Duration, storage: &Storage) -> bool {
@@ -262,7 +262,7 @@ impl JobRun {
     ///
     /// # Safety
     ///
-    /// - The instance is bound to the world of `storage`, refreshed and begun, and the jobs that it
+    /// - The run is bound to the world of `storage`, refreshed and begun, and the jobs that it
     ///   conflicts with have finished.
     /// - `entry` is of its job type, which passed the check, for parallel runs too if this is one.
     pub(super) unsafe fn run(&mut self, entry: Entry, storage: &Storage, workers: Workers<'_>) {
@@ -271,7 +271,7 @@ impl JobRun {
         self.params.swap_lasting();
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
             let (RunInfo { version, since, time, .. }, accesses) =
-                (self.order, &raw const *self.params.borrow.accesses);
+                (self.info, &raw const *self.params.borrow.accesses);
             // SAFETY: The job's accesses, which a run leaves alone, have been waited for, and the caller
             // has readied the rest. No item is left when the batches have returned.
             unsafe {
@@ -297,7 +297,7 @@ impl JobRun {
     fn report_faults(&mut self) {
         for batch in &mut self.params.batches {
             if let Err(error) = batch.faults.take() {
-                self.faults.push(self.order.sequence, error.within(&self.order.origin));
+                self.faults.push(self.info.sequence, error.within(&self.info.origin));
             }
         }
     }
@@ -315,10 +315,9 @@ impl JobRun {
         let (storage, workers) = (world.storage(), world.workers());
         // With one thread there is nothing to decide, and so no need for a clock.
         let started = (workers.threads() > 1 && self.visits_rows()).then(Instant::now);
-        let splits = self.order.parallel
-            && started.is_some()
-            && !self.expects_less_than(SPLIT_FROM, storage);
-        let RunInfo { version, since, time, parallel, .. } = self.order;
+        let splits =
+            self.info.parallel && started.is_some() && !self.expects_less_than(SPLIT_FROM, storage);
+        let RunInfo { version, since, time, parallel, .. } = self.info;
         self.query_state.debug_assert_ready(&world);
         let view = self.query_state.view(storage, &self.filters, (version, since));
         let wanted = match () {
@@ -377,8 +376,8 @@ impl JobRun {
     ///
     /// As for `run`.
     pub(super) unsafe fn run_payload(&mut self, storage: &Storage, workers: Workers<'_>) {
-        let mut payload = self.payload.take().expect("a scheduled instance has its job");
-        // SAFETY: The payload is of the job's type, and the caller has readied the instance.
+        let mut payload = self.payload.take().expect("a scheduled run has its job");
+        // SAFETY: The payload is of the job's type, and the caller has readied the run.
         unsafe { self.run(payload.entry(), storage, workers) };
         payload.clear();
         self.payload = Some(payload);
@@ -392,7 +391,7 @@ struct SharedSlots(*mut [Slot]);
 // which are `Sync`.
 unsafe impl Sync for SharedSlots {}
 
-/// An instance as the pool holds it. The main thread takes it back once this is no longer shared.
+/// A run as the pool holds it. The main thread takes it back once this is no longer shared.
 pub(super) struct JobTask {
     pub(super) name: &'static str,
     pub(super) job_run: Mutex<Option<Box<JobRun>>>,
@@ -413,13 +412,13 @@ impl Task for JobTask {
 
     fn run(&self, workers: Workers<'_>, cancelled: bool) {
         let mut job_run = self.job_run.lock();
-        let job_run = job_run.as_mut().expect("a task is given its instance");
+        let job_run = job_run.as_mut().expect("a task is given its run");
         let storage = job_run.storage.take().expect("a task is given the storage");
         if cancelled {
             job_run.params.abort();
             job_run.payload = None;
         } else {
-            // SAFETY: `Launcher::submit` readied the instance, made it wait for the jobs that it
+            // SAFETY: `Launcher::submit` readied the run, made it wait for the jobs that it
             // conflicts with, and recorded it.
             unsafe { job_run.run_payload(&storage, workers) };
         }

@@ -35,7 +35,7 @@ pub(super) enum Mode {
     Parallel,
 }
 
-/// A job whose instance is refreshed and begun, and where it is to run.
+/// A job whose run is refreshed and begun, and where it is to run.
 pub(super) struct PreparedJob {
     pub(super) origin: Origin,
     pub(super) sequence: u64,
@@ -51,16 +51,16 @@ pub(crate) struct JobState {
     beside: Vec<AccessItem>,
     /// The nearest group with a clock.
     pub(super) clock: Option<Label>,
-    /// Never run. The instances have its forks.
+    /// Never run. The runs have its forks.
     template: ParamList,
     access_ids: Vec<AccessId>,
     /// Stands among its access ids for what its runs take turns with.
     _lasting: Option<Private>,
     /// Why the job cannot run in parallel.
     serial_only: Option<Error>,
-    /// The instance that the next job will use. Jobs that run inline never give it away.
+    /// The run that the next job will use. Jobs that run inline never give it away.
     pub(super) current: Option<Box<JobRun>>,
-    /// Each holds an instance, except that of `current` and those that `shrink_to_fit` has emptied.
+    /// Each holds a run, except that of `current` and those that `shrink_to_fit` has emptied.
     tasks: Vec<Arc<JobTask>>,
     /// The task that `current` belongs to, or last did.
     next: usize,
@@ -131,7 +131,7 @@ impl JobState {
         self.scheduled.forget_from(version);
     }
 
-    /// Picks an idle instance for the next job, and forgets what was set for an abandoned one.
+    /// Picks an idle run for the next job, and forgets what was set for an abandoned one.
     #[inline]
     pub(super) fn begin(&mut self, core: &WorldCore) {
         if self.current.is_none() {
@@ -158,7 +158,7 @@ impl JobState {
         }));
     }
 
-    /// The instance that `begin` picked.
+    /// The run that `begin` picked.
     #[inline]
     pub(super) fn job_run(&mut self) -> &mut JobRun {
         picked(&mut self.current)
@@ -175,7 +175,7 @@ impl JobState {
         query_state.has_rows()
     }
 
-    /// The task that takes the instance which `begin` picked to another thread.
+    /// The task that takes the run which `begin` picked to another thread.
     pub(super) fn task(&self) -> &Arc<JobTask> {
         &self.tasks[self.next]
     }
@@ -191,7 +191,7 @@ impl JobState {
         self.template.list_single_tables(tables)
     }
 
-    /// Readies the instance that `begin` picked, lists its prerequisites, and chooses its thread. `None`
+    /// Readies the run that `begin` picked, lists its prerequisites, and chooses its thread. `None`
     /// if the job is skipped.
     #[inline]
     #[track_caller]
@@ -227,7 +227,7 @@ impl JobState {
         self.narrow(core, settings.narrowed_by.as_ref(), origin);
 
         let (job_run, prerequisites) = (picked(&mut self.current), &mut self.prerequisites);
-        job_run.order =
+        job_run.info =
             RunInfo { parallel, version: core.version, since, sequence, time: core.time, origin };
         if core.is_busy() {
             core.dependencies.borrow().blockers(&job_run.access_ids, prerequisites);
@@ -275,7 +275,7 @@ impl JobState {
         Ok(is_ready)
     }
 
-    /// Gives the instance its run-time conditions, and refreshes it.
+    /// Gives the run its run-time conditions, and refreshes it.
     #[inline]
     #[track_caller]
     fn narrow(&mut self, core: &WorldCore, conditions: Option<&DynamicQuery>, origin: Origin) {
@@ -320,5 +320,5 @@ impl JobState {
 
 #[inline]
 fn picked(current: &mut Option<Box<JobRun>>) -> &mut JobRun {
-    current.as_mut().expect("`begin` picked an instance")
+    current.as_mut().expect("`begin` picked a run")
 }

@@ -11,7 +11,7 @@ use super::{BatchBound, View};
 const PER_THREAD: usize = 16;
 pub(super) const MAX_BATCHES: usize = 128;
 
-/// The bounds of the batches: batch `i` lies between cuts `i` and `i + 1`.
+/// The bounds of the batches: batch `i` lies between bounds `i` and `i + 1`.
 pub(crate) type BatchBounds = SmallVec<[BatchBound; MAX_BATCHES + 1]>;
 
 /// How many batches keep `threads` threads busy.

@@ -23,6 +23,8 @@ use crate::world::WorldCell;
 
 /// How many query states for other run-time conditions a query state keeps.
 const MAX_OTHERS: usize = 64;
+/// To list this many tables anew is cheaper than to follow the journal, as `add_remove_query` shows.
+const SHORT_LIST: usize = 4;
 
 /// A matching table that has rows.
 #[derive(Clone, Copy, PartialEq)]
@@ -372,7 +374,8 @@ impl QueryState {
         let epoch = &storage.tables().epoch;
         let changes = epoch.changes_since(self.built_at);
         if changes.clone().is_none_or(|mut changes| changes.any(|it| self.fits(it.archetype))) {
-            if !changes.is_some_and(|changes| self.follow(changes, storage)) {
+            let is_short = self.matches.len() + self.fitting.len() <= SHORT_LIST;
+            if is_short || !changes.is_some_and(|changes| self.follow(changes, storage)) {
                 self.list_tables(storage);
             }
             self.plain_first =

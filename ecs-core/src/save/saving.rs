@@ -12,8 +12,8 @@ use crate::query::{QueryFilter, Selection};
 use crate::world::{Followed, World};
 
 impl World {
-    /// Saves every entity, prefabs and disabled ones too. Each component has either
-    /// `#[component(save = "stable.name")]` or `#[component(no_save)]`.
+    /// Saves the resources and every entity, prefabs and disabled ones too. Each component has either
+    /// `#[component(save = "stable.name")]` or `#[component(no_save)]`, and each resource likewise.
     ///
     /// The clock, waiting commands and events, the state of systems and the order of rows are not saved.
     ///
@@ -47,7 +47,7 @@ impl World {
 
     /// Leaves `T` out of every later save of this world, whole or partial, even if it has `save`.
     ///
-    /// It is for another crate's component; one of your own says the same with `no_save`.
+    /// It is for another crate's component or resource; one of your own says the same with `no_save`.
     pub fn leave_out_of_saves<T: 'static>(&mut self) -> &mut Self {
         self.left_out.of_saves.insert(TypeId::of::<T>());
         self

@@ -453,8 +453,10 @@ fn reset_dependency(params: &mut ParamList, status: &SystemStatus, core: &WorldC
         return;
     };
     tasks.clear();
-    for job in params.jobs::<JobState>().filter(|_| core.is_busy()) {
-        core.dependencies.borrow().blockers(job.access_ids(), &mut tasks);
+    if core.is_busy() {
+        for job in params.jobs::<JobState>() {
+            core.dependencies.borrow().blockers(job.access_ids(), &mut tasks);
+        }
     }
 }
 

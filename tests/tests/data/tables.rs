@@ -81,3 +81,30 @@ fn unused_shared_values_are_freed_with_their_chunks() {
     assert_eq!(world.query::<&Health, ()>().unfiltered_chunk_count(), 4);
     assert_eq!(Arc::strong_count(&live), 1);
 }
+
+#[test]
+fn queries_follow_tables_that_fill_and_empty_and_a_shared_filter_finds_its_own() {
+    let (mut world, mut random) = (world(), fastrand::Rng::with_seed(11));
+    let mut living = Vec::new();
+    for _ in 0..ecs_tests::scaled(300, 20) {
+        // Now and then more changes than the journal holds.
+        for _ in 0..if random.u8(..30) == 0 { 600 } else { 3 } {
+            let team = Team(random.u32(..20));
+            match random.u8(..4) {
+                0 => living.push(world.spawn((Bytes([0]), team))),
+                1 => living.push(world.spawn((Bytes([0]), team, Tag))),
+                _ if living.is_empty() => {}
+                _ => world.despawn(living.swap_remove(random.usize(..living.len()))).unwrap(),
+            }
+        }
+        let in_order = Vec::from_iter(world.archetypes().flat_map(|it| it.entities()));
+        let team = Team(random.u32(..20));
+        let mut query = world.query::<&Team, With<Bytes<1>>>();
+        assert_eq!(Vec::from_iter(query.entities()), in_order);
+        let describe = |chunk: Chunk<'_>| (chunk.index(), chunk.entities().to_vec());
+        let of_team = query.chunks().filter(|(_, own)| **own == team);
+        let expected = Vec::from_iter(of_team.map(|(chunk, _)| describe(chunk)));
+        query.set_shared_filter(team);
+        assert_eq!(Vec::from_iter(query.chunks().map(|(chunk, _)| describe(chunk))), expected);
+    }
+}

@@ -145,3 +145,13 @@ fn hash_order_nans_skipped_fields_and_dead_ids_are_no_change() {
     assert!(loaded.unknown.is_nan() && loaded.cache == 0 && loaded.title.is_none());
     assert!(!world.contains(loaded.foes[0].unwrap()) && loaded.foes[1].is_none());
 }
+
+#[test]
+fn load_makes_only_the_archetypes_that_its_entities_have() {
+    let (mut first, mut later) = (world(), world());
+    first.spawn((Health(1), Tag, team("red"), Shield { strength: 1.0 }));
+    first.spawn((Health(2), Socket(3)));
+    let before = later.archetypes().count();
+    later.load(first.save().unwrap().as_bytes()).unwrap();
+    assert_eq!(Vec::from_iter(later.archetypes().skip(before).map(|it| it.entity_count())), [1, 1]);
+}

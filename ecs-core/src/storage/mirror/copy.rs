@@ -38,6 +38,7 @@ impl Storage {
     /// Where both sides number their tables alike, and neither has an order stamp above `common` on
     /// a chunk, both have the same entities in it.
     pub(crate) unsafe fn copy_to(&mut self, image: &mut Image, common: u64) {
+        self.slots.seal();
         let mut spare = std::mem::take(&mut self.tables.spare);
         // SAFETY: The caller's timeline gave `common`, so equal stamps mean equal entities.
         unsafe { image.0.mirror(self, common, Target::Image, &mut spare) };
