@@ -25,7 +25,8 @@ use crate::world::{Time, World, WorldCell, WorldCore};
     label = "not such a parameter",
     note = "reach components through `Query<&T>`, `Lookup<&T>` or `Single<&T>`, or write `#[system(parallel)]` to run once per entity",
     note = "also allowed: `Res`, `ResMut`, `Time`, `Commands`, `Emit`, `Events`, `Local`, `Scratch`, `Array`, `ArrayMut`, `QueryMask`, `Workers`, and structs with `#[derive(Param)]`",
-    note = "only in a system: `Jobs`, `OneOf`, `SystemState` and `&mut World`"
+    note = "only in a system: `Jobs`, `OneOf`, `SystemState` and `&mut World`",
+    note = "if it is or holds one of these, then a type inside that is wrong, or a generic one lacks a bound such as `T: Component` or `T: Resource`"
 )]
 pub unsafe trait SystemParam {
     /// What the function is given.

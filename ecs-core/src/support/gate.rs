@@ -5,14 +5,18 @@
 
 use std::marker::PhantomData;
 
+use crate::commands::PlaybackPoint;
 use crate::job::{ChunkArg, FromRows, Job, Jobs, RowArg};
 use crate::param::{
     Array, ArrayMut, Commands, Emit, Events, Local, OneOf, Res, ResMut, Scratch, Single,
     SystemParam,
 };
 use crate::query::{Enabled, EnabledMut, Has, Query, QueryData, QueryFilter, QueryMask};
+use crate::schedule::Overstep;
+use crate::state::Resource;
+use crate::system::Group;
 
-/// A constant as a type, for bounds that fail under `data check`.
+/// A constant as a type, for bounds that fail under `cargo check`.
 #[derive(Debug)]
 pub struct Bool<const VALUE: bool>;
 
@@ -63,47 +67,46 @@ questions! {
 
 impl<T> Otherwise for Test<T> {}
 
+/// The bounds are those of each type's impl. Asked for that, the compiler would only say that the whole is
+/// no parameter, since every `Param` is one too.
 macro_rules! containers {
-    ($bound:ident: $(<$($inner:ident),*> $ty:ty),* $(,)?) => {$(
+    ($(<$($inner:ident),*> $ty:ty where [$($bounds:tt)*];)*) => {$(
         #[allow(clippy::extra_unused_lifetimes, reason = "most of these types borrow")]
         impl<'w, $($inner),*> Test<$ty> {
             /// Naming it has the compiler look for the inner type that is wrong.
-            pub fn contents() where $ty: $bound {}
+            pub fn contents() where $($bounds)* {}
         }
     )*};
 }
 
-containers!(QueryData: <T> Has<T>, <T> Enabled<T>, <T> EnabledMut<'w, T>);
-containers!(
-    SystemParam:
-    <D, F> Query<'w, D, F>,
-    <F> QueryMask<'w, F>,
-    <P> Commands<'w, P>,
-    <T> Emit<'w, T>,
-    <T> Events<'w, T>,
-    <T> Array<'w, T>,
-    <T> ArrayMut<'w, T>,
-    <T> Local<'w, T>,
-    <T> Res<'w, T>,
-    <T> ResMut<'w, T>,
-    <T> Scratch<'w, T>,
-    <T> OneOf<'w, T>,
-);
+containers! {
+    <T> Has<T> where [Has<T>: QueryData];
+    <T> Enabled<T> where [Enabled<T>: QueryData];
+    <T> EnabledMut<'w, T> where [EnabledMut<'w, T>: QueryData];
+    // In a tuple, `&T` is reported as a `T` that is no component.
+    <D, F> Query<'w, D, F> where [(D,): QueryData, F: QueryFilter];
+    <F> QueryMask<'w, F> where [F: QueryFilter];
+    <P> Commands<'w, P> where [P: PlaybackPoint];
+    <T> Emit<'w, T> where [T: Send + Sync];
+    <T> Events<'w, T> where [T: Send + Sync];
+    <T> Array<'w, T> where [T: Send + Sync];
+    <T> ArrayMut<'w, T> where [T: Send + Sync];
+    <T> Local<'w, T> where [T: Default + Send];
+    <T> Res<'w, T> where [T: Resource];
+    <T> ResMut<'w, T> where [T: Resource];
+    <T> Option<Res<'w, T>> where [T: Resource];
+    <T> Option<ResMut<'w, T>> where [T: Resource];
+    <T> Scratch<'w, T> where [T: Send];
+    <T> OneOf<'w, T> where [OneOf<'w, T>: SystemParam];
+    <G> Overstep<G> where [G: Group];
+    <J> Jobs<'w, J> where [J: Job];
+}
 
 impl<D: QueryData, F> Test<Single<'_, D, F>> {
     /// As for the other containers.
     pub fn contents()
     where
         F: QueryFilter,
-    {
-    }
-}
-
-impl<J> Test<Jobs<'_, J>> {
-    /// As for the other containers.
-    pub fn contents()
-    where
-        J: Job,
     {
     }
 }

@@ -80,7 +80,7 @@ macro_rules! job {
 }
 use job;
 
-/// What `data check` reports: a message for each parameter that it refuses.
+/// What `cargo check` reports: a message for each parameter that it refuses.
 fn build_errors(signature: &Signature, parallel: bool) -> Vec<String> {
     let check = |param| {
         panic::catch_unwind(panic::AssertUnwindSafe(|| check_param(signature, param, parallel)))
