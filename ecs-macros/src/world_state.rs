@@ -140,6 +140,7 @@ pub(crate) fn expand_resource(
             },
         ),
     };
+    let is_custom = custom.is_some();
     // The mark is a type of its own, as the same type may be a component too.
     let (marked, is_listed) =
         (quote!(::std::boxed::Box<#name>), custom.is_some() || state.save.has_name());
@@ -159,6 +160,7 @@ pub(crate) fn expand_resource(
             const IDENT: &'static ::core::primitive::str = #ident;
             const KEY: ::core::primitive::u64 = #key;
             const NO_SNAPSHOT: ::core::primitive::bool = #no_snapshot;
+            const CUSTOM_STATE: ::core::primitive::bool = #is_custom;
             const ANCHOR: fn() -> ::core::option::Option<&'static #private::Mark> = #mark;
 
             fn from_image(__image: &mut Self::Image) -> ::core::option::Option<Self> { #from_image }

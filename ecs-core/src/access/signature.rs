@@ -113,7 +113,7 @@ pub struct Signature {
     pub filter: Term,
     /// Whether the job takes `&mut self`.
     pub mutates_self: bool,
-    /// Whether the job may do more with the id of an entity that it spawns than name it in commands.
+    /// Whether the body of the job may do more with the id of an entity that it spawns than name it in commands.
     pub keeps_ids: bool,
 }
 
@@ -205,6 +205,18 @@ pub(super) enum Trait {
 impl Signature {
     pub(crate) const fn is_job(&self) -> bool {
         !matches!(self.owner, Owner::Query | Owner::System)
+    }
+
+    /// Whether the job needs real ids. The macro can read what a body does with plain `Commands`, but not
+    /// what the methods of a parameter around them do.
+    pub(crate) fn may_keep_ids(&self) -> bool {
+        let is_plain = |access: Access| {
+            access
+                .part(0)
+                .is_some_and(|first| matches!(first.access.channel(), Channel::Commands(_)))
+        };
+        self.keeps_ids
+            || self.params.iter().any(|param| param.access.records() && !is_plain(param.access))
     }
 
     /// Whether it is a chunk job that takes slices and no `Chunk`. It cannot see which rows match, so

@@ -279,6 +279,11 @@ impl JobRun {
                 let batches = self.run_batches(entry, world);
                 self.report_faults();
                 if self.params.has_runs {
+                    // Outputs are on one thread, and need not leave ids for other batches.
+                    for lease in self.lease.iter().filter(|_| self.params.has_outputs()) {
+                        lease.end();
+                        lease.begin(1);
+                    }
                     self.params.end(batches, world, time, Some(0));
                 }
             }
@@ -334,7 +339,7 @@ impl JobRun {
             if let (Slot::Resource(cell, first), Access::Resource(_, ResourceUse::Fill(refill))) =
                 (entry.0, entry.1.access)
             {
-                // SAFETY: The job claims the array for writing, and no batch has started.
+                // SAFETY: The job has declared a write to the array, and no batch has started.
                 *first.get_mut() =
                     refill(unsafe { world.write(cell) }.typed_mut(), bounds[count].rank);
             }

@@ -54,7 +54,7 @@ pub(crate) struct JobState {
     /// Never run. The runs have its forks.
     template: ParamList,
     access_ids: Vec<AccessId>,
-    /// Stands among its access ids for what its runs take turns with.
+    /// A private access id, which keeps two runs from overlapping.
     _lasting: Option<Private>,
     /// Why the job cannot run in parallel.
     serial_only: Option<Error>,
@@ -110,7 +110,9 @@ impl JobState {
             prerequisites: Vec::new(),
             scheduled: LastSeen::default(),
             fills: filled_by(signature).next().is_some(),
-            lease: signature.keeps_ids.then(|| Arc::new(Lease::new(Arc::clone(&core.next_ids)))),
+            lease: signature
+                .may_keep_ids()
+                .then(|| Arc::new(Lease::new(Arc::clone(&core.next_ids)))),
         })
     }
 

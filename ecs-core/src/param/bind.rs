@@ -10,11 +10,12 @@ use super::fetch::StateMaker;
 use super::list::{AnyBatch, AnyJob, Borrow, Layout, ParamList, Slot, misbound};
 use super::run::Setup;
 use crate::access::{
-    Access, AccessItem, Parameter, ResourceUse, Signature, Term, accesses_of, check_exactly, leaves,
+    Access, AccessItem, Channel, Parameter, ResourceUse, Signature, Term, accesses_of,
+    check_exactly, leaves,
 };
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 use crate::query::{Filters, QueryState};
-use crate::state::{ErasedValue, StateKind};
+use crate::state::{ErasedValue, SaveWriter, StateKind};
 
 /// Binds the job of a `Jobs` parameter. It is given what the parameters beside that one use.
 pub(crate) type BindJob =
@@ -61,7 +62,18 @@ impl Binder<'_> {
                 let maker = StateMaker::of(state);
                 (self.setup.channel, new_batch) = (state.channel, maker.batch);
                 self.states.extend((!maker.is_unit()).then_some(index));
-                Slot::State((maker.state)(&mut self.setup))
+                let state = (maker.state)(&mut self.setup);
+                let mut written = SaveWriter(Vec::new());
+                if let (Ok(()), [value, ..]) = (state.save_any(&mut written), &written.0[..]) {
+                    let message = format!(
+                        "the state of `{}` asks to be saved as {:?}, but it belongs to a schedule, which no save holds\nhelp: keep that value in a resource, and name it in `Source` or `Output`",
+                        param.name, value.name
+                    );
+                    return Err(
+                        Error::new(ErrorKind::NotSaveable, message).within(&self.setup.owner)
+                    );
+                }
+                Slot::State(state)
             }
             Access::Jobs(job) => {
                 let accesses = accesses_of(&leaves(beside), NO_FILTER);
@@ -127,12 +139,15 @@ impl ParamList {
             (!binder.outputs.is_empty()).then(|| binder.borrow(&binder.outputs, NO_FILTER, 0));
         let Binder { setup, mut slots, params, new_batch, mut states, .. } = binder;
 
-        // Those that are not ours end first, so that a panic in one delivers no command or event.
+        // Commands and events end last, so that a panic in another state delivers none.
         let is_lasting = |slot: &Slot| match slot {
             Slot::State(state) => state.fork_any().is_none(),
             slot => matches!(slot, Slot::Local(_)),
         };
-        states.sort_by_key(|&index| !is_lasting(&slots[index]));
+        let delivers = |index: usize| {
+            matches!(params[index].access.channel(), Channel::Commands(_) | Channel::Emit(_))
+        };
+        states.sort_by_key(|&index| (delivers(index), !is_lasting(&slots[index])));
         let lasting =
             slots.iter_mut().enumerate().filter(|(_, slot)| signature.is_job() && is_lasting(slot));
         let lasting = Vec::from_iter(

@@ -185,5 +185,10 @@ impl ParamState for CommandsState {
     fn abort(&mut self, batches: Batches<'_, CommandBatch>) {
         self.unfilled = None;
         batches.for_each(|CommandBatch(list)| list.abandon_ids());
+        // A job's recording has a place in the queue in any case.
+        if let Some(recording) = self.unposted.take_if(|_| matches!(self.ids, IdSource::InOrder(_)))
+        {
+            recording.lock().iter_mut().for_each(CommandList::abandon_ids);
+        }
     }
 }

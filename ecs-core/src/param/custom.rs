@@ -92,7 +92,8 @@ pub trait Param {
     ) -> Self::Item<'w>;
 }
 
-/// What a [`Param`] keeps from run to run. Snapshots cover it, as it is a [`WorldState`].
+/// What a [`Param`] keeps from run to run. Snapshots cover it, as it is a [`WorldState`]. It belongs to its
+/// schedule, so checksums and `World::clear` do not reach it, and one that asks to be saved is refused.
 ///
 /// A parallel job that has one is cut into the same batches on any number of threads, so even a sum of
 /// floats has the same bits. Two runs of that job never overlap.
@@ -101,7 +102,7 @@ pub trait Param {
     note = "implement `ParamState` for it, or use `()` if the parameter keeps nothing"
 )]
 pub trait ParamState: WorldState + Send + Sync + Sized {
-    /// What one thread gathers during a run.
+    /// What the calls for some neighbouring chunks gather, on one thread. Each run starts with empty ones.
     type Batch: Default + Send + 'static;
     /// The parameters that [`end`](Self::end) borrows, or `()`. They may write in a parallel job too.
     type Output: SystemParam;

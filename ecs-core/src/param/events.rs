@@ -166,6 +166,7 @@ keeps_nothing!([T: 'static] EmitState<T>);
 struct Emitter {
     stream: Arc<Stream>,
     position: u64,
+    is_job: bool,
     spares: Spares<Blank>,
     /// The segment of the run, until `end` has filled it.
     unfilled: Option<Blank>,
@@ -175,7 +176,7 @@ struct Emitter {
 
 impl Emitter {
     fn new(stream: Arc<Stream>, spares: Spares<Blank>) -> Self {
-        Self { stream, position: 0, spares, unfilled: None, unposted: None }
+        Self { stream, position: 0, is_job: false, spares, unfilled: None, unposted: None }
     }
 
     fn open_segment(&mut self) -> Blank {
@@ -185,7 +186,7 @@ impl Emitter {
     }
 
     fn begin(&mut self, run: &RunSetup<'_>) {
-        self.position = self.stream.position();
+        (self.position, self.is_job) = (self.stream.position(), run.is_job);
         // A job's place in the stream is taken before anyone knows whether it sends.
         self.unfilled = run.is_job.then(|| self.open_segment());
     }
@@ -242,6 +243,8 @@ impl<T: Send + Sync + 'static> ParamState for EmitState<T> {
 
     fn abort(&mut self, _: Batches<'_, EventList<T>>) {
         self.0.unfilled = None;
+        // A job's segment has a place in the stream in any case.
+        self.0.unposted.take_if(|_| !self.0.is_job);
     }
 }
 

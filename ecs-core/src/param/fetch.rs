@@ -153,7 +153,7 @@ impl<'w> Args<'w> {
     ///
     /// # Safety
     ///
-    /// The slot must have been bound with batches of `B`.
+    /// The slot must have been bound with batches of `B`, and be no state's.
     #[inline(always)]
     pub(super) unsafe fn batch_value<B: 'static>(&self) -> *mut B {
         debug_assert!(self.at < self.values.len());
@@ -163,6 +163,19 @@ impl<'w> Args<'w> {
             debug_assert!((*value).is::<CachePadded<B>>());
             &mut **value.cast::<CachePadded<B>>()
         }
+    }
+
+    /// As `batch_value`, for a value that may have been parked, and so is checked.
+    ///
+    /// # Safety
+    ///
+    /// The parameter here must have a slot, and no item that has its value be in use.
+    #[inline(always)]
+    pub(super) unsafe fn checked_batch_value<B: 'static>(&self) -> *mut B {
+        debug_assert!(self.at < self.values.len());
+        // SAFETY: A batch has a value for each slot, and nothing else borrows this one.
+        let value = unsafe { &mut **self.values.cast::<AnyBatch>().add(self.at) };
+        &mut **value.downcast_mut::<CachePadded<B>>().unwrap_or_else(|| misbound())
     }
 
     #[inline(always)]

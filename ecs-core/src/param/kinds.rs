@@ -469,7 +469,8 @@ unsafe impl<P: Param> SystemParam for P {
         unsafe {
             let Slot::State(state) = &*args.slot() else { misbound() };
             debug_assert!((&**state as &dyn Any).is::<P::State>());
-            let (state, batch) = ((&raw const **state).cast::<P::State>(), args.batch_value());
+            let (state, batch) =
+                ((&raw const **state).cast::<P::State>(), args.checked_batch_value());
             (*state).open(&mut *batch, call);
             ParamFetch { state, batch, call, source: P::Source::fetch(&args.at(source)) }
         }

@@ -252,7 +252,7 @@ impl ParamList {
     #[inline(never)]
     fn make_batches(&mut self, count: usize) {
         let layout = &*self.layout;
-        if std::mem::take(&mut self.has_parked) {
+        if self.has_parked {
             // The values of a fork may come back to another, and `shrink_to_fit` may have taken them.
             for &slot in &layout.states {
                 for batch in self.batches.iter_mut().filter(|it| it.values[slot].is::<Parked>()) {
@@ -260,6 +260,8 @@ impl ParamList {
                     batch.values[slot] = parked.map_or_else(layout.new_batch[slot], |it| it.1);
                 }
             }
+            // Only now, since a `Default` may panic.
+            self.has_parked = false;
         }
         while self.batches.len() < count {
             let values = layout.new_batch.iter().map(|new| new()).collect();
@@ -295,26 +297,32 @@ impl ParamList {
         self.each_state(|state| state.post_any(&mut sender));
     }
 
-    /// Ends a run that panicked or was cancelled. Its own panic is the one to report.
+    /// Ends a run that panicked or was cancelled. It never unwinds, as the run's own panic is the one to
+    /// report. The batches have to be prepared anew.
     #[cold]
     pub(crate) fn abort(&mut self) {
-        self.prepare_batches(1);
         self.batches.iter_mut().for_each(|batch| batch.faults = Faults::default());
         let quietly = |work: &mut dyn FnMut()| {
             panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(dispose)
         };
         for &index in &self.layout.states {
             if let Slot::State(state) = &mut self.slots[index] {
-                quietly(&mut || state.abort_any(&mut self.batches, index));
+                // Parked values have been emptied, and so have those beside them.
+                let is_parked = self.batches.iter().any(|batch| batch.values[index].is::<Parked>());
+                let used = if is_parked { 0 } else { self.batches.len() };
+                quietly(&mut || state.abort_any(&mut self.batches[..used], index));
+                self.has_parked = true;
                 for batch in &mut self.batches {
-                    quietly(&mut || batch.values[index] = self.layout.new_batch[index]());
+                    quietly(&mut || {
+                        drop(std::mem::replace(&mut batch.values[index], Box::new(Parked)))
+                    });
                 }
             }
         }
     }
 }
 
-/// Stands in for a batch value that is parked.
+/// Stands in for a batch value that is parked, or was dropped after a panic.
 struct Parked;
 
 /// It waits if that takes bits or versions.

@@ -1,4 +1,4 @@
-//! For each resource, the last task that writes it and the tasks that have read it since.
+//! For each subject, the last task that writes it and the tasks that have read it since.
 
 use std::any::TypeId;
 use std::sync::Arc;
@@ -8,14 +8,14 @@ use rustc_hash::FxHashMap;
 use super::{Shared, TaskId};
 use crate::access::{AccessItem, AccessKind};
 
-/// An access whose resource has been looked up.
+/// An access whose subject has been looked up.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct AccessId {
     index: usize,
     write: bool,
 }
 
-/// A resource that has no type. Once this is dropped, its place is used again.
+/// A subject that has no type. Once this is dropped, its place is used again.
 pub(crate) struct Private(Arc<usize>);
 
 impl Private {

@@ -21,7 +21,7 @@ use crate::storage::{Archetype, ColumnPtr, EpochOf, Storage, TableChange, Transi
 use crate::util::type_list::TypeList;
 use crate::world::WorldCell;
 
-/// How many query states for other run-time conditions a query state keeps.
+/// How many variants for other run-time conditions a query state keeps.
 const MAX_OTHERS: usize = 64;
 /// To list this many tables anew is cheaper than to follow the journal, as `add_remove_query` shows.
 const SHORT_LIST: usize = 4;

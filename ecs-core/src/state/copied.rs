@@ -68,7 +68,8 @@ pub fn hash_with<T>(value: &T, read: Option<HashFn<T>>, hasher: &mut StateHasher
 pub(crate) fn not_clone(what: &dyn fmt::Display, ty: &dyn fmt::Display) -> Error {
     let message = format!(
         "{what} is not `Clone`\nhelp: derive `Clone`, and in generic code state it as a bound; or \
-         call `schedule.leave_out::<{ty}>()`"
+         call `schedule.leave_out::<{ty}>()`\nhelp: if it is `Clone`, its parameter is inside a tuple, a \
+         `OneOf`, a `Source` or an `Output`; make it the field of a `#[derive(Param)]` struct there"
     );
     Error::new(ErrorKind::NotCloneable, message)
 }

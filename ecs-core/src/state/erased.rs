@@ -27,6 +27,8 @@ pub struct StateType {
     pub(crate) ident: &'static str,
     pub(crate) key: u64,
     pub(crate) no_snapshot: bool,
+    /// Whether `WorldState::clear` counts as a write to the resource.
+    pub(crate) acts_on_clear: bool,
     /// Makes the state that a new world has.
     pub(crate) blank: fn() -> Box<dyn AnyState>,
     /// False for a resource that has not been inserted.
@@ -43,7 +45,16 @@ impl StateType {
         kind: StateKind,
         blank: fn() -> Box<dyn AnyState>,
     ) -> Self {
-        Self { label, kind, ident: "", key: 0, no_snapshot: false, blank, is_present: |_| true }
+        Self {
+            label,
+            kind,
+            ident: "",
+            key: 0,
+            no_snapshot: false,
+            acts_on_clear: false,
+            blank,
+            is_present: |_| true,
+        }
     }
 }
 

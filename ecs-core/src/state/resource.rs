@@ -25,6 +25,8 @@ pub trait Resource: WorldState + Send + Sync + Sized {
     #[doc(hidden)]
     const NO_SNAPSHOT: bool;
     #[doc(hidden)]
+    const CUSTOM_STATE: bool;
+    #[doc(hidden)]
     const ANCHOR: crate::util::anchor::AnchorFn;
 
     /// Makes the value for a world that lacks it.
@@ -42,6 +44,7 @@ impl StateType {
                 ident: T::IDENT,
                 key: T::KEY,
                 no_snapshot: T::NO_SNAPSHOT,
+                acts_on_clear: T::CUSTOM_STATE,
                 blank: || {
                     std::hint::black_box(T::ANCHOR);
                     Box::new(ResourceValue::<T>(None))

@@ -36,7 +36,7 @@ pub(crate) struct Column {
 #[derive(Clone, Copy)]
 pub(crate) struct ColumnPtr(pub(crate) *mut u8);
 
-// SAFETY: It is only an address. Reading through it takes `unsafe`, and an access to the column.
+// SAFETY: It is only an address. Reading through it takes `unsafe`, and declared access to the column.
 unsafe impl Send for ColumnPtr {}
 // SAFETY: As for `Send`.
 unsafe impl Sync for ColumnPtr {}

@@ -1,6 +1,6 @@
 //! Where components live: archetypes, tables, columns, versions and enabled bits.
 //!
-//! Every structural change is an `Operation` that `Storage::apply` takes. Each does everything that can
+//! Every structural change but a restore is an `Operation` that `Storage::apply` takes. Each does everything that can
 //! fail or panic first, and holds back the panic of any destructor until it has finished, so an entity is
 //! always wholly in one table.
 //!

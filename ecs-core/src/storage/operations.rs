@@ -1,4 +1,4 @@
-//! The one way to change the structure of a storage.
+//! The one way to change the structure of a storage, but for the restore of a snapshot in `mirror`.
 //!
 //! Each change is a value that `Storage::apply` takes, and nothing else that adds, moves or frees a row
 //! can be named outside this folder. What has to happen at every change therefore goes there.

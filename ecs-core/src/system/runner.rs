@@ -321,8 +321,9 @@ impl SystemRunner {
         let mut stand_in = World::with_threads(1);
         stand_in.core.time = time;
         params.abort();
+        params.prepare_batches(1);
         let call = SystemCall { world: &raw mut stand_in, status: &raw const self.status };
-        // SAFETY: The list is that of this stage, and `abort` has left it a prepared batch. Being
+        // SAFETY: The list is that of this stage, and has a prepared batch. Being
         // worldless, it reaches only the system's own state and a copy of the clock.
         unsafe { self.system.call(stage, params, call) }
             .map_err(|error| error.within(&self.status.origin()))

@@ -1,8 +1,8 @@
 //! The ways from a world that jobs share to the values in it.
 //!
 //! While jobs run, the structure of the storage stands still, and each value is used only by those
-//! who have claimed it and waited for it. [`WorldCell`] is the proof of that for parameters. The
-//! module `direct` makes the same access and wait for one value at a time, and so is safe to use.
+//! who have declared it and waited for it. [`WorldCell`] is the proof of that for parameters. The
+//! module `direct` declares and waits in the same way for one value at a time, and so is safe to use.
 
 use std::cell::{Cell, UnsafeCell};
 use std::mem::MaybeUninit;
@@ -185,7 +185,7 @@ impl<'w> WorldCell<'w> {
         Self { workers: MaybeUninit::new(workers), ..self }
     }
 
-    /// In a debug build, panics unless all of `wanted` was claimed.
+    /// In a debug build, panics unless all of `wanted` was declared.
     #[inline(always)]
     #[track_caller]
     pub(crate) fn debug_assert_accesses(&self, _wanted: &[AccessItem]) {
@@ -214,7 +214,7 @@ impl<'w> WorldCell<'w> {
     ///
     /// The state is of this world, the cell's accesses write it, and nothing else borrows it.
     #[inline(always)]
-    #[allow(clippy::mut_from_ref, reason = "the claim makes it exclusive")]
+    #[allow(clippy::mut_from_ref, reason = "the declared access makes it exclusive")]
     pub(crate) unsafe fn write<'a>(&self, cell: &'a StateCell) -> &'a mut dyn AnyState {
         self.debug_assert_accesses(&[AccessItem::of_state(cell.ty, true)]);
         // SAFETY: Jobs that use it have been waited for, and the caller rules out the rest.

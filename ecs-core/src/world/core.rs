@@ -1,6 +1,6 @@
 //! The part of a world that jobs share, and the waits that guard it.
 //!
-//! Running jobs read the structure of the storage and use the values that they claimed. So the
+//! Running jobs read the structure of the storage and use the values that they declared. So the
 //! main thread may always read the structure, waits for conflicting jobs before it uses values, and
 //! waits for all of them before it changes the structure.
 

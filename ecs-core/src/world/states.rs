@@ -26,7 +26,12 @@ impl World {
     /// Tells each state that the entities are going.
     pub(crate) fn clear_states(&mut self, panics: &mut Panics) {
         for ty in self.state_types() {
-            panics.hold(|| self.state_mut(ty).1.clear_any());
+            let version = self.core.version;
+            let (cell, state) = self.state_mut(ty);
+            if ty.acts_on_clear {
+                cell.changed.store(version, Relaxed);
+            }
+            panics.hold(|| state.clear_any());
         }
     }
 

@@ -3,7 +3,9 @@
 #![forbid(unsafe_code)]
 
 mod dice;
+mod failures;
 mod groups;
+mod kept_ids;
 mod kinds;
 mod resources;
 mod saved_resources;
@@ -21,3 +23,35 @@ fn panic_of(work: impl FnOnce()) -> String {
         .downcast()
         .map_or_else(|other| (*other.downcast::<&str>().unwrap()).to_owned(), |it| *it)
 }
+
+/// Declares a parameter that lends its batch, and a state without fields for it.
+macro_rules! gathers {
+    ($param:ident, $state:ident: $batch:ty => $output:ty; $($methods:tt)*) => {
+        struct $param<'w>(&'w mut $batch);
+
+        #[derive(ecs_core::WorldState)]
+        struct $state;
+
+        impl Param for $param<'_> {
+            type Source = ();
+            type State = $state;
+            type Item<'w> = $param<'w>;
+
+            fn get<'w>((): (), _: &'w $state, batch: &'w mut $batch, _: ecs_core::CallInfo) -> $param<'w> {
+                $param(batch)
+            }
+        }
+
+        impl ecs_core::ParamState for $state {
+            type Batch = $batch;
+            type Output = $output;
+
+            fn new(_: &mut ecs_core::Setup<'_>) -> Self {
+                Self
+            }
+
+            $($methods)*
+        }
+    };
+}
+use gathers;

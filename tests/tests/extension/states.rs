@@ -233,3 +233,12 @@ fn reset_is_refused_within_a_frame() {
     let error = world.run_system(ResetNowSystem).unwrap_err();
     assert!(error.message().contains("between updates") && world.contains(kept), "{error}");
 }
+
+#[test]
+fn clear_counts_as_a_write_only_to_a_resource_that_acts_on_it() {
+    let (mut world, _) = game(1);
+    let before = world.checkpoint();
+    world.clear();
+    assert!(world.resource_version::<Latest>().unwrap() > before);
+    assert!(world.resource_version::<Dice>().unwrap() <= before);
+}

@@ -14,7 +14,7 @@ fn list(accesses: &[AccessItem]) -> String {
 }
 
 #[test]
-fn query_claims_what_it_reaches_and_no_more() {
+fn query_declares_what_it_reaches_and_no_more() {
     for (term, expected) in [
         (Read(POS), "Pos"),
         (Changed(POS), "Pos"),
@@ -35,7 +35,7 @@ fn query_claims_what_it_reaches_and_no_more() {
 }
 
 #[test]
-fn jobs_and_branches_claim_nothing_until_they_are_used() {
+fn jobs_and_branches_declare_nothing_until_they_are_used() {
     const WRITE: Access = Query(Write(POS));
     for (signature, expected) in [
         (job!(Row(Read(POS)), ARRAY; With(LIT)), "Array<u8>, Enabled<Lit>, Pos"),
@@ -47,7 +47,7 @@ fn jobs_and_branches_claim_nothing_until_they_are_used() {
 }
 
 #[test]
-fn accesses_conflict_if_they_share_a_resource_and_one_writes() {
+fn accesses_conflict_if_they_share_a_subject_and_one_writes() {
     let accesses = [Read(LIT), Write(LIT), Enabled(LIT), Write(POS)];
     let accesses = accesses.map(|term| accesses_of_terms(&[term])[0]);
     let rivals = |a: AccessItem| accesses.map(|b| u8::from(a.conflicts_with(&b)));

@@ -94,7 +94,7 @@ fn wait_runs_the_conflicting_tasks_and_their_prerequisites_in_order_and_no_other
 }
 
 #[test]
-fn wait_for_a_term_waits_for_its_claims() {
+fn wait_for_a_term_waits_for_its_accesses() {
     let (core, log) = (WorldCore::new(1), Log::default());
     submit(&core, &core.access_ids(&[access(AccessKind::Values, false)]), 1, &log);
     core.wait_for_term(Term::Read(ComponentType::of::<Prefab>()));
