@@ -79,9 +79,10 @@ impl<'w> View<'w> {
         BatchBound { table: self.matches().len(), ..BatchBound::default() }
     }
 
+    #[inline(always)]
     pub(crate) fn tables(&self) -> impl Iterator<Item = &'w Table> + use<'w> {
-        let storage = self.storage;
-        self.matches().iter().map(move |found| storage.table(found.table))
+        let view = *self;
+        self.matches().iter().map(move |&found| view.table(found))
     }
 
     #[inline(always)]

@@ -128,7 +128,11 @@ impl Frame<'_> {
         else {
             unreachable!("only a group has members")
         };
-        match conditions.check(Subject { switch, update: None }, &self.world.core) {
+        let checked = match switch.is_on() && conditions.is_only_switch() {
+            true => Ok(()),
+            false => conditions.check(Subject { switch, update: None }, &self.world.core),
+        };
+        match checked {
             Ok(()) if clock.is_some() => self.run_ticks(group, within),
             Ok(()) => self.run(within),
             Err(Skipped::SwitchedOff) => {
