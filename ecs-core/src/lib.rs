@@ -141,7 +141,7 @@ pub mod __private {
     pub use inventory;
 
     pub use crate::access::{
-        Access, Owner, Parameter, Signature, Term, blocks_parallel, check_param,
+        Access, Owner, Parameter, Signature, Term, blocks_parallel, check_param, has_fault,
     };
     pub use crate::component::{
         Blank, BundleTypes, ComponentFns, ComponentOptions, Fallback, Ids, NoIds, NoParts,

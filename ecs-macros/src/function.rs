@@ -149,9 +149,14 @@ impl Function {
         let places = self.params.iter().map(|param| param.ends).chain(filter.map(ends));
         let checks = places.enumerate().map(|(index, (first, last))| {
             let (check, arguments) = (Ident::new("__check", first), quote_spanned!(last=> (#signature, #index, #parallel)));
-            quote!(const _: () = { use #krate::__private::check_param as __check; #check #arguments };)
+            quote!(const _: () = { use #krate::__private::check_param as __check; if __HAS_FAULT { #check #arguments } };)
         });
-        checks.collect()
+        quote! {
+            const _: () = {
+                const __HAS_FAULT: ::core::primitive::bool = #krate::__private::has_fault(#signature, #parallel);
+                #(#checks)*
+            };
+        }
     }
 }
 

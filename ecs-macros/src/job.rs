@@ -152,8 +152,7 @@ impl Job<'_> {
         let parameters = function.parameters(krate, &param_trait);
         let filter_ty = filter.as_ref().map_or_else(|| quote!(()), |filter| quote!(#filter));
         let mutates_self = function.receiver == Receiver::Mutable;
-        let suspects = (0..function.params.len()).filter(|&index| self.may_keep_ids[index]);
-        let suspects = suspects.map(|index| &function.params[index].ty);
+        let keeps_ids = &self.may_keep_ids;
         let mutability = mutates_self.then(|| quote!(mut));
         let call = function.call(krate, path, &quote!(__this));
         let body = self.body(function, &param_trait, &quote!(__batch.report(#call);));
@@ -172,7 +171,7 @@ impl Job<'_> {
                     params: #parameters,
                     filter: <#filter_ty as #krate::QueryFilter>::TERM,
                     mutates_self: #mutates_self,
-                    keeps_ids: false #(|| <#suspects as #param_trait>::ACCESS.records())*,
+                    keeps_ids: &[#(#keeps_ids),*],
                 };
                 const ISA: #krate::Isa =
                     if ::core::cfg!(debug_assertions) { #krate::Isa::Baseline } else { #krate::Isa::#isa };

@@ -274,7 +274,7 @@ impl System {
                         params: #parameters,
                         filter: #private::Term::All(&[]),
                         mutates_self: false,
-                        keeps_ids: false,
+                        keeps_ids: &[],
                     })
                 },
             }

@@ -130,9 +130,11 @@ pub(crate) fn expand_resource(
     let (world_state, from_image) = match &custom {
         None => (state.implement(&entry, errors), quote!(__image.take())),
         Some(_) => (
-            (!is_generic)
-                .then(|| quote!(#krate::__if_saves! { { #entry } else {} }))
-                .unwrap_or_default(),
+            if is_generic {
+                TokenStream::new()
+            } else {
+                quote!(#krate::__if_saves! { { #entry } else {} })
+            },
             quote! {
                 let mut __value = <Self as ::core::default::Default>::default();
                 #krate::WorldState::restore(&mut __value, __image);

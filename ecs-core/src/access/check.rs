@@ -25,6 +25,18 @@ pub(super) enum Fault {
     SharedLocal(usize),
 }
 
+/// Whether `check_param` has anything to report. It spares a sound signature a pass for each parameter.
+pub const fn has_fault(signature: &Signature, parallel: bool) -> bool {
+    let (uses, mut param) = (Uses::of(signature), 0);
+    while param <= signature.params.len() {
+        if find_fault(signature, &uses, param, parallel).is_some() {
+            return true;
+        }
+        param += 1;
+    }
+    false
+}
+
 /// Fails the build if parameter `param` cannot stand beside those before it. One past the last
 /// parameter is the job's filter.
 #[track_caller]

@@ -15,7 +15,7 @@ mod tests;
 mod text;
 mod uses;
 
-pub use check::{blocks_parallel, check_param};
+pub use check::{blocks_parallel, check_param, has_fault};
 pub(crate) use exact::{AccessItem, AccessKind, accesses_of, accesses_of_terms, check_exactly};
 pub(crate) use signature::leaves;
 pub use signature::{Access, Channel, Owner, Parameter, ResourceUse, Signature, StateAccess};

@@ -113,8 +113,9 @@ pub struct Signature {
     pub filter: Term,
     /// Whether the job takes `&mut self`.
     pub mutates_self: bool,
-    /// Whether the body of the job may do more with the id of an entity that it spawns than name it in commands.
-    pub keeps_ids: bool,
+    /// For each parameter of a job: if it is `Commands`, whether the body may do more with the id of a new
+    /// entity than name it in commands.
+    pub keeps_ids: &'static [bool],
 }
 
 impl Access {
@@ -176,7 +177,7 @@ impl Access {
     }
 
     /// Whether it is or holds `Commands`.
-    pub const fn records(self) -> bool {
+    pub(crate) const fn records(self) -> bool {
         self.count(Trait::Records) > 0
     }
 
@@ -215,8 +216,8 @@ impl Signature {
                 .part(0)
                 .is_some_and(|first| matches!(first.access.channel(), Channel::Commands(_)))
         };
-        self.keeps_ids
-            || self.params.iter().any(|param| param.access.records() && !is_plain(param.access))
+        let mut params = self.params.iter().zip(self.keeps_ids);
+        params.any(|(param, &keeps)| param.access.records() && (keeps || !is_plain(param.access)))
     }
 
     /// Whether it is a chunk job that takes slices and no `Chunk`. It cannot see which rows match, so

@@ -12,6 +12,7 @@ use super::queue::{Playing, Queue};
 use crate::error::{Error, ErrorKind};
 use crate::util::backlog::{Limit, Stall};
 use crate::util::name::Label;
+use crate::util::sort;
 use crate::world::{Release, World, WorldCore};
 
 /// A place where commands are played. Declare one with [`playback_point`](crate::playback_point).
@@ -210,7 +211,7 @@ impl World {
         let points = all.iter().filter(|point| point.is_waiting());
         let mut points: SmallVec<[_; 4]> =
             points.filter_map(|point| Some((earliest(point)?, Arc::clone(point)))).collect();
-        points.sort_unstable_by_key(|(turn, _)| *turn);
+        sort::by_key(&mut points, |(turn, _)| *turn);
         points.into_iter().map(|(_, point)| point)
     }
 

@@ -86,7 +86,7 @@ unsafe impl<D: QueryData> RowArg<FromRows> for D {
     type Item<'a> = D::Item<'a>;
     const ACCESS: Access = Access::Row(D::TERM);
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn hold<'w>(_: &mut Batch<'w>) -> Self::Held<'w> {}
 
     #[inline(always)]
@@ -129,7 +129,7 @@ unsafe impl<P: SystemParam> RowArg<FromParam> for P {
     const ACCESS: Access = P::ACCESS;
     fetches_nothing!();
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn hold<'w>(batch: &mut Batch<'w>) -> Self::Held<'w> {
         // SAFETY: The loop holds its parameters in the order of the signature.
         unsafe { batch.args.take::<P>() }
@@ -149,7 +149,7 @@ unsafe impl RowArg<FromRows> for JobIndex {
     const ACCESS: Access = Access::JobIndex;
     fetches_nothing!();
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn hold<'w>(batch: &mut Batch<'w>) -> Self::Held<'w> {
         batch.from.rank
     }
@@ -176,7 +176,7 @@ unsafe impl<T: Default + Send + Sync + 'static> RowArg<FromRows> for Fill<'_, T>
         Access::Resource(StateType::array::<T>(), ResourceUse::Fill(refill::<T>));
     fetches_nothing!();
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn hold<'w>(batch: &mut Batch<'w>) -> Self::Held<'w> {
         let (first, end) = (batch.from.rank, batch.to.rank);
         // SAFETY: The next slot is this one's. Its array was refilled up to the last rank, and no two
@@ -259,7 +259,7 @@ macro_rules! columns {
             type Item<'a> = $item;
             const ACCESS: Access = Access::Row($term);
 
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             unsafe fn hold<'w>(_: &mut Batch<'w>) -> Self::Held<'w> {}
 
             #[inline(always)]
@@ -306,7 +306,7 @@ unsafe impl ChunkArg<FromRows> for Chunk<'_> {
     type Item<'a> = Chunk<'a>;
     const ACCESS: Access = Access::Chunk;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn hold<'w>(batch: &mut Batch<'w>) -> HeldView<'w> {
         HeldView(batch.view)
     }
@@ -327,7 +327,7 @@ unsafe impl ChunkArg<FromRows> for JobIndex {
     type Item<'a> = Self;
     const ACCESS: Access = Access::JobIndex;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn hold<'w>(batch: &mut Batch<'w>) -> Self::Held<'w> {
         batch.from.rank
     }
@@ -346,7 +346,7 @@ unsafe impl<P: SystemParam> ChunkArg<FromParam> for P {
     type Item<'a> = P::Item<'a>;
     const ACCESS: Access = P::ACCESS;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn hold<'w>(batch: &mut Batch<'w>) -> Self::Held<'w> {
         // SAFETY: The loop holds its parameters in the order of the signature.
         unsafe { batch.args.take::<P>() }

@@ -91,8 +91,8 @@ impl<'w> Launcher<'w> {
             self.state.prepare(self.core, mode, &settings)?;
         let sender =
             Sender { core: self.core, origin, sequence, task: None, redirect: settings.redirect };
-        // SAFETY: `prepare` has readied the run, and found its prerequisites finished.
         let task = if is_inline {
+            // SAFETY: `prepare` has readied the run, and found its prerequisites finished.
             unsafe { self.run_inline(borrowed, sender) }
         } else {
             Some(self.submit(sender))

@@ -28,7 +28,7 @@ impl<D: QueryData> Fetched<D> {
     ///
     /// `fetch` must be for a table that has `rows`, and no other thread may write the words that
     /// hold their bits.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) unsafe fn new(fetch: D::Fetch, rows: Range<usize>) -> Self {
         let words = rows.start / 64..rows.end.div_ceil(64);
         let mut fetched = Self { fetch, words, flags: MaybeUninit::uninit() };

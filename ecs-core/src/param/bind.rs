@@ -16,6 +16,7 @@ use crate::access::{
 use crate::error::{Error, ErrorKind};
 use crate::query::{Filters, QueryState};
 use crate::state::{ErasedValue, SaveWriter, StateKind};
+use crate::util::sort;
 
 /// Binds the job of a `Jobs` parameter. It is given what the parameters beside that one use.
 pub(crate) type BindJob =
@@ -147,7 +148,7 @@ impl ParamList {
         let delivers = |index: usize| {
             matches!(params[index].access.channel(), Channel::Commands(_) | Channel::Emit(_))
         };
-        states.sort_by_key(|&index| (delivers(index), !is_lasting(&slots[index])));
+        sort::by_key(&mut states, |&index| (delivers(index), !is_lasting(&slots[index])));
         let lasting =
             slots.iter_mut().enumerate().filter(|(_, slot)| signature.is_job() && is_lasting(slot));
         let lasting = Vec::from_iter(

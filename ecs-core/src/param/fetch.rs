@@ -82,7 +82,7 @@ impl<'w> Args<'w> {
     /// - The slots are those of a list that is bound to this world and refreshed, and `values` is one
     ///   of its prepared batches. `world` has the accesses of all that will be fetched.
     /// - Other batches share the slots only if the signature passed the check for parallel runs.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) unsafe fn new(
         world: WorldCell<'w>,
         time: Time,
@@ -130,7 +130,7 @@ impl<'w> Args<'w> {
     /// # Safety
     ///
     /// The parameter here must have one. Only a parameter that no other batch has may write it.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) unsafe fn slot(&self) -> *mut Slot {
         debug_assert!(self.at < self.slots.len());
         // SAFETY: The list has a slot for each that its parameters declare.
@@ -154,7 +154,7 @@ impl<'w> Args<'w> {
     /// # Safety
     ///
     /// The slot must have been bound with batches of `B`, and be no state's.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) unsafe fn batch_value<B: 'static>(&self) -> *mut B {
         debug_assert!(self.at < self.values.len());
         // SAFETY: A batch has a value for each slot, and prepared ones are of their slots' types.
@@ -170,7 +170,7 @@ impl<'w> Args<'w> {
     /// # Safety
     ///
     /// The parameter here must have a slot, and no item that has its value be in use.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) unsafe fn checked_batch_value<B: 'static>(&self) -> *mut B {
         debug_assert!(self.at < self.values.len());
         // SAFETY: A batch has a value for each slot, and nothing else borrows this one.
@@ -178,7 +178,7 @@ impl<'w> Args<'w> {
         &mut **value.downcast_mut::<CachePadded<B>>().unwrap_or_else(|| misbound())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn system(&self) -> SystemCall {
         self.system.unwrap_or_else(|| misbound())
     }

@@ -49,7 +49,7 @@ unsafe impl<D: QueryData, F: QueryFilter> SystemParam for Query<'_, D, F> {
     type Fetch = Query<'static, (), ()>;
     const ACCESS: Access = Access::Query(Term::All(&[D::TERM, F::TERM]));
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn fetch(args: &Args<'_>) -> Self::Fetch {
         // SAFETY: The slot is a refreshed query state with filters for each batch, and `()` fetches nothing.
         unsafe {
@@ -75,7 +75,7 @@ unsafe impl<F: QueryFilter> SystemParam for QueryMask<'_, F> {
     type Fetch = QueryMask<'static, ()>;
     const ACCESS: Access = Access::QueryMask(F::TERM);
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn fetch(args: &Args<'_>) -> Self::Fetch {
         // SAFETY: It has a slot, and `item` shortens the lifetime.
         QueryMask::new(args.world.storage(), unsafe { query_state(args) })
@@ -93,7 +93,7 @@ unsafe impl<D: QueryData, F: QueryFilter> SystemParam for Single<'_, D, F> {
     type Fetch = (D::Fetch, usize);
     const ACCESS: Access = Access::Single(Term::All(&[D::TERM, F::TERM]));
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn fetch(args: &Args<'_>) -> Self::Fetch {
         let WorldCell { version, since, .. } = args.world;
         // SAFETY: The slot is a refreshed query state for these terms, so the cursor has their sources.
@@ -137,7 +137,7 @@ unsafe impl<T: Resource> SystemParam for Option<Res<'_, T>> {
     const ACCESS: Access =
         Access::Resource(StateType::of::<T>(), ResourceUse::Read { required: false });
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn fetch(args: &Args<'_>) -> Self::Fetch {
         // SAFETY: The slot is this world's cell for `T`, and `item` shortens the lifetime.
         let (cell, state) = unsafe { (state_cell(args), args.world.read(state_cell(args))) };
@@ -161,7 +161,7 @@ unsafe impl<T: Resource> SystemParam for Option<ResMut<'_, T>> {
     const ACCESS: Access =
         Access::Resource(StateType::of::<T>(), ResourceUse::Write { required: false });
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn fetch(args: &Args<'_>) -> Self::Fetch {
         // SAFETY: The slot is this world's cell for `T`, and the check lets only one batch write it.
         let (cell, state) = unsafe { (state_cell(args), args.world.write(state_cell(args))) };
@@ -185,7 +185,7 @@ macro_rules! required {
             type Fetch = <Option<$name<'static, T>> as SystemParam>::Fetch;
             const ACCESS: Access = Access::Resource(StateType::of::<T>(), ResourceUse::$use { required: true });
 
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             unsafe fn fetch(args: &Args<'_>) -> Self::Fetch {
                 // SAFETY: Both forms are bound alike.
                 let fetch = unsafe { <Option<$name<'_, T>>>::fetch(args) };
@@ -255,7 +255,7 @@ unsafe impl<T: Default + Send + 'static> SystemParam for Local<'_, T> {
     type Fetch = *mut T;
     const ACCESS: Access = Access::Local(Label::of::<T>());
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn fetch(args: &Args<'_>) -> *mut T {
         // SAFETY: The check keeps a job with a `Local` to one batch.
         let Slot::Local(value) = (unsafe { &mut *args.slot() }) else { misbound() };
@@ -275,7 +275,7 @@ unsafe impl SystemParam for Time {
     type Fetch = Self;
     const ACCESS: Access = Access::Time;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn fetch(args: &Args<'_>) -> Self {
         args.time
     }
@@ -292,7 +292,7 @@ unsafe impl SystemParam for Workers<'_> {
     type Fetch = Workers<'static>;
     const ACCESS: Access = Access::Workers;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn fetch(args: &Args<'_>) -> Self::Fetch {
         args.world.workers()
     }
@@ -309,7 +309,7 @@ unsafe impl SystemParam for &mut World {
     type Fetch = *mut World;
     const ACCESS: Access = Access::World;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn fetch(args: &Args<'_>) -> *mut World {
         args.system().world
     }
@@ -327,7 +327,7 @@ unsafe impl SystemParam for SystemState<'_> {
     type Fetch = SystemState<'static>;
     const ACCESS: Access = Access::SystemState;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn fetch(args: &Args<'_>) -> Self::Fetch {
         // SAFETY: The runner lends its status for the call, and `item` shortens the lifetime.
         SystemState(unsafe { &*args.system().status })
@@ -461,7 +461,7 @@ unsafe impl<P: Param> SystemParam for P {
         Parameter::unnamed(P::Source::ACCESS),
     ]);
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn fetch(args: &Args<'_>) -> Self::Fetch {
         let call = CallInfo { chunk: 0, batch: args.batch, since: args.world.since };
         let source = args.at + 1 + const { <P::State as ParamState>::Output::ACCESS.slots() };

@@ -72,7 +72,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     ///
     /// `query_state` must be for `D` and `F`, and refreshed for the storage. The caller must have their
     /// access for `'w`, and `D` must not conflict with itself.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) unsafe fn new(
         world: WorldCell<'w>,
         query_state: &'w QueryState,
@@ -88,7 +88,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         Self { world, query_state, filters, since, in_system, finder, marker: PhantomData }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn view(&self) -> View<'_> {
         let filters = self.filters.as_deref().unwrap_or(&NO_FILTERS);
         // SAFETY: The caller of `new` had refreshed the query state.
@@ -102,7 +102,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn into_view(self) -> View<'w> {
         let filters = self.filters.map_or(&NO_FILTERS, |filters| filters);
         // SAFETY: The caller of `new` had refreshed the query state.
@@ -152,7 +152,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// # Safety
     ///
     /// As for `new`, and no earlier result may still be in use.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) unsafe fn lend<'a, D2, F2>(&mut self) -> Query<'a, D2, F2>
     where
         'w: 'a,

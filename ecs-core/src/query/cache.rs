@@ -42,7 +42,7 @@ impl<D: QueryData, F: QueryFilter> Described for (D, F) {
         }],
         filter: Term::All(&[]),
         mutates_self: false,
-        keeps_ids: false,
+        keeps_ids: &[],
     };
 }
 

@@ -353,7 +353,7 @@ impl<'w> Cursor<'w> {
     /// # Safety
     ///
     /// The next source must be a column.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) unsafe fn column(&mut self) -> (&'w Column, *mut u8) {
         // SAFETY: A column is a source, and the query state took the index from this table's archetype.
         unsafe {
@@ -366,7 +366,7 @@ impl<'w> Cursor<'w> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn stamp_values(&self, column: &Column, options: &ComponentOptions) {
         let (versions, shift) = (&column.versions, self.table.shift);
         match self.touch {
@@ -381,7 +381,7 @@ impl<'w> Cursor<'w> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn stamp_bits(&self, column: &Column) {
         let rows = match self.touch {
             Touch::Rows(start, end) => start..end,

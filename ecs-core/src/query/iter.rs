@@ -30,7 +30,7 @@ impl<'a, D: QueryData> QueryIter<'a, D> {
     /// # Safety
     ///
     /// The spans must be of a query state for `D`, and the caller must have its access to them for `'a`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) unsafe fn new(mut spans: Spans<'a>) -> Self {
         Self {
             whole: spans.whole(),
@@ -56,7 +56,7 @@ impl<'a, D: QueryData> QueryIter<'a, D> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn next_span(&mut self) -> Option<()> {
         // SAFETY: `whole` came from these spans.
         let span = unsafe { self.whole.next_with::<true>(&mut self.spans) }?;
@@ -133,7 +133,7 @@ impl<'w> Whole<'w> {
     /// # Safety
     ///
     /// `self` must come from `spans`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub unsafe fn next_rows(&mut self, spans: &mut Spans<'w>) -> Option<Span<'w>> {
         // SAFETY: `self` came from `spans`, so both are of one refreshed query state.
         unsafe { self.next_with::<false>(spans) }
@@ -145,7 +145,7 @@ impl<'w> Whole<'w> {
     /// # Safety
     ///
     /// As for `next_rows`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) unsafe fn next_with<const COPY: bool>(
         &mut self,
         spans: &mut Spans<'w>,
@@ -190,7 +190,7 @@ impl<'w> Whole<'w> {
 
 impl<'w> Spans<'w> {
     /// Starts a loop over entities.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn whole(&mut self) -> Whole<'w> {
         let View { storage, query_state, version, .. } = self.view;
         let (tables, sources) = (storage.tables().all(), query_state.sources.as_ptr());

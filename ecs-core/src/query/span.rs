@@ -21,7 +21,7 @@ pub struct Span<'w> {
 
 impl<'w> Span<'w> {
     /// A cursor that stamps the span's chunks for each column that is fetched for writing.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn cursor(&self) -> Cursor<'w> {
         self.cursor_for(Touch::Rows(self.rows.start, self.rows.end))
     }

@@ -58,12 +58,12 @@ pub(super) enum Step<'w> {
 }
 
 impl<'w> View<'w> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn spans(self) -> Spans<'w> {
         self.spans_between(BatchBound::default(), self.end())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn spans_between(self, from: BatchBound, to: BatchBound) -> Spans<'w> {
         Spans::new(self, from, to)
     }
@@ -186,7 +186,7 @@ fn has_few_runs(mask: u128) -> bool {
 }
 
 impl<'w> Spans<'w> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn new(view: View<'w>, from: BatchBound, to: BatchBound) -> Self {
         Self {
             view,

@@ -314,7 +314,7 @@ impl QueryState {
     }
 
     /// In a debug build, panics unless it is refreshed and the cell has all its access.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub(crate) fn debug_assert_ready(&self, world: &WorldCell<'_>) {
         debug_assert!(self.is_refreshed(world.storage()), "the query state is out of date");

@@ -10,7 +10,7 @@ use crate::component::ComponentType;
 use crate::entity::Entity;
 use crate::error::Error;
 
-/// Entities as bytes, for [`World::load`].
+/// Entities as bytes, for [`World::load`](crate::World::load).
 #[derive(Clone, MapEntities, StateHash)]
 #[must_use = "a save is only in memory until it is written"]
 pub struct Save {
@@ -37,7 +37,7 @@ impl Save {
         &self.entities
     }
 
-    /// The types that the entities had, and that [`World::leave_out_of_saves`] kept out.
+    /// The types that the entities had, and that [`World::leave_out_of_saves`](crate::World::leave_out_of_saves) kept out.
     pub fn left_out(&self) -> &[&'static ComponentType] {
         &self.left_out
     }

@@ -5,6 +5,7 @@ use std::any::TypeId;
 use super::Schedule;
 use crate::system::{AnySystem, System, SystemSpec};
 use crate::util::anchor::{Anchor, AnchorFn, Anchors};
+use crate::util::sort;
 
 /// One system in the program's list.
 pub struct Registration {
@@ -71,7 +72,7 @@ impl Schedule {
         };
         let mut found: Vec<_> =
             inventory::iter::<Registration>().filter(|entry| belongs(entry.spec)).collect();
-        found.sort_by_key(|entry| ((entry.spec.label.path)(), entry.spec.source));
+        sort::by_key(&mut found, |entry| ((entry.spec.label.path)(), entry.spec.source));
         let mut schedule = Self::new();
         found
             .iter()

@@ -15,6 +15,7 @@ use crate::component::{ComponentType, StateHash, StateHasher, Unread};
 use crate::error::{Error, Faults};
 use crate::storage::{Storage, Table};
 use crate::util::name::Label;
+use crate::util::sort;
 use crate::world::{Time, Version, World, WorldId};
 
 /// The bytes that are gathered before they are hashed.
@@ -44,7 +45,7 @@ impl<'w> Reading<'w> {
         let types: FxHashSet<_> =
             self.tables().flat_map(|(_, table)| &table.columns).map(|column| column.ty).collect();
         let mut named: Vec<_> = types.into_iter().map(|ty| (ty.to_string(), ty)).collect();
-        named.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        sort::by(&mut named, |a, b| a.0.cmp(&b.0));
         let names = named.chunk_by(|a, b| a.0 == b.0).flat_map(|namesakes| {
             namesakes.iter().map(|(name, ty)| {
                 (ty.id(), if namesakes.len() == 1 { name } else { (ty.label.path)() }.into())
@@ -73,7 +74,7 @@ impl<'w> Reading<'w> {
             (!hasher.bytes.is_empty())
                 .then(|| (ty.label.to_string().into(), hasher.finish(), unread))
         }));
-        states.sort_by(|(a, x, _): &(Arc<str>, u64, _), (b, y, _)| (a, x).cmp(&(b, y)));
+        sort::by(&mut states, |(a, x, _): &(Arc<str>, u64, _), (b, y, _)| (a, x).cmp(&(b, y)));
         states
     }
 
@@ -177,7 +178,7 @@ impl World {
             hasher.write_usize(table.columns.len());
             // A table has them by path, which differs where two programs share a source file.
             columns.extend(table.columns.iter().zip(0..).map(|it| (&names[&it.0.ty.id()], it)));
-            columns.sort_by_key(|&(name, _)| name);
+            sort::by_key(&mut columns, |&(name, _)| name);
             for (name, (column, index)) in columns.drain(..) {
                 hasher.write(name.as_bytes());
                 hasher.write_u8(b';');

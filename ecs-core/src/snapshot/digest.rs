@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
+use crate::util::sort;
 
 /// What a world's [`checksum`](crate::World::checksum) covers, in detail. See
 /// [`World::digest`](crate::World::digest).
@@ -72,9 +73,9 @@ impl Digest {
     }
 
     pub(super) fn sorted(mut self) -> Self {
-        self.entries.sort_by(|a, b| a.key().cmp(&b.key()));
-        self.resources.sort();
-        self.unread.sort();
+        sort::by(&mut self.entries, |a, b| a.key().cmp(&b.key()));
+        sort::by(&mut self.resources, Ord::cmp);
+        sort::by(&mut self.unread, Ord::cmp);
         self.unread.dedup();
         self
     }

@@ -13,6 +13,7 @@ use crate::component::{
 };
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
+use crate::util::sort;
 
 type Ty = &'static ComponentType;
 
@@ -141,7 +142,7 @@ impl Archetypes {
 
     /// The archetype of `types`, which are distinct.
     pub(super) fn intern(&mut self, mut types: Vec<Ty>) -> u32 {
-        types.sort_by_key(|ty| ((ty.label.path)(), ty.id()));
+        sort::by_key(&mut types, |ty| ((ty.label.path)(), ty.id()));
         *self.by_types.entry(types.iter().map(|ty| ty.id()).collect()).or_insert_with(|| {
             let id = u32::try_from(self.list.len()).expect("too many archetypes");
             for ty in &types {
@@ -174,7 +175,7 @@ impl Archetypes {
     }
 
     /// The id of an edge. `parts` are those of the bundle that `change` names.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn follow(
         &mut self,
         from: u32,

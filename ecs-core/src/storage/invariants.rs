@@ -1,6 +1,7 @@
 //! Checks all that the rest of storage takes for granted, and that its `unsafe` code rests on.
 //!
-//! It all holds between any two structural changes, even after one that panicked.
+//! It all holds between any two structural changes, even after one that panicked. The checks are `inline`, so
+//! that only the programs which use them compile them.
 
 use std::collections::BTreeSet;
 
@@ -14,6 +15,7 @@ use crate::entity::{Entity, Location};
 
 impl Storage {
     /// `now` is the world's version. No job may be running.
+    #[inline]
     pub(crate) fn check_invariants(&self, now: u64) {
         check_archetypes(&self.archetypes);
         check_lists(&self.tables, self.archetypes());
@@ -30,6 +32,7 @@ impl Storage {
     }
 }
 
+#[inline]
 fn check_archetypes(archetypes: &Archetypes) {
     let Archetypes { list, by_types, components, edges, edge_index, recent, numbering: _ } =
         archetypes;
@@ -60,6 +63,7 @@ fn check_archetypes(archetypes: &Archetypes) {
     }
 }
 
+#[inline]
 fn check_table(table: &Table, archetype: &Archetype, now: u64) {
     let (capacity, types) = (table.capacity(), &archetype.types);
     assert!(table.columns.iter().map(|column| column.ty).eq(types.iter().copied()), "{types:?}");
@@ -92,6 +96,7 @@ fn check_table(table: &Table, archetype: &Archetype, now: u64) {
 }
 
 /// Each table is on the lists that its state calls for, and on no others.
+#[inline]
 fn check_lists(tables: &Tables, archetypes: &[Archetype]) {
     let Tables { list, status, unused, by_archetype, occupied, by_values, shared, idle, .. } =
         tables;

@@ -27,7 +27,7 @@ use crate::error::Error;
 const HAND_OVER_ROWS: usize = 64;
 
 impl Storage {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn bundle_edge<B: Bundle>(
         &mut self,
         table: u32,
@@ -289,7 +289,7 @@ impl Storage {
     }
 
     /// Drops a row and frees its id, cleanup components or not.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn free_row(&mut self, (entity, at): Placed, version: u64) {
         let (tables, row) = (&mut self.tables, at.row as usize);
         let table = &mut tables.list[at.table as usize];

@@ -83,7 +83,7 @@ impl Table {
     ///
     /// - `edge` leads from this archetype to that of `target`, and the row exists.
     /// - The caller meets the terms of `append` for the added columns.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) unsafe fn send_row(
         &mut self,
         (entity, row): (Entity, usize),
@@ -161,7 +161,7 @@ impl Table {
     /// # Safety
     ///
     /// The row must exist, and its values have been moved out or dropped.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn close_row(
         &mut self,
         row: usize,

@@ -30,7 +30,7 @@ impl<B: Bundle> Unpacked<B> {
     }
 
     /// Takes the shared components out of a bundle. `Hash` and `Eq` may panic, which drops it.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn split(
         mut bundle: B,
         index: &SharedIndex,
@@ -56,7 +56,7 @@ impl<B: Bundle> Unpacked<B> {
     ///
     /// - `parts` gives, for each part of `B`, its column and whether the row holds a value there.
     /// - The row is within the capacity, its chunk is open, and no job is running.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) unsafe fn write(
         self,
         columns: &[Column],
@@ -73,7 +73,7 @@ impl<B: Bundle> Unpacked<B> {
     /// # Safety
     ///
     /// As for `write`, with `places` for its columns and parts.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn write_to(
         self,
         places: impl Iterator<Item = (*mut u8, bool)>,
@@ -96,7 +96,7 @@ impl<B: Bundle> Unpacked<B> {
     /// # Safety
     ///
     /// As for `write`, for each row.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) unsafe fn write_many(
         bundles: &mut impl Iterator<Item = B>,
         table: &Table,

@@ -12,5 +12,6 @@ pub(crate) mod origin;
 pub(crate) mod panics;
 pub(crate) mod payload;
 pub(crate) mod sealed;
+pub(crate) mod sort;
 pub(crate) mod sync;
 pub(crate) mod type_list;

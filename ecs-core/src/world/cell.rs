@@ -186,7 +186,7 @@ impl<'w> WorldCell<'w> {
     }
 
     /// In a debug build, panics unless all of `wanted` was declared.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub(crate) fn debug_assert_accesses(&self, _wanted: &[AccessItem]) {
         #[cfg(debug_assertions)]

@@ -27,6 +27,7 @@ use crate::pool::{AccessId, Dependencies, Pool, Shared, TaskId};
 use crate::state::{StateKind, StateType};
 use crate::storage::Storage;
 use crate::storage::operations::Operation;
+use crate::util::sort;
 
 /// The faults of a frame, each with the sequence number of the work that it happened in.
 #[derive(Default)]
@@ -44,7 +45,7 @@ impl FaultLog {
         if log.is_empty() {
             return Ok(());
         }
-        log.sort_by_key(|(sequence, _)| *sequence);
+        sort::by_key(&mut log, |(sequence, _)| *sequence);
         let earlier = log.partition_point(|(sequence, _)| *sequence < first);
         let mut faults = Faults::default();
         log.drain(earlier..).for_each(|(_, error)| faults.push(error));
@@ -134,7 +135,7 @@ impl WorldCore {
     }
 
     /// The storage, once every job has finished.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub(crate) fn storage_mut(&mut self) -> &mut Storage {
         if self.storage.is_in_use() {

@@ -9,6 +9,7 @@ use super::World;
 use crate::error::Error;
 use crate::state::{ErasedValue, Image, StateKind, StateType};
 use crate::util::panics::Panics;
+use crate::util::sort;
 
 /// An image of some of a world's states, each with the version at which it was last written.
 #[derive(Clone, Default)]
@@ -19,7 +20,7 @@ impl World {
     pub(crate) fn state_types(&self) -> SmallVec<[&'static StateType; 16]> {
         let mut types: SmallVec<_> =
             self.core.states.borrow().values().map(|cell| cell.ty).collect();
-        types.sort_unstable_by_key(|ty: &&StateType| ((ty.label.path)(), ty.kind));
+        sort::by_key(&mut types, |ty: &&StateType| ((ty.label.path)(), ty.kind));
         types
     }
 

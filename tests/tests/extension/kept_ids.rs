@@ -51,8 +51,8 @@ fn through_an_output(_: &Nest, mut order: Order) {
 #[test]
 fn ids_are_real_and_dense() {
     let runs: [fn(&mut World); 2] = [
-        |world| _ = world.run_system(ThroughAGroupSystem).unwrap(),
-        |world| _ = world.run_system(ThroughAnOutputSystem).unwrap(),
+        |world| world.run_system(ThroughAGroupSystem).unwrap(),
+        |world| world.run_system(ThroughAnOutputSystem).unwrap(),
     ];
     for (run, threads) in runs.iter().flat_map(|run| [(run, 1), (run, 3)]) {
         let mut world = World::with_threads(threads);

@@ -4,6 +4,7 @@ use super::{Entities, Entity, NO_TABLE, RESERVED, free_at};
 
 impl Entities {
     /// Returns how many slots name a row.
+    #[inline]
     pub(crate) fn check_invariants(&self) -> usize {
         let mut is_listed = vec![false; self.slots.len()];
         for (place, &index) in self.free.iter().enumerate() {

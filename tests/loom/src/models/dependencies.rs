@@ -71,7 +71,8 @@ fn dependencies_put_readers_between_writers() {
     check(2, |pool| {
         let (mut access_ids, value) = (Dependencies::default(), Value::default());
         for write in [true, false, false, true] {
-            let (access_id, mut blockers) = ([access_ids.access_id(&AccessItem { kind: 0, write })], Vec::new());
+            let (access_id, mut blockers) =
+                ([access_ids.access_id(&AccessItem { kind: 0, write })], Vec::new());
             access_ids.blockers(&access_id, &mut blockers);
             let value = value.clone();
             let task = submit(pool, &blockers, move |_| match write {
