@@ -30,8 +30,14 @@ impl View<'_> {
         if !self.query_state.tests_rows() && !self.filters.is_active() {
             self.unfiltered_rows()
         } else {
-            self.spans().count_rows()
+            self.count_tested()
         }
+    }
+
+    /// Apart from `count`, which then needs no room for spans.
+    #[inline(never)]
+    fn count_tested(&self) -> usize {
+        self.spans().count_rows()
     }
 
     pub(crate) fn is_empty(&self) -> bool {

@@ -96,17 +96,30 @@ impl RowFilter {
 
     /// A bit for each chunk that the versions do not rule out. Bits past the last chunk mean nothing.
     pub(super) fn chunks(&self, table: &Table, changes: &impl Changes) -> u64 {
-        let part = |test: &Self| match test {
-            Self::Changed(column) => changes.column(&table.columns[*column]),
-            Self::OrderChanged => changes.order(),
-            nested => nested.chunks(table, changes),
-        };
         match self {
             Self::Never => 0,
             Self::Always | Self::Enabled(_) | Self::Disabled(_) => u64::MAX,
-            Self::Changed(_) | Self::OrderChanged => part(self),
-            Self::All(tests) => tests.iter().fold(u64::MAX, |mask, test| mask & part(test)),
-            Self::Any(tests) => tests.iter().fold(0, |mask, test| mask | part(test)),
+            Self::Changed(_) | Self::OrderChanged => self.part(table, changes),
+            Self::All(tests) => tests.iter().fold(
+                u64::MAX,
+                #[inline(always)]
+                |mask, test| mask & test.part(table, changes),
+            ),
+            Self::Any(tests) => tests.iter().fold(
+                0,
+                #[inline(always)]
+                |mask, test| mask | test.part(table, changes),
+            ),
+        }
+    }
+
+    /// As `chunks`, with no call for a test on versions. The benchmark's `wide_still` shows what that saves.
+    #[inline(always)]
+    fn part(&self, table: &Table, changes: &impl Changes) -> u64 {
+        match self {
+            Self::Changed(column) => changes.column(&table.columns[*column]),
+            Self::OrderChanged => changes.order(),
+            nested => nested.chunks(table, changes),
         }
     }
 }
