@@ -51,7 +51,7 @@ pub(crate) struct JobState {
     beside: Vec<AccessItem>,
     /// The nearest group with a clock.
     pub(super) clock: Option<Label>,
-    /// Never run. The runs have its forks.
+    /// It never runs itself. Each `JobRun` has a fork of it.
     template: ParamList,
     access_ids: Vec<AccessId>,
     /// A private access id, which keeps two runs from overlapping.

@@ -140,11 +140,11 @@ impl ParamList {
             (!binder.outputs.is_empty()).then(|| binder.borrow(&binder.outputs, NO_FILTER, 0));
         let Binder { setup, mut slots, params, new_batch, mut states, .. } = binder;
 
-        // Commands and events end last, so that a panic in another state delivers none.
         let is_lasting = |slot: &Slot| match slot {
             Slot::State(state) => state.fork_any().is_none(),
             slot => matches!(slot, Slot::Local(_)),
         };
+        // Commands and events end last, so that a panic in another state delivers none.
         let delivers = |index: usize| {
             matches!(params[index].access.channel(), Channel::Commands(_) | Channel::Emit(_))
         };

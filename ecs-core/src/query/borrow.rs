@@ -90,30 +90,24 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn view(&self) -> View<'_> {
-        let filters = self.filters.as_deref().unwrap_or(&NO_FILTERS);
-        // SAFETY: The caller of `new` had refreshed the query state.
-        unsafe {
-            View::new(
-                self.world.storage(),
-                self.query_state,
-                filters,
-                (self.world.version, self.since.0),
-            )
-        }
+        self.view_with(self.filters.as_deref())
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn into_view(self) -> View<'w> {
-        let filters = self.filters.map_or(&NO_FILTERS, |filters| filters);
+    pub(crate) fn into_view(mut self) -> View<'w> {
+        let filters = self.filters.take();
+        self.view_with(filters.map(|filters| &*filters))
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn view_with<'a>(&self, filters: Option<&'a Filters>) -> View<'a>
+    where
+        'w: 'a,
+    {
+        let (filters, versions) =
+            (filters.unwrap_or(&NO_FILTERS), (self.world.version, self.since.0));
         // SAFETY: The caller of `new` had refreshed the query state.
-        unsafe {
-            View::new(
-                self.world.storage(),
-                self.query_state,
-                filters,
-                (self.world.version, self.since.0),
-            )
-        }
+        unsafe { View::new(self.world.storage(), self.query_state, filters, versions) }
     }
 
     #[inline(always)]
