@@ -128,7 +128,7 @@ mod tests {
         let outcome = Outcome { row: rows::find("move_10k"), scores: scores.into() };
         assert_eq!(
             row(&outcome),
-            "| `move_10k` | 1.00 | 8.00 | hecs (columns) | 8.00 | 5 | yes |\n"
+            "| `move_10k` | 1.00 | 8.00 | hecs (columns) | 8.00 | 6 | yes |\n"
         );
 
         let footer = footer(&[outcome], false);

@@ -1,11 +1,12 @@
 //! The rows of the race: what each does, at what size, and the ratio it aims for.
 
 use crate::meter::Meter;
+use crate::work::Layout::{Lanes, Rows};
 use crate::work::Work::{self, *};
 use crate::work::bodies::Start::{Cold, Warm};
 use crate::work::changes::Pattern::{Clustered, Scattered};
-use crate::work::forest::Motion::{All, Churn, Sparse, Still};
-use crate::work::forest::Shape::{Deep, Flat, Wide};
+use crate::work::forest::Motion::{All, Churn, Roots, Sparse, Still};
+use crate::work::forest::Shape::{Deep, Flat, Pairs, Wide};
 
 pub struct Row {
     pub id: &'static str,
@@ -18,37 +19,44 @@ pub struct Row {
 
 #[rustfmt::skip]
 pub static ROWS: &[Row] = &[
-    row("move_10k",          Move,                               10_000, repeated(20),   5.0),
+    row("frame_small",       Units,                               2_000, repeated(10),   2.0),
+    row("frame_large",       Units,                             100_000, FRAMES,         3.5),
+    row("pairs_moving",      Propagate(Pairs, Roots),           100_000, FRAMES,         2.0),
+    row("steer_100k",        Steer(Rows),                       102_400, FRAMES,         5.5),
+    row("lanes_steer",       Steer(Lanes),                      102_400, FRAMES,        12.0),
+    row("lanes_rotate",      Rotate(Lanes),                     102_400, FRAMES,         5.0),
+    row("lanes_advance",     Drift,                             102_400, FRAMES,         4.5),
+    row("move_10k",          Move,                               10_000, repeated(20),   6.0),
     row("move_1m",           Move,                            1_000_000, FRAMES,         1.7),
     row("fragments_26",      Fragments { archetypes: 26 },          520, repeated(500),  1.0),
     row("fragments_1000",    Fragments { archetypes: 1_000 },   100_000, repeated(10),   2.0),
-    row("rotate_1t",         Rotate,                            100_000, FRAMES,        1.25),
-    row("rotate_2t",         RotateParallel,                    100_000, FRAMES,        1.35),
-    row("heavy_2t",          InvertParallel,                      1_000, FRAMES,        0.95),
-    row("spawn_batch_cold",  SpawnBatch(Cold),                  100_000, COLD,           1.0),
+    row("rotate_1t",         Rotate(Rows),                      100_000, FRAMES,         2.0),
+    row("rotate_2t",         RotateParallel,                    100_000, FRAMES,         1.8),
+    row("heavy_2t",          InvertParallel,                      1_000, FRAMES,         1.0),
+    row("spawn_batch_cold",  SpawnBatch(Cold),                  100_000, COLD,           1.1),
     row("spawn_batch_warm",  SpawnBatch(Warm),                  100_000, REBUILT,        2.0),
-    row("spawn_one_cold",    SpawnOne(Cold),                    100_000, COLD,           1.2),
-    row("spawn_one_warm",    SpawnOne(Warm),                    100_000, REBUILT,        2.5),
+    row("spawn_one_cold",    SpawnOne(Cold),                    100_000, COLD,           1.4),
+    row("spawn_one_warm",    SpawnOne(Warm),                    100_000, REBUILT,        3.0),
     row("despawn_random",    DespawnRandom,                     100_000, REBUILT,        1.5),
     row("despawn_query",     DespawnQuery,                      100_000, REBUILT,       15.0),
     row("add_remove_one",    AddRemoveOne,                       10_000, FRAMES,         2.0),
-    row("add_remove_query",  AddRemoveQuery,                     10_000, FRAMES,        50.0),
-    row("random_get",        RandomGet,                         100_000, FRAMES,         0.9),
-    row("deferred_despawn",  DeferredDespawn,                   100_000, REBUILT,        1.5),
-    row("deferred_spawn",    DeferredSpawn,                     100_000, REBUILT,        3.0),
-    row("changed_clustered", Changed(Clustered),                100_000, FRAMES,        15.0),
-    row("changed_scattered", Changed(Scattered),                100_000, FRAMES,         0.9),
-    row("tiny_systems",      TinySystems,                           100, repeated(20),   2.0),
-    row("flat_moving",       Propagate(Flat, All),              100_000, FRAMES,         1.2),
+    row("add_remove_query",  AddRemoveQuery,                     10_000, FRAMES,       200.0),
+    row("random_get",        RandomGet,                         100_000, FRAMES,         1.0),
+    row("deferred_despawn",  DeferredDespawn,                   100_000, REBUILT,        5.0),
+    row("deferred_spawn",    DeferredSpawn,                     100_000, REBUILT,        4.0),
+    row("changed_clustered", Changed(Clustered),                100_000, FRAMES,        25.0),
+    row("changed_scattered", Changed(Scattered),                100_000, FRAMES,         1.0),
+    row("tiny_systems",      TinySystems,                           100, repeated(20),   2.5),
+    row("flat_moving",       Propagate(Flat, All),              100_000, FRAMES,         1.4),
     row("wide_moving",       Propagate(Wide, All),              100_000, FRAMES,         2.5),
     row("deep_moving",       Propagate(Deep, All),              100_000, FRAMES,         3.0),
-    row("flat_sparse",       Propagate(Flat, Sparse),           100_000, FRAMES,         4.0),
-    row("wide_sparse",       Propagate(Wide, Sparse),           100_000, FRAMES,        10.0),
+    row("flat_sparse",       Propagate(Flat, Sparse),           100_000, FRAMES,         5.0),
+    row("wide_sparse",       Propagate(Wide, Sparse),           100_000, FRAMES,        12.0),
     row("deep_sparse",       Propagate(Deep, Sparse),           100_000, FRAMES,         4.0),
-    row("wide_still",        Propagate(Wide, Still),            100_000, FRAMES,        30.0),
-    row("wide_churn",        Propagate(Wide, Churn),            100_000, FRAMES,         1.5),
+    row("wide_still",        Propagate(Wide, Still),            100_000, FRAMES,        15.0),
+    row("wide_churn",        Propagate(Wide, Churn),            100_000, FRAMES,         2.0),
     row("toggle_half",       ToggleHalf,                        100_000, FRAMES,         2.0),
-    row("cubes_frame",       Cubes,                             100_000, EARLY_FRAMES,   2.5),
+    row("cubes_frame",       Cubes,                             100_000, EARLY_FRAMES,   3.0),
     row("memory",            Memory,                            100_000, BYTES,         0.95),
 ];
 

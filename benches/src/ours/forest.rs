@@ -7,21 +7,26 @@ use super::common::{Game, entry};
 use crate::contestant::Contestant;
 use crate::work::Checksum;
 use crate::work::forest::{self, Frame, Motion, STEP, Shape};
+use crate::work::fragments::for_each_tag;
 
 #[system(parallel)]
 fn move_all(transform: &mut LocalTransform) {
     transform.position.x += STEP;
 }
 
+#[system(parallel, filter = Without<Parent>)]
+fn move_roots(transform: &mut LocalTransform) {
+    transform.position.x += STEP;
+}
+
 pub fn propagate(shape: Shape, motion: Motion, threads: usize, size: usize) -> Vec<Contestant> {
     let variant = |name, shift| variant(name, shift, shape, motion, threads, size);
-    let mut variants = vec![variant("TransformSystems", shift_as_list)];
+    let mut variants = vec![variant("TransformSystems", shift_one_by_one)];
     if matches!(motion, Motion::Sparse) {
-        variants.push(variant("moved by get_mut", shift_one_by_one).outside_ratio());
+        variants.push(variant("moved by for_each_of", shift_as_list).outside_ratio());
     }
     variants
 }
-
 /// Moves some of the nodes.
 type Shift = fn(&mut World, &[Entity], &[usize]);
 
@@ -50,6 +55,8 @@ fn variant(
     game.schedule.add_all(TransformSystems);
     if motion.moves_all() {
         game.schedule.add(MoveAllSystem);
+    } else if motion == Motion::Roots {
+        game.schedule.add(MoveRootsSystem);
     }
     let mut ids = Vec::new();
     for node in 0..shape.nodes(size) {
@@ -58,6 +65,7 @@ fn variant(
             Some(parent) => game.world.spawn((placed, Parent(ids[parent]))),
             None => game.world.spawn(placed),
         });
+        for_each_tag!(shape.archetype(node), |tag| game.world.insert(ids[node], tag).unwrap());
     }
     entry(name, (game, ids, Frame::default()))
         .prepare(move |(.., frame), round| *frame = Frame::draw(shape, motion, size, round))

@@ -9,6 +9,7 @@ use crate::work::Checksum;
 use crate::work::components::{Local, Matrix, Position, RotationSpeed, Velocity};
 use crate::work::fragments::{Value, entities, for_each_tag};
 use crate::work::kernels::{Inversions, Invert, Kernel};
+use crate::work::movers::Mover;
 
 #[system(parallel)]
 pub fn advance(position: &mut Position, velocity: &Velocity, time: Time) {
@@ -23,6 +24,16 @@ pub fn rotate(local: &mut Local, speed: &RotationSpeed, time: Time) {
 #[system(parallel)]
 pub fn invert(matrix: &mut Matrix, inversions: &Inversions) {
     Invert::apply(matrix, inversions);
+}
+
+#[system(parallel)]
+pub fn steer(mover: &mut Mover) {
+    mover.steer();
+}
+
+#[system(parallel)]
+pub fn drift(mover: &mut Mover) {
+    mover.drift();
 }
 
 pub fn checksum<K: Kernel>(world: &mut World) -> Checksum {

@@ -12,12 +12,14 @@ mod reading;
 mod structure;
 mod systems;
 mod toggles;
+pub mod units;
 pub mod unmatched;
 
 pub use common::Game;
 
 use crate::contestant::Contestant;
 use crate::work::kernels::{Invert, Move, Rotate};
+use crate::work::movers::{Drift, Steer};
 use crate::work::{THREADS, Work};
 
 /// One contestant for `work`, and any further variants, which are outside the ratio.
@@ -31,7 +33,10 @@ pub fn on_threads(threads: usize, work: Work, size: usize) -> Vec<Contestant> {
         Work::Move => {
             vec![loops::job::<Move>(loops::AdvanceSystem, 1, size), loops::plain::<Move>(size)]
         }
-        Work::Rotate => {
+        Work::Units => vec![units::frame(threads, size)],
+        Work::Steer(_) => vec![loops::job::<Steer>(loops::SteerSystem, 1, size)],
+        Work::Drift => vec![loops::job::<Drift>(loops::DriftSystem, 1, size)],
+        Work::Rotate(_) => {
             vec![loops::job::<Rotate>(loops::RotateSystem, 1, size), loops::plain::<Rotate>(size)]
         }
         Work::RotateParallel => vec![loops::job::<Rotate>(loops::RotateSystem, threads, size)],

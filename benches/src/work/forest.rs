@@ -24,6 +24,8 @@ pub enum Shape {
     Wide,
     /// Chains of 100.
     Deep,
+    /// Roots with one child each, in four archetypes of roots and four of children.
+    Pairs,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -33,6 +35,8 @@ pub enum Motion {
     Sparse,
     /// Every node is moved by a query.
     All,
+    /// Every root is moved by a query.
+    Roots,
     /// 1% is reparented and 1% replaced, then every node is moved. Wide only.
     Churn,
 }
@@ -46,9 +50,14 @@ impl Motion {
 impl Shape {
     pub fn nodes(self, size: usize) -> usize {
         match self {
-            Self::Flat | Self::Deep => size,
+            Self::Flat | Self::Deep | Self::Pairs => size,
             Self::Wide => size + size / WIDE_CHILDREN,
         }
+    }
+
+    /// The node's tags, as the number of an archetype of [`fragments`](super::fragments).
+    pub fn archetype(self, node: usize) -> usize {
+        if let Self::Pairs = self { node / 2 % 4 } else { 0 }
     }
 
     pub fn parent(self, node: usize) -> Option<usize> {
@@ -56,6 +65,7 @@ impl Shape {
             Self::Flat => 0,
             Self::Wide => node % (WIDE_CHILDREN + 1),
             Self::Deep => (node % CHAIN_LENGTH).min(1),
+            Self::Pairs => node % 2,
         };
         (distance > 0).then(|| node - distance)
     }
@@ -89,7 +99,7 @@ impl Frame {
         let count = size / 100;
         let mut frame = Self::default();
         match motion {
-            Motion::Still | Motion::All => {}
+            Motion::Still | Motion::All | Motion::Roots => {}
             Motion::Sparse => frame.moved = random::distinct(rng, count, shape.nodes(size)),
             Motion::Churn => {
                 assert!(matches!(shape, Shape::Wide), "only wide trees churn");

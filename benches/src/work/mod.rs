@@ -11,8 +11,10 @@ pub mod cubes;
 pub mod forest;
 pub mod fragments;
 pub mod kernels;
+pub mod movers;
 pub mod random;
 pub mod toggles;
+pub mod units;
 
 pub use checksum::Checksum;
 
@@ -29,12 +31,18 @@ pub const THREADS: usize = 2;
 /// One round's work on `size` items. It is for one thread unless it says otherwise.
 #[derive(Clone, Copy)]
 pub enum Work {
+    /// One frame of a game, on up to [`THREADS`] threads. See [`units`].
+    Units,
+    /// Apply [`movers::Steer`] to every entity.
+    Steer(Layout),
+    /// Apply [`movers::Drift`] to every entity. Ours has `#[component(lanes)]`.
+    Drift,
     /// Apply [`kernels::Move`] to every entity.
     Move,
     /// Scale one float per entity, across many archetypes. See [`fragments`].
     Fragments { archetypes: usize },
     /// Apply [`kernels::Rotate`] to every entity.
-    Rotate,
+    Rotate(Layout),
     /// The same on [`THREADS`] threads.
     RotateParallel,
     /// Apply [`kernels::Invert`] to every entity, on [`THREADS`] threads.
@@ -82,6 +90,14 @@ pub enum Work {
     /// Create a world and spawn the bodies in it; `prepare` drops the last one.
     /// Checksum: as `SpawnBatch`.
     Memory,
+}
+
+/// How we store the component that a loop writes. The peers have only rows.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Layout {
+    Rows,
+    /// With `#[component(lanes)]`.
+    Lanes,
 }
 
 impl Work {

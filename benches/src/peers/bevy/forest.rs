@@ -1,6 +1,7 @@
 //! Propagation by bevy_transform's systems, chained as its plugin chains them.
 
 use bevy_ecs::prelude::*;
+use bevy_ecs::query::QueryFilter;
 use bevy_ecs::schedule::ScheduleConfigs;
 use bevy_ecs::system::ScheduleSystem;
 use bevy_transform::prelude::*;
@@ -14,6 +15,7 @@ use super::common::{parallel_entry, serial_schedule};
 use crate::contestant::Contestant;
 use crate::work::Checksum;
 use crate::work::forest::{self, Frame, Motion, STEP, Shape};
+use crate::work::fragments::for_each_tag;
 
 struct State {
     world: World,
@@ -42,10 +44,13 @@ impl State {
                 Some(parent) => world.spawn((transform, ChildOf(ids[parent]))).id(),
                 None => world.spawn(transform).id(),
             });
+            for_each_tag!(shape.archetype(node), |tag| world.entity_mut(ids[node]).insert(tag));
         }
         let mut schedule = serial_schedule();
         if motion.moves_all() {
-            schedule.add_systems((move_all, propagation()).chain());
+            schedule.add_systems((shift::<()>, propagation()).chain());
+        } else if motion == Motion::Roots {
+            schedule.add_systems((shift::<Without<ChildOf>>, propagation()).chain());
         } else {
             schedule.add_systems(propagation());
         }
@@ -70,7 +75,7 @@ impl State {
     }
 }
 
-fn move_all(mut transforms: Query<&mut Transform>) {
+fn shift<F: QueryFilter>(mut transforms: Query<&mut Transform, F>) {
     transforms.par_iter_mut().for_each(|mut transform| transform.translation.x += STEP);
 }
 

@@ -13,6 +13,7 @@ mod loops;
 mod spawn;
 mod systems;
 mod toggles;
+mod units;
 
 pub use spawn::growing;
 
@@ -20,6 +21,7 @@ use bevy_tasks::{ComputeTaskPool, TaskPoolBuilder};
 
 use crate::contestant::Contestant;
 use crate::work::kernels::{Invert, Move, Rotate};
+use crate::work::movers::{Drift, Steer};
 use crate::work::{THREADS, Work};
 
 pub fn init() {
@@ -30,7 +32,10 @@ pub fn contestants(work: Work, size: usize) -> Vec<Contestant> {
     match work {
         Work::Move => loops::serial::<Move>(size),
         Work::Fragments { archetypes } => fragments::scale(archetypes, size),
-        Work::Rotate => loops::serial::<Rotate>(size),
+        Work::Rotate(_) => loops::serial::<Rotate>(size),
+        Work::Steer(_) => loops::serial::<Steer>(size),
+        Work::Drift => loops::serial::<Drift>(size),
+        Work::Units => units::frame(size),
         Work::RotateParallel => loops::parallel::<Rotate>(size),
         Work::InvertParallel => loops::parallel::<Invert>(size),
         Work::SpawnBatch(start) => spawn::batch(start, size),

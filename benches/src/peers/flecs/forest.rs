@@ -10,10 +10,12 @@ use glam::{Affine3A, Mat4, Vec3};
 
 use super::access;
 use super::common::{entry, parallel_world, progress};
+use super::fragments::add_tag;
 use crate::contestant::Contestant;
 use crate::work::Checksum;
 use crate::work::components::Local;
 use crate::work::forest::{self, Frame, Motion, STEP, Shape};
+use crate::work::fragments::for_each_tag;
 
 #[derive(Clone, Copy, Default, Component)]
 pub struct Global(Affine3A);
@@ -52,9 +54,16 @@ pub fn propagate(shape: Shape, motion: Motion, size: usize) -> Vec<Contestant> {
         for node in 0..shape.nodes(size) {
             let parent = shape.parent(node).map(|parent| ids[parent]);
             ids.push(spawn(&world, parent, forest::local(node)));
+            for_each_tag!(shape.archetype(node), |tag| add_tag(
+                world.entity_from_id(ids[node]),
+                tag
+            ));
         }
         if motion.moves_all() {
             world.system::<&mut Local>().par_each(|local| local.0.position.x += STEP);
+        } else if motion == Motion::Roots {
+            (world.system::<&mut Local>().without((flecs::ChildOf, flecs::Wildcard)))
+                .par_each(|local| local.0.position.x += STEP);
         }
         add_propagation(&world, mode);
         entry(mode.name(), (world, ids, Frame::default()))
@@ -67,9 +76,9 @@ pub fn propagate(shape: Shape, motion: Motion, size: usize) -> Vec<Contestant> {
     };
     let mut variants = vec![variant(Mode::Parallel)];
     match shape {
-        // Each link of a chain has a table of its own. That is slow in every
+        // Each child has a table of its own. That is slow in every
         // mode, and checking the tables for changes costs more than it saves.
-        Shape::Deep => {}
+        Shape::Deep | Shape::Pairs => {}
         _ if motion.moves_all() => variants.push(variant(Mode::Serial)),
         _ => variants.push(variant(Mode::Changed)),
     }

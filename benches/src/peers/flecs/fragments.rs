@@ -32,6 +32,6 @@ pub fn scale(archetypes: usize, size: usize) -> Vec<Contestant> {
     ]
 }
 
-fn add_tag<T: ComponentId>(entity: EntityView, _: T) {
+pub fn add_tag<T: ComponentId>(entity: EntityView, _: T) {
     entity.add(id::<T>());
 }

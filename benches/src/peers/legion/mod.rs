@@ -15,12 +15,15 @@ mod toggles;
 use crate::contestant::Contestant;
 use crate::work::Work;
 use crate::work::kernels::{Invert, Move, Rotate};
+use crate::work::movers::{Drift, Steer};
 
 pub fn contestants(work: Work, size: usize) -> Vec<Contestant> {
     match work {
         Work::Move => loops::serial::<Move>(size),
         Work::Fragments { archetypes } => fragments::scale(archetypes, size),
-        Work::Rotate => loops::serial::<Rotate>(size),
+        Work::Rotate(_) => loops::serial::<Rotate>(size),
+        Work::Steer(_) => loops::serial::<Steer>(size),
+        Work::Drift => loops::serial::<Drift>(size),
         Work::RotateParallel => loops::parallel::<Rotate>(size),
         Work::InvertParallel => loops::parallel::<Invert>(size),
         Work::SpawnBatch(start) => spawn::batch(start, size),
@@ -38,5 +41,7 @@ pub fn contestants(work: Work, size: usize) -> Vec<Contestant> {
         Work::TinySystems => systems::tiny(size),
         // legion has no hierarchies.
         Work::Propagate(..) | Work::Cubes => Vec::new(),
+        // It moves an entity far more slowly than the others, as `add_remove_one` shows.
+        Work::Units => Vec::new(),
     }
 }
