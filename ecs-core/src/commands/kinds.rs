@@ -1,7 +1,11 @@
 //! The types that commands are stored as, and what each does at playback.
+//!
+//! Those that move or free a row add to the storage's plan where they can. That is carried out before the first
+//! command that could tell the difference, so where a plan ends depends only on the order of the commands.
+
+use std::marker::PhantomData;
 
 use super::data::{CommandData, Obstacle};
-use super::despawn_batch::DespawnBatch;
 use super::list::Command;
 use super::playback::Playback;
 use super::targets::Fate;
@@ -9,9 +13,8 @@ use crate::component::{Bundle, Sendable};
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::storage::operations::{self, SpawnBatch};
-use crate::storage::{Ids, RowTarget};
+use crate::storage::{Ids, RowTarget, Storage};
 use crate::util::name::ShortName;
-use crate::world::World;
 
 pub(super) struct Spawn<B: 'static>(pub(super) Sendable<B>);
 
@@ -23,16 +26,95 @@ impl<B: Bundle> CommandData for Spawn<B> {
 }
 
 impl<B: Bundle> Command for Spawn<B> {
+    const KNOWS_PLAN: bool = true;
+
     fn play(commands: impl ExactSizeIterator<Item = Self>, playback: &mut Playback<'_>) {
         let (ids, placeholders) = (playback.take_ids(commands.len()), playback.placeholders);
-        let bundles = commands.map(|Self(bundle)| placeholders.resolve_in(bundle.into_inner()));
-        if let Err(error) = playback.world.core.apply(SpawnBatch(bundles, Ids::Reserved(ids))) {
-            // One fault for each command, however they were batched.
-            let message = format!("cannot spawn `{}`: {error}", ShortName::of::<B>());
-            ids.iter()
-                .for_each(|_| playback.report(Err(Error::new(error.kind(), message.clone()))));
-        } else if Self::HAS_CLEANUP && playback.cleanup_only {
-            playback.world.core.apply(operations::Despawn(RowTarget::Each(ids)));
+        let mut bundles = commands.map(|Self(bundle)| placeholders.resolve_in(bundle.into_inner()));
+        // One that is about to gain more waits in the plan, and so is placed only once.
+        let is_planned = playback.is_continued
+            && !playback.cleanup_only
+            && playback.world.core.storage_mut().can_plan_spawn::<B>();
+        let (ids, planned) = ids.split_at(ids.len() - usize::from(is_planned));
+        if !ids.is_empty() {
+            let batch = SpawnBatch(bundles.by_ref().take(ids.len()), Ids::Reserved(ids));
+            if let Err(error) = playback.world.core.apply(batch) {
+                // One fault for each command, however they were batched.
+                let message = format!("cannot spawn `{}`: {error}", ShortName::of::<B>());
+                ids.iter()
+                    .for_each(|_| playback.report(Err(Error::new(error.kind(), message.clone()))));
+            } else if Self::HAS_CLEANUP && playback.cleanup_only {
+                playback.world.core.apply(operations::Despawn(RowTarget::Each(ids)));
+            }
+        }
+        if let [id] = *planned
+            && let Some(bundle) = bundles.next()
+        {
+            playback.world.core.storage_mut().plan_spawn(id, bundle);
+        }
+    }
+}
+
+pub(super) struct Insert<B: 'static>(pub(super) Entity, pub(super) Sendable<B>);
+
+impl<B: Bundle> CommandData for Insert<B> {
+    const HAS_CLEANUP: bool = B::TYPES.has_cleanup();
+
+    fn duplicate(&mut self) -> Result<Self, Obstacle> {
+        Ok(Self(self.0, self.1.duplicate()?))
+    }
+}
+
+impl<B: Bundle> Command for Insert<B> {
+    const KNOWS_PLAN: bool = true;
+
+    fn play(commands: impl ExactSizeIterator<Item = Self>, playback: &mut Playback<'_>) {
+        for Self(entity, bundle) in commands {
+            let (entity, bundle) = (playback.target(entity), playback.unpack(bundle));
+            let plan = |storage: &mut Storage, bundle| storage.plan_insert(entity, bundle);
+            if let Err(bundle) = playback.plan(entity, bundle, plan) {
+                insert_now(entity, bundle, playback);
+            }
+        }
+    }
+}
+
+#[inline(never)]
+fn insert_now<B: Bundle>(entity: Entity, bundle: B, playback: &mut Playback<'_>) {
+    let inserted = if const { B::TYPES.has_cleanup() } && !playback.world.is_living(entity) {
+        playback.world.core.carry_out_plan();
+        playback.insert_into_despawned(entity, bundle)
+    } else {
+        playback.world.insert(entity, bundle)
+    };
+    let inserted = inserted.or_else(|error| playback.unless_taken(entity, error));
+    playback.report(inserted);
+}
+
+pub(super) struct Remove<B>(pub(super) Entity, pub(super) PhantomData<fn() -> B>);
+
+impl<B: Bundle> CommandData for Remove<B> {
+    const HAS_CLEANUP: bool = B::TYPES.has_cleanup();
+
+    fn duplicate(&mut self) -> Result<Self, Obstacle> {
+        Ok(Self(self.0, PhantomData))
+    }
+}
+
+impl<B: Bundle> Command for Remove<B> {
+    const KNOWS_PLAN: bool = true;
+
+    fn play(commands: impl ExactSizeIterator<Item = Self>, playback: &mut Playback<'_>) {
+        for Self(entity, _) in commands {
+            let target = playback.target(entity);
+            let plan =
+                |storage: &mut Storage, ()| storage.plan_remove::<B>(target).map_err(|it| (it, ()));
+            if playback.plan(target, (), plan).is_err()
+                && let Some(target) = playback.target_unless_gone(entity, "remove from")
+            {
+                let removed = playback.world.remove::<B>(target);
+                playback.report(removed);
+            }
         }
     }
 }
@@ -49,6 +131,7 @@ impl Command for Instantiate {
     fn play(commands: impl ExactSizeIterator<Item = Self>, playback: &mut Playback<'_>) {
         for Self(prefab) in commands {
             let (prefab, id) = (playback.target(prefab), playback.take_ids(1));
+            playback.instantiated = id[0];
             let made = playback.world.instantiate_with(prefab, 1, id, |_, _| ());
             if made.is_err() && playback.fate_of(prefab) == Fate::TakenByAnother {
                 playback.excuse(id[0]);
@@ -68,32 +151,71 @@ impl CommandData for Despawn {
 }
 
 impl Command for Despawn {
-    const GATHERS: bool = true;
+    const KNOWS_PLAN: bool = true;
 
     fn play(commands: impl ExactSizeIterator<Item = Self>, playback: &mut Playback<'_>) {
         for Self(entity) in commands {
-            let at = playback.world.core.storage().slots().locate(entity);
-            if !at.is_some_and(|at| playback.despawn_batch.extend(at)) {
-                start_run(entity, playback);
+            let storage = playback.world.core.storage_mut();
+            let at =
+                storage.slots().locate(entity).filter(|at| !storage.table(at.table).flags.group);
+            if at.is_none_or(|at| storage.plan_despawn(entity, at).is_err()) {
+                despawn_family(entity, playback);
             }
         }
     }
 }
 
+/// For any despawn but that of one entity which the plan takes.
 #[inline(never)]
-fn start_run(entity: Entity, playback: &mut Playback<'_>) {
+fn despawn_family(entity: Entity, playback: &mut Playback<'_>) {
+    playback.settle(playback.target(entity));
     let Some(entity) = playback.target_unless_gone(entity, "despawn") else { return };
-    let Playback { world, despawn_batch, .. } = playback;
-    let gather = |despawn_batch: &mut DespawnBatch, world: &World| {
-        let storage = world.core.storage();
-        storage.slots().locate(entity).is_none_or(|at| match storage.table(at.table).flags.group {
-            true => despawn_batch.add_owner(entity),
-            false => despawn_batch.extend(at) || despawn_batch.add(at),
-        })
+    let Playback { world, family, .. } = playback;
+    world.list_family(entity, family);
+    if family.iter().any(|&member| world.core.storage().is_planned(member)) {
+        world.core.carry_out_plan();
+        world.list_family(entity, family);
+    }
+    let storage = world.core.storage_mut();
+    let can_wait = |&member: &Entity| {
+        storage.row_of(member).is_none_or(|(table, _)| !table.flags.chunk_values)
     };
-    if !gather(despawn_batch, world) {
-        despawn_batch.flush(world);
-        gather(despawn_batch, world);
+    if !family.iter().all(can_wait) {
+        world.core.carry_out_plan();
+        return world.core.apply(operations::Despawn(RowTarget::Each(family)));
+    }
+    for &member in family.iter() {
+        if let Some(at) = storage.slots().locate(member) {
+            assert!(storage.plan_despawn(member, at).is_ok(), "nothing is planned for the members");
+        }
+    }
+}
+
+/// A change to the values of one entity.
+pub(super) struct Write<C, F>(pub(super) Entity, pub(super) C, pub(super) F);
+
+impl<C: CommandData, F: Copy + Send + 'static> CommandData for Write<C, F> {
+    const HAS_CLEANUP: bool = C::HAS_CLEANUP;
+
+    fn duplicate(&mut self) -> Result<Self, Obstacle> {
+        Ok(Self(self.0, self.1.duplicate()?, self.2))
+    }
+}
+
+impl<C: CommandData, F> Command for Write<C, F>
+where
+    F: FnOnce(&mut Playback<'_>, Entity, C) -> Result<(), Error> + Copy + Send + 'static,
+{
+    const KNOWS_PLAN: bool = true;
+
+    fn play(commands: impl ExactSizeIterator<Item = Self>, playback: &mut Playback<'_>) {
+        for Self(entity, data, write) in commands {
+            let target = playback.target(entity);
+            playback.settle(target);
+            let result =
+                write(playback, target, data).or_else(|error| playback.unless_taken(target, error));
+            playback.report(result);
+        }
     }
 }
 

@@ -15,14 +15,15 @@ use super::data::{CommandData, Obstacle};
 use super::ids::IdSource;
 use super::playback::Playback;
 use crate::entity::Entity;
-use crate::world::{Slack, Version};
+use crate::util::slack::Slack;
+use crate::world::Version;
 
 /// The sort key of commands that were given none. They play last.
 const UNKEYED: usize = usize::MAX;
 
 pub(super) trait Command: CommandData {
-    /// Whether `play` adds to the playback's batch of despawns. That goes before any other command plays.
-    const GATHERS: bool = false;
+    /// Whether `play` knows that changes may be planned. For any other command they are carried out first.
+    const KNOWS_PLAN: bool = false;
 
     /// Applies neighbouring commands. The result must not depend on how they are cut into calls.
     fn play(commands: impl ExactSizeIterator<Item = Self>, playback: &mut Playback<'_>);
@@ -43,8 +44,8 @@ impl<C: Command> AnyCommandVec for CommandVec<C> {
         if playback.cleanup_only && !C::HAS_CLEANUP {
             return;
         }
-        if !C::GATHERS {
-            playback.despawn_batch.flush(playback.world);
+        if !C::KNOWS_PLAN || playback.cleanup_only {
+            playback.world.core.carry_out_plan();
         }
         C::play(
             self[range].iter_mut().map(|command| command.take().expect("a command plays once")),
@@ -77,6 +78,8 @@ pub(super) struct Run {
     pub(super) range: Range<usize>,
     /// How many entities the list had created before.
     pub(super) created_before: usize,
+    /// Whether its last command creates an entity, and the next one inserts into that.
+    pub(super) is_continued: bool,
 }
 
 /// Records commands. [`Commands`](crate::Commands) and [`CommandBuffer`](super::CommandBuffer)
@@ -95,6 +98,8 @@ pub struct CommandList {
     pub(super) lanes: Vec<(u64, usize)>,
     /// How many of its commands create an entity.
     pub(super) created: usize,
+    /// What the last of them returned.
+    last_created: Entity,
     /// Their ids, unless they were given placeholders, and then any that are in stock.
     pub(super) ids: Vec<Entity>,
     source: IdSource,
@@ -118,6 +123,7 @@ impl CommandList {
             lane: None,
             lanes: Vec::new(),
             created: 0,
+            last_created: Entity::NULL,
             ids: Vec::new(),
             source: IdSource::Placeholders,
             hold: None,
@@ -207,6 +213,7 @@ impl CommandList {
             vec,
             range: commands.len()..commands.len() + 1,
             created_before: self.created,
+            is_continued: false,
         });
         commands
     }
@@ -228,8 +235,18 @@ impl CommandList {
             (None, _) => self.take_ids(),
         };
         self.push(command);
-        self.created += 1;
+        (self.created, self.last_created) = (self.created + 1, entity);
         entity
+    }
+
+    /// To be called before an insert into `entity` is pushed.
+    #[inline(always)]
+    pub(super) fn note_insert(&mut self, entity: Entity) {
+        if entity == self.last_created
+            && let Some(run) = self.runs.last_mut()
+        {
+            run.is_continued = run.created_before < self.created;
+        }
     }
 
     /// Puts at least one id in stock, and returns the first.
@@ -284,6 +301,7 @@ impl CommandList {
             lane,
             lanes,
             created,
+            last_created,
             ids,
             source: _,
             hold: _,
@@ -300,6 +318,7 @@ impl CommandList {
             lane: *lane,
             lanes: lanes.clone(),
             created: *created,
+            last_created: *last_created,
             ids: ids.clone(),
             source: IdSource::Placeholders,
             kept_bytes: 0,

@@ -8,7 +8,6 @@ mod backlog;
 mod buffer;
 mod clear;
 mod data;
-mod despawn_batch;
 mod filter;
 mod ids;
 mod kinds;

@@ -5,11 +5,11 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::despawn_batch::DespawnBatch;
 use crate::component::{Buffer, Bundle, ComponentType, LinkedEntityGroup, Sendable, map_bundle};
 use crate::entity::Entity;
 use crate::error::{Error, Faults};
 use crate::query::QueryFilter;
+use crate::storage::{Storage, Unplanned};
 use crate::util::origin::Origin;
 use crate::util::panics::Panics;
 use crate::world::{DespawnMark, World};
@@ -22,6 +22,8 @@ pub(super) struct Placeholders {
     pub(super) lanes: Vec<(u64, Range<usize>)>,
     /// A placeholder of another playback that a value held.
     pub(super) foreign: Cell<Option<Entity>>,
+    /// The place in `lanes` of the last one that was asked for. Most commands ask for that or the next.
+    pub(super) recent: Cell<usize>,
 }
 
 impl Placeholders {
@@ -32,7 +34,12 @@ impl Placeholders {
             return Some(entity);
         }
         let (lane, ordinal) = entity.lane_and_ordinal();
-        let index = self.lanes.binary_search_by_key(&lane, |(lane, _)| *lane).ok()?;
+        let is_lane = |index: &usize| self.lanes.get(*index).is_some_and(|(it, _)| *it == lane);
+        let index = match [self.recent.get(), self.recent.get() + 1].into_iter().find(is_lane) {
+            Some(index) => index,
+            None => self.lanes.binary_search_by_key(&lane, |(lane, _)| *lane).ok()?,
+        };
+        self.recent.set(index);
         self.ids[self.lanes[index].1.clone()].get(ordinal as usize).copied()
     }
 
@@ -79,7 +86,12 @@ pub(super) struct Playback<'a> {
     pub(super) next_id: usize,
     pub(super) origin: Origin,
     pub(super) faults: &'a mut Faults,
-    pub(super) despawn_batch: &'a mut DespawnBatch,
+    /// Whether the last command of the run creates an entity, and the next one inserts into that.
+    pub(super) is_continued: bool,
+    /// What the last `instantiate` has made.
+    pub(super) instantiated: Entity,
+    /// Kept for its memory.
+    pub(super) family: &'a mut Vec<Entity>,
     pub(super) recorded: Recorded,
     pub(super) despawns: Despawns,
     /// Whether the world has been cleared, so that only cleanup components still matter.
@@ -116,6 +128,36 @@ impl<'a> Playback<'a> {
         if let (Err(error), false) = (result, self.cleanup_only) {
             self.faults.push(error.within(&self.origin));
         }
+    }
+
+    /// Carries out the plan if it has a change to `entity`.
+    #[inline(always)]
+    pub(super) fn settle(&mut self, entity: Entity) {
+        if self.world.core.storage().is_planned(entity) {
+            self.world.core.carry_out_plan();
+        }
+    }
+
+    /// Adds a change to the plan, or else to a new one. If it gives the value back, the change can be made at once.
+    #[inline(always)]
+    pub(super) fn plan<V>(
+        &mut self,
+        entity: Entity,
+        mut value: V,
+        add: impl Fn(&mut Storage, V) -> Result<(), (Unplanned, V)>,
+    ) -> Result<(), V> {
+        // Each `instantiate` ends a plan, so this one would be for one entity.
+        while entity != self.instantiated || self.world.core.storage().has_plan() {
+            match add(self.world.core.storage_mut(), value) {
+                Ok(()) => return Ok(()),
+                Err((Unplanned::Blocked, back)) if self.world.core.storage().has_plan() => {
+                    value = back
+                }
+                Err((_, back)) => return Err(back),
+            }
+            self.world.core.carry_out_plan();
+        }
+        Err(value)
     }
 
     /// Applies a clone of `value` to each member of a family that passes the mask `F`.

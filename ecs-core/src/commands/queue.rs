@@ -9,9 +9,9 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::CommandList;
-use super::despawn_batch::DespawnBatch;
 use super::list::Run;
 use super::playback::{Despawns, Placeholders, Playback, Recorded};
+use crate::entity::Entity;
 use crate::error::{Error, ErrorKind, Faults};
 use crate::pool::{Shared, TaskId};
 use crate::util::origin::Origin;
@@ -71,7 +71,7 @@ pub(super) struct Queue {
     /// Kept for their memory.
     pub(super) placeholders: Placeholders,
     pub(super) order: Vec<(usize, Run)>,
-    pub(super) despawn_batch: DespawnBatch,
+    pub(super) family: Vec<Entity>,
 }
 
 impl Queue {
@@ -102,15 +102,13 @@ impl Queue {
         let mut faults = Faults::default();
         let mut outcome =
             panic::catch_unwind(AssertUnwindSafe(|| self.apply(world, playing, &mut faults)));
+        // The commands before one that panics are played too.
+        hold_panic(&mut outcome, || world.core.carry_out_plan());
         let result = faults.take();
         if world.core.id == world_id {
             if result.is_err() || !matches!(outcome, Ok(false)) {
                 // A closure may have scheduled a job, whose panic must not skip what follows.
-                match panic::catch_unwind(AssertUnwindSafe(|| world.core.wait_all())) {
-                    Err(payload) if outcome.is_err() => dispose(payload),
-                    Err(payload) => outcome = Err(payload),
-                    Ok(()) => {}
-                }
+                hold_panic(&mut outcome, || world.core.wait_all());
                 world.core.storage_mut().release_ids(&self.placeholders.ids);
             }
             world.core.leave(entered);
@@ -127,7 +125,7 @@ impl Queue {
 
     /// Lists the id of each command that creates an entity, and takes new ones for placeholders.
     fn reserve_ids(&mut self, world: &mut World) {
-        let (Placeholders { ids, lanes, foreign }, storage) =
+        let (Placeholders { ids, lanes, foreign, recent: _ }, storage) =
             (&mut self.placeholders, world.core.storage_mut());
         ids.clear();
         lanes.clear();
@@ -161,7 +159,9 @@ impl Queue {
             next_id: 0,
             origin: Origin::default(),
             faults,
-            despawn_batch: &mut self.despawn_batch,
+            is_continued: false,
+            instantiated: Entity::NULL,
+            family: &mut self.family,
             recorded: Recorded::InBuffer(logged),
             despawns: Despawns::default(),
             cleanup_only: playing == Playing::CleanupOnly,
@@ -187,7 +187,7 @@ impl Queue {
                 playback.cleanup_only |= playback.world.core.activity.clears != clears;
             }
             for (list, run) in &self.order {
-                playback.next_id = run.created_before;
+                (playback.next_id, playback.is_continued) = (run.created_before, run.is_continued);
                 lists[*list].play(run, &mut playback);
                 if playback.lost_world() {
                     let message = "a closure replaced the world, so later commands were dropped";
@@ -195,7 +195,6 @@ impl Queue {
                     return true;
                 }
             }
-            playback.despawn_batch.flush(playback.world);
             if let Some(foreign) = self.placeholders.foreign.take() {
                 let message = format!(
                     "a recorded value holds {foreign} of another `CommandBuffer`, and got the null entity in its place\nhelp: play that buffer first, and record what its `resolve` returns"
@@ -207,6 +206,15 @@ impl Queue {
     }
 }
 
+/// Calls `work`, and puts its panic in `outcome` unless that has one.
+fn hold_panic<T>(outcome: &mut std::thread::Result<T>, work: impl FnOnce()) {
+    match panic::catch_unwind(AssertUnwindSafe(work)) {
+        Err(payload) if outcome.is_err() => dispose(payload),
+        Err(payload) => *outcome = Err(payload),
+        Ok(()) => {}
+    }
+}
+
 /// Sorts runs by key, and joins those that were neighbours and still are.
 fn sort_and_merge(order: &mut Vec<(usize, Run)>) {
     if !order.is_sorted_by_key(|(_, run)| run.key) {
@@ -215,7 +223,8 @@ fn sort_and_merge(order: &mut Vec<(usize, Run)>) {
     order.dedup_by(|(list, run), (last_list, last)| {
         let joins = list == last_list && run.vec == last.vec && run.number == last.number + 1;
         if joins {
-            (last.range.end, last.number) = (run.range.end, run.number);
+            (last.range.end, last.number, last.is_continued) =
+                (run.range.end, run.number, run.is_continued);
         }
         joins
     });

@@ -6,10 +6,10 @@ use std::marker::PhantomData;
 use super::CommandList;
 use super::data::{CommandData, Element, Opaque, Removed};
 use super::filter::{ByQuery, ByValue, DeferredFilter, Since};
-use super::kinds::{Call, Despawn, Instantiate, Spawn};
+use super::kinds::{Call, Despawn, Insert, Instantiate, Remove, Spawn, Write};
 use super::playback::Playback;
 use crate::component::kind::{Kind, Shared};
-use crate::component::{Buffer, BufferElement, Bundle, Component, Enableable, Sendable};
+use crate::component::{Buffer, BufferElement, Bundle, Component, Enableable, Place, Sendable};
 use crate::entity::Entity;
 use crate::error::{Error, Outcome};
 use crate::query::{DynamicQuery, QueryFilter};
@@ -76,6 +76,19 @@ impl CommandList {
         });
     }
 
+    /// As `call_on`, for a call that moves no row and reaches only its target.
+    #[inline]
+    #[track_caller]
+    fn write<C: CommandData>(
+        &mut self,
+        entity: Entity,
+        data: C,
+        call: impl FnOnce(&mut Playback<'_>, Entity, C) -> Result<(), Error> + Copy + Send + 'static,
+    ) {
+        check_target(entity);
+        self.push(Write(entity, data, call));
+    }
+
     /// Spawns an entity, and returns its id. The entity exists from the playback on, and the id can be
     /// kept, sent or used in other commands at once.
     ///
@@ -111,13 +124,9 @@ impl CommandList {
     #[track_caller]
     pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) {
         let bundle = self.carry(bundle);
-        self.call_on(entity, bundle, |playback, entity, bundle| {
-            let bundle = playback.unpack(bundle);
-            if const { B::TYPES.has_cleanup() } && !playback.world.is_living(entity) {
-                return playback.insert_into_despawned(entity, bundle);
-            }
-            playback.world.insert(entity, bundle)
-        });
+        check_target(entity);
+        self.note_insert(entity);
+        self.push(Insert(entity, bundle));
     }
 
     /// Overwrites a component, a whole buffer for one. It is a fault if the entity then lacks it.
@@ -125,7 +134,10 @@ impl CommandList {
     #[track_caller]
     pub fn set<T: Component>(&mut self, entity: Entity, value: T) {
         let value = self.carry(value);
-        self.call_on(entity, value, |playback, entity, value| {
+        self.write(entity, value, |playback, entity, value| {
+            if T::Kind::PLACE == Place::Table {
+                playback.world.core.carry_out_plan();
+            }
             playback.world.set(entity, playback.unpack(value))
         });
     }
@@ -135,12 +147,7 @@ impl CommandList {
     #[track_caller]
     pub fn remove<B: Bundle>(&mut self, entity: Entity) {
         check_target(entity);
-        self.call((entity, Removed::<B>(PhantomData)), |playback, (entity, _)| {
-            match playback.target_unless_gone(entity, "remove from") {
-                Some(entity) => playback.world.remove::<B>(entity),
-                None => Ok(()),
-            }
-        });
+        self.push(Remove::<B>(entity, PhantomData));
     }
 
     /// Adds an element to the end of a buffer. It is a fault if the entity then lacks the buffer.
@@ -148,7 +155,7 @@ impl CommandList {
     #[track_caller]
     pub fn append<T: BufferElement>(&mut self, entity: Entity, element: T) {
         self.require_ids::<Buffer<T>>();
-        self.call_on(entity, Element(element), |playback, entity, Element(mut element)| {
+        self.write(entity, Element(element), |playback, entity, Element(mut element)| {
             if let Some(map_entities) = T::SPEC.map_entities {
                 map_entities(&mut element, &mut |entity| {
                     playback.placeholders.resolve_or_null(entity)
@@ -158,6 +165,7 @@ impl CommandList {
                 buffer.push(element);
                 return Ok(());
             }
+            playback.world.core.carry_out_plan();
             playback.append_to_missing(entity, element)
         });
     }
@@ -166,7 +174,7 @@ impl CommandList {
     #[inline]
     #[track_caller]
     pub fn set_enabled<T: Component + Enableable>(&mut self, entity: Entity, enabled: bool) {
-        self.call_on(entity, (), move |playback, entity, ()| {
+        self.write(entity, (), move |playback, entity, ()| {
             playback.world.set_enabled::<T>(entity, enabled)
         });
     }

@@ -189,6 +189,12 @@ impl Entities {
         true
     }
 
+    /// Notes that so many reserved ids are about to get their rows through `place_one`.
+    #[inline]
+    pub(crate) fn end_reservations(&mut self, count: usize) {
+        self.reserved -= count;
+    }
+
     /// Frees those of `entities` that are reserved. They stay dead.
     pub(crate) fn release(&mut self, entities: &[Entity]) {
         for &entity in entities.iter().rev() {

@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::sync::{Arc, OnceLock};
 
-use crate::world::Slack;
+use crate::util::slack::Slack;
 
 /// The sort key of events that were given none. They come last.
 const UNKEYED: usize = usize::MAX;

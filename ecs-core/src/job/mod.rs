@@ -7,6 +7,7 @@
 #[allow(unsafe_code)]
 mod args;
 mod closure;
+mod cost;
 mod fills;
 mod items;
 #[allow(unsafe_code)]

@@ -3,10 +3,11 @@
 use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use parking_lot::Mutex;
 
+use super::cost::{Cost, Placement};
 use crate::access::{Access, Owner, Parameter, ResourceUse, Signature, leaves};
 use crate::commands::Lease;
 use crate::error::{Error, Faults};
@@ -17,11 +18,6 @@ use crate::query::{BatchBound, BatchBounds, Filters, QueryState, Spans, Style, V
 use crate::storage::Storage;
 use crate::util::origin::Origin;
 use crate::world::{FaultLog, Release, SharedStorage, Time, WorldCell};
-
-/// A job that took less than this is not worth handing to another thread.
-const INLINE_BELOW: Duration = Duration::from_micros(2);
-/// A job that took less than this is not worth cutting into batches.
-const SPLIT_FROM: Duration = Duration::from_micros(6);
 
 /// The batches of a parallel job whose parameters get to see them.
 const FIXED_BATCHES: usize = 32;
@@ -144,6 +140,7 @@ impl<J: Job + Send> Payload for Option<J> {
 #[derive(Clone, Copy, Default)]
 pub(super) struct RunInfo {
     pub(super) parallel: bool,
+    pub(super) placement: Placement,
     pub(super) version: u64,
     pub(super) since: u64,
     pub(super) sequence: u64,
@@ -171,8 +168,7 @@ pub(super) struct JobRun {
     /// Whether its result may depend on where it is cut.
     shows_batches: bool,
     style: Style,
-    /// The work of the last run, and its number of rows.
-    last_cost: Option<(Duration, usize)>,
+    pub(super) cost: Cost,
 }
 
 /// The query state for the rows that a job visits.
@@ -221,7 +217,7 @@ impl JobRun {
             }),
             shows_batches: params.shows_batches(),
             style,
-            last_cost: None,
+            cost: Cost::default(),
             params,
         }
     }
@@ -243,19 +239,6 @@ impl JobRun {
     #[inline]
     pub(super) fn view<'w>(&'w self, storage: &'w Storage) -> View<'w> {
         self.query_state.view(storage, &self.filters, (self.info.version, self.info.since))
-    }
-
-    fn expects_less_than(&self, limit: Duration, storage: &Storage) -> bool {
-        self.last_cost.is_some_and(|(cost, rows)| {
-            cost < limit
-                && cost.as_nanos() * self.view(storage).unfiltered_rows() as u128
-                    <= limit.as_nanos() * rows.max(1) as u128
-        })
-    }
-
-    /// Whether to run it on the main thread even though there are workers.
-    pub(super) fn is_tiny(&self, storage: &Storage) -> bool {
-        self.visits_rows() && self.expects_less_than(INLINE_BELOW, storage)
     }
 
     /// Runs the job and ends its parameters' run, or after a panic aborts that.
@@ -318,10 +301,8 @@ impl JobRun {
             isa::available();
         }
         let (storage, workers) = (world.storage(), world.workers());
-        // With one thread there is nothing to decide, and so no need for a clock.
-        let started = (workers.threads() > 1 && self.visits_rows()).then(Instant::now);
-        let splits =
-            self.info.parallel && started.is_some() && !self.expects_less_than(SPLIT_FROM, storage);
+        let started = self.info.placement.is_timed.then(Instant::now);
+        let splits = self.info.parallel && self.info.placement.splits;
         let RunInfo { version, since, time, parallel, .. } = self.info;
         self.query_state.debug_assert_ready(&world);
         let view = self.query_state.view(storage, &self.filters, (version, since));
@@ -367,10 +348,8 @@ impl JobRun {
         }
 
         if let Some(started) = started {
-            self.last_cost = Some((
-                started.elapsed() * if splits { count.min(workers.threads()) as u32 } else { 1 },
-                view.unfiltered_rows(),
-            ));
+            let threads = if splits { count.min(workers.threads()) as u32 } else { 1 };
+            self.cost.note(started.elapsed() * threads, view.unfiltered_rows());
         }
         count
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
+use super::cost::Placement;
 use super::fills::{claim_arrays, filled_by};
 use super::run::{JobRun, JobTask, RunInfo, query_state_of};
 use crate::access::{AccessItem, Owner, Signature, check_exactly};
@@ -229,8 +230,21 @@ impl JobState {
         self.narrow(core, settings.narrowed_by.as_ref(), origin);
 
         let (job_run, prerequisites) = (picked(&mut self.current), &mut self.prerequisites);
-        job_run.info =
-            RunInfo { parallel, version: core.version, since, sequence, time: core.time, origin };
+        // With one thread there is nothing to decide, and so no need for a clock.
+        let placement = match pool.threads() {
+            1 => Placement::default(),
+            _ if !job_run.visits_rows() => Placement::POOL,
+            _ => job_run.cost.place(core, || job_run.view(storage).unfiltered_rows()),
+        };
+        job_run.info = RunInfo {
+            parallel,
+            placement,
+            version: core.version,
+            since,
+            sequence,
+            time: core.time,
+            origin,
+        };
         if core.is_busy() {
             core.dependencies.borrow().blockers(&job_run.access_ids, prerequisites);
             job_run.params.event_blockers(system_run, prerequisites);
@@ -251,8 +265,7 @@ impl JobState {
             }
         }
         let is_inline = must_wait
-            || (pool.threads() == 1 || job_run.is_tiny(storage))
-                && (prerequisites.is_empty() || pool.are_settled(prerequisites));
+            || !placement.leaves && (prerequisites.is_empty() || pool.are_settled(prerequisites));
         Some(PreparedJob { origin, sequence, is_inline })
     }
 

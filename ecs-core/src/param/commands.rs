@@ -29,6 +29,8 @@ use crate::world::{Spares, Version};
 /// ```
 pub struct Commands<'w, P = EndOfTick> {
     list: &'w mut CommandList,
+    /// The lane of this call, until the list has been told. Most calls of a job record nothing.
+    lane: Option<u64>,
     marker: PhantomData<fn() -> P>,
 }
 
@@ -44,6 +46,9 @@ impl<P> Deref for Commands<'_, P> {
 impl<P> DerefMut for Commands<'_, P> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut CommandList {
+        if let Some(lane) = self.lane.take() {
+            self.list.enter(lane);
+        }
         self.list
     }
 }
@@ -67,8 +72,8 @@ impl<P: PlaybackPoint> Param for Commands<'_, P> {
         batch: &'w mut CommandBatch,
         call: CallInfo,
     ) -> Self::Item<'w> {
-        batch.0.enter(state.first_lane + call.chunk as u64);
-        Commands { list: &mut batch.0, marker: PhantomData }
+        let lane = Some(state.first_lane + call.chunk as u64);
+        Commands { list: &mut batch.0, lane, marker: PhantomData }
     }
 }
 

@@ -21,7 +21,8 @@ use crate::query::{
 use crate::state::{ErasedValue, Resource, ResourceValue, StateType};
 use crate::storage::Storage;
 use crate::util::name::{Label, ShortName};
-use crate::world::{Slack, StateCell, Time, World, WorldCell};
+use crate::util::slack::Slack;
+use crate::world::{StateCell, Time, World, WorldCell};
 
 /// # Safety
 ///

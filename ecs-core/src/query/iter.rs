@@ -125,6 +125,8 @@ pub struct Whole<'w> {
     tables: &'w [Table],
     sources: *const Source,
     version: u64,
+    /// Those of the tables before `matches`. A loop that never asks for them does not count.
+    chunks_before: usize,
 }
 
 impl<'w> Whole<'w> {
@@ -157,6 +159,8 @@ impl<'w> Whole<'w> {
                 let table = unsafe { self.tables.get_unchecked(found.table as usize) };
                 // SAFETY: A query state lists only tables that have rows.
                 unsafe { std::hint::assert_unchecked(table.len() > 0) };
+                let chunks_before = self.chunks_before;
+                self.chunks_before += table.chunk_count();
                 return Some(Span {
                     table,
                     table_id: found.table,
@@ -164,7 +168,7 @@ impl<'w> Whole<'w> {
                     version: self.version,
                     rows: 0..table.len(),
                     mask: 0,
-                    chunks_before: 0,
+                    chunks_before,
                 });
             }
             std::hint::cold_path();
@@ -181,7 +185,9 @@ impl<'w> Whole<'w> {
             };
             match step {
                 Step::Span(span) => return Some(span),
-                Step::Whole(tables) => self.matches = tables.iter(),
+                Step::Whole(tables, before) => {
+                    (self.matches, self.chunks_before) = (tables.iter(), before)
+                }
                 Step::End => return None,
             }
         }
@@ -194,7 +200,8 @@ impl<'w> Spans<'w> {
     pub fn whole(&mut self) -> Whole<'w> {
         let View { storage, query_state, version, .. } = self.view;
         let (tables, sources) = (storage.tables().all(), query_state.sources.as_ptr());
-        Whole { matches: self.take_whole_tables().iter(), tables, sources, version }
+        let chunks_before = self.chunks_before;
+        Whole { matches: self.take_whole_tables().iter(), tables, sources, version, chunks_before }
     }
 
     /// The spans as a loop over entities would take them.

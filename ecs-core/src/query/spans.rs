@@ -38,7 +38,7 @@ pub struct Spans<'w> {
     first_row: usize,
     last_row: usize,
     style: Style,
-    chunks_before: usize,
+    pub(super) chunks_before: usize,
     /// The table whose rows are being tested, and the chunks before it.
     open: Option<(Match, usize)>,
     /// Whether it takes enabled bits to tell which of its rows match.
@@ -53,7 +53,8 @@ pub struct Spans<'w> {
 
 pub(super) enum Step<'w> {
     Span(Span<'w>),
-    Whole(&'w [Match]),
+    /// With the number of chunks before them.
+    Whole(&'w [Match], usize),
     End,
 }
 
@@ -95,16 +96,16 @@ impl<'w> Spans<'w> {
                 self.open = None;
             }
             let Some(&found) = self.tables.first() else { return Step::End };
+            let chunks_before = self.chunks_before;
             if fuse && let whole @ [_, ..] = self.take_whole_tables() {
-                return Step::Whole(whole);
+                return Step::Whole(whole, chunks_before);
             }
             let view = &self.view;
             self.tables = &self.tables[1..];
             let table = view.table(found);
             let end =
                 if self.tables.is_empty() { self.last_row.min(table.len()) } else { table.len() };
-            let (rows, chunks_before) =
-                (std::mem::take(&mut self.first_row)..end, self.chunks_before);
+            let rows = std::mem::take(&mut self.first_row)..end;
             self.chunks_before += table.chunk_count();
             if fuse && !found.is_tested && !self.style.short && !view.filters.is_active() {
                 return Step::Span(view.span(found, chunks_before, rows, 0));
@@ -119,8 +120,7 @@ impl<'w> Spans<'w> {
     /// The next tables, as far as they are uncut and every row matches.
     #[inline(always)]
     pub(super) fn take_whole_tables(&mut self) -> &'w [Match] {
-        let Style { short, counts_chunks, .. } = self.style;
-        let is_plain = !(short || counts_chunks || self.view.filters.is_active());
+        let is_plain = !(self.style.short || self.view.filters.is_active());
         if !is_plain || self.first_row > 0 || self.tables.is_empty() {
             return &[];
         }
@@ -130,7 +130,16 @@ impl<'w> Spans<'w> {
         }
         let whole;
         (whole, self.tables) = self.tables.split_at(count);
+        if self.style.counts_chunks && !self.tables.is_empty() {
+            self.pass_chunks_of(whole);
+        }
         whole
+    }
+
+    #[inline(never)]
+    fn pass_chunks_of(&mut self, tables: &[Match]) {
+        self.chunks_before +=
+            tables.iter().map(|&found| self.view.table(found).chunk_count()).sum::<usize>();
     }
 
     /// The next span of the open table: its rows, and its mask unless all of them match.

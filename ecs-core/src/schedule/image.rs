@@ -92,6 +92,7 @@ impl ScheduleImage {
             mistakes: _,
             printed: _,
             times: _,
+            sharing: _,
             id,
             revision,
             resets,

@@ -11,6 +11,7 @@ use super::clock::{Clock, is_step};
 use super::frame::Times;
 use super::frame::{Body, Node, Tick};
 use super::order::{Layout, lay_out, parent_of};
+use super::sharing::SharingTrial;
 use super::standard;
 use crate::error::{Error, ErrorKind, Faults};
 use crate::events::AllStreams;
@@ -70,6 +71,7 @@ pub struct Schedule {
     pub(super) printed: Vec<String>,
     /// `None` unless frames are timed.
     pub(super) times: Option<Times>,
+    pub(super) sharing: SharingTrial,
     /// Tells this schedule from all others.
     pub(super) id: u64,
     /// Rises when a member is added or removed.
@@ -120,6 +122,7 @@ impl Schedule {
             mistakes: Faults::default(),
             printed: Vec::new(),
             times: None,
+            sharing: SharingTrial::new(),
             id: SCHEDULES.fetch_add(1, Relaxed),
             revision: 0,
             resets: 0,

@@ -11,6 +11,7 @@ mod members;
 mod order;
 mod overstep;
 mod setup;
+mod sharing;
 mod standard;
 mod update;
 

@@ -15,7 +15,7 @@ use crate::system::{Role, System};
 use crate::util::backlog::Limit;
 use crate::util::name::Label;
 use crate::util::panics::Panics;
-use crate::world::{Entered, Time, World, WorldCore};
+use crate::world::{Entered, Sharing, Time, World, WorldCore};
 
 /// Every so many updates look for backlogs.
 const BACKLOG_PERIOD: u64 = 8;
@@ -154,6 +154,7 @@ impl Schedule {
         }
         let sent_before =
             self.bound_to.as_ref().filter(|_| delta.is_none()).map(|(_, streams)| streams.now());
+        let timed = self.sharing.begin_frame(&mut world.core);
         let first = self.guarded(world, |frame| {
             frame.turn = turn;
             frame.follows_from = delta.is_none().then(|| frame.world.core.next_sequence());
@@ -172,6 +173,10 @@ impl Schedule {
             frame.run(&frame.layout.steps);
             frame.play_leftovers();
         })?;
+        world.core.activity.sharing = Sharing::Unknown;
+        if let Some(timed) = timed {
+            self.sharing.end_frame(timed, &world.core);
+        }
         let (_, streams) = self.bound_to.as_ref().expect("it was bound above");
         if let Some(position) = sent_before {
             streams.drop_empty(position);
@@ -351,6 +356,7 @@ impl Schedule {
         if world.core.id == world_id {
             (world.core.time, world.core.activity.clock) = (time, clock);
             world.core.version += 1;
+            world.core.activity.sharing = Sharing::Unknown;
             // The ids of the commands that were discarded are settled with the rest.
             world.core.open_ids();
             world.core.activity.end_turn(first);

@@ -27,6 +27,8 @@ const MAX_CHUNK_SHIFT: u32 = 7;
 pub(crate) struct Archetype {
     /// Sorted by name, so the order does not depend on the build.
     pub(crate) types: Box<[Ty]>,
+    /// Those of `types`.
+    pub(super) components: Box<[ComponentId]>,
     /// A chunk has `1 << shift` rows.
     pub(crate) shift: u32,
     pub(crate) flags: Flags,
@@ -49,7 +51,7 @@ pub(crate) struct Flags {
 }
 
 impl Archetype {
-    fn new(types: Box<[Ty]>) -> Self {
+    fn new(types: Box<[Ty]>, components: Box<[ComponentId]>) -> Self {
         let row_bytes = size_of::<Entity>() + types.iter().map(|ty| ty.row_size()).sum::<usize>();
         let has = |id| types.iter().any(|ty| ty.id() == id);
         let flags = Flags {
@@ -64,7 +66,12 @@ impl Archetype {
             prefab: has(TypeId::of::<Prefab>()),
             disabled: has(TypeId::of::<Disabled>()),
         };
-        Self { shift: (CHUNK_BYTES / row_bytes).max(1).ilog2().min(MAX_CHUNK_SHIFT), flags, types }
+        Self {
+            shift: (CHUNK_BYTES / row_bytes).max(1).ilog2().min(MAX_CHUNK_SHIFT),
+            flags,
+            types,
+            components,
+        }
     }
 
     /// The index of a type's column.
@@ -145,11 +152,9 @@ impl Archetypes {
         sort::by_key(&mut types, |ty| ((ty.label.path)(), ty.id()));
         *self.by_types.entry(types.iter().map(|ty| ty.id()).collect()).or_insert_with(|| {
             let id = u32::try_from(self.list.len()).expect("too many archetypes");
-            for ty in &types {
-                let component = self.components.register(ty);
-                self.components.entry(component).archetypes.push(id);
-            }
-            self.list.push(Archetype::new(types.into()));
+            let components = Box::from_iter(types.iter().map(|ty| self.components.register(ty)));
+            components.iter().for_each(|&it| self.components.entry(it).archetypes.push(id));
+            self.list.push(Archetype::new(types.into(), components));
             id
         })
     }

@@ -1,6 +1,7 @@
 //! Raw memory for columns, and the reuse of what emptied tables leave behind.
 
 use std::alloc::{self, Layout};
+use std::mem::MaybeUninit;
 use std::ptr::{self, NonNull};
 
 /// Columns start on a cache line, so a wide load or a 64-byte matrix never straddles two.
@@ -11,11 +12,12 @@ const CACHE_LINE: usize = 64;
 /// The allocator is asked for byte alignment and some slack, since `realloc` copies any block with
 /// a larger alignment, where it could have remapped the pages.
 pub(super) struct Block {
-    /// Null if nothing is allocated.
-    base: *mut u8,
     data: NonNull<u8>,
+    /// Zero if nothing is allocated.
     bytes: usize,
-    align: usize,
+    /// How far `data` lies into the allocation. Rust has no alignment that needs more bits.
+    offset: u32,
+    align: u32,
 }
 
 // SAFETY: A block owns its memory. Columns put only `Send + Sync` values in it.
@@ -25,12 +27,13 @@ unsafe impl Sync for Block {}
 
 impl Block {
     pub(super) fn new(item: Layout) -> Self {
-        Self::empty(item.align().max(CACHE_LINE))
+        Self::empty(item.align().max(CACHE_LINE) as u32)
     }
 
-    fn empty(align: usize) -> Self {
-        let data = NonNull::new(ptr::without_provenance_mut(align)).expect("no alignment is zero");
-        Self { base: ptr::null_mut(), data, bytes: 0, align }
+    fn empty(align: u32) -> Self {
+        let data = NonNull::new(ptr::without_provenance_mut(align as usize))
+            .expect("no alignment is zero");
+        Self { data, bytes: 0, offset: 0, align }
     }
 
     /// Aligned even while the block is empty.
@@ -47,8 +50,13 @@ impl Block {
         std::mem::replace(self, Self::empty(self.align))
     }
 
+    fn base(&self) -> *mut u8 {
+        self.data().wrapping_sub(self.offset as usize)
+    }
+
     fn layout(&self, bytes: usize) -> Layout {
-        Layout::array::<u8>(bytes.saturating_add(self.align)).expect("a column is too large")
+        Layout::array::<u8>(bytes.saturating_add(self.align as usize))
+            .expect("a column is too large")
     }
 
     /// Changes the size and keeps the first `used` bytes.
@@ -61,31 +69,30 @@ impl Block {
         // SAFETY: Neither layout is empty, and `base` was allocated with the old one. An offset is
         // less than `align`, so `used` bytes from either lie inside the new allocation.
         unsafe {
-            let (base, old_offset) = if self.base.is_null() {
-                (alloc::alloc(layout), 0)
-            } else {
-                let old_offset = self.data.addr().get() - self.base.addr();
-                (alloc::realloc(self.base, self.layout(self.bytes), layout.size()), old_offset)
+            let base = match self.bytes {
+                0 => alloc::alloc(layout),
+                old => alloc::realloc(self.base(), self.layout(old), layout.size()),
             };
             if base.is_null() {
                 alloc::handle_alloc_error(layout);
             }
-            super::block::prefer_huge_pages(base, layout.size());
-            let offset = base.addr().wrapping_neg() % self.align;
+            prefer_huge_pages(base, layout.size());
+            let (offset, old_offset) =
+                (base.addr().wrapping_neg() % self.align as usize, self.offset as usize);
             if offset != old_offset {
                 ptr::copy(base.add(old_offset), base.add(offset), used);
             }
-            (self.base, self.data, self.bytes) =
-                (base, NonNull::new_unchecked(base.add(offset)), bytes);
+            (self.data, self.bytes, self.offset) =
+                (NonNull::new_unchecked(base.add(offset)), bytes, offset as u32);
         }
     }
 }
 
 impl Drop for Block {
     fn drop(&mut self) {
-        if !self.base.is_null() {
+        if self.bytes > 0 {
             // SAFETY: `resize` allocated `base` with this layout.
-            unsafe { alloc::dealloc(self.base, self.layout(self.bytes)) }
+            unsafe { alloc::dealloc(self.base(), self.layout(self.bytes)) }
         }
     }
 }
@@ -112,7 +119,7 @@ impl Spare {
     }
 
     /// The tightest block that holds `bytes` and wastes at most as many.
-    fn fit(&self, bytes: usize, align: usize) -> Option<usize> {
+    fn fit(&self, bytes: usize, align: u32) -> Option<usize> {
         let fits = |block: &Block| {
             block.align == align && block.bytes >= bytes && block.bytes / 2 <= bytes
         };
@@ -144,6 +151,50 @@ impl Spare {
             }
         }
         block.resize(bytes, used);
+    }
+}
+
+/// `copy_nonoverlapping` without a call, for the sizes that components have.
+///
+/// # Safety
+///
+/// As for `copy_nonoverlapping`.
+#[inline(always)]
+pub(super) unsafe fn copy_value(from: *const u8, to: *mut u8, bytes: usize) {
+    /// # Safety
+    ///
+    /// `N` bytes from `offset` on must lie within the value.
+    #[inline(always)]
+    unsafe fn piece<const N: usize>(from: *const u8, to: *mut u8, offset: usize) {
+        // SAFETY: The piece lies within both values. The bytes may be padding, or parts of pointers.
+        unsafe { *(to.add(offset) as *mut MaybeUninit<[u8; N]>) = *(from.add(offset) as *const _) }
+    }
+    // SAFETY: Each arm copies pieces no larger than the value, of which the last ends with it.
+    unsafe {
+        match bytes {
+            8..=16 => _ = (piece::<8>(from, to, 0), piece::<8>(from, to, bytes - 8)),
+            17..=32 => _ = (piece::<16>(from, to, 0), piece::<16>(from, to, bytes - 16)),
+            33..=64 => _ = (piece::<32>(from, to, 0), piece::<32>(from, to, bytes - 32)),
+            4..=7 => _ = (piece::<4>(from, to, 0), piece::<4>(from, to, bytes - 4)),
+            0 => {}
+            _ => {
+                std::hint::cold_path();
+                std::ptr::copy_nonoverlapping(from, to, bytes);
+            }
+        }
+    }
+}
+
+/// Calls a copy of `body` that is compiled for sizes like this one, so that `copy_value` takes no branch in it.
+#[inline(always)]
+pub(super) fn with_fixed_size(bytes: usize, body: impl Fn(usize)) {
+    match bytes {
+        0 => body(0),
+        4 => body(4),
+        8..=16 => body(bytes),
+        17..=32 => body(bytes),
+        33..=64 => body(bytes),
+        _ => body(bytes),
     }
 }
 

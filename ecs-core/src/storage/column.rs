@@ -7,20 +7,19 @@ use std::ptr;
 
 use super::at::At;
 use super::bits::EnabledBits;
-use super::block::prefetch;
-use super::block::{Block, Spare};
+use super::block::{Block, Spare, copy_value, prefetch, with_fixed_size};
 use super::shared::SharedValue;
 use super::versions::ChunkVersions;
 use crate::component::{ComponentType, Place};
 use crate::util::panics::Panics;
 
-/// What stamping a value needs comes first, in one cache line.
+/// What moving and stamping a value need comes first, in one cache line.
 #[repr(C, align(64))]
 pub(crate) struct Column {
     /// The bytes per row: zero for tags, shared and chunk components.
     pub(super) stride: usize,
-    pub(crate) versions: ChunkVersions,
     pub(super) block: Block,
+    pub(crate) versions: ChunkVersions,
     pub(crate) ty: &'static ComponentType,
     pub(crate) bits: EnabledBits,
     /// When a bit of each chunk was last set, if the type is enableable. Unlike `versions`, it can be
@@ -50,6 +49,7 @@ impl Column {
             block: Block::new(ty.layout),
             shared,
             chunk_values: 0,
+
             versions: ChunkVersions::default(),
             bits: EnabledBits::default(),
             flips: ty.options.enableable.then(Box::default),
@@ -174,6 +174,34 @@ impl Column {
             (0..count).for_each(|i| self.bits.set(to.row + i, source.bits.get(from.row + i)));
         }
         self.inherit_versions(to, source, from, count, version);
+    }
+
+    /// Moves each value, which need not be aligned, to its row.
+    ///
+    /// # Safety
+    /// The values are of the column's type and lie outside it. The rows are vacant, and within the capacity.
+    #[inline(always)]
+    pub(super) unsafe fn write_each(
+        &self,
+        values: impl Iterator<Item = (*const u8, usize)> + Clone,
+    ) {
+        let first = self.block.data();
+        with_fixed_size(
+            self.stride,
+            #[inline(always)]
+            |size| {
+                // SAFETY: A value has the size of a row, and the row is within the block.
+                values.clone().for_each(|(value, row)| unsafe {
+                    copy_value(value, first.add(row * size), size)
+                });
+            },
+        );
+    }
+
+    /// Whether `set_records` has anything to do.
+    #[inline(always)]
+    pub(super) fn has_records(&self) -> bool {
+        self.ty.options.enableable || self.ty.options.track_rows
     }
 
     /// Gives a row that has come in its mark, and the enabled bit that it had, if it had the type.

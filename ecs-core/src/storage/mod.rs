@@ -25,6 +25,7 @@ mod mirror;
 #[allow(unsafe_code)]
 mod movers;
 pub(crate) mod operations;
+mod plan;
 mod registry;
 mod rows;
 mod shared;
@@ -51,6 +52,7 @@ pub(crate) use epoch::{EpochOf, TableChange};
 #[cfg(feature = "serde")]
 pub(crate) use load::NewEntities;
 pub(crate) use mirror::Image;
+pub(crate) use plan::Unplanned;
 pub(crate) use registry::Transition;
 pub(crate) use rows::{RowTarget, Rows};
 pub(crate) use spawn::Ids;
@@ -62,6 +64,7 @@ pub(crate) use versions::ChunkVersions;
 use crate::entity::{Entities, Entity};
 use archetype::Archetypes;
 use despawn_log::DespawnLog;
+use plan::Plan;
 use tables::Tables;
 
 pub(crate) struct Storage {
@@ -69,6 +72,7 @@ pub(crate) struct Storage {
     archetypes: Archetypes,
     tables: Tables,
     last_spawn: LastSpawn,
+    plan: Plan,
     pub(crate) despawned: DespawnLog,
 }
 
@@ -79,6 +83,7 @@ impl Storage {
             archetypes: Archetypes::new(),
             tables: Tables::default(),
             last_spawn: LastSpawn::NONE,
+            plan: Plan::default(),
             despawned: DespawnLog::default(),
         }
     }

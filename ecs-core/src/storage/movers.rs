@@ -1,7 +1,7 @@
 //! Moves rows between tables and frees them: one row, runs of rows, or a whole table.
 //!
 //! These are different algorithms, and each wins a row of the benchmark: `add_remove_one`,
-//! `deferred_despawn` and `add_remove_query`. Only `Operation`s call them.
+//! `despawn_query` and `add_remove_query`. Only `Operation`s call them.
 //!
 //! Each change leaves an entity as it is when applied twice. A table that receives rows therefore
 //! never loses any to the same change, and a list of rows stays true while it is worked through.
@@ -85,6 +85,7 @@ impl Storage {
         to: u32,
         version: u64,
     ) -> Location {
+        self.plan.assert_empty();
         let count = total(runs);
         let hands_over = self.hands_over(from, to, count);
         self.archetypes.note_move(edge, version);
@@ -242,6 +243,7 @@ impl Storage {
         if to == from.table {
             return from;
         }
+        self.plan.assert_empty();
         tables.make_room(to, 1, &self.archetypes);
         let [source, target] =
             tables.list.get_disjoint_mut([from.table as usize, to as usize]).expect("two tables");
@@ -291,6 +293,7 @@ impl Storage {
     /// Drops a row and frees its id, cleanup components or not.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn free_row(&mut self, (entity, at): Placed, version: u64) {
+        self.plan.assert_empty();
         let (tables, row) = (&mut self.tables, at.row as usize);
         let table = &mut tables.list[at.table as usize];
         assert!(row < table.len());
@@ -307,6 +310,7 @@ impl Storage {
 
     /// Drops the rows of `runs` and frees their ids, cleanup components or not.
     pub(super) fn free_rows(&mut self, id: u32, runs: &[Range<usize>], version: u64) {
+        self.plan.assert_empty();
         let tables = &mut self.tables;
         let table = &mut tables.list[id as usize];
         check_runs(table, runs);

@@ -11,6 +11,7 @@ use super::archetype::Change;
 use super::block::prefetch;
 use super::copy::Originals;
 use super::load::NewEntities;
+use super::plan::Spread;
 use super::rows::{Placed, RowTarget, Rows};
 use super::spawn::Ids;
 use crate::component::Bundle;
@@ -57,7 +58,6 @@ impl Storage {
                     self.slots.locate(entity).map_or(Ok(()), |at| row(self, (entity, at)))
                 })
             }
-            RowTarget::Runs(table, within) => runs(self, table, within),
             RowTarget::Tables(rows) => {
                 rows.iter().try_for_each(|(table, within)| runs(self, table, within))
             }
@@ -202,6 +202,18 @@ impl Operation for Despawn<'_> {
                 Ok(())
             },
         );
+    }
+}
+
+/// Makes the changes that have been planned. With a way to reach other threads, it shares large ones out.
+pub(crate) struct CarryOut<'a>(pub(crate) Option<Spread<'a>>);
+
+impl Operation for CarryOut<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run(self, storage: &mut Storage, Applying(version): Applying) -> Self::Output {
+        storage.carry_out(self.0, version);
     }
 }
 

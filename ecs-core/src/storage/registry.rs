@@ -12,6 +12,13 @@ use crate::component::ComponentType;
 #[derive(Clone, Copy)]
 pub(super) struct ComponentId(u32);
 
+impl ComponentId {
+    #[inline(always)]
+    pub(super) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
 /// What can happen to a type on an entity. Change filters ask when it last did, to find entities that
 /// have begun to match.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

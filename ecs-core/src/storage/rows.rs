@@ -12,8 +12,6 @@ pub(crate) enum RowTarget<'a> {
     One(Placed),
     /// Those of them that exist, in this order.
     Each(&'a [Entity]),
-    /// Rising runs within one table.
-    Runs(u32, &'a [Range<usize>]),
     Tables(&'a Rows),
 }
 

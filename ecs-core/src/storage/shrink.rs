@@ -5,11 +5,14 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::block::Spare;
+use super::plan::Plan;
 use super::{Storage, Table};
 use crate::entity::Location;
 
 impl Storage {
     pub(crate) fn shrink_to_fit(&mut self) {
+        self.plan.assert_empty();
+        self.plan = Plan::default();
         self.drop_unused_tables();
         self.slots.shrink_to_fit();
         self.despawned.shrink_to_fit();

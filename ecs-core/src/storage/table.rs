@@ -344,7 +344,7 @@ impl Table {
 
     /// Forgets the rows from `len` on, and resets the chunks that this empties.
     #[inline(always)]
-    fn truncate(&mut self, len: usize, panics: &mut Panics) {
+    pub(super) fn truncate(&mut self, len: usize, panics: &mut Panics) {
         let emptied = self.chunks_of(0..len).end..self.chunk_count();
         self.len = len;
         if !emptied.is_empty() {

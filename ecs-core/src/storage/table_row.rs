@@ -5,10 +5,9 @@
 //! and destructors, which most tables lack, have passes of their own.
 
 use std::hint::assert_unchecked;
-use std::mem::MaybeUninit;
 
 use super::archetype::Edge;
-use super::block::prefetch;
+use super::block::{copy_value, prefetch};
 use super::table::Table;
 use super::versions::ChunkVersions;
 use crate::entity::Entity;
@@ -30,7 +29,12 @@ impl ChunkVersions {
     ///
     /// Both chunks must be within their table's capacity.
     #[inline(always)]
-    unsafe fn inherit_unchecked(&self, chunk: usize, source: &Self, source_chunk: usize) {
+    pub(super) unsafe fn inherit_unchecked(
+        &self,
+        chunk: usize,
+        source: &Self,
+        source_chunk: usize,
+    ) {
         debug_assert!(chunk < self.room() && source_chunk < source.room());
         // SAFETY: `Table::grow` keeps a version for each chunk within the capacity.
         unsafe {
@@ -229,37 +233,6 @@ impl Table {
     fn fill_records(&self, row: usize, version: u64) {
         for column in &self.columns {
             column.set_records(self.at(row), Some((column, self.at(self.len))), version);
-        }
-    }
-}
-
-/// `copy_nonoverlapping` without a call, for the sizes that components have.
-///
-/// # Safety
-///
-/// As for `copy_nonoverlapping`.
-#[inline(always)]
-unsafe fn copy_value(from: *const u8, to: *mut u8, bytes: usize) {
-    /// # Safety
-    ///
-    /// `N` bytes from `offset` on must lie within the value.
-    #[inline(always)]
-    unsafe fn piece<const N: usize>(from: *const u8, to: *mut u8, offset: usize) {
-        // SAFETY: The piece lies within both values. The bytes may be padding, or parts of pointers.
-        unsafe { *(to.add(offset) as *mut MaybeUninit<[u8; N]>) = *(from.add(offset) as *const _) }
-    }
-    // SAFETY: Each arm copies pieces no larger than the value, of which the last ends with it.
-    unsafe {
-        match bytes {
-            8..=16 => _ = (piece::<8>(from, to, 0), piece::<8>(from, to, bytes - 8)),
-            17..=32 => _ = (piece::<16>(from, to, 0), piece::<16>(from, to, bytes - 16)),
-            33..=64 => _ = (piece::<32>(from, to, 0), piece::<32>(from, to, bytes - 32)),
-            4..=7 => _ = (piece::<4>(from, to, 0), piece::<4>(from, to, bytes - 4)),
-            0 => {}
-            _ => {
-                std::hint::cold_path();
-                std::ptr::copy_nonoverlapping(from, to, bytes);
-            }
         }
     }
 }

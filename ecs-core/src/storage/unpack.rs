@@ -2,7 +2,7 @@
 //!
 //! Shared values go first, since they decide the table. The rest follow once there is a row.
 
-use std::mem::{ManuallyDrop, needs_drop};
+use std::mem::{ManuallyDrop, MaybeUninit, needs_drop};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -48,6 +48,13 @@ impl<B: Bundle> Unpacked<B> {
             panics,
         });
         (Self { bundle, shared_taken: true }, Some(values))
+    }
+
+    /// Appends the components to `bytes`, back to back. Whoever has those owns them.
+    #[inline(always)]
+    pub(super) fn pack(self, bytes: &mut Vec<MaybeUninit<u8>>) {
+        assert!(!self.shared_taken);
+        ManuallyDrop::new(self).bundle.visit_components(&mut Packer(bytes));
     }
 
     /// Writes the components to `row`, in a table whose chunks have `1 << shift` rows.
@@ -203,6 +210,20 @@ impl Visitor for Taker<'_> {
                 }
                 Err(hash) => SharedValue::new(ComponentType::of::<T>(), hash, Arc::new(value)),
             });
+        }
+    }
+}
+
+struct Packer<'a>(&'a mut Vec<MaybeUninit<u8>>);
+
+impl Visitor for Packer<'_> {
+    #[inline(always)]
+    fn component<T: Component>(&mut self, value: &mut T) {
+        // SAFETY: `pack` consumes the bundle without dropping it, and any bytes can be `MaybeUninit`.
+        unsafe {
+            let stored = ManuallyDrop::new(take(value));
+            let first = (&raw const stored).cast();
+            self.0.extend_from_slice(std::slice::from_raw_parts(first, size_of::<Stored<T>>()));
         }
     }
 }

@@ -12,6 +12,8 @@ pub(crate) mod origin;
 pub(crate) mod panics;
 pub(crate) mod payload;
 pub(crate) mod sealed;
+pub(crate) mod slack;
 pub(crate) mod sort;
 pub(crate) mod sync;
+pub(crate) mod trial;
 pub(crate) mod type_list;

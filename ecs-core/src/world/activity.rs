@@ -1,8 +1,9 @@
 //! What a world is in the middle of. No result of a later frame depends on it, so no snapshot needs it.
 
 use std::any::TypeId;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::sync::Arc;
+use std::time::Duration;
 
 use crate::util::name::Label;
 
@@ -25,6 +26,19 @@ pub(crate) struct Activity {
     pub(crate) slowest_follower: f32,
     /// The arrays that a job has filled and nobody has read since, oldest first.
     pub(crate) unread_fills: RefCell<Vec<UnreadFill>>,
+    pub(crate) sharing: Sharing,
+    /// What the jobs of this frame took when they were last timed.
+    pub(crate) job_work: Cell<Duration>,
+}
+
+/// What is known of handing light work to other threads.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Sharing {
+    /// Outside a frame, where the workers may well be asleep.
+    #[default]
+    Unknown,
+    Pays,
+    Costs,
 }
 
 pub(crate) struct UnreadFill {

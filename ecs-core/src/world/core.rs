@@ -16,7 +16,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::activity::Activity;
+use super::activity::{Activity, Sharing};
 use super::cell::{OwnedStorage, SharedStorage, StateCell};
 use super::spares::AllSpares;
 use super::{NextIds, Spares, Time, Timeline};
@@ -26,7 +26,7 @@ use crate::error::{Error, Faults};
 use crate::pool::{AccessId, Dependencies, Pool, Shared, TaskId};
 use crate::state::{StateKind, StateType};
 use crate::storage::Storage;
-use crate::storage::operations::Operation;
+use crate::storage::operations::{CarryOut, Operation};
 use crate::util::sort;
 
 /// The faults of a frame, each with the sequence number of the work that it happened in.
@@ -132,6 +132,25 @@ impl WorldCore {
     pub(crate) fn apply<O: Operation>(&mut self, operation: O) -> O::Output {
         let version = self.version;
         self.storage_mut().apply(operation, version)
+    }
+
+    /// Makes the changes that the storage has planned, if there are any.
+    #[inline(always)]
+    pub(crate) fn carry_out_plan(&mut self) {
+        if self.storage().has_plan() {
+            self.carry_out();
+        }
+    }
+
+    fn carry_out(&mut self) {
+        self.storage_mut();
+        let workers = self.pool.shared().workers();
+        let spread = |count: usize, body: &(dyn Fn(usize) + Sync)| {
+            workers.run_each(count, &|_, index| body(index));
+        };
+        let spreads = workers.threads() > 1 && self.activity.sharing != Sharing::Costs;
+        let operation = CarryOut(spreads.then_some(&spread));
+        self.storage.get_mut().apply(operation, self.version);
     }
 
     /// The storage, once every job has finished.

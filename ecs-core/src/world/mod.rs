@@ -25,7 +25,7 @@ mod values;
 mod version;
 
 pub(crate) use self::core::{FaultLog, WorldCore};
-pub(crate) use activity::{DespawnMark, UnreadFill};
+pub(crate) use activity::{DespawnMark, Sharing, UnreadFill};
 pub(crate) use attachments::Attachments;
 pub(crate) use cell::{SharedStorage, StateCell, WorldCell};
 pub use components::ComponentInfo;
@@ -36,7 +36,7 @@ pub(crate) use image::WorldImage;
 pub use inspect::ArchetypeInfo;
 pub use invariants::check_invariants;
 pub(crate) use next_ids::NextIds;
-pub(crate) use spares::{Release, ReturnTo, Slack, Spares};
+pub(crate) use spares::{Release, ReturnTo, Spares};
 pub(crate) use states::StateImages;
 pub use time::Time;
 pub(crate) use timeline::{Moment, Timeline};

@@ -55,6 +55,6 @@ fn rows_stand_in_the_same_order_however_despawns_were_cut_into_lists() {
         buffer.playback(&mut world).unwrap();
         numbers(&mut world)
     });
-    // Each run is filled from the end of the table, the last run first.
-    assert_eq!(outcomes, [[7, 8, 9, 10, 4, 11, 6]; 3]);
+    // The gaps are filled in the order of the commands, by the rows past the new end.
+    assert_eq!(outcomes, [[11, 7, 8, 9, 4, 10, 6]; 3]);
 }

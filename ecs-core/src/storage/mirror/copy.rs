@@ -78,7 +78,8 @@ impl Storage {
             let from = &source.tables.list[staged.table()];
             staged.take_over(&Pair::new(self.tables.list.get(staged.table()), from, common), self);
         }
-        let Self { slots, archetypes, tables, last_spawn: _, despawned: _ } = self;
+        let Self { slots, archetypes, tables, last_spawn: _, plan, despawned: _ } = self;
+        plan.assert_empty();
         let picks_slots = slots.copy_from(&source.slots, moved);
         archetypes.copy_from(&source.archetypes);
         let rekeyed = tables.match_up(&source.tables, archetypes, target, spare);
