@@ -2,11 +2,12 @@
 
 use crate::contestant::Contestant;
 use crate::work::Work;
-use crate::{ours, peers};
+use crate::{models, ours, peers};
 
-/// Ours, and then the peers'.
+/// Ours, the peers', and any model.
 pub fn contestants(work: Work, size: usize) -> Vec<Contestant> {
     let mut all = ours::contestants(work, size);
     all.extend(peers::contestants(work, size));
+    all.extend(models::contestants(work, size));
     all
 }

@@ -12,6 +12,7 @@ mod instructions;
 mod lineup;
 mod markdown;
 mod meter;
+mod models;
 mod ours;
 mod output;
 mod peers;

@@ -12,7 +12,7 @@ pub(crate) fn expand(input: &DeriveInput, options: &Options) -> TokenStream {
     let (name, mut generics) = (&input.ident, input.generics.clone());
     if !generics.params.is_empty() {
         generics.make_where_clause().predicates.push(parse_quote! {
-            Self: #krate::__private::Component + ::core::clone::Clone
+            Self: #krate::__private::AnyComponent + ::core::clone::Clone
                 + ::core::marker::Send + ::core::marker::Sync
         });
     }

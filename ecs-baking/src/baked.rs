@@ -67,7 +67,7 @@ impl Baked {
 
     /// As [`World::leave_out_of_saves`], for [`save`](Self::save).
     #[cfg(feature = "serde")]
-    pub fn leave_out_of_saves<T: ecs_core::Component>(&mut self) -> &mut Self {
+    pub fn leave_out_of_saves<T: ecs_core::AnyComponent>(&mut self) -> &mut Self {
         self.world.leave_out_of_saves::<T>();
         self
     }

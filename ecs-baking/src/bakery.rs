@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 
 use disqualified::ShortName;
 use ecs_core::kind::PerChunk;
-use ecs_core::{Component, IgnoreEnabled, IncludeDisabled, IncludePrefabs, NoBootstrap, With};
+use ecs_core::{
+    AnyComponent, Component, IgnoreEnabled, IncludeDisabled, IncludePrefabs, NoBootstrap, With,
+};
 use serde::de::DeserializeOwned;
 
 use crate::authoring::tree::Tree;
@@ -97,7 +99,7 @@ impl Bakery {
 
     /// Removes the component `T` from the result. Bakers use such types to pass data to baking
     /// systems.
-    pub fn with_temporary<T: Component>(mut self) -> Self {
+    pub fn with_temporary<T: AnyComponent>(mut self) -> Self {
         type Hidden = (IncludePrefabs, IncludeDisabled, IgnoreEnabled);
         self.settings.sweeps.push(|world| world.select::<(With<T>, Hidden)>().remove::<T>());
         self

@@ -100,5 +100,5 @@ pub mod prelude {
 /// What the derive's output names. It is not part of the stable API.
 #[doc(hidden)]
 pub mod __private {
-    pub use ecs_core::Component;
+    pub use ecs_core::AnyComponent;
 }

@@ -15,9 +15,9 @@ use crate::error::{Error, ErrorKind};
 pub enum Isa {
     /// What the program was built for. All architectures but x86-64 use it.
     Baseline,
-    /// AVX2, with BMI and POPCNT. Jobs use it unless they ask for another.
+    /// AVX2, with BMI and POPCNT. Most jobs use it.
     Avx2,
-    /// AVX-512, for `#[job(isa = avx512)]`. It makes some loops faster and others slower.
+    /// AVX-512. Loops over [tiles](crate::Variant::Tiles) and those with heavy maths use it, from 16,384 rows on.
     Avx512,
 }
 
@@ -32,7 +32,7 @@ static CAPPED: LazyLock<Result<Isa, OsString>> = LazyLock::new(|| {
 });
 
 impl Isa {
-    /// The instruction set that a job uses here unless it asks for another.
+    /// The instruction set that most jobs use here.
     ///
     /// The environment variable `ECS_ISA`, set to `baseline`, `avx2` or `avx512`, caps the choice.
     ///
@@ -53,54 +53,43 @@ impl Isa {
     }
 }
 
-/// A type that loops are compiled for.
+/// A type that loops are compiled for. `loop_copies!` declares the methods, with the features that `detect` asks for.
 ///
-/// These are methods so that the compiler files each copy with the module that declares the type.
-/// An edit to one job then leaves the others compiled. None is inlined, which also tells the
-/// compiler that a `body` has what it borrows to itself.
-pub(crate) trait Compiled {
+/// They are methods so that a profiler shows the type's name, and the compiler files each copy with the module that
+/// declares the type. An edit to one job then leaves the others compiled. None is inlined, which also tells the
+/// compiler that a `body` has what it borrows to itself. Only what is inlined into `body` gains.
+pub trait Compiled {
     /// The widest set that its loops have a copy for.
-    #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
     const WIDEST: Isa;
 
-    /// Calls `body` in the widest copy that is available. Only what is inlined into `body` gains.
-    #[inline(always)]
-    fn run(body: impl FnOnce()) {
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: `available` is at most what `detect` found on this processor.
-        unsafe {
-            if const { matches!(Self::WIDEST, Isa::Avx512) } && available() == Isa::Avx512 {
-                return Self::with_avx512(body);
-            }
-            if const { !matches!(Self::WIDEST, Isa::Baseline) } && available() != Isa::Baseline {
-                return Self::with_avx2(body);
-            }
+    /// Calls `body`.
+    fn loop_baseline(body: impl FnOnce());
+
+    /// # Safety
+    /// The processor must have the set.
+    #[cfg(target_arch = "x86_64")]
+    unsafe fn loop_avx2(body: impl FnOnce());
+
+    /// # Safety
+    /// The processor must have the set.
+    #[cfg(target_arch = "x86_64")]
+    unsafe fn loop_avx512(body: impl FnOnce());
+}
+
+/// Calls `body` in the widest copy that `C` has and that is available. It takes AVX-512 only if `is_long`.
+#[inline(always)]
+pub(crate) fn run<C: Compiled>(is_long: bool, body: impl FnOnce()) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: `available` is at most what `detect` found on this processor.
+    unsafe {
+        if const { matches!(C::WIDEST, Isa::Avx512) } && is_long && available() == Isa::Avx512 {
+            return C::loop_avx512(body);
         }
-        Self::with_baseline(body);
+        if const { !matches!(C::WIDEST, Isa::Baseline) } && available() != Isa::Baseline {
+            return C::loop_avx2(body);
+        }
     }
-
-    #[inline(never)]
-    fn with_baseline(body: impl FnOnce()) {
-        body();
-    }
-
-    /// # Safety
-    ///
-    /// The processor must have the features.
-    #[cfg(target_arch = "x86_64")]
-    #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
-    unsafe fn with_avx2(body: impl FnOnce()) {
-        body();
-    }
-
-    /// # Safety
-    ///
-    /// The processor must have the features.
-    #[cfg(target_arch = "x86_64")]
-    #[target_feature(enable = "avx2,bmi1,bmi2,popcnt,avx512f,avx512vl,avx512bw,avx512dq")]
-    unsafe fn with_avx512(body: impl FnOnce()) {
-        body();
-    }
+    C::loop_baseline(body);
 }
 
 /// The loops of a closure.
@@ -108,6 +97,8 @@ pub(crate) struct OfClosure;
 
 impl Compiled for OfClosure {
     const WIDEST: Isa = if cfg!(debug_assertions) { Isa::Baseline } else { Isa::Avx2 };
+
+    ecs_macros::loop_copies!();
 }
 
 /// The widest set that may be used.

@@ -79,12 +79,13 @@ mod save;
 mod snapshot;
 mod support;
 
+pub use access::Variant;
 pub use commands::{
     CommandBuffer, CommandList, DeferredSelection, EndOfTick, EndSimulation, PlaybackPoint,
 };
 pub use component::{
-    Buffer, BufferElement, Bundle, Component, ComponentType, Disabled, Enableable,
-    LinkedEntityGroup, Prefab, StateHash, StateHasher, kind,
+    AnyComponent, Buffer, BufferElement, Bundle, Component, ComponentType, Disabled, Enableable,
+    Lane, LaneMut, LinkedEntityGroup, Prefab, StateHash, StateHasher, ValueMut, ValueRef, kind,
 };
 pub use ecs_macros::{
     Bundle, Component, MapEntities, Param, Resource, StateHash, WorldState, aspect, job,
@@ -110,9 +111,9 @@ pub use query::{
 pub use save::{Loaded, Loader, OldValue, Save};
 pub use schedule::{
     BeginFixedStep, BeginInitialization, BeginPresentation, BeginSimulation, BeginVariableRate,
-    EndFixedStep, EndInitialization, EndVariableRate, FixedStep, Initialization, LateSimulation,
-    MemberId, MemberInfo, MemberKind, NoBootstrap, Overstep, Presentation, Schedule, Simulation,
-    Systems, Transform, VariableRate,
+    EndFixedStep, EndInitialization, EndVariableRate, FixedStep, Initialization, JobInfo,
+    LateSimulation, MemberId, MemberInfo, MemberKind, NoBootstrap, Overstep, Presentation,
+    Schedule, Simulation, Systems, Transform, VariableRate,
 };
 pub use snapshot::{Difference, Digest, Snapshot};
 pub use state::{Resource, SaveReader, SaveWriter, WorldState};
@@ -141,16 +142,19 @@ pub mod __private {
     pub use inventory;
 
     pub use crate::access::{
-        Access, Owner, Parameter, Signature, Term, blocks_parallel, check_param, has_fault,
+        Access, LoopHints, Maths, Owner, Parameter, Signature, Term, blocks_parallel, check_param,
+        has_fault,
     };
     pub use crate::component::{
         Blank, BundleTypes, ComponentFns, ComponentOptions, Fallback, Ids, NoIds, NoParts,
-        PackedHash, PartsOf, Probe, Reach, Visitor, Whole, map_generic, type_key, ways,
+        PackedHash, PartsOf, Probe, Reach, StoredInRows, Visitor, Whole, check_lanes, id_in,
+        map_generic, type_key, ways,
     };
     pub use crate::entity::{IdMarker, StandsFor};
-    pub use crate::job::{Batch, ChunkArg, RowArg};
+    pub use crate::isa::Compiled;
+    pub use crate::job::{Batch, ChunkArg, RowArg, TileScratch, Tiles};
     pub use crate::param::Args;
-    pub use crate::query::Cursor;
+    pub use crate::query::{Cursor, Spot};
     #[cfg(feature = "serde")]
     pub use crate::save::{
         AfterLoad, Migrate, Saved, SavedResource, SavedType, load_state, migrate, save_state,

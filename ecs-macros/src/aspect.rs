@@ -147,9 +147,10 @@ impl Aspect<'_> {
                 type Item<'__item> = #name #item;
                 type ReadOnly = #twin #fixed;
                 type Fetch = __Fetch #type_generics;
-                type Written = ();
                 type Flags = ();
                 const TERM: #krate::__private::Term = #term;
+
+                #krate::__lends_items!();
 
                 #[inline(always)]
                 unsafe fn fetch(__cursor: &mut #krate::__private::Cursor<'_>) -> Self::Fetch {

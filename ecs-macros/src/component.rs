@@ -5,19 +5,20 @@ use quote::quote;
 use syn::ext::IdentExt;
 use syn::parse::Parser;
 use syn::punctuated::Punctuated;
-use syn::{Data, DeriveInput, Expr, Meta, Token, Type, parse_quote};
+use syn::{Data, DeriveInput, Expr, Generics, Meta, Token, Type, parse_quote};
 
 use crate::anchor;
 use crate::args::{Args, Errors, exclusive};
 use crate::entity_fields::{Mapping, mapping};
 use crate::id_search::{Generic, imports};
+use crate::parts::is_packed;
 use crate::save::SaveOptions;
 use crate::state_hash::{self, ComponentHash};
-use crate::tokens::static_generics;
+use crate::tokens::{display, static_generics};
 
 struct Options {
     krate: TokenStream,
-    /// `shared`, `buffer`, `chunk` or `managed`.
+    /// `shared`, `buffer`, `chunk`, `managed` or `lanes`.
     kind: Option<Ident>,
     inline_capacity: Option<Expr>,
     enableable: Option<Ident>,
@@ -45,7 +46,7 @@ impl Options {
             }
             Some(capacity)
         });
-        let kinds = ["shared", "chunk", "managed"].map(|name| args.flag(name, errors));
+        let kinds = ["shared", "chunk", "managed", "lanes"].map(|name| args.flag(name, errors));
         let mut options = Self {
             kind: exclusive(
                 buffer.map(|arg| arg.name).into_iter().chain(kinds.into_iter().flatten()).collect(),
@@ -154,6 +155,7 @@ pub(crate) fn expand(input: &DeriveInput, errors: &mut Errors) -> syn::Result<To
         let needs = match options.kind.as_ref().map(Ident::to_string).as_deref() {
             Some("shared") => quote!(::core::cmp::Eq + ::core::hash::Hash),
             Some("chunk") => quote!(::core::default::Default),
+            Some("lanes") => quote!(::core::marker::Copy),
             _ => quote!(),
         };
         if !options.is("managed") {
@@ -176,8 +178,10 @@ pub(crate) fn expand(input: &DeriveInput, errors: &mut Errors) -> syn::Result<To
         let capacity: Expr = options.inline_capacity.clone().unwrap_or_else(by_size);
         (quote!(BufferElement), quote!(type Inline = [Self; { #capacity }];))
     } else {
-        (quote!(Component), quote!(type Kind = #kind;))
+        let form = Ident::new(if options.is("lanes") { "Lanes" } else { "Rows" }, name.span());
+        (quote!(AnyComponent), quote!(type Kind = #kind; type Form = #krate::kind::#form;))
     };
+    let borrowing = (!options.is("buffer")).then(|| borrowing(name, &generics, &options));
     let enableable = options.enableable.iter();
     let enableable = enableable.map(|_| {
         quote! {
@@ -199,10 +203,49 @@ pub(crate) fn expand(input: &DeriveInput, errors: &mut Errors) -> syn::Result<To
             #associated
             const SPEC: #krate::__private::ComponentFns<Self> = #spec;
         }
+        #borrowing
         #(#enableable)*
         #hash_items
         #saved
         #anchor
+    })
+}
+
+/// Implements `Component`: for a `lanes` component under a bound that never holds, whose trait says what to do.
+fn borrowing(name: &Ident, generics: &Generics, options: &Options) -> TokenStream {
+    let (krate, mut generics) = (&options.krate, generics.clone());
+    let mut check = None;
+    if options.is("lanes") {
+        // Without the binder, a bound that does not hold is an error even if it is never used.
+        generics
+            .make_where_clause()
+            .predicates
+            .push(parse_quote!(for<'__any> Self: #krate::__private::StoredInRows));
+        check = generics
+            .params
+            .is_empty()
+            .then(|| quote!(const _: () = #krate::__private::check_lanes::<#name>();));
+    }
+    let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
+    quote! {
+        #[automatically_derived]
+        impl #impl_generics #krate::Component for #name #type_generics #where_clause {}
+        #check
+    }
+}
+
+/// A function for the id in a struct's first field of the type `Entity` or `Option<Entity>`, if it has one.
+fn first_id(input: &DeriveInput, krate: &TokenStream) -> TokenStream {
+    let is_id =
+        |ty: &Type| ["Entity", "Option<Entity>"].contains(&&*display(ty).replace("ecs_core::", ""));
+    let member = match &input.data {
+        Data::Struct(data) if !is_packed(input) => {
+            data.fields.iter().zip(data.fields.members()).find(|(field, _)| is_id(&field.ty))
+        }
+        _ => None,
+    };
+    member.map_or(quote!(::core::option::Option::None), |(_, member)| {
+        quote!(::core::option::Option::Some(|__this| #krate::__private::id_in(&__this.#member)))
     })
 }
 
@@ -249,7 +292,7 @@ fn spec(
     let (ident, probe) =
         (input.ident.unraw().to_string(), quote!(#krate::__private::Probe::<Self>));
     let some = quote!(::core::option::Option::Some);
-    let key = type_key(input, "", krate);
+    let (key, first_id) = (type_key(input, "", krate), first_id(input, krate));
     // A generic type is compiled where it is used, so nothing of it would lead to this crate.
     let anchor = if input.generics.params.is_empty() {
         anchor::reference(krate)
@@ -300,6 +343,7 @@ fn spec(
             clone: #clone,
             copy: #probe::COPY,
             blank: #blank,
+            first_id: #first_id,
             debug: #probe::DEBUG,
             state_hash: #state_hash,
             map_entities: if #own.is_some() {

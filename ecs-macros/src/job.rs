@@ -2,14 +2,15 @@
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
-use syn::{Attribute, Generics, Item, Meta, Type, parse_quote};
+use syn::{Attribute, Block, Generics, Item, Meta, Signature, Type, parse_quote};
 
-use crate::args::{Args, Errors};
+use crate::args::{Arg, Args, Errors};
 use crate::function::{Function, Receiver, inherent_name, method};
 use crate::gate::{self, Gate};
-use crate::kept_ids;
+use crate::job_loop::{self, JobLoop};
 use crate::tokens::static_generics;
 use crate::zeros::settle_zeros;
+use crate::{kept_ids, maths};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -21,7 +22,45 @@ pub(crate) enum Kind {
 pub(crate) struct Options {
     kind: Kind,
     filter: Option<Type>,
-    isa: Ident,
+    isa: Option<Ident>,
+    variant: Option<Ident>,
+}
+
+/// What the macro reads from a job's function, before it rewrites that.
+#[derive(Default)]
+pub(crate) struct Reading {
+    /// By parameter.
+    may_keep_ids: Vec<bool>,
+    /// `None` if the job gets no loop over tiles.
+    maths: Option<Ident>,
+}
+
+impl Reading {
+    pub(crate) fn of(sig: &Signature, body: &mut Block, options: &Options) -> Self {
+        let has_tiles = match &options.variant {
+            Some(variant) => variant == "Tiles",
+            None => options.kind == Kind::Entity && !maths::has_calling_param(sig),
+        };
+        Self {
+            may_keep_ids: kept_ids::may_keep_ids(sig, body),
+            maths: has_tiles.then(|| maths::judge(body)),
+        }
+    }
+}
+
+/// The variant of an enum of `ecs_core` that an argument names in lower case.
+fn one_of(
+    arg: Option<Arg>,
+    variants: &[&str],
+    message: &str,
+    errors: &mut Errors,
+) -> Option<Ident> {
+    let given: Ident = arg?.value(&variants.last()?.to_lowercase(), errors)?;
+    let variant = variants.iter().find(|variant| given == variant.to_lowercase());
+    if variant.is_none() {
+        errors.at(given, message);
+    }
+    variant.map(|variant| format_ident!("{variant}"))
 }
 
 impl Options {
@@ -33,17 +72,20 @@ impl Options {
             }
             arg.value("Without<SomeComponent>", errors)
         });
-        let isa = args.one("isa", errors).and_then(|arg| arg.value::<Ident>("avx512", errors));
-        let isa = match isa.as_ref().map(Ident::to_string).as_deref() {
-            Some("baseline") => "Baseline",
-            Some("avx512") => "Avx512",
-            Some("avx2") | None => "Avx2",
-            Some(_) => {
-                errors.at(isa, "the instruction sets are `baseline`, `avx2` and `avx512`");
-                "Avx2"
+        let message = "the instruction sets are `baseline`, `avx2` and `avx512`";
+        let isa = one_of(args.one("isa", errors), &["Baseline", "Avx2", "Avx512"], message, errors);
+        let variant = args.one("variant", errors).filter(|arg| {
+            if kind != Kind::Entity {
+                errors.at(
+                    &arg.name,
+                    "only a job that runs per entity has variants of its loop; remove `variant`",
+                );
             }
-        };
-        Self { kind, filter, isa: format_ident!("{isa}") }
+            kind == Kind::Entity
+        });
+        let variant =
+            one_of(variant, &["Rows", "Tiles"], "the variants are `rows` and `tiles`", errors);
+        Self { kind, filter, isa, variant }
     }
 }
 
@@ -80,10 +122,10 @@ pub(crate) fn expand(
             "a job owns its fields; to borrow, use `Query::par_for_each`",
         ));
     }
-    let mut may_keep_ids = Vec::new();
+    let mut reading = Reading::default();
     let function = match method(&mut block, "execute") {
         Some(execute) => {
-            may_keep_ids = kept_ids::may_keep_ids(&execute.sig, &execute.block);
+            reading = Reading::of(&execute.sig, &mut execute.block, &options);
             force_inline(&mut execute.attrs);
             settle_zeros(&mut execute.block, &krate);
             gate::guard_body(&execute.sig, &mut execute.block);
@@ -103,7 +145,7 @@ pub(crate) fn expand(
         self_ty: quote!(#self_ty),
         generics: &generics,
         function: &function,
-        may_keep_ids: &may_keep_ids,
+        reading: &reading,
     };
     let (implementation, parallel) =
         (job.implement(&quote!(Self::execute), false), job.parallel_if_allowed());
@@ -122,8 +164,7 @@ pub(crate) struct Job<'a> {
     pub(crate) self_ty: TokenStream,
     pub(crate) generics: &'a Generics,
     pub(crate) function: &'a Function,
-    /// By parameter.
-    pub(crate) may_keep_ids: &'a [bool],
+    pub(crate) reading: &'a Reading,
 }
 
 impl Job<'_> {
@@ -134,8 +175,14 @@ impl Job<'_> {
 
     /// Implements `Job` with a loop that calls `path`.
     pub(crate) fn implement(&self, path: &TokenStream, parallel: bool) -> TokenStream {
-        let Self { krate, name, self_ty, function, options: Options { kind, filter, isa }, .. } =
-            self;
+        let Self {
+            krate,
+            name,
+            self_ty,
+            function,
+            options: Options { kind, filter, isa, variant },
+            ..
+        } = self;
         let (owner, param_trait) = match kind {
             Kind::Entity => (quote!(EntityJob), quote!(#krate::__private::RowArg<_>)),
             Kind::Chunk => (quote!(ChunkJob), quote!(#krate::__private::ChunkArg<_>)),
@@ -152,10 +199,25 @@ impl Job<'_> {
         let parameters = function.parameters(krate, &param_trait);
         let filter_ty = filter.as_ref().map_or_else(|| quote!(()), |filter| quote!(#filter));
         let mutates_self = function.receiver == Receiver::Mutable;
-        let keeps_ids = &self.may_keep_ids;
+        let (keeps_ids, copies) = (&self.reading.may_keep_ids, job_loop::copies());
+        let named = |ty: TokenStream, variant: &Option<Ident>| match variant {
+            Some(variant) => quote!(::core::option::Option::Some(#krate::#ty::#variant)),
+            None => quote!(::core::option::Option::None),
+        };
+        let (maths, variant, isa) = (
+            named(quote!(__private::Maths), &self.reading.maths),
+            named(quote!(Variant), variant),
+            named(quote!(Isa), isa),
+        );
         let mutability = mutates_self.then(|| quote!(mut));
         let call = function.call(krate, path, &quote!(__this));
-        let body = self.body(function, &param_trait, &quote!(__batch.report(#call);));
+        let job_loop =
+            JobLoop::new(krate, self_ty, function, &param_trait, quote!(__batch.report(#call);));
+        let body = match kind {
+            Kind::Entity => job_loop.per_entity(self.reading.maths.is_some()),
+            Kind::Chunk => job_loop.per_chunk(),
+            Kind::Once => job_loop.once(),
+        };
         let checks = self
             .generics
             .params
@@ -172,9 +234,13 @@ impl Job<'_> {
                     filter: <#filter_ty as #krate::QueryFilter>::TERM,
                     mutates_self: #mutates_self,
                     keeps_ids: &[#(#keeps_ids),*],
+                    loop_hints: #krate::__private::LoopHints {
+                        maths: #maths,
+                        variant: #variant,
+                        isa: #isa,
+                        is_optimised: !::core::cfg!(debug_assertions),
+                    },
                 };
-                const ISA: #krate::Isa =
-                    if ::core::cfg!(debug_assertions) { #krate::Isa::Baseline } else { #krate::Isa::#isa };
 
                 #[inline(always)]
                 unsafe fn work(__job: *mut Self, __batch: &mut #krate::__private::Batch<'_>) {
@@ -188,70 +254,14 @@ impl Job<'_> {
                     #body
                 }
             }
+            impl #impl_generics #krate::__private::Compiled for #self_ty #where_clause {
+                const WIDEST: #krate::Isa = <Self as #krate::Job>::LOOP_PLAN.isa;
+
+                #copies
+            }
+
             #tests
             #checks
-        }
-    }
-
-    /// Plain loops, since the gain from wider vectors is lost in `Iterator::for_each`.
-    fn body(
-        &self,
-        function: &Function,
-        param_trait: &TokenStream,
-        call: &TokenStream,
-    ) -> TokenStream {
-        let (arguments, types) = (function.variables(), function.types());
-        let params: Vec<_> =
-            function.types().iter().map(|ty| quote!(<#ty as #param_trait>)).collect();
-        let names = |stem: &str| {
-            (0..params.len()).map(|index| format_ident!("__{stem}{index}")).collect::<Vec<_>>()
-        };
-        let (held, fetched, staged) = (names("held"), names("fetched"), names("staged"));
-        let hold = quote! {
-            #(let mut #held = unsafe { #params::hold(__batch) };)*
-            let mut __spans = __batch.spans();
-        };
-        let (some, signature) = (quote!(::core::option::Option::Some), self.signature());
-        match self.options.kind {
-            Kind::Once => quote! {
-                #(let #arguments = unsafe { __batch.args.get::<#types>() };)*
-                #call
-            },
-            Kind::Chunk => quote! {
-                #hold
-                while let #some(__span) =
-                    if const { #signature.takes_runs() } { __spans.next_run() } else { __spans.next_chunk() }
-                {
-                    let __cursor = &mut __span.cursor();
-                    #(let #arguments = unsafe { #params::item(&mut #held, &__span, __cursor) };)*
-                    #call
-                }
-            },
-            Kind::Entity => {
-                let row = quote! {
-                    let __at = __span.at(__row);
-                    #(let mut #staged = unsafe { #params::stage(&mut #fetched, __at) };)*
-                    #(let #arguments = unsafe { #params::item(&mut #held, &mut #staged, __at) };)*
-                    #call
-                };
-                quote! {
-                    #hold
-                    let mut __whole = __spans.whole();
-                    while let #some(__span) = unsafe { __whole.next_rows(&mut __spans) } {
-                        let __cursor = &mut __span.cursor();
-                        #(let mut #fetched = unsafe { #params::fetch(__cursor, &__span) };)*
-                        if const { #signature.may_scatter() } && __span.is_scattered() {
-                            for __half in 0..2 {
-                                let mut __rows = __span.half(__half);
-                                while let #some(__row) = __rows.next_row() { #row }
-                            }
-                        } else {
-                            let mut __rows = __span.run();
-                            while let #some(__row) = __rows.next_row() { #row }
-                        }
-                    }
-                }
-            }
         }
     }
 

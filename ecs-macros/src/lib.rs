@@ -20,7 +20,9 @@ mod gate;
 mod group;
 mod id_search;
 mod job;
+mod job_loop;
 mod kept_ids;
+mod maths;
 mod param;
 mod parts;
 mod placement;
@@ -411,4 +413,10 @@ pub fn derive_world_state(item: TokenStream) -> TokenStream {
 #[proc_macro_derive(Param, attributes(param))]
 pub fn derive_param(item: TokenStream) -> TokenStream {
     expand(|errors| param::expand(&syn::parse(item)?, errors), TokenStream::new())
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn loop_copies(_: TokenStream) -> TokenStream {
+    job_loop::copies().into()
 }

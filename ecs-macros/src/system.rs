@@ -8,8 +8,7 @@ use syn::{Generics, Item, ItemFn, ItemImpl, Type};
 use crate::args::{Args, Errors};
 use crate::function::{Function, inherent_name, method};
 use crate::gate::{self, Gate};
-use crate::job::{self, Job, Kind, force_inline};
-use crate::kept_ids;
+use crate::job::{self, Job, Kind, Reading, force_inline};
 use crate::placement::{Placement, struct_name};
 use crate::tokens::static_generics;
 use crate::zeros::settle_zeros;
@@ -55,7 +54,7 @@ pub(crate) fn expand(
     let derives = args.all("derives");
     let derives = derives.iter().flat_map(|arg| arg.types("SomeComponent", errors)).collect();
     let krate = args.krate(errors);
-    for arg in args.all("filter").into_iter().chain(args.all("isa")) {
+    for arg in args.all("filter").into_iter().chain(args.all("isa")).chain(args.all("variant")) {
         errors.at(
             &arg.name,
             format!("`{}` is for a system that is a job; add `parallel` or `single`", arg.name),
@@ -121,8 +120,10 @@ impl System {
         if item.sig.receiver().is_some() {
             return quote!(#item);
         }
-        let may_keep_ids =
-            job.as_ref().map_or(Vec::new(), |_| kept_ids::may_keep_ids(&item.sig, &item.block));
+        let reading = job
+            .as_ref()
+            .map(|(_, options)| Reading::of(&item.sig, &mut item.block, options))
+            .unwrap_or_default();
         gate::guard_body(&item.sig, &mut item.block);
         let (name, type_generics) = (&function.ident, self.generics.split_for_impl().1);
         let turbofish = type_generics.as_turbofish();
@@ -132,7 +133,7 @@ impl System {
             Some((mode, options)) => {
                 force_inline(&mut item.attrs);
                 settle_zeros(&mut item.block, &self.krate);
-                self.implement_as_job(mode, options, (&function, &may_keep_ids), &path)
+                self.implement_as_job(mode, options, (&function, &reading), &path)
             }
         };
         let (declaration, registration) = (self.declare(&item.vis, ident), self.registration());
@@ -224,7 +225,7 @@ impl System {
         &self,
         mode: &Ident,
         options: &job::Options,
-        (function, may_keep_ids): (&Function, &[bool]),
+        (function, reading): (&Function, &Reading),
         path: &TokenStream,
     ) -> TokenStream {
         let Self { krate, self_ty, generics, name, .. } = self;
@@ -237,7 +238,7 @@ impl System {
             self_ty: self_ty.clone(),
             generics,
             function,
-            may_keep_ids,
+            reading,
         };
         let job = as_job.implement(path, parallel);
         let allowed = parallel.then(|| as_job.parallel_under(generics));
@@ -275,6 +276,7 @@ impl System {
                         filter: #private::Term::All(&[]),
                         mutates_self: false,
                         keeps_ids: &[],
+                        loop_hints: #private::LoopHints::NONE,
                     })
                 },
             }

@@ -31,11 +31,6 @@ pub fn steer(mover: &mut Mover) {
     mover.steer();
 }
 
-#[system(parallel)]
-pub fn drift(mover: &mut Mover) {
-    mover.drift();
-}
-
 pub fn checksum<K: Kernel>(world: &mut World) -> Checksum {
     world.query::<&K::Target, ()>().iter().map(K::checksum).sum()
 }

@@ -7,6 +7,7 @@ pub mod cubes;
 mod deferred;
 mod forest;
 pub mod growth;
+mod lanes;
 mod loops;
 mod reading;
 mod structure;
@@ -19,8 +20,8 @@ pub use common::Game;
 
 use crate::contestant::Contestant;
 use crate::work::kernels::{Invert, Move, Rotate};
-use crate::work::movers::{Drift, Steer};
-use crate::work::{THREADS, Work};
+use crate::work::movers::Steer;
+use crate::work::{Layout, THREADS, Work};
 
 /// One contestant for `work`, and any further variants, which are outside the ratio.
 pub fn contestants(work: Work, size: usize) -> Vec<Contestant> {
@@ -34,9 +35,11 @@ pub fn on_threads(threads: usize, work: Work, size: usize) -> Vec<Contestant> {
             vec![loops::job::<Move>(loops::AdvanceSystem, 1, size), loops::plain::<Move>(size)]
         }
         Work::Units => vec![units::frame(threads, size)],
-        Work::Steer(_) => vec![loops::job::<Steer>(loops::SteerSystem, 1, size)],
-        Work::Drift => vec![loops::job::<Drift>(loops::DriftSystem, 1, size)],
-        Work::Rotate(_) => {
+        Work::Steer(Layout::Lanes) => vec![lanes::steer(size)],
+        Work::Rotate(Layout::Lanes) => vec![lanes::rotate(size)],
+        Work::Steer(Layout::Rows) => vec![loops::job::<Steer>(loops::SteerSystem, 1, size)],
+        Work::Drift => vec![lanes::drift(size)],
+        Work::Rotate(Layout::Rows) => {
             vec![loops::job::<Rotate>(loops::RotateSystem, 1, size), loops::plain::<Rotate>(size)]
         }
         Work::RotateParallel => vec![loops::job::<Rotate>(loops::RotateSystem, threads, size)],

@@ -104,7 +104,7 @@ pub fn burns_out(slot: &Slot, frame: u32) -> bool {
 #[inline]
 pub fn dies(slot: &Slot, frame: u32) -> bool {
     // The top bit is set for even numbers, so that there is no branch to mispredict.
-(roll(slot.0, frame, 5) >> 1) + (!slot.0 << 31) < u32::MAX / 100
+    (roll(slot.0, frame, 5) >> 1) + (!slot.0 << 31) < u32::MAX / 100
 }
 
 #[inline]

@@ -5,7 +5,7 @@ use std::fmt;
 
 use disqualified::ShortName;
 use ecs_core::kind::{PerChunk, PerEntity};
-use ecs_core::{Component, Enableable, Entity, World};
+use ecs_core::{AnyComponent, Component, Enableable, Entity, World};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::prefabs;
@@ -175,7 +175,7 @@ impl<'a> Baker<'a> {
     ///
     /// The bake fails, later, if the result has a cleanup component or the
     /// [value of a chunk component](crate::Bakery::with_chunk_default), since no load can copy those.
-    pub fn insert<T: Component>(&mut self, entity: Entity, component: T) {
+    pub fn insert<T: AnyComponent>(&mut self, entity: Entity, component: T) {
         let ty = ShortName::of::<T>();
         let is_own = entity == self.state.slots[self.slot].entity || self.created.contains(&entity);
         if entity.is_null() || !is_own {
@@ -197,7 +197,7 @@ impl<'a> Baker<'a> {
     }
 
     /// Sets the enabled bit of a component that this baker added.
-    pub fn set_enabled<T: Component + Enableable>(&mut self, entity: Entity, enabled: bool) {
+    pub fn set_enabled<T: AnyComponent + Enableable>(&mut self, entity: Entity, enabled: bool) {
         if !self.has_added::<T>(entity) || self.world.set_enabled::<T>(entity, enabled).is_err() {
             self.fail(format!(
                 "cannot set the enabled bit of `{}`, which it did not add",
@@ -212,7 +212,7 @@ impl<'a> Baker<'a> {
         self.state.notes.warnings.push(warning);
     }
 
-    fn has_added<T: Component>(&self, entity: Entity) -> bool {
+    fn has_added<T: AnyComponent>(&self, entity: Entity) -> bool {
         self.added
             .get(&(entity, TypeId::of::<T>()))
             .is_some_and(|turn| turn.number == self.turn.number)

@@ -1,7 +1,7 @@
 //! Adds the components that follow from a slot's usage, place and node.
 
 use disqualified::ShortName;
-use ecs_core::{Component, Disabled, Entity, Prefab, World};
+use ecs_core::{AnyComponent, Disabled, Entity, Prefab, World};
 use ecs_transforms::{LocalToWorld, Parent};
 
 use super::layout::{Layout, Place, local_pose};
@@ -67,7 +67,7 @@ fn add_transforms(
     post.map_or(Ok(()), |post| add(world, entity, post))
 }
 
-fn add<T: Component>(world: &mut World, entity: Entity, component: T) -> Result<(), BakeError> {
+fn add<T: AnyComponent>(world: &mut World, entity: Entity, component: T) -> Result<(), BakeError> {
     if world.has::<T>(entity) {
         return Err(BakeError::new(format!(
             "a baker added `{}`, which its transform usage adds too; ask for `TransformUsage::MANUAL_OVERRIDE`",

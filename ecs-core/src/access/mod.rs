@@ -8,6 +8,8 @@
 
 mod check;
 mod exact;
+mod loop_hints;
+mod loops;
 mod signature;
 mod term;
 #[cfg(test)]
@@ -17,6 +19,9 @@ mod uses;
 
 pub use check::{blocks_parallel, check_param, has_fault};
 pub(crate) use exact::{AccessItem, AccessKind, accesses_of, accesses_of_terms, check_exactly};
+pub use loop_hints::{LoopHints, Maths, Variant};
+pub use loops::LoopPlan;
+pub(crate) use loops::{COPIED_BYTES, TILE_ROW_BYTES};
 pub(crate) use signature::leaves;
 pub use signature::{Access, Channel, Owner, Parameter, ResourceUse, Signature, StateAccess};
 pub use term::Term;

@@ -2,6 +2,7 @@
 
 use std::any::Any;
 
+use super::loop_hints::LoopHints;
 use super::term::Term;
 use crate::component::{CloneFn, Place};
 use crate::state::{ErasedValue, StateType};
@@ -116,6 +117,8 @@ pub struct Signature {
     /// For each parameter of a job: if it is `Commands`, whether the body may do more with the id of a new
     /// entity than name it in commands.
     pub keeps_ids: &'static [bool],
+    /// What is said about a job's loop.
+    pub loop_hints: LoopHints,
 }
 
 impl Access {
@@ -243,7 +246,7 @@ impl Signature {
 
     /// Whether enabled bits may pick out the rows that a job visits. It decides only whether the
     /// job has a loop for scattered rows, so a wrong answer costs time and no more.
-    pub const fn may_scatter(&self) -> bool {
+    pub(super) const fn may_scatter(&self) -> bool {
         let (mut params, mut found) = (self.params, self.filter.may_test_bits());
         while let [param, rest @ ..] = params {
             found |= matches!(param.access, Access::Row(term) if term.may_test_bits());

@@ -133,6 +133,25 @@ impl Term {
         }
     }
 
+    /// The bytes per row of its first columns, as far as every table has them in the same places.
+    pub(crate) const fn first_strides(self) -> [usize; 4] {
+        let (mut leaves, mut strides, mut count) =
+            (flatten(std::slice::from_ref(&self)), [0; 4], 0);
+        while count < strides.len()
+            && let Some(leaf) = leaves.next_leaf()
+        {
+            match leaf.term {
+                Self::Entity => continue,
+                Self::Read(ty) | Self::Write(ty) if leaf.fetched => {
+                    strides[count] = if ty.lanes { 0 } else { ty.row_size() };
+                }
+                _ => break,
+            }
+            count += 1;
+        }
+        strides
+    }
+
     pub(super) const fn may_test_bits(self) -> bool {
         let mut leaves = flatten(std::slice::from_ref(&self));
         while let Some(Leaf { term, optional, .. }) = leaves.next_leaf() {

@@ -9,7 +9,9 @@ use super::filter::{ByQuery, ByValue, DeferredFilter, Since};
 use super::kinds::{Call, Despawn, Insert, Instantiate, Remove, Spawn, Write};
 use super::playback::Playback;
 use crate::component::kind::{Kind, Shared};
-use crate::component::{Buffer, BufferElement, Bundle, Component, Enableable, Place, Sendable};
+use crate::component::{
+    AnyComponent, Buffer, BufferElement, Bundle, Component, Enableable, Place, Sendable,
+};
 use crate::entity::Entity;
 use crate::error::{Error, Outcome};
 use crate::query::{DynamicQuery, QueryFilter};
@@ -132,7 +134,7 @@ impl CommandList {
     /// Overwrites a component, a whole buffer for one. It is a fault if the entity then lacks it.
     #[inline]
     #[track_caller]
-    pub fn set<T: Component>(&mut self, entity: Entity, value: T) {
+    pub fn set<T: AnyComponent>(&mut self, entity: Entity, value: T) {
         let value = self.carry(value);
         self.write(entity, value, |playback, entity, value| {
             if T::Kind::PLACE == Place::Table {
@@ -173,7 +175,7 @@ impl CommandList {
     /// Sets the enabled bit of `T`.
     #[inline]
     #[track_caller]
-    pub fn set_enabled<T: Component + Enableable>(&mut self, entity: Entity, enabled: bool) {
+    pub fn set_enabled<T: AnyComponent + Enableable>(&mut self, entity: Entity, enabled: bool) {
         self.write(entity, (), move |playback, entity, ()| {
             playback.world.set_enabled::<T>(entity, enabled)
         });
@@ -208,7 +210,7 @@ impl CommandList {
 
     /// Sets `T` on the owner and each member of its group, to any depth, that passes the mask `F`.
     #[track_caller]
-    pub fn set_linked<F: QueryFilter + 'static, T: Component + Clone>(
+    pub fn set_linked<F: QueryFilter + 'static, T: AnyComponent + Clone>(
         &mut self,
         owner: Entity,
         value: T,
@@ -328,7 +330,7 @@ impl<'a, F: QueryFilter + 'static, N: DeferredFilter<F>> DeferredSelection<'a, F
     }
 
     /// Records [`Selection::set_enabled`](crate::Selection::set_enabled).
-    pub fn set_enabled<T: Component + Enableable>(self, enabled: bool) {
+    pub fn set_enabled<T: AnyComponent + Enableable>(self, enabled: bool) {
         self.list.call(self.narrow, move |playback, narrow| {
             narrow.narrow(playback.world.select::<F>()).set_enabled::<T>(enabled).map(drop)
         });

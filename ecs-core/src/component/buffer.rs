@@ -5,8 +5,8 @@ use std::ops::{Deref, DerefMut};
 
 use smallvec::SmallVec;
 
-use super::kind::Plain;
-use super::{Component, ComponentFns, ComponentOptions, Enableable, StateHash};
+use super::kind::{Plain, Rows};
+use super::{AnyComponent, Component, ComponentFns, ComponentOptions, Enableable, StateHash};
 
 /// The element type of a [`Buffer`], declared with `#[component(buffer)]` or
 /// `#[component(buffer = N)]`.
@@ -123,8 +123,11 @@ impl<T: BufferElement> Buffer<T> {
     }
 }
 
-impl<T: BufferElement> Component for Buffer<T> {
+impl<T: BufferElement> Component for Buffer<T> {}
+
+impl<T: BufferElement> AnyComponent for Buffer<T> {
     type Kind = Plain;
+    type Form = Rows;
 
     const SPEC: ComponentFns<Self> = ComponentFns {
         options: ComponentOptions { buffer: true, ..T::SPEC.options },
@@ -136,6 +139,7 @@ impl<T: BufferElement> Component for Buffer<T> {
             }),
         },
         copy: T::SPEC.copy.for_list(),
+        first_id: None,
         blank: if T::SPEC.options.no_snapshot { Some(Self::new) } else { None },
         state_hash: Some(Self::state_hash),
         debug: match T::SPEC.debug {

@@ -3,7 +3,7 @@
 use std::mem::MaybeUninit;
 
 use super::thread_bound::ThreadBound;
-use super::{Component, ComponentType, Place};
+use super::{AnyComponent, ComponentType, Place};
 use crate::entity::Entity;
 
 /// A component, a tuple of bundles, or a struct with `#[derive(Bundle)]`.
@@ -30,7 +30,7 @@ pub unsafe trait Bundle: Sized + 'static {
 /// Is shown the components of a bundle.
 pub trait Visitor {
     /// Takes the next component.
-    fn component<T: Component>(&mut self, value: &mut T);
+    fn component<T: AnyComponent>(&mut self, value: &mut T);
 }
 
 /// The component types of a bundle.
@@ -107,7 +107,7 @@ impl BundleTypes {
 
 #[diagnostic::do_not_recommend]
 // SAFETY: The value is its one component.
-unsafe impl<T: Component> Bundle for T {
+unsafe impl<T: AnyComponent> Bundle for T {
     const TYPES: BundleTypes = BundleTypes::One(ComponentType::of::<T>());
 
     #[inline(always)]
@@ -138,7 +138,7 @@ pub(crate) fn map_bundle<B: Bundle>(bundle: &mut B, map: &mut dyn FnMut(Entity) 
     struct Mapping<'a>(&'a mut dyn FnMut(Entity) -> Entity);
     impl Visitor for Mapping<'_> {
         #[inline]
-        fn component<T: Component>(&mut self, value: &mut T) {
+        fn component<T: AnyComponent>(&mut self, value: &mut T) {
             if let Some(map_entities) = T::SPEC.map_entities {
                 map_entities(value, self.0);
             }
@@ -201,7 +201,7 @@ unsafe fn drop_one<T>(place: *mut u8) {
 }
 
 impl Visitor for Cloning {
-    fn component<T: Component>(&mut self, value: &mut T) {
+    fn component<T: AnyComponent>(&mut self, value: &mut T) {
         let place = self.place((&raw const *value).addr(), size_of::<T>());
         let clone = match (T::SPEC.clone, T::SPEC.blank) {
             (Some(clone), _) => clone(value),

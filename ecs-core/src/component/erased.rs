@@ -8,6 +8,7 @@ use std::any::{Any, TypeId};
 use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
 
+use super::form::{Form, Rows, check_lanes};
 use super::kind::Kind;
 use super::{CopyProof, Copying, HashFn, Place, StateHasher};
 use crate::entity::{Entity, MapEntities, MapFn, Mapper};
@@ -15,20 +16,50 @@ use crate::util::anchor::AnchorFn;
 use crate::util::name::Label;
 use crate::util::payload::dispose;
 
-/// A type that entities can have. Only [the derive](macro@crate::Component) implements it.
+/// A type that entities can have, and that can be borrowed where it is stored. Only
+/// [the derive](macro@crate::Component) implements it, for all but `lanes` components.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component",
     label = "not a component",
     note = "add `#[derive(Component)]` to it, or wrap it in a struct of your own that has that",
     note = "the element type `T` of a dynamic buffer is written `Buffer<T>` here"
 )]
-pub trait Component: Sized + 'static {
+pub trait Component: AnyComponent<Form = Rows> {}
+
+/// A [`Component`], or one with `#[component(lanes)]`. Generic code that needs no plain `&T` can take either.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a component",
+    label = "not a component",
+    note = "add `#[derive(Component)]` to it, or wrap it in a struct of your own that has that",
+    note = "the element type `T` of a dynamic buffer is written `Buffer<T>` here"
+)]
+pub trait AnyComponent: Sized + 'static {
     /// Where the values are kept: one of the types in [`kind`](super::kind).
     type Kind: Kind<Self>;
+
+    /// How a column lays them out: [`Rows`] or [`Lanes`](super::kind::Lanes).
+    type Form: Form<Self, Self::Kind>;
 
     #[doc(hidden)]
     const SPEC: ComponentFns<Self>;
 }
+
+/// What a `lanes` component would need to be a `Component`. Nothing implements it; it is there for its message.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is stored in lanes, so there is no `&{Self}` or slice of it to borrow here",
+    label = "declared with `#[component(lanes)]`",
+    note = "on a world, use `value`, `value_mut` or `set`; queries and entity jobs take `&{Self}` and `&mut {Self}` as usual",
+    note = "generic code takes it under the bound `T: AnyComponent`"
+)]
+pub trait StoredInRows: AnyComponent<Form = Rows> {}
+
+/// What is lent for `&T` outside a job: that, or a [`Lane`](super::Lane).
+pub type ValueRef<'a, T> =
+    <<T as AnyComponent>::Form as Form<T, <T as AnyComponent>::Kind>>::Ref<'a>;
+
+/// What is lent for `&mut T` outside a job: that, or a [`LaneMut`](super::LaneMut).
+pub type ValueMut<'a, T> =
+    <<T as AnyComponent>::Form as Form<T, <T as AnyComponent>::Kind>>::Mut<'a>;
 
 /// A component with an enabled bit, declared with `#[component(enableable)]`.
 #[diagnostic::on_unimplemented(
@@ -42,7 +73,7 @@ pub trait Enableable {
 }
 
 /// The form in which a column holds `T`.
-pub(crate) type Stored<T> = <<T as Component>::Kind as Kind<T>>::Stored;
+pub(crate) type Stored<T> = <<T as AnyComponent>::Kind as Kind<T>>::Stored;
 
 /// What the derive found out about `T`. No value of any field can cause undefined behaviour.
 pub struct ComponentFns<T> {
@@ -60,6 +91,8 @@ pub struct ComponentFns<T> {
     pub debug: Option<fn(&T, &mut fmt::Formatter<'_>) -> fmt::Result>,
     /// Present if a field can hold entities.
     pub map_entities: Option<MapFn<T>>,
+    /// Present if a field is an id, which a job may be about to look up.
+    pub first_id: Option<fn(&T) -> Entity>,
 }
 
 /// The name and options of a component type.
@@ -96,7 +129,7 @@ pub struct ComponentOptions {
 }
 
 impl ComponentOptions {
-    pub(crate) fn is_in_write_group<T: Component>(&self) -> bool {
+    pub(crate) fn is_in_write_group<T: AnyComponent>(&self) -> bool {
         self.write_groups.iter().any(|group| group() == ComponentType::of::<T>())
     }
 }
@@ -133,6 +166,9 @@ pub struct ComponentType {
     pub(crate) layout: Layout,
     pub(crate) place: Place,
     pub(crate) managed: bool,
+    /// Whether its columns are tiles. It is then `Copy`, has a value per row, and fits a `Room`.
+    pub(crate) lanes: bool,
+    pub(crate) has_first_id: bool,
     pub(crate) drop: Option<unsafe fn(*mut u8, usize)>,
     pub(crate) clone: Option<unsafe fn(Strided, Strided, usize)>,
     pub(crate) copying: Copying,
@@ -161,11 +197,14 @@ pub(crate) struct SharedHooks {
 impl ComponentType {
     /// The description of `T`.
     #[inline]
-    pub const fn of<T: Component>() -> &'static Self {
+    pub const fn of<T: AnyComponent>() -> &'static Self {
         const { &Self::describe::<T>() }
     }
 
-    const fn describe<T: Component>() -> Self {
+    const fn describe<T: AnyComponent>() -> Self {
+        if T::Form::IS_LANES {
+            check_lanes::<T>();
+        }
         let spec = T::SPEC;
         let is_shared = matches!(T::Kind::PLACE, Place::Table);
         Self {
@@ -174,9 +213,12 @@ impl ComponentType {
             layout: Layout::new::<Stored<T>>(),
             place: T::Kind::PLACE,
             managed: T::Kind::MANAGED,
+            lanes: T::Form::IS_LANES,
+            has_first_id: spec.first_id.is_some(),
             drop: if std::mem::needs_drop::<Stored<T>>() { Some(drop_many::<T>) } else { None },
             clone: if spec.clone.is_some() { Some(clone_many::<T>) } else { None },
             copying: match spec.copy.0 {
+                _ if T::Form::IS_LANES => Copying::Bits,
                 Copying::Bits if T::Kind::MANAGED => Copying::Stamped,
                 copying => copying,
             },
@@ -214,8 +256,13 @@ impl ComponentType {
     }
 
     /// The bytes that each entity's row spends on the type.
-    pub(crate) fn row_size(&self) -> usize {
-        if self.place == Place::Row { self.layout.size() } else { 0 }
+    pub(crate) const fn row_size(&self) -> usize {
+        if matches!(self.place, Place::Row) { self.layout.size() } else { 0 }
+    }
+
+    /// Whether a job can see the id in a row that it has not come to.
+    pub(crate) const fn shows_id(&self) -> bool {
+        self.has_first_id && matches!(self.place, Place::Row) && !self.lanes && !self.managed
     }
 
     /// Whether a world can copy values of the type.
@@ -257,7 +304,7 @@ const DESCRIBED: &str = "`describe` installs a hook only where the type has it";
 /// # Safety
 ///
 /// `first` must start `count` stored `T`s that are never used again.
-unsafe fn drop_many<T: Component>(first: *mut u8, count: usize) {
+unsafe fn drop_many<T: AnyComponent>(first: *mut u8, count: usize) {
     for index in 0..count {
         let value = first.cast::<Stored<T>>().wrapping_add(index);
         let rest = Undropped {
@@ -296,7 +343,7 @@ impl Drop for Undropped {
 /// # Safety
 ///
 /// `from` must step over `count` stored `T`s, and `to` over as many vacant places for them.
-unsafe fn clone_many<T: Component>(from: Strided, to: Strided, count: usize) {
+unsafe fn clone_many<T: AnyComponent>(from: Strided, to: Strided, count: usize) {
     struct Written<S>(*mut S, usize, usize);
     impl<S> Drop for Written<S> {
         fn drop(&mut self) {
@@ -322,7 +369,7 @@ unsafe fn clone_many<T: Component>(from: Strided, to: Strided, count: usize) {
 /// # Safety
 ///
 /// `place` must be a vacant place for a stored `T`.
-unsafe fn write_default<T: Component>(place: *mut u8) {
+unsafe fn write_default<T: AnyComponent>(place: *mut u8) {
     let value = T::Kind::wrap(T::Kind::DEFAULT.expect(DESCRIBED)());
     // SAFETY: The place is vacant, and laid out for a stored `T`.
     unsafe { place.cast::<Stored<T>>().write(value) }
@@ -331,7 +378,7 @@ unsafe fn write_default<T: Component>(place: *mut u8) {
 /// # Safety
 ///
 /// As for `write_default`.
-unsafe fn write_blank<T: Component>(place: *mut u8) {
+unsafe fn write_blank<T: AnyComponent>(place: *mut u8) {
     let value = T::Kind::wrap(T::SPEC.blank.expect(DESCRIBED)());
     // SAFETY: The place is vacant, and laid out for a stored `T`.
     unsafe { place.cast::<Stored<T>>().write(value) }
@@ -340,7 +387,7 @@ unsafe fn write_blank<T: Component>(place: *mut u8) {
 /// # Safety
 ///
 /// `value` must be a stored `T` that nobody writes meanwhile.
-unsafe fn debug<T: Component>(value: *const u8, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+unsafe fn debug<T: AnyComponent>(value: *const u8, f: &mut fmt::Formatter<'_>) -> fmt::Result {
     // SAFETY: The place holds a stored `T`, and its writers have been waited for.
     T::SPEC.debug.expect(DESCRIBED)(T::Kind::peel(unsafe { &*value.cast() }), f)
 }
@@ -348,7 +395,7 @@ unsafe fn debug<T: Component>(value: *const u8, f: &mut fmt::Formatter<'_>) -> f
 /// # Safety
 ///
 /// `value` must be a stored `T` that nobody else uses meanwhile.
-unsafe fn map_entities<T: Component>(value: *mut u8, map: Mapper<'_>) {
+unsafe fn map_entities<T: AnyComponent>(value: *mut u8, map: Mapper<'_>) {
     // SAFETY: The place holds a stored `T`, which nothing else borrows.
     T::SPEC.map_entities.expect(DESCRIBED)(T::Kind::peel_mut(unsafe { &mut *value.cast() }), map);
 }
@@ -356,7 +403,7 @@ unsafe fn map_entities<T: Component>(value: *mut u8, map: Mapper<'_>) {
 /// # Safety
 ///
 /// As for `debug`.
-unsafe fn hash_managed<T: Component>(value: *const u8, hasher: &mut StateHasher) {
+unsafe fn hash_managed<T: AnyComponent>(value: *const u8, hasher: &mut StateHasher) {
     // SAFETY: The caller promises a stored `T` that nobody writes.
     T::SPEC.state_hash.expect(DESCRIBED)(T::Kind::peel(unsafe { &*value.cast() }), hasher);
 }
@@ -378,19 +425,19 @@ pub(super) fn standard_mapping<T: ?Sized>() -> Option<MapFn<T>> {
     None
 }
 
-fn typed<T: Component>(value: &AnyValue) -> &T {
+fn typed<T: AnyComponent>(value: &AnyValue) -> &T {
     value.downcast_ref().expect("a shared value is filed under its own type")
 }
 
-fn hash<T: Component>(value: &AnyValue) -> u64 {
+fn hash<T: AnyComponent>(value: &AnyValue) -> u64 {
     T::Kind::HASH.expect(DESCRIBED)(typed(value))
 }
 
-fn eq<T: Component>(a: &AnyValue, b: &AnyValue) -> bool {
+fn eq<T: AnyComponent>(a: &AnyValue, b: &AnyValue) -> bool {
     T::Kind::EQ.expect(DESCRIBED)(typed(a), typed(b))
 }
 
-fn copy<T: Component>(value: &AnyValue, map: Mapper<'_>) -> Option<Box<AnyValue>> {
+fn copy<T: AnyComponent>(value: &AnyValue, map: Mapper<'_>) -> Option<Box<AnyValue>> {
     let mut copy = T::SPEC.clone?(typed(value));
     if let Some(map_entities) = T::SPEC.map_entities {
         map_entities(&mut copy, map);

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::panic::UnwindSafe;
 
-use super::{BufferElement, Component, ComponentFns};
+use super::{AnyComponent, BufferElement, ComponentFns};
 use crate::entity::{Container, Entity, MapEntities, MapFn, Mapper};
 
 /// What one trait of `T` says about its ids.
@@ -69,7 +69,7 @@ macro_rules! described {
     )*};
 }
 described! {
-    COMPONENT: Component;
+    COMPONENT: AnyComponent;
     ELEMENT: BufferElement;
 }
 

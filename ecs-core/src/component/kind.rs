@@ -1,8 +1,9 @@
-//! The kinds of component, which are the values of [`Component::Kind`](super::Component::Kind).
+//! The kinds of component, which are the values of [`AnyComponent::Kind`](super::AnyComponent::Kind), and the forms of their columns.
 
 use std::hash::{BuildHasher, Hash};
 
 use super::Place;
+pub use super::form::{Form, Lanes, Rows};
 use super::thread_bound::ThreadBound;
 use crate::util::sealed::Seal;
 

@@ -6,6 +6,8 @@ mod builtin;
 mod bundle;
 #[allow(unsafe_code)]
 mod erased;
+#[allow(unsafe_code)]
+pub(crate) mod form;
 mod generic_ids;
 #[cfg(feature = "glam")]
 mod glam_types;
@@ -22,15 +24,17 @@ pub(crate) use builtin::{AwaitsCleanup, KeptInactive};
 pub use builtin::{Disabled, LinkedEntityGroup, Prefab};
 pub use bundle::{Bundle, BundleTypes, Visitor};
 pub(crate) use bundle::{Sendable, map_bundle};
-pub(crate) use erased::{AnyValue, Stored, as_float};
 pub use erased::{
-    Component, ComponentFns, ComponentOptions, ComponentType, Enableable, Reach, type_key,
+    AnyComponent, Component, ComponentFns, ComponentOptions, ComponentType, Enableable, Reach,
+    StoredInRows, ValueMut, ValueRef, type_key,
 };
+pub(crate) use erased::{AnyValue, Stored, as_float};
+pub use form::{Lane, LaneMut, check_lanes};
 pub use generic_ids::map_generic;
 pub use ids::{Ids, NoIds, NoParts, PartsOf, Whole};
 pub use place::Place;
 pub(crate) use probe::Copying;
-pub use probe::{Blank, CloneFn, CopyProof, Fallback, PackedHash, Probe};
+pub use probe::{Blank, CloneFn, CopyProof, Fallback, PackedHash, Probe, id_in};
 pub(crate) use state_hash::Unread;
 pub use state_hash::{HashFn, StateHash, StateHasher, ways};
 

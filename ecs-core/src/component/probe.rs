@@ -8,6 +8,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::{HashFn, StateHash, StateHasher};
+use crate::entity::Entity;
 
 /// Clones what a `Local` or an output array holds.
 pub type CloneFn = fn(&(dyn Any + Send)) -> Box<dyn Any + Send>;
@@ -111,3 +112,11 @@ pub trait Fallback<T> {
 }
 
 impl<T> Fallback<T> for Probe<T> {}
+
+/// The id that a field is or holds in an `Option`, or else null.
+#[inline(always)]
+pub fn id_in<T: Any>(field: &T) -> Entity {
+    let field: &dyn Any = field;
+    let optional = || field.downcast_ref::<Option<Entity>>().copied().flatten();
+    field.downcast_ref().copied().or_else(optional).unwrap_or(Entity::NULL)
+}

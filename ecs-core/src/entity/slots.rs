@@ -57,6 +57,12 @@ pub(crate) struct Entities {
 pub(crate) struct SlotList<'a>(&'a [Slot]);
 
 impl SlotList<'_> {
+    /// Where the slot of an id is, or would be.
+    #[inline(always)]
+    pub(crate) fn address(self, entity: Entity) -> *const u8 {
+        self.0.as_ptr().wrapping_add(entity.index() as usize).cast()
+    }
+
     /// As `Entities::locate`, except that an id without a row may give a table that cannot exist.
     #[inline(always)]
     pub(crate) fn peek(self, entity: Entity) -> Option<Location> {
@@ -92,7 +98,7 @@ impl Entities {
     /// Where the slot of an id is, or would be.
     #[inline(always)]
     pub(crate) fn address(&self, entity: Entity) -> *const u8 {
-        self.slots.as_ptr().wrapping_add(entity.index() as usize).cast()
+        self.list().address(entity)
     }
 
     pub(crate) fn is_reserved(&self, entity: Entity) -> bool {

@@ -4,21 +4,28 @@
 //! and `item` once per row. Each step's result stays in place until those of the later ones have been
 //! dropped. A chunk job has only `hold` and `item`.
 //!
+//! A loop over tiles also calls `transpose` once per tile, and keeps the result for its rows.
+//!
 //! The traits' argument tells data of the rows from other parameters. The compiler infers it, and
 //! without it the two blanket implementations would overlap.
 
+use std::mem::MaybeUninit;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::Batch;
+use super::foresight::Foresight;
 use super::items::{Fill, JobIndex};
 use super::staging::{Fetched, Staged};
+use super::tiles::Tile;
+use super::transpose::{Shelf, Transposed};
 use crate::access::{Access, ResourceUse, Term};
+use crate::component::form::LANES;
 use crate::component::kind::{Kind, PerChunk, Plain, Shared};
-use crate::component::{Component, ComponentType};
+use crate::component::{AnyComponent, Component, ComponentType};
 use crate::entity::Entity;
 use crate::param::{Slot, SystemParam, misbound};
 use crate::query::{
-    Chunk, ChunkData, ChunkMut, Cursor, Has, QueryData, Span, View, take_chunk_value,
+    Chunk, ChunkData, ChunkMut, Cursor, Has, QueryData, Span, Spot, View, take_chunk_value,
 };
 use crate::state::{ErasedValue, StateType};
 
@@ -33,17 +40,25 @@ pub enum FromParam {}
 /// Where one call of a job is.
 #[derive(Clone, Copy, Debug)]
 pub struct At {
-    pub(super) row: usize,
-    pub(super) in_chunk: usize,
-    pub(super) chunk: usize,
+    spot: Spot,
+    in_chunk: usize,
+    chunk: usize,
 }
 
 impl Span<'_> {
     /// The place of one of the span's rows.
     #[inline(always)]
     pub fn at(&self, row: usize) -> At {
-        let shift = self.table.shift;
-        At { row, in_chunk: row & ((1 << shift) - 1), chunk: self.chunks_before + (row >> shift) }
+        let (shift, place) = (self.table.shift, (row / LANES, row % LANES));
+        let spot = Spot { row, place, transposed: std::ptr::null_mut() };
+        At { spot, in_chunk: row & ((1 << shift) - 1), chunk: self.chunks_before + (row >> shift) }
+    }
+
+    /// The place of a lane.
+    #[inline(always)]
+    pub fn at_lane(&self, tile: &Tile, lane: usize) -> At {
+        let at = self.at(tile.row(lane));
+        At { spot: Spot { place: (tile.number, lane), ..at.spot }, ..at }
     }
 }
 
@@ -76,35 +91,71 @@ pub unsafe trait RowArg<M> {
         staged: &'a mut Self::Staged,
         at: At,
     ) -> Self::Item<'a>;
+
+    #[inline(always)]
+    unsafe fn transpose(_: &mut Self::Fetched, _: &Tile, _: &mut Shelf) -> Transposed {
+        Transposed::NOT
+    }
+
+    /// The ids in the rows that lie `Foresight::AHEAD` of `row`, which are within the span.
+    #[inline(always)]
+    unsafe fn ids_ahead(_: &Self::Fetched, _row: usize) -> Option<[Entity; 2]> {
+        None
+    }
+
+    #[inline(always)]
+    unsafe fn look_ahead(_: &Self::Held<'_>, _ids: [Entity; 2]) {}
 }
 
 // SAFETY: The item is that of the query data.
 unsafe impl<D: QueryData> RowArg<FromRows> for D {
-    type Held<'w> = ();
+    type Held<'w> = MaybeUninit<D::Room>;
     type Fetched = Fetched<D>;
     type Staged = Staged<D>;
-    type Item<'a> = D::Item<'a>;
+    type Item<'a> = D::Lent<'a>;
     const ACCESS: Access = Access::Row(D::TERM);
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    unsafe fn hold<'w>(_: &mut Batch<'w>) -> Self::Held<'w> {}
+    unsafe fn hold<'w>(_: &mut Batch<'w>) -> Self::Held<'w> {
+        MaybeUninit::uninit()
+    }
 
     #[inline(always)]
     unsafe fn fetch(cursor: &mut Cursor<'_>, span: &Span<'_>) -> Fetched<D> {
         // SAFETY: The job's query state lists the sources of its row parameters in order.
-        unsafe { Fetched::new(D::fetch(cursor), span.rows.clone()) }
+        unsafe { Fetched::new(cursor, span.rows.clone()) }
     }
 
     #[inline(always)]
     unsafe fn stage(fetched: &mut Fetched<D>, at: At) -> Staged<D> {
         // SAFETY: The row is one of the span, and only this call of the job may reach it.
-        unsafe { fetched.stage(at.row) }
+        unsafe { fetched.stage(at.spot) }
     }
 
     #[inline(always)]
-    unsafe fn item<'a>(_: &'a mut (), staged: &'a mut Staged<D>, _: At) -> D::Item<'a> {
-        // SAFETY: What it was staged from is still in place.
-        unsafe { staged.item() }
+    unsafe fn item<'a>(
+        room: &'a mut Self::Held<'_>,
+        staged: &'a mut Staged<D>,
+        _: At,
+    ) -> D::Lent<'a> {
+        // SAFETY: What it was staged from is still in place, and only the next row's call touches the room.
+        unsafe { staged.lend(room.as_mut_ptr()) }
+    }
+
+    #[inline(always)]
+    unsafe fn transpose(fetched: &mut Fetched<D>, tile: &Tile, shelf: &mut Shelf) -> Transposed {
+        // SAFETY: The loop keeps the result for the rows of the tile, which only this call of the job may reach.
+        unsafe { fetched.transpose(tile, shelf) }
+    }
+
+    #[inline(always)]
+    unsafe fn ids_ahead(fetched: &Fetched<D>, row: usize) -> Option<[Entity; 2]> {
+        if !const { matches!(D::TERM, Term::Read(ty) | Term::Write(ty) if ty.shows_id()) } {
+            return None;
+        }
+        let [near, far] = Foresight::AHEAD;
+        // SAFETY: Both rows are of the span, and no item of them has been made yet.
+        Some(unsafe { [fetched.first_id(row + near), fetched.first_id(row + far)] })
     }
 }
 
@@ -139,6 +190,12 @@ unsafe impl<P: SystemParam> RowArg<FromParam> for P {
     unsafe fn item<'a>(held: &'a mut Self::Held<'_>, (): &'a mut (), at: At) -> P::Item<'a> {
         // SAFETY: `held` lives within the batch, and stays borrowed for as long as the item.
         unsafe { P::item(held, at.chunk) }
+    }
+
+    #[inline(always)]
+    unsafe fn look_ahead(held: &Self::Held<'_>, ids: [Entity; 2]) {
+        // SAFETY: It is what `fetch` gave.
+        unsafe { P::look_ahead(held, ids) }
     }
 }
 
@@ -282,7 +339,7 @@ unsafe fn columns_of<'a, D: ChunkData>(span: &Span<'a>, cursor: &mut Cursor<'a>)
 
 columns! {
     [] &[Entity] => &'a [Entity], Term::Entity, |span, cursor| columns_of::<Entity>(span, cursor);
-    [T: Component] Has<T> => Has<T>, <Has<T> as QueryData>::TERM, |span, cursor| columns_of::<Has<T>>(span, cursor);
+    [T: AnyComponent] Has<T> => Has<T>, <Has<T> as QueryData>::TERM, |span, cursor| columns_of::<Has<T>>(span, cursor);
     [T: Component<Kind = Plain>] &[T] where [Plain: Kind<T, Stored = T>]
         => &'a [T], Term::Read(ComponentType::of::<T>()), |span, cursor| columns_of::<&T>(span, cursor);
     [T: Component<Kind = Plain>] &mut [T] where [Plain: Kind<T, Stored = T>]

@@ -9,6 +9,7 @@ mod args;
 mod closure;
 mod cost;
 mod fills;
+mod foresight;
 mod items;
 #[allow(unsafe_code)]
 mod jobs;
@@ -18,6 +19,9 @@ mod snapshot;
 #[allow(unsafe_code)]
 mod staging;
 mod state;
+mod tiles;
+#[allow(unsafe_code)]
+mod transpose;
 
 pub use args::{ChunkArg, FromRows, RowArg};
 pub use closure::ClosureJob;
@@ -26,3 +30,5 @@ pub use jobs::{Jobs, ParallelJob};
 pub use run::{Batch, Job};
 pub(crate) use snapshot::WorldJobs;
 pub(crate) use state::JobState;
+pub use tiles::Tiles;
+pub use transpose::TileScratch;

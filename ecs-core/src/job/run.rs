@@ -8,13 +8,16 @@ use std::time::Instant;
 use parking_lot::Mutex;
 
 use super::cost::{Cost, Placement};
-use crate::access::{Access, Owner, Parameter, ResourceUse, Signature, leaves};
+use super::foresight::Foresight;
+use crate::access::{Access, LoopPlan, Owner, Parameter, ResourceUse, Signature, leaves};
 use crate::commands::Lease;
 use crate::error::{Error, Faults};
 use crate::isa::{self, Compiled, Isa};
 use crate::param::{Args, BatchParams, ParamList, Slot};
 use crate::pool::{AccessId, Task, Workers};
-use crate::query::{BatchBound, BatchBounds, Filters, QueryState, Spans, Style, View, batches_for};
+use crate::query::{
+    BatchBound, BatchBounds, Filters, QueryState, Span, Spans, Style, View, batches_for,
+};
 use crate::storage::Storage;
 use crate::util::origin::Origin;
 use crate::world::{FaultLog, Release, SharedStorage, Time, WorldCell};
@@ -32,11 +35,11 @@ const FIXED_BATCHES: usize = 32;
     message = "`{Self}` is not a job",
     note = "put `#[job]` on an `impl` block of it that has `fn execute(&self, ..)`"
 )]
-pub unsafe trait Job: Sized + 'static {
+pub unsafe trait Job: Compiled + Sized + 'static {
     #[doc(hidden)]
     const SIGNATURE: &'static Signature;
     #[doc(hidden)]
-    const ISA: Isa;
+    const LOOP_PLAN: LoopPlan = Self::SIGNATURE.loop_plan();
 
     /// # Safety
     ///
@@ -53,6 +56,9 @@ pub struct Batch<'w> {
     pub(super) from: BatchBound,
     pub(super) to: BatchBound,
     style: Style,
+    looks_ahead: bool,
+    /// Whether the run has enough rows for AVX-512.
+    is_long: bool,
     faults: &'w mut Faults,
 }
 
@@ -61,6 +67,13 @@ impl<'w> Batch<'w> {
     #[inline(never)]
     pub fn spans(&self) -> Spans<'w> {
         self.view.spans_between(self.from, self.to).in_style(self.style)
+    }
+
+    /// The row of a span up to which its loop looks ahead. It is a bound and no flag, so that the compiler makes no
+    /// second copy of the loop.
+    #[inline(always)]
+    pub fn end_of_foresight(&self, span: &Span<'_>) -> usize {
+        if self.looks_ahead { span.rows.end.saturating_sub(Foresight::AHEAD[1]) } else { 0 }
     }
 
     /// Keeps the error of one call. The job carries on, so that no result depends on the batches.
@@ -88,11 +101,7 @@ impl Entry {
     }
 }
 
-impl<J: Job> Compiled for J {
-    const WIDEST: Isa = J::ISA;
-}
-
-/// A trait for the reason that `Compiled` is one.
+/// A trait, so that the compiler files the method with the job's module.
 trait Enter: Job {
     /// # Safety
     ///
@@ -103,13 +112,15 @@ trait Enter: Job {
         unsafe {
             if const { Self::SIGNATURE.mutates_self } {
                 let job = &mut *(job as *mut Self);
-                <Self as Compiled>::run(
+                isa::run::<Self>(
+                    batch.is_long,
                     #[inline(always)]
                     move || Self::work(job, batch),
                 );
             } else {
                 let job = &*(job as *const Self);
-                <Self as Compiled>::run(
+                isa::run::<Self>(
+                    batch.is_long,
                     #[inline(always)]
                     move || Self::work(job as *const Self as *mut Self, batch),
                 );
@@ -169,6 +180,10 @@ pub(super) struct JobRun {
     shows_batches: bool,
     style: Style,
     pub(super) cost: Cost,
+    /// Present if the job has a loop for AVX-512.
+    avx512_from: Option<usize>,
+    /// Present if the job may look ahead.
+    foresight: Option<Foresight>,
 }
 
 /// The query state for the rows that a job visits.
@@ -193,8 +208,9 @@ impl JobRun {
         let leaves = leaves(signature.params);
         let accesses = || leaves.iter().map(|param| param.access);
         let query_state = query_state_of(signature);
+        let loop_plan = signature.loop_plan();
         let style = Style {
-            masks: signature.may_scatter(),
+            masks: loop_plan.may_scatter,
             short: query_state.writes_bits,
             counts_chunks: accesses().any(|access| match access {
                 Access::State(state) => state.counts_chunks,
@@ -218,6 +234,8 @@ impl JobRun {
             shows_batches: params.shows_batches(),
             style,
             cost: Cost::default(),
+            avx512_from: (loop_plan.isa == Isa::Avx512).then_some(loop_plan.avx512_from),
+            foresight: loop_plan.may_look_ahead.then(Foresight::new),
             params,
         }
     }
@@ -326,6 +344,9 @@ impl JobRun {
             }
         }
 
+        let (looks_ahead, trial) =
+            self.foresight.as_mut().map_or((false, None), |it| it.begin_run(&view));
+        let is_long = self.avx512_from.is_some_and(|rows| view.unfiltered_rows() >= rows);
         let (slots, style) = (SharedSlots(&raw mut *self.params.slots), self.style);
         let run_batch = |workers: Workers<'_>, index: usize, batch: &mut [BatchParams]| {
             #[cfg(feature = "tracing")]
@@ -336,7 +357,10 @@ impl JobRun {
             // a parallel run, and no two share a chunk.
             unsafe {
                 let args = Args::new(world.on(workers), time, slots.0, (Some(index), values), None);
-                (entry.work)(entry.job, &mut Batch { args, view, from, to, style, faults });
+                (entry.work)(
+                    entry.job,
+                    &mut Batch { args, view, from, to, style, looks_ahead, is_long, faults },
+                );
             }
         };
         match &mut self.params.batches[..count] {
@@ -347,6 +371,9 @@ impl JobRun {
             }
         }
 
+        if let (Some(foresight), Some(trial)) = (&mut self.foresight, trial) {
+            foresight.end_run(trial, &view);
+        }
         if let Some(started) = started {
             let threads = if splits { count.min(workers.threads()) as u32 } else { 1 };
             self.cost.note(started.elapsed() * threads, view.unfiltered_rows());

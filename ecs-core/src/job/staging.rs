@@ -1,23 +1,28 @@
 //! Stand-ins for what an entity job writes, which let its loop vectorise.
 //!
-//! A small value is copied in and back whole, so that conditional writes to it become selects.
-//! Enabled bits are unpacked into a flag per row, so that no row waits for the word of the last. The
-//! benchmark's `toggle_half` shows what that saves.
-//! Each stand-in is written back when it is dropped, and so also if the job panics.
+//! A small value, or one in a tile, is copied in and back whole. Enabled bits are unpacked into a flag per row, so
+//! that no row waits for the word of the last. Each stand-in is written back when it is dropped, and so also if the
+//! job panics.
 
 use std::mem::MaybeUninit;
 use std::ops::Range;
-use std::slice;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::{ptr, slice};
 
-use crate::query::{BitsAt, QueryData};
-
-/// A value up to this size is copied.
-const COPIED_BYTES: usize = 32;
+use super::tiles::Tile;
+use super::transpose::{Shelf, Transposed};
+use crate::access::Term;
+use crate::component::form::{LANES, Word, words_in};
+use crate::entity::Entity;
+use crate::query::{BitsAt, Cursor, QueryData, Spot};
 
 /// Query data for the rows of one span.
 pub struct Fetched<D: QueryData> {
     fetch: D::Fetch,
+    /// The column's first value, if it can be transposed.
+    first: *mut u8,
+    /// The first lane of the tile that its rows are in now, or null.
+    tile: *mut Word,
     /// The words of bits that cover the rows.
     words: Range<usize>,
     flags: MaybeUninit<D::Flags>,
@@ -26,12 +31,24 @@ pub struct Fetched<D: QueryData> {
 impl<D: QueryData> Fetched<D> {
     /// # Safety
     ///
-    /// `fetch` must be for a table that has `rows`, and no other thread may write the words that
+    /// The cursor's next sources are those of `D`, in a table that has `rows`. No other thread writes the words that
     /// hold their bits.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) unsafe fn new(fetch: D::Fetch, rows: Range<usize>) -> Self {
+    pub(super) unsafe fn new(cursor: &mut Cursor<'_>, rows: Range<usize>) -> Self {
+        // SAFETY: The sources are those of `D`, and a term that can be transposed is one column.
+        let (first, fetch) = unsafe {
+            (
+                if const { D::TERM.transposable().is_some() } {
+                    cursor.peek()
+                } else {
+                    ptr::null_mut()
+                },
+                D::fetch(cursor),
+            )
+        };
         let words = rows.start / 64..rows.end.div_ceil(64);
-        let mut fetched = Self { fetch, words, flags: MaybeUninit::uninit() };
+        let mut fetched =
+            Self { fetch, first, tile: ptr::null_mut(), words, flags: MaybeUninit::uninit() };
         if const { size_of::<D::Flags>() > 0 } {
             let (words, flags) = fetched.bits();
             words
@@ -60,23 +77,38 @@ impl<D: QueryData> Fetched<D> {
     }
 
     /// # Safety
-    ///
-    /// The row must be one of the span, and the caller must have the access of `D` to it until the
-    /// result is dropped.
+    /// The tile is of the span, and the caller has the access of `D` to its rows. The result is dropped before the
+    /// shelf's scratch is. Until the next call, only rows of the tile are staged, and none after that drop.
     #[inline(always)]
-    pub(super) unsafe fn stage(&mut self, row: usize) -> Staged<D> {
-        let mut staged = Staged::<D> { fetch: self.fetch, row, copy: MaybeUninit::uninit() };
+    pub(super) unsafe fn transpose(&mut self, tile: &Tile, shelf: &mut Shelf) -> Transposed {
+        let Some(ty) = (const { D::TERM.transposable() }) else { return Transposed::NOT };
+        let (words, is_written) =
+            (words_in(ty.layout.size()), const { matches!(D::TERM, Term::Write(_)) });
+        // SAFETY: `first` starts the column of this type, whose rows are whole words, and more than four.
+        let transposed = unsafe { Transposed::new(self.first, words, is_written, tile, shelf) };
+        self.tile = transposed.tile;
+        transposed
+    }
+
+    /// # Safety
+    /// The row is one of the span, and the caller may read it.
+    #[inline(always)]
+    pub(super) unsafe fn first_id(&self, row: usize) -> Entity {
+        // SAFETY: `fetch` is that of the row's table.
+        unsafe { D::first_id(self.fetch, row) }
+    }
+
+    /// # Safety
+    /// The row must be one of the span, and the caller must have the access of `D` to it until the result is dropped.
+    #[inline(always)]
+    pub(super) unsafe fn stage(&mut self, spot: Spot) -> Staged<D> {
+        let mut staged = Staged::<D> { fetch: self.fetch, spot, room: ptr::null_mut() };
+        staged.spot.transposed = self.tile;
         if const { size_of::<D::Flags>() > 0 }
             && let Some(bits) = D::bits(&mut staged.fetch)
         {
             *bits = BitsAt::Flags(self.flags.as_mut_ptr().cast());
-            staged.row -= self.words.start * 64;
-        }
-        if const { Staged::<D>::COPIES }
-            && let Some(first) = D::written(&mut staged.fetch)
-        {
-            // SAFETY: The row exists, only this job writes it, and `Drop` puts the value back.
-            staged.copy.write(unsafe { first.add(row).read() });
+            staged.spot.row -= self.words.start * 64;
         }
         staged
     }
@@ -98,39 +130,59 @@ impl<D: QueryData> Drop for Fetched<D> {
 /// One row of query data.
 pub struct Staged<D: QueryData> {
     fetch: D::Fetch,
-    row: usize,
-    copy: MaybeUninit<D::Written>,
+    spot: Spot,
+    /// Null until it has been lent.
+    room: *mut D::Room,
 }
 
 impl<D: QueryData> Staged<D> {
-    const COPIES: bool = matches!(size_of::<D::Written>(), 1..=COPIED_BYTES)
-        && !std::mem::needs_drop::<D::Written>();
-
     /// # Safety
-    ///
-    /// The `Fetched` that this came from must not have moved.
+    /// It is called once. The `Fetched` that this came from has not moved, and `room` stays untouched until this is dropped.
     #[inline(always)]
-    pub(super) unsafe fn item(&mut self) -> D::Item<'_> {
-        let (mut fetch, mut row) = (self.fetch, self.row);
-        if const { Self::COPIES }
-            && let Some(first) = D::written(&mut fetch)
-        {
-            (*first, row) = (self.copy.as_mut_ptr(), 0);
-        }
-        // SAFETY: The job may reach the row, or a stand-in takes its place.
-        unsafe { D::item(fetch, row) }
+    pub(super) unsafe fn lend<'a>(&'a mut self, room: *mut D::Room) -> D::Lent<'a> {
+        // SAFETY: The job may reach the row, and the lane is the row's.
+        let lent = unsafe { D::lend(self.fetch, self.spot, room) };
+        self.room = room;
+        lent
     }
 }
 
 impl<D: QueryData> Drop for Staged<D> {
     #[inline(always)]
     fn drop(&mut self) {
-        if const { Self::COPIES }
-            && let Some(first) = D::written(&mut self.fetch)
-        {
-            // SAFETY: `stage` moved the value out of there.
-            unsafe { first.add(self.row).write(self.copy.assume_init_read()) };
+        if !self.room.is_null() {
+            // SAFETY: `lend` has returned, and its result borrowed `self`.
+            unsafe { D::take_back(self.fetch, self.spot, self.room) };
         }
+    }
+}
+
+impl Tile {
+    /// The next lane.
+    #[inline(always)]
+    pub fn next_lane(&mut self) -> Option<usize> {
+        let lane = self.lanes.next()?;
+        // SAFETY: `Tiles` ends each tile's lanes there.
+        unsafe { std::hint::assert_unchecked(lane < LANES) };
+        Some(lane)
+    }
+
+    /// For each lane, whether its row matches.
+    #[inline(always)]
+    pub fn flags(&self) -> LaneFlags {
+        let [low, high] = self.mask();
+        LaneFlags([unpack(low), unpack(high)])
+    }
+}
+
+/// A byte for each lane of a tile, which a loop can load beside the values.
+pub struct LaneFlags([Flags; 2]);
+
+impl LaneFlags {
+    /// Whether the lane's row matches.
+    #[inline(always)]
+    pub fn has(&self, lane: usize) -> bool {
+        self.0.as_flattened().as_flattened()[lane] != 0
     }
 }
 

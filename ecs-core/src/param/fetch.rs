@@ -9,6 +9,7 @@ use super::list::{AnyBatch, AnyParamState, BatchParams, ParamList, Slot, misboun
 use super::run::Setup;
 use super::status::SystemStatus;
 use crate::access::{Access, Parameter, StateAccess};
+use crate::entity::Entity;
 use crate::world::{Time, World, WorldCell, WorldCore};
 
 /// A parameter of a system, or of a job besides the data of its entities.
@@ -50,6 +51,15 @@ pub unsafe trait SystemParam {
     /// `'a` ends before the next item is made, and within the lifetime of the `Args`.
     #[doc(hidden)]
     unsafe fn item<'a>(fetch: &mut Self::Fetch, chunk: usize) -> Self::Item<'a>;
+
+    /// A hint that the first id will soon be looked up, and the second later.
+    ///
+    /// # Safety
+    ///
+    /// `fetch` is what this type's `fetch` gave, within the lifetime of the `Args`.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn look_ahead(_fetch: &Self::Fetch, _ids: [Entity; 2]) {}
 }
 
 /// What a function is given for the parameter `P`.

@@ -13,6 +13,7 @@ use super::items::{Array, ArrayMut, Local, Res, ResMut, Single};
 use super::list::{BatchParams, Slot, misbound};
 use super::status::{SystemState, SystemStatus};
 use crate::access::{Access, Parameter, ResourceUse, StateAccess, Term};
+use crate::entity::Entity;
 use crate::error::Error;
 use crate::pool::Workers;
 use crate::query::{
@@ -67,6 +68,12 @@ unsafe impl<D: QueryData, F: QueryFilter> SystemParam for Query<'_, D, F> {
     unsafe fn item<'a>(query: &mut Self::Fetch, _: usize) -> Self::Item<'a> {
         // SAFETY: The query state was bound for these terms, whose access the cell has.
         unsafe { query.lend() }
+    }
+
+    #[inline(always)]
+    unsafe fn look_ahead(query: &Self::Fetch, ids: [Entity; 2]) {
+        // SAFETY: The query state was bound for these terms.
+        unsafe { query.look_ahead::<D>(ids) }
     }
 }
 

@@ -11,7 +11,7 @@ use super::{
     QueryData, QueryFilter, QueryIter, ReadItem, Spans, Touch, View,
 };
 use crate::component::kind::{Kind, PerEntity, Shared};
-use crate::component::{Component, ComponentType};
+use crate::component::{AnyComponent, Component, ComponentType};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 use crate::pool::Workers;
@@ -159,6 +159,16 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
             filters.reset();
         }
         Query { world, query_state, filters, since, in_system, finder, marker: PhantomData }
+    }
+
+    /// As `Finder::prefetch`.
+    ///
+    /// # Safety
+    /// The query state must be for `D2`.
+    #[inline(always)]
+    pub(crate) unsafe fn look_ahead<D2: QueryData>(&self, ids: [Entity; 2]) {
+        // SAFETY: The finder was made with this query state, whose first sources are those of `D2`.
+        unsafe { self.finder.prefetch(self.query_state, &const { D2::TERM.first_strides() }, ids) }
     }
 
     /// Iterates over read-only items.
@@ -313,7 +323,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     ///
     /// If the query does not read or write `T`.
     #[track_caller]
-    pub fn set_change_filter<T: Component>(&mut self) -> &mut Self {
+    pub fn set_change_filter<T: AnyComponent>(&mut self) -> &mut Self {
         self.query_state.check_watched(ComponentType::of::<T>());
         self.change_filters(|filters| filters.add_changed(TypeId::of::<T>()))
     }
@@ -338,7 +348,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     }
 }
 
-impl<T: Component<Kind: PerEntity<T>> + Clone, F: QueryFilter> Query<'_, &mut T, F> {
+impl<T: AnyComponent<Kind: PerEntity<T>> + Clone, F: QueryFilter> Query<'_, &mut T, F> {
     /// Overwrites the values with `values`, in the order of [`iter`](Self::iter).
     ///
     /// # Panics
@@ -352,7 +362,7 @@ impl<T: Component<Kind: PerEntity<T>> + Clone, F: QueryFilter> Query<'_, &mut T,
             "cannot copy {} values of `{ty}` to {entities} entities",
             values.len()
         );
-        self.iter_mut().zip(values).for_each(|(old, new)| old.clone_from(new));
+        self.iter_mut().zip(values).for_each(|(mut old, new)| T::clone_from(&mut old, new));
     }
 }
 

@@ -4,7 +4,7 @@ use std::any::TypeId;
 
 use super::prefetch::GROUP;
 use super::{Changes, Query, QueryData, QueryFilter};
-use crate::component::{Component, ComponentType};
+use crate::component::{AnyComponent, ComponentType};
 use crate::entity::Entity;
 
 impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
@@ -48,7 +48,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
 
     /// A component of the entity that is in the [write group](crate::write_group) of `T`, enabled or
     /// not. The entity need not match.
-    pub fn write_group_member<T: Component>(
+    pub fn write_group_member<T: AnyComponent>(
         &self,
         entity: Entity,
     ) -> Option<&'static ComponentType> {
@@ -64,7 +64,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     ///
     /// If the query does not read or write `T`.
     #[track_caller]
-    pub fn changed<T: Component>(&self, entity: Entity) -> bool {
+    pub fn changed<T: AnyComponent>(&self, entity: Entity) -> bool {
         let view = self.view();
         view.query_state.check_watched(ComponentType::of::<T>());
         view.filters.note_use(view.version);

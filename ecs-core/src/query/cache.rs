@@ -9,7 +9,7 @@ use super::{
     DynamicQuery, Filters, Query, QueryData, QueryFilter, QueryIter, QueryMask, QueryState,
 };
 use crate::access::{
-    Access, AccessItem, Owner, Parameter, Signature, Term, accesses_of, check_exactly,
+    Access, AccessItem, LoopHints, Owner, Parameter, Signature, Term, accesses_of, check_exactly,
 };
 use crate::pool::AccessId;
 use crate::world::{Version, World, WorldCore};
@@ -43,6 +43,7 @@ impl<D: QueryData, F: QueryFilter> Described for (D, F) {
         filter: Term::All(&[]),
         mutates_self: false,
         keeps_ids: &[],
+        loop_hints: LoopHints::NONE,
     };
 }
 

@@ -6,7 +6,7 @@ use std::ops::{Deref, DerefMut, Range};
 
 use super::{Changes, Cursor, Has, QueryData, RowSet, Span, View};
 use crate::component::kind::{Kind, PerChunk, Plain, Shared};
-use crate::component::{Component, ComponentType};
+use crate::component::{AnyComponent, Component, ComponentType};
 use crate::entity::Entity;
 use crate::storage::{Column, Table, low_bits};
 use crate::util::sealed::Seal;
@@ -73,13 +73,13 @@ impl<'a> Chunk<'a> {
 
     /// Whether the entities have `T`.
     #[inline]
-    pub fn has<T: Component>(&self) -> bool {
+    pub fn has<T: AnyComponent>(&self) -> bool {
         self.table.column(TypeId::of::<T>()).is_some()
     }
 
     #[inline]
     #[track_caller]
-    fn watched<T: Component>(&self) -> Option<&Column> {
+    fn watched<T: AnyComponent>(&self) -> Option<&Column> {
         self.view.query_state.check_watched(ComponentType::of::<T>());
         self.table.column(TypeId::of::<T>())
     }
@@ -93,7 +93,7 @@ impl<'a> Chunk<'a> {
     /// If the query or job does not read or write `T`.
     #[inline]
     #[track_caller]
-    pub fn changed<T: Component>(&self) -> bool {
+    pub fn changed<T: AnyComponent>(&self) -> bool {
         let changes = self.view.changes_in(self.table, self.chunk);
         self.watched::<T>().is_some_and(|column| changes.column(column) != 0)
     }
@@ -112,7 +112,7 @@ impl<'a> Chunk<'a> {
     /// If the query or job does not read or write `T`.
     #[inline(always)]
     #[track_caller]
-    pub fn touched<T: Component>(&self) -> RowSet {
+    pub fn touched<T: AnyComponent>(&self) -> RowSet {
         let (chunk, since) = (self.chunk, self.view.since);
         let Some(column) = self.watched::<T>() else { return RowSet(0) };
         let all_if = |holds: bool| if holds { u128::MAX } else { 0 };
@@ -319,7 +319,7 @@ unsafe impl ChunkData for Entity {
 }
 
 // SAFETY: It reaches nothing.
-unsafe impl<T: Component> ChunkData for Has<T> {
+unsafe impl<T: AnyComponent> ChunkData for Has<T> {
     type Columns<'a> = Self;
     const SEAL: Seal = Seal;
 

@@ -2,13 +2,18 @@
 
 use std::cell::Cell;
 use std::marker::PhantomData;
+use std::mem::{MaybeUninit, needs_drop};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::cursor::{Cursor, Source, Touch};
 use super::enabled::{BitPlace, BitsAt, Enabled, EnabledMut, SHORT_ROWS};
-use crate::access::Term;
-use crate::component::kind::{Kind, PerEntity};
-use crate::component::{Component, ComponentOptions, ComponentType, Enableable, Place, Stored};
+use crate::access::{COPIED_BYTES, Term};
+use crate::component::form::{LANES, Room, Word, gather, lane_of, scatter, words_in};
+use crate::component::kind::{Form, Kind, Lanes, PerEntity, Plain};
+use crate::component::{
+    AnyComponent, ComponentOptions, ComponentType, Enableable, Lane, LaneMut, Place, Stored,
+    ValueMut, ValueRef,
+};
 use crate::entity::Entity;
 use crate::storage::Column;
 
@@ -35,9 +40,12 @@ pub unsafe trait QueryData {
 
     #[doc(hidden)]
     type Fetch: Copy;
-    /// The value that a job may copy in and back, for `&mut T`.
+    /// What a job gets for one entity. Unlike `Item` it has plain references to `lanes` components.
     #[doc(hidden)]
-    type Written;
+    type Lent<'a>;
+    /// Where a job keeps the copies that those refer to.
+    #[doc(hidden)]
+    type Room;
     /// Room for a job to unpack the bits of a span into, for `EnabledMut`.
     #[doc(hidden)]
     type Flags;
@@ -56,11 +64,27 @@ pub unsafe trait QueryData {
     #[doc(hidden)]
     unsafe fn item<'a>(fetch: Self::Fetch, row: usize) -> Self::Item<'a>;
 
-    /// The pointer to the first `Written`, if there is one.
+    /// # Safety
+    /// As for `item`. `room` is the caller's for `'a`, and a transposed tile holds this data for the row.
+    #[doc(hidden)]
+    unsafe fn lend<'a>(fetch: Self::Fetch, spot: Spot, room: *mut Self::Room) -> Self::Lent<'a>;
+
+    /// Writes back what was lent as a copy.
+    ///
+    /// # Safety
+    /// `lend` has returned for the same arguments, and its result is no longer in use.
     #[doc(hidden)]
     #[inline(always)]
-    fn written(_fetch: &mut Self::Fetch) -> Option<&mut *mut Self::Written> {
-        None
+    unsafe fn take_back(_fetch: Self::Fetch, _spot: Spot, _room: *mut Self::Room) {}
+
+    /// An id that the row's value holds, or null. It is only a hint.
+    ///
+    /// # Safety
+    /// As for `item`.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn first_id(_fetch: Self::Fetch, _row: usize) -> Entity {
+        Entity::NULL
     }
 
     /// Where the bits are, if `Flags` has room for them.
@@ -71,6 +95,82 @@ pub unsafe trait QueryData {
     }
 }
 
+/// The items of `QueryData` for data of which a job gets the plain item.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __lends_items {
+    () => {
+        type Lent<'__lent> = Self::Item<'__lent>;
+        type Room = ();
+
+        #[inline(always)]
+        unsafe fn lend<'__lent>(
+            fetch: Self::Fetch,
+            spot: $crate::__private::Spot,
+            _: *mut (),
+        ) -> Self::Lent<'__lent> {
+            // SAFETY: The terms of `lend` include those of `item`.
+            unsafe { <Self as $crate::QueryData>::item(fetch, spot.row) }
+        }
+    };
+}
+
+/// Where a job finds the values of one row.
+#[derive(Clone, Copy, Debug)]
+pub struct Spot {
+    #[doc(hidden)]
+    pub row: usize,
+    /// The row's tile, and its lane there. A loop over a tile knows both, where the compiler could not work them out.
+    pub(crate) place: (usize, usize),
+    /// The first lane of the tile that its column has been transposed to, or null.
+    pub(crate) transposed: *mut Word,
+}
+
+impl Spot {
+    /// The row's lane, if it has one in the column at `first` or in a transposed tile.
+    #[inline(always)]
+    fn lane<T: AnyComponent>(self, first: *mut Stored<T>) -> Option<*mut Word> {
+        let (tile, lane) = self.place;
+        if const { T::Form::IS_LANES } {
+            Some(lane_of(first.cast(), words_in(size_of::<T>()), tile * LANES).wrapping_add(lane))
+        } else if const { Room::fits::<Stored<T>>() } && !self.transposed.is_null() {
+            Some(self.transposed.wrapping_add(lane))
+        } else {
+            None
+        }
+    }
+
+    /// Copies the row's value to `room` if it is in a tile, or is small and `is_written`. Returns whether it did.
+    ///
+    /// # Safety
+    /// As for `QueryData::lend`, with the column of `T` at `first`.
+    #[inline(always)]
+    unsafe fn copy_in<T: AnyComponent>(
+        self,
+        first: *mut Stored<T>,
+        is_written: bool,
+        room: *mut Room,
+    ) -> bool {
+        // SAFETY: The row exists, and a value that is in a tile or small fits the room.
+        unsafe {
+            match self.lane::<T>(first) {
+                Some(lane) => gather(lane, words_in(size_of::<Stored<T>>()), room.cast()),
+                None if const { is_small::<T>() } && is_written => {
+                    room.cast::<Stored<T>>().write(first.add(self.row).read())
+                }
+                None => return false,
+            }
+        }
+        true
+    }
+}
+
+const fn is_small<T: AnyComponent>() -> bool {
+    matches!(size_of::<Stored<T>>(), 1..=COPIED_BYTES)
+        && matches!(T::Kind::PLACE, Place::Row)
+        && !needs_drop::<Stored<T>>()
+}
+
 /// What `D` yields through a shared borrow of a query.
 pub type ReadItem<'a, D> = <<D as QueryData>::ReadOnly as QueryData>::Item<'a>;
 
@@ -79,9 +179,10 @@ unsafe impl QueryData for Entity {
     type Item<'a> = Self;
     type ReadOnly = Self;
     type Fetch = *const Self;
-    type Written = ();
     type Flags = ();
     const TERM: Term = Term::Entity;
+
+    __lends_items!();
 
     #[inline(always)]
     unsafe fn fetch(cursor: &mut Cursor<'_>) -> *const Self {
@@ -96,12 +197,14 @@ unsafe impl QueryData for Entity {
 }
 
 // SAFETY: It takes one column, and reads the value that the row sees.
-unsafe impl<T: Component> QueryData for &T {
-    type Item<'a> = &'a T;
+unsafe impl<T: AnyComponent> QueryData for &T {
+    type Item<'a> = ValueRef<'a, T>;
     type ReadOnly = Self;
     type Fetch = (*const Stored<T>, u32);
-    type Written = ();
+    type Lent<'a> = &'a T;
+    type Room = Room;
     type Flags = ();
+
     const TERM: Term = Term::Read(ComponentType::of::<T>());
 
     #[inline(always)]
@@ -111,24 +214,51 @@ unsafe impl<T: Component> QueryData for &T {
     }
 
     #[inline(always)]
-    unsafe fn item<'a>((first, shift): Self::Fetch, row: usize) -> &'a T {
-        let index = match T::Kind::PLACE {
-            Place::Row => row,
-            Place::Chunk => row >> shift,
-            Place::Table => 0,
-        };
+    unsafe fn item<'a>((first, shift): Self::Fetch, row: usize) -> ValueRef<'a, T> {
         // SAFETY: The row exists, so its value does, and the caller may read it.
-        T::Kind::peel(unsafe { &*first.add(index) })
+        unsafe { T::Form::read(first, index_of::<T>(row, shift)) }
+    }
+
+    #[inline(always)]
+    unsafe fn lend<'a>((first, shift): Self::Fetch, spot: Spot, room: *mut Room) -> &'a T {
+        // SAFETY: The value exists and may be read. Only one that is `Copy` is read from a tile.
+        T::Kind::peel(unsafe {
+            match spot.copy_in::<T>(first.cast_mut(), false, room) {
+                true => &*room.cast(),
+                false => &*first.add(index_of::<T>(spot.row, shift)),
+            }
+        })
+    }
+
+    #[inline(always)]
+    unsafe fn first_id((first, _): Self::Fetch, row: usize) -> Entity {
+        match const { if ComponentType::of::<T>().shows_id() { T::SPEC.first_id } else { None } } {
+            // SAFETY: The type has a value per row in one piece, which the caller may read.
+            Some(first_id) => first_id(T::Kind::peel(unsafe { &*first.add(row) })),
+            None => Entity::NULL,
+        }
+    }
+}
+
+/// The index of the value that a row sees.
+#[inline(always)]
+fn index_of<T: AnyComponent>(row: usize, shift: u32) -> usize {
+    match T::Kind::PLACE {
+        Place::Row => row,
+        Place::Chunk => row >> shift,
+        Place::Table => 0,
     }
 }
 
 // SAFETY: It takes one column, in which each row has a value of its own.
-unsafe impl<'r, T: Component<Kind: PerEntity<T>>> QueryData for &'r mut T {
-    type Item<'a> = &'a mut T;
+unsafe impl<'r, T: AnyComponent<Kind: PerEntity<T>>> QueryData for &'r mut T {
+    type Item<'a> = ValueMut<'a, T>;
     type ReadOnly = &'r T;
     type Fetch = *mut Stored<T>;
-    type Written = Stored<T>;
+    type Lent<'a> = &'a mut T;
+    type Room = Room;
     type Flags = ();
+
     const TERM: Term = Term::Write(ComponentType::of::<T>());
 
     #[inline(always)]
@@ -140,15 +270,75 @@ unsafe impl<'r, T: Component<Kind: PerEntity<T>>> QueryData for &'r mut T {
     }
 
     #[inline(always)]
-    unsafe fn item<'a>(first: Self::Fetch, row: usize) -> &'a mut T {
+    unsafe fn item<'a>(first: Self::Fetch, row: usize) -> ValueMut<'a, T> {
         // SAFETY: The row exists, and the caller may write it.
-        T::Kind::peel_mut(unsafe { &mut *first.add(row) })
+        unsafe { T::Form::write(first, row) }
     }
 
     #[inline(always)]
-    fn written(fetch: &mut Self::Fetch) -> Option<&mut *mut Stored<T>> {
-        Some(fetch)
+    unsafe fn lend<'a>(first: Self::Fetch, spot: Spot, room: *mut Room) -> &'a mut T {
+        // SAFETY: The row exists and is the caller's, and `take_back` returns a value that is moved to the room.
+        T::Kind::peel_mut(unsafe {
+            match spot.copy_in::<T>(first, true, room) {
+                true => &mut *room.cast(),
+                false => &mut *first.add(spot.row),
+            }
+        })
     }
+
+    #[inline(always)]
+    unsafe fn take_back(first: Self::Fetch, spot: Spot, room: *mut Room) {
+        // SAFETY: These are the cases in which `copy_in` has moved the value to the room.
+        unsafe {
+            match spot.lane::<T>(first) {
+                Some(lane) => scatter(room.cast(), words_in(size_of::<Stored<T>>()), lane),
+                None if const { is_small::<T>() } => {
+                    first.add(spot.row).write(room.cast::<Stored<T>>().read())
+                }
+                None => {}
+            }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn first_id(first: Self::Fetch, row: usize) -> Entity {
+        // SAFETY: Who may write the row may read it.
+        unsafe { <&T>::first_id((first, 0), row) }
+    }
+}
+
+/// `Lane` and `LaneMut` as other names for a reference.
+macro_rules! by_another_name {
+    ($($name:ty = $reference:ty;)*) => {$(
+        // SAFETY: It only forwards.
+        unsafe impl<T: AnyComponent<Kind = Plain, Form = Lanes> + Copy + Send + Sync> QueryData for $name {
+            type Item<'a> = <$reference as QueryData>::Item<'a>;
+            type ReadOnly = Lane<T>;
+            type Fetch = <$reference as QueryData>::Fetch;
+            type Flags = ();
+
+            const TERM: Term = <$reference>::TERM;
+
+            __lends_items!();
+
+            #[inline(always)]
+            unsafe fn fetch(cursor: &mut Cursor<'_>) -> Self::Fetch {
+                // SAFETY: It has the term of the reference.
+                unsafe { <$reference>::fetch(cursor) }
+            }
+
+            #[inline(always)]
+            unsafe fn item<'a>(fetch: Self::Fetch, row: usize) -> Self::Item<'a> {
+                // SAFETY: It has the term of the reference.
+                unsafe { <$reference>::item(fetch, row) }
+            }
+        }
+    )*};
+}
+
+by_another_name! {
+    Lane<T> = &'static T;
+    LaneMut<'_, T> = &'static mut T;
 }
 
 // SAFETY: It takes the flag, and then the inner sources only where the query state lists them.
@@ -156,7 +346,8 @@ unsafe impl<D: QueryData> QueryData for Option<D> {
     type Item<'a> = Option<D::Item<'a>>;
     type ReadOnly = Option<D::ReadOnly>;
     type Fetch = Option<D::Fetch>;
-    type Written = ();
+    type Lent<'a> = Option<D::Lent<'a>>;
+    type Room = D::Room;
     type Flags = ();
     const TERM: Term = Term::Optional(&D::TERM);
 
@@ -171,13 +362,27 @@ unsafe impl<D: QueryData> QueryData for Option<D> {
         // SAFETY: `TERM` has the access of `D`, and the table has its columns.
         Some(unsafe { D::item(fetch?, row) })
     }
+
+    #[inline(always)]
+    unsafe fn lend<'a>(fetch: Self::Fetch, spot: Spot, room: *mut D::Room) -> Self::Lent<'a> {
+        // SAFETY: `TERM` has the access of `D`, and the table has its columns.
+        Some(unsafe { D::lend(fetch?, spot, room) })
+    }
+
+    #[inline(always)]
+    unsafe fn take_back(fetch: Self::Fetch, spot: Spot, room: *mut D::Room) {
+        if let Some(fetch) = fetch {
+            // SAFETY: `lend` has lent it.
+            unsafe { D::take_back(fetch, spot, room) }
+        }
+    }
 }
 
 /// # Safety
 ///
 /// The cursor's next source must be the column of `T`.
 #[inline(always)]
-unsafe fn column_of<'w, T: Component>(cursor: &mut Cursor<'w>) -> &'w Column {
+unsafe fn column_of<'w, T: AnyComponent>(cursor: &mut Cursor<'w>) -> &'w Column {
     // `Enableable` is a safe trait, so it does not prove that there are bits.
     assert!(
         ComponentType::of::<T>().options.enableable,
@@ -188,13 +393,14 @@ unsafe fn column_of<'w, T: Component>(cursor: &mut Cursor<'w>) -> &'w Column {
 }
 
 // SAFETY: It takes one column, and reads the row's bit.
-unsafe impl<T: Component + Enableable> QueryData for Enabled<T> {
+unsafe impl<T: AnyComponent + Enableable> QueryData for Enabled<T> {
     type Item<'a> = Self;
     type ReadOnly = Self;
     type Fetch = *const AtomicU64;
-    type Written = ();
     type Flags = ();
     const TERM: Term = Term::Enabled(ComponentType::of::<T>());
+
+    __lends_items!();
 
     #[inline(always)]
     unsafe fn fetch(cursor: &mut Cursor<'_>) -> Self::Fetch {
@@ -210,13 +416,14 @@ unsafe impl<T: Component + Enableable> QueryData for Enabled<T> {
 }
 
 // SAFETY: It takes one column, and reaches only the row's bit.
-unsafe impl<T: Component + Enableable> QueryData for EnabledMut<'_, T> {
+unsafe impl<T: AnyComponent + Enableable> QueryData for EnabledMut<'_, T> {
     type Item<'a> = EnabledMut<'a, T>;
     type ReadOnly = Enabled<T>;
     type Fetch = BitsAt;
-    type Written = ();
     type Flags = [bool; SHORT_ROWS];
     const TERM: Term = Term::EnabledMut(ComponentType::of::<T>());
+
+    __lends_items!();
 
     #[inline(always)]
     unsafe fn fetch(cursor: &mut Cursor<'_>) -> Self::Fetch {
@@ -252,13 +459,14 @@ pub struct Has<T>(bool, PhantomData<fn() -> T>);
 bool_like!(Has);
 
 // SAFETY: It takes one flag, and reaches nothing.
-unsafe impl<T: Component> QueryData for Has<T> {
+unsafe impl<T: AnyComponent> QueryData for Has<T> {
     type Item<'a> = Self;
     type ReadOnly = Self;
     type Fetch = bool;
-    type Written = ();
     type Flags = ();
     const TERM: Term = Term::Has(ComponentType::of::<T>());
+
+    __lends_items!();
 
     #[inline(always)]
     unsafe fn fetch(cursor: &mut Cursor<'_>) -> bool {
@@ -281,9 +489,10 @@ unsafe impl<D: QueryData> QueryData for ReadOnly<D> {
     type Item<'a> = ReadItem<'a, D>;
     type ReadOnly = Self;
     type Fetch = <D::ReadOnly as QueryData>::Fetch;
-    type Written = ();
     type Flags = ();
     const TERM: Term = Term::ReadOnly(&D::TERM);
+
+    __lends_items!();
 
     #[inline(always)]
     unsafe fn fetch(cursor: &mut Cursor<'_>) -> Self::Fetch {
@@ -306,8 +515,9 @@ macro_rules! tuple {
             type Item<'a> = ($($ty::Item<'a>,)*);
             type ReadOnly = ($($ty::ReadOnly,)*);
             type Fetch = ($($ty::Fetch,)*);
-            type Written = ();
-    type Flags = ();
+            type Lent<'a> = ($($ty::Lent<'a>,)*);
+            type Room = ($(MaybeUninit<$ty::Room>,)*);
+            type Flags = ();
             const TERM: Term = Term::All(&[$($ty::TERM),*]);
 
             #[inline(always)]
@@ -320,6 +530,26 @@ macro_rules! tuple {
             unsafe fn item<'a>(($($var,)*): Self::Fetch, _row: usize) -> Self::Item<'a> {
                 // SAFETY: `TERM` has the access of each element, and the check found no conflict among them.
                 unsafe { ($($ty::item($var, _row),)*) }
+            }
+
+            #[inline(always)]
+            #[allow(non_snake_case, reason = "each room is named after its element")]
+            unsafe fn lend<'a>(($($var,)*): Self::Fetch, _spot: Spot, room: *mut Self::Room) -> Self::Lent<'a> {
+                // SAFETY: As in `item`, and each element has a room of its own, which needs no value.
+                unsafe {
+                    let ($($ty,)*) = &mut *room;
+                    ($($ty::lend($var, _spot, $ty.as_mut_ptr()),)*)
+                }
+            }
+
+            #[inline(always)]
+            #[allow(non_snake_case, reason = "each room is named after its element")]
+            unsafe fn take_back(($($var,)*): Self::Fetch, _spot: Spot, room: *mut Self::Room) {
+                // SAFETY: `lend` has lent each element with this room.
+                unsafe {
+                    let ($($ty,)*) = &mut *room;
+                    $($ty::take_back($var, _spot, $ty.as_mut_ptr());)*
+                }
             }
         }
     };
@@ -346,6 +576,16 @@ impl<'w> Cursor<'w> {
     pub(crate) unsafe fn flag(&mut self) -> bool {
         // SAFETY: A flag is a source, so there is one more.
         unsafe { self.next() }.column != 0
+    }
+
+    /// The first value of the next column, which stays the next.
+    ///
+    /// # Safety
+    /// The next source must be a column.
+    #[inline(always)]
+    pub(crate) unsafe fn peek(&self) -> *mut u8 {
+        // SAFETY: The query state wrote a block with a source for each term, and one is left.
+        unsafe { (*self.sources).data.0 }
     }
 
     /// The next column and its first value.

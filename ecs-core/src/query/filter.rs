@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use super::QueryData;
 use crate::access::Term;
-use crate::component::{AwaitsCleanup, Component, ComponentType, Enableable};
+use crate::component::{AnyComponent, AwaitsCleanup, ComponentType, Enableable};
 use crate::util::sealed::Seal;
 
 /// A condition on the entities of a query. A tuple of filters means "and".
@@ -39,21 +39,21 @@ macro_rules! filters {
 
 filters! {
     /// The entity has `T`, and it is enabled.
-    With<T: Component> => Term::With(ComponentType::of::<T>());
+    With<T: AnyComponent> => Term::With(ComponentType::of::<T>());
     /// The entity lacks `T`, or it is disabled.
-    Without<T: Component> => Term::Without(ComponentType::of::<T>());
+    Without<T: AnyComponent> => Term::Without(ComponentType::of::<T>());
     /// The entity has `T`, and it is disabled. The query's data may still name `T`.
-    WithDisabled<T: Component | Enableable> => Term::WithDisabled(ComponentType::of::<T>());
+    WithDisabled<T: AnyComponent | Enableable> => Term::WithDisabled(ComponentType::of::<T>());
     /// The entity has `T`, enabled or not, even if the query's data names `T`.
-    Present<T: Component> => Term::Present(ComponentType::of::<T>());
+    Present<T: AnyComponent> => Term::Present(ComponentType::of::<T>());
     /// The entity lacks `T`. A disabled `T` does not count as lacking.
-    Absent<T: Component> => Term::Absent(ComponentType::of::<T>());
+    Absent<T: AnyComponent> => Term::Absent(ComponentType::of::<T>());
     /// The entity has all that the aspect `A` requires. Nothing is read, though [`WriteGroups`]
     /// counts what `A` would write.
     WithAspect<A: QueryData> => Term::Matching(&A::TERM);
     /// The entity has `T`, and since the system last ran `T` was open to writing in its chunk, or an
     /// entity there may have begun to match the query.
-    Changed<T: Component> => Term::Changed(ComponentType::of::<T>());
+    Changed<T: AnyComponent> => Term::Changed(ComponentType::of::<T>());
     /// An entity entered or left the chunk since the system last ran.
     OrderChanged => Term::OrderChanged;
     /// The entity was despawned, and only its cleanup components remain.

@@ -75,7 +75,7 @@ pub(crate) use chunk::take_chunk_value;
 pub use chunk::{Chunk, ChunkData, ChunkMut};
 pub use cursor::Cursor;
 pub(crate) use cursor::Touch;
-pub use data::{Has, QueryData, ReadItem, ReadOnly};
+pub use data::{Has, QueryData, ReadItem, ReadOnly, Spot};
 pub(crate) use enabled::SHORT_ROWS;
 pub use enabled::{BitsAt, Enabled, EnabledMut};
 pub use filter::{

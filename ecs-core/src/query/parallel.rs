@@ -15,7 +15,7 @@ use super::{
     BatchBounds, Chunk, ChunkData, Query, QueryData, QueryFilter, QueryIter, ReadItem, Touch, View,
 };
 use crate::entity::Entity;
-use crate::isa::{Compiled, OfClosure};
+use crate::isa::{self, OfClosure};
 use crate::pool::Parts;
 
 impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
@@ -52,7 +52,8 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
             let items = unsafe {
                 QueryIter::<D>::new(view.spans_between(bounds[batch], bounds[batch + 1]))
             };
-            OfClosure::run(
+            isa::run::<OfClosure>(
+                false,
                 #[inline(always)]
                 || {
                     items.fold(

@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 use super::{DynamicQuery, Filters, QueryFilter};
 use crate::access::Term;
 use crate::component::kind::{Kind, Shared};
-use crate::component::{Bundle, Component, ComponentType, Enableable};
+use crate::component::{AnyComponent, Bundle, Component, ComponentType, Enableable};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 use crate::storage::operations::{Despawn, InsertClones, Remove};
@@ -161,7 +161,7 @@ impl<F: QueryFilter> Selection<'_, F> {
     ///
     /// If one of them lacks `T`. No bit is set then.
     #[track_caller]
-    pub fn set_enabled<T: Component + Enableable>(self, enabled: bool) -> Result<usize, Error> {
+    pub fn set_enabled<T: AnyComponent + Enableable>(self, enabled: bool) -> Result<usize, Error> {
         self.apply(true, |world, rows| {
             let ty = ComponentType::of::<T>();
             world.core.wait_for_term(Term::EnabledMut(ty));

@@ -4,7 +4,7 @@ use super::cursor::{Cursor, Source, Touch};
 use super::state::{Match, QueryState, Route};
 use super::{Filters, NO_FILTERS};
 use crate::entity::{Entity, SlotList};
-use crate::storage::{Storage, Table};
+use crate::storage::{Storage, Table, prefetch};
 
 /// A refreshed query state, with all that it takes to walk it.
 #[derive(Clone, Copy)]
@@ -110,6 +110,32 @@ impl<'w> Finder<'w> {
     #[inline(always)]
     pub(super) fn new(storage: &'w Storage, query_state: &'w QueryState) -> Self {
         Self { slots: storage.slots().list(), routes: &query_state.routes }
+    }
+
+    /// Asks for the slot of `far`, and for the values of `near`, whose slot was asked for earlier. `strides` are
+    /// those of the query's first columns.
+    ///
+    /// # Safety
+    /// It was made with `query_state`, which has a column for each stride that is not zero.
+    #[inline(always)]
+    pub(super) unsafe fn prefetch(
+        self,
+        query_state: &QueryState,
+        strides: &[usize],
+        [near, far]: [Entity; 2],
+    ) {
+        prefetch(self.slots.address(far));
+        let Some(at) = self.slots.peek(near) else { return };
+        let Some(sources) = self.routes.get(at.table as usize).and_then(|route| route.sources())
+        else {
+            return;
+        };
+        let sources = query_state.sources.as_ptr().with_addr(sources);
+        for (source, &stride) in strides.iter().enumerate().filter(|(_, stride)| **stride > 0) {
+            // SAFETY: A route leads to a block of this query state, which has a source for each of its first columns.
+            let first = unsafe { (*sources.add(source)).data.0 };
+            prefetch(first.wrapping_add(at.row as usize * stride));
+        }
     }
 
     /// The row of an entity that matches, and a cursor to fetch it with.

@@ -14,7 +14,7 @@ use super::migration::OldValue;
 use super::saved::Saved;
 use super::{renames, round_trip};
 use crate::component::kind::Kind;
-use crate::component::{Buffer, BufferElement, Component, Place};
+use crate::component::{AnyComponent, Buffer, BufferElement, Place};
 use crate::entity::Entity;
 use crate::storage::ValueList;
 use crate::world::World;
@@ -22,7 +22,7 @@ use crate::world::World;
 /// How the type that has `save` makes up a component.
 pub(super) trait Form: 'static {
     type Declared: Saved;
-    type Component: Component + Serialize + DeserializeOwned;
+    type Component: AnyComponent + Serialize + DeserializeOwned;
 
     fn migrate(old: OldValue<'_>) -> Result<Self::Component, String>;
 
@@ -31,7 +31,7 @@ pub(super) trait Form: 'static {
 
 pub(super) struct Direct<T>(PhantomData<T>);
 
-impl<T: Component + Saved> Form for Direct<T> {
+impl<T: AnyComponent + Saved> Form for Direct<T> {
     type Declared = T;
     type Component = T;
 
@@ -86,7 +86,10 @@ pub(super) struct Codec {
 pub(super) const fn codec<F: Form>() -> Codec {
     Codec {
         write: |world, entity, out| {
-            codec::write(out, world.get::<F::Component>(entity).expect("it is listed as an owner"))
+            codec::write(
+                out,
+                &*world.value::<F::Component>(entity).expect("it is listed as an owner"),
+            )
         },
         read: |section| Ok(Box::new(Typed::<F>::read(section)?)),
     }
@@ -148,7 +151,7 @@ impl<F: Form> Typed<F> {
     }
 }
 
-impl<T: Component, F: Form<Component = T>> Values for Typed<F> {
+impl<T: AnyComponent, F: Form<Component = T>> Values for Typed<F> {
     fn check_round_trip(
         &self,
         world: &World,
@@ -161,9 +164,9 @@ impl<T: Component, F: Form<Component = T>> Values for Typed<F> {
         let mut short = self.short.iter().peekable();
         for (index, (owners, copy)) in section.heading.owners().zip(&self.values).enumerate() {
             let entity = ids.entity(owners[0]);
-            let original = world.get::<T>(entity).expect("it is listed as an owner");
+            let original = world.value::<T>(entity).expect("it is listed as an owner");
             let short = short.next_if(|(at, _)| *at == index).map(|it| it.1).unwrap_or_default();
-            for (original, copy) in F::elements(original).iter().zip(F::elements(copy)) {
+            for (original, copy) in F::elements(&original).iter().zip(F::elements(copy)) {
                 round_trip::check(original, copy, short).map_err(|cause| (entity, cause))?;
             }
         }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::body::SavedKind;
 use super::column::{self, Buffered, Codec, Direct, Form};
 use super::saved::{AfterLoad, Saved};
-use crate::component::{BufferElement, Component, ComponentType, Place};
+use crate::component::{AnyComponent, BufferElement, ComponentType, Place};
 use crate::error::{Error, ErrorKind};
 
 /// One type in the program's list.
@@ -25,7 +25,7 @@ inventory::collect!(SavedType);
 
 impl SavedType {
     /// The entry of `T`.
-    pub const fn of<T: Component + Saved>() -> Self {
+    pub const fn of<T: AnyComponent + Saved>() -> Self {
         Self::new::<Direct<T>>()
     }
 

@@ -204,7 +204,13 @@ impl Explainer<'_> {
         for param in params {
             let Access::Jobs(job) = param.access else { continue };
             let footprint = Footprint::of(job.params, job.filter, clock);
-            let clauses = footprint.clauses().into_iter().chain(self.waits(&footprint)).collect();
+            let tiles = job.loop_plan().takes_tiles.then(|| "runs in tiles".to_owned());
+            let clauses = footprint
+                .clauses()
+                .into_iter()
+                .chain(self.waits(&footprint))
+                .chain(tiles)
+                .collect();
             self.line(depth + 1, &format!("job {}", job.name), clauses);
             // A later user of what this job writes waits for it, and so for those before it.
             for (_, earlier) in &mut self.in_flight {

@@ -6,7 +6,9 @@ use std::time::{Duration, Instant};
 use super::frame::{Body, Frame};
 use super::order::Step;
 use super::{Schedule, standard};
+use crate::access::{Access, Owner, Parameter, Signature, Variant, leaves};
 use crate::error::Error;
+use crate::isa::{self, Isa};
 use crate::system::Role;
 
 /// Names a system, group or playback point at run time. It stays the same while others come and go.
@@ -42,6 +44,28 @@ pub struct MemberInfo {
     pub time: Option<Duration>,
     /// The members of a group, in the order that they run.
     pub members: Vec<MemberInfo>,
+    /// The jobs that a system can schedule.
+    pub jobs: Vec<JobInfo>,
+}
+
+/// A job, and the loop that it runs in this build on this machine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct JobInfo {
+    /// The name that errors call it by. A profiler shows its type's, followed by `loop_` and the instruction set.
+    pub name: &'static str,
+    /// How it goes over the rows. `None` for a chunk job or one that runs once.
+    pub variant: Option<Variant>,
+    /// The instruction set of its loop. Unless it has asked for AVX-512, a run of under 16,384 rows takes AVX2 instead.
+    pub isa: Isa,
+}
+
+impl JobInfo {
+    fn of(job: &Signature) -> Self {
+        let plan = job.loop_plan();
+        let variant = (job.owner == Owner::EntityJob).then(|| plan.variant());
+        Self { name: job.name, variant, isa: plan.isa.min(isa::available()) }
+    }
 }
 
 impl Schedule {
@@ -75,7 +99,12 @@ impl Schedule {
     fn describe(&self, index: usize, members: &[Vec<usize>]) -> MemberInfo {
         let node = &self.nodes[index];
         let id = node.spec.label.id;
+        let params = node.spec.stages.iter().flatten().flat_map(|stage| leaves(stage.params));
+        let job = |param: Parameter| {
+            if let Access::Jobs(job) = param.access { Some(JobInfo::of(job)) } else { None }
+        };
         MemberInfo {
+            jobs: params.filter_map(job).collect(),
             id: MemberId(id),
             name: node.spec.name,
             kind: match node.spec.role {

@@ -18,7 +18,7 @@ mod update;
 pub use bootstrap::{Constructible, NoBootstrap, Registration};
 pub use clock::check_step;
 pub(crate) use image::ScheduleImage;
-pub use inspect::{MemberId, MemberInfo, MemberKind};
+pub use inspect::{JobInfo, MemberId, MemberInfo, MemberKind};
 pub use members::{Schedule, Systems};
 pub use overstep::Overstep;
 pub use standard::*;

@@ -38,7 +38,7 @@ pub(crate) struct Archetype {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Flags {
     pub(crate) drops: bool,
-    /// Enabled bits or row marks.
+    /// Enabled bits, row marks or lanes.
     pub(crate) row_records: bool,
     pub(crate) enableable: bool,
     pub(crate) shared: bool,
@@ -56,7 +56,9 @@ impl Archetype {
         let has = |id| types.iter().any(|ty| ty.id() == id);
         let flags = Flags {
             drops: types.iter().any(|ty| ty.drop.is_some()),
-            row_records: types.iter().any(|ty| ty.options.enableable || ty.options.track_rows),
+            row_records: types
+                .iter()
+                .any(|ty| ty.options.enableable || ty.options.track_rows || ty.lanes),
             enableable: types.iter().any(|ty| ty.options.enableable),
             shared: types.iter().any(|ty| ty.place == Place::Table),
             chunk_values: types.iter().any(|ty| ty.place == Place::Chunk),

@@ -10,13 +10,14 @@ use super::bits::EnabledBits;
 use super::block::{Block, Spare, copy_value, prefetch, with_fixed_size};
 use super::shared::SharedValue;
 use super::versions::ChunkVersions;
+use crate::component::form::{LANES, Room, Word, gather, lane_of, scatter, words_in};
 use crate::component::{ComponentType, Place};
 use crate::util::panics::Panics;
 
 /// What moving and stamping a value need comes first, in one cache line.
 #[repr(C, align(64))]
 pub(crate) struct Column {
-    /// The bytes per row: zero for tags, shared and chunk components.
+    /// The bytes from one row to the next: zero for tags, and for shared, chunk and `lanes` components.
     pub(super) stride: usize,
     pub(super) block: Block,
     pub(crate) versions: ChunkVersions,
@@ -29,6 +30,24 @@ pub(crate) struct Column {
     pub(super) shared: Option<SharedValue>,
     /// How many values of a chunk component `block` holds.
     pub(super) chunk_values: usize,
+}
+
+/// The bytes that a block spends on each row, and the number of rows that it holds a multiple of.
+#[derive(Clone, Copy)]
+pub(super) struct Sizing {
+    pub(super) stride: usize,
+    pub(super) step: usize,
+}
+
+impl Sizing {
+    pub(super) fn bytes(self, rows: usize) -> usize {
+        let rows = rows.checked_next_multiple_of(self.step);
+        rows.and_then(|rows| rows.checked_mul(self.stride)).expect("a column is too large")
+    }
+
+    pub(super) fn rows(self, bytes: usize) -> usize {
+        bytes / (self.stride * self.step) * self.step
+    }
 }
 
 /// The first value of a column, for a cache to keep.
@@ -45,7 +64,7 @@ impl Column {
         assert_eq!(ty.place == Place::Table, shared.is_some());
         Self {
             ty,
-            stride: ty.row_size(),
+            stride: if ty.lanes { 0 } else { ty.row_size() },
             block: Block::new(ty.layout),
             shared,
             chunk_values: 0,
@@ -75,6 +94,15 @@ impl Column {
     #[inline(always)]
     pub(crate) fn prefetch(&self, row: usize) {
         prefetch(self.row(row));
+    }
+
+    /// How the block grows with the rows, if it does.
+    #[inline]
+    pub(super) fn sizing(&self) -> Option<Sizing> {
+        match self.ty.lanes {
+            true => Some(Sizing { stride: self.words() * size_of::<Word>(), step: LANES }),
+            false => (self.stride > 0).then_some(Sizing { stride: self.stride, step: 1 }),
+        }
     }
 
     /// Sizes the versions and bits for `rows` rows.
@@ -170,6 +198,10 @@ impl Column {
         unsafe {
             ptr::copy_nonoverlapping(source.row(from.row), self.row(to.row), count * self.stride)
         };
+        if self.ty.lanes {
+            // SAFETY: Both ranges lie within their columns, which are tiles of one type, and do not overlap.
+            unsafe { self.copy_lanes(to.row, source, from.row, count) };
+        }
         if self.ty.options.enableable {
             (0..count).for_each(|i| self.bits.set(to.row + i, source.bits.get(from.row + i)));
         }
@@ -185,6 +217,10 @@ impl Column {
         &self,
         values: impl Iterator<Item = (*const u8, usize)> + Clone,
     ) {
+        if self.ty.lanes {
+            // SAFETY: The rows are within the capacity, and a value has the size of the type.
+            return values.for_each(|(value, row)| unsafe { self.pack(value, row) });
+        }
         let first = self.block.data();
         with_fixed_size(
             self.stride,
@@ -201,12 +237,19 @@ impl Column {
     /// Whether `set_records` has anything to do.
     #[inline(always)]
     pub(super) fn has_records(&self) -> bool {
-        self.ty.options.enableable || self.ty.options.track_rows
+        self.ty.options.enableable || self.ty.options.track_rows || self.ty.lanes
     }
 
-    /// Gives a row that has come in its mark, and the enabled bit that it had, if it had the type.
+    /// Gives a row that has come in its mark, and if it had the type, its enabled bit and its value in lanes.
+    ///
+    /// # Safety
+    /// The origin is of this type, and both rows are within the capacity. Nothing else uses the row.
     #[inline(always)]
-    pub(super) fn set_records(&self, at: At, origin: Option<(&Self, At)>, version: u64) {
+    pub(super) unsafe fn set_records(&self, at: At, origin: Option<(&Self, At)>, version: u64) {
+        if let (true, Some((source, from))) = (self.ty.lanes, origin) {
+            // SAFETY: Both columns are tiles of one type, and have these rows.
+            unsafe { self.copy_lanes(at.row, source, from.row, 1) };
+        }
         if self.ty.options.enableable {
             self.bits.set(at.row, origin.is_none_or(|(source, from)| source.bits.get(from.row)));
             origin.into_iter().for_each(|(source, from)| self.inherit_flips(at, source, from));
@@ -256,6 +299,91 @@ impl Column {
         self.stamp(at, count, version);
         if self.ty.options.enableable {
             self.bits.fill(at.row..at.row + count, true);
+        }
+    }
+}
+
+/// What differs for the columns of `lanes` components.
+impl Column {
+    fn words(&self) -> usize {
+        words_in(self.ty.layout.size())
+    }
+
+    fn lane(&self, row: usize) -> *mut Word {
+        debug_assert!(
+            self.ty.lanes && self.sizing().is_some_and(|it| row < it.rows(self.block.bytes()))
+        );
+        lane_of(self.block.data(), self.words(), row)
+    }
+
+    /// # Safety
+    /// Both columns are tiles of one type. The two ranges are within their capacities and do not overlap, and nothing
+    /// else uses the one that is written.
+    #[inline(never)]
+    pub(super) unsafe fn copy_lanes(
+        &self,
+        mut to: usize,
+        source: &Self,
+        mut from: usize,
+        mut count: usize,
+    ) {
+        while count > 0 {
+            let step = count.min(LANES - to % LANES).min(LANES - from % LANES);
+            let (source, target) = (source.lane(from), self.lane(to));
+            for array in (0..self.words()).map(|word| word * LANES) {
+                // SAFETY: The step stays within one tile on each side.
+                unsafe {
+                    match step {
+                        1 => target.add(array).write(source.add(array).read()),
+                        _ => ptr::copy_nonoverlapping(source.add(array), target.add(array), step),
+                    }
+                }
+            }
+            (to, from, count) = (to + step, from + step, count - step);
+        }
+    }
+
+    /// # Safety
+    /// `value` has the size of the type. The row is within the capacity, and nothing else uses it.
+    #[inline(never)]
+    unsafe fn pack(&self, value: *const u8, row: usize) {
+        let room = &mut Room::new();
+        // SAFETY: A `lanes` component fits a room.
+        unsafe {
+            ptr::copy_nonoverlapping(value, room.words().cast(), self.ty.layout.size());
+            scatter(room.words(), self.words(), self.lane(row));
+        }
+    }
+
+    /// Shows `read` the value at `index` in one piece: in place, or as a copy.
+    ///
+    /// # Safety
+    /// There is such a value, and nobody writes it meanwhile.
+    #[inline(always)]
+    pub(crate) unsafe fn with_value<R>(&self, index: usize, read: impl FnOnce(*mut u8) -> R) -> R {
+        if !self.ty.lanes {
+            return read(self.data().wrapping_add(index * self.ty.layout.size()));
+        }
+        let room = &mut Room::new();
+        // SAFETY: The row exists, and a `lanes` component fits a room.
+        unsafe { gather(self.lane(index), self.words(), room.words()) };
+        read(room.words().cast())
+    }
+
+    /// As `with_value`, for a change.
+    ///
+    /// # Safety
+    /// The row has a value, and nobody else uses it meanwhile.
+    #[inline(always)]
+    pub(super) unsafe fn with_value_mut(&self, row: usize, change: impl FnOnce(*mut u8)) {
+        // SAFETY: The value is the caller's, and a copy of it is of the type.
+        unsafe {
+            self.with_value(row, |value| {
+                change(value);
+                if self.ty.lanes {
+                    self.pack(value, row);
+                }
+            });
         }
     }
 }

@@ -157,7 +157,7 @@ impl Storage {
     fn check_cloneable(&self, originals: Originals<'_>) -> Result<(), Error> {
         let source = originals.elsewhere.unwrap_or(self);
         let needs_clone = |ty: &ComponentType| match ty.place {
-            Place::Row => true,
+            Place::Row => !ty.lanes,
             Place::Chunk => false,
             Place::Table => originals.elsewhere.is_some() || ty.has_ids(),
         };
@@ -249,8 +249,8 @@ impl Storage {
                     (Some(map_entities), Place::Row) => sets().enumerate().for_each(|(i, set)| {
                         // SAFETY: The row holds a value, and `&mut self` rules out other users.
                         unsafe {
-                            map_entities(column.row(target.row(member, i)), &mut |entity| {
-                                within(set, entity)
+                            column.with_value_mut(target.row(member, i), |value| {
+                                map_entities(value, &mut |entity| within(set, entity))
                             })
                         };
                     }),
@@ -354,7 +354,13 @@ impl Draft<'_> {
             let target = &self.targets[member.target];
             let original = elsewhere.unwrap_or(self.storage).table(member.from.table);
             for column in &self.storage.table(target.table).columns {
-                if column.ty.place == Place::Row {
+                if column.ty.lanes {
+                    let source = same_column(&original.columns, column);
+                    for row in (0..self.count).map(|set| target.row(member, set)) {
+                        // SAFETY: The type is `Copy`, and nobody writes the original. `plan` made room for the row.
+                        unsafe { column.copy_lanes(row, source, member.from.row as usize, 1) };
+                    }
+                } else if column.ty.place == Place::Row {
                     let clone = column.ty.clone.expect("checked to be `Clone`");
                     let from = same_column(&original.columns, column).row(member.from.row as usize);
                     // SAFETY: The original holds a value of the column's type that nobody writes.

@@ -81,7 +81,12 @@ fn check_table(table: &Table, archetype: &Archetype, now: u64) {
             Place::Chunk => (chunks, chunks),
             Place::Table => (0, 0),
         };
-        assert_eq!((column.stride, column.chunk_values), (ty.row_size(), chunk_values), "`{ty}`");
+        let stride = if ty.lanes { 0 } else { ty.row_size() };
+        assert_eq!((column.stride, column.chunk_values), (stride, chunk_values), "`{ty}`");
+        assert!(
+            column.sizing().is_none_or(|it| it.bytes(capacity) <= column.block.bytes()),
+            "`{ty}` lacks a tile"
+        );
         assert!(column.block.bytes() >= values * ty.layout.size(), "`{ty}` lacks room");
         assert!(column.data().addr().is_multiple_of(ty.layout.align()), "`{ty}` is misaligned");
         let shared_type = column.shared().map(|value| value.ty);

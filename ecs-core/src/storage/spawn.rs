@@ -5,8 +5,11 @@ use std::any::{Any, TypeId};
 use super::archetype::{Change, EMPTY};
 use super::unpack::Unpacked;
 use super::{LastSpawn, Storage};
+use crate::component::form::{Form, write_lane};
 use crate::component::kind::Kind;
-use crate::component::{AnyValue, AwaitsCleanup, Bundle, Component, ComponentType, Place, Stored};
+use crate::component::{
+    AnyComponent, AnyValue, AwaitsCleanup, Bundle, ComponentType, Place, Stored,
+};
 use crate::entity::{Entity, Location};
 use crate::error::Error;
 
@@ -253,13 +256,14 @@ impl Storage {
 pub(crate) struct ValueList {
     pub(super) ty: &'static ComponentType,
     values: Box<dyn Any>,
-    write: unsafe fn(&mut dyn Any, usize, *mut u8),
+    /// Moves a value to a row of the column that starts at the address.
+    write: unsafe fn(&mut dyn Any, usize, *mut u8, usize),
     pub(super) take_shared: fn(&mut dyn Any, usize) -> Box<AnyValue>,
 }
 
 impl ValueList {
-    pub(crate) fn new<T: Component>(values: Vec<T>) -> Self {
-        fn take<T: Component>(values: &mut dyn Any, index: usize) -> Stored<T> {
+    pub(crate) fn new<T: AnyComponent>(values: Vec<T>) -> Self {
+        fn take<T: AnyComponent>(values: &mut dyn Any, index: usize) -> Stored<T> {
             let values: &mut Vec<Option<T>> = values.downcast_mut().expect("a list has one type");
             T::Kind::wrap(values[index].take().expect("a value goes to one row"))
         }
@@ -267,8 +271,11 @@ impl ValueList {
             ty: ComponentType::of::<T>(),
             values: Box::new(Vec::from_iter(values.into_iter().map(Some))),
             // SAFETY: `write_row` gives it a vacant place in a column of `T`.
-            write: |values, index, place| unsafe {
-                place.cast::<Stored<T>>().write(take::<T>(values, index))
+            write: |values, index, first, row| unsafe {
+                match take::<T>(values, index) {
+                    value if T::Form::IS_LANES => write_lane(first, row, value),
+                    value => first.cast::<Stored<T>>().add(row).write(value),
+                }
             },
             take_shared: |values, index| Box::new(take::<T>(values, index)),
         }
@@ -298,7 +305,7 @@ impl Storage {
             let list = &mut lists[list];
             assert!(list.ty == column.ty, "a value goes to a column of its type");
             // SAFETY: The column is of the list's type, and has room for one more row.
-            unsafe { (list.write)(&mut *list.values, place, column.row(table.len())) };
+            unsafe { (list.write)(&mut *list.values, place, column.data(), table.len()) };
         }
         // SAFETY: Every column with a value per row was written, and `make_room` opened the chunk.
         unsafe { self.commit(id, &[entity], version) };

@@ -14,10 +14,10 @@ use std::{ptr, slice};
 use super::archetype::{Archetype, Edge, Flags};
 use super::at::At;
 use super::block::{Block, Spare};
-use super::column::Column;
+use super::column::{Column, Sizing};
 use super::shared::SharedValue;
 use super::versions::ChunkVersions;
-use crate::component::{Component, Place, Stored, kind::Kind};
+use crate::component::{AnyComponent, Place, Stored, kind::Kind};
 use crate::entity::Entity;
 use crate::util::panics::Panics;
 use crate::util::type_list::TypeList;
@@ -106,16 +106,19 @@ impl Table {
         self.columns.get(self.types.position(id)?)
     }
 
-    /// The column of `T`, and the value in it that `row` sees.
+    /// The column of `T`, its first value, and the index of the one that `row` sees.
     #[inline(always)]
-    pub(crate) fn value<T: Component>(&self, row: usize) -> Option<(&Column, *mut Stored<T>)> {
+    pub(crate) fn value<T: AnyComponent>(
+        &self,
+        row: usize,
+    ) -> Option<(&Column, *mut Stored<T>, usize)> {
         let column = self.column(TypeId::of::<T>())?;
-        let value = match T::Kind::PLACE {
-            Place::Row => column.block.data().cast::<Stored<T>>().wrapping_add(row),
-            Place::Chunk => column.block.data().cast::<Stored<T>>().wrapping_add(row >> self.shift),
-            Place::Table => column.data().cast(),
+        let (first, index) = match T::Kind::PLACE {
+            Place::Row => (column.block.data(), row),
+            Place::Chunk => (column.block.data(), row >> self.shift),
+            Place::Table => (column.data(), 0),
         };
-        Some((column, value))
+        Some((column, first.cast(), index))
     }
 
     #[inline(always)]
@@ -128,16 +131,19 @@ impl Table {
             + self.columns.iter().map(|column| column.block.bytes()).sum::<usize>()
     }
 
-    /// The blocks that grow with the rows, each with its bytes per row.
-    fn row_blocks(&mut self) -> impl Iterator<Item = (&mut Block, usize)> {
-        let columns = self.columns.iter_mut().filter(|column| column.stride > 0);
-        std::iter::once((&mut self.entities, size_of::<Entity>()))
-            .chain(columns.map(|column| (&mut column.block, column.stride)))
+    /// The blocks that grow with the rows.
+    fn row_blocks(&mut self) -> impl Iterator<Item = (&mut Block, Sizing)> {
+        let columns = self
+            .columns
+            .iter_mut()
+            .filter_map(|column| column.sizing().map(|it| (&mut column.block, it)));
+        std::iter::once((&mut self.entities, Sizing { stride: size_of::<Entity>(), step: 1 }))
+            .chain(columns)
     }
 
     /// Sets the capacity from the blocks, after they changed.
     fn measure(&mut self) {
-        let capacity = self.row_blocks().map(|(block, stride)| block.bytes() / stride).min();
+        let capacity = self.row_blocks().map(|(block, sizing)| sizing.rows(block.bytes())).min();
         self.capacity = capacity.expect("there is always the block of ids");
         self.resize_records(self.capacity.max(self.len));
     }
@@ -153,7 +159,7 @@ impl Table {
         let former = self.former_capacity;
         // A table that fills and empties in a cycle gets its old size back in one step.
         if former > rows
-            && self.row_blocks().any(|(block, stride)| spare.can_grow(block, former * stride))
+            && self.row_blocks().any(|(block, sizing)| spare.can_grow(block, sizing.bytes(former)))
         {
             rows = former;
         }
@@ -161,9 +167,8 @@ impl Table {
     }
 
     fn grow_blocks(&mut self, rows: usize, used: usize, spare: &mut Spare) {
-        for (block, stride) in self.row_blocks() {
-            let bytes = rows.checked_mul(stride).expect("a column is too large");
-            spare.grow(block, bytes, (used * stride).min(block.bytes()));
+        for (block, sizing) in self.row_blocks() {
+            spare.grow(block, sizing.bytes(rows), sizing.bytes(used).min(block.bytes()));
         }
         self.measure();
     }
@@ -179,7 +184,8 @@ impl Table {
     pub(super) fn shrink_to_fit(&mut self) {
         let len = self.len;
         self.former_capacity = 0;
-        self.row_blocks().for_each(|(block, stride)| block.resize(len * stride, len * stride));
+        self.row_blocks()
+            .for_each(|(block, sizing)| block.resize(sizing.bytes(len), sizing.bytes(len)));
         self.measure();
         self.order.shrink_to_fit();
         for column in &mut self.columns {
@@ -282,7 +288,7 @@ impl Table {
         let len = self.len;
         for &new in &edge.added {
             let column = &mut target.columns[new];
-            let bytes = len.checked_mul(column.stride).expect("a column is too large");
+            let bytes = column.sizing().map_or(0, |sizing| sizing.bytes(len));
             spare.grow(&mut column.block, bytes, 0);
         }
         target.resize_records(len.max(target.capacity));
@@ -290,7 +296,7 @@ impl Table {
         std::mem::swap(&mut self.entities, &mut target.entities);
         for &(old, new) in &edge.kept {
             let (old, new) = (&mut self.columns[old], &mut target.columns[new]);
-            if old.stride > 0 {
+            if old.stride > 0 || old.ty.lanes {
                 std::mem::swap(&mut old.block, &mut new.block);
             }
             std::mem::swap(&mut old.bits, &mut new.bits);

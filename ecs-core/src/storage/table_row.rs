@@ -59,7 +59,8 @@ impl Table {
             unsafe { column.versions.set_unchecked(chunk, version) };
         }
         if self.flags.row_records {
-            self.start_records(version);
+            // SAFETY: The row is within the capacity.
+            unsafe { self.start_records(version) };
         }
         // SAFETY: The row is within the capacity, and every column has a value there.
         unsafe { self.push_entity(entity, version) };
@@ -102,7 +103,8 @@ impl Table {
         );
         debug_assert!(edge.added.iter().all(|&new| new < target.columns.len()));
         if target.flags.row_records {
-            self.send_records(row, edge, target, version);
+            // SAFETY: The row exists, the target has room, and the edge leads there.
+            unsafe { self.send_records(row, edge, target, version) };
         }
         let (from, to, targets) = (self.at(row), target.at(target.len), &*target.columns);
         // SAFETY: The edge pairs columns of one type, the row exists, and `make_room` gave the target
@@ -213,26 +215,46 @@ impl Table {
     }
 
     /// Enables and marks the row past the end.
+    ///
+    /// # Safety
+    /// The rows are within the capacity.
     #[inline(never)]
-    fn start_records(&self, version: u64) {
-        self.columns.iter().for_each(|column| column.set_records(self.at(self.len), None, version));
-    }
-
-    /// Marks the row past the end of `target`, and gives it the bits of `row`.
-    #[inline(never)]
-    fn send_records(&self, row: usize, edge: &Edge, target: &Self, version: u64) {
-        let to = target.at(target.len);
-        for &(old, new) in &edge.kept {
-            target.columns[new].set_records(to, Some((&self.columns[old], self.at(row))), version);
-        }
-        edge.added.iter().for_each(|&new| target.columns[new].set_records(to, None, version));
-    }
-
-    /// Marks `row`, and gives it the bits of the row past the end.
-    #[inline(never)]
-    fn fill_records(&self, row: usize, version: u64) {
+    unsafe fn start_records(&self, version: u64) {
         for column in &self.columns {
-            column.set_records(self.at(row), Some((column, self.at(self.len))), version);
+            // SAFETY: The row is within the capacity.
+            unsafe { column.set_records(self.at(self.len), None, version) };
+        }
+    }
+
+    /// Marks the row past the end of `target`, and gives it the bits and lanes of `row`.
+    ///
+    /// # Safety
+    /// The rows are within the capacity, and the edge leads to `target`.
+    #[inline(never)]
+    unsafe fn send_records(&self, row: usize, edge: &Edge, target: &Self, version: u64) {
+        let to = target.at(target.len);
+        // SAFETY: The edge pairs columns of one type, and both rows are within the capacity.
+        unsafe {
+            for &(old, new) in &edge.kept {
+                target.columns[new].set_records(
+                    to,
+                    Some((&self.columns[old], self.at(row))),
+                    version,
+                );
+            }
+            edge.added.iter().for_each(|&new| target.columns[new].set_records(to, None, version));
+        }
+    }
+
+    /// Marks `row`, and gives it the bits and lanes of the row past the end.
+    ///
+    /// # Safety
+    /// The rows are within the capacity.
+    #[inline(never)]
+    unsafe fn fill_records(&self, row: usize, version: u64) {
+        for column in &self.columns {
+            // SAFETY: Both rows are within the capacity, and the one past the end was the last.
+            unsafe { column.set_records(self.at(row), Some((column, self.at(self.len))), version) };
         }
     }
 }

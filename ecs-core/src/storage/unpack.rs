@@ -11,8 +11,9 @@ use smallvec::SmallVec;
 use super::column::Column;
 use super::shared::{SharedIndex, SharedValue, SharedValues};
 use super::table::Table;
+use crate::component::form::{Form, write_lane};
 use crate::component::kind::Kind;
-use crate::component::{Bundle, Component, ComponentType, Place, Stored, Visitor};
+use crate::component::{AnyComponent, Bundle, ComponentType, Place, Stored, Visitor};
 use crate::util::panics::Panics;
 
 /// A bundle on its way into a row. Dropping it drops what remains of the bundle.
@@ -170,7 +171,7 @@ unsafe fn places(
 ///
 /// `value` must never be used or dropped again.
 #[inline(always)]
-unsafe fn take<T: Component>(value: &mut T) -> Stored<T> {
+unsafe fn take<T: AnyComponent>(value: &mut T) -> Stored<T> {
     // SAFETY: Whoever holds the bundle never uses or drops this component again.
     T::Kind::wrap(unsafe { std::ptr::read(value) })
 }
@@ -182,7 +183,7 @@ struct Finder<'a> {
 
 impl Visitor for Finder<'_> {
     #[inline]
-    fn component<T: Component>(&mut self, value: &mut T) {
+    fn component<T: AnyComponent>(&mut self, value: &mut T) {
         if T::Kind::PLACE == Place::Table {
             // SAFETY: A shared component is stored as itself.
             let stored = unsafe { &*std::ptr::from_mut(value).cast::<Stored<T>>() };
@@ -199,7 +200,7 @@ struct Taker<'a> {
 
 impl Visitor for Taker<'_> {
     #[inline]
-    fn component<T: Component>(&mut self, value: &mut T) {
+    fn component<T: AnyComponent>(&mut self, value: &mut T) {
         if T::Kind::PLACE == Place::Table {
             // SAFETY: The bundle is never dropped, and `shared_taken` keeps later visitors away.
             let value = unsafe { take(value) };
@@ -218,7 +219,7 @@ struct Packer<'a>(&'a mut Vec<MaybeUninit<u8>>);
 
 impl Visitor for Packer<'_> {
     #[inline(always)]
-    fn component<T: Component>(&mut self, value: &mut T) {
+    fn component<T: AnyComponent>(&mut self, value: &mut T) {
         // SAFETY: `pack` consumes the bundle without dropping it, and any bytes can be `MaybeUninit`.
         unsafe {
             let stored = ManuallyDrop::new(take(value));
@@ -234,7 +235,7 @@ struct Dropper {
 
 impl Visitor for Dropper {
     #[inline]
-    fn component<T: Component>(&mut self, value: &mut T) {
+    fn component<T: AnyComponent>(&mut self, value: &mut T) {
         if !(self.shared_taken && T::Kind::PLACE == Place::Table) {
             // SAFETY: The value is still in the bundle, which is never used or dropped again.
             unsafe { std::ptr::drop_in_place(value) };
@@ -252,11 +253,14 @@ struct Writer<'a, P> {
 
 impl<P: Iterator<Item = (*mut u8, bool)>> Visitor for Writer<'_, P> {
     #[inline(always)]
-    fn component<T: Component>(&mut self, value: &mut T) {
+    fn component<T: AnyComponent>(&mut self, value: &mut T) {
         // SAFETY: `write` consumes the bundle without dropping it, each part has a place in a column of
         // its type, the row is within the capacity, and its chunk is open.
         unsafe {
             let (data, occupied) = self.places.next().unwrap_unchecked();
+            if const { T::Form::IS_LANES } {
+                return write_lane(data, self.row, take(value));
+            }
             let data = data as *mut Stored<T>;
             if const { matches!(T::Kind::PLACE, Place::Row) && !needs_drop::<Stored<T>>() } {
                 return data.add(self.row).write(take(value));

@@ -1,7 +1,7 @@
 //! What the macros say about a system, group or playback point.
 
 use crate::access::{Signature, Term};
-use crate::component::{Component, ComponentType};
+use crate::component::{AnyComponent, ComponentType};
 use crate::query::{Query, QueryData, QueryFilter};
 use crate::util::name::Label;
 
@@ -97,7 +97,7 @@ pub trait Requirement {
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: Component> Requirement for T {
+impl<T: AnyComponent> Requirement for T {
     const TERM: Term = Term::With(ComponentType::of::<T>());
 }
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::World;
 use crate::access::Term;
-use crate::component::{Component, ComponentType};
+use crate::component::{AnyComponent, ComponentType};
 use crate::entity::{Entity, Location};
 use crate::storage::Column;
 
@@ -25,7 +25,7 @@ impl<'w> ComponentInfo<'w> {
     }
 
     /// Whether its type is in the [write group](crate::write_group) of `T`.
-    pub fn is_in_write_group<T: Component>(self) -> bool {
+    pub fn is_in_write_group<T: AnyComponent>(self) -> bool {
         self.ty().options.is_in_write_group::<T>()
     }
 

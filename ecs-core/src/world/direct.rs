@@ -9,8 +9,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::cell::{StateCell, WorldCell};
 use super::{Timeline, World, WorldCore};
 use crate::access::{AccessItem, AccessKind};
-use crate::component::kind::Kind;
-use crate::component::{Component, Place, StateHasher, Unread};
+use crate::component::kind::{Form, Kind};
+use crate::component::{AnyComponent, Place, StateHasher, Unread, ValueMut, ValueRef};
 use crate::entity::Entity;
 use crate::state::{AnyState, StateType, WorldState};
 use crate::storage::{self, Column, Table};
@@ -19,28 +19,28 @@ use crate::util::name::Label;
 impl World {
     #[inline(always)]
     #[track_caller]
-    pub(super) fn read<T: Component>(&self, entity: Entity) -> Option<&T> {
+    pub(super) fn read<T: AnyComponent>(&self, entity: Entity) -> Option<ValueRef<'_, T>> {
         self.core.wait_for_access(AccessItem::values(Label::of::<T>(), false));
         let (table, row) = self.core.storage().row_of(entity)?;
         debug_assert!(row < table.len(), "the slot of {entity} lies past its table");
-        let (_, value) = table.value::<T>(row)?;
+        let (_, first, index) = table.value::<T>(row)?;
         // SAFETY: The row holds a value, its writers have finished, and it takes `&mut self` to
         // schedule another.
-        Some(T::Kind::peel(unsafe { &*value }))
+        Some(unsafe { T::Form::read(first, index) })
     }
 
     #[inline(always)]
     #[track_caller]
-    pub(super) fn write<T: Component>(&mut self, entity: Entity) -> Option<&mut T> {
+    pub(super) fn write<T: AnyComponent>(&mut self, entity: Entity) -> Option<ValueMut<'_, T>> {
         assert!(T::Kind::PLACE != Place::Table);
         self.core.wait_for_access(AccessItem::values(Label::of::<T>(), true));
         let (table, row) = self.core.storage().row_of(entity)?;
         debug_assert!(row < table.len(), "the slot of {entity} lies past its table");
-        let (column, value) = table.value::<T>(row)?;
+        let (column, first, index) = table.value::<T>(row)?;
         column.versions.write_row(row, table.shift, self.core.version, &T::SPEC.options);
         // SAFETY: The row holds a value that is not shared, its users have finished, and `&mut self`
         // rules out new ones.
-        Some(T::Kind::peel_mut(unsafe { &mut *value }))
+        Some(unsafe { T::Form::write(first, index) })
     }
 
     /// The values of a column, with their type erased.
@@ -146,27 +146,23 @@ impl ErasedValues<'_> {
         }
     }
 
-    fn addresses(self, indices: Range<usize>) -> impl Iterator<Item = *mut u8> {
-        assert!(indices.end <= self.len());
-        let (first, size) = (self.column.data(), self.column.ty.layout.size());
-        indices.map(move |index| first.wrapping_add(index * size))
-    }
-
     #[inline]
     pub(crate) fn hash(self, indices: Range<usize>, hasher: &mut StateHasher) {
+        assert!(indices.end <= self.len());
         let ty = self.column.ty;
-        self.addresses(indices).for_each(|value| match ty.state_hash {
-            // SAFETY: `addresses` gives only places that hold a value, and nobody writes those.
-            Some(read) => unsafe { read(value, hasher) },
+        indices.for_each(|index| match ty.state_hash {
+            // SAFETY: There is a value at the index, and nobody writes it.
+            Some(read) => unsafe { self.column.with_value(index, |value| read(value, hasher)) },
             None => hasher.miss(Unread::Component((ty.label.path)())),
         });
     }
 
     /// Prints nothing if the type is not `Debug`.
     pub(super) fn fmt(self, index: usize, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        assert!(index < self.len());
         let Some(debug) = self.column.ty.debug else { return Ok(()) };
-        // SAFETY: As in `hash`.
-        self.addresses(index..index + 1).try_for_each(|value| unsafe { debug(value, f) })
+        // SAFETY: There is a value at the index, and nobody writes it.
+        unsafe { self.column.with_value(index, |value| debug(value, f)) }
     }
 }
 

@@ -4,7 +4,7 @@ use std::any::TypeId;
 
 use super::World;
 use crate::component::kind::PerEntity;
-use crate::component::{Component, ComponentType, Disabled, Prefab};
+use crate::component::{AnyComponent, Component, ComponentType, Disabled, Prefab};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 use crate::storage::Table;
@@ -19,7 +19,7 @@ impl World {
     /// # Errors
     ///
     /// If several have it, or `T` is enableable.
-    pub fn find_single<T: Component>(&self) -> Result<Option<Entity>, Error> {
+    pub fn find_single<T: AnyComponent>(&self) -> Result<Option<Entity>, Error> {
         self.find_single_of(ComponentType::of::<T>())
     }
 
@@ -71,7 +71,7 @@ impl World {
     ///
     /// If an entity has it already, or `T` is enableable.
     #[track_caller]
-    pub fn spawn_single<T: Component>(&mut self, value: T) -> Result<Entity, Error> {
+    pub fn spawn_single<T: AnyComponent>(&mut self, value: T) -> Result<Entity, Error> {
         match self.find_single::<T>() {
             Ok(None) => Ok(self.spawn(value)),
             Err(error) => error.refusing(value),

@@ -5,19 +5,21 @@ use std::any::TypeId;
 use super::{Version, World};
 use crate::access::{AccessItem, AccessKind, Term};
 use crate::component::kind::{Kind, PerChunk, PerEntity};
-use crate::component::{Component, ComponentType, Enableable, Place};
+use crate::component::{
+    AnyComponent, Component, ComponentType, Enableable, Place, ValueMut, ValueRef,
+};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 use crate::storage::{Column, Table};
 use crate::util::name::Label;
 
-const fn access<T: Component>(kind: AccessKind, write: bool) -> AccessItem {
+const fn access<T: AnyComponent>(kind: AccessKind, write: bool) -> AccessItem {
     AccessItem { label: Label::of::<T>(), kind, write }
 }
 
 impl World {
     #[inline(always)]
-    fn column<T: Component>(&self, entity: Entity) -> Option<(&Table, &Column, usize)> {
+    fn column<T: AnyComponent>(&self, entity: Entity) -> Option<(&Table, &Column, usize)> {
         let (table, row) = self.core.storage().row_of(entity)?;
         Some((table, table.column(TypeId::of::<T>())?, row))
     }
@@ -35,7 +37,7 @@ impl World {
 
     /// Whether the entity exists and has `T`, enabled or not.
     #[inline]
-    pub fn has<T: Component>(&self, entity: Entity) -> bool {
+    pub fn has<T: AnyComponent>(&self, entity: Entity) -> bool {
         self.column::<T>(entity).is_some()
     }
 
@@ -47,7 +49,7 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn get<T: Component>(&self, entity: Entity) -> Option<&T> {
-        self.read(entity)
+        self.read::<T>(entity)
     }
 
     /// The entity's `T`, which counts as changed. `None` if it is dead or lacks it.
@@ -58,7 +60,25 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn get_mut<T: Component<Kind: PerEntity<T>>>(&mut self, entity: Entity) -> Option<&mut T> {
-        self.write(entity)
+        self.write::<T>(entity)
+    }
+
+    /// As [`get`](Self::get), but also for a `lanes` component, of which it gives a [copy](crate::Lane).
+    #[inline]
+    #[track_caller]
+    pub fn value<T: AnyComponent>(&self, entity: Entity) -> Option<ValueRef<'_, T>> {
+        self.read::<T>(entity)
+    }
+
+    /// As [`get_mut`](Self::get_mut), but also for a `lanes` component, of which it gives a
+    /// [copy that is written back](crate::LaneMut).
+    #[inline]
+    #[track_caller]
+    pub fn value_mut<T: AnyComponent<Kind: PerEntity<T>>>(
+        &mut self,
+        entity: Entity,
+    ) -> Option<ValueMut<'_, T>> {
+        self.write::<T>(entity)
     }
 
     /// The value of a chunk component in the entity's chunk, which counts as changed.
@@ -67,7 +87,7 @@ impl World {
     where
         PerChunk: Kind<T>,
     {
-        self.write(entity)
+        self.write::<T>(entity)
     }
 
     /// Overwrites a component that the entity has. Only a shared one makes this structural.
@@ -76,12 +96,12 @@ impl World {
     ///
     /// If the entity does not exist or lacks `T`.
     #[track_caller]
-    pub fn set<T: Component>(&mut self, entity: Entity, value: T) -> Result<(), Error> {
+    pub fn set<T: AnyComponent>(&mut self, entity: Entity, value: T) -> Result<(), Error> {
         if T::Kind::PLACE == Place::Table {
             if self.has::<T>(entity) {
                 return self.insert(entity, value);
             }
-        } else if let Some(old) = self.write(entity) {
+        } else if let Some(mut old) = self.write::<T>(entity) {
             *old = value;
             return Ok(());
         }
@@ -90,7 +110,7 @@ impl World {
 
     /// The enabled bit of the entity's `T`. `None` if it is dead or lacks it.
     #[track_caller]
-    pub fn is_enabled<T: Component + Enableable>(&self, entity: Entity) -> Option<bool> {
+    pub fn is_enabled<T: AnyComponent + Enableable>(&self, entity: Entity) -> Option<bool> {
         self.core.wait_for_access(access::<T>(AccessKind::Bits, false));
         let (_, column, row) = self.column::<T>(entity)?;
         Some(column.bits.get(row))
@@ -103,7 +123,7 @@ impl World {
     /// If the entity does not exist or lacks `T`.
     #[inline]
     #[track_caller]
-    pub fn set_enabled<T: Component + Enableable>(
+    pub fn set_enabled<T: AnyComponent + Enableable>(
         &mut self,
         entity: Entity,
         enabled: bool,
@@ -136,7 +156,7 @@ impl World {
 
     /// The version at which `T` was last open to writing in the entity's chunk.
     #[track_caller]
-    pub fn change_version<T: Component>(&self, entity: Entity) -> Option<Version> {
+    pub fn change_version<T: AnyComponent>(&self, entity: Entity) -> Option<Version> {
         self.core.wait_for_access(access::<T>(AccessKind::Values, false));
         self.core.wait_for_access(access::<T>(AccessKind::Bits, false));
         let (table, column, row) = self.column::<T>(entity)?;
@@ -151,7 +171,7 @@ impl World {
 
     /// A number that differs from an earlier reading if an entity with `T` has been spawned,
     /// despawned or moved since.
-    pub fn structure_counter<T: Component>(&self) -> u64 {
+    pub fn structure_counter<T: AnyComponent>(&self) -> u64 {
         let storage = self.core.storage();
         let archetypes = storage.archetypes().iter().enumerate();
         let with_type =

@@ -62,7 +62,16 @@ const fn params<const N: usize>(needs: [Access; N]) -> [Parameter; N] {
 
 const fn signature(owner: Owner, params: &'static [Parameter], filter: Term) -> Signature {
     let noun = if matches!(owner, Owner::System) { "system" } else { "job" };
-    Signature { owner, noun, name: "f", params, filter, mutates_self: false, keeps_ids: &[] }
+    Signature {
+        owner,
+        noun,
+        name: "f",
+        params,
+        filter,
+        mutates_self: false,
+        keeps_ids: &[],
+        loop_hints: crate::access::LoopHints::NONE,
+    }
 }
 
 macro_rules! system {

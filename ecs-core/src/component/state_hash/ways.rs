@@ -12,7 +12,7 @@ use std::marker::PhantomData;
 
 use super::values::by_type_id;
 use super::{StateHash, StateHasher, Unread};
-use crate::component::{BufferElement, Component, ComponentFns};
+use crate::component::{AnyComponent, BufferElement, ComponentFns};
 
 /// A way to read a `T`.
 pub trait Way<T: ?Sized> {
@@ -84,7 +84,7 @@ pub mod usual {
 
 steps! {
     ByStateHash for &&&&&&&Field<T, W> => Own where [T: StateHash];
-    AsComponent for &&&&&&Field<T, W> => Described where [T: Component];
+    AsComponent for &&&&&&Field<T, W> => Described where [T: AnyComponent];
     AsElement for &&&&&Field<T, W> => Element where [T: BufferElement];
     ByParts for &&&&Field<T, W> => W where [W: Way<T>];
     AsFloats<N> for &&&Field<T, W> => Floats<N> where [T: AsRef<[f32; N]> + Sized];
@@ -143,7 +143,7 @@ impl<T: StateHash + ?Sized> Way<T> for Own {
 /// As the derive of the component says.
 pub struct Described;
 
-impl<T: Component> Way<T> for Described {
+impl<T: AnyComponent> Way<T> for Described {
     #[inline]
     fn read(value: &T, hasher: &mut StateHasher) {
         read_by(&T::SPEC, value, hasher);

@@ -188,16 +188,29 @@ unsafe fn copy_rows(
     if let Some(staged) = staged {
         let mut next = staged.release();
         pair.each_to_copy(index, |rows| {
-            let bytes = rows.len() * column.stride;
+            let size = column.ty.layout.size();
             // SAFETY: The rows below the old length hold values. One value was staged for each of
             // these rows, in this order, and is no longer counted there.
             unsafe {
                 if rows.start < to.len {
                     column.drop_rows(rows.start..rows.end.min(to.len), panics);
                 }
-                ptr::copy_nonoverlapping(next, column.row(rows.start), bytes);
-                next = next.add(bytes);
+                if column.ty.lanes {
+                    column.write_each(
+                        rows.clone()
+                            .enumerate()
+                            .map(|(nth, row)| (next.add(nth * size).cast_const(), row)),
+                    );
+                } else {
+                    ptr::copy_nonoverlapping(next, column.row(rows.start), rows.len() * size);
+                }
+                next = next.add(rows.len() * size);
             }
+        });
+    } else if column.ty.lanes && source.ty == column.ty {
+        // SAFETY: The type is `Copy`, and the rows are within both capacities.
+        pair.each_to_copy(index, |rows| unsafe {
+            column.copy_lanes(rows.start, source, rows.start, rows.len())
         });
     } else if column.ty.copying == Copying::Bits && source.ty == column.ty && column.stride > 0 {
         pair.each_to_copy(index, |rows| {
@@ -297,11 +310,10 @@ impl Staged {
                     // SAFETY: Both places hold a value of the type, and the caller of `mirror` has
                     // the world to itself.
                     unsafe {
-                        ptr::swap_nonoverlapping(
-                            column.row(row).cast::<MaybeUninit<u8>>(),
-                            self.value(index).cast(),
-                            column.stride,
-                        );
+                        column.with_value_mut(row, |value| {
+                            let ours = self.value(index).cast::<MaybeUninit<u8>>();
+                            ptr::swap_nonoverlapping(value.cast(), ours, self.ty.layout.size());
+                        });
                     }
                 }
                 index += 1;

@@ -23,7 +23,8 @@ impl Storage {
         self.tables.list.iter().find_map(|table| {
             let entity = *table.entities().first()?;
             let mut types = table.columns.iter().map(|column| column.ty);
-            let is_copied = |ty: &ComponentType| ty.place != Place::Table && ty.blank.is_none();
+            let is_copied =
+                |ty: &ComponentType| ty.place != Place::Table && ty.blank.is_none() && !ty.lanes;
             Some((types.find(|ty| is_copied(ty) && !ty.is_cloneable())?, entity))
         })
     }

@@ -38,7 +38,12 @@ fn show_one(ui: &mut Ui, schedule: &mut Schedule, member: &MemberInfo) {
         _ => RichText::new(member.name),
     };
     let mut enabled = member.enabled;
-    if ui.checkbox(&mut enabled, name).changed() {
+    let mut switch = ui.checkbox(&mut enabled, name);
+    for job in &member.jobs {
+        let variant = job.variant.map_or(String::new(), |variant| format!("{variant}, "));
+        switch = switch.on_hover_text(format!("job {}: {variant}{}", job.name, job.isa));
+    }
+    if switch.changed() {
         schedule.set_member_enabled(member.id, enabled);
     }
     ui.with_layout(Layout::right_to_left(Align::Center), |ui| match member.time {
