@@ -257,7 +257,7 @@ impl JobState {
             pool.wait(prerequisites);
         }
         if job_run.params.has_runs {
-            let lanes = job_run.view(storage).unfiltered_chunks().max(1);
+            let lanes = job_run.view(storage).chunk_bound().max(1);
             job_run.params.begin(&RunSetup { core, is_job: true, lanes, system_run, lease });
             if self.lease.is_some() {
                 job_run.lease = lease.cloned();

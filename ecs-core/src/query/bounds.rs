@@ -44,6 +44,12 @@ impl View<'_> {
         !self.tables().any(|table| self.admits(table)) || self.spans().next_chunk().is_none()
     }
 
+    /// At least `unfiltered_chunks`, without a look at any table.
+    pub(crate) fn chunk_bound(&self) -> usize {
+        self.matches().len()
+            + (self.storage.slots().len() >> self.query_state.least_shift.unwrap_or(0))
+    }
+
     pub(crate) fn unfiltered_chunks(&self) -> usize {
         self.tables().map(|table| table.chunk_count()).sum()
     }

@@ -90,6 +90,8 @@ pub(crate) struct QueryState {
     /// By archetype.
     fits: Vec<Option<Box<ArchetypeMatch>>>,
     fitting: Vec<u64>,
+    /// The least shift of those that fit.
+    pub(super) least_shift: Option<u32>,
     /// The storage and its epoch when the rest was brought up to date.
     built_at: EpochOf,
     /// Tells this list of matches from every other, of this query state or not. It is never zero.
@@ -358,11 +360,15 @@ impl QueryState {
         if std::mem::replace(&mut self.numbering, storage.numbering()) != storage.numbering() {
             self.fits.clear();
             self.fitting.clear();
+            self.least_shift = None;
         }
         self.fitting.resize(storage.archetypes().len().div_ceil(64), 0);
         for (index, archetype) in storage.archetypes().iter().enumerate().skip(self.fits.len()) {
             let fit = self.fit(archetype);
             self.fitting[index / 64] |= u64::from(fit.is_some()) << (index % 64);
+            if fit.is_some() {
+                self.least_shift = Some(archetype.shift.min(self.least_shift.unwrap_or(u32::MAX)));
+            }
             self.fits.push(fit);
         }
     }

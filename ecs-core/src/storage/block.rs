@@ -7,6 +7,12 @@ use std::ptr::{self, NonNull};
 /// Columns start on a cache line, so a wide load or a 64-byte matrix never straddles two.
 const CACHE_LINE: usize = 64;
 
+/// The offset of a block that has pages of its own, and is unknown to the allocator.
+const MAPPED: u32 = u32::MAX;
+
+/// A block gets pages of its own when it grows to the first size, or starts with the second.
+const MAPPED_FROM: (usize, usize) = (512 << 10, 16 << 20);
+
 /// Uninitialised, aligned bytes. It drops no values.
 ///
 /// The allocator is asked for byte alignment and some slack, since `realloc` copies any block with
@@ -15,7 +21,7 @@ pub(super) struct Block {
     data: NonNull<u8>,
     /// Zero if nothing is allocated.
     bytes: usize,
-    /// How far `data` lies into the allocation. Rust has no alignment that needs more bits.
+    /// How far `data` lies into the allocation, or `MAPPED`. Rust has no alignment that needs more bits.
     offset: u32,
     align: u32,
 }
@@ -66,6 +72,29 @@ impl Block {
             return drop(self.take());
         }
         let layout = self.layout(bytes);
+        let is_mapped = self.offset == MAPPED;
+        let has_grown = is_mapped || (1..bytes).contains(&self.bytes);
+        let maps = pages::EXIST
+            && self.align as usize <= pages::ALIGN
+            && bytes >= if has_grown { MAPPED_FROM.0 } else { MAPPED_FROM.1 };
+        if maps && is_mapped {
+            // SAFETY: `pages::map` gave this many bytes there.
+            let data = unsafe { pages::remap(self.data, self.bytes, bytes) };
+            (self.data, self.bytes) =
+                (data.unwrap_or_else(|| alloc::handle_alloc_error(layout)), bytes);
+            return;
+        } else if maps || is_mapped {
+            let mut other = Self::empty(self.align);
+            if maps {
+                let data = pages::map(bytes).unwrap_or_else(|| alloc::handle_alloc_error(layout));
+                (other.data, other.bytes, other.offset) = (data, bytes, MAPPED);
+            } else {
+                other.resize(bytes, 0);
+            }
+            // SAFETY: The blocks are distinct, and both hold `used` bytes.
+            unsafe { ptr::copy_nonoverlapping(self.data(), other.data(), used) };
+            return *self = other;
+        }
         // SAFETY: Neither layout is empty, and `base` was allocated with the old one. An offset is
         // less than `align`, so `used` bytes from either lie inside the new allocation.
         unsafe {
@@ -76,7 +105,7 @@ impl Block {
             if base.is_null() {
                 alloc::handle_alloc_error(layout);
             }
-            prefer_huge_pages(base, layout.size());
+            pages::prefer_huge(base, layout.size());
             let (offset, old_offset) =
                 (base.addr().wrapping_neg() % self.align as usize, self.offset as usize);
             if offset != old_offset {
@@ -90,7 +119,10 @@ impl Block {
 
 impl Drop for Block {
     fn drop(&mut self) {
-        if self.bytes > 0 {
+        if self.offset == MAPPED {
+            // SAFETY: `pages::map` gave this many bytes there.
+            unsafe { pages::unmap(self.data, self.bytes) }
+        } else if self.bytes > 0 {
             // SAFETY: `resize` allocated `base` with this layout.
             unsafe { alloc::dealloc(self.base(), self.layout(self.bytes)) }
         }
@@ -209,18 +241,135 @@ pub(crate) fn prefetch<T>(address: *const T) {
     let _ = address;
 }
 
-/// Asks Linux to back a large allocation with huge pages. Filling it then takes far fewer page
-/// faults, and reaching into it at random far fewer walks of the page tables.
-pub(super) fn prefer_huge_pages(base: *mut u8, bytes: usize) {
-    #[cfg(all(target_os = "linux", not(miri)))]
-    if bytes >= 2 << 20 {
-        // SAFETY: This advice changes no contents and no access rights, so it does no harm to the
-        // rest of the first and last page. If the kernel refuses it, nothing happens.
+/// Memory straight from Linux. It keeps its place within a huge page, so it grows by moving whole tables of pages. An
+/// allocator would copy it, or move it page by page, and either stalls a frame.
+#[cfg(all(target_os = "linux", target_pointer_width = "64", not(miri)))]
+mod pages {
+    use std::ptr::{self, NonNull};
+    use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+    pub(super) const EXIST: bool = true;
+    /// No smaller than any page.
+    pub(super) const ALIGN: usize = 64 << 10;
+    const HUGE: usize = 2 << 20;
+
+    fn page() -> usize {
+        // SAFETY: It only reads a setting.
+        unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
+    }
+
+    pub(super) fn map(bytes: usize) -> Option<NonNull<u8>> {
+        // The columns of a table would otherwise come to new huge pages, and have them cleared, all in one frame.
+        static MAPPINGS: AtomicUsize = AtomicUsize::new(0);
+        map_at(HUGE - MAPPINGS.fetch_add(1, Relaxed) % 8 * ALIGN, bytes)
+    }
+
+    /// Maps at an address that lies as far into its huge page as `like` does.
+    fn map_at(like: usize, bytes: usize) -> Option<NonNull<u8>> {
+        let (bytes, flags) =
+            (bytes.next_multiple_of(page()), libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+        // SAFETY: The kernel picks an unused place, and only the ends of that are given back.
         unsafe {
-            // Whole pages, or the mapping would be split and `realloc` could not move it.
-            let offset = base.addr() % libc::sysconf(libc::_SC_PAGESIZE) as usize;
-            libc::madvise(base.wrapping_sub(offset).cast(), offset + bytes, libc::MADV_HUGEPAGE);
+            let base = libc::mmap(
+                ptr::null_mut(),
+                bytes + HUGE,
+                libc::PROT_READ | libc::PROT_WRITE,
+                flags,
+                -1,
+                0,
+            );
+            if base == libc::MAP_FAILED {
+                return None;
+            }
+            let head = like.wrapping_sub(base.addr()) % HUGE;
+            if head > 0 {
+                libc::munmap(base, head);
+            }
+            libc::munmap(base.add(head + bytes), HUGE - head);
+            libc::madvise(base.add(head), bytes, libc::MADV_HUGEPAGE);
+            NonNull::new(base.add(head).cast())
         }
     }
-    let _ = (base, bytes);
+
+    /// # Safety
+    /// `map` or this gave `data` for `old` bytes. It is not used again, unless this fails.
+    pub(super) unsafe fn remap(data: NonNull<u8>, old: usize, bytes: usize) -> Option<NonNull<u8>> {
+        let (place, flags) =
+            (map_at(data.addr().get(), bytes)?, libc::MREMAP_MAYMOVE | libc::MREMAP_FIXED);
+        // SAFETY: Both mappings are the caller's, and the first replaces the second.
+        let moved =
+            unsafe { libc::mremap(data.as_ptr().cast(), old, bytes, flags, place.as_ptr()) };
+        (moved != libc::MAP_FAILED).then_some(place)
+    }
+
+    /// # Safety
+    /// `map` or `remap` gave `data` for as many bytes, and it is not used again.
+    pub(super) unsafe fn unmap(data: NonNull<u8>, bytes: usize) {
+        // SAFETY: The mapping is the caller's.
+        unsafe { libc::munmap(data.as_ptr().cast(), bytes) };
+    }
+
+    /// Asks for huge pages for a large allocation. Filling it then takes far fewer page faults, and reaching into it
+    /// at random far fewer walks of the page tables.
+    pub(super) fn prefer_huge(base: *mut u8, bytes: usize) {
+        if bytes >= HUGE {
+            // Whole pages, or the allocator's mapping would be split.
+            let offset = base.addr() % page();
+            // SAFETY: This advice changes no contents and no access rights, so it does no harm to the rest of the
+            // first and last page. If the kernel refuses it, nothing happens.
+            unsafe {
+                libc::madvise(base.wrapping_sub(offset).cast(), offset + bytes, libc::MADV_HUGEPAGE)
+            };
+        }
+    }
+}
+
+/// Elsewhere all memory is the allocator's.
+#[cfg(not(all(target_os = "linux", target_pointer_width = "64", not(miri))))]
+mod pages {
+    use std::ptr::NonNull;
+
+    pub(super) const EXIST: bool = false;
+    pub(super) const ALIGN: usize = 0;
+
+    pub(super) fn map(_: usize) -> Option<NonNull<u8>> {
+        None
+    }
+
+    pub(super) unsafe fn remap(_: NonNull<u8>, _: usize, _: usize) -> Option<NonNull<u8>> {
+        None
+    }
+
+    pub(super) unsafe fn unmap(_: NonNull<u8>, _: usize) {}
+
+    pub(super) fn prefer_huge(_: *mut u8, _: usize) {}
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_block_keeps_its_bytes_and_alignment_through_any_sizes() {
+        let (mut block, mut used) = (Block::new(Layout::from_size_align(256, 256).unwrap()), 0);
+        let byte = |place: usize| (place / 4093) as u8;
+        for bytes in
+            [100, 400_000, 1_200_001, 5 << 20, 3_000_003, 9_000, 17 << 20, 0, 17 << 20, 2 << 20]
+        {
+            used = bytes.min(used);
+            block.resize(bytes, used);
+            assert!(block.bytes() == bytes && block.data().addr().is_multiple_of(256));
+            for place in (0..bytes).step_by(4093) {
+                // SAFETY: The place is within the block, and was written if it lies below `used`.
+                unsafe {
+                    assert!(
+                        place >= used || *block.data().add(place) == byte(place),
+                        "{place} of {bytes}"
+                    );
+                    block.data().add(place).write(byte(place));
+                }
+            }
+            used = bytes;
+        }
+    }
 }

@@ -22,6 +22,10 @@ use crate::entity::Entity;
 use crate::util::panics::Panics;
 use crate::util::type_list::TypeList;
 
+/// Versions, marks and bits have to be written before they are used. So the capacity rises by at most this many rows
+/// more than are wanted, even when the blocks double.
+const RECORDS_AHEAD: usize = 32 * 1024;
+
 /// What every access needs comes first, in one cache line.
 #[repr(C, align(64))]
 pub(crate) struct Table {
@@ -38,7 +42,7 @@ pub(crate) struct Table {
     pub(crate) flags: Flags,
     /// When a row last entered or left each chunk.
     pub(crate) order: ChunkVersions,
-    /// The capacity before the memory was last given up.
+    /// How many rows the blocks held before they were last given up.
     pub(super) former_capacity: usize,
 }
 
@@ -141,10 +145,15 @@ impl Table {
             .chain(columns)
     }
 
-    /// Sets the capacity from the blocks, after they changed.
-    fn measure(&mut self) {
-        let capacity = self.row_blocks().map(|(block, sizing)| sizing.rows(block.bytes())).min();
-        self.capacity = capacity.expect("there is always the block of ids");
+    /// How many rows all blocks hold.
+    fn block_rows(&mut self) -> usize {
+        let rows = self.row_blocks().map(|(block, sizing)| sizing.rows(block.bytes())).min();
+        rows.expect("there is always the block of ids")
+    }
+
+    /// Sets the capacity after the blocks changed, or to reach `wanted` rows that they hold.
+    fn measure(&mut self, wanted: usize) {
+        self.capacity = self.block_rows().min(wanted.max(self.len).saturating_add(RECORDS_AHEAD));
         self.resize_records(self.capacity.max(self.len));
     }
 
@@ -153,32 +162,32 @@ impl Table {
         self.columns.iter_mut().for_each(|column| column.resize_records(rows, self.shift));
     }
 
-    /// Makes the capacity at least `rows`, and at least twice what it was.
-    pub(super) fn grow(&mut self, rows: usize, spare: &mut Spare) {
-        let mut rows = rows.max(self.capacity * 2);
-        let former = self.former_capacity;
-        // A table that fills and empties in a cycle gets its old size back in one step.
-        if former > rows
-            && self.row_blocks().any(|(block, sizing)| spare.can_grow(block, sizing.bytes(former)))
-        {
-            rows = former;
+    /// Makes the capacity at least `wanted`. Blocks that are too small at least double.
+    pub(super) fn grow(&mut self, wanted: usize, spare: &mut Spare) {
+        let (held, former, len) = (self.block_rows(), self.former_capacity, self.len);
+        if wanted > held {
+            let mut rows = wanted.max(held * 2);
+            // A table that fills and empties in a cycle gets its old size back in one step.
+            if former > rows
+                && self
+                    .row_blocks()
+                    .any(|(block, sizing)| spare.can_grow(block, sizing.bytes(former)))
+            {
+                rows = former;
+            }
+            for (block, sizing) in self.row_blocks() {
+                spare.grow(block, sizing.bytes(rows), sizing.bytes(len).min(block.bytes()));
+            }
         }
-        self.grow_blocks(rows, self.len, spare);
-    }
-
-    fn grow_blocks(&mut self, rows: usize, used: usize, spare: &mut Spare) {
-        for (block, sizing) in self.row_blocks() {
-            spare.grow(block, sizing.bytes(rows), sizing.bytes(used).min(block.bytes()));
-        }
-        self.measure();
+        self.measure(wanted);
     }
 
     /// Gives the memory of an empty table away.
     pub(super) fn give_up(&mut self, spare: &mut Spare) {
         assert_eq!(self.len, 0);
-        self.former_capacity = self.capacity;
+        self.former_capacity = self.block_rows();
         self.row_blocks().for_each(|(block, _)| spare.put(block.take()));
-        self.measure();
+        self.measure(0);
     }
 
     pub(super) fn shrink_to_fit(&mut self) {
@@ -186,7 +195,7 @@ impl Table {
         self.former_capacity = 0;
         self.row_blocks()
             .for_each(|(block, sizing)| block.resize(sizing.bytes(len), sizing.bytes(len)));
-        self.measure();
+        self.measure(0);
         self.order.shrink_to_fit();
         for column in &mut self.columns {
             column.versions.shrink_to_fit();
@@ -314,8 +323,8 @@ impl Table {
         self.stamp_order(0..len, version);
         self.truncate(0, panics);
         // Where the blocks only swap back and forth, the records keep their memory.
-        target.measure();
-        self.measure();
+        target.measure(0);
+        self.measure(0);
     }
 
     /// Fills vacant rows from the end of the table, and returns the rows that were filled.

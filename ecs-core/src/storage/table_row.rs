@@ -7,7 +7,9 @@
 use std::hint::assert_unchecked;
 
 use super::archetype::Edge;
+use super::at::At;
 use super::block::{copy_value, prefetch};
+use super::column::Column;
 use super::table::Table;
 use super::versions::ChunkVersions;
 use crate::entity::Entity;
@@ -18,7 +20,7 @@ impl ChunkVersions {
     ///
     /// The chunk must be within the table's capacity.
     #[inline(always)]
-    unsafe fn set_unchecked(&self, chunk: usize, version: u64) {
+    pub(super) unsafe fn set_unchecked(&self, chunk: usize, version: u64) {
         debug_assert!(chunk < self.room());
         // SAFETY: `Table::grow` keeps a version for each chunk within the capacity.
         unsafe { assert_unchecked(chunk < self.room()) };
@@ -42,6 +44,25 @@ impl ChunkVersions {
             assert_unchecked(source_chunk < source.room());
         }
         self.inherit(chunk, source, source_chunk);
+    }
+}
+
+impl Column {
+    /// Copies one row's value, unless it is in lanes, and its chunk's version.
+    ///
+    /// # Safety
+    /// Both columns have one type, and the rows are two within their capacities.
+    #[inline(always)]
+    pub(super) unsafe fn copy_row(&self, to: At, source: &Self, from: At) {
+        // SAFETY: There is a value and a version for each row within the capacity.
+        unsafe {
+            copy_value(
+                source.row(from.row),
+                self.block.data().add(to.row * source.stride),
+                source.stride,
+            );
+            self.versions.inherit_unchecked(to.chunk(), &source.versions, from.chunk());
+        }
     }
 }
 
@@ -111,13 +132,7 @@ impl Table {
         // a row past its end.
         unsafe {
             for &(old, new) in &edge.kept {
-                let (old, new) = (self.columns.get_unchecked(old), targets.get_unchecked(new));
-                copy_value(
-                    old.row(from.row),
-                    new.block.data().add(to.row * old.stride),
-                    old.stride,
-                );
-                new.versions.inherit_unchecked(to.chunk(), &old.versions, from.chunk());
+                targets.get_unchecked(new).copy_row(to, self.columns.get_unchecked(old), from);
             }
             for &new in &edge.added {
                 targets.get_unchecked(new).versions.set_unchecked(to.chunk(), version);
@@ -186,8 +201,7 @@ impl Table {
                 let ids = self.entities.data().cast::<Entity>();
                 ids.add(hole.row).write(*filler.insert(*ids.add(last.row)));
                 for column in &self.columns {
-                    copy_value(column.row(last.row), column.row(hole.row), column.stride);
-                    column.versions.inherit_unchecked(hole.chunk(), &column.versions, last.chunk());
+                    column.copy_row(hole, column, last);
                 }
                 if self.flags.row_records {
                     self.fill_records(row, version);

@@ -23,7 +23,7 @@ pub(crate) struct ChunkVersions {
     /// Empty unless the type is `track_rows`.
     marks: Vec<ChangedRows>,
     /// Likewise: the low half of the version at which each row was last marked.
-    marked_at: Box<[AtomicU32]>,
+    marked_at: Vec<AtomicU32>,
 }
 
 #[derive(Default)]
@@ -48,6 +48,7 @@ impl ChunkVersions {
     pub(super) fn shrink_to_fit(&mut self) {
         self.versions.shrink_to_fit();
         self.marks.shrink_to_fit();
+        self.marked_at.shrink_to_fit();
     }
 
     /// Makes chunks that have lost their rows as good as new.

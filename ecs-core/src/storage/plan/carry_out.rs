@@ -9,6 +9,7 @@ use std::mem::MaybeUninit;
 use parking_lot::Mutex;
 
 use super::super::archetype::{Archetype, Archetypes};
+use super::super::at::At;
 use super::super::block::{copy_value, with_fixed_size};
 use super::super::column::Column;
 use super::super::tables::Tables;
@@ -27,8 +28,8 @@ const SHARES: usize = 8;
 /// From this many values on, the copies take longer than it does to wake a thread.
 const SPREAD_FROM: usize = 8192;
 
-/// Fewer rows of one table than this are a small world's, and so in the cache.
-const PREFETCH_FROM: usize = 4;
+/// Up to this many rows of one table go row by row, since a loop for each column would not pay.
+const FEW_ROWS: usize = 4;
 
 impl Storage {
     /// Without `spread`, or if there is little to do, it stays on this thread.
@@ -180,9 +181,7 @@ impl Copier<'_> {
     unsafe fn copy_columns(&self, wanted: impl Fn(&Archetype, usize) -> bool) {
         let Itinerary { groups, travellers, stops, fills, .. } = self.itinerary;
         for (place, group) in groups.iter().enumerate() {
-            if let Some(next) =
-                groups.get(place + 1).filter(|it| it.travellers.len() >= PREFETCH_FROM)
-            {
+            if let Some(next) = groups.get(place + 1).filter(|it| it.travellers.len() > FEW_ROWS) {
                 let rows =
                     travellers[next.travellers.clone()].iter().map(|traveller| traveller.row);
                 self.prefetch(next.from, rows, &wanted);
@@ -191,39 +190,93 @@ impl Copier<'_> {
                 (&self.routes[group.route as usize], &travellers[group.travellers.clone()]);
             let (source, target) =
                 (self.tables.get(group.from as usize), &self.tables[group.to.table as usize]);
-            let archetype = &self.archetypes[route.to as usize];
-            for (index, (column, &origin)) in target.columns.iter().zip(&route.origins).enumerate()
-            {
-                if wanted(archetype, index) {
-                    // SAFETY: The route leads from the source's archetype to the target's.
-                    unsafe {
-                        self.arrive(
-                            travellers,
-                            (source, origin),
-                            (target, column),
-                            group.to.row as usize,
-                        )
-                    };
+            let (archetype, first) = (&self.archetypes[route.to as usize], group.to.row as usize);
+            let columns = || {
+                let columns = target.columns.iter().zip(&route.origins).enumerate();
+                columns
+                    .filter(|(index, _)| wanted(archetype, *index))
+                    .map(|(_, (column, origin))| (column, *origin))
+            };
+            // SAFETY: The route leads from the source's archetype to the target's.
+            unsafe {
+                if travellers.len() > FEW_ROWS || target.flags.row_records {
+                    columns().for_each(|(column, origin)| {
+                        self.arrive(travellers, (source, origin), (target, column), first)
+                    });
+                } else {
+                    travellers.iter().zip(first..).for_each(|(it, row)| {
+                        self.arrive_alone(it, source, columns(), target.at(row))
+                    });
                 }
             }
         }
         for (place, stop) in stops.iter().enumerate() {
-            if let Some(next) = stops.get(place + 1).filter(|it| it.fills.len() >= PREFETCH_FROM) {
+            if let Some(next) = stops.get(place + 1).filter(|it| it.fills.len() > FEW_ROWS) {
                 self.prefetch(
                     next.table,
                     fills[next.fills.clone()].iter().map(|fill| fill.to),
                     &wanted,
                 );
             }
-            if stop.fills.is_empty() {
-                continue;
-            }
             let (table, fills) = (&self.tables[stop.table as usize], &fills[stop.fills.clone()]);
             let archetype = &self.archetypes[table.archetype as usize];
-            for (index, column) in table.columns.iter().enumerate() {
-                if wanted(archetype, index) {
-                    // SAFETY: Every value of this type that leaves has been copied above, or dropped.
-                    unsafe { self.fill(table, column, fills) };
+            let columns = || {
+                table
+                    .columns
+                    .iter()
+                    .enumerate()
+                    .filter(|(index, _)| wanted(archetype, *index))
+                    .map(|it| it.1)
+            };
+            // SAFETY: Every value of these types that leaves has been copied above, or dropped.
+            unsafe {
+                if fills.len() > FEW_ROWS || table.flags.row_records {
+                    columns().for_each(|column| self.fill(table, column, fills));
+                    continue;
+                }
+                for (from, to) in fills
+                    .iter()
+                    .map(|fill| (table.at(fill.from as usize), table.at(fill.to as usize)))
+                {
+                    columns().for_each(|column| column.copy_row(to, column, from));
+                }
+            }
+        }
+    }
+
+    /// As `arrive` for each of `columns`, for one row of a table without records.
+    ///
+    /// # Safety
+    /// As for `arrive`.
+    #[inline(always)]
+    unsafe fn arrive_alone<'c>(
+        &self,
+        traveller: &Traveller,
+        source: Option<&Table>,
+        columns: impl Iterator<Item = (&'c Column, Origin)>,
+        to: At,
+    ) {
+        let (sources, from) = source
+            .map_or((&[][..], to), |table| (&table.columns, table.at(traveller.row as usize)));
+        let values = self.values.as_ptr().wrapping_add(traveller.values as usize).cast::<u8>();
+        for (column, origin) in columns {
+            // SAFETY: The origin names a column of the source or a value of the move, of this column's type. The
+            // target has room for the row.
+            unsafe {
+                match (origin.value, origin.column) {
+                    (None, Some(old)) => {
+                        column.copy_row(to, sources.get_unchecked(old as usize), from)
+                    }
+                    (value, _) => {
+                        if let Some(offset) = value {
+                            copy_value(
+                                values.add(offset as usize),
+                                column.row(to.row),
+                                column.stride,
+                            );
+                        }
+                        column.versions.set_unchecked(to.chunk(), self.version);
+                    }
                 }
             }
         }
@@ -250,7 +303,7 @@ impl Copier<'_> {
     ///
     /// # Safety
     /// `origin` is that of `column` in the group's route, and the rest is the group's too.
-    #[inline(always)]
+    #[inline(never)]
     unsafe fn arrive(
         &self,
         travellers: &[Traveller],
@@ -290,7 +343,7 @@ impl Copier<'_> {
 
     /// # Safety
     /// The fills are those of the table, whose gaps hold no value in this column, and whose other rows do.
-    #[inline(always)]
+    #[inline(never)]
     unsafe fn fill(&self, table: &Table, column: &Column, fills: &[Fill]) {
         let rows = || fills.iter().map(|fill| (fill.from as usize, fill.to as usize));
         // SAFETY: All rows lie below the peak, and a gap is below the final end, which a filler is not.

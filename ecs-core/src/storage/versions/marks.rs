@@ -46,10 +46,7 @@ impl ChunkVersions {
     /// For `rows` rows, once the versions have been resized.
     pub(super) fn resize_marks(&mut self, rows: usize) {
         self.marks.resize_with(self.versions.len(), ChangedRows::default);
-        let mut marked_at = std::mem::take(&mut self.marked_at).into_vec();
-        marked_at.reserve_exact(rows.saturating_sub(marked_at.len()));
-        marked_at.resize_with(rows, AtomicU32::default);
-        self.marked_at = marked_at.into();
+        self.marked_at.resize_with(rows, AtomicU32::default);
     }
 
     /// Copies the marks of the rows before `end`, if both sides have any. The two were equal at
