@@ -21,9 +21,9 @@ fn move_roots(transform: &mut LocalTransform) {
 
 pub fn propagate(shape: Shape, motion: Motion, threads: usize, size: usize) -> Vec<Contestant> {
     let variant = |name, shift| variant(name, shift, shape, motion, threads, size);
-    let mut variants = vec![variant("TransformSystems", shift_one_by_one)];
+    let mut variants = vec![variant("TransformSystems", shift_as_list)];
     if matches!(motion, Motion::Sparse) {
-        variants.push(variant("moved by for_each_of", shift_as_list).outside_ratio());
+        variants.push(variant("moved by get_mut", shift_one_by_one).outside_ratio());
     }
     variants
 }

@@ -70,7 +70,7 @@ pub const ADDED_HEALTH: Health = Health(100.0);
     Clone,
     Copy,
     Default,
-    ecs_core::Component,
+    ecs_core::Resource,
     bevy_ecs::resource::Resource,
     flecs_ecs::macros::Component,
 )]

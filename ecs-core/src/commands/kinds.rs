@@ -6,15 +6,18 @@
 use std::marker::PhantomData;
 
 use super::data::{CommandData, Obstacle};
-use super::list::Command;
+use super::list::{Command, drain};
 use super::playback::Playback;
 use super::targets::Fate;
 use crate::component::{Bundle, Sendable};
 use crate::entity::Entity;
 use crate::error::Error;
-use crate::storage::operations::{self, SpawnBatch};
+use crate::storage::operations::{self, SpawnBatch, SpawnSpread};
 use crate::storage::{Ids, RowTarget, Storage};
 use crate::util::name::ShortName;
+
+/// To place this many bytes of new entities takes longer than to wake a thread.
+const SPREAD_FROM_BYTES: usize = 128 * 1024;
 
 pub(super) struct Spawn<B: 'static>(pub(super) Sendable<B>);
 
@@ -28,17 +31,32 @@ impl<B: Bundle> CommandData for Spawn<B> {
 impl<B: Bundle> Command for Spawn<B> {
     const KNOWS_PLAN: bool = true;
 
-    fn play(commands: impl ExactSizeIterator<Item = Self>, playback: &mut Playback<'_>) {
+    fn play(commands: &mut [Option<Self>], playback: &mut Playback<'_>) {
         let (ids, placeholders) = (playback.take_ids(commands.len()), playback.placeholders);
-        let mut bundles = commands.map(|Self(bundle)| placeholders.resolve_in(bundle.into_inner()));
         // One that is about to gain more waits in the plan, and so is placed only once.
         let is_planned = playback.is_continued
             && !playback.cleanup_only
             && playback.world.core.storage_mut().can_plan_spawn::<B>();
         let (ids, planned) = ids.split_at(ids.len() - usize::from(is_planned));
+        let (now, later) = commands.split_at_mut(ids.len());
+        let open = |command: &mut Option<Self>| {
+            command.take().expect("a command plays once").0.into_inner()
+        };
         if !ids.is_empty() {
-            let batch = SpawnBatch(bundles.by_ref().take(ids.len()), Ids::Reserved(ids));
-            if let Err(error) = playback.world.core.apply(batch) {
+            let core = &mut playback.world.core;
+            // The ids in a value are rewritten by the user's code, which stays on this thread.
+            let spawned = if const { B::TYPES.is_inert() } && size_of_val(now) >= SPREAD_FROM_BYTES
+            {
+                core.spread(|storage, spread, version| {
+                    storage.apply(SpawnSpread { sources: now, open, ids, spread }, version)
+                })
+            } else {
+                core.apply(SpawnBatch(
+                    now.iter_mut().map(|it| placeholders.resolve_in(open(it))),
+                    Ids::Reserved(ids),
+                ))
+            };
+            if let Err(error) = spawned {
                 // One fault for each command, however they were batched.
                 let message = format!("cannot spawn `{}`: {error}", ShortName::of::<B>());
                 ids.iter()
@@ -47,10 +65,12 @@ impl<B: Bundle> Command for Spawn<B> {
                 playback.world.core.apply(operations::Despawn(RowTarget::Each(ids)));
             }
         }
-        if let [id] = *planned
-            && let Some(bundle) = bundles.next()
-        {
-            playback.world.core.storage_mut().plan_spawn(id, bundle);
+        if let ([id], [command]) = (planned, later) {
+            playback
+                .world
+                .core
+                .storage_mut()
+                .plan_spawn(*id, placeholders.resolve_in(open(command)));
         }
     }
 }
@@ -68,8 +88,8 @@ impl<B: Bundle> CommandData for Insert<B> {
 impl<B: Bundle> Command for Insert<B> {
     const KNOWS_PLAN: bool = true;
 
-    fn play(commands: impl ExactSizeIterator<Item = Self>, playback: &mut Playback<'_>) {
-        for Self(entity, bundle) in commands {
+    fn play(commands: &mut [Option<Self>], playback: &mut Playback<'_>) {
+        for Self(entity, bundle) in drain(commands) {
             let (entity, bundle) = (playback.target(entity), playback.unpack(bundle));
             let plan = |storage: &mut Storage, bundle| storage.plan_insert(entity, bundle);
             if let Err(bundle) = playback.plan(entity, bundle, plan) {
@@ -104,8 +124,8 @@ impl<B: Bundle> CommandData for Remove<B> {
 impl<B: Bundle> Command for Remove<B> {
     const KNOWS_PLAN: bool = true;
 
-    fn play(commands: impl ExactSizeIterator<Item = Self>, playback: &mut Playback<'_>) {
-        for Self(entity, _) in commands {
+    fn play(commands: &mut [Option<Self>], playback: &mut Playback<'_>) {
+        for Self(entity, _) in drain(commands) {
             let target = playback.target(entity);
             let plan =
                 |storage: &mut Storage, ()| storage.plan_remove::<B>(target).map_err(|it| (it, ()));
@@ -128,8 +148,8 @@ impl CommandData for Instantiate {
 }
 
 impl Command for Instantiate {
-    fn play(commands: impl ExactSizeIterator<Item = Self>, playback: &mut Playback<'_>) {
-        for Self(prefab) in commands {
+    fn play(commands: &mut [Option<Self>], playback: &mut Playback<'_>) {
+        for Self(prefab) in drain(commands) {
             let (prefab, id) = (playback.target(prefab), playback.take_ids(1));
             playback.instantiated = id[0];
             let made = playback.world.instantiate_with(prefab, 1, id, |_, _| ());
@@ -153,13 +173,19 @@ impl CommandData for Despawn {
 impl Command for Despawn {
     const KNOWS_PLAN: bool = true;
 
-    fn play(commands: impl ExactSizeIterator<Item = Self>, playback: &mut Playback<'_>) {
-        for Self(entity) in commands {
+    fn play(commands: &mut [Option<Self>], playback: &mut Playback<'_>) {
+        let mut commands = &*commands;
+        while let Some(&Some(Self(entity))) = commands.split_off_first() {
             let storage = playback.world.core.storage_mut();
             let at =
                 storage.slots().locate(entity).filter(|at| !storage.table(at.table).flags.group);
             if at.is_none_or(|at| storage.plan_despawn(entity, at).is_err()) {
                 despawn_family(entity, playback);
+            } else if !commands.is_empty() {
+                storage.plan_next_despawns(|following| {
+                    matches!(commands, [Some(Self(next)), ..] if *next == following)
+                        && commands.split_off_first().is_some()
+                });
             }
         }
     }
@@ -208,8 +234,8 @@ where
 {
     const KNOWS_PLAN: bool = true;
 
-    fn play(commands: impl ExactSizeIterator<Item = Self>, playback: &mut Playback<'_>) {
-        for Self(entity, data, write) in commands {
+    fn play(commands: &mut [Option<Self>], playback: &mut Playback<'_>) {
+        for Self(entity, data, write) in drain(commands) {
             let target = playback.target(entity);
             playback.settle(target);
             let result =
@@ -234,8 +260,8 @@ impl<C: CommandData, F> Command for Call<C, F>
 where
     F: FnOnce(&mut Playback<'_>, C) -> Result<(), Error> + Copy + Send + 'static,
 {
-    fn play(commands: impl ExactSizeIterator<Item = Self>, playback: &mut Playback<'_>) {
-        for Self(data, call) in commands {
+    fn play(commands: &mut [Option<Self>], playback: &mut Playback<'_>) {
+        for Self(data, call) in drain(commands) {
             let result = call(playback, data);
             playback.report(result);
             if playback.lost_world() {

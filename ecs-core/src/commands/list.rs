@@ -26,7 +26,13 @@ pub(super) trait Command: CommandData {
     const KNOWS_PLAN: bool = false;
 
     /// Applies neighbouring commands. The result must not depend on how they are cut into calls.
-    fn play(commands: impl ExactSizeIterator<Item = Self>, playback: &mut Playback<'_>);
+    fn play(commands: &mut [Option<Self>], playback: &mut Playback<'_>);
+}
+
+/// Takes the commands out one by one.
+#[inline(always)]
+pub(super) fn drain<C>(commands: &mut [Option<C>]) -> impl ExactSizeIterator<Item = C> {
+    commands.iter_mut().map(|command| command.take().expect("a command plays once"))
 }
 
 trait AnyCommandVec: Any + Send {
@@ -47,10 +53,7 @@ impl<C: Command> AnyCommandVec for CommandVec<C> {
         if !C::KNOWS_PLAN || playback.cleanup_only {
             playback.world.core.carry_out_plan();
         }
-        C::play(
-            self[range].iter_mut().map(|command| command.take().expect("a command plays once")),
-            playback,
-        );
+        C::play(&mut self[range], playback);
     }
 
     fn clear(&mut self) -> (usize, usize) {

@@ -99,6 +99,17 @@ impl BundleTypes {
         self.census()[2] > 0
     }
 
+    /// Whether any thread can place it with none of the user's code: each value is `Send`, has a row, and holds no id.
+    pub(crate) const fn is_inert(self) -> bool {
+        match self {
+            Self::One(ty) => {
+                matches!(ty.place, Place::Row) && !ty.managed && ty.map_entities.is_none()
+            }
+            Self::Many([]) => true,
+            Self::Many([first, rest @ ..]) => first.is_inert() && Self::Many(rest).is_inert(),
+        }
+    }
+
     /// Whether a despawned entity can take it.
     pub(crate) const fn is_all_cleanup(self) -> bool {
         self.census()[2] == self.len()

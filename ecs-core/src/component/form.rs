@@ -23,10 +23,17 @@ pub(crate) const fn words_in(bytes: usize) -> usize {
     bytes.div_ceil(size_of::<Word>())
 }
 
+/// The words from one tile of a column to the next. A cache line lies between them, or a loop that uses only some
+/// arrays would use only some sets of each cache.
+#[inline(always)]
+pub(crate) const fn tile_words(words: usize) -> usize {
+    words * LANES + 16
+}
+
 /// The first word of a row, in a column of tiles that starts at `first`.
 #[inline(always)]
 pub(crate) fn lane_of(first: *mut u8, words: usize, row: usize) -> *mut Word {
-    first.cast::<Word>().wrapping_add(row / LANES * LANES * words).wrapping_add(row % LANES)
+    first.cast::<Word>().wrapping_add(row / LANES * tile_words(words)).wrapping_add(row % LANES)
 }
 
 /// A place for the copy of one value, with its last word whole.

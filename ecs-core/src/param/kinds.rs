@@ -149,8 +149,11 @@ unsafe impl<T: Resource> SystemParam for Option<Res<'_, T>> {
     unsafe fn fetch(args: &Args<'_>) -> Self::Fetch {
         // SAFETY: The slot is this world's cell for `T`, and `item` shortens the lifetime.
         let (cell, state) = unsafe { (state_cell(args), args.world.read(state_cell(args))) };
+        debug_assert!((state as &dyn Any).is::<ResourceValue<T>>());
+        // SAFETY: A cell is filed under the type of its state, and this one was bound for `T`.
+        let value = unsafe { &*std::ptr::from_ref(state).cast::<ResourceValue<T>>() };
         let is_changed = cell.changed.load(Relaxed) > args.world.since;
-        Some(Res { value: state.typed::<ResourceValue<T>>().0.as_ref()?, is_changed })
+        Some(Res { value: value.0.as_ref()?, is_changed })
     }
 
     #[inline(always)]
@@ -173,7 +176,10 @@ unsafe impl<T: Resource> SystemParam for Option<ResMut<'_, T>> {
     unsafe fn fetch(args: &Args<'_>) -> Self::Fetch {
         // SAFETY: The slot is this world's cell for `T`, and the check lets only one batch write it.
         let (cell, state) = unsafe { (state_cell(args), args.world.write(state_cell(args))) };
-        let value = state.typed_mut::<ResourceValue<T>>().0.as_mut()?;
+        debug_assert!((&*state as &dyn Any).is::<ResourceValue<T>>());
+        // SAFETY: A cell is filed under the type of its state, and this one was bound for `T`.
+        let value =
+            unsafe { &mut *std::ptr::from_mut(state).cast::<ResourceValue<T>>() }.0.as_mut()?;
         Some(Written(value, &cell.changed, args.world.version, args.world.since))
     }
 

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use super::cursor::{Cursor, Source, Touch};
 use super::enabled::{BitPlace, BitsAt, Enabled, EnabledMut, SHORT_ROWS};
 use crate::access::{COPIED_BYTES, Term};
-use crate::component::form::{LANES, Room, Word, gather, lane_of, scatter, words_in};
+use crate::component::form::{Room, Word, gather, scatter, tile_words, words_in};
 use crate::component::kind::{Form, Kind, Lanes, PerEntity, Plain};
 use crate::component::{
     AnyComponent, ComponentOptions, ComponentType, Enableable, Lane, LaneMut, Place, Stored,
@@ -132,7 +132,12 @@ impl Spot {
     fn lane<T: AnyComponent>(self, first: *mut Stored<T>) -> Option<*mut Word> {
         let (tile, lane) = self.place;
         if const { T::Form::IS_LANES } {
-            Some(lane_of(first.cast(), words_in(size_of::<T>()), tile * LANES).wrapping_add(lane))
+            Some(
+                first
+                    .cast::<Word>()
+                    .wrapping_add(tile * tile_words(words_in(size_of::<T>())))
+                    .wrapping_add(lane),
+            )
         } else if const { Room::fits::<Stored<T>>() } && !self.transposed.is_null() {
             Some(self.transposed.wrapping_add(lane))
         } else {

@@ -10,7 +10,7 @@ use super::bits::EnabledBits;
 use super::block::{Block, Spare, copy_value, prefetch, with_fixed_size};
 use super::shared::SharedValue;
 use super::versions::ChunkVersions;
-use crate::component::form::{LANES, Room, Word, gather, lane_of, scatter, words_in};
+use crate::component::form::{LANES, Room, Word, gather, lane_of, scatter, tile_words, words_in};
 use crate::component::{ComponentType, Place};
 use crate::util::panics::Panics;
 
@@ -32,21 +32,20 @@ pub(crate) struct Column {
     pub(super) chunk_values: usize,
 }
 
-/// The bytes that a block spends on each row, and the number of rows that it holds a multiple of.
+/// A block holds whole units of so many rows and bytes.
 #[derive(Clone, Copy)]
 pub(super) struct Sizing {
-    pub(super) stride: usize,
-    pub(super) step: usize,
+    pub(super) rows: usize,
+    pub(super) bytes: usize,
 }
 
 impl Sizing {
     pub(super) fn bytes(self, rows: usize) -> usize {
-        let rows = rows.checked_next_multiple_of(self.step);
-        rows.and_then(|rows| rows.checked_mul(self.stride)).expect("a column is too large")
+        rows.div_ceil(self.rows).checked_mul(self.bytes).expect("a column is too large")
     }
 
     pub(super) fn rows(self, bytes: usize) -> usize {
-        bytes / (self.stride * self.step) * self.step
+        bytes / self.bytes * self.rows
     }
 }
 
@@ -100,8 +99,10 @@ impl Column {
     #[inline]
     pub(super) fn sizing(&self) -> Option<Sizing> {
         match self.ty.lanes {
-            true => Some(Sizing { stride: self.words() * size_of::<Word>(), step: LANES }),
-            false => (self.stride > 0).then_some(Sizing { stride: self.stride, step: 1 }),
+            true => {
+                Some(Sizing { rows: LANES, bytes: tile_words(self.words()) * size_of::<Word>() })
+            }
+            false => (self.stride > 0).then_some(Sizing { rows: 1, bytes: self.stride }),
         }
     }
 

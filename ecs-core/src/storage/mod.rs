@@ -67,6 +67,9 @@ use despawn_log::DespawnLog;
 use plan::Plan;
 use tables::Tables;
 
+/// Calls a function with each number below a count, on any threads, and waits for that.
+pub(crate) type Spread<'a> = &'a dyn Fn(usize, &(dyn Fn(usize) + Sync));
+
 pub(crate) struct Storage {
     slots: Entities,
     archetypes: Archetypes,

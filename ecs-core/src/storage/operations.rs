@@ -6,14 +6,13 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use super::Storage;
 use super::archetype::Change;
 use super::block::prefetch;
 use super::copy::Originals;
 use super::load::NewEntities;
-use super::plan::Spread;
 use super::rows::{Placed, RowTarget, Rows};
 use super::spawn::Ids;
+use super::{Spread, Storage};
 use crate::component::Bundle;
 use crate::entity::Entity;
 use crate::error::Error;
@@ -97,6 +96,23 @@ impl<I: Iterator<Item: Bundle>> Operation for SpawnBatch<'_, I> {
     #[inline(always)]
     fn run(self, storage: &mut Storage, Applying(version): Applying) -> Self::Output {
         storage.spawn_batch(self.0, self.1, version)
+    }
+}
+
+/// As `SpawnBatch` with reserved ids, for inert bundles that any thread can take out of their `sources`.
+pub(crate) struct SpawnSpread<'a, S, F> {
+    pub(crate) sources: &'a mut [S],
+    pub(crate) open: F,
+    pub(crate) ids: &'a [Entity],
+    pub(crate) spread: Option<Spread<'a>>,
+}
+
+impl<S: Send, B: Bundle, F: Fn(&mut S) -> B + Sync> Operation for SpawnSpread<'_, S, F> {
+    type Output = Result<(), Error>;
+
+    #[inline(always)]
+    fn run(self, storage: &mut Storage, Applying(version): Applying) -> Self::Output {
+        storage.spawn_spread((self.sources, self.open), self.ids, self.spread, version)
     }
 }
 

@@ -2,9 +2,12 @@
 
 use std::any::{Any, TypeId};
 
+use parking_lot::Mutex;
+use smallvec::SmallVec;
+
 use super::archetype::{Change, EMPTY};
 use super::unpack::Unpacked;
-use super::{LastSpawn, Storage};
+use super::{LastSpawn, Spread, Storage};
 use crate::component::form::{Form, write_lane};
 use crate::component::kind::Kind;
 use crate::component::{
@@ -12,6 +15,7 @@ use crate::component::{
 };
 use crate::entity::{Entity, Location};
 use crate::error::Error;
+use crate::util::panics::Panics;
 
 /// The most rows that a batch reserves on the word of its iterator's size hint.
 const TRUSTED_HINT: usize = 1 << 20;
@@ -190,6 +194,52 @@ impl Storage {
         }
         // Dropping it is for a panic, and would discard the one that is held back.
         std::mem::forget(batch);
+        Ok(())
+    }
+}
+
+impl Storage {
+    /// As `SpawnSpread`. If `open` panics, nothing is spawned and the values that it gave leak.
+    pub(super) fn spawn_spread<S: Send, B: Bundle>(
+        &mut self,
+        (sources, open): (&mut [S], impl Fn(&mut S) -> B + Sync),
+        ids: &[Entity],
+        spread: Option<Spread<'_>>,
+        version: u64,
+    ) -> Result<(), Error> {
+        const SHARES: usize = 8;
+        assert!(const { B::TYPES.is_inert() } && sources.len() == ids.len() && !ids.is_empty());
+        let edge = self.spawn_edge::<B>()?;
+        let edge = self.archetypes.edge(edge);
+        let id = self.tables.find(&self.archetypes, edge.to, &[], None);
+        self.tables.make_room(id, ids.len(), &self.archetypes);
+
+        let (table, size) = (self.table(id), ids.len().div_ceil(SHARES));
+        let shares = SmallVec::<[_; SHARES]>::from_iter(sources.chunks_mut(size).map(Mutex::new));
+        let write = |share: usize| {
+            let (mut sources, first) = (shares[share].lock(), table.len() + share * size);
+            let (rows, bundles) =
+                (first..first + sources.len(), &mut sources.iter_mut().map(&open));
+            // SAFETY: The edge inserts `B` into nothing, and the rows are within the capacity and this share's own.
+            // An inert bundle is `Send`, and has a value per row.
+            unsafe {
+                Unpacked::write_many(
+                    bundles,
+                    table,
+                    &edge.parts,
+                    rows,
+                    &mut 0,
+                    &mut Panics::default(),
+                )
+            };
+        };
+        match spread {
+            Some(spread) => spread(shares.len(), &write),
+            None => (0..shares.len()).for_each(write),
+        }
+        drop(shares);
+        // SAFETY: The shares have filled as many rows as there are ids.
+        unsafe { self.commit(id, ids, version) };
         Ok(())
     }
 }

@@ -141,7 +141,7 @@ impl Table {
             .columns
             .iter_mut()
             .filter_map(|column| column.sizing().map(|it| (&mut column.block, it)));
-        std::iter::once((&mut self.entities, Sizing { stride: size_of::<Entity>(), step: 1 }))
+        std::iter::once((&mut self.entities, Sizing { rows: 1, bytes: size_of::<Entity>() }))
             .chain(columns)
     }
 

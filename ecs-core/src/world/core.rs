@@ -25,8 +25,8 @@ use crate::entity::Entity;
 use crate::error::{Error, Faults};
 use crate::pool::{AccessId, Dependencies, Pool, Shared, TaskId};
 use crate::state::{StateKind, StateType};
-use crate::storage::Storage;
 use crate::storage::operations::{CarryOut, Operation};
+use crate::storage::{Spread, Storage};
 use crate::util::sort;
 
 /// The faults of a frame, each with the sequence number of the work that it happened in.
@@ -138,19 +138,24 @@ impl WorldCore {
     #[inline(always)]
     pub(crate) fn carry_out_plan(&mut self) {
         if self.storage().has_plan() {
-            self.carry_out();
+            self.spread(|storage, spread, version| storage.apply(CarryOut(spread), version));
         }
     }
 
-    fn carry_out(&mut self) {
+    /// For a structural change that can use other threads: gives it the storage, the version, and a way to reach
+    /// them where that pays.
+    #[inline(never)]
+    pub(crate) fn spread<R>(
+        &mut self,
+        change: impl FnOnce(&mut Storage, Option<Spread<'_>>, u64) -> R,
+    ) -> R {
         self.storage_mut();
         let workers = self.pool.shared().workers();
         let spread = |count: usize, body: &(dyn Fn(usize) + Sync)| {
-            workers.run_each(count, &|_, index| body(index));
+            workers.run_each(count, &|_, index| body(index))
         };
-        let spreads = workers.threads() > 1 && self.activity.sharing != Sharing::Costs;
-        let operation = CarryOut(spreads.then_some(&spread));
-        self.storage.get_mut().apply(operation, self.version);
+        let pays = workers.threads() > 1 && self.activity.sharing != Sharing::Costs;
+        change(self.storage.get_mut(), pays.then_some(&spread), self.version)
     }
 
     /// The storage, once every job has finished.

@@ -13,14 +13,11 @@ use super::super::at::At;
 use super::super::block::{copy_value, with_fixed_size};
 use super::super::column::Column;
 use super::super::tables::Tables;
-use super::super::{Storage, Table};
+use super::super::{Spread, Storage, Table};
 use super::itinerary::{Fill, Group, Itinerary, Stop, Traveller};
 use super::routes::{Origin, Route, Routes};
 use super::{NOWHERE, Plan};
 use crate::entity::{Entities, Entity, Location};
-
-/// Calls a function with each number below a count, on any threads, and waits for that.
-pub(crate) type Spread<'a> = &'a dyn Fn(usize, &(dyn Fn(usize) + Sync));
 
 /// The types are dealt into this many shares.
 const SHARES: usize = 8;

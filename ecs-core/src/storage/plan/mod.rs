@@ -15,8 +15,6 @@ mod routes;
 use std::any::TypeId;
 use std::mem::MaybeUninit;
 
-pub(crate) use carry_out::Spread;
-
 use super::Storage;
 use super::archetype::{Change, EMPTY};
 use super::unpack::Unpacked;
@@ -227,5 +225,28 @@ impl Storage {
         }
         self.despawned.note(&[entity]);
         Ok(())
+    }
+
+    /// Plans to despawn the entities after the last that is to be freed, for as long as `is_next` says so.
+    /// A job names them in that order, and so they need no look at their slots.
+    #[inline(always)]
+    pub(crate) fn plan_next_despawns(&mut self, mut is_next: impl FnMut(Entity) -> bool) {
+        let Plan { frees, planned, .. } = &mut self.plan;
+        let Some((table, run)) = frees.last_mut() else { return };
+        let table = &self.tables.list[*table as usize];
+        if table.flags.cleanup || table.flags.group {
+            return;
+        }
+        let (following, planned) = (&table.entities()[run.end as usize..], planned.as_mut_slice());
+        let mut takes = |entity: Entity| {
+            let (word, bit) =
+                (planned.get_mut(entity.index() as usize / 64), 1 << (entity.index() % 64));
+            word.filter(|word| **word & bit == 0 && is_next(entity))
+                .map(|word| *word |= bit)
+                .is_some()
+        };
+        let count = following.iter().take_while(|&&entity| takes(entity)).count();
+        run.end += count as u32;
+        self.despawned.note(&following[..count]);
     }
 }
