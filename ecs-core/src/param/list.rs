@@ -100,13 +100,12 @@ pub(super) struct Layout {
     pub(super) parked: Spares<(usize, AnyBatch)>,
 }
 
+/// What each call needs comes first.
+#[repr(C, align(64))]
 pub(crate) struct ParamList {
-    pub(super) layout: Arc<Layout>,
     pub(crate) slots: Vec<Slot>,
     /// There is always one.
     pub(crate) batches: Vec<BatchParams>,
-    pub(crate) borrow: Borrow,
-    pub(super) outputs: Option<Borrow>,
     /// Whether it has a `Single`, or a resource that must be there.
     pub(super) has_conditions: bool,
     /// Whether a run needs the four steps.
@@ -114,6 +113,9 @@ pub(crate) struct ParamList {
     /// Whether the runs of a job take turns with what is in `lasting`.
     pub(crate) has_lasting: bool,
     pub(super) has_parked: bool,
+    pub(super) layout: Arc<Layout>,
+    pub(crate) borrow: Borrow,
+    pub(super) outputs: Option<Borrow>,
 }
 
 /// Whether each `Single` has its one match.
@@ -232,8 +234,10 @@ impl ParamList {
     }
 
     /// Brings in the slots that the runs of a job take turns with, or puts them back.
+    #[inline]
     pub(crate) fn swap_lasting(&mut self) {
         if self.has_lasting {
+            std::hint::cold_path();
             let mut lasting = self.layout.lasting.lock();
             lasting
                 .iter_mut()

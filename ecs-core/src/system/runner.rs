@@ -96,19 +96,21 @@ impl<S: System> AnySystem for S {
 /// The functions that do not run at every turn, and so must not keep events waiting.
 const CALLBACKS: [Stage; 4] = [Stage::Create, Stage::Start, Stage::Stop, Stage::Destroy];
 
+/// What each turn needs comes first, so that a hundred systems fit the first-level cache.
+#[repr(C, align(64))]
 pub(crate) struct SystemRunner {
     /// Always of the type that `functions` are bound for.
     system: Box<dyn AnySystem>,
-    /// By stage.
-    functions: [Option<ParamList>; 5],
-    pub(crate) status: SystemStatus,
-    conditions: Conditions,
     pub(crate) has_callbacks: bool,
     takes_world: bool,
     pub(crate) created: bool,
     /// Whether it was started, and has not been passed over since.
     pub(crate) running: bool,
     steady: Steady,
+    pub(crate) status: SystemStatus,
+    /// By stage.
+    functions: [Option<ParamList>; 5],
+    conditions: Conditions,
     blockers: Vec<TaskId>,
 }
 

@@ -4,7 +4,7 @@
 const SAMPLES: usize = 5;
 
 /// The fewest and the most runs between two trials.
-const REST: (f32, f32) = (32.0, 2048.0);
+const REST: (f32, f32) = (128.0, 2048.0);
 
 /// A trial that loses time is repeated so rarely that it costs this share.
 const BUDGET: f32 = 0.005;

@@ -14,7 +14,7 @@ use super::super::block::{copy_value, with_fixed_size};
 use super::super::column::Column;
 use super::super::tables::Tables;
 use super::super::{Spread, Storage, Table};
-use super::itinerary::{Fill, Group, Itinerary, Stop, Traveller};
+use super::itinerary::{Fill, Itinerary, Stop, Traveller};
 use super::routes::{Origin, Route, Routes};
 use super::{NOWHERE, Plan};
 use crate::entity::{Entities, Entity, Location};
@@ -88,10 +88,10 @@ impl Storage {
             }
             let table = &tables.list[group.from as usize];
             debug_assert!(
-                travellers.iter().all(|it| table.entities()[it.row as usize] == it.entity)
+                travellers.iter().all(|it| table.entities()[it.from as usize] == it.entity)
             );
             for &column in &route.dropped {
-                for row in travellers.iter().map(|traveller| traveller.row as usize) {
+                for row in travellers.iter().map(|traveller| traveller.from as usize) {
                     // SAFETY: The row exists and is planned once, and its route does not copy this value.
                     unsafe { table.columns[column].drop_rows(row..row + 1, &mut tables.panics) };
                 }
@@ -116,8 +116,12 @@ impl Storage {
 fn finish(stop: &Stop, tables: &mut Tables, archetypes: &Archetypes, version: u64) {
     let len = stop.final_len();
     let table = &mut tables.list[stop.table as usize];
-    table.order.set_all(table.chunks_of(len.min(stop.len)..stop.peak), version);
-    table.changes += (stop.peak - stop.len + stop.departures) as u64;
+    // Gaps were stamped as they were filled.
+    let tail = len.min(stop.len)..stop.peak;
+    if !tail.is_empty() {
+        table.order.set_all(table.chunks_of(tail), version);
+    }
+    table.changes += (stop.arrivals + stop.departures) as u64;
     table.len = stop.peak;
     table.truncate(len, &mut tables.panics);
     if stop.len == 0 {
@@ -140,7 +144,7 @@ struct Copier<'a> {
 
 impl Copier<'_> {
     fn count_values(&self) -> usize {
-        let copies = |stop: &Stop| stop.peak - stop.len + stop.fills.len();
+        let copies = |stop: &Stop| stop.arrivals + stop.fills.len();
         let stops = self.itinerary.stops.iter();
         stops.map(|stop| copies(stop) * self.tables[stop.table as usize].columns.len()).sum()
     }
@@ -149,12 +153,13 @@ impl Copier<'_> {
     /// As the type says, for the ids.
     unsafe fn copy_ids(&self, slots: &mut Entities) {
         let Itinerary { groups, travellers, stops, fills, .. } = self.itinerary;
-        for Group { to, travellers: places, .. } in groups {
-            let ids = self.tables[to.table as usize].entities.data().cast::<Entity>();
-            for (traveller, row) in travellers[places.clone()].iter().zip(to.row..) {
+        for group in groups {
+            let table = &self.tables[group.to as usize];
+            for &Traveller { entity, to, .. } in &travellers[group.travellers.clone()] {
                 // SAFETY: The itinerary has made room up to the table's peak.
-                unsafe { ids.add(row as usize).write(traveller.entity) };
-                slots.place_one(traveller.entity, Location { row, ..*to });
+                unsafe { table.entities.data().cast::<Entity>().add(to as usize).write(entity) };
+                slots.place_one(entity, Location { table: group.to, row: to });
+                table.order.set(to as usize >> table.shift, self.version);
             }
         }
         for stop in stops {
@@ -180,14 +185,19 @@ impl Copier<'_> {
         for (place, group) in groups.iter().enumerate() {
             if let Some(next) = groups.get(place + 1).filter(|it| it.travellers.len() > FEW_ROWS) {
                 let rows =
-                    travellers[next.travellers.clone()].iter().map(|traveller| traveller.row);
+                    travellers[next.travellers.clone()].iter().map(|traveller| traveller.from);
                 self.prefetch(next.from, rows, &wanted);
+                self.prefetch(
+                    next.to,
+                    travellers[next.travellers.clone()].iter().map(|traveller| traveller.to),
+                    &wanted,
+                );
             }
             let (route, travellers) =
                 (&self.routes[group.route as usize], &travellers[group.travellers.clone()]);
             let (source, target) =
-                (self.tables.get(group.from as usize), &self.tables[group.to.table as usize]);
-            let (archetype, first) = (&self.archetypes[route.to as usize], group.to.row as usize);
+                (self.tables.get(group.from as usize), &self.tables[group.to as usize]);
+            let archetype = &self.archetypes[route.to as usize];
             let columns = || {
                 let columns = target.columns.iter().zip(&route.origins).enumerate();
                 columns
@@ -198,11 +208,11 @@ impl Copier<'_> {
             unsafe {
                 if travellers.len() > FEW_ROWS || target.flags.row_records {
                     columns().for_each(|(column, origin)| {
-                        self.arrive(travellers, (source, origin), (target, column), first)
+                        self.arrive(travellers, (source, origin), (target, column))
                     });
                 } else {
-                    travellers.iter().zip(first..).for_each(|(it, row)| {
-                        self.arrive_alone(it, source, columns(), target.at(row))
+                    travellers.iter().for_each(|it| {
+                        self.arrive_alone(it, source, columns(), target.at(it.to as usize))
                     });
                 }
             }
@@ -254,7 +264,7 @@ impl Copier<'_> {
         to: At,
     ) {
         let (sources, from) = source
-            .map_or((&[][..], to), |table| (&table.columns, table.at(traveller.row as usize)));
+            .map_or((&[][..], to), |table| (&table.columns, table.at(traveller.from as usize)));
         let values = self.values.as_ptr().wrapping_add(traveller.values as usize).cast::<u8>();
         for (column, origin) in columns {
             // SAFETY: The origin names a column of the source or a value of the move, of this column's type. The
@@ -296,7 +306,7 @@ impl Copier<'_> {
         }
     }
 
-    /// Gives one column of a group's new rows, from `first` on, its values and records.
+    /// Gives one column of a group's new rows its values and records.
     ///
     /// # Safety
     /// `origin` is that of `column` in the group's route, and the rest is the group's too.
@@ -306,21 +316,20 @@ impl Copier<'_> {
         travellers: &[Traveller],
         (source, origin): (Option<&Table>, Origin),
         (target, column): (&Table, &Column),
-        first: usize,
     ) {
-        let rows = || travellers.iter().zip(first..);
+        let rows = || travellers.iter().map(|traveller| (traveller, traveller.to as usize));
         let old =
             source.zip(origin.column).map(|(table, old)| (table, &table.columns[old as usize]));
         // SAFETY: The travellers' rows exist, and the target has room for as many. A value of the route is of
         // the column's type, and is moved out of the plan only here.
         unsafe {
             if let (Some((source, old)), None) = (old, origin.value) {
-                let pairs = rows().map(|(traveller, to)| (traveller.row as usize, to));
+                let pairs = rows().map(|(traveller, to)| (traveller.from as usize, to));
                 copy_rows(pairs, (old, source.shift), (column, target.shift));
             }
             if target.flags.row_records && column.has_records() {
                 for (traveller, to) in rows() {
-                    let origin = old.map(|(table, old)| (old, table.at(traveller.row as usize)));
+                    let origin = old.map(|(table, old)| (old, table.at(traveller.from as usize)));
                     column.set_records(target.at(to), origin, self.version);
                 }
             }
@@ -332,9 +341,7 @@ impl Copier<'_> {
             }
         }
         if old.is_none() || origin.value.is_some() {
-            column
-                .versions
-                .set_all(target.chunks_of(first..first + travellers.len()), self.version);
+            rows().for_each(|(_, to)| column.versions.set(to >> target.shift, self.version));
         }
     }
 

@@ -1,6 +1,7 @@
 //! Works out every copy that a plan takes, in row numbers.
 //!
-//! First each table gets its arrivals, past its last row. Then the gaps of those that left are filled from its end.
+//! The groups move in order. Each arrival takes a gap that a freed row or an earlier group has left, or else a row
+//! past the table's last. The gaps that remain are then filled from the table's end.
 
 use std::ops::Range;
 
@@ -8,7 +9,7 @@ use super::super::archetype::Archetypes;
 use super::super::tables::Tables;
 use super::routes::Route;
 use super::{Move, NOWHERE};
-use crate::entity::{Entity, Location};
+use crate::entity::Entity;
 
 #[derive(Default)]
 pub(super) struct Itinerary {
@@ -17,44 +18,45 @@ pub(super) struct Itinerary {
     pub(super) travellers: Vec<Traveller>,
     /// The tables that gain or lose rows, in the order in which the plan first names them.
     pub(super) stops: Vec<Stop>,
-    /// Stop by stop.
+    /// Stop by stop, with a place for each departure.
     pub(super) fills: Vec<Fill>,
     /// By table: its place in `stops`, if that entry names it.
     stop_of: Vec<u32>,
     /// By move.
     group_of: Vec<u32>,
-    /// Stop by stop, for each row past the final end: whether it leaves, and so fills no gap.
-    leaves: Vec<bool>,
+    /// For each row past the final end of one table: whether it is a gap itself.
+    is_gap: Vec<bool>,
 }
 
 /// The moves that take one route out of one table.
 pub(super) struct Group {
     pub(super) route: u32,
     pub(super) from: u32,
-    /// The stop of `from`, unless that is `NOWHERE`.
-    stop: u32,
-    /// The first of the neighbouring rows that they get.
-    pub(super) to: Location,
+    pub(super) to: u32,
     pub(super) travellers: Range<usize>,
 }
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Traveller {
     pub(super) entity: Entity,
-    pub(super) row: u32,
+    /// Its row before and after the move of its group.
+    pub(super) from: u32,
+    pub(super) to: u32,
     pub(super) values: u32,
 }
 
 pub(super) struct Stop {
     pub(super) table: u32,
-    /// Its length before, and with all arrivals and no departure.
+    /// Its length before, and once every group has moved.
     pub(super) len: usize,
     pub(super) peak: usize,
+    pub(super) arrivals: usize,
     pub(super) departures: usize,
+    /// Until the end, the gaps that no arrival has taken.
     pub(super) fills: Range<usize>,
 }
 
-/// A row from the end of a table, and the gap that it goes to.
+/// A gap, and the row from the end of its table that goes there.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Fill {
     pub(super) from: u32,
@@ -64,15 +66,24 @@ pub(super) struct Fill {
 impl Stop {
     #[inline]
     pub(super) fn final_len(&self) -> usize {
-        self.peak - self.departures
+        self.len + self.arrivals - self.departures
+    }
+
+    /// Notes rows that have become gaps. A table that ends empty needs none.
+    #[inline(always)]
+    fn vacate(&mut self, rows: impl Iterator<Item = u32>, fills: &mut [Fill]) {
+        if self.final_len() == 0 {
+            return;
+        }
+        for row in rows {
+            fills[self.fills.end].to = row;
+            self.fills.end += 1;
+        }
     }
 }
 
 impl Itinerary {
     /// It also makes room for the arrivals.
-    ///
-    /// # Panics
-    /// If a row does not exist.
     pub(super) fn work_out(
         &mut self,
         (moves, frees): (&[Move], &[(u32, Range<u32>)]),
@@ -80,64 +91,44 @@ impl Itinerary {
         tables: &mut Tables,
         archetypes: &Archetypes,
     ) {
-        self.groups.clear();
-        self.stops.clear();
         self.group(moves, routes);
         self.count(frees, routes, tables, archetypes);
+        self.assign_rows(frees);
         for stop in self.stops.iter().filter(|stop| stop.peak > stop.len) {
             tables.reserve(stop.table, stop.peak - stop.len);
-        }
-
-        let mut places = 0;
-        for stop in self.stops.iter_mut() {
-            stop.fills = places..places;
-            places += if stop.final_len() > 0 { stop.departures } else { 0 };
-        }
-        self.fills.resize(places, Fill::default());
-        self.leaves.clear();
-        self.leaves.resize(places, false);
-        self.travellers.resize(moves.len(), Traveller::default());
-        for (place, &Move { entity, from, values, .. }) in moves.iter().enumerate() {
-            let group = &mut self.groups[self.group_of[place] as usize];
-            self.travellers[group.travellers.end] = Traveller { entity, row: from.row, values };
-            group.travellers.end += 1;
-            if from.table != NOWHERE {
-                let stop = group.stop;
-                self.depart(stop, from.row..from.row + 1);
-            }
-        }
-        for (table, rows) in frees {
-            self.depart(self.stop_of[*table as usize], rows.clone());
         }
         self.pick_fillers();
     }
 
-    /// Leaves the size of each group at the end of its `travellers`.
     fn group(&mut self, moves: &[Move], routes: &mut [Route]) {
-        self.group_of.clear();
-        self.group_of.extend(moves.iter().map(|&Move { from, route, .. }| {
+        let Self { groups, group_of, travellers, .. } = self;
+        groups.clear();
+        group_of.clear();
+        group_of.extend(moves.iter().map(|&Move { from, route, .. }| {
             let place = &mut routes[route as usize].group;
-            match self.groups.get_mut(*place) {
+            match groups.get_mut(*place) {
                 Some(group) if (group.route, group.from) == (route, from.table) => {
                     group.travellers.end += 1
                 }
                 _ => {
-                    *place = self.groups.len();
-                    let to = Location { table: NOWHERE, row: 0 };
-                    self.groups.push(Group {
-                        route,
-                        from: from.table,
-                        stop: 0,
-                        to,
-                        travellers: 0..1,
-                    });
+                    *place = groups.len();
+                    groups.push(Group { route, from: from.table, to: NOWHERE, travellers: 0..1 });
                 }
             }
             *place as u32
         }));
+        groups.iter_mut().fold(0, |first, group| {
+            first + std::mem::replace(&mut group.travellers, first..first).len()
+        });
+        travellers.resize(moves.len(), Traveller::default());
+        for (&Move { entity, from, values, .. }, &group) in moves.iter().zip(&*group_of) {
+            let places = &mut groups[group as usize].travellers;
+            travellers[places.end] = Traveller { entity, from: from.row, to: 0, values };
+            places.end += 1;
+        }
     }
 
-    /// Finds the rows that each group gets, and counts arrivals and departures. It leaves `travellers` empty.
+    /// Finds the table that each group goes to, and counts arrivals and departures.
     fn count(
         &mut self,
         frees: &[(u32, Range<u32>)],
@@ -145,35 +136,32 @@ impl Itinerary {
         tables: &mut Tables,
         archetypes: &Archetypes,
     ) {
-        let mut first = 0;
+        self.stops.clear();
         for place in 0..self.groups.len() {
-            let Group { route, from, travellers: Range { end: count, .. }, .. } =
-                self.groups[place];
-            let like = (from != NOWHERE).then_some(from);
-            let stop = like.map_or(0, |table| {
-                debug_assert_eq!(
-                    tables.all()[table as usize].archetype,
-                    routes[route as usize].from
-                );
-                let stop = self.stop(table, tables);
-                self.stops[stop].departures += count;
-                stop as u32
-            });
-            let table = tables.find(archetypes, routes[route as usize].to, &[], like);
-            let target = self.stop(table, tables);
-            let to = Location { table, row: self.stops[target].peak as u32 };
-            self.stops[target].peak += count;
-            self.groups[place] = Group { route, from, stop, to, travellers: first..first };
-            first += count;
+            let Group { route, from, ref travellers, .. } = self.groups[place];
+            let (route, from, count) =
+                (&routes[route as usize], (from != NOWHERE).then_some(from), travellers.len());
+            if let Some(from) = from {
+                debug_assert_eq!(tables.all()[from as usize].archetype, route.from);
+                self.stop(from, tables).departures += count;
+            }
+            let to = tables.find(archetypes, route.to, &[], from);
+            self.stop(to, tables).arrivals += count;
+            self.groups[place].to = to;
         }
         for (table, rows) in frees {
-            let stop = self.stop(*table, tables);
-            self.stops[stop].departures += rows.len();
+            self.stop(*table, tables).departures += rows.len();
         }
+        let mut places = 0;
+        for stop in &mut self.stops {
+            stop.fills = places..places;
+            places += if stop.final_len() > 0 { stop.departures } else { 0 };
+        }
+        self.fills.resize(places, Fill::default());
     }
 
     #[inline(always)]
-    fn stop(&mut self, table: u32, tables: &Tables) -> usize {
+    fn stop(&mut self, table: u32, tables: &Tables) -> &mut Stop {
         if table as usize >= self.stop_of.len() {
             self.stop_of.resize(tables.all().len(), 0);
         }
@@ -181,36 +169,59 @@ impl Itinerary {
         if self.stops.get(*place as usize).is_none_or(|stop| stop.table != table) {
             *place = self.stops.len() as u32;
             let len = tables.all()[table as usize].len();
-            self.stops.push(Stop { table, len, peak: len, departures: 0, fills: 0..0 });
+            self.stops.push(Stop {
+                table,
+                len,
+                peak: len,
+                arrivals: 0,
+                departures: 0,
+                fills: 0..0,
+            });
         }
-        *place as usize
+        &mut self.stops[*place as usize]
     }
 
-    #[inline(always)]
-    fn depart(&mut self, stop: u32, rows: Range<u32>) {
-        let stop = &mut self.stops[stop as usize];
-        assert!(rows.end as usize <= stop.len, "a planned row has moved");
-        let end = stop.final_len();
-        if end == 0 {
-            return;
+    fn assign_rows(&mut self, frees: &[(u32, Range<u32>)]) {
+        let Self { groups, travellers, stops, fills, stop_of, .. } = self;
+        for (table, rows) in frees {
+            stops[stop_of[*table as usize] as usize].vacate(rows.clone(), fills);
         }
-        for row in rows {
-            match (row as usize).checked_sub(end) {
-                Some(past) => self.leaves[stop.fills.start + past] = true,
-                None => {
-                    self.fills[stop.fills.end].to = row;
-                    stop.fills.end += 1;
-                }
+        for group in groups {
+            let (travellers, target) = (
+                &mut travellers[group.travellers.clone()],
+                &mut stops[stop_of[group.to as usize] as usize],
+            );
+            for traveller in &mut *travellers {
+                traveller.to = match target.fills.next() {
+                    Some(gap) => fills[gap].to,
+                    None => {
+                        target.peak += 1;
+                        target.peak as u32 - 1
+                    }
+                };
+            }
+            if group.from != NOWHERE {
+                stops[stop_of[group.from as usize] as usize]
+                    .vacate(travellers.iter().map(|it| it.from), fills);
             }
         }
     }
 
+    /// Pairs each gap below the final end with a row from there on, and forgets the other gaps.
     fn pick_fillers(&mut self) {
-        for stop in self.stops.iter().filter(|stop| !stop.fills.is_empty()) {
-            let leaves = &self.leaves[stop.fills.start..][..stop.departures];
-            let staying = (stop.final_len() as u32..).zip(leaves).filter(|(_, leaves)| !**leaves);
-            let fills = self.fills[stop.fills.clone()].iter_mut();
-            fills.zip(staying).for_each(|(fill, (row, _))| fill.from = row);
+        for stop in self.stops.iter_mut().filter(|stop| !stop.fills.is_empty()) {
+            let (end, fills, mut kept) = (stop.final_len(), &mut self.fills[stop.fills.clone()], 0);
+            self.is_gap.clear();
+            self.is_gap.resize(fills.len(), false);
+            for place in 0..fills.len() {
+                match (fills[place].to as usize).checked_sub(end) {
+                    Some(past) => self.is_gap[past] = true,
+                    None => (fills[kept], kept) = (fills[place], kept + 1),
+                }
+            }
+            let fillers = (end as u32..).zip(&self.is_gap).filter(|(_, is_gap)| !**is_gap);
+            fills.iter_mut().zip(fillers).for_each(|(fill, (row, _))| fill.from = row);
+            stop.fills.end = stop.fills.start + kept;
         }
     }
 }
