@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::contestant::{FOR_LOOP, OURS};
 use crate::markdown::{self, figure};
-use crate::race::Outcome;
+use crate::race::{self, Outcome};
 
 /// A plain loop should be at least level with that of hecs.
 const FOR_LOOP_TARGET: f64 = 1.0;
@@ -28,13 +28,13 @@ pub fn row(outcome: &Outcome) -> String {
 
 /// What follows the rows. Variants outside the ratio are always listed; the others only with `all`.
 pub fn footer(outcomes: &[Outcome], all: bool) -> String {
-    let logs: Vec<f64> = (outcomes.iter().filter_map(Outcome::ratio)).map(f64::ln).collect();
-    let mean = (!logs.is_empty()).then(|| (logs.iter().sum::<f64>() / logs.len() as f64).exp());
+    let mut ratios = Vec::from_iter(outcomes.iter().filter_map(Outcome::ratio));
+    let median = (!ratios.is_empty()).then(|| race::median(&mut ratios));
     let met = outcomes.iter().filter(|outcome| outcome.meets_target()).count();
     format!(
         "\nMedians in ns per item (`memory`: bytes). The ratio is the best peer's figure over ours.\n\
-         The geometric mean of the ratios is {}. Targets met: {met} of {}.\n{}{}",
-        figure(mean),
+         The median of the ratios is {}. Targets met: {met} of {}.\n{}{}",
+        figure(median),
         outcomes.len(),
         for_loops(outcomes),
         variants(outcomes, all),
@@ -43,7 +43,7 @@ pub fn footer(outcomes: &[Outcome], all: bool) -> String {
 
 fn for_loops(outcomes: &[Outcome]) -> String {
     markdown::table(
-        "Plain `for` loops over a query, outside the geometric mean:",
+        "Plain `for` loops over a query, outside the median:",
         ["Row", "Ours", "hecs", "Ratio", "Target", "Met"],
         outcomes.iter().filter_map(|outcome| {
             let (ours, hecs) = (outcome.for_loop(OURS)?.median, outcome.for_loop("hecs")?.median);
@@ -112,7 +112,7 @@ mod tests {
     use crate::rows;
 
     #[test]
-    fn plain_loops_are_compared_with_each_other_and_leave_the_mean_alone() {
+    fn plain_loops_are_compared_with_each_other_and_leave_the_median_alone() {
         let scores = [
             (OURS, "job", 1.0),
             ("hecs", FOR_LOOP, 3.0),

@@ -15,9 +15,18 @@ use crate::race::{self, Mismatch, PAUSE, WARM_UP_ROUNDS};
 use crate::rows::{self, Effort};
 use crate::work::Checksum;
 
-/// What the table calls each piece of work, and the row that does it.
-const WORK: [(&str, &str); 3] =
-    [("rotate", "rotate_2t"), ("heavy", "heavy_2t"), ("wide_moving", "wide_moving")];
+/// What the table calls each piece of work, the row that does it, and its size if that is not the row's.
+const WORK: &[(&str, &str, Option<usize>)] = &[
+    ("frame, 200 units", "frame_small", Some(200)),
+    ("frame_small", "frame_small", None),
+    ("frame, 10,000 units", "frame_small", Some(10_000)),
+    ("frame, 30,000 units", "frame_large", Some(30_000)),
+    ("frame_large", "frame_large", None),
+    ("pairs_moving", "pairs_moving", None),
+    ("rotate", "rotate_2t", None),
+    ("heavy", "heavy_2t", None),
+    ("wide_moving", "wide_moving", None),
+];
 
 /// Takes the number of threads and the size.
 type Build = fn(usize, usize) -> Game;
@@ -35,30 +44,32 @@ const FRAMES: usize = 25;
 pub fn speed_ups(effort: Effort) -> Result<String, Mismatch> {
     let counts = thread_counts();
     let mut lines = Vec::new();
-    let mut measure = |name, id, contestant: &dyn Fn(usize, usize) -> Contestant| {
-        let row = rows::find(id);
-        let size = effort.size(row.size);
-        let mut field: Vec<_> = counts.iter().map(|&threads| contestant(threads, size)).collect();
-        let times = race::medians(name, effort.pace(row.pace), &mut field)?;
-        for (&threads, time) in iter::zip(&counts, &times).skip(1) {
-            let speed_up = times[0] / time;
-            lines.push([
-                markdown::code(name),
-                threads.to_string(),
-                figure(times[0] / 1e6),
-                figure(time / 1e6),
-                figure(speed_up),
-                percent(karp_flatt(speed_up, threads as f64)),
-            ]);
-        }
-        Ok(())
-    };
-    for (name, id) in WORK {
+    let mut measure =
+        |name, id, size: Option<usize>, contestant: &dyn Fn(usize, usize) -> Contestant| {
+            let row = rows::find(id);
+            let size = effort.size(size.unwrap_or(row.size));
+            let mut field: Vec<_> =
+                counts.iter().map(|&threads| contestant(threads, size)).collect();
+            let times = race::medians(name, effort.pace(row.pace), &mut field)?;
+            for (&threads, time) in iter::zip(&counts, &times).skip(1) {
+                let speed_up = times[0] / time;
+                lines.push([
+                    markdown::code(name),
+                    threads.to_string(),
+                    figure(times[0] / 1e6),
+                    figure(time / 1e6),
+                    figure(speed_up),
+                    percent(karp_flatt(speed_up, threads as f64)),
+                ]);
+            }
+            Ok(())
+        };
+    for &(name, id, size) in WORK {
         let work = rows::find(id).work;
-        measure(name, id, &|threads, size| ours::on_threads(threads, work, size).remove(0))?;
+        measure(name, id, size, &|threads, size| ours::on_threads(threads, work, size).remove(0))?;
     }
     for &(name, build) in GAMES {
-        measure(name, "cubes_frame", &|threads, size| {
+        measure(name, "cubes_frame", None, &|threads, size| {
             Entry::new(OURS, on(threads), build(threads, size)).run(Game::frame).checksum(checksum)
         })?;
     }

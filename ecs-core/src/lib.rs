@@ -146,9 +146,9 @@ pub mod __private {
         has_fault,
     };
     pub use crate::component::{
-        Blank, BundleTypes, ComponentFns, ComponentOptions, Fallback, Ids, NoIds, NoParts,
-        PackedHash, PartsOf, Probe, Reach, StoredInRows, Visitor, Whole, check_lanes, id_in,
-        map_generic, type_key, ways,
+        Blank, BundleTypes, ComponentFns, ComponentOptions, Fallback, Ids, Lends, NoIds, NoParts,
+        PackedHash, PartsOf, Probe, Reach, Visitor, Whole, check_lanes, id_in, map_generic,
+        type_key, ways,
     };
     pub use crate::entity::{IdMarker, StandsFor};
     pub use crate::isa::Compiled;

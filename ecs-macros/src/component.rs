@@ -179,7 +179,7 @@ pub(crate) fn expand(input: &DeriveInput, errors: &mut Errors) -> syn::Result<To
         (quote!(BufferElement), quote!(type Inline = [Self; { #capacity }];))
     } else {
         let form = Ident::new(if options.is("lanes") { "Lanes" } else { "Rows" }, name.span());
-        (quote!(AnyComponent), quote!(type Kind = #kind; type Form = #krate::kind::#form;))
+        (quote!(AnyComponent), quote!(type Kind = #kind; type ColumnForm = #krate::kind::#form;))
     };
     let borrowing = (!options.is("buffer")).then(|| borrowing(name, &generics, &options));
     let enableable = options.enableable.iter();
@@ -220,7 +220,7 @@ fn borrowing(name: &Ident, generics: &Generics, options: &Options) -> TokenStrea
         generics
             .make_where_clause()
             .predicates
-            .push(parse_quote!(for<'__any> Self: #krate::__private::StoredInRows));
+            .push(parse_quote!(for<'__any> #krate::kind::Lanes: #krate::__private::Lends<Self>));
         check = generics
             .params
             .is_empty()

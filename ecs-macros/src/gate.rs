@@ -37,7 +37,8 @@ pub(crate) const ROW: Wanted = Wanted(
 pub(crate) const CHUNK: Wanted = Wanted(
     &["IS_CHUNK", "IS_SYSTEM"],
     "take a component as `&[T]`, `&mut [T]` or `ChunkMut<T>`, and a `shared` or `chunk` one as `&T`; `T` needs `#[derive(Component)]`\n\
-     note: if `T` is the element of a buffer, take `&[Buffer<T>]`",
+     note: if `T` is the element of a buffer, take `&[Buffer<T>]`\n\
+     note: a `lanes` component has no slices; take `&T` or `&mut T` in a job that runs per entity",
 );
 pub(crate) const ONCE: Wanted = Wanted(
     &["IS_SYSTEM"],

@@ -76,6 +76,7 @@ fn expand_configured(
 /// | `cleanup` | outlives `despawn` until it is removed |
 /// | `derived` | with `cleanup`: it only keeps track of other entities, so `World::clear` drops it at once |
 /// | `managed` | need not be `Send` or `Sync`; only for the thread that made the value |
+/// | `lanes` | `Copy`; stored word by word, so that jobs vectorise across entities. Elsewhere it is lent as a copy |
 /// | `track_rows` | `Chunk::touched` tells single rows apart |
 /// | `clone` | for a generic type: it is `Clone` |
 /// | `no_snapshot` | `Default`; its values are left out of snapshots and checksums |
@@ -226,7 +227,8 @@ pub fn aspect(args: TokenStream, item: TokenStream) -> TokenStream {
 /// | `chunk` | for each chunk, with columns as slices |
 /// | `once` | once, with the parameters of a system |
 /// | `filter = F` | narrows the entities or chunks |
-/// | `isa = baseline`, `avx2` or `avx512` | the widest instruction set for the loop; the default is `avx2`, and with debug assertions it is always `baseline` |
+/// | `isa = baseline`, `avx2` or `avx512` | the widest instruction set for the loop, in place of the one that suits the body; with debug assertions it is always `baseline` |
+/// | `variant = rows` or `tiles` | whether an entity job takes its rows one by one or as transposed tiles, likewise |
 ///
 /// The query and the dependencies come from the parameters. `execute` may return a `Result`.
 ///
@@ -260,7 +262,7 @@ pub fn job(args: TokenStream, item: TokenStream) -> TokenStream {
 ///
 /// | argument | meaning |
 /// | --- | --- |
-/// | `parallel`, `single`, `once` | the function is a job, which the system schedules; `filter` and `isa` are as for `#[job]` |
+/// | `parallel`, `single`, `once` | the function is a job, which the system schedules; `filter`, `isa` and `variant` are as for `#[job]` |
 /// | `group = G` | its group; the default is `Simulation` |
 /// | `before = S`, `after = S` | its order within the group |
 /// | `first`, `last` | before or after all that do not say so |

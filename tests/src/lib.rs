@@ -30,6 +30,7 @@ pages! {
     resources: "docs/resources.md",
     parameters: "docs/parameters.md",
     jobs: "docs/jobs.md",
+    vectors: "docs/vectors.md",
     commands_and_events: "docs/commands-and-events.md",
     access_safety: "docs/access-safety.md",
     determinism: "docs/determinism.md",

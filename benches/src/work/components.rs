@@ -16,7 +16,7 @@ macro_rules! components {
 pub(crate) use components;
 
 /// What generic code needs to store a type in every library.
-pub trait AnyComponent:
+pub trait Universal:
     Copy
     + ecs_core::Component<Kind = ecs_core::kind::Plain>
     + bevy_ecs::component::Component<Mutability = bevy_ecs::component::Mutable>
@@ -25,7 +25,7 @@ pub trait AnyComponent:
 {
 }
 
-impl<T> AnyComponent for T where
+impl<T> Universal for T where
     T: Copy
         + ecs_core::Component<Kind = ecs_core::kind::Plain>
         + bevy_ecs::component::Component<Mutability = bevy_ecs::component::Mutable>

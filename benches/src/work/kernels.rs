@@ -5,14 +5,12 @@ use std::f32::consts::TAU;
 
 use glam::{Mat4, Quat, Vec3};
 
-use super::components::{
-    AnyComponent, Local, Matrix, Position, RotationSpeed, Velocity, components,
-};
+use super::components::{Local, Matrix, Position, RotationSpeed, Universal, Velocity, components};
 use super::{Checksum, DT, random};
 
 pub trait Kernel: 'static {
-    type Target: AnyComponent;
-    type Source: AnyComponent;
+    type Target: Universal;
+    type Source: Universal;
 
     /// The components that entity `index` starts with.
     fn entity(index: usize) -> (Self::Target, Self::Source);

@@ -62,6 +62,7 @@ impl<B: Bundle> Command for Spawn<B> {
                 ids.iter()
                     .for_each(|_| playback.report(Err(Error::new(error.kind(), message.clone()))));
             } else if Self::HAS_CLEANUP && playback.cleanup_only {
+                playback.world.core.carry_out_plan();
                 playback.world.core.apply(operations::Despawn(RowTarget::Each(ids)));
             }
         }

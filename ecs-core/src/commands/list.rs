@@ -50,7 +50,7 @@ impl<C: Command> AnyCommandVec for CommandVec<C> {
         if playback.cleanup_only && !C::HAS_CLEANUP {
             return;
         }
-        if !C::KNOWS_PLAN || playback.cleanup_only {
+        if !C::KNOWS_PLAN {
             playback.world.core.carry_out_plan();
         }
         C::play(&mut self[range], playback);

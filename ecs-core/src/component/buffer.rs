@@ -127,7 +127,7 @@ impl<T: BufferElement> Component for Buffer<T> {}
 
 impl<T: BufferElement> AnyComponent for Buffer<T> {
     type Kind = Plain;
-    type Form = Rows;
+    type ColumnForm = Rows;
 
     const SPEC: ComponentFns<Self> = ComponentFns {
         options: ComponentOptions { buffer: true, ..T::SPEC.options },

@@ -24,7 +24,7 @@ use crate::util::payload::dispose;
     note = "add `#[derive(Component)]` to it, or wrap it in a struct of your own that has that",
     note = "the element type `T` of a dynamic buffer is written `Buffer<T>` here"
 )]
-pub trait Component: AnyComponent<Form = Rows> {}
+pub trait Component: AnyComponent<ColumnForm = Rows> {}
 
 /// A [`Component`], or one with `#[component(lanes)]`. Generic code that needs no plain `&T` can take either.
 #[diagnostic::on_unimplemented(
@@ -38,28 +38,35 @@ pub trait AnyComponent: Sized + 'static {
     type Kind: Kind<Self>;
 
     /// How a column lays them out: [`Rows`] or [`Lanes`](super::kind::Lanes).
-    type Form: Form<Self, Self::Kind>;
+    type ColumnForm: Form<Self, Self::Kind>;
 
     #[doc(hidden)]
     const SPEC: ComponentFns<Self>;
 }
 
-/// What a `lanes` component would need to be a `Component`. Nothing implements it; it is there for its message.
+/// Lets [`Lends`] ask something of `T`, and still be about another type.
+pub trait Names {
+    /// The component.
+    type Value;
+}
+
+/// What a `lanes` component would need to be a `Component`. Nothing implements it; it is there for its message,
+/// which the compiler would drop for that of `Component` if it were asked of the component itself.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` is stored in lanes, so there is no `&{Self}` or slice of it to borrow here",
+    message = "`{T}` is stored in lanes, so there is no `&{T}` or slice of it to borrow here",
     label = "declared with `#[component(lanes)]`",
-    note = "on a world, use `value`, `value_mut` or `set`; queries and entity jobs take `&{Self}` and `&mut {Self}` as usual",
+    note = "on a world, use `value`, `value_mut` or `set`; queries and entity jobs take `&{T}` and `&mut {T}` as usual",
     note = "generic code takes it under the bound `T: AnyComponent`"
 )]
-pub trait StoredInRows: AnyComponent<Form = Rows> {}
+pub trait Lends<T>: Names<Value = T> + Names<Value: AnyComponent<ColumnForm = Rows>> {}
 
 /// What is lent for `&T` outside a job: that, or a [`Lane`](super::Lane).
 pub type ValueRef<'a, T> =
-    <<T as AnyComponent>::Form as Form<T, <T as AnyComponent>::Kind>>::Ref<'a>;
+    <<T as AnyComponent>::ColumnForm as Form<T, <T as AnyComponent>::Kind>>::Ref<'a>;
 
 /// What is lent for `&mut T` outside a job: that, or a [`LaneMut`](super::LaneMut).
 pub type ValueMut<'a, T> =
-    <<T as AnyComponent>::Form as Form<T, <T as AnyComponent>::Kind>>::Mut<'a>;
+    <<T as AnyComponent>::ColumnForm as Form<T, <T as AnyComponent>::Kind>>::Mut<'a>;
 
 /// A component with an enabled bit, declared with `#[component(enableable)]`.
 #[diagnostic::on_unimplemented(
@@ -202,7 +209,7 @@ impl ComponentType {
     }
 
     const fn describe<T: AnyComponent>() -> Self {
-        if T::Form::IS_LANES {
+        if T::ColumnForm::IS_LANES {
             check_lanes::<T>();
         }
         let spec = T::SPEC;
@@ -213,12 +220,12 @@ impl ComponentType {
             layout: Layout::new::<Stored<T>>(),
             place: T::Kind::PLACE,
             managed: T::Kind::MANAGED,
-            lanes: T::Form::IS_LANES,
+            lanes: T::ColumnForm::IS_LANES,
             has_first_id: spec.first_id.is_some(),
             drop: if std::mem::needs_drop::<Stored<T>>() { Some(drop_many::<T>) } else { None },
             clone: if spec.clone.is_some() { Some(clone_many::<T>) } else { None },
             copying: match spec.copy.0 {
-                _ if T::Form::IS_LANES => Copying::Bits,
+                _ if T::ColumnForm::IS_LANES => Copying::Bits,
                 Copying::Bits if T::Kind::MANAGED => Copying::Stamped,
                 copying => copying,
             },

@@ -145,6 +145,7 @@ pub trait Form<T: 'static, K: 'static>: 'static {
         K: Kind<T>;
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: 'static, K: 'static> Form<T, K> for Rows {
     type Ref<'a> = &'a T;
     type Mut<'a> = &'a mut T;

@@ -25,8 +25,8 @@ pub use builtin::{Disabled, LinkedEntityGroup, Prefab};
 pub use bundle::{Bundle, BundleTypes, Visitor};
 pub(crate) use bundle::{Sendable, map_bundle};
 pub use erased::{
-    AnyComponent, Component, ComponentFns, ComponentOptions, ComponentType, Enableable, Reach,
-    StoredInRows, ValueMut, ValueRef, type_key,
+    AnyComponent, Component, ComponentFns, ComponentOptions, ComponentType, Enableable, Lends,
+    Reach, ValueMut, ValueRef, type_key,
 };
 pub(crate) use erased::{AnyValue, Stored, as_float};
 pub use form::{Lane, LaneMut, check_lanes};

@@ -131,7 +131,7 @@ impl Spot {
     #[inline(always)]
     fn lane<T: AnyComponent>(self, first: *mut Stored<T>) -> Option<*mut Word> {
         let (tile, lane) = self.place;
-        if const { T::Form::IS_LANES } {
+        if const { T::ColumnForm::IS_LANES } {
             Some(
                 first
                     .cast::<Word>()
@@ -221,7 +221,7 @@ unsafe impl<T: AnyComponent> QueryData for &T {
     #[inline(always)]
     unsafe fn item<'a>((first, shift): Self::Fetch, row: usize) -> ValueRef<'a, T> {
         // SAFETY: The row exists, so its value does, and the caller may read it.
-        unsafe { T::Form::read(first, index_of::<T>(row, shift)) }
+        unsafe { T::ColumnForm::read(first, index_of::<T>(row, shift)) }
     }
 
     #[inline(always)]
@@ -277,7 +277,7 @@ unsafe impl<'r, T: AnyComponent<Kind: PerEntity<T>>> QueryData for &'r mut T {
     #[inline(always)]
     unsafe fn item<'a>(first: Self::Fetch, row: usize) -> ValueMut<'a, T> {
         // SAFETY: The row exists, and the caller may write it.
-        unsafe { T::Form::write(first, row) }
+        unsafe { T::ColumnForm::write(first, row) }
     }
 
     #[inline(always)]
@@ -316,7 +316,7 @@ unsafe impl<'r, T: AnyComponent<Kind: PerEntity<T>>> QueryData for &'r mut T {
 macro_rules! by_another_name {
     ($($name:ty = $reference:ty;)*) => {$(
         // SAFETY: It only forwards.
-        unsafe impl<T: AnyComponent<Kind = Plain, Form = Lanes> + Copy + Send + Sync> QueryData for $name {
+        unsafe impl<T: AnyComponent<Kind = Plain, ColumnForm = Lanes> + Copy + Send + Sync> QueryData for $name {
             type Item<'a> = <$reference as QueryData>::Item<'a>;
             type ReadOnly = Lane<T>;
             type Fetch = <$reference as QueryData>::Fetch;

@@ -1,7 +1,8 @@
 //! Moves rows between tables and frees them: one row, runs of rows, or a whole table.
 //!
 //! These are different algorithms, and each wins a row of the benchmark: `add_remove_one`,
-//! `despawn_query` and `add_remove_query`. Only `Operation`s call them.
+//! `despawn_query` and `add_remove_query`. Only `Operation`s call them. The commands for single
+//! entities go through `plan` instead.
 //!
 //! Each change leaves an entity as it is when applied twice. A table that receives rows therefore
 //! never loses any to the same change, and a list of rows stays true while it is worked through.

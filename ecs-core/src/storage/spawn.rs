@@ -323,7 +323,7 @@ impl ValueList {
             // SAFETY: `write_row` gives it a vacant place in a column of `T`.
             write: |values, index, first, row| unsafe {
                 match take::<T>(values, index) {
-                    value if T::Form::IS_LANES => write_lane(first, row, value),
+                    value if T::ColumnForm::IS_LANES => write_lane(first, row, value),
                     value => first.cast::<Stored<T>>().add(row).write(value),
                 }
             },

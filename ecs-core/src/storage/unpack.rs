@@ -258,7 +258,7 @@ impl<P: Iterator<Item = (*mut u8, bool)>> Visitor for Writer<'_, P> {
         // its type, the row is within the capacity, and its chunk is open.
         unsafe {
             let (data, occupied) = self.places.next().unwrap_unchecked();
-            if const { T::Form::IS_LANES } {
+            if const { T::ColumnForm::IS_LANES } {
                 return write_lane(data, self.row, take(value));
             }
             let data = data as *mut Stored<T>;

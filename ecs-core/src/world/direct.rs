@@ -26,7 +26,7 @@ impl World {
         let (_, first, index) = table.value::<T>(row)?;
         // SAFETY: The row holds a value, its writers have finished, and it takes `&mut self` to
         // schedule another.
-        Some(unsafe { T::Form::read(first, index) })
+        Some(unsafe { T::ColumnForm::read(first, index) })
     }
 
     #[inline(always)]
@@ -40,7 +40,7 @@ impl World {
         column.versions.write_row(row, table.shift, self.core.version, &T::SPEC.options);
         // SAFETY: The row holds a value that is not shared, its users have finished, and `&mut self`
         // rules out new ones.
-        Some(unsafe { T::Form::write(first, index) })
+        Some(unsafe { T::ColumnForm::write(first, index) })
     }
 
     /// The values of a column, with their type erased.

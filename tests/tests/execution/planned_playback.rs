@@ -216,3 +216,52 @@ fn the_commands_before_one_that_panics_are_played() {
     assert_eq!(world.query::<&Owned, With<Tag>>().count(), 1);
     assert_eq!(Arc::strong_count(&token), 2);
 }
+
+#[test]
+fn what_plays_in_a_clear_gives_the_same_ids_and_order_on_any_threads() {
+    #[system(parallel, filter = Despawned, no_bootstrap)]
+    fn release(entity: Entity, name: &Name, mut commands: Commands<BeginSimulation>) {
+        if !name.0.is_multiple_of(3) {
+            commands.remove::<Name>(entity);
+        }
+    }
+
+    #[system(parallel, no_bootstrap)]
+    fn breed(number: &Number, mut commands: Commands<BeginSimulation>) {
+        commands.spawn((Tag, Name(number.0)));
+    }
+
+    let run = |threads| {
+        let mut world = World::with_threads(threads);
+        let named = world.spawn_batch((0..5000).map(Name));
+        world.despawn_batch(&named);
+        world.spawn_batch((0..5000).map(Number));
+        let mut schedule = Schedule::new();
+        schedule.add(ReleaseSystem).add(BreedSystem);
+        schedule.update(&mut world, 0.1).unwrap();
+        world.clear();
+        check_invariants(&world);
+        let left = world.query::<(Entity, &Name), Despawned>();
+        let left = Vec::from_iter(left.into_iter().map(|(id, name)| (id, name.0)));
+        (left, Vec::from_iter((0..9000).map(|_| world.spawn(Tag))))
+    };
+    let alone = run(1);
+    assert_eq!(alone.0.len(), 1667 + 5000);
+    assert!([2, 4].map(run).iter().all(|shared| *shared == alone));
+}
+
+#[test]
+fn a_placeholder_of_another_buffer_changes_no_id() {
+    let run = || {
+        let (mut world, mut commands) = (World::with_threads(1), CommandBuffer::new());
+        let ids = world.spawn_batch((0..2).map(Number));
+        commands.despawn(ids[0]);
+        commands.set(CommandBuffer::new().spawn(Tag), Number(1));
+        commands.despawn(ids[1]);
+        commands.playback(&mut world).unwrap_err();
+        [world.spawn(Tag), world.spawn(Tag)]
+    };
+    // Each buffer's placeholders have another number, and some of those look like a slot.
+    let first = run();
+    assert!((0..1024).all(|_| run() == first));
+}

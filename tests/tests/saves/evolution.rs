@@ -151,3 +151,18 @@ fn after_load_gets_the_new_entities_of_a_save_that_has_its_type() {
     world.load(&forge("old.spawn_point", json!({}), json!([[]]))).unwrap();
     assert_eq!(healed(&mut world), 2);
 }
+
+#[test]
+fn a_type_that_has_moved_into_lanes_loads_and_saves_as_before() {
+    #[derive(Component, Clone, Copy, Serialize, Deserialize)]
+    #[component(save = "old.wing", lanes)]
+    struct Wing(f32, u8);
+
+    let mut world = World::new();
+    let old = world.load(&forge("old.wing", json!({}), json!([[1.5, 7]]))).unwrap().entities()[0];
+    let again = world.save_entities(&[old]).unwrap();
+    let new = world.load(again.as_bytes()).unwrap().entities()[0];
+    for entity in [old, new] {
+        assert_eq!(world.value::<Wing>(entity).map(|wing| (wing.0, wing.1)), Some((1.5, 7)));
+    }
+}

@@ -1,3 +1,4 @@
+use ecs_core::AnyComponent;
 use ecs_core::prelude::*;
 
 type Target = Entity;

@@ -5,10 +5,10 @@
 
 use flecs_ecs::prelude::*;
 
-use crate::work::components::AnyComponent;
+use crate::work::components::Universal;
 
 #[inline]
-pub fn read<T: AnyComponent>(entity: EntityView) -> T {
+pub fn read<T: ComponentId + Copy>(entity: EntityView) -> T {
     let component = entity.get_untyped(id::<T>()).cast::<T>();
     // SAFETY: The pointer is null or points to this entity's `T`, which is
     // copied out before anything can move it.
@@ -21,7 +21,7 @@ pub fn read<T: AnyComponent>(entity: EntityView) -> T {
 ///
 /// No query may be iterating the entity's world.
 #[inline]
-pub unsafe fn update<T: AnyComponent>(entity: EntityView, change: impl FnOnce(&mut T) + Send) {
+pub unsafe fn update<T: Universal>(entity: EntityView, change: impl FnOnce(&mut T) + Send) {
     let component = entity.get_untyped_mut(id::<T>()).cast::<T>();
     // SAFETY: The pointer is null or points to this entity's `T`. The caller rules
     // out other borrows, and `change` cannot reach the world to move it.

@@ -3,7 +3,7 @@
 use flecs_ecs::prelude::*;
 
 use crate::contestant::Entry;
-use crate::work::components::AnyComponent;
+use crate::work::components::Universal;
 use crate::work::{Checksum, DT, THREADS};
 
 pub(super) fn entry<S: 'static>(variant: impl Into<String>, state: S) -> Entry<S> {
@@ -26,7 +26,7 @@ pub(super) fn progress(world: &World) {
     world.progress_time(DT);
 }
 
-pub(super) fn sum<T: AnyComponent>(world: &World, checksum: impl Fn(&T) -> Checksum) -> Checksum {
+pub(super) fn sum<T: Universal>(world: &World, checksum: impl Fn(&T) -> Checksum) -> Checksum {
     let mut sum = Checksum::default();
     (world.new_query::<&T>()).each(|component| sum += checksum(component));
     sum

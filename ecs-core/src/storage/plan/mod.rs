@@ -79,7 +79,9 @@ impl Plan {
     #[inline(always)]
     fn has(&self, entity: Entity) -> bool {
         let index = entity.index() as usize;
+        // The index of a placeholder is no slot, and differs from run to run.
         self.planned.get(index / 64).is_some_and(|word| word >> (index % 64) & 1 != 0)
+            && !entity.is_placeholder()
     }
 
     #[inline(always)]

@@ -38,7 +38,7 @@ impl Trial<'_> {
         let query = self.world.query::<(Entity, &T), Everything>();
         let found: Vec<_> = query.into_iter().map(|(id, value)| (id, value.number())).collect();
         for (entity, number) in found {
-            assert_eq!(self.world.get::<T>(entity).map(T::number), Some(number));
+            assert_eq!(self.world.value::<T>(entity).map(|it| it.number()), Some(number));
             assert_eq!(rows.get_mut(&entity).unwrap().numbers[T::SLOT].replace(number), None);
         }
     }

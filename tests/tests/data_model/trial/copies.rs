@@ -73,6 +73,10 @@ impl Trial<'_> {
 
     pub fn copy_through_another_world(&mut self) {
         let (mut members, mut other) = (self.some_entities(), World::with_threads(1));
+        // A copy takes the members of groups along.
+        for member in Vec::from_iter(members.iter().flat_map(|&owner| self.model.family(owner))) {
+            members.extend((!members.contains(&member)).then_some(member));
+        }
         members.retain(|&member| self.model.is_living(member));
         let abroad = other.copy_from(&self.world, &members).unwrap();
         match self.attempt(|world, _| world.copy_from(&other, &abroad).unwrap()) {

@@ -3,6 +3,7 @@
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
+use ecs_core::AnyComponent;
 use ecs_core::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -60,6 +61,11 @@ pub struct Cache(Token);
 #[component(no_save)]
 pub struct Odd([u8; 37]);
 
+/// Its last word is not whole.
+#[derive(Component, Clone, Copy, Serialize, Deserialize)]
+#[component(lanes, save = "trial.tiled")]
+pub struct Tiled([u16; 11]);
+
 /// All its values have one hash.
 #[derive(Component, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[component(shared, save = "trial.layer")]
@@ -78,7 +84,7 @@ pub struct Target(pub Entity);
 pub struct Leader(pub Entity);
 
 /// A component that the model keeps as a number.
-pub trait Modelled: Component + Clone {
+pub trait Modelled: AnyComponent + Clone {
     const SLOT: usize;
     fn make(number: u32) -> Self;
     fn number(&self) -> u32;
@@ -99,7 +105,7 @@ macro_rules! modelled {
     )*};
 }
 
-pub const SLOTS: usize = 15;
+pub const SLOTS: usize = 16;
 
 /// The slots that a save leaves out.
 pub const UNSAVED: [usize; 4] = [Script::SLOT, Wide::SLOT, Cache::SLOT, Odd::SLOT];
@@ -122,6 +128,7 @@ modelled! {
     12 Cache: |n| Cache(Token::new(n)), |it| it.0.get();
     13 Odd: |n| Odd([n as u8; 37]), |it| it.0.iter().map(|&byte| u32::from(byte)).sum();
     14 Layer: |n| Layer(n % 2), |it| it.0;
+    15 Tiled: |n| Tiled([n as u16; 11]), |it| it.0.iter().map(|&half| u32::from(half)).sum();
 }
 
 /// Calls a generic method with the type of a slot.
@@ -143,7 +150,8 @@ macro_rules! with_kind {
             11 => $target.$method::<Disabled> $args,
             12 => $target.$method::<Cache> $args,
             13 => $target.$method::<Odd> $args,
-            _ => $target.$method::<Layer> $args,
+            14 => $target.$method::<Layer> $args,
+            _ => $target.$method::<Tiled> $args,
         }
     }};
 }

@@ -45,7 +45,8 @@ impl Trial<'_> {
                 let (mut left, mut sorted) = (ids, Vec::new());
                 for number in first..first + left.len() as u32 {
                     let number = Some(T::make(number).number());
-                    let holds = |&id: &Entity| self.world.get::<T>(id).map(T::number) == number;
+                    let holds =
+                        |&id: &Entity| self.world.value::<T>(id).map(|it| it.number()) == number;
                     sorted.push(left.remove(left.iter().position(holds).expect("it has no gap")));
                 }
                 ids = sorted;
