@@ -13,7 +13,7 @@ mod reading;
 mod structure;
 mod systems;
 mod toggles;
-pub mod units;
+mod units;
 pub mod unmatched;
 
 pub use common::Game;
@@ -34,7 +34,7 @@ pub fn on_threads(threads: usize, work: Work, size: usize) -> Vec<Contestant> {
         Work::Move => {
             vec![loops::job::<Move>(loops::AdvanceSystem, 1, size), loops::plain::<Move>(size)]
         }
-        Work::Units => vec![units::frame(threads, size)],
+        Work::Units => units::frame(threads, size),
         Work::Steer(Layout::Lanes) => vec![lanes::steer(size)],
         Work::Rotate(Layout::Lanes) => vec![lanes::rotate(size)],
         Work::Steer(Layout::Rows) => vec![loops::job::<Steer>(loops::SteerSystem, 1, size)],
@@ -53,7 +53,7 @@ pub fn on_threads(threads: usize, work: Work, size: usize) -> Vec<Contestant> {
         Work::AddRemoveQuery => vec![structure::add_remove_query(size)],
         Work::Memory => vec![structure::memory(size)],
         Work::RandomGet => reading::random(size),
-        Work::Changed(pattern) => vec![reading::changed(pattern, size)],
+        Work::Changed(pattern) => reading::changed(pattern, size),
         Work::DeferredDespawn => vec![deferred::despawn(threads, size)],
         Work::DeferredSpawn => vec![deferred::spawn(threads, size)],
         Work::TinySystems => vec![systems::tiny(size)],

@@ -1,5 +1,6 @@
 //! Reading by id, and reading what changed.
 
+use ecs_core::Version;
 use ecs_core::prelude::*;
 
 use super::common::entry;
@@ -41,19 +42,56 @@ impl Total {
     }
 }
 
-pub fn changed(pattern: Pattern, size: usize) -> Contestant {
+#[derive(Component)]
+#[component(track_rows)]
+struct Tracked(Reading);
+
+struct TrackedTotal(Total);
+
+#[job(chunk, filter = Changed<Tracked>)]
+impl TrackedTotal {
+    fn execute(&mut self, chunk: Chunk, readings: &[Tracked]) {
+        for row in chunk.touched::<Tracked>() {
+            self.0.total += readings[row].0.key(self.0.stamp);
+        }
+    }
+}
+
+pub fn changed(pattern: Pattern, size: usize) -> Vec<Contestant> {
+    vec![
+        changed_as(
+            "job",
+            pattern,
+            size,
+            |reading| reading,
+            |world, since, total| world.jobs().since(since).run(total),
+        ),
+        changed_as("track_rows", pattern, size, Tracked, |world, since, total| {
+            world.jobs().since(since).run(TrackedTotal(total)).0
+        })
+        .outside_ratio(),
+    ]
+}
+
+/// `T` is how we store a reading.
+fn changed_as<T: Component>(
+    name: &str,
+    pattern: Pattern,
+    size: usize,
+    wrap: fn(Reading) -> T,
+    add_up: fn(&mut World, Version, Total) -> Total,
+) -> Contestant {
     let mut world = World::with_threads(1);
-    let ids = world.spawn_batch((0..size).map(|_| Reading::default()));
+    let ids = world.spawn_batch((0..size).map(|_| wrap(Reading::default())));
     let since = world.checkpoint();
-    entry("job", (world, since, Edits::new(pattern, size)))
+    entry(name, (world, since, Edits::new(pattern, size)))
         .prepare(move |(world, _, edits), round| {
             for (index, reading) in edits.begin(round) {
-                *world.get_mut(ids[index]).unwrap() = reading;
+                world.set(ids[index], wrap(reading)).unwrap();
             }
         })
-        .run(|(world, since, edits)| {
-            edits.total +=
-                world.jobs().since(*since).run(Total { stamp: edits.stamp, total: 0 }).total;
+        .run(move |(world, since, edits)| {
+            edits.total += add_up(world, *since, Total { stamp: edits.stamp, total: 0 }).total;
             *since = world.checkpoint();
         })
         .checksum(|(.., edits)| edits.checksum())

@@ -3,7 +3,7 @@
 //! Commands of one type share a *command vector*, a plain vector. *Runs* keep the order across command vectors, and
 //! let playback take like commands as a batch.
 
-use std::any::{Any, TypeId};
+use std::any::Any;
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
@@ -14,6 +14,7 @@ use crossbeam_utils::CachePadded;
 use super::data::{CommandData, Obstacle};
 use super::ids::IdSource;
 use super::playback::Playback;
+use crate::component::TypedBox;
 use crate::entity::Entity;
 use crate::util::slack::Slack;
 use crate::world::Version;
@@ -92,7 +93,7 @@ pub(super) struct Run {
 /// do not fail for finding nothing there, nor does any command of a system or job whose target
 /// another has despawned in the same frame or since.
 pub struct CommandList {
-    vecs: Vec<(TypeId, Box<dyn AnyCommandVec>)>,
+    vecs: Vec<TypedBox<dyn AnyCommandVec>>,
     pub(super) runs: Vec<Run>,
     key: usize,
     /// The lane of the next placeholder. An owned buffer takes one when it needs one.
@@ -193,8 +194,7 @@ impl CommandList {
     pub(super) fn push<C: Command>(&mut self, command: C) {
         if let Some(run) = self.runs.last_mut()
             && run.key == self.key
-            && let Some(commands) =
-                (&mut *self.vecs[run.vec].1 as &mut dyn Any).downcast_mut::<CommandVec<C>>()
+            && let Some(commands) = self.vecs[run.vec].downcast_mut::<CommandVec<C>>()
         {
             commands.push(Some(command));
             run.range.end += 1;
@@ -207,9 +207,9 @@ impl CommandList {
     #[inline(never)]
     fn start_run<C: Command>(&mut self) -> &mut CommandVec<C> {
         let vec = self.vec::<C>();
-        let any: &mut dyn Any = &mut *self.vecs[vec].1;
-        let commands =
-            any.downcast_mut::<CommandVec<C>>().expect("a vector is filed under its type");
+        let commands = self.vecs[vec]
+            .downcast_mut::<CommandVec<C>>()
+            .expect("a vector is filed under its type");
         self.runs.push(Run {
             key: self.key,
             number: self.runs.len(),
@@ -222,8 +222,8 @@ impl CommandList {
     }
 
     fn vec<C: Command>(&mut self) -> usize {
-        self.vecs.iter().position(|(id, _)| *id == TypeId::of::<C>()).unwrap_or_else(|| {
-            self.vecs.push((TypeId::of::<C>(), Box::<CommandVec<C>>::default()));
+        self.vecs.iter().position(TypedBox::is::<CommandVec<C>>).unwrap_or_else(|| {
+            self.vecs.push(TypedBox::new(Box::<CommandVec<C>>::default(), |vec| vec));
             self.vecs.len() - 1
         })
     }
@@ -292,7 +292,7 @@ impl CommandList {
     }
 
     pub(super) fn play(&mut self, run: &Run, playback: &mut Playback<'_>) {
-        self.vecs[run.vec].1.play(run.range.clone(), playback);
+        self.vecs[run.vec].get_mut().play(run.range.clone(), playback);
     }
 
     /// A copy of a list that has not begun to play.
@@ -313,7 +313,8 @@ impl CommandList {
             slack: _,
             since,
         } = self;
-        let vecs = vecs.iter_mut().map(|(id, vec)| Ok((*id, vec.duplicate()?)));
+        let vecs =
+            vecs.iter_mut().map(|vec| Ok(TypedBox::new(vec.get_mut().duplicate()?, |vec| vec)));
         Ok(Self {
             vecs: vecs.collect::<Result<_, _>>()?,
             runs: runs.clone(),
@@ -343,7 +344,7 @@ impl CommandList {
             (self.key, self.lane, self.created) = (UNKEYED, None, 0);
             let kept =
                 self.runs.capacity() * size_of::<Run>() + self.ids.capacity() * size_of::<Entity>();
-            let vecs = self.vecs.iter_mut().map(|(_, vec)| vec.clear());
+            let vecs = self.vecs.iter_mut().map(|vec| vec.get_mut().clear());
             let (used, kept) = vecs.fold((used, kept), |sum, vec| (sum.0 + vec.0, sum.1 + vec.1));
             self.kept_bytes = kept;
             if self.slack.is_overdue(used, kept) {

@@ -465,3 +465,31 @@ pub(crate) trait Float: 'static {}
 
 impl Float for f32 {}
 impl Float for f64 {}
+
+/// A trait object that keeps its type's id beside it, so that a downcast takes no virtual call.
+pub(crate) struct TypedBox<D: ?Sized>(TypeId, Box<D>);
+
+impl<D: ?Sized> TypedBox<D> {
+    /// `upcast` is the coercion to `dyn Any`.
+    pub(crate) fn new(value: Box<D>, upcast: fn(&D) -> &dyn Any) -> Self {
+        let any = upcast(&value);
+        assert!(std::ptr::addr_eq(any, &*value) && size_of_val(any) == size_of_val(&*value));
+        Self(any.type_id(), value)
+    }
+
+    #[inline(always)]
+    pub(crate) fn is<T: 'static>(&self) -> bool {
+        self.0 == TypeId::of::<T>()
+    }
+
+    #[inline(always)]
+    pub(crate) fn downcast_mut<T: 'static>(&mut self) -> Option<&mut T> {
+        // SAFETY: `new` found a value of this type to fill the box, and a trait object cannot change its type.
+        self.is::<T>().then(|| unsafe { &mut *std::ptr::from_mut(&mut *self.1).cast() })
+    }
+
+    #[inline(always)]
+    pub(crate) fn get_mut(&mut self) -> &mut D {
+        &mut self.1
+    }
+}

@@ -28,7 +28,7 @@ pub use erased::{
     AnyComponent, Component, ComponentFns, ComponentOptions, ComponentType, Enableable, Lends,
     Reach, ValueMut, ValueRef, type_key,
 };
-pub(crate) use erased::{AnyValue, Stored, as_float};
+pub(crate) use erased::{AnyValue, Stored, TypedBox, as_float};
 pub use form::{Lane, LaneMut, check_lanes};
 pub use generic_ids::map_generic;
 pub use ids::{Ids, NoIds, NoParts, PartsOf, Whole};

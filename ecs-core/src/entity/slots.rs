@@ -114,6 +114,14 @@ impl Entities {
         self.slots.reserve(new);
     }
 
+    /// As `make_room`, and returns the memory of the slots that are new.
+    #[track_caller]
+    pub(crate) fn room_for_new(&mut self, count: usize) -> &[impl Sized + use<>] {
+        let new = self.check_room(count);
+        self.slots.reserve(new);
+        &self.slots.spare_capacity_mut()[..new]
+    }
+
     /// Panics unless there can be `count` more ids. Returns how many new slots they take.
     #[track_caller]
     fn check_room(&self, count: usize) -> usize {

@@ -13,6 +13,9 @@ const MAPPED: u32 = u32::MAX;
 /// A block gets pages of its own when it grows to the first size, or starts with the second.
 const MAPPED_FROM: (usize, usize) = (512 << 10, 16 << 20);
 
+/// Fewer bytes than this are not worth a call to the system.
+const POPULATED_FROM: usize = 128 << 10;
+
 /// Uninitialised, aligned bytes. It drops no values.
 ///
 /// The allocator is asked for byte alignment and some slack, since `realloc` copies any block with
@@ -230,6 +233,14 @@ pub(super) fn with_fixed_size(bytes: usize, body: impl Fn(usize)) {
     }
 }
 
+/// Has the system bring in the pages of memory that is about to be filled. One call is far cheaper than a fault for each.
+#[inline]
+pub(super) fn populate<T>(memory: *const [T]) {
+    if memory.len() * size_of::<T>() >= POPULATED_FROM {
+        pages::populate(memory.cast(), memory.len() * size_of::<T>());
+    }
+}
+
 /// Starts to load the cache line at `address`, which need not be valid.
 #[inline(always)]
 pub(crate) fn prefetch<T>(address: *const T) {
@@ -309,6 +320,18 @@ mod pages {
         unsafe { libc::munmap(data.as_ptr().cast(), bytes) };
     }
 
+    pub(super) fn populate(first: *const u8, bytes: usize) {
+        let offset = first.addr() % page();
+        // SAFETY: This advice changes no contents and no access rights. A kernel that is too old for it refuses it.
+        unsafe {
+            libc::madvise(
+                first.wrapping_sub(offset).cast_mut().cast(),
+                offset + bytes,
+                libc::MADV_POPULATE_WRITE,
+            )
+        };
+    }
+
     /// Asks for huge pages for a large allocation. Filling it then takes far fewer page faults, and reaching into it
     /// at random far fewer walks of the page tables.
     pub(super) fn prefer_huge(base: *mut u8, bytes: usize) {
@@ -341,6 +364,8 @@ mod pages {
     }
 
     pub(super) unsafe fn unmap(_: NonNull<u8>, _: usize) {}
+
+    pub(super) fn populate(_: *const u8, _: usize) {}
 
     pub(super) fn prefer_huge(_: *mut u8, _: usize) {}
 }

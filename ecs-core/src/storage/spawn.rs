@@ -6,6 +6,7 @@ use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use super::archetype::{Change, EMPTY};
+use super::block::populate;
 use super::unpack::Unpacked;
 use super::{LastSpawn, Spread, Storage};
 use crate::component::form::{Form, write_lane};
@@ -263,6 +264,12 @@ impl Batch<'_, '_> {
         match &mut self.ids {
             Ids::New(all) => {
                 let first = Location { table: *table, row: storage.table(*table).len() as u32 };
+                let room = storage.slots.room_for_new(count);
+                if !room.is_empty() {
+                    all.reserve(count);
+                    populate(room);
+                    populate(&all.spare_capacity_mut()[..count]);
+                }
                 storage.slots.place_many(count, first, all);
                 // SAFETY: `written` counted the rows that were filled.
                 unsafe { storage.commit_placed(*table, &all[all.len() - count..], *version) };

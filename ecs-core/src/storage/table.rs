@@ -13,7 +13,7 @@ use std::{ptr, slice};
 
 use super::archetype::{Archetype, Edge, Flags};
 use super::at::At;
-use super::block::{Block, Spare};
+use super::block::{Block, Spare, populate};
 use super::column::{Column, Sizing};
 use super::shared::SharedValue;
 use super::versions::ChunkVersions;
@@ -180,6 +180,17 @@ impl Table {
             }
         }
         self.measure(wanted);
+    }
+
+    /// For `count` more rows that are about to be written, within the capacity.
+    pub(super) fn populate(&mut self, count: usize) {
+        let len = self.len;
+        for (block, sizing) in self.row_blocks() {
+            populate(ptr::slice_from_raw_parts(
+                block.data().wrapping_add(sizing.bytes(len)),
+                sizing.bytes(len + count) - sizing.bytes(len),
+            ));
+        }
     }
 
     /// Gives the memory of an empty table away.

@@ -188,7 +188,7 @@ impl Tables {
     pub(super) fn make_room(&mut self, id: u32, count: usize, archetypes: &Archetypes) {
         let table = &self.list[id as usize];
         if count > table.capacity() - table.len() {
-            self.grow(id, count);
+            self.grow_to_fill(id, count);
         }
         if self.list[id as usize].flags.chunk_values {
             self.open_chunks(id, count, archetypes);
@@ -224,6 +224,12 @@ impl Tables {
         if count > table.capacity() - table.len() {
             self.grow(id, count);
         }
+    }
+
+    #[cold]
+    fn grow_to_fill(&mut self, id: u32, count: usize) {
+        self.grow(id, count);
+        self.list[id as usize].populate(count);
     }
 
     #[cold]
