@@ -6,6 +6,9 @@ const SAMPLES: usize = 5;
 /// The fewest and the most runs between two trials.
 const REST: (f32, f32) = (128.0, 2048.0);
 
+/// A side that has just won is tried again after this many runs, since a busy spell of the machine may have misled.
+const RECHECK: f32 = 16.0;
+
 /// A trial that loses time is repeated so rarely that it costs this share.
 const BUDGET: f32 = 0.005;
 
@@ -51,7 +54,7 @@ impl Trial {
         if is_hopeless || tried.len() == SAMPLES {
             let loss = tried.iter().map(|time| time / usual - 1.0).sum::<f32>();
             let wins = !is_hopeless && median(tried) < 0.98 * usual;
-            let rest = if wins { REST.0 } else { REST.0.max(loss / BUDGET).min(REST.1) };
+            let rest = if wins { RECHECK } else { REST.0.max(loss / BUDGET).min(REST.1) };
             *self = Self { rest: rest as u32, ..Self::new(self.is_on != wins) };
         }
     }
@@ -94,6 +97,20 @@ mod tests {
     fn it_follows_a_change_of_the_work() {
         let cost = |run, is_on| if is_on == (run < 10_000) { 1.0 } else { 1.5 };
         assert!(mean(true, 20_000, cost) < 1.02);
+    }
+
+    #[test]
+    fn a_wrong_verdict_is_soon_put_right() {
+        let cost = |run, is_on| {
+            if is_on && run >= SAMPLES {
+                1.0
+            } else if is_on {
+                3.0
+            } else {
+                2.0
+            }
+        };
+        assert!(mean(true, 200, cost) < 1.25);
     }
 
     #[test]

@@ -18,17 +18,17 @@ struct Number(u32);
 
 #[derive(Component, Clone, Copy, Debug)]
 #[component(enableable, track_rows)]
-struct Switch(#[expect(dead_code)] [u8; 3]);
+struct Switch([u8; 3]);
 
 #[derive(Component, Clone, Debug)]
-struct Owned(#[expect(dead_code)] u32, #[expect(dead_code)] Arc<()>);
+struct Owned(u32, Arc<()>);
 
 #[derive(Component, Clone, Copy, Debug)]
-struct Large(#[expect(dead_code)] [u32; 40]);
+struct Large([u32; 40]);
 
 #[derive(Component, Clone, Copy, Debug)]
 #[component(lanes)]
-struct Tiled(#[expect(dead_code)] [u32; 5]);
+struct Tiled([u32; 5]);
 
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[component(shared)]

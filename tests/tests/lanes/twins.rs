@@ -11,7 +11,7 @@ struct Tag;
 
 #[derive(Component, Clone, Copy)]
 #[component(no_save)]
-struct Ballast(#[expect(dead_code)] [u8; 600]);
+struct Ballast([u8; 600]);
 
 macro_rules! twin {
     ($module:ident, $ship:literal, $odd:literal, $($form:ident)?) => {
@@ -35,7 +35,7 @@ macro_rules! twin {
 
             #[derive(Component, Clone, Copy, Debug, Default)]
             #[component(no_snapshot, no_save, $($form)?)]
-            struct Handle(#[allow(dead_code)] [u16; 3]);
+            struct Handle([u16; 3]);
 
             #[system(parallel, variant = tiles)]
             fn sail(ship: &mut Ship, odd: Option<&mut Odd>) {

@@ -28,7 +28,7 @@ struct Awake;
 
 /// Makes the chunks of its table smaller than a tile.
 #[derive(Component, Clone, Copy)]
-struct Ballast(#[expect(dead_code)] [u8; 1000]);
+struct Ballast([u8; 1000]);
 
 #[derive(Component, Clone, Copy)]
 struct InRows(Body);

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use flecs_ecs::prelude::*;
 
 use super::access;
-use super::common::{entry, parallel_world, progress, sum};
+use super::common::{entry, progress, sum};
 use super::fragments::add_tag;
 use crate::contestant::Contestant;
 use crate::work::Checksum;
@@ -17,23 +17,20 @@ use crate::work::units::{for_each_class, for_each_kind_tag};
 #[derive(Clone, Copy, Component)]
 struct Target(Entity);
 
+/// With workers flecs now and then gives another checksum or crashes here, so it has none.
 pub fn frame(size: usize) -> Vec<Contestant> {
-    let variant = |(name, world): (&str, World)| {
-        let frame = Arc::new(AtomicU32::new(0));
-        populate(&world, size);
-        add_systems(&world, &frame);
-        entry(name, world)
-            .run(move |world| {
-                frame.fetch_add(1, Relaxed);
-                progress(world);
-            })
-            .checksum(|world| {
-                let mut units = Checksum::default();
-                world.each::<Checked>(|unit| units += units::checksum(unit));
-                units + sum(world, Burning::checksum)
-            })
-    };
-    [("one thread", World::new()), ("parallel steering", parallel_world())].map(variant).into()
+    let (world, frame) = (World::new(), Arc::new(AtomicU32::new(0)));
+    populate(&world, size);
+    add_systems(&world, &frame);
+    let entry = entry("one thread", world).run(move |world| {
+        frame.fetch_add(1, Relaxed);
+        progress(world);
+    });
+    vec![entry.checksum(|world| {
+        let mut units = Checksum::default();
+        world.each::<Checked>(|unit| units += units::checksum(unit));
+        units + sum(world, Burning::checksum)
+    })]
 }
 
 fn spawn(world: &World, number: u32) -> EntityView<'_> {
@@ -55,10 +52,8 @@ fn populate(world: &World, size: usize) {
     }
 }
 
-/// Workers do not wait for each other between systems, and may not create ids. So the steering and the small
-/// systems are parallel, and the rest comes after them: flecs merges its commands wherever that changes.
 fn add_systems(world: &World, frame: &Arc<AtomicU32>) {
-    world.system::<(&mut Velocity, &Position, &Target)>().par_run(|mut tables| {
+    world.system::<(&mut Velocity, &Position, &Target)>().run(|mut tables| {
         while tables.next() {
             let (world, mut velocities) = (tables.real_world(), tables.field_mut::<Velocity>(0));
             let (positions, targets) = (tables.field::<Position>(1), tables.field::<Target>(2));
@@ -71,9 +66,9 @@ fn add_systems(world: &World, frame: &Arc<AtomicU32>) {
     });
     for_each_class!(|Class| {
         (world.system::<(&mut Health, &Stats)>().with(Class::id()))
-            .par_each(|(health, stats)| units::heal(health, stats));
+            .each(|(health, stats)| units::heal(health, stats));
         (world.system::<(&mut Cooldown, &Stats)>().with(Class::id()))
-            .par_each(|(cooldown, stats)| units::recharge(cooldown, stats));
+            .each(|(cooldown, stats)| units::recharge(cooldown, stats));
     });
 
     (world.system::<(&mut Position, &Velocity)>())
