@@ -7,6 +7,7 @@ mod invariants;
 mod mirror;
 
 use super::Entity;
+use crate::util::block_vec::BlockVec;
 
 /// Where an entity's components are.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -43,7 +44,7 @@ struct Seal {
 
 #[derive(Clone, Default)]
 pub(crate) struct Entities {
-    slots: Vec<Slot>,
+    slots: BlockVec<Slot>,
     /// The last one is reused first.
     free: Vec<u32>,
     /// What snapshots know of each full block of `free`, from the first on.
@@ -116,10 +117,9 @@ impl Entities {
 
     /// As `make_room`, and returns the memory of the slots that are new.
     #[track_caller]
-    pub(crate) fn room_for_new(&mut self, count: usize) -> &[impl Sized + use<>] {
+    pub(crate) fn room_for_new(&mut self, count: usize) -> *const [impl Sized + use<>] {
         let new = self.check_room(count);
-        self.slots.reserve(new);
-        &self.slots.spare_capacity_mut()[..new]
+        self.slots.reserve(new)
     }
 
     /// Panics unless there can be `count` more ids. Returns how many new slots they take.
@@ -277,20 +277,20 @@ impl Entities {
     ) {
         self.make_room(count);
         ids.reserve(count);
-        let (reused, slots) = (count.min(self.free.len()), self.slots.as_mut_slice());
+        let (reused, slots) = (count.min(self.free.len()), &mut *self.slots);
         let kept = self.free.len() - reused;
         let freed = self.free[kept..].iter().rev().enumerate();
         ids.extend(freed.map(|(nth, &index)| reuse(slots, index, location(nth))));
         self.free.truncate(kept);
         let new = self.slots.len()..self.slots.len() + count - reused;
-        self.slots.extend((reused..count).map(|nth| Slot { location: location(nth), ..FRESH }));
+        self.slots.extend_with(new.len(), |nth| Slot { location: location(reused + nth), ..FRESH });
         ids.extend(new.map(|index| Entity::new(index as u32, FRESH.generation)));
     }
 
     /// Records that `entities` now fill the rows from `first` on.
     #[inline]
     pub(crate) fn place(&mut self, entities: &[Entity], first: Location) {
-        let slots = self.slots.as_mut_slice();
+        let slots = &mut *self.slots;
         for (entity, row) in entities.iter().zip(first.row..) {
             slots[entity.index() as usize].location = Location { table: first.table, row };
         }
@@ -315,7 +315,7 @@ impl Entities {
     /// Frees live ids, such that the first of them is the first to be reused.
     #[inline]
     pub(crate) fn free(&mut self, entities: &[Entity]) {
-        let (slots, kept, mut highest) = (self.slots.as_mut_slice(), self.free.len(), 0);
+        let (slots, kept, mut highest) = (&mut *self.slots, self.free.len(), 0);
         self.free.extend(entities.iter().rev().enumerate().map(|(nth, entity)| {
             highest |= entity.generation() + 1;
             slots[entity.index() as usize] =

@@ -127,7 +127,7 @@ mod wide {
 
     use super::{LANES, Piece, Word};
     use crate::isa::{self, Isa};
-    use crate::storage::prefetch;
+    use crate::util::block::prefetch;
 
     pub(super) fn takes(piece: Piece) -> bool {
         piece.count >= 8 && isa::available() != Isa::Baseline

@@ -5,7 +5,8 @@
 
 use super::{RowSet, View};
 use crate::entity::Entity;
-use crate::storage::{Table, prefetch};
+use crate::storage::Table;
+use crate::util::block::prefetch;
 
 /// How many entities of a list are asked for together.
 pub(super) const GROUP: usize = 32;

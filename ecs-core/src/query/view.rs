@@ -4,7 +4,8 @@ use super::cursor::{Cursor, Source, Touch};
 use super::state::{Match, QueryState, Route};
 use super::{Filters, NO_FILTERS};
 use crate::entity::{Entity, SlotList};
-use crate::storage::{Storage, Table, prefetch};
+use crate::storage::{Storage, Table};
+use crate::util::block::prefetch;
 
 /// A refreshed query state, with all that it takes to walk it.
 #[derive(Clone, Copy)]

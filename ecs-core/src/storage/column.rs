@@ -7,11 +7,11 @@ use std::ptr;
 
 use super::at::At;
 use super::bits::EnabledBits;
-use super::block::{Block, Spare, copy_value, prefetch, with_fixed_size};
 use super::shared::SharedValue;
 use super::versions::ChunkVersions;
 use crate::component::form::{LANES, Room, Word, gather, lane_of, scatter, tile_words, words_in};
 use crate::component::{ComponentType, Place};
+use crate::util::block::{Block, Spare, copy_value, prefetch, with_fixed_size};
 use crate::util::panics::Panics;
 
 /// What moving and stamping a value need comes first, in one cache line.

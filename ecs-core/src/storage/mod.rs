@@ -10,8 +10,6 @@ mod archetype;
 mod at;
 mod bits;
 #[allow(unsafe_code)]
-mod block;
-#[allow(unsafe_code)]
 mod column;
 #[allow(unsafe_code)]
 mod copy;
@@ -45,7 +43,6 @@ use std::any::TypeId;
 
 pub(crate) use archetype::Archetype;
 pub(crate) use bits::{low_bits, store_masked};
-pub(crate) use block::prefetch;
 pub(crate) use column::{Column, ColumnPtr};
 pub(crate) use copy::Originals;
 pub(crate) use epoch::{EpochOf, TableChange};

@@ -15,7 +15,6 @@ use std::ops::Range;
 use std::slice;
 
 use super::archetype::Change;
-use super::block::prefetch;
 use super::rows::{Placed, Rows, total};
 use super::shared::SharedValue;
 use super::unpack::Unpacked;
@@ -23,6 +22,7 @@ use super::{Storage, Table};
 use crate::component::{Bundle, Place};
 use crate::entity::Location;
 use crate::error::Error;
+use crate::util::block::prefetch;
 
 /// From this many rows on, a whole table hands over its columns instead of copying them.
 const HAND_OVER_ROWS: usize = 64;

@@ -7,7 +7,6 @@ use std::marker::PhantomData;
 use std::ops::Range;
 
 use super::archetype::Change;
-use super::block::prefetch;
 use super::copy::Originals;
 use super::load::NewEntities;
 use super::rows::{Placed, RowTarget, Rows};
@@ -16,6 +15,7 @@ use super::{Spread, Storage};
 use crate::component::Bundle;
 use crate::entity::Entity;
 use crate::error::Error;
+use crate::util::block::prefetch;
 
 /// How far down a list of entities the rows are fetched before they are needed.
 const AHEAD: usize = 2;

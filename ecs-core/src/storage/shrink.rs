@@ -4,10 +4,10 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::block::Spare;
 use super::plan::Plan;
 use super::{Storage, Table};
 use crate::entity::Location;
+use crate::util::block::Spare;
 
 impl Storage {
     pub(crate) fn shrink_to_fit(&mut self) {

@@ -6,7 +6,6 @@ use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use super::archetype::{Change, EMPTY};
-use super::block::populate;
 use super::unpack::Unpacked;
 use super::{LastSpawn, Spread, Storage};
 use crate::component::form::{Form, write_lane};
@@ -16,6 +15,7 @@ use crate::component::{
 };
 use crate::entity::{Entity, Location};
 use crate::error::Error;
+use crate::util::block::populate;
 use crate::util::panics::Panics;
 
 /// The most rows that a batch reserves on the word of its iterator's size hint.

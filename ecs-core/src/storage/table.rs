@@ -13,12 +13,12 @@ use std::{ptr, slice};
 
 use super::archetype::{Archetype, Edge, Flags};
 use super::at::At;
-use super::block::{Block, Spare, populate};
 use super::column::{Column, Sizing};
 use super::shared::SharedValue;
 use super::versions::ChunkVersions;
 use crate::component::{AnyComponent, Place, Stored, kind::Kind};
 use crate::entity::Entity;
+use crate::util::block::{Block, Spare, populate};
 use crate::util::panics::Panics;
 use crate::util::type_list::TypeList;
 

@@ -8,11 +8,11 @@ use std::hint::assert_unchecked;
 
 use super::archetype::Edge;
 use super::at::At;
-use super::block::{copy_value, prefetch};
 use super::column::Column;
 use super::table::Table;
 use super::versions::ChunkVersions;
 use crate::entity::Entity;
+use crate::util::block::{copy_value, prefetch};
 use crate::util::panics::Panics;
 
 impl ChunkVersions {

@@ -9,11 +9,11 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::archetype::{Archetypes, EMPTY};
-use super::block::Spare;
 use super::epoch::Epoch;
 use super::shared::{SharedIndex, SharedValue};
 use super::table::Table;
 use crate::component::{AnyValue, ComponentType, Place};
+use crate::util::block::Spare;
 use crate::util::panics::Panics;
 
 /// An archetype and the addresses of shared values. It is only looked up, never iterated.

@@ -10,8 +10,8 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use super::at::At;
-use super::block::prefetch;
 use crate::component::ComponentOptions;
+use crate::util::block::prefetch;
 
 #[derive(Default)]
 #[repr(C)]

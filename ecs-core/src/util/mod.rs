@@ -7,6 +7,10 @@ mod tuples;
 
 pub(crate) mod anchor;
 pub(crate) mod backlog;
+#[allow(unsafe_code)]
+pub(crate) mod block;
+#[allow(unsafe_code)]
+pub(crate) mod block_vec;
 pub(crate) mod name;
 pub(crate) mod origin;
 pub(crate) mod panics;

@@ -85,7 +85,7 @@ mod tests {
 
     fn live(entities: &Entities) -> Vec<Entity> {
         let ids =
-            (0..).zip(&entities.slots).map(|(index, slot)| Entity::new(index, slot.generation));
+            (0..).zip(&*entities.slots).map(|(index, slot)| Entity::new(index, slot.generation));
         ids.filter(|&id| entities.locate(id).is_some()).collect()
     }
 

@@ -4,11 +4,11 @@ use std::mem::MaybeUninit;
 use std::ptr;
 
 use super::super::Storage;
-use super::super::block::{Block, Spare};
 use super::super::column::Column;
 use super::super::table::Table;
 use super::pair::{Pair, Target};
 use crate::component::{ComponentType, Copying, Place};
+use crate::util::block::{Block, Spare};
 use crate::util::panics::Panics;
 
 /// A copy of a storage. It has no values of `no_snapshot` components, so nothing may query it.

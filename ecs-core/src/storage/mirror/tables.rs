@@ -1,13 +1,13 @@
 //! Copies which archetypes and tables there are, and in what order.
 
 use super::super::archetype::Archetypes;
-use super::super::block::Spare;
 use super::super::column::Column;
 use super::super::shared::SharedIndex;
 use super::super::table::Table;
 use super::super::tables::{ArchetypeTables, Status, Tables};
 use super::pair::{OmittedColumn, Target};
 use crate::component::ComponentType;
+use crate::util::block::Spare;
 
 impl Archetypes {
     pub(super) fn copy_from(&mut self, source: &Self) {

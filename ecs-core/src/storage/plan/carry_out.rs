@@ -10,7 +10,6 @@ use parking_lot::Mutex;
 
 use super::super::archetype::{Archetype, Archetypes};
 use super::super::at::At;
-use super::super::block::{copy_value, with_fixed_size};
 use super::super::column::Column;
 use super::super::tables::Tables;
 use super::super::{Spread, Storage, Table};
@@ -18,6 +17,7 @@ use super::itinerary::{Fill, Itinerary, Stop, Traveller};
 use super::routes::{Origin, Route, Routes};
 use super::{NOWHERE, Plan};
 use crate::entity::{Entities, Entity, Location};
+use crate::util::block::{copy_value, with_fixed_size};
 
 /// The types are dealt into this many shares.
 const SHARES: usize = 8;

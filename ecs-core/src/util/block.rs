@@ -20,7 +20,7 @@ const POPULATED_FROM: usize = 128 << 10;
 ///
 /// The allocator is asked for byte alignment and some slack, since `realloc` copies any block with
 /// a larger alignment, where it could have remapped the pages.
-pub(super) struct Block {
+pub(crate) struct Block {
     data: NonNull<u8>,
     /// Zero if nothing is allocated.
     bytes: usize,
@@ -35,7 +35,7 @@ unsafe impl Send for Block {}
 unsafe impl Sync for Block {}
 
 impl Block {
-    pub(super) fn new(item: Layout) -> Self {
+    pub(crate) fn new(item: Layout) -> Self {
         Self::empty(item.align().max(CACHE_LINE) as u32)
     }
 
@@ -47,15 +47,15 @@ impl Block {
 
     /// Aligned even while the block is empty.
     #[inline(always)]
-    pub(super) fn data(&self) -> *mut u8 {
+    pub(crate) fn data(&self) -> *mut u8 {
         self.data.as_ptr()
     }
 
-    pub(super) fn bytes(&self) -> usize {
+    pub(crate) fn bytes(&self) -> usize {
         self.bytes
     }
 
-    pub(super) fn take(&mut self) -> Self {
+    pub(crate) fn take(&mut self) -> Self {
         std::mem::replace(self, Self::empty(self.align))
     }
 
@@ -69,7 +69,7 @@ impl Block {
     }
 
     /// Changes the size and keeps the first `used` bytes.
-    pub(super) fn resize(&mut self, bytes: usize, used: usize) {
+    pub(crate) fn resize(&mut self, bytes: usize, used: usize) {
         assert!(used <= bytes.min(self.bytes));
         if bytes == 0 {
             return drop(self.take());
@@ -137,19 +137,19 @@ impl Drop for Block {
 /// A growing column takes one that fits. If none does, as many bytes are freed as it is about to
 /// allocate, so the peak stays flat when entities move on to other archetypes.
 #[derive(Default)]
-pub(super) struct Spare(Vec<Block>);
+pub(crate) struct Spare(Vec<Block>);
 
 impl Spare {
     /// Smaller blocks are left to the allocator.
-    pub(super) const MIN_BYTES: usize = 16 * 1024;
+    pub(crate) const MIN_BYTES: usize = 16 * 1024;
 
-    pub(super) fn put(&mut self, block: Block) {
+    pub(crate) fn put(&mut self, block: Block) {
         if block.bytes >= Self::MIN_BYTES {
             self.0.push(block);
         }
     }
 
-    pub(super) fn bytes(&self) -> usize {
+    pub(crate) fn bytes(&self) -> usize {
         self.0.iter().map(Block::bytes).sum()
     }
 
@@ -161,12 +161,12 @@ impl Spare {
         (0..self.0.len()).filter(|&i| fits(&self.0[i])).min_by_key(|&i| self.0[i].bytes)
     }
 
-    pub(super) fn can_grow(&self, block: &Block, bytes: usize) -> bool {
+    pub(crate) fn can_grow(&self, block: &Block, bytes: usize) -> bool {
         self.fit(bytes, block.align).is_some()
     }
 
     /// Makes `block` hold at least `bytes`, keeping the first `used`.
-    pub(super) fn grow(&mut self, block: &mut Block, bytes: usize, used: usize) {
+    pub(crate) fn grow(&mut self, block: &mut Block, bytes: usize, used: usize) {
         if bytes <= block.bytes {
             return;
         }
@@ -195,7 +195,7 @@ impl Spare {
 ///
 /// As for `copy_nonoverlapping`.
 #[inline(always)]
-pub(super) unsafe fn copy_value(from: *const u8, to: *mut u8, bytes: usize) {
+pub(crate) unsafe fn copy_value(from: *const u8, to: *mut u8, bytes: usize) {
     /// # Safety
     ///
     /// `N` bytes from `offset` on must lie within the value.
@@ -222,7 +222,7 @@ pub(super) unsafe fn copy_value(from: *const u8, to: *mut u8, bytes: usize) {
 
 /// Calls a copy of `body` that is compiled for sizes like this one, so that `copy_value` takes no branch in it.
 #[inline(always)]
-pub(super) fn with_fixed_size(bytes: usize, body: impl Fn(usize)) {
+pub(crate) fn with_fixed_size(bytes: usize, body: impl Fn(usize)) {
     match bytes {
         0 => body(0),
         4 => body(4),
@@ -235,7 +235,7 @@ pub(super) fn with_fixed_size(bytes: usize, body: impl Fn(usize)) {
 
 /// Has the system bring in the pages of memory that is about to be filled. One call is far cheaper than a fault for each.
 #[inline]
-pub(super) fn populate<T>(memory: *const [T]) {
+pub(crate) fn populate<T>(memory: *const [T]) {
     if memory.len() * size_of::<T>() >= POPULATED_FROM {
         pages::populate(memory.cast(), memory.len() * size_of::<T>());
     }
