@@ -15,8 +15,16 @@ pub enum ErrorKind {
     NoSuchEntity,
     /// The entity lacks a component, or does not match the query.
     MissingComponent,
-    /// A bundle holds one component type twice.
+    /// A bundle holds one component type twice, or two members of one set.
     DuplicateComponent,
+    /// A component would be removed from an entity that has another which requires it.
+    RequiredComponent,
+    /// An edge would close a cycle of an `acyclic` link.
+    Cycle,
+    /// Another entity holds the unique key.
+    DuplicateKey,
+    /// A hook did what hooks may not, or the commands of hooks never came to an end.
+    InvalidHook,
     /// One entity was asked for twice at once.
     DuplicateEntity,
     /// A component has to be copied and is not `Clone`.
@@ -35,7 +43,7 @@ pub enum ErrorKind {
     AccessConflict,
     /// The systems of a schedule cannot be arranged as they ask.
     InvalidSchedule,
-    /// Commands or events pile up, because nothing takes them.
+    /// Commands, events or reactions pile up, because nothing takes them.
     Backlog,
     /// A frame time is negative or not finite.
     InvalidTime,

@@ -65,6 +65,7 @@ mod query;
 
 mod commands;
 mod events;
+mod hook;
 
 mod param;
 
@@ -83,32 +84,37 @@ pub use access::Variant;
 pub use commands::{
     CommandBuffer, CommandList, DeferredSelection, EndOfTick, EndSimulation, PlaybackPoint,
 };
+pub use component::link::{Acyclic, EdgesMut, Editable, Link, Path, Source, Sources};
 pub use component::{
-    AnyComponent, Buffer, BufferElement, Bundle, Component, ComponentType, Disabled, Enableable,
-    Lane, LaneMut, LinkedEntityGroup, Prefab, StateHash, StateHasher, ValueMut, ValueRef, kind,
+    AnyComponent, AnyElement, Buffer, BufferElement, Bundle, Component, ComponentSet,
+    ComponentType, Disabled, Enableable, Lane, LaneMut, LinkedEntityGroup, Prefab, StateHash,
+    StateHasher, ValueMut, ValueRef, kind,
 };
 pub use ecs_macros::{
-    Bundle, Component, MapEntities, Param, Resource, StateHash, WorldState, aspect, job,
-    playback_point, system, system_group, write_group,
+    Bundle, Component, MapEntities, Param, Resource, StateHash, WorldState, aspect, component_set,
+    job, playback_point, system, system_group, write_group,
 };
 pub use entity::{Entity, MapEntities};
 pub use error::{Error, ErrorKind, Outcome};
+pub use hook::Hook;
 pub use isa::Isa;
 pub use job::{ClosureJob, Fill, Job, JobIndex, Jobs, ParallelJob};
 pub use param::{
-    Array, ArrayMut, Batches, CallInfo, Commands, Emit, EventIter, Events, ItemOf, Local, OneOf,
-    Param, ParamState, Res, ResMut, Scratch, Setup, Single, SystemParam, SystemState,
+    Array, ArrayMut, Batches, CallInfo, Commands, Emit, EventIter, Events, Exited, Index, ItemOf,
+    Local, Matches, OneOf, Param, ParamState, Removable, Removal, Removals, Removed, Res, ResMut,
+    Scratch, Setup, Single, SystemParam, SystemState,
 };
 pub use pool::{JobHandle, Workers};
 pub use query::{
-    Absent, Changed, Chunk, ChunkData, ChunkMut, Despawned, Distinct, DynamicQuery, Enabled,
-    EnabledMut, Has, IgnoreEnabled, IncludeDisabled, IncludePrefabs, Lookup, Or, OrderChanged,
-    Present, Query, QueryBuilder, QueryData, QueryFilter, QueryIter, QueryMask, QueryRef, ReadItem,
-    ReadOnly, ReadOnlyData, RowSet, Selection, With, WithAspect, WithDisabled, Without,
+    Absent, Added, Changed, ChildrenFirst, Chunk, ChunkData, ChunkMut, Despawned, Distinct,
+    DynamicQuery, Edges, Edit, Enabled, EnabledMut, Entered, Exit, Has, IgnoreEnabled,
+    IncludeDisabled, IncludePrefabs, Lookup, Or, OrderChanged, ParentsFirst, Present, Query,
+    QueryBuilder, QueryData, QueryFilter, QueryIter, QueryMask, QueryRef, ReadItem, ReadOnly,
+    ReadOnlyData, RowSet, Selection, SortedBy, Up, Via, With, WithAspect, WithDisabled, Without,
     WriteGroups,
 };
 #[cfg(feature = "serde")]
-pub use save::{Loaded, Loader, OldValue, Save};
+pub use save::{DroppedLink, Loaded, Loader, OldValue, Save};
 pub use schedule::{
     BeginFixedStep, BeginInitialization, BeginPresentation, BeginSimulation, BeginVariableRate,
     EndFixedStep, EndInitialization, EndVariableRate, FixedStep, Initialization, JobInfo,
@@ -117,23 +123,27 @@ pub use schedule::{
 };
 pub use snapshot::{Difference, Digest, Snapshot};
 pub use state::{Resource, SaveReader, SaveWriter, WorldState};
+pub use storage::index::Indexed;
 pub use system::{Group, System};
 pub use world::{ArchetypeInfo, ComponentInfo, Time, Version, World, WorldId};
 
 /// What most programs need: `use ecs_core::prelude::*`.
 pub mod prelude {
     pub use crate::{
-        Absent, Array, ArrayMut, BeginFixedStep, BeginInitialization, BeginPresentation,
-        BeginSimulation, Buffer, Bundle, Changed, Chunk, ChunkMut, CommandBuffer, Commands,
-        Component, Despawned, Disabled, Emit, Enabled, EnabledMut, EndFixedStep, EndInitialization,
-        EndSimulation, Entity, Events, Fill, FixedStep, Has, IgnoreEnabled, IncludeDisabled,
-        IncludePrefabs, Initialization, JobHandle, JobIndex, Jobs, LateSimulation,
-        LinkedEntityGroup, Local, Lookup, MapEntities, OneOf, Or, OrderChanged, Overstep, Param,
-        Prefab, Present, Presentation, Query, Res, ResMut, Resource, Schedule, Scratch, Simulation,
-        Single, StateHash, SystemState, Time, Transform, With, WithAspect, WithDisabled, Without,
-        World, WriteGroups,
+        Absent, Added, Array, ArrayMut, BeginFixedStep, BeginInitialization, BeginPresentation,
+        BeginSimulation, Buffer, Bundle, Changed, ChildrenFirst, Chunk, ChunkMut, CommandBuffer,
+        Commands, Component, Despawned, Disabled, Edit, Emit, Enabled, EnabledMut, EndFixedStep,
+        EndInitialization, EndSimulation, Entered, Entity, Events, Exited, Fill, FixedStep, Has,
+        Hook, IgnoreEnabled, IncludeDisabled, IncludePrefabs, Index, Initialization, JobHandle,
+        JobIndex, Jobs, LateSimulation, LinkedEntityGroup, Local, Lookup, MapEntities, OneOf, Or,
+        OrderChanged, Overstep, Param, ParentsFirst, Prefab, Present, Presentation, Query, Removed,
+        Res, ResMut, Resource, Schedule, Scratch, Simulation, Single, SortedBy, Sources, StateHash,
+        SystemState, Time, Transform, Up, Via, With, WithAspect, WithDisabled, Without, World,
+        WriteGroups,
     };
-    pub use ecs_macros::{aspect, job, playback_point, system, system_group, write_group};
+    pub use ecs_macros::{
+        aspect, component_set, job, playback_point, system, system_group, write_group,
+    };
 }
 
 /// What the macros' output and the fuzzers name. It is not part of the stable API.
@@ -145,22 +155,33 @@ pub mod __private {
         Access, LoopHints, Maths, Owner, Parameter, Signature, Term, blocks_parallel, check_param,
         has_fault,
     };
+    pub use crate::component::link::{
+        End, ListsSources, Many, One, OpenFields, SourceElement, SourcesSpec, relations_of_list,
+        source_fns,
+    };
     pub use crate::component::{
         Blank, BundleTypes, ComponentFns, ComponentOptions, Fallback, Ids, Lends, NoIds, NoParts,
         PackedHash, PartsOf, Probe, Reach, Visitor, Whole, check_lanes, id_in, map_generic,
         type_key, ways,
     };
+    pub use crate::component::{
+        Departures, KeyKind, Relations, Required, RequiredDefault, SetName, Side,
+    };
     pub use crate::entity::{IdMarker, StandsFor};
+    pub use crate::hook::{run_hook, run_link_hook};
     pub use crate::isa::Compiled;
     pub use crate::job::{Batch, ChunkArg, RowArg, TileScratch, Tiles};
     pub use crate::param::Args;
+    pub use crate::param::ByEdge;
     pub use crate::query::{Cursor, Spot};
     #[cfg(feature = "serde")]
     pub use crate::save::{
-        AfterLoad, Migrate, Saved, SavedResource, SavedType, load_state, migrate, save_state,
+        AfterLoad, Migrate, Saved, SavedLink, SavedResource, SavedType, load_state, migrate,
+        save_state,
     };
     pub use crate::schedule::{Constructible, Registration, check_step};
     pub use crate::state::{Copied, hash_with, refuse_to_save};
+    pub use crate::storage::index::{ByOrd, ByTotalCmp, Hashed, Ordered};
     pub use crate::support::gate::{
         Bool, LacksDefault, Otherwise, Passed, Test, VisitsRows, WritesNoField, WritesOnlyItsRow,
         require,
@@ -169,5 +190,8 @@ pub mod __private {
     pub use crate::system::{Band, Pace, Requirement, Role, Stage, SystemSpec};
     pub use crate::util::anchor::{Anchor, Anchors, Mark};
     pub use crate::util::name::Label;
+    pub use crate::world::Rules;
     pub use crate::world::check_invariants;
+    #[cfg(feature = "serde")]
+    pub use serde;
 }

@@ -40,6 +40,10 @@ impl Arg {
         self.value.is_some()
     }
 
+    pub(crate) fn tokens(&self) -> TokenStream {
+        self.value.clone().unwrap_or_default()
+    }
+
     /// `example` stands for the value in the error message.
     pub(crate) fn value<T: Parse>(&self, example: &str, errors: &mut Errors) -> Option<T> {
         let parsed = self.value.clone().and_then(|value| syn::parse2(value).ok());
@@ -158,7 +162,10 @@ fn parse_list(input: ParseStream<'_>) -> syn::Result<Vec<Arg>> {
     while !input.is_empty() {
         let name = Ident::parse_any(input)
             .map_err(|error| syn::Error::new(error.span(), "write `name` or `name = value`"))?;
-        let value = input.parse::<Option<Token![=]>>()?.map(|_| parse_value(input)).transpose()?;
+        let value = match name == "requires" && input.peek(syn::token::Paren) {
+            true => Some(input.parse::<proc_macro2::Group>()?.stream()),
+            false => input.parse::<Option<Token![=]>>()?.map(|_| parse_value(input)).transpose()?,
+        };
         if !input.is_empty() && input.parse::<Token![,]>().is_err() {
             return Err(input.error(format!(
                 "write `{name}` or `{name} = value`, and a comma between arguments"

@@ -112,7 +112,7 @@ impl Aspect<'_> {
             if read_only { quote!(<#ty as #krate::QueryData>::ReadOnly) } else { quote!(#ty) }
         };
         let types: Vec<_> = declared.iter().map(fetched).collect();
-        let members = self.fields.members();
+        let (members, indices) = (self.fields.members(), (0..types.len()).map(syn::Index::from));
         // The lifetime is spelled out, or a field of type `&'static mut T` would be given one.
         let items = types.iter().zip(self.fields).enumerate().map(|(index, (ty, field))| {
             let (index, span) = (syn::Index::from(index), glue_at(&field.ty));
@@ -155,6 +155,11 @@ impl Aspect<'_> {
                 #[inline(always)]
                 unsafe fn fetch(__cursor: &mut #krate::__private::Cursor<'_>) -> Self::Fetch {
                     __Fetch(#(unsafe { <#types as #krate::QueryData>::fetch(__cursor) },)* ::core::marker::PhantomData)
+                }
+
+                #[inline(always)]
+                unsafe fn holds(__fetch: Self::Fetch, __row: ::core::primitive::usize) -> ::core::primitive::bool {
+                    true #(&& unsafe { <#types as #krate::QueryData>::holds(__fetch.#indices, __row) })*
                 }
 
                 #[inline(always)]

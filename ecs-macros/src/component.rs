@@ -12,6 +12,7 @@ use crate::args::{Args, Errors, exclusive};
 use crate::entity_fields::{Mapping, mapping};
 use crate::id_search::{Generic, imports};
 use crate::parts::is_packed;
+use crate::relations::RelationOptions;
 use crate::save::SaveOptions;
 use crate::state_hash::{self, ComponentHash};
 use crate::tokens::{display, static_generics};
@@ -22,12 +23,13 @@ struct Options {
     kind: Option<Ident>,
     inline_capacity: Option<Expr>,
     enableable: Option<Ident>,
-    cleanup: bool,
+    cleanup: Option<Ident>,
     derived: Option<Ident>,
     track_rows: Option<Ident>,
     clone: bool,
     no_snapshot: Option<Ident>,
     write_groups: Vec<Type>,
+    relations: RelationOptions,
     save: SaveOptions,
 }
 
@@ -54,7 +56,7 @@ impl Options {
             ),
             inline_capacity,
             enableable,
-            cleanup: args.flag("cleanup", errors).is_some(),
+            cleanup: args.flag("cleanup", errors),
             derived: args.flag("derived", errors),
             track_rows: args.flag("track_rows", errors),
             clone: args.flag("clone", errors).is_some(),
@@ -64,6 +66,7 @@ impl Options {
                 .iter()
                 .filter_map(|arg| arg.value("SomeComponent", errors))
                 .collect(),
+            relations: RelationOptions::parse(input, &mut args, errors),
             save: SaveOptions::parse(&mut args, errors),
             krate: args.krate(errors),
         };
@@ -85,7 +88,11 @@ impl Options {
 
     fn check(&mut self, input: &DeriveInput, errors: &mut Errors) {
         self.save.check(input, self.is("managed"), errors);
-        if self.derived.is_some() && !self.cleanup {
+        let flags = Vec::from_iter(
+            [&self.enableable, &self.cleanup, &self.no_snapshot].into_iter().flatten().cloned(),
+        );
+        self.relations.check(self.kind.as_ref(), &flags, errors);
+        if self.derived.is_some() && self.cleanup.is_none() {
             errors.at(
                 &self.derived,
                 "only a cleanup component can be `derived`; add `cleanup`, or remove it",
@@ -148,6 +155,7 @@ pub(crate) fn expand(input: &DeriveInput, errors: &mut Errors) -> syn::Result<To
         Some("shared") => quote!(#krate::kind::Shared),
         Some("chunk") => quote!(#krate::kind::PerChunk),
         Some("managed") => quote!(#krate::kind::Managed),
+        _ if options.relations.is_guarded() => quote!(#krate::kind::Guarded),
         _ => quote!(#krate::kind::Plain),
     };
     if is_generic {
@@ -176,12 +184,27 @@ pub(crate) fn expand(input: &DeriveInput, errors: &mut Errors) -> syn::Result<To
         let by_size =
             || parse_quote!(match ::core::mem::size_of::<#name>() { 0 => 0, size => 128 / size });
         let capacity: Expr = options.inline_capacity.clone().unwrap_or_else(by_size);
-        (quote!(BufferElement), quote!(type Inline = [Self; { #capacity }];))
+        (
+            quote!(AnyElement),
+            quote!(type Kind = #kind; type Inline = [Self; { #capacity }]; type Gaps = ();),
+        )
     } else {
         let form = Ident::new(if options.is("lanes") { "Lanes" } else { "Rows" }, name.span());
         (quote!(AnyComponent), quote!(type Kind = #kind; type ColumnForm = #krate::kind::#form;))
     };
-    let borrowing = (!options.is("buffer")).then(|| borrowing(name, &generics, &options));
+    let borrowing = match options.is("buffer") {
+        false => borrowing(name, &generics, &options),
+        true if options.relations.is_guarded() => TokenStream::new(),
+        true => {
+            quote!(impl #impl_generics #krate::BufferElement for #name #type_generics #where_clause {})
+        }
+    };
+    let relations = options.relations.items(input, &generics, krate);
+    let link = options
+        .relations
+        .link
+        .as_ref()
+        .map(|link| link.items(input, &generics, (options.is("buffer"), &options.save), krate));
     let enableable = options.enableable.iter();
     let enableable = enableable.map(|_| {
         quote! {
@@ -204,6 +227,8 @@ pub(crate) fn expand(input: &DeriveInput, errors: &mut Errors) -> syn::Result<To
             const SPEC: #krate::__private::ComponentFns<Self> = #spec;
         }
         #borrowing
+        #relations
+        #link
         #(#enableable)*
         #hash_items
         #saved
@@ -286,7 +311,9 @@ fn spec(
     Mapping { body, holds_entities, generic, late_checks, .. }: &Mapping,
     ComponentHash { function: state_hash, is_skipped: skips_state_hash, .. }: &ComponentHash,
 ) -> TokenStream {
-    let Options { krate, cleanup, write_groups, .. } = options;
+    let Options { krate, write_groups, .. } = options;
+    let (cleanup, relations) =
+        (options.cleanup.is_some(), options.relations.value(options.is("buffer"), krate));
     let (enableable, track_rows) = (options.enableable.is_some(), options.track_rows.is_some());
     let (no_save, derived) = (options.save.no_save, options.derived.is_some());
     let (ident, probe) =
@@ -338,6 +365,7 @@ fn spec(
                 holds_entities: __holds_entities,
                 reach: #reach,
                 write_groups: &[#(#krate::ComponentType::of::<#write_groups>),*],
+                relations: #relations,
                 anchor: #anchor,
             },
             clone: #clone,

@@ -22,10 +22,12 @@ mod id_search;
 mod job;
 mod job_loop;
 mod kept_ids;
+mod link;
 mod maths;
 mod param;
 mod parts;
 mod placement;
+mod relations;
 mod save;
 mod state_hash;
 mod system;
@@ -80,6 +82,14 @@ fn expand_configured(
 /// | `track_rows` | `Chunk::touched` tells single rows apart |
 /// | `clone` | for a generic type: it is `Clone` |
 /// | `no_snapshot` | `Default`; its values are left out of snapshots and checksums |
+/// | `requires(A, B = B(1))` | adding it adds those that the entity lacks, as their default or with this value |
+/// | `exclusive = Set` | adding it removes any other member of that [set](macro@component_set) |
+/// | `on_insert = f`, `on_discard = f` | `fn(&mut Self, Entity, Hook)` runs for each value that enters or leaves the world. It may return a `Result` |
+/// | `link` | its `Entity` is a target, which lists this entity in its `Sources`. With `buffer`, an entity has many |
+/// | `owned` | with `link`: the entity is despawned, copied, deactivated and saved with its target |
+/// | `acyclic` | with `link`: an edge that would close a cycle is refused |
+/// | `sources = Name` | with `link`: declares `struct Name(pub Entity)` as the element of its `Sources` |
+/// | `save_sources = "name"` | with `link` and `save`: the name of its `Sources` in saves, if that is not `"stable.name.sources"` |
 /// | `save = "stable.name"` | `Serialize + Deserialize`; goes into saves under this name. Needs the feature `serde` |
 /// | `version = N` | with `save`: raise it from 1 when old values no longer fit the type |
 /// | `migrate = f` | with `version`: `fn(OldValue) -> Result<Self, E>` converts a value of an older version |
@@ -95,6 +105,10 @@ fn expand_configured(
 /// | --- | --- |
 /// | `#[entities]` | it holds ids; a generic type must then be `MapEntities` |
 /// | `#[entities(skip)]` | copies and playback leave it as it is |
+/// | `#[target]` | the target of a link that has several ids |
+/// | `#[index]` | the key of an `Index`: `Eq + Hash + Clone`, `f32` or `f64`. On the type, the whole value is the key |
+/// | `#[index(ordered)]` | a key that is `Ord + Clone`, `f32` or `f64`, for `range` and `SortedBy` |
+/// | `#[index(unique)]` | a key that no two entities have. It can be `ordered` too |
 ///
 /// ```
 /// # use ecs_core::prelude::*;
@@ -111,9 +125,39 @@ fn expand_configured(
 /// assert_eq!(world.query::<&Health, Without<Stunned>>().count(), 1);
 /// # Ok::<(), ecs_core::Error>(())
 /// ```
-#[proc_macro_derive(Component, attributes(component, entities, state_hash))]
+#[proc_macro_derive(Component, attributes(component, entities, state_hash, target, index))]
 pub fn derive_component(item: TokenStream) -> TokenStream {
     expand(|errors| component::expand(&syn::parse(item)?, errors), TokenStream::new())
+}
+
+/// Declares a set of components, of which an entity has at most one. Any crate can add a member, with
+/// `#[component(exclusive = Set)]`.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// #[component_set]
+/// struct Stance;
+///
+/// #[derive(Component)]
+/// #[component(exclusive = Stance)]
+/// struct Idle;
+///
+/// #[derive(Component)]
+/// #[component(exclusive = Stance)]
+/// struct Walking { speed: f32 }
+///
+/// let mut world = World::new();
+/// let guard = world.spawn(Idle);
+/// world.insert(guard, Walking { speed: 1.5 })?;
+/// assert!(!world.has::<Idle>(guard));
+/// # Ok::<(), ecs_core::Error>(())
+/// ```
+#[proc_macro_attribute]
+pub fn component_set(args: TokenStream, item: TokenStream) -> TokenStream {
+    expand(
+        |errors| relations::component_set(args.into(), syn::parse(item.clone())?, errors),
+        item.clone(),
+    )
 }
 
 /// Makes a struct whose fields are components or bundles a bundle.

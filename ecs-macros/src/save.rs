@@ -80,6 +80,10 @@ impl SaveOptions {
         self.name.is_some()
     }
 
+    pub(crate) fn name(&self) -> Option<&LitStr> {
+        self.name.as_ref().map(|(_, name)| name)
+    }
+
     /// If the type has a name: its options, and the `entry` in the program's list.
     pub(crate) fn expand(
         &self,

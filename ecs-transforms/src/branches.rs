@@ -12,7 +12,7 @@ use ecs_core::prelude::*;
 use ecs_core::{ChunkData, QueryFilter, RowSet, Workers};
 use glam::Mat4;
 
-use crate::components::{Children, InTree, PreviousParent};
+use crate::components::{Children, InTree};
 use crate::custom::CustomMatrix;
 use crate::progress::{Progress, Step};
 use crate::rows::MaybeMoved;
@@ -34,7 +34,7 @@ fn moved(chunk: Chunk) -> RowSet {
     chunk.touched::<LocalTransform>()
         | chunk.touched::<CustomMatrix>()
         | chunk.touched::<PostTransformMatrix>()
-        | chunk.touched::<PreviousParent>()
+        | chunk.touched::<Parent>()
 }
 
 /// Calls `body` with each chunk, on all threads if `rows` of them are enough work.
@@ -68,11 +68,8 @@ impl Branches {
         roots: Lookup<(&Children, &LocalToWorld), Absent<Parent>>,
         gaps: Lookup<&Children, (Absent<LocalToWorld>, OrderChanged)>,
         mut moved_roots: Query<(&Children, &LocalToWorld), (Absent<Parent>, AnyMoved)>,
-        mut moved_branches: Query<
-            (&Children, &PreviousParent),
-            (With<Parent>, With<LocalToWorld>, AnyMoved),
-        >,
-        moved_leaves: Query<(), (With<PreviousParent>, Absent<Children>, AnyMoved)>,
+        mut moved_branches: Query<(&Children, &Parent), (With<LocalToWorld>, AnyMoved)>,
+        moved_leaves: Query<(), (With<Parent>, Absent<Children>, AnyMoved)>,
         nodes: Lookup<(), (With<LocalToWorld>, InTree)>,
         stock: Query<(), (Stock, InTree)>,
         custom: Query<(), (Custom, InTree)>,

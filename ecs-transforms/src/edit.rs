@@ -4,11 +4,9 @@ use ecs_core::prelude::*;
 use ecs_core::{CommandList, Error};
 use glam::{Mat3, Mat4};
 
-use crate::components::PreviousParent;
-use crate::parent_system::settled_version;
 use crate::sealed::Sealed;
-use crate::world_matrix::{Placement, SeenBy, is_hidden, placement, world_matrix};
-use crate::{Ancestors, Child, LocalTransform, Parent, PostTransformMatrix, TransformError};
+use crate::world_matrix::{Placement, is_hidden, placement, world_matrix};
+use crate::{Ancestors, LocalTransform, Parent, PostTransformMatrix, TransformError};
 
 /// Changes to the hierarchy of a [`World`].
 pub trait EditHierarchy: Sealed {
@@ -27,10 +25,7 @@ pub trait EditHierarchy: Sealed {
         parent: Option<Entity>,
     ) -> Result<(), TransformError>;
 
-    /// Despawns an entity and all that lies under it, with the links as they are now.
-    ///
-    /// Beside the tree it looks at the links that changed since the `Transform` group last ran, and
-    /// at those of prefabs and disabled entities.
+    /// The same as `despawn`, which takes children along.
     ///
     /// # Errors
     ///
@@ -44,8 +39,8 @@ impl EditHierarchy for World {
         child: Entity,
         parent: Option<Entity>,
     ) -> Result<(), TransformError> {
-        let seen_by_child = SeenBy { hidden: is_hidden(self, child), may_be_orphan: true };
-        let mut local = world_matrix(self, child, seen_by_child)?;
+        let child_is_hidden = is_hidden(self, child);
+        let mut local = world_matrix(self, child, child_is_hidden)?;
         if let Placement::Custom(_) = placement(self, child)? {
             return Err(TransformError::CustomTransform(child));
         }
@@ -53,7 +48,7 @@ impl EditHierarchy for World {
             return Err(TransformError::NoTransform(child));
         }
         if let Some(parent) = parent {
-            let above = world_matrix(self, parent, seen_by_child)?;
+            let above = world_matrix(self, parent, child_is_hidden)?;
             let chain = || std::iter::once(parent).chain(self.ancestors(parent));
             if let Some(steps) = chain().position(|entity| entity == child) {
                 return Err(TransformError::Cycle(
@@ -65,9 +60,11 @@ impl EditHierarchy for World {
         let (transform, post) = split(local);
         let written = match post {
             Some(post) => self.insert(child, (transform, post)),
-            None => self
-                .insert(child, transform)
-                .and_then(|()| self.remove::<PostTransformMatrix>(child)),
+            // Another component may require the matrix.
+            None => self.insert(child, transform).and_then(|()| {
+                self.remove::<PostTransformMatrix>(child)
+                    .or_else(|_| self.set(child, PostTransformMatrix(Mat4::IDENTITY)))
+            }),
         };
         let linked = match parent {
             Some(parent) => self.insert(child, Parent(parent)),
@@ -77,44 +74,8 @@ impl EditHierarchy for World {
     }
 
     fn despawn_tree(&mut self, root: Entity) -> Result<(), Error> {
-        let unlisted = unlisted_links(self);
-        let mut tree = vec![root];
-        let mut next = 0;
-        while let Some(&parent) = tree.get(next) {
-            let listed =
-                self.get::<Buffer<Child>>(parent).into_iter().flatten().map(|child| child.0);
-            let others = unlisted[unlisted.partition_point(|link| link.0 < parent)..]
-                .iter()
-                .take_while(|link| link.0 == parent);
-            // An entity has one parent, so a cycle can only lead back to the root.
-            let is_child =
-                |&child: &Entity| child != root && self.get(child) == Some(&Parent(parent));
-            tree.extend(listed.chain(others.map(|link| link.1)).filter(is_child));
-            next += 1;
-        }
-        if !self.contains(root) {
-            return self.despawn(root);
-        }
-        self.despawn_batch(&tree);
-        Ok(())
+        self.despawn(root)
     }
-}
-
-/// Each parent and child, in order, that the `Buffer<Child>` of the parent does not show yet.
-fn unlisted_links(world: &mut World) -> Vec<(Entity, Entity)> {
-    type Link = (Entity, &'static Parent, Option<&'static PreviousParent>);
-    type Hidden = Or<(With<Prefab>, With<Disabled>)>;
-
-    let since = settled_version(world);
-    let mut links =
-        world.query::<Link, Or<(Changed<Parent>, OrderChanged, Absent<PreviousParent>, Hidden)>>();
-    let unlisted = links
-        .set_since(since)
-        .iter()
-        .filter(|(_, parent, previous)| previous.is_none_or(|previous| previous.0 != parent.0));
-    let mut links: Vec<_> = unlisted.map(|(child, parent, _)| (parent.0, child)).collect();
-    links.sort_unstable();
-    links
 }
 
 /// The matrix that gives `world` under `above`, if there is one. It works in `f64`, so that a very
@@ -144,7 +105,7 @@ pub trait HierarchyCommands: Sealed {
     /// despawned by then.
     fn set_parent_in_place(&mut self, child: Entity, parent: Option<Entity>);
 
-    /// Records [`EditHierarchy::despawn_tree`]. It is no fault if the entity is gone by then.
+    /// The same as `despawn`, which takes children along.
     fn despawn_tree(&mut self, root: Entity);
 }
 
@@ -160,10 +121,6 @@ impl HierarchyCommands for CommandList {
     }
 
     fn despawn_tree(&mut self, root: Entity) {
-        self.run_on(root, |world, root| {
-            // To name an entity before it is spawned is a fault.
-            let is_gone = !world.contains(root) && !world.is_pending(root);
-            if is_gone { Ok(()) } else { world.despawn_tree(root) }
-        });
+        self.despawn(root);
     }
 }

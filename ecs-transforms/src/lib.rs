@@ -1,6 +1,6 @@
 //! Positions, rotations and hierarchies for `ecs-core`.
 //!
-//! Give an entity a [`LocalTransform`] and a [`LocalToWorld`], and perhaps a [`Parent`]. Once the
+//! Give an entity a [`LocalTransform`], which brings a [`LocalToWorld`] with it, and perhaps a [`Parent`]. Once the
 //! `Transform` group has run, every `LocalToWorld` is up to date.
 //!
 //! ```
@@ -8,8 +8,8 @@
 //! use ecs_transforms::prelude::*;
 //!
 //! let mut world = World::new();
-//! let ship = world.spawn((LocalTransform::from_xyz(10.0, 0.0, 0.0), LocalToWorld::IDENTITY));
-//! let mast = world.spawn((LocalTransform::from_xyz(0.0, 2.0, 0.0), LocalToWorld::IDENTITY, Parent(ship)));
+//! let ship = world.spawn(LocalTransform::from_xyz(10.0, 0.0, 0.0));
+//! let mast = world.spawn((LocalTransform::from_xyz(0.0, 2.0, 0.0), Parent(ship)));
 //!
 //! let mut schedule = Schedule::new();
 //! schedule.add_all(TransformSystems);
@@ -26,7 +26,6 @@ extern crate self as ecs_transforms;
 
 // Each group of modules uses only itself and those before it.
 mod error;
-mod marks;
 mod math;
 mod sealed;
 
@@ -43,7 +42,6 @@ mod branches;
 mod overwritten;
 mod progress;
 mod propagate;
-mod released;
 mod rows;
 mod topmost;
 mod walk;

@@ -23,7 +23,7 @@ const TOLERANCE: f32 = 1e-5;
 /// assert!(turned.transform_point(Vec3::Z).abs_diff_eq(Vec3::new(1.0, 1.0, 0.0), 1e-6));
 /// ```
 #[derive(Component, Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
-#[component(track_rows)]
+#[component(track_rows, requires(crate::LocalToWorld))]
 #[repr(C)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", component(save = "ecs.local_transform"))]

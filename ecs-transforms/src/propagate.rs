@@ -3,15 +3,14 @@
 use std::fmt;
 use std::marker::PhantomData;
 
+use ecs_core::Version;
 use ecs_core::prelude::*;
-use ecs_core::{QueryMask, Version};
 
 use crate::branches::{AnyMoved, Branches};
 use crate::components::{Children, InTree};
 use crate::custom::CustomMatrix;
 use crate::overwritten::Overwritten;
 use crate::progress::Progress;
-use crate::released::{HeldByBit, Placeable, Touch};
 use crate::rows::{Leaves, MaybeMoved, Roots};
 use crate::source::{Custom, Source, Stock};
 use crate::{LocalToWorld, LocalTransform, ParentSystem};
@@ -26,7 +25,6 @@ use crate::{LocalToWorld, LocalTransform, ParentSystem};
 #[derive(Clone, Default)]
 pub struct LocalToWorldSystem {
     branches: Branches,
-    held_by_bit: HeldByBit,
     #[cfg(test)]
     pub(crate) overlooks_writes: bool,
 }
@@ -35,11 +33,7 @@ type MayBeStale = (Or<(With<LocalToWorld>, With<Children>)>, Or<(AnyMoved, Chang
 /// The jobs that make transforms count as written.
 type Marking<'w> = OneOf<
     'w,
-    (
-        Jobs<'static, Touch>,
-        Jobs<'static, Overwritten<LocalTransform>>,
-        Jobs<'static, Overwritten<CustomMatrix>>,
-    ),
+    (Jobs<'static, Overwritten<LocalTransform>>, Jobs<'static, Overwritten<CustomMatrix>>),
 >;
 /// The jobs that place all but the leaves.
 type Inner<'w> = OneOf<
@@ -64,9 +58,6 @@ impl LocalToWorldSystem {
             Inner,
             OneOf<(LeafJobs<LocalTransform>, LeafJobs<CustomMatrix>)>,
         )>,
-        stock: Query<(), Stock>,
-        stock_but_for_bits: QueryMask<Stock>,
-        placeable: Query<(), Placeable>,
         custom: Query<(), Custom>,
         parents: Lookup<(), (With<Children>, With<LocalToWorld>)>,
         stock_parents: Query<(), (With<Children>, Stock)>,
@@ -74,10 +65,6 @@ impl LocalToWorldSystem {
         in_trees: Lookup<(), InTree>,
         state: SystemState,
     ) {
-        let released = self.held_by_bit.released(&stock, stock_but_for_bits, &placeable);
-        if !released.is_empty() {
-            *released = steps.second().first().run(Touch(std::mem::take(released))).0;
-        }
         let some_parent_is_held = parents.count() > stock_parents.count() + custom_parents.count();
         if steps.first().is_empty() && !some_parent_is_held {
             return;
@@ -86,9 +73,9 @@ impl LocalToWorldSystem {
         let written_since = since;
         #[cfg(test)]
         let written_since = if self.overlooks_writes { state.version() } else { written_since };
-        steps.second().second().since(written_since).run(Overwritten(PhantomData));
+        steps.second().first().since(written_since).run(Overwritten(PhantomData));
         if has_custom {
-            steps.second().third().since(written_since).run(Overwritten(PhantomData));
+            steps.second().second().since(written_since).run(Overwritten(PhantomData));
         }
         steps.third().first().since(since).parallel(Roots(PhantomData));
         if has_custom {

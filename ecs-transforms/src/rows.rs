@@ -7,14 +7,14 @@ use ecs_core::prelude::*;
 use ecs_core::{QueryFilter, RowSet};
 use glam::Mat4;
 
-use crate::components::{Children, PreviousParent};
+use crate::components::Children;
 use crate::progress::Progress;
 use crate::source::{Source, local_matrix, world_matrix};
 use crate::{LocalToWorld, Parent, PostTransformMatrix};
 
 /// Rules out most chunks by their versions alone.
 pub(crate) type MaybeMoved<T> =
-    Or<(Changed<T>, Changed<PostTransformMatrix>, Changed<PreviousParent>, OrderChanged)>;
+    Or<(Changed<T>, Changed<PostTransformMatrix>, Changed<Parent>, OrderChanged)>;
 
 #[inline(always)]
 fn moved<T: Source>(chunk: Chunk, posts: Option<&[PostTransformMatrix]>) -> RowSet {
@@ -53,24 +53,22 @@ impl<T: Source> Roots<T> {
 /// were moved, and with a `Progress` also those whose parent was.
 pub(crate) struct Leaves<T, F>(pub(crate) Option<Progress>, pub(crate) PhantomData<fn() -> (T, F)>);
 
-#[job(chunk, filter = (With<Parent>, Absent<Children>, T::InCharge, F))]
+#[job(chunk, filter = (Absent<Children>, T::InCharge, F))]
 impl<T: Source, F: QueryFilter> Leaves<T, F> {
     fn execute(
         &self,
         chunk: Chunk,
         transforms: &[T],
         posts: Option<&[PostTransformMatrix]>,
-        parents: &[PreviousParent],
+        parents: &[Parent],
         mut worlds: ChunkMut<LocalToWorld>,
         matrices: Lookup<&LocalToWorld, With<Children>>,
     ) {
-        let above = |parent: &PreviousParent| {
-            matrices.get(parent.0).map_or(&Mat4::IDENTITY, |world| &world.0)
-        };
-        let follows = |parent: &PreviousParent| {
-            self.0.as_ref().is_some_and(|progress| progress.is_placed(parent.0))
-        };
-        let moved = moved::<T>(chunk, posts) | chunk.touched::<PreviousParent>();
+        let above =
+            |parent: &Parent| matrices.get(parent.0).map_or(&Mat4::IDENTITY, |world| &world.0);
+        let follows =
+            |parent: &Parent| self.0.as_ref().is_some_and(|progress| progress.is_placed(parent.0));
+        let moved = moved::<T>(chunk, posts) | chunk.touched::<Parent>();
         let are_siblings = || parents.iter().fold(true, |all, it| all & (it.0 == parents[0].0));
         if posts.is_none() {
             let all_moved = moved.len() == parents.len();

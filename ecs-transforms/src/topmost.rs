@@ -2,7 +2,6 @@
 
 use ecs_core::prelude::*;
 
-use crate::components::PreviousParent;
 use crate::progress::{Progress, Step};
 use crate::walk::IsComputed;
 use crate::{LocalToWorld, Parent};
@@ -10,7 +9,7 @@ use crate::{LocalToWorld, Parent};
 /// A longer climb leaves its answer along the way, so that all climbs together take linear time.
 const SHORT_CLIMB: usize = 128;
 
-pub(crate) type Links<'a> = Lookup<'a, &'static PreviousParent, (With<Parent>, With<LocalToWorld>)>;
+pub(crate) type Links<'a> = Lookup<'a, &'static Parent, With<LocalToWorld>>;
 
 pub(crate) struct Climber<'a> {
     pub(crate) parents: &'a Links<'a>,

@@ -7,7 +7,6 @@ use glam::Mat4;
 use crate::custom::matrix_reader;
 use crate::sealed::Sealed;
 use crate::source::local_matrix;
-use crate::traverse::climb;
 use crate::{LocalToWorld, LocalTransform, Parent, PostTransformMatrix, TransformError};
 
 /// Computes a world matrix now: on a [`World`], or on a
@@ -19,8 +18,8 @@ pub trait WorldMatrix: Sealed {
     ///
     /// # Errors
     ///
-    /// If the entity or an ancestor is dead or has neither a transform nor a matrix, or they form a
-    /// cycle. A lookup sees only `LocalTransform`s, and refuses an override or a custom type.
+    /// If the entity or an ancestor is dead or has neither a transform nor a matrix.
+    /// A lookup sees only `LocalTransform`s, and refuses an override or a custom type.
     fn compute_world_matrix(&self, entity: Entity) -> Result<Mat4, TransformError>;
 }
 
@@ -57,14 +56,8 @@ fn multiply_down(
     parent_of: impl Fn(Entity) -> Option<Entity>,
     placement_of: impl Fn(Entity) -> Result<Placement, TransformError>,
 ) -> Result<Mat4, TransformError> {
-    let chain: Vec<_> = std::iter::once(entity).chain(climb(entity, &parent_of)).collect();
-    if let Some(again) = parent_of(chain[chain.len() - 1]) {
-        let rest = std::iter::successors(parent_of(again), |&entity| parent_of(entity))
-            .take_while(|&entity| entity != again);
-        return Err(TransformError::Cycle(std::iter::once(again).chain(rest).collect()));
-    }
     let mut factors = Vec::new();
-    for entity in chain {
+    for entity in std::iter::successors(Some(entity), |&child| parent_of(child)) {
         match placement_of(entity)? {
             Placement::Stock(local) | Placement::Custom(local) => factors.push(local),
             Placement::Held(world) => {
@@ -81,27 +74,16 @@ pub(crate) fn is_hidden(world: &World, entity: Entity) -> bool {
     world.has::<Disabled>(entity) || world.has::<Prefab>(entity)
 }
 
-/// The entity for which a matrix of its own, or of an ancestor, is wanted.
-#[derive(Clone, Copy)]
-pub(crate) struct SeenBy {
-    /// A hidden one is placed as it will be once it and its ancestors are shown. Any other follows the
-    /// matrix that a hidden ancestor holds.
-    pub(crate) hidden: bool,
-    /// Whether an entity whose parent has just been despawned counts with the matrix that it holds.
-    pub(crate) may_be_orphan: bool,
-}
-
+/// The matrix of `entity`, as it counts for itself or one under it. A hidden one is placed as it will be once it and
+/// its ancestors are shown. Any other follows the matrix that a hidden ancestor holds.
 pub(crate) fn world_matrix(
     world: &World,
     entity: Entity,
-    seen_by: SeenBy,
+    is_for_hidden: bool,
 ) -> Result<Mat4, TransformError> {
     let parent_of = |child| Some(world.get::<Parent>(child)?.0);
-    let is_despawned = |it: Entity| !it.is_null() && !world.is_living(it) && !world.is_pending(it);
     multiply_down(entity, parent_of, |it| {
-        let keeps_matrix = !seen_by.hidden && is_hidden(world, it)
-            || seen_by.may_be_orphan && parent_of(it).is_some_and(is_despawned);
-        match world.get::<LocalToWorld>(it).filter(|_| keeps_matrix) {
+        match world.get::<LocalToWorld>(it).filter(|_| !is_for_hidden && is_hidden(world, it)) {
             Some(held) => Ok(Placement::Held(held.0)),
             None => placement(world, it),
         }
@@ -110,7 +92,7 @@ pub(crate) fn world_matrix(
 
 impl WorldMatrix for World {
     fn compute_world_matrix(&self, entity: Entity) -> Result<Mat4, TransformError> {
-        world_matrix(self, entity, SeenBy { hidden: is_hidden(self, entity), may_be_orphan: false })
+        world_matrix(self, entity, is_hidden(self, entity))
     }
 }
 

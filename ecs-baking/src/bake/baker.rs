@@ -5,11 +5,11 @@ use std::fmt;
 
 use disqualified::ShortName;
 use ecs_core::kind::{PerChunk, PerEntity};
-use ecs_core::{AnyComponent, Component, Enableable, Entity, World};
+use ecs_core::{AnyComponent, Component, ComponentType, Enableable, Entity, World};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::prefabs;
 use super::state::{Request, Role, State};
+use super::{prefabs, transforms};
 use crate::authoring::node::Node;
 use crate::authoring::reference::{NodeRef, PrefabRef};
 use crate::authoring::tree::Tree;
@@ -184,11 +184,27 @@ impl<'a> Baker<'a> {
             ));
         } else if let Some(first) = self.added.insert((entity, TypeId::of::<T>()), self.turn) {
             self.fail(format!("cannot add `{ty}`: `{}` has added it already", first.name));
+        } else if let Some((rival, first)) = self.rival_of::<T>(entity) {
+            self.fail(format!(
+                "cannot add `{ty}`: `{}` has added `{rival}`, which excludes it",
+                first.name
+            ));
         } else if let Err(error) = self.world.insert(entity, component) {
             self.fault.get_or_insert(error.into());
         } else if TypeId::of::<T::Kind>() == TypeId::of::<PerChunk>() && size_of::<T>() > 0 {
             self.state.chunk_values.insert(TypeId::of::<T>());
+        } else if transforms::ADDED.contains(&TypeId::of::<T>()) {
+            self.state.own_transforms.insert((entity, TypeId::of::<T>()));
         }
+    }
+
+    /// Another member of the set of `T` that a baker has added.
+    fn rival_of<T: AnyComponent>(&self, entity: Entity) -> Option<(&'static ComponentType, Turn)> {
+        let types = self.world.archetype_of(entity)?.types();
+        let rival = *types.iter().find(|it| {
+            it.id() != TypeId::of::<T>() && it.shares_set_with(ComponentType::of::<T>())
+        })?;
+        Some((rival, *self.added.get(&(entity, rival.id()))?))
     }
 
     /// A component that this baker added, to change it. `None` for any other.

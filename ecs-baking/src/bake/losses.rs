@@ -2,8 +2,7 @@
 
 use std::any::TypeId;
 
-use ecs_core::{ComponentType, Entity, Schedule, World};
-use ecs_transforms::{LocalToWorld, LocalTransform, Parent, TransformSystems};
+use ecs_core::{ComponentType, Entity, World};
 use rustc_hash::FxHashSet;
 
 use crate::diagnostics::error::BakeError;
@@ -46,7 +45,7 @@ impl<'a> Inspector<'a> {
                  `shared`, or load it as its default with `Bakery::with_chunk_default::<{ty}>()`"
             )));
         }
-        match before.iter().find(|ty| !after.contains(ty) && !is_derived(ty)) {
+        match before.iter().find(|ty| ty.is_cleanup() && !after.contains(ty)) {
             None => Ok(()),
             Some(ty) => Err(BakeError::new(format_args!(
                 "its `{ty}` is a cleanup component, which no load copies; bake an ordinary \
@@ -58,15 +57,4 @@ impl<'a> Inspector<'a> {
 
 fn types(world: &World, entity: Entity) -> &[&'static ComponentType] {
     world.archetype_of(entity).map_or(&[], |archetype| archetype.types())
-}
-
-/// Whether the transform systems make this component from `Parent`, and so will after a load. Some
-/// of those are private, so they are learnt from an example.
-fn is_derived(ty: &ComponentType) -> bool {
-    let (mut world, placed) =
-        (World::with_threads(1), (LocalTransform::IDENTITY, LocalToWorld::IDENTITY));
-    let parent = world.spawn(placed);
-    let child = world.spawn((placed, Parent(parent)));
-    Schedule::new().add_all(TransformSystems).update(&mut world, 0.0).is_ok()
-        && [parent, child].iter().any(|&entity| types(&world, entity).contains(&ty))
 }

@@ -36,7 +36,7 @@ pub(crate) fn run(settings: &Settings, source: Source, notes: Notes) -> Result<B
 }
 
 fn steps(settings: &Settings, source: Source, notes: Notes) -> Result<Baked, BakeError> {
-    let (mut state, mut world) = (State::default(), World::with_threads(1));
+    let (mut state, mut world) = (State::default(), World::with_threads(1).without_hooks());
     let tree = source.tree.clone();
     state.add_source(source, notes, &settings.import.limits)?;
     tree.forest().roots.iter().chain(&tree.forest().scene_node).for_each(|&root| state.reach(root));
@@ -45,6 +45,7 @@ fn steps(settings: &Settings, source: Source, notes: Notes) -> Result<Baked, Bak
     while let Some(slot) = state.queue.pop_front() {
         nodes::bake(settings, &mut state, &mut world, slot)?;
     }
+    transforms::ask_for_required(&mut state, &mut world);
     let layout = layout::lay_out(&state)?;
     prefabs::check_cycles(&state, &layout)?;
     transforms::bake(&mut state, &layout, &mut world)?;

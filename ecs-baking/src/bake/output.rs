@@ -59,7 +59,7 @@ pub(super) fn finish(
         Output { state: &state, layout, baking: &baking, slots, poses: FxHashMap::default() };
 
     // Besides dropping the rest, this copy proves that every later one can be made.
-    let mut world = World::with_threads(1);
+    let mut world = World::with_threads(1).without_hooks();
     let entities = world.copy_from(&baking, &originals).map_err(|error| {
         let trace = |&it: &Entity| Some(output.blame(it, losses::not_cloneable(&baking, it)?));
         originals.iter().find_map(trace).unwrap_or_else(|| error.into())
@@ -105,10 +105,9 @@ impl Output<'_> {
                 "it is under a prefab and no part of it; create it with `Baker::additional_entity`",
             ));
         }
-        if parent.is_null() || is_kept(self.baking, parent) {
+        if is_kept(self.baking, parent) {
             return Ok(());
         }
-        world.remove::<Parent>(copy)?;
         let is_manual = slot.is_some_and(|it| it.usage.contains(TransformUsage::MANUAL_OVERRIDE));
         if world.has::<LocalTransform>(copy) && !is_manual {
             let pose = self.world_pose(original).pose();
@@ -131,8 +130,6 @@ impl Output<'_> {
                 break slot.map_or(WorldPose::ORIGIN, |&slot| self.layout.places[slot].world);
             };
             chain.push((next, Pose::join(local, self.baking.get(next).copied())));
-            // This ends the climb if a system has closed a cycle.
-            self.poses.insert(next, WorldPose::ORIGIN);
             next = self.baking.get::<Parent>(next).map_or(Entity::NULL, |parent| parent.0);
         };
         for (entity, local) in chain.into_iter().rev() {

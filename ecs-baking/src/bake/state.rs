@@ -76,6 +76,8 @@ pub(super) struct State {
     pub(super) prefab_requests: Vec<Request>,
     /// The chunk components that bakers have added, but for those without a value.
     pub(super) chunk_values: FxHashSet<TypeId>,
+    /// The transform components that bakers have added by name, and not through a requirement.
+    pub(super) own_transforms: FxHashSet<(Entity, TypeId)>,
     pub(super) notes: Notes,
     /// The nodes of all sources together.
     pub(super) nodes: usize,

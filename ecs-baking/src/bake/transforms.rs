@@ -1,14 +1,41 @@
 //! Adds the components that follow from a slot's usage, place and node.
 
+use std::any::TypeId;
+
 use disqualified::ShortName;
 use ecs_core::{AnyComponent, Disabled, Entity, Prefab, World};
-use ecs_transforms::{LocalToWorld, Parent};
+use ecs_transforms::{LocalToWorld, LocalTransform, Parent, PostTransformMatrix};
 
 use super::layout::{Layout, Place, local_pose};
 use super::state::{Role, Slot, State};
 use crate::authoring::usage::{Placement, TransformUsage};
 use crate::components::{Hidden, MeshIndex, NodeName, Static};
 use crate::diagnostics::error::BakeError;
+
+/// The components that a usage can add.
+pub(super) const ADDED: [TypeId; 4] = [
+    TypeId::of::<LocalTransform>(),
+    TypeId::of::<LocalToWorld>(),
+    TypeId::of::<PostTransformMatrix>(),
+    TypeId::of::<Parent>(),
+];
+
+/// Gives its node's place to an entity whose components require a transform, which would otherwise stay the default.
+pub(super) fn ask_for_required(state: &mut State, world: &mut World) {
+    for slot in 0..state.slots.len() {
+        let entity = state.slots[slot].entity;
+        if world.has::<LocalToWorld>(entity)
+            && !ADDED.iter().any(|&ty| state.own_transforms.contains(&(entity, ty)))
+        {
+            let moves = world.has::<LocalTransform>(entity);
+            state.ask(
+                slot,
+                if moves { TransformUsage::DYNAMIC } else { TransformUsage::RENDERABLE },
+                world,
+            );
+        }
+    }
+}
 
 pub(super) fn bake(state: &mut State, layout: &Layout, world: &mut World) -> Result<(), BakeError> {
     keep_links(state, layout, world);
@@ -45,11 +72,18 @@ fn add_transforms(
     world: &mut World,
 ) -> Result<(), BakeError> {
     let Slot { entity, usage, .. } = state.slots[slot];
-    let placement = usage.placement(place.is_carried, place.is_static);
-    if placement == Placement::Nowhere {
-        return Ok(());
-    }
-    add(world, entity, LocalToWorld(place.world.matrix))?;
+    let placement = match usage.placement(place.is_carried, place.is_static) {
+        Placement::Nowhere => return Ok(()),
+        // Even a static entity keeps a `LocalTransform` that its components require.
+        Placement::Fixed
+            if world.has::<LocalTransform>(entity)
+                && !state.own_transforms.contains(&(entity, TypeId::of::<LocalTransform>())) =>
+        {
+            Placement::Free
+        }
+        placement => placement,
+    };
+    add(state, world, entity, LocalToWorld(place.world.matrix))?;
     let wants_post = usage.contains(TransformUsage::NON_UNIFORM_SCALE) && !place.is_static;
     if placement == Placement::Fixed && !wants_post {
         return Ok(());
@@ -59,16 +93,21 @@ fn add_transforms(
         _ => local_pose(state, slot).split(wants_post),
     };
     if placement != Placement::Fixed {
-        add(world, entity, transform)?;
+        add(state, world, entity, transform)?;
     }
     if let (Placement::Attached, Some(parent)) = (placement, place.parent) {
-        add(world, entity, Parent(state.slots[parent].entity))?;
+        add(state, world, entity, Parent(state.slots[parent].entity))?;
     }
-    post.map_or(Ok(()), |post| add(world, entity, post))
+    post.map_or(Ok(()), |post| add(state, world, entity, post))
 }
 
-fn add<T: AnyComponent>(world: &mut World, entity: Entity, component: T) -> Result<(), BakeError> {
-    if world.has::<T>(entity) {
+fn add<T: AnyComponent>(
+    state: &State,
+    world: &mut World,
+    entity: Entity,
+    component: T,
+) -> Result<(), BakeError> {
+    if state.own_transforms.contains(&(entity, TypeId::of::<T>())) {
         return Err(BakeError::new(format!(
             "a baker added `{}`, which its transform usage adds too; ask for `TransformUsage::MANUAL_OVERRIDE`",
             ShortName::of::<T>()

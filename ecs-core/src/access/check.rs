@@ -1,8 +1,9 @@
 //! Finds what is wrong with a signature, and says it in the user's names.
 
 use super::signature::{Access, Owner, Parameter, Signature, Trait};
+use super::term::Sort;
 use super::text::Text;
-use super::uses::{Role, Subject, Use, Uses};
+use super::uses::{Reach, Role, Subject, Use, Uses};
 use crate::component::{AwaitsCleanup, ComponentType, Place};
 use crate::state::StateKind;
 
@@ -23,6 +24,9 @@ pub(super) enum Fault {
     Managed(Use),
     SharedWrite(Use),
     SharedLocal(usize),
+    OrderedChunks,
+    /// A `Single` with `Added` or `Entered`.
+    SingleReader(usize),
 }
 
 /// Whether `check_param` has anything to report. It spares a sound signature a pass for each parameter.
@@ -86,6 +90,12 @@ pub(super) const fn find_fault(
     {
         return Some(fault);
     }
+    if param == signature.params.len()
+        && matches!(signature.owner, Owner::ChunkJob)
+        && signature.filter.order().is_some()
+    {
+        return Some(Fault::OrderedChunks);
+    }
     let mut i = 0;
     while i < uses.len {
         let this = uses.get(i);
@@ -124,6 +134,8 @@ const fn find_misplaced(signature: &Signature, param: usize) -> Option<Fault> {
         return Some(Fault::MainThreadOnly(param));
     } else if has_world_in_group(access) {
         return Some(Fault::WorldInGroup(param));
+    } else if has_single_reader(access) {
+        return Some(Fault::SingleReader(param));
     }
     let (before, _) = signature.params.split_at(param + 1);
     match find_beside_world(before) {
@@ -145,6 +157,21 @@ const fn has_misplaced(access: Access, is_elsewhere: bool) -> bool {
         index += 1;
     }
     false
+}
+
+/// It also fails the build for a query with two orders.
+const fn has_single_reader(access: Access) -> bool {
+    let mut index = 0;
+    while let Some(part) = access.part(index) {
+        if has_single_reader(part.access) {
+            return true;
+        }
+        index += 1;
+    }
+    if let Access::Query(term) = access {
+        term.order();
+    }
+    matches!(access, Access::Single(term) if term.count(Sort::Reader) > 0)
 }
 
 const fn has_world_in_group(access: Access) -> bool {
@@ -245,6 +272,7 @@ pub(super) const fn compare(uses: &Uses, a: &Use, b: &Use) -> Option<Fault> {
     }
     let (role_a, role_b) = (uses.role(a), uses.role(b));
     if (disturbs(role_a, role_b) || disturbs(role_b, role_a))
+        && !(comes_before(a, b) || comes_before(b, a))
         && !uses.are_alternatives(&a.site, &b.site)
         && !may_be_disjoint(uses, a.site.view, b.site.view)
         && !may_be_disjoint(uses, b.site.view, a.site.view)
@@ -253,6 +281,16 @@ pub(super) const fn compare(uses: &Uses, a: &Use, b: &Use) -> Option<Fault> {
     } else {
         None
     }
+}
+
+/// Whether `reader` only reads what `writer` is done with or has yet to borrow.
+const fn comes_before(reader: &Use, writer: &Use) -> bool {
+    matches!((reader.role, writer.role), (Role::Read, Role::Write))
+        && match reader.site.reach {
+            Reach::Earlier => writer.site.own_rows,
+            Reach::ToOrder(view) => writer.site.view == view,
+            Reach::Directly | Reach::Join => false,
+        }
 }
 
 const fn is_despawned_tag(ty: &ComponentType) -> bool {
@@ -274,8 +312,28 @@ const fn may_be_disjoint(uses: &Uses, requiring: usize, excluding: usize) -> boo
     while i < uses.len {
         let this = uses.get(i);
         if this.site.view == excluding
-            && matches!(this.role, Role::Excluded)
-            && uses.has(requiring, this.key, Role::Required)
+            && match this.role {
+                Role::Excluded => uses.has(requiring, this.key, Role::Required),
+                Role::Required => this.set != 0 && requires_rival(uses, requiring, this),
+                _ => false,
+            }
+        {
+            return true;
+        }
+        i += 1;
+    }
+    false
+}
+
+/// Whether `view` requires another member of the set of `member`.
+const fn requires_rival(uses: &Uses, view: usize, member: &Use) -> bool {
+    let mut i = 0;
+    while i < uses.len {
+        let this = uses.get(i);
+        if this.site.view == view
+            && matches!(this.role, Role::Required)
+            && this.set == member.set
+            && (this.key != member.key || this.key == 0)
         {
             return true;
         }
@@ -308,7 +366,9 @@ impl Fault {
             | Self::BesideWorld(..)
             | Self::WorldInGroup(_)
             | Self::MainThreadOnly(_)
-            | Self::SharedLocal(_) => None,
+            | Self::SharedLocal(_)
+            | Self::OrderedChunks
+            | Self::SingleReader(_) => None,
         }
     }
 
@@ -399,6 +459,14 @@ impl Fault {
                 "as `single`, or make the parameter read-only and send the change through ",
                 "`Commands` or `Emit`\nnote: to write the visited entity's own component, take it as `&mut T`",
             ]),
+            Self::OrderedChunks => text.add(&[
+                "its filter has an order, but a chunk's rows stand as they are stored\nhelp: make it a job per entity",
+            ]),
+            Self::SingleReader(param) => text.add(&[
+                "`",
+                name(signature, param),
+                "` is a `Single` with `Added` or `Entered`, which would lose what it is told while it has no match\nhelp: take a `Query`, and loop over it",
+            ]),
             Self::SharedLocal(param) => text.add(&[
                 "`",
                 name(signature, param),
@@ -447,7 +515,15 @@ const fn describe_conflict(
         describe_user(text, signature, other);
         text.add(&[" ", verb]);
     }
-    if writer.site.view == other.site.view && matches!(writer.role, Role::WriteBits) {
+    if matches!(other.site.reach, Reach::Join | Reach::Earlier) {
+        text.add(&[
+            " through a join\nhelp: in a job, add `filter = ParentsFirst<R>` to read along `R` what earlier entities ",
+            "have written; otherwise keep the two apart with `With<T>` on one and `Without<T>` in the join's filter, ",
+            "or borrow them in turn with `OneOf<(A, B)>`",
+        ]);
+    } else if matches!(other.site.reach, Reach::ToOrder(_)) {
+        text.add(&[" to order its entities\nhelp: borrow them in turn with `OneOf<(A, B)>`"]);
+    } else if writer.site.view == other.site.view && matches!(writer.role, Role::WriteBits) {
         text.add(&["\nhelp: ask for `EnabledMut<", subject, ">` once, aspects included"]);
     } else if writer.site.view == other.site.view {
         text.add(&["\nhelp: ask for `", subject, "` once, aspects included; `&mut` can read too"]);

@@ -4,7 +4,7 @@ use std::any::TypeId;
 use std::fmt;
 
 use super::check::{Fault, compare, find_fault};
-use super::uses::{Role, Subject, Use, Uses};
+use super::uses::{Reach, Role, Subject, Use, Uses};
 use super::{Parameter, Signature, Term};
 use crate::error::{Error, ErrorKind};
 use crate::state::{StateKind, StateType};
@@ -115,17 +115,30 @@ pub(crate) fn accesses_of_terms(terms: &[Term]) -> Vec<AccessItem> {
 }
 
 fn with_exact_keys(mut uses: Uses) -> Uses {
-    let mut seen = Vec::new();
+    let (mut seen, earlier) = (Vec::new(), uses.earlier);
+    let strays = |this: &Use| {
+        this.role == Role::Follows
+            && !matches!(this.subject, Subject::Component(ty) if Some(ty) == earlier)
+    };
+    let has_strays = uses.iter_mut().any(|this| strays(this));
+    let mut number = |identity| {
+        let index = seen.iter().position(|other| *other == identity).unwrap_or(seen.len());
+        seen.extend((index == seen.len()).then_some(identity));
+        index as u64 + 1
+    };
     for this in uses.iter_mut() {
+        if has_strays && this.site.reach == Reach::Earlier {
+            this.site.reach = Reach::Join;
+        }
+        if let Subject::Component(ty) = this.subject {
+            this.set =
+                ty.relations().set.map_or(0, |set| number((set.label.id, AccessKind::GroupBits)));
+        }
         let identity = match this.subject {
             Subject::Component(ty) => (ty.id(), AccessKind::Values),
             Subject::Resource(ty) => AccessItem::of_state(ty, false).key(),
         };
-        let index = seen.iter().position(|other| *other == identity).unwrap_or_else(|| {
-            seen.push(identity);
-            seen.len() - 1
-        });
-        this.key = index as u64 + 1;
+        this.key = number(identity);
     }
     uses
 }
@@ -167,7 +180,14 @@ fn accesses(uses: &Uses) -> Vec<AccessItem> {
                     add(ty.label, AccessKind::Bits, false);
                 }
             }
-            (_, Role::ImpliedBits | Role::Required | Role::Excluded | Role::EitherState) => {}
+            (
+                _,
+                Role::ImpliedBits
+                | Role::Required
+                | Role::Excluded
+                | Role::EitherState
+                | Role::Follows,
+            ) => {}
         }
     }
     accesses

@@ -6,7 +6,7 @@
 
 use super::loop_hints::{LoopHints, Maths, Variant};
 use super::signature::{Access, Owner, Parameter, Signature, Trait};
-use super::term::{Term, Ty};
+use super::term::{Sort, Term, Ty};
 use crate::component::Copying;
 use crate::isa::Isa;
 
@@ -53,7 +53,9 @@ impl Term {
         // A copy that is only read must not hide a cell, and one that is written must not be dropped twice.
         let ty = match self {
             Self::Read(ty) if matches!(ty.copying, Copying::Bits) => ty,
-            Self::Write(ty) if ty.drop.is_none() && !ty.managed => ty,
+            Self::Write(ty) if ty.drop.is_none() && !ty.managed && !ty.relations().is_guarded() => {
+                ty
+            }
             _ => return None,
         };
         let size = ty.row_size();
@@ -126,6 +128,7 @@ impl Census {
 
     const fn add_row(&mut self, term: Term) {
         self.lanes |= term.has_lanes();
+        self.calls |= term.count(Sort::Join) > 0;
         if let Some(ty) = term.transposable() {
             self.wide |= matches!(term, Term::Write(_));
             self.simd |= ty.layout.align() >= 16;
@@ -138,6 +141,7 @@ impl Census {
                 self.ids |= ty.shows_id();
                 let is_copied = matches!(term, Term::Write(_))
                     && ty.drop.is_none()
+                    && !ty.relations().is_guarded()
                     && ty.row_size() <= COPIED_BYTES;
                 let is_in_tile = ty.lanes || self.transposes && term.transposable().is_some();
                 self.unmaskable |= !(is_in_tile || is_copied || ty.row_size() == 4);
@@ -160,6 +164,8 @@ impl Signature {
         };
         let may_vectorise = is_optimised && maths.is_some() && !has.calls;
         let (takes_tiles, transposes) = match variant {
+            // A tile holds rows back, which a later row of an order may read, and another thread may have the rest.
+            _ if self.filter.order().is_some() => (false, false),
             Some(Variant::Rows) => (false, false),
             Some(Variant::Tiles) => (maths.is_some(), true),
             None => (

@@ -10,6 +10,7 @@ mod check;
 mod exact;
 mod loop_hints;
 mod loops;
+mod names;
 mod signature;
 mod term;
 #[cfg(test)]
@@ -24,5 +25,5 @@ pub use loops::LoopPlan;
 pub(crate) use loops::{COPIED_BYTES, TILE_ROW_BYTES};
 pub(crate) use signature::leaves;
 pub use signature::{Access, Channel, Owner, Parameter, ResourceUse, Signature, StateAccess};
-pub use term::Term;
-pub(crate) use term::{Leaf, flatten};
+pub use term::{Join, Term};
+pub(crate) use term::{Leaf, Sort, flatten};

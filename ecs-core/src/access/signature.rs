@@ -4,7 +4,7 @@ use std::any::Any;
 
 use super::loop_hints::LoopHints;
 use super::term::Term;
-use crate::component::{CloneFn, Place};
+use crate::component::{CloneFn, ComponentType, Place};
 use crate::state::{ErasedValue, StateType};
 use crate::util::name::Label;
 
@@ -69,6 +69,11 @@ pub enum Channel {
     Emit(Label),
     Events(Label),
     Overstep(Label),
+    /// `Removed` of the component.
+    Removed(&'static ComponentType),
+    /// `Exited` of the filter.
+    Exited(&'static Term),
+    Index(&'static ComponentType),
 }
 
 /// A named parameter.
@@ -155,7 +160,10 @@ impl Access {
             Self::Local(_) => matches!(wanted, HasSlot),
             Self::State(state) => match state.channel {
                 Channel::None => matches!(wanted, HasSlot),
-                Channel::Overstep(_) => matches!(wanted, HasSlot | NeedsWorld),
+                Channel::Overstep(_)
+                | Channel::Removed(_)
+                | Channel::Exited(_)
+                | Channel::Index(_) => matches!(wanted, HasSlot | NeedsWorld),
                 Channel::Commands(_) => {
                     matches!(wanted, HasSlot | NeedsWorld | BorrowsWorld | Records)
                 }

@@ -32,6 +32,27 @@ pub enum Term {
     IncludePrefabs,
     IncludeDisabled,
     IgnoreEnabled,
+    Added(Ty),
+    /// What it holds must match too.
+    Entered(&'static Term),
+    Join(&'static Join),
+    SortedBy(Ty),
+    /// `ParentsFirst` or `ChildrenFirst`: the link, and the component that leads to the entities that come first.
+    ByDepth(Ty, Ty),
+}
+
+/// A `Via` or an `Up`.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct Join {
+    /// The link or list that it follows.
+    pub(crate) path: Ty,
+    /// The query for the far end.
+    pub(crate) far: Term,
+    /// Whether it goes on until that matches.
+    pub(crate) climbs: bool,
+    /// Whether an entity matches only if a far end does.
+    pub(crate) narrows: bool,
+    pub(crate) is_data: bool,
 }
 
 /// A term that is no tuple or wrapper, or an `Optional` before its contents, with what lies around it.
@@ -43,6 +64,15 @@ pub(crate) struct Leaf {
     pub(crate) read_only: bool,
     /// False inside `Matching`.
     pub(crate) fetched: bool,
+}
+
+/// The leaves that not every query may have.
+#[derive(Clone, Copy)]
+pub(crate) enum Sort {
+    Reader,
+    Change,
+    Join,
+    Order,
 }
 
 /// How deep terms may nest, other than in the last place of a tuple.
@@ -91,7 +121,15 @@ impl<'a> Flatten<'a> {
                     self.push(from_ref(inner), Leaf { optional: true, ..around });
                     return Some(Leaf { term: *term, ..around });
                 }
-                Term::Entity
+                Term::Entered(inner) => {
+                    self.push(from_ref(inner), around);
+                    return Some(Leaf { term: *term, ..around });
+                }
+                Term::Added(_)
+                | Term::Join(_)
+                | Term::SortedBy(_)
+                | Term::ByDepth(..)
+                | Term::Entity
                 | Term::Read(_)
                 | Term::Write(_)
                 | Term::Enabled(_)
@@ -152,19 +190,59 @@ impl Term {
         strides
     }
 
-    pub(super) const fn may_test_bits(self) -> bool {
+    /// How many of its leaves are of a sort. What lies beyond a join does not count.
+    pub(crate) const fn count(self, sort: Sort) -> usize {
+        let (mut leaves, mut count) = (flatten(std::slice::from_ref(&self)), 0);
+        while let Some(Leaf { term, .. }) = leaves.next_leaf() {
+            count += matches!(
+                (sort, term),
+                (Sort::Reader, Self::Added(_) | Self::Entered(_))
+                    | (Sort::Change, Self::Changed(_) | Self::OrderChanged)
+                    | (Sort::Join, Self::Join(_))
+                    | (Sort::Order, Self::SortedBy(_) | Self::ByDepth(..))
+            ) as usize;
+        }
+        count
+    }
+
+    /// The leaf that orders its entities.
+    ///
+    /// # Panics
+    ///
+    /// If there are two, or one lies in an `Or`.
+    pub(crate) const fn order(self) -> Option<Self> {
+        let (mut leaves, mut found) = (flatten(std::slice::from_ref(&self)), None);
+        while let Some(Leaf { term, in_or, .. }) = leaves.next_leaf() {
+            if let Self::SortedBy(_) | Self::ByDepth(..) = term {
+                assert!(
+                    found.is_none() && !in_or,
+                    "a query has at most one order, and not inside `Or`\nhelp: keep one of `SortedBy`, `ParentsFirst` and `ChildrenFirst`"
+                );
+                found = Some(term);
+            }
+        }
+        found
+    }
+
+    /// Whether enabled bits, a join or a reader may pick out single rows.
+    pub(crate) const fn may_test_bits(self) -> bool {
         let mut leaves = flatten(std::slice::from_ref(&self));
         while let Some(Leaf { term, optional, .. }) = leaves.next_leaf() {
             let tests = match term {
-                Self::Read(ty) | Self::Write(ty) | Self::With(ty) | Self::Without(ty) => {
-                    ty.options.enableable
-                }
+                Self::Join(join) => join.narrows,
+                Self::Read(ty)
+                | Self::Write(ty)
+                | Self::With(ty)
+                | Self::Without(ty)
+                | Self::SortedBy(ty) => ty.options.enableable,
                 _ => matches!(
                     term,
                     Self::Enabled(_)
                         | Self::EnabledMut(_)
                         | Self::WithDisabled(_)
                         | Self::WriteGroups
+                        | Self::Added(_)
+                        | Self::Entered(_)
                 ),
             };
             if tests && !optional {

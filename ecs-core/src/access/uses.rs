@@ -4,7 +4,7 @@
 //! with its filter. Two views are disjoint when one requires a type that the other excludes.
 
 use super::signature::{Access, Parameter, ResourceUse, Signature};
-use super::term::{Leaf, Term, Ty, flatten};
+use super::term::{Join, Leaf, Term, Ty, flatten};
 use crate::state::StateType;
 
 /// The most uses in one signature. A `const fn` cannot allocate.
@@ -36,6 +36,8 @@ pub(super) enum Role {
     Excluded,
     /// The view takes the type whatever its bit.
     EitherState,
+    /// A join that is taken to lead to earlier entities follows the type.
+    Follows,
 }
 
 #[derive(Clone, Copy)]
@@ -43,6 +45,8 @@ pub(super) struct Use {
     pub(super) subject: Subject,
     /// Equal keys are the same type. Zero is equal to nothing.
     pub(super) key: u64,
+    /// The same for the set that the type is a member of.
+    pub(super) set: u64,
     pub(super) role: Role,
     pub(super) site: Site,
 }
@@ -62,11 +66,32 @@ pub(super) struct Site {
     pub(super) job: Option<&'static str>,
     /// Whether the view is the rows that a job visits.
     pub(super) own_rows: bool,
+    pub(super) reach: Reach,
+}
+
+/// How a view comes to its entities.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Reach {
+    Directly,
+    Join,
+    /// A join towards the entities that the job's order has put first.
+    Earlier,
+    /// It is read to order this other view, before any of that is borrowed.
+    ToOrder(usize),
 }
 
 impl Site {
     const fn new(param: usize, view: usize, own_rows: bool) -> Self {
-        Self { param, field: "", view, branch: 0, output: 0, job: None, own_rows }
+        Self {
+            param,
+            field: "",
+            view,
+            branch: 0,
+            output: 0,
+            job: None,
+            own_rows,
+            reach: Reach::Directly,
+        }
     }
 }
 
@@ -83,6 +108,8 @@ struct Branch {
 struct Settings {
     ignore_enabled: bool,
     write_groups: bool,
+    /// For the rows of a job with an order by depth: the component that leads to earlier entities.
+    earlier: Option<Ty>,
 }
 
 pub(super) struct Uses {
@@ -93,6 +120,8 @@ pub(super) struct Uses {
     /// By number. The first is not used.
     branches: [Branch; BRANCHES],
     last_branch: usize,
+    /// The `earlier` of the signature's own rows.
+    pub(super) earlier: Option<Ty>,
 }
 
 impl Uses {
@@ -123,6 +152,7 @@ impl Uses {
             views: 0,
             branches,
             last_branch: 0,
+            earlier: None,
         }
     }
 
@@ -182,7 +212,10 @@ impl Uses {
     /// `outer` is the site of the `Jobs` parameter that schedules the job that has these.
     const fn params(&mut self, params: &[Parameter], filter: Term, outer: Option<Site>) {
         let view = self.new_view();
-        let rows = Settings::of(&[filter]);
+        let mut rows = Settings::of(&[filter]);
+        if let (Some(Term::ByDepth(_, first)), None) = (filter.order(), outer) {
+            (rows.earlier, self.earlier) = (Some(first), Some(first));
+        }
         let mut param = 0;
         while param <= params.len() {
             let site = match outer {
@@ -273,7 +306,19 @@ impl Uses {
             Term::Changed(ty) => (ty, Some(Role::ReadVersion)),
             Term::WithDisabled(ty) => (ty, Some(Role::ReadBits)),
             Term::Present(ty) if is_certain => (ty, Some(Role::EitherState)),
-            Term::With(ty) => (ty, None),
+            Term::With(ty) | Term::Added(ty) => (ty, None),
+            Term::SortedBy(ty) => {
+                self.read_to_order(ty, site);
+                (ty, None)
+            }
+            Term::ByDepth(link, first) => {
+                self.read_to_order(link, site);
+                return self.read_to_order(first, site);
+            }
+            Term::Join(join) => {
+                self.join(join, site, settings);
+                (join.path, None)
+            }
             Term::Without(ty) if ty.options.enableable => {
                 return self.push(Subject::Component(ty), Role::ReadBits, site);
             }
@@ -293,6 +338,7 @@ impl Uses {
             | Term::IgnoreEnabled => return,
             // What these hold comes as leaves of its own.
             Term::Optional(_)
+            | Term::Entered(_)
             | Term::ReadOnly(_)
             | Term::Matching(_)
             | Term::All(_)
@@ -315,7 +361,45 @@ impl Uses {
         }
     }
 
+    const fn read_to_order(&mut self, ty: Ty, site: Site) {
+        let site = Site {
+            view: self.new_view(),
+            own_rows: false,
+            reach: Reach::ToOrder(site.view),
+            ..site
+        };
+        self.push(Subject::Component(ty), Role::Read, site);
+    }
+
+    const fn join(&mut self, join: &Join, site: Site, settings: Settings) {
+        let path = Subject::Component(join.path);
+        self.push(path, Role::Read, site);
+        let leads_back =
+            matches!(settings.earlier, Some(first) if first.options.key == join.path.options.key);
+        let reach = if leads_back { Reach::Earlier } else { Reach::Join };
+        let far = Site { view: self.new_view(), own_rows: false, reach, ..site };
+        if leads_back {
+            self.push(path, Role::Follows, far);
+        }
+        if join.climbs {
+            let on_the_way = Site { view: self.new_view(), ..far };
+            self.push(path, Role::Read, on_the_way);
+        }
+        let earlier = if leads_back { settings.earlier } else { None };
+        self.terms(&[join.far], far, Settings { earlier, ..Settings::of(&[join.far]) });
+    }
+
     const fn push(&mut self, subject: Subject, role: Role, site: Site) {
+        let set = match subject {
+            Subject::Component(ty) => {
+                if let Some(set) = ty.relations().set {
+                    set.key
+                } else {
+                    0
+                }
+            }
+            Subject::Resource(_) => 0,
+        };
         let key = match subject {
             Subject::Component(ty) => ty.options.key,
             Subject::Resource(ty) => ty.key,
@@ -323,7 +407,7 @@ impl Uses {
         if self.len == CAPACITY {
             self.overflowed = true;
         } else {
-            self.list[self.len] = Some(Use { subject, key, role, site });
+            self.list[self.len] = Some(Use { subject, key, set, role, site });
             self.len += 1;
         }
     }
@@ -332,7 +416,7 @@ impl Uses {
 impl Settings {
     const fn of(terms: &[Term]) -> Self {
         let (mut settings, mut leaves) =
-            (Self { ignore_enabled: false, write_groups: false }, flatten(terms));
+            (Self { ignore_enabled: false, write_groups: false, earlier: None }, flatten(terms));
         while let Some(Leaf { term, .. }) = leaves.next_leaf() {
             settings.ignore_enabled |= matches!(term, Term::IgnoreEnabled);
             settings.write_groups |= matches!(term, Term::WriteGroups);

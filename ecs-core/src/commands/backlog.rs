@@ -65,8 +65,7 @@ impl WorldState for Arc<AllPoints> {
     fn snapshot(&self) -> Result<Vec<Backlog>, Error> {
         let points = self.0.lock();
         let backlogs = points.iter().map(|point| {
-            let (Queue { pending, placeholders: _, order: _, family: _ }, turns) =
-                &*point.queue.lock();
+            let (Queue { pending, placeholders: _, order: _ }, turns) = &*point.queue.lock();
             Backlog::copy_of(pending, turns)
         });
         backlogs.collect()

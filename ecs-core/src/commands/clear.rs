@@ -1,5 +1,6 @@
 //! Empties a world. It is here since waiting commands have a part in that.
 
+use crate::state::StateKind;
 use crate::storage::operations::Clear;
 use crate::util::panics::Panics;
 use crate::world::World;
@@ -45,8 +46,17 @@ impl World {
         for point in self.points_recorded_from(0) {
             panics.hold(|| point.play_cleanup(self));
         }
-        self.clear_states(&mut panics);
-        panics.hold(|| self.core.apply(Clear(cleanup)));
+        // Hooks find the resources as they were, and what they send and record is not dropped.
+        self.clear_states(|kind| kind == StateKind::Shared, &mut panics);
+        panics.hold(|| {
+            self.step(|world| {
+                world.discard_all(|ty| !(cleanup && ty.options.cleanup) || ty.options.derived);
+                let mut of_states = Panics::default();
+                world.clear_states(|kind| kind != StateKind::Shared, &mut of_states);
+                world.core.apply(Clear(cleanup));
+                of_states.resume();
+            })
+        });
         panics.resume();
     }
 }

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use crate::component::{BufferElement, Bundle, ComponentType, Sendable};
+use crate::component::{AnyElement, Bundle, ComponentType, Sendable};
 use crate::entity::Entity;
 
 /// Why a command cannot be copied.
@@ -59,7 +59,7 @@ impl<B: Bundle> CommandData for Removed<B> {
 /// An element for a buffer.
 pub(super) struct Element<T>(pub(super) T);
 
-impl<T: BufferElement> CommandData for Element<T> {
+impl<T: AnyElement> CommandData for Element<T> {
     const HAS_CLEANUP: bool = T::SPEC.options.cleanup;
     fn duplicate(&mut self) -> Result<Self, Obstacle> {
         let ty = ComponentType::of::<crate::component::Buffer<T>>();

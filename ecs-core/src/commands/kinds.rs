@@ -15,6 +15,7 @@ use crate::error::Error;
 use crate::storage::operations::{self, SpawnBatch, SpawnSpread};
 use crate::storage::{Ids, RowTarget, Storage};
 use crate::util::name::ShortName;
+use crate::world::Kin;
 
 /// To place this many bytes of new entities takes longer than to wake a thread.
 const SPREAD_FROM_BYTES: usize = 128 * 1024;
@@ -33,6 +34,9 @@ impl<B: Bundle> Command for Spawn<B> {
 
     fn play(commands: &mut [Option<Self>], playback: &mut Playback<'_>) {
         let (ids, placeholders) = (playback.take_ids(commands.len()), playback.placeholders);
+        if playback.world.is_ruled_spawn::<B>() {
+            return spawn_ruled(commands, ids, playback);
+        }
         // One that is about to gain more waits in the plan, and so is placed only once.
         let is_planned = playback.is_continued
             && !playback.cleanup_only
@@ -45,7 +49,9 @@ impl<B: Bundle> Command for Spawn<B> {
         if !ids.is_empty() {
             let core = &mut playback.world.core;
             // The ids in a value are rewritten by the user's code, which stays on this thread.
-            let spawned = if const { B::TYPES.is_inert() } && size_of_val(now) >= SPREAD_FROM_BYTES
+            let spawned = if const { B::TYPES.is_inert() }
+                && size_of_val(now) >= SPREAD_FROM_BYTES
+                && core.storage_mut().special_spawn::<B>().is_none()
             {
                 core.spread(|storage, spread, version| {
                     storage.apply(SpawnSpread { sources: now, open, ids, spread }, version)
@@ -72,6 +78,25 @@ impl<B: Bundle> Command for Spawn<B> {
                 .core
                 .storage_mut()
                 .plan_spawn(*id, placeholders.resolve_in(open(command)));
+        }
+    }
+}
+
+/// Each is a step of its own, so that it makes no difference how they were batched.
+fn spawn_ruled<B: Bundle>(
+    commands: &mut [Option<Spawn<B>>],
+    ids: &[Entity],
+    playback: &mut Playback<'_>,
+) {
+    for (Spawn(bundle), id) in drain(commands).zip(ids.chunks(1)) {
+        let bundle = playback.unpack(bundle);
+        let spawned = playback.world.spawn_ruled(&mut [Some(bundle)], Ids::Reserved(id));
+        playback.report(spawned.map_err(|error| {
+            error.within(&format_args!("cannot spawn `{}`", ShortName::of::<B>()))
+        }));
+        playback.despawn_orphans();
+        if playback.cleanup_only {
+            playback.world.despawn_families(id);
         }
     }
 }
@@ -108,6 +133,9 @@ fn insert_now<B: Bundle>(entity: Entity, bundle: B, playback: &mut Playback<'_>)
     } else {
         playback.world.insert(entity, bundle)
     };
+    if const { B::TYPES.has_ruled() } && inserted.is_ok() {
+        playback.despawn_orphans();
+    }
     let inserted = inserted.or_else(|error| playback.unless_taken(entity, error));
     playback.report(inserted);
 }
@@ -197,25 +225,24 @@ impl Command for Despawn {
 fn despawn_family(entity: Entity, playback: &mut Playback<'_>) {
     playback.settle(playback.target(entity));
     let Some(entity) = playback.target_unless_gone(entity, "despawn") else { return };
-    let Playback { world, family, .. } = playback;
-    world.list_family(entity, family);
-    if family.iter().any(|&member| world.core.storage().is_planned(member)) {
-        world.core.carry_out_plan();
-        world.list_family(entity, family);
+    if playback.world.core.storage().archetype_of(entity).is_some_and(|it| it.flags.ruled) {
+        return playback.world.despawn_families(&[entity]);
     }
-    let storage = world.core.storage_mut();
-    let can_wait = |&member: &Entity| {
-        storage.row_of(member).is_none_or(|(table, _)| !table.flags.chunk_values)
-    };
-    if !family.iter().all(can_wait) {
-        world.core.carry_out_plan();
-        return world.core.apply(operations::Despawn(RowTarget::Each(family)));
-    }
-    for &member in family.iter() {
-        if let Some(at) = storage.slots().locate(member) {
+    playback.world.with_scratch(|world, scratch| {
+        let has_rules = world.list_from_below(&[entity], Kin::Family, scratch);
+        let (family, storage) = (&scratch.lists[0], world.core.storage_mut());
+        let can_wait = |&member: &Entity| {
+            !storage.is_planned(member)
+                && storage.row_of(member).is_some_and(|(table, _)| !table.flags.chunk_values)
+        };
+        if has_rules || !family.iter().all(can_wait) {
+            return world.despawn_families(&[entity]);
+        }
+        for &member in family {
+            let at = storage.slots().locate(member).expect("a family has only those that exist");
             assert!(storage.plan_despawn(member, at).is_ok(), "nothing is planned for the members");
         }
-    }
+    });
 }
 
 /// A change to the values of one entity.

@@ -11,6 +11,7 @@ mod data;
 mod filter;
 mod ids;
 mod kinds;
+mod links;
 mod list;
 mod playback;
 mod point;

@@ -12,7 +12,7 @@ use crate::query::QueryFilter;
 use crate::storage::{Storage, Unplanned};
 use crate::util::origin::Origin;
 use crate::util::panics::Panics;
-use crate::world::{DespawnMark, World};
+use crate::world::{DespawnMark, Kin, World};
 
 /// The ids that were reserved for one playback.
 #[derive(Default)]
@@ -90,8 +90,6 @@ pub(super) struct Playback<'a> {
     pub(super) is_continued: bool,
     /// What the last `instantiate` has made.
     pub(super) instantiated: Entity,
-    /// Kept for its memory.
-    pub(super) family: &'a mut Vec<Entity>,
     pub(super) recorded: Recorded,
     pub(super) despawns: Despawns,
     /// Whether the world has been cleared, so that only cleanup components still matter.
@@ -173,15 +171,21 @@ impl<'a> Playback<'a> {
             return self.world.missing("follow", ty, owner).refusing(value);
         }
         let mut members = Vec::new();
-        self.world.list_family(owner, &mut members);
+        self.world.list_family(owner, Kin::Groups, &mut members);
         members.retain(|&member| self.world.is_living(member));
         let mask = self.world.mask::<F>();
         members.retain(|&member| mask.matches(member));
         let mut panics = Panics::default();
         for member in members {
+            if !self.world.is_living(member) {
+                continue;
+            }
             let value = value.clone();
             panics.hold(|| {
                 let applied = apply(self.world, member, value);
+                if const { B::TYPES.has_ruled() } && applied.is_ok() {
+                    self.despawn_orphans();
+                }
                 self.report(applied);
             });
         }

@@ -71,7 +71,6 @@ pub(super) struct Queue {
     /// Kept for their memory.
     pub(super) placeholders: Placeholders,
     pub(super) order: Vec<(usize, Run)>,
-    pub(super) family: Vec<Entity>,
 }
 
 impl Queue {
@@ -97,9 +96,9 @@ impl Queue {
         }
         self.reserve_ids(world);
         let (world_id, entered) = (world.core.id, world.core.enter());
-        let _creating =
+        let creating =
             (!self.placeholders.ids.is_empty()).then(|| Arc::clone(&world.core.activity.creating));
-        let mut faults = Faults::default();
+        let (mut faults, is_playing) = (Faults::default(), Arc::clone(&world.rules.playing));
         let mut outcome =
             panic::catch_unwind(AssertUnwindSafe(|| self.apply(world, playing, &mut faults)));
         // The commands before one that panics are played too.
@@ -111,9 +110,12 @@ impl Queue {
                 hold_panic(&mut outcome, || world.core.wait_all());
                 world.core.storage_mut().release_ids(&self.placeholders.ids);
             }
+            hold_panic(&mut outcome, || world.resume_links());
             world.core.leave(entered);
         }
         self.pending.clear();
+        drop((is_playing, creating));
+        hold_panic(&mut outcome, || world.play_commands_of_hooks());
         if let Err(payload) = outcome {
             // The next update returns them.
             result
@@ -161,7 +163,6 @@ impl Queue {
             faults,
             is_continued: false,
             instantiated: Entity::NULL,
-            family: &mut self.family,
             recorded: Recorded::InBuffer(logged),
             despawns: Despawns::default(),
             cleanup_only: playing == Playing::CleanupOnly,

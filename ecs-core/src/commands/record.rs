@@ -20,7 +20,7 @@ use crate::world::World;
 
 #[inline]
 #[track_caller]
-fn check_target(entity: Entity) {
+pub(super) fn check_target(entity: Entity) {
     assert!(!entity.is_null(), "cannot record a command for the null entity");
 }
 
@@ -47,7 +47,7 @@ impl CommandList {
     /// Refuses a generic component that may hide one of the placeholders that were given out.
     #[inline]
     #[track_caller]
-    fn require_ids<B: Bundle>(&self) {
+    pub(super) fn require_ids<B: Bundle>(&self) {
         if const { B::TYPES.has_generic_ids() } && self.gave_placeholders() {
             B::TYPES.require_ids();
         }
@@ -65,7 +65,7 @@ impl CommandList {
     /// Records a call that is given its target, with a placeholder resolved.
     #[inline]
     #[track_caller]
-    fn call_on<C: CommandData>(
+    pub(super) fn call_on<C: CommandData>(
         &mut self,
         entity: Entity,
         data: C,
@@ -110,7 +110,7 @@ impl CommandList {
         self.push_creating(Instantiate(prefab))
     }
 
-    /// Despawns an entity and its group, if it is still there.
+    /// Despawns an entity and its family, if it is still there.
     #[inline(always)]
     #[track_caller]
     pub fn despawn(&mut self, entity: Entity) {
@@ -140,7 +140,11 @@ impl CommandList {
             if T::Kind::PLACE == Place::Table {
                 playback.world.core.carry_out_plan();
             }
-            playback.world.set(entity, playback.unpack(value))
+            playback.world.set(entity, playback.unpack(value))?;
+            if const { T::SPEC.options.relations.is_guarded() } {
+                playback.despawn_orphans();
+            }
+            Ok(())
         });
     }
 
@@ -181,7 +185,7 @@ impl CommandList {
         });
     }
 
-    /// Removes or adds [`Disabled`](crate::Disabled) on an entity and its group.
+    /// Removes or adds [`Disabled`](crate::Disabled) on an entity and its family.
     #[inline]
     #[track_caller]
     pub fn set_active(&mut self, entity: Entity, active: bool) {

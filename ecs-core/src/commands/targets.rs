@@ -9,11 +9,11 @@ use std::panic::{self, AssertUnwindSafe};
 
 use super::playback::{Despawns, Playback, Recorded};
 use crate::component::{Buffer, BufferElement, Bundle, ComponentType, LinkedEntityGroup};
-use crate::entity::Entity;
+use crate::entity::{Entity, EntitySet};
 use crate::error::{Error, ErrorKind};
-use crate::storage::RowTarget;
-use crate::storage::operations::{Despawn, Revive};
+use crate::storage::operations::Revive;
 use crate::util::name::ShortName;
+use crate::world::Kin;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Fate {
@@ -83,6 +83,19 @@ impl Playback<'_> {
         self.has_skipped = true;
     }
 
+    /// After a command has written a link: an `owned` one to a despawned target takes its source along, as it would
+    /// have in the other order.
+    #[inline]
+    pub(super) fn despawn_orphans(&mut self) {
+        if !self.world.rules.orphans.is_empty() {
+            let mut family = Vec::new();
+            let orphans = std::mem::take(&mut self.world.rules.orphans);
+            self.world.walk_family(&orphans, Kin::Family, &mut EntitySet::default(), &mut family);
+            self.despawns.places.extend(family.into_iter().map(|member| (member, EXCUSED)));
+            self.world.despawn_families(&orphans);
+        }
+    }
+
     /// Takes back the error of a command if all that is wrong is that another despawned its target.
     #[cold]
     pub(super) fn unless_taken(&mut self, target: Entity, error: Error) -> Result<(), Error> {
@@ -138,15 +151,18 @@ impl Playback<'_> {
             return self.world.insert(entity, bundle);
         }
         let known = self.holder_for(entity);
-        let holder = self.world.core.apply(Revive(known));
-        let logged = self.world.core.storage().despawned.entities().len();
-        if holder != entity {
-            self.despawns.stand_ins.insert(entity, holder);
-        }
-        let inserted = panic::catch_unwind(AssertUnwindSafe(|| self.world.insert(holder, bundle)));
-        self.world.core.apply(Despawn(RowTarget::Each(&[holder])));
-        self.world.core.storage_mut().despawned.truncate(logged);
-        inserted.unwrap_or_else(|payload| panic::resume_unwind(payload))?;
+        let stand_ins = &mut self.despawns.stand_ins;
+        self.world.step(|world| {
+            let holder = world.core.apply(Revive(known));
+            let logged = world.core.storage().despawned.entities().len();
+            if holder != entity {
+                stand_ins.insert(entity, holder);
+            }
+            let inserted = panic::catch_unwind(AssertUnwindSafe(|| world.insert(holder, bundle)));
+            world.despawn_families(&[holder]);
+            world.core.storage_mut().despawned.truncate(logged);
+            inserted.unwrap_or_else(|payload| panic::resume_unwind(payload))
+        })?;
         if fate == Fate::TakenByAnother || fate == Fate::DespawnedByRecorder && all_cleanup {
             return Ok(());
         }

@@ -5,18 +5,33 @@ use std::ops::{Deref, DerefMut};
 
 use smallvec::SmallVec;
 
-use super::kind::{Plain, Rows};
+use super::departures::Gaps;
+use super::kind::{ElementKind, Plain, Rows};
+use super::link::SourceElement;
 use super::{AnyComponent, Component, ComponentFns, ComponentOptions, Enableable, StateHash};
+use crate::entity::Entity;
 
-/// The element type of a [`Buffer`], declared with `#[component(buffer)]` or
+/// The element type of a [`Buffer`] that can be written, declared with `#[component(buffer)]` or
 /// `#[component(buffer = N)]`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be the element of a `Buffer`",
+    note = "declare it with `#[derive(Component)]` and `#[component(buffer)]`",
+    note = "the edges of a link are added with `link`"
+)]
+pub trait BufferElement: AnyElement<Kind = Plain> {}
+
+/// A [`BufferElement`], the edge of a buffer link, or the element of [`Sources`](crate::Sources).
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be the element of a `Buffer`",
     note = "declare it with `#[derive(Component)]` and `#[component(buffer)]`"
 )]
-pub trait BufferElement: Sized + Send + Sync + 'static {
+pub trait AnyElement: Sized + Send + Sync + 'static {
+    /// The kind of its buffer.
+    type Kind: ElementKind;
     #[doc(hidden)]
     type Inline: smallvec::Array<Item = Self> + Send + Sync;
+    #[doc(hidden)]
+    type Gaps: Gaps<Self>;
     #[doc(hidden)]
     const SPEC: ComponentFns<Self>;
 }
@@ -37,12 +52,12 @@ pub trait BufferElement: Sized + Send + Sync + 'static {
 /// world.get_mut::<Buffer<Waypoint>>(guard).unwrap().push(Waypoint([5.0, 0.0]));
 /// assert_eq!(world.get::<Buffer<Waypoint>>(guard).unwrap().len(), 2);
 /// ```
-pub struct Buffer<T: BufferElement>(SmallVec<T::Inline>);
+pub struct Buffer<T: AnyElement>(SmallVec<T::Inline>, T::Gaps);
 
-impl<T: BufferElement> Buffer<T> {
+impl<T: AnyElement> Buffer<T> {
     /// An empty buffer.
     pub fn new() -> Self {
-        Self(SmallVec::new())
+        Self(SmallVec::new(), T::Gaps::default())
     }
 
     /// How many elements fit without allocating.
@@ -121,12 +136,62 @@ impl<T: BufferElement> Buffer<T> {
     pub fn shrink_to_fit(&mut self) {
         self.0.shrink_to_fit();
     }
+
+    /// Hands over the elements that `is_gone` picks, and keeps the order of both parts.
+    pub(super) fn extract_with(
+        &mut self,
+        mut is_gone: impl FnMut(&T) -> bool,
+        mut take: impl FnMut(T),
+    ) {
+        let mut gone =
+            SmallVec::<[usize; 8]>::from_iter((0..self.len()).filter(|&it| is_gone(&self.0[it])));
+        if gone.len() <= gone.inline_size() {
+            return gone
+                .iter()
+                .enumerate()
+                .for_each(|(taken, place)| take(self.0.remove(place - taken)));
+        }
+        gone.reverse();
+        for (place, element) in std::mem::take(&mut self.0).into_iter().enumerate() {
+            match gone.last() {
+                Some(&next) if next == place => _ = (gone.pop(), take(element)),
+                _ => self.0.push(element),
+            }
+        }
+    }
 }
 
-impl<T: BufferElement> Component for Buffer<T> {}
+/// Only the world has `&mut` to a list that may have gaps, and it calls these alone.
+impl<S: SourceElement> Buffer<S> {
+    /// Its length, without closing the gaps.
+    #[inline]
+    pub(crate) fn count_sources(&self) -> usize {
+        self.0.len() - self.1.count()
+    }
 
-impl<T: BufferElement> AnyComponent for Buffer<T> {
-    type Kind = Plain;
+    #[inline]
+    pub(crate) fn add_source(&mut self, source: Entity) {
+        self.1.settle(&mut self.0);
+        self.0.push(S::new(source));
+    }
+
+    #[inline]
+    pub(crate) fn remove_source(&mut self, source: Entity) {
+        self.1.note(&mut self.0, source);
+    }
+
+    /// Closes the gaps, after which any method will do.
+    pub(crate) fn closed(&mut self) -> &mut Self {
+        self.1.closed(&self.0);
+        self.1.settle(&mut self.0);
+        self
+    }
+}
+
+impl<T: AnyElement> Component for Buffer<T> {}
+
+impl<T: AnyElement> AnyComponent for Buffer<T> {
+    type Kind = <T::Kind as ElementKind>::Of<Self>;
     type ColumnForm = Rows;
 
     const SPEC: ComponentFns<Self> = ComponentFns {
@@ -160,71 +225,71 @@ impl<T: BufferElement> AnyComponent for Buffer<T> {
     };
 }
 
-impl<T: BufferElement + Enableable> Enableable for Buffer<T> {
+impl<T: AnyElement + Enableable> Enableable for Buffer<T> {
     const ONLY_A_MACRO_IMPLEMENTS_THIS: () = ();
 }
 
-impl<T: BufferElement> Deref for Buffer<T> {
+impl<T: AnyElement> Deref for Buffer<T> {
     type Target = [T];
 
     #[inline]
     fn deref(&self) -> &[T] {
-        &self.0
+        self.1.closed(&self.0)
     }
 }
 
-impl<T: BufferElement> DerefMut for Buffer<T> {
+impl<T: AnyElement> DerefMut for Buffer<T> {
     #[inline]
     fn deref_mut(&mut self) -> &mut [T] {
         &mut self.0
     }
 }
 
-impl<T: BufferElement> Default for Buffer<T> {
+impl<T: AnyElement> Default for Buffer<T> {
     fn default() -> Self {
         Self::new()
     }
 }
 
-impl<T: BufferElement + Clone> Clone for Buffer<T> {
+impl<T: AnyElement + Clone> Clone for Buffer<T> {
     fn clone(&self) -> Self {
-        Self(self.0.clone())
+        self.iter().cloned().collect()
     }
 }
 
-impl<T: BufferElement + fmt::Debug> fmt::Debug for Buffer<T> {
+impl<T: AnyElement + fmt::Debug> fmt::Debug for Buffer<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
+        self[..].fmt(f)
     }
 }
 
-impl<T: BufferElement + PartialEq> PartialEq for Buffer<T> {
+impl<T: AnyElement + PartialEq> PartialEq for Buffer<T> {
     fn eq(&self, other: &Self) -> bool {
-        self.0 == other.0
+        self[..] == other[..]
     }
 }
 
-impl<T: BufferElement + Eq> Eq for Buffer<T> {}
+impl<T: AnyElement + Eq> Eq for Buffer<T> {}
 
-impl<T: BufferElement> Extend<T> for Buffer<T> {
+impl<T: AnyElement> Extend<T> for Buffer<T> {
     fn extend<I: IntoIterator<Item = T>>(&mut self, elements: I) {
         elements.into_iter().for_each(|element| self.push(element));
     }
 }
 
-impl<T: BufferElement> FromIterator<T> for Buffer<T> {
+impl<T: AnyElement> FromIterator<T> for Buffer<T> {
     fn from_iter<I: IntoIterator<Item = T>>(elements: I) -> Self {
-        Self(elements.into_iter().collect())
+        Self(elements.into_iter().collect(), T::Gaps::default())
     }
 }
 
-impl<T: BufferElement, const N: usize> From<[T; N]> for Buffer<T> {
+impl<T: AnyElement, const N: usize> From<[T; N]> for Buffer<T> {
     fn from(elements: [T; N]) -> Self {
         elements.into_iter().collect()
     }
 }
 
-impl<'a, T: BufferElement> IntoIterator for &'a Buffer<T> {
+impl<'a, T: AnyElement> IntoIterator for &'a Buffer<T> {
     type Item = &'a T;
     type IntoIter = std::slice::Iter<'a, T>;
 
@@ -233,7 +298,7 @@ impl<'a, T: BufferElement> IntoIterator for &'a Buffer<T> {
     }
 }
 
-impl<'a, T: BufferElement> IntoIterator for &'a mut Buffer<T> {
+impl<'a, T: AnyElement> IntoIterator for &'a mut Buffer<T> {
     type Item = &'a mut T;
     type IntoIter = std::slice::IterMut<'a, T>;
 

@@ -1,9 +1,12 @@
 //! Sets of components that are spawned, inserted or removed together.
 
+use std::any::Any;
 use std::mem::MaybeUninit;
 
+use super::form::{Form, write_lane};
+use super::kind::Kind;
 use super::thread_bound::ThreadBound;
-use super::{AnyComponent, ComponentType, Place};
+use super::{AnyComponent, AnyValue, ComponentType, Place, Prefab, Side, Stored};
 use crate::entity::Entity;
 
 /// A component, a tuple of bundles, or a struct with `#[derive(Bundle)]`.
@@ -110,6 +113,43 @@ impl BundleTypes {
         }
     }
 
+    pub(crate) fn has(self, wanted: &ComponentType) -> bool {
+        match self {
+            Self::One(ty) => ty == wanted,
+            Self::Many(parts) => parts.iter().any(|part| part.has(wanted)),
+        }
+    }
+
+    pub(crate) fn has_prefab(self) -> bool {
+        self.has(ComponentType::of::<Prefab>())
+    }
+
+    /// Whether it has a link, a unique key or hooks.
+    pub(crate) const fn has_ruled(self) -> bool {
+        match self {
+            Self::One(ty) => ty.relations().is_ruled(),
+            Self::Many([]) => false,
+            Self::Many([first, rest @ ..]) => first.has_ruled() || Self::Many(rest).has_ruled(),
+        }
+    }
+
+    /// Whether adding or removing it may be more than a move of the row. The edge of the change then says.
+    pub(crate) const fn may_be_ruled(self) -> bool {
+        match self {
+            Self::One(ty) => {
+                let relations = ty.relations();
+                relations.is_ruled()
+                    || relations.set.is_some()
+                    || !relations.requires.is_empty()
+                    || ty.options.key == Prefab::SPEC.options.key
+            }
+            Self::Many([]) => false,
+            Self::Many([first, rest @ ..]) => {
+                first.may_be_ruled() || Self::Many(rest).may_be_ruled()
+            }
+        }
+    }
+
     /// Whether a despawned entity can take it.
     pub(crate) const fn is_all_cleanup(self) -> bool {
         self.census()[2] == self.len()
@@ -119,11 +159,31 @@ impl BundleTypes {
 #[diagnostic::do_not_recommend]
 // SAFETY: The value is its one component.
 unsafe impl<T: AnyComponent> Bundle for T {
-    const TYPES: BundleTypes = BundleTypes::One(ComponentType::of::<T>());
+    const TYPES: BundleTypes = {
+        assert!(
+            !matches!(T::SPEC.options.relations.side, Side::Sources { .. }),
+            "a list of sources cannot be inserted, set or removed, since the world keeps it\nhelp: give the \
+             sources their links, or call `move_source` or `unlink_sources`"
+        );
+        Kept::<T>::TYPES
+    };
 
     #[inline(always)]
     fn visit_components<V: Visitor>(&mut self, visitor: &mut V) {
         visitor.component(self);
+    }
+}
+
+/// A component as a bundle, even if it is one that only the world may insert.
+pub(crate) struct Kept<T>(pub(crate) T);
+
+// SAFETY: The value is its one component.
+unsafe impl<T: AnyComponent> Bundle for Kept<T> {
+    const TYPES: BundleTypes = BundleTypes::One(ComponentType::of::<T>());
+
+    #[inline(always)]
+    fn visit_components<V: Visitor>(&mut self, visitor: &mut V) {
+        visitor.component(&mut self.0);
     }
 }
 
@@ -250,4 +310,65 @@ fn clone_bundle<B: Bundle>(bundle: &mut B) -> Result<B, &'static ComponentType> 
     cloning.written.clear();
     // SAFETY: A bundle consists of the components that it visits, and each has been written.
     Ok(unsafe { copy.assume_init() })
+}
+
+/// Values of one component type, each for one row. It erases a `Vec<Option<Stored<T>>>`.
+pub(crate) struct ValueList {
+    ty: &'static ComponentType,
+    values: Box<AnyValue>,
+    write: unsafe fn(&mut AnyValue, usize, *mut u8, usize),
+    take_boxed: fn(&mut AnyValue, usize) -> Box<AnyValue>,
+    clear: fn(&mut AnyValue),
+}
+
+fn typed<T: AnyComponent>(values: &mut AnyValue) -> &mut Vec<Option<Stored<T>>> {
+    (values as &mut dyn Any).downcast_mut().expect("a list has one type")
+}
+
+impl ValueList {
+    pub(crate) fn new<T: AnyComponent>(values: Vec<T>) -> Self {
+        fn take<T: AnyComponent>(values: &mut AnyValue, index: usize) -> Stored<T> {
+            typed::<T>(values)[index].take().expect("a value goes to one row")
+        }
+        Self {
+            ty: ComponentType::of::<T>(),
+            values: Box::new(Vec::from_iter(values.into_iter().map(T::Kind::wrap).map(Some))),
+            // SAFETY: The caller of `write` gives it a vacant place in a column of `T`.
+            write: |values, index, first, row| unsafe {
+                match take::<T>(values, index) {
+                    value if T::ColumnForm::IS_LANES => write_lane(first, row, value),
+                    value => first.cast::<Stored<T>>().add(row).write(value),
+                }
+            },
+            take_boxed: |values, index| Box::new(take::<T>(values, index)),
+            clear: |values| typed::<T>(values).clear(),
+        }
+    }
+
+    pub(crate) fn ty(&self) -> &'static ComponentType {
+        self.ty
+    }
+
+    pub(super) fn push<T: AnyComponent>(&mut self, value: T) {
+        typed::<T>(&mut *self.values).push(Some(T::Kind::wrap(value)));
+    }
+
+    /// Moves a value to a row of the column that starts at `first`.
+    ///
+    /// # Safety
+    ///
+    /// The column is of the list's type and has a value per row, and the row is vacant and within its capacity.
+    #[inline]
+    pub(crate) unsafe fn write(&mut self, index: usize, first: *mut u8, row: usize) {
+        // SAFETY: The function was made for the list's type, and the caller has the place for it.
+        unsafe { (self.write)(&mut *self.values, index, first, row) }
+    }
+
+    pub(crate) fn take_boxed(&mut self, index: usize) -> Box<AnyValue> {
+        (self.take_boxed)(&mut *self.values, index)
+    }
+
+    pub(crate) fn clear(&mut self) {
+        (self.clear)(&mut *self.values);
+    }
 }

@@ -10,7 +10,7 @@ use std::panic::{self, AssertUnwindSafe};
 
 use super::form::{Form, Rows, check_lanes};
 use super::kind::Kind;
-use super::{CopyProof, Copying, HashFn, Place, StateHasher};
+use super::{CopyProof, Copying, HashFn, Place, Relations, StateHasher};
 use crate::entity::{Entity, MapEntities, MapFn, Mapper};
 use crate::util::anchor::AnchorFn;
 use crate::util::name::Label;
@@ -131,6 +131,8 @@ pub struct ComponentOptions {
     pub reach: Option<fn() -> Reach>,
     /// The types whose write groups this one is in.
     pub write_groups: &'static [fn() -> &'static ComponentType],
+    /// What it requires, excludes and links to.
+    pub relations: &'static Relations,
     /// Links the systems and saved types of the crate that declares it.
     pub anchor: AnchorFn,
 }
@@ -275,6 +277,11 @@ impl ComponentType {
     /// Whether a world can copy values of the type.
     pub fn is_cloneable(&self) -> bool {
         self.clone.is_some()
+    }
+
+    /// Whether it is a `cleanup` component.
+    pub fn is_cleanup(&self) -> bool {
+        self.options.cleanup
     }
 }
 

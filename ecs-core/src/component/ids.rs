@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::panic::UnwindSafe;
 
-use super::{AnyComponent, BufferElement, ComponentFns};
+use super::{AnyComponent, AnyElement, ComponentFns};
 use crate::entity::{Container, Entity, MapEntities, MapFn, Mapper};
 
 /// What one trait of `T` says about its ids.
@@ -70,7 +70,7 @@ macro_rules! described {
 }
 described! {
     COMPONENT: AnyComponent;
-    ELEMENT: BufferElement;
+    ELEMENT: AnyElement;
 }
 
 #[inline(always)]

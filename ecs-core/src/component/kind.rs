@@ -11,6 +11,11 @@ use crate::util::sealed::Seal;
 #[derive(Debug)]
 pub enum Plain {}
 
+/// One value per entity, with a field that only `insert`, `set` and `link` may write: the target of a link, or a
+/// unique key. [`Sources`](crate::Sources) is of this kind too.
+#[derive(Debug)]
+pub enum Guarded {}
+
 /// One value per entity, which only its own thread may use: `#[component(managed)]`.
 #[derive(Debug)]
 pub enum Managed {}
@@ -95,6 +100,13 @@ impl<T: Send + Sync + 'static> Kind<T> for Plain {
 }
 
 #[diagnostic::do_not_recommend]
+impl<T: Send + Sync + 'static> Kind<T> for Guarded {
+    const SEAL: Seal = Seal;
+    const PLACE: Place = Place::Row;
+    stored_as_itself!();
+}
+
+#[diagnostic::do_not_recommend]
 impl<T: Send + Sync + Eq + Hash + 'static> Kind<T> for Shared {
     const SEAL: Seal = Seal;
     const PLACE: Place = Place::Table;
@@ -136,3 +148,50 @@ where
 impl<T: 'static> PerEntity<T> for Managed {
     const SEAL: Seal = Seal;
 }
+
+impl<T> PerEntity<T> for Guarded
+where
+    Self: Kind<T> + sealed::Unguarded<T>,
+{
+    const SEAL: Seal = Seal;
+}
+
+mod sealed {
+    /// What a guarded component would need for `&mut T`. Nothing implements it; it is there for its message.
+    #[diagnostic::on_unimplemented(
+        message = "`{T}` cannot be borrowed for writing, because the world keeps track of its target or key",
+        label = "a link, a list of sources, or a component with a unique key",
+        note = "give it another target or key with `set`, `insert` or `link`, on a world or on commands",
+        note = "to write its other fields, take `Edit<..>` of it; to reorder sources, call `move_source`"
+    )]
+    pub trait Unguarded<T> {}
+
+    pub trait InRows {}
+
+    impl InRows for super::Plain {}
+    impl InRows for super::Guarded {}
+}
+
+/// The kinds that a buffer can be of.
+pub trait ElementKind: 'static {
+    /// `Self`, as the kind of the buffer `B`.
+    type Of<B: Send + Sync + 'static>: Kind<B, Stored = B>;
+}
+
+impl ElementKind for Plain {
+    type Of<B: Send + Sync + 'static> = Self;
+}
+
+impl ElementKind for Guarded {
+    type Of<B: Send + Sync + 'static> = Self;
+}
+
+/// The kinds of which a chunk has a slice. Only this crate implements it.
+#[diagnostic::on_unimplemented(
+    message = "a chunk has no slice of `{T}`",
+    note = "take a shared or chunk component as `&{T}`; a managed one cannot be used in a job"
+)]
+pub trait InRows<T>: Kind<T, Stored = T> + sealed::InRows {}
+
+impl<T> InRows<T> for Plain where Self: Kind<T, Stored = T> {}
+impl<T> InRows<T> for Guarded where Self: Kind<T, Stored = T> {}

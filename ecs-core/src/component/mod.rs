@@ -4,6 +4,7 @@ mod buffer;
 mod builtin;
 #[allow(unsafe_code)]
 mod bundle;
+mod departures;
 #[allow(unsafe_code)]
 mod erased;
 #[allow(unsafe_code)]
@@ -13,17 +14,21 @@ mod generic_ids;
 mod glam_types;
 mod ids;
 pub mod kind;
+#[allow(unsafe_code)]
+pub(crate) mod link;
 mod place;
 mod probe;
+mod relations;
 mod state_hash;
 #[allow(unsafe_code)]
 mod thread_bound;
 
-pub use buffer::{Buffer, BufferElement};
+pub use buffer::{AnyElement, Buffer, BufferElement};
 pub(crate) use builtin::{AwaitsCleanup, KeptInactive};
 pub use builtin::{Disabled, LinkedEntityGroup, Prefab};
 pub use bundle::{Bundle, BundleTypes, Visitor};
-pub(crate) use bundle::{Sendable, map_bundle};
+pub(crate) use bundle::{Kept, Sendable, ValueList, map_bundle};
+pub use departures::Departures;
 pub use erased::{
     AnyComponent, Component, ComponentFns, ComponentOptions, ComponentType, Enableable, Lends,
     Reach, ValueMut, ValueRef, type_key,
@@ -35,6 +40,8 @@ pub use ids::{Ids, NoIds, NoParts, PartsOf, Whole};
 pub use place::Place;
 pub(crate) use probe::Copying;
 pub use probe::{Blank, CloneFn, CopyProof, Fallback, PackedHash, Probe, id_in};
+pub(crate) use relations::find_rivals;
+pub use relations::{ComponentSet, KeyKind, Relations, Required, RequiredDefault, SetName, Side};
 pub(crate) use state_hash::Unread;
 pub use state_hash::{HashFn, StateHash, StateHasher, ways};
 

@@ -29,6 +29,12 @@ pub(crate) enum Copying {
 /// How `T` is copied. Only this crate makes one, so unsafe code can trust it.
 pub struct CopyProof<T>(pub(crate) Copying, PhantomData<fn(T) -> T>);
 
+impl<T: Copy> CopyProof<T> {
+    pub(super) const fn of_copy() -> Self {
+        Self(Copying::Bits, PhantomData)
+    }
+}
+
 impl<T> CopyProof<T> {
     /// For a type that owns `T`s on the heap, and nothing else.
     pub(super) const fn for_list<L>(&self) -> CopyProof<L> {

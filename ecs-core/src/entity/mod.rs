@@ -3,6 +3,7 @@
 mod containers;
 mod map;
 mod marker;
+mod set;
 mod slots;
 
 use std::fmt;
@@ -13,6 +14,7 @@ pub use containers::{Container, MapFn};
 pub use map::MapEntities;
 pub(crate) use marker::is_unwind_safe;
 pub use marker::{IdMarker, StandsFor};
+pub(crate) use set::EntitySet;
 pub(crate) use slots::{Entities, Location, SlotList};
 
 use crate::error::{Error, ErrorKind};

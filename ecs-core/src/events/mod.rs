@@ -20,15 +20,21 @@ pub(crate) use reader::{Keep, Reader, Start};
 pub(crate) use stream::{AllStreams, Posting, Stream};
 
 use crate::util::name::Label;
-use crate::world::World;
+use crate::world::{World, WorldCore};
 
 impl World {
     /// Sends an event from outside the systems, such as a player's input.
     ///
     /// Readers see it in their next update. It is freed when the update after that begins.
     pub fn send<T: Send + Sync + 'static>(&mut self, event: T) {
-        let stream = Stream::of(&self.core, Label::of::<T>());
-        let vacancies = self.core.storage().tables().vacancies();
+        self.core.send(event);
+    }
+}
+
+impl WorldCore {
+    pub(crate) fn send<T: Send + Sync + 'static>(&self, event: T) {
+        let stream = Stream::of(self, Label::of::<T>());
+        let vacancies = self.storage().tables().vacancies();
         let mut state = stream.state.lock();
         let last = state.entries.back_mut().filter(|last| last.open && last.vacancies == vacancies);
         if let Some(list) = last.and_then(|last| last.segment.list_mut()) {

@@ -20,7 +20,7 @@ use super::tiles::Tile;
 use super::transpose::{Shelf, Transposed};
 use crate::access::{Access, ResourceUse, Term};
 use crate::component::form::LANES;
-use crate::component::kind::{Kind, PerChunk, Plain, Shared};
+use crate::component::kind::{InRows, Kind, PerChunk, Plain, Shared};
 use crate::component::{AnyComponent, Component, ComponentType};
 use crate::entity::Entity;
 use crate::param::{Slot, SystemParam, misbound};
@@ -51,7 +51,11 @@ impl Span<'_> {
     pub fn at(&self, row: usize) -> At {
         let (shift, place) = (self.table.shift, (row / LANES, row % LANES));
         let spot = Spot { row, place, transposed: std::ptr::null_mut() };
-        At { spot, in_chunk: row & ((1 << shift) - 1), chunk: self.chunks_before + (row >> shift) }
+        At {
+            spot,
+            in_chunk: row & ((1 << shift) - 1),
+            chunk: self.chunks_before.wrapping_add(row >> shift),
+        }
     }
 
     /// The place of a lane.
@@ -340,8 +344,8 @@ unsafe fn columns_of<'a, D: ChunkData>(span: &Span<'a>, cursor: &mut Cursor<'a>)
 columns! {
     [] &[Entity] => &'a [Entity], Term::Entity, |span, cursor| columns_of::<Entity>(span, cursor);
     [T: AnyComponent] Has<T> => Has<T>, <Has<T> as QueryData>::TERM, |span, cursor| columns_of::<Has<T>>(span, cursor);
-    [T: Component<Kind = Plain>] &[T] where [Plain: Kind<T, Stored = T>]
-        => &'a [T], Term::Read(ComponentType::of::<T>()), |span, cursor| columns_of::<&T>(span, cursor);
+    [T: Component<Kind: InRows<T>>] &[T]
+        => &'a [T], Term::Read(ComponentType::of::<T>()), |span, cursor| std::slice::from_raw_parts(<&T as QueryData>::fetch(cursor).0.add(span.rows.start), span.rows.len());
     [T: Component<Kind = Plain>] &mut [T] where [Plain: Kind<T, Stored = T>]
         => &'a mut [T], Term::Write(ComponentType::of::<T>()), |span, cursor| columns_of::<&mut T>(span, cursor);
     [T: Component<Kind = Plain>] ChunkMut<'_, T> where [Plain: Kind<T, Stored = T>]

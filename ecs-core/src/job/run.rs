@@ -1,6 +1,7 @@
 //! One scheduling of a job, as the pool runs it.
 
 use std::any::Any;
+use std::ops::Range;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 use std::time::Instant;
@@ -16,7 +17,7 @@ use crate::isa::{self, Compiled, Isa};
 use crate::param::{Args, BatchParams, ParamList, Slot};
 use crate::pool::{AccessId, Task, Workers};
 use crate::query::{
-    BatchBound, BatchBounds, Filters, QueryState, Span, Spans, Style, View, batches_for,
+    BatchBound, BatchBounds, Filters, Order, QueryState, Span, Spans, Style, View, batches_for,
 };
 use crate::storage::Storage;
 use crate::util::origin::Origin;
@@ -53,6 +54,7 @@ pub struct Batch<'w> {
     /// The parameters that are no data of the rows.
     pub args: Args<'w>,
     pub(super) view: View<'w>,
+    order: Option<&'w Order>,
     pub(super) from: BatchBound,
     pub(super) to: BatchBound,
     style: Style,
@@ -66,7 +68,7 @@ impl<'w> Batch<'w> {
     /// The batch's rows.
     #[inline(never)]
     pub fn spans(&self) -> Spans<'w> {
-        self.view.spans_between(self.from, self.to).in_style(self.style)
+        self.view.spans_in(self.order, self.from, self.to).in_style(self.style)
     }
 
     /// The row of a span up to which its loop looks ahead. It is a bound and no flag, so that the compiler makes no
@@ -174,6 +176,8 @@ pub(super) struct JobRun {
     pub(super) storage: Option<SharedStorage>,
     faults: Arc<FaultLog>,
     bounds: BatchBounds,
+    /// For a job with an order: the runs of batches that have to follow each other.
+    phases: Vec<Range<usize>>,
     /// Whether a parameter needs the index of the entity in the query.
     ranked: bool,
     /// Whether its result may depend on where it is cut.
@@ -202,12 +206,12 @@ impl JobRun {
     pub(super) fn new(
         signature: &'static Signature,
         params: ParamList,
+        query_state: QueryState,
         access_ids: Vec<AccessId>,
         faults: Arc<FaultLog>,
     ) -> Self {
         let leaves = leaves(signature.params);
         let accesses = || leaves.iter().map(|param| param.access);
-        let query_state = query_state_of(signature);
         let loop_plan = signature.loop_plan();
         let style = Style {
             masks: loop_plan.may_scatter,
@@ -228,6 +232,7 @@ impl JobRun {
             storage: None,
             faults,
             bounds: BatchBounds::new(),
+            phases: Vec::new(),
             ranked: accesses().any(|it| {
                 matches!(it, Access::JobIndex | Access::Resource(_, ResourceUse::Fill(_)))
             }),
@@ -330,7 +335,18 @@ impl JobRun {
             () if splits => batches_for(workers.threads()),
             () => 1,
         };
-        view.cut(wanted, self.ranked, &mut self.bounds);
+        let order = view.order();
+        match &order {
+            // Rows of one chunk share their words of bits, and a lease is for batches that run at once.
+            Some(order)
+                if self.query_state.writes_bits || self.lease.is_some() && order.has_levels() =>
+            {
+                order.cut(1, &mut self.bounds, &mut self.phases)
+            }
+            Some(order) => order.cut(wanted, &mut self.bounds, &mut self.phases),
+            None => view.cut(wanted, self.ranked, &mut self.bounds),
+        }
+        let order = order.as_deref();
         let (bounds, count) = (&self.bounds, self.bounds.len() - 1);
         self.lease.iter().for_each(|lease| lease.begin(count));
         self.params.prepare_batches(count);
@@ -354,18 +370,28 @@ impl JobRun {
             let (entry, slots, BatchParams { values, faults }) = (&entry, &slots, &mut batch[0]);
             let (from, to) = (bounds[index], bounds[index + 1]);
             // SAFETY: The list is the job's own, ready and prepared. There are several batches only in
-            // a parallel run, and no two share a chunk.
+            // a parallel run, and no two share a chunk, or in an order a row. What a join reads of the rows that
+            // the job writes lies in an earlier phase, or earlier in the batch.
             unsafe {
                 let args = Args::new(world.on(workers), time, slots.0, (Some(index), values), None);
                 (entry.work)(
                     entry.job,
-                    &mut Batch { args, view, from, to, style, looks_ahead, is_long, faults },
+                    &mut Batch { args, view, order, from, to, style, looks_ahead, is_long, faults },
                 );
             }
         };
         match &mut self.params.batches[..count] {
             batch @ [_] => run_batch(workers, 0, batch),
-            batches if splits => workers.run_on_slices(batches, 1, &run_batch),
+            batches if splits && order.is_none() => workers.run_on_slices(batches, 1, &run_batch),
+            batches if splits => {
+                for phase in &self.phases {
+                    workers.run_on_slices(
+                        &mut batches[phase.clone()],
+                        1,
+                        &|workers, index, batch| run_batch(workers, phase.start + index, batch),
+                    );
+                }
+            }
             batches => {
                 batches.chunks_mut(1).enumerate().for_each(|(i, it)| run_batch(workers, i, it))
             }

@@ -65,8 +65,8 @@ pub(crate) struct JobState {
     tasks: Vec<Arc<JobTask>>,
     /// The task that `current` belongs to, or last did.
     next: usize,
-    /// The job's rows without any run-time conditions, for `has_rows`.
-    unnarrowed: Option<Box<QueryState>>,
+    /// The job's rows without any run-time conditions, which each run starts from.
+    unnarrowed: Box<QueryState>,
     /// The tasks that the next job waits for.
     pub(super) prerequisites: Vec<TaskId>,
     /// The system runs that scheduled the job. It sees the changes since the last, even if the system
@@ -92,7 +92,8 @@ impl JobState {
         beside: Vec<AccessItem>,
     ) -> Result<Self, Error> {
         let (core, owner) = (setup.core, Origin { job: Some(signature.name), ..setup.owner });
-        let template = ParamList::bind(signature, setup.of(owner), None)?;
+        let mut unnarrowed = Box::new(query_state_of(signature));
+        let template = ParamList::bind(signature, setup.of(owner), None, Some(&mut unnarrowed))?;
         let lasting = template.has_lasting.then(|| core.dependencies.borrow_mut().private());
         let access_ids = template.borrow.access_ids.iter().copied();
         Ok(Self {
@@ -107,7 +108,7 @@ impl JobState {
             current: None,
             tasks: Vec::new(),
             next: 0,
-            unnarrowed: None,
+            unnarrowed,
             prerequisites: Vec::new(),
             scheduled: LastSeen::default(),
             fills: filled_by(signature).next().is_some(),
@@ -157,7 +158,13 @@ impl JobState {
         let kept = self.tasks[self.next].job_run.lock().take();
         self.current = Some(kept.unwrap_or_else(|| {
             let (params, faults) = (self.template.fork(), Arc::clone(&core.faults));
-            Box::new(JobRun::new(self.signature, params, self.access_ids.clone(), faults))
+            Box::new(JobRun::new(
+                self.signature,
+                params,
+                self.unnarrowed.duplicate(),
+                self.access_ids.clone(),
+                faults,
+            ))
         }));
     }
 
@@ -172,10 +179,8 @@ impl JobState {
         if self.signature.owner == Owner::OnceJob {
             return self.template.has_rows(core.storage());
         }
-        let query_state =
-            self.unnarrowed.get_or_insert_with(|| Box::new(query_state_of(self.signature)));
-        query_state.refresh(core.storage());
-        query_state.has_rows()
+        self.unnarrowed.refresh(core.storage());
+        self.unnarrowed.has_rows()
     }
 
     /// The task that takes the run which `begin` picked to another thread.
@@ -258,6 +263,7 @@ impl JobState {
         }
         if job_run.params.has_runs {
             let lanes = job_run.view(storage).chunk_bound().max(1);
+            job_run.query_state.take_turn(core);
             job_run.params.begin(&RunSetup { core, is_job: true, lanes, system_run, lease });
             if self.lease.is_some() {
                 job_run.lease = lease.cloned();

@@ -43,14 +43,21 @@ impl Binder<'_> {
     }
 
     fn bind(&mut self, param: Parameter, beside: &[Parameter]) -> Result<(), Error> {
-        let query_state = |term| Slot::Query(Box::new(QueryState::new(vec![term])));
         let (index, mut new_batch): (_, fn() -> AnyBatch) = (self.slots.len(), || Box::new(()));
         let slot = match param.access {
             Access::Query(term) => {
                 new_batch = || Box::<CachePadded<Filters>>::default();
-                query_state(term)
+                let mut query_state = Box::new(QueryState::new(vec![term]));
+                query_state.subscribe(
+                    self.setup.core.storage(),
+                    self.setup.owner,
+                    &mut self.setup.subscribers,
+                );
+                Slot::Query(query_state)
             }
-            Access::Single(term) | Access::QueryMask(term) => query_state(term),
+            Access::Single(term) | Access::QueryMask(term) => {
+                Slot::Query(Box::new(QueryState::new(vec![term])))
+            }
             Access::Resource(ty, _) => {
                 let cell = self.setup.core.state_cell(ty);
                 param.clone_fn.into_iter().for_each(|clone_fn| _ = cell.clone_fn.set(clone_fn));
@@ -125,13 +132,17 @@ impl Binder<'_> {
 
 impl ParamList {
     /// Checks a signature, and binds its parameters. Those of a job, which has no `bind_job`, are only
-    /// run as forks.
+    /// run as forks, and `rows` is the query for the entities that it visits.
     pub(crate) fn bind(
         signature: &Signature,
-        setup: Setup<'_>,
+        mut setup: Setup<'_>,
         bind_job: Option<BindJob>,
+        rows: Option<&mut QueryState>,
     ) -> Result<Self, Error> {
         check_exactly(signature, false)?;
+        rows.into_iter().for_each(|rows| {
+            rows.subscribe(setup.core.storage(), setup.owner, &mut setup.subscribers)
+        });
         let (slots, params, new_batch, states, outputs) = Default::default();
         let mut binder = Binder { setup, bind_job, slots, params, new_batch, states, outputs };
         binder.bind_all(signature.params, &[])?;
@@ -165,7 +176,9 @@ impl ParamList {
             slots,
             batches: Vec::new(),
             has_conditions: params.iter().any(is_condition),
-            has_runs: !(states.is_empty() && borrow.arrays.is_empty()),
+            has_runs: !(states.is_empty()
+                && borrow.arrays.is_empty()
+                && setup.subscribers.is_empty()),
             has_lasting: !lasting.is_empty(),
             has_parked: false,
             borrow,
@@ -176,6 +189,7 @@ impl ParamList {
                 new_batch,
                 states,
                 readers: setup.readers,
+                subscribers: setup.subscribers,
                 lasting: Mutex::new(lasting),
                 parked: setup.core.spares(),
             }),

@@ -299,6 +299,11 @@ impl ParamList {
         if let Some(outputs) = &self.outputs {
             core.wait_for(&outputs.access_ids);
             self.refresh(core.storage());
+            for slot in &mut self.slots {
+                if let Slot::Query(query_state) = slot {
+                    query_state.follow_moves(core.storage());
+                }
+            }
         }
         let accesses: *const [_] =
             self.outputs.as_ref().map_or(&[], |outputs| &outputs.accesses[..]);

@@ -395,6 +395,7 @@ unsafe fn alternative<'a>(args: &Args<'a>, index: usize) -> Args<'a> {
         // SAFETY: The slot belongs to this alternative, of which no item is in use.
         if let Slot::Query(query_state) = unsafe { &mut *args.at(at).slot() } {
             query_state.refresh(core.storage());
+            query_state.follow_moves(core.storage());
         }
     }
     core.wait_for(&borrow.access_ids);

@@ -22,6 +22,7 @@ use crate::pool::{AccessId, TaskId};
 use crate::query::{LastSeen, NO_FILTERS, QueryState};
 use crate::state::{AnyState, ErasedValue};
 use crate::storage::Storage;
+use crate::storage::feed::{Inbox, Subscriber};
 use crate::util::origin::Origin;
 use crate::util::payload::dispose;
 use crate::world::{Spares, StateCell, WorldCore};
@@ -94,6 +95,7 @@ pub(super) struct Layout {
     /// The slots of the states that take part in runs, in the order that they end.
     pub(super) states: Vec<usize>,
     pub(super) readers: Vec<Reader>,
+    pub(super) subscribers: Vec<Subscriber>,
     /// The slots that cannot be forked, between the runs of a job.
     pub(super) lasting: Mutex<Vec<(usize, Slot)>>,
     /// The batch values that hold much memory, between runs: each with its slot.
@@ -233,6 +235,19 @@ impl ParamList {
         }
     }
 
+    /// For a function that may never run again: its readers of reactions start anew.
+    pub(crate) fn drop_reactions(&mut self) {
+        self.layout
+            .subscribers
+            .iter()
+            .for_each(|subscriber| subscriber.swap(&mut Inbox::default()));
+        for slot in &mut self.slots {
+            if let Slot::Job(job) = slot {
+                job.lasting().0.drop_reactions();
+            }
+        }
+    }
+
     /// Brings in the slots that the runs of a job take turns with, or puts them back.
     #[inline]
     pub(crate) fn swap_lasting(&mut self) {
@@ -294,6 +309,11 @@ impl ParamList {
 
     pub(crate) fn begin(&mut self, run: &RunSetup<'_>) {
         self.each_state(|state| state.begin_any(run));
+        for slot in self.slots.iter_mut().filter(|_| !self.layout.subscribers.is_empty()) {
+            if let Slot::Query(query_state) = slot {
+                query_state.take_turn(run.core);
+            }
+        }
         self.borrow.note(run.core);
     }
 

@@ -13,10 +13,12 @@ mod custom;
 mod events;
 #[allow(unsafe_code)]
 mod fetch;
+mod index;
 mod items;
 #[allow(unsafe_code)]
 mod kinds;
 mod list;
+mod reactions;
 mod run;
 mod scratch;
 mod snapshot;
@@ -29,9 +31,11 @@ pub use custom::{Batches, CallInfo, Param, ParamState};
 pub use events::{Emit, EventIter, Events};
 pub(crate) use fetch::SystemCall;
 pub use fetch::{Args, ItemOf, SystemParam};
+pub use index::{Index, Matches};
 pub use items::{Array, ArrayMut, Local, Res, ResMut, Single};
 pub use kinds::OneOf;
 pub(crate) use list::{AnyJob, BatchParams, ParamList, Readiness, Slot, misbound};
+pub use reactions::{ByEdge, Exited, Removable, Removal, Removals, Removed};
 pub(crate) use run::Redirect;
 pub use run::{RunSetup, Sender, Setup};
 pub use scratch::Scratch;

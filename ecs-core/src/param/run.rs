@@ -7,6 +7,7 @@ use crate::access::Channel;
 use crate::commands::{CommandBuffer, Lease, Point};
 use crate::events::{Reader, Start};
 use crate::pool::TaskId;
+use crate::storage::feed::Subscriber;
 use crate::util::name::Label;
 use crate::util::origin::Origin;
 use crate::world::WorldCore;
@@ -22,12 +23,14 @@ pub struct Setup<'a> {
     pub(crate) channel: Channel,
     /// The readers of events that the list is to wait for, and to move on when it does not run.
     pub(super) readers: Vec<Reader>,
+    /// The places of the readers of reactions, which snapshots of the list hold.
+    pub(super) subscribers: Vec<Subscriber>,
 }
 
 impl<'a> Setup<'a> {
     pub(crate) fn new(core: &'a WorldCore, clock: Option<Label>, start: Start) -> Self {
         let (owner, channel, readers) = (Origin::default(), Channel::None, Vec::new());
-        Self { core, owner, clock, start, channel, readers }
+        Self { core, owner, clock, start, channel, readers, subscribers: Vec::new() }
     }
 
     /// The same place, for the parameters of `owner`.

@@ -78,6 +78,7 @@ impl ParamList {
         images: &mut ParamImages,
     ) -> Result<(), Error> {
         let (owner, mut result) = (self.layout.owner, Ok(()));
+        images.0.extend(self.layout.subscribers.iter().map(|it| Some(Image::new(it.inbox()))));
         self.each_kept(left_out, |kept| match kept {
             _ if result.is_err() => {}
             Kept::State(state) => {
@@ -103,6 +104,9 @@ impl ParamList {
         images: &mut std::slice::IterMut<'_, Option<Image>>,
         panics: &mut Panics,
     ) {
+        for (subscriber, image) in self.layout.subscribers.iter().zip(images.by_ref()) {
+            image.iter_mut().for_each(|image| subscriber.swap(image.get()));
+        }
         self.each_kept(left_out, |kept| {
             match (kept, images.next().expect("each slot has an image")) {
                 (Kept::State(state), Some(image)) => panics.hold(|| state.restore_any(image)),

@@ -11,12 +11,14 @@ use super::{
     QueryData, QueryFilter, QueryIter, ReadItem, Spans, Touch, View,
 };
 use crate::component::kind::{Kind, PerEntity, Shared};
+use crate::component::link::{Link, Path};
 use crate::component::{AnyComponent, Component, ComponentType};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 use crate::pool::Workers;
+use crate::storage::Readable;
 use crate::util::name::ShortName;
-use crate::world::{Version, WorldCell};
+use crate::world::{Version, WorldCell, walk};
 
 /// The entities that have the data `D` and pass the filter `F`.
 ///
@@ -89,7 +91,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn view(&self) -> View<'_> {
+    pub(crate) fn view(&self) -> View<'_> {
         self.view_with(self.filters.as_deref())
     }
 
@@ -175,7 +177,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     #[inline(always)]
     pub fn iter(&self) -> QueryIter<'_, D::ReadOnly> {
         // SAFETY: These only read, and nothing can write while `self` is borrowed.
-        unsafe { QueryIter::new(self.view().spans()) }
+        unsafe { QueryIter::of::<F>(self.view()) }
     }
 
     /// Iterates over the items.
@@ -186,8 +188,38 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
 
     /// The matching entities, in the order of [`iter`](Self::iter).
     pub fn entities(&self) -> QueryIter<'_, Entity> {
-        // SAFETY: `Entity` takes no source and needs no access.
-        unsafe { QueryIter::new(self.view().spans()) }
+        // SAFETY: `Entity` takes no source, and nothing can write while `self` is borrowed.
+        unsafe { QueryIter::of::<F>(self.view()) }
+    }
+
+    /// Iterates over the items in the order of a key, and otherwise in that of [`iter`](Self::iter). It sorts at
+    /// each call, where [`SortedBy`](super::SortedBy) keeps its order up. No row moves.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component)] struct Speed(u32);
+    /// # #[derive(Component)] struct Turn(usize);
+    /// let mut world = World::new();
+    /// let [slow, _] = [1, 9].map(|speed| world.spawn((Speed(speed), Turn(0))));
+    /// let mut units = world.query::<(&Speed, &mut Turn), ()>();
+    /// for (place, (_, turn)) in units.sorted_by_key(|(speed, _)| std::cmp::Reverse(speed.0)).enumerate() {
+    ///     turn.0 = place;
+    /// }
+    /// assert_eq!(world.get::<Turn>(slow).unwrap().0, 1);
+    /// ```
+    pub fn sorted_by_key<K: Ord>(
+        &mut self,
+        mut key: impl FnMut(ReadItem<'_, D>) -> K,
+    ) -> impl DoubleEndedIterator<Item = D::Item<'_>> {
+        let mut keyed = Vec::from_iter(self.iter().map(&mut key).zip(self.entities()));
+        keyed.sort_by(|a, b| a.0.cmp(&b.0));
+        let (this, entities) =
+            (&*self, Vec::from_iter(keyed.into_iter().map(|(_, entity)| entity)));
+        entities.into_iter().filter_map(move |entity| {
+            let (mut cursor, row) = this.find(entity)?;
+            // SAFETY: The query has this access and is borrowed exclusively, and each entity comes once.
+            Some(unsafe { D::item(D::fetch(&mut cursor), row) })
+        })
     }
 
     /// Iterates over the chunks that have a matching row, with read-only columns.
@@ -197,6 +229,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     where
         D::ReadOnly: ChunkData,
     {
+        const { check_unordered::<F>() };
         // SAFETY: These only read, and nothing can write while `self` is borrowed.
         unsafe { chunks_of::<D::ReadOnly>(self.view(), self.view().spans()) }
     }
@@ -206,6 +239,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     where
         D: ChunkData,
     {
+        const { check_unordered::<F>() };
         // SAFETY: The query has this access, and is borrowed exclusively.
         unsafe { chunks_of::<D>(self.view(), self.view().spans()) }
     }
@@ -366,6 +400,39 @@ impl<T: AnyComponent<Kind: PerEntity<T>> + Clone, F: QueryFilter> Query<'_, &mut
     }
 }
 
+impl<'w, T: AnyComponent> Lookup<'w, &T> {
+    /// All values of the type, and what writes are stamped with now.
+    pub(crate) fn readable(&self) -> (Readable<'w>, u64) {
+        // SAFETY: It reads the type on every entity for `'w`, so the check lets nobody write it.
+        (unsafe { Readable::new(self.world.storage(), TypeId::of::<T>()) }, self.world.version)
+    }
+}
+
+impl<P: Path, F: QueryFilter> Query<'_, &P, F> {
+    /// As [`World::ancestors_by`](crate::World::ancestors_by), through the entities that match.
+    pub fn ancestors_by<R: Link<Holder = P>>(
+        &self,
+        entity: Entity,
+    ) -> impl Iterator<Item = Entity> {
+        walk(self.world.storage(), entity, |source| self.get(source))
+    }
+
+    /// As [`World::descendants_by`](crate::World::descendants_by), through the entities that match.
+    pub fn descendants_by<R: Link<Source = P::End>>(
+        &self,
+        entity: Entity,
+    ) -> impl Iterator<Item = Entity> {
+        walk(self.world.storage(), entity, |target| self.get(target))
+    }
+}
+
+pub(super) const fn check_unordered<F: QueryFilter>() {
+    assert!(
+        F::TERM.order().is_none(),
+        "a query with an order has no chunks\nhelp: loop over its entities"
+    );
+}
+
 /// # Safety
 ///
 /// `spans` must be of `view`, whose query state is for `D`, and the caller must have its access to
@@ -395,7 +462,7 @@ impl<'w, D: QueryData, F: QueryFilter> IntoIterator for Query<'w, D, F> {
     #[inline(always)]
     fn into_iter(self) -> Self::IntoIter {
         // SAFETY: The query had this access, and is used up.
-        unsafe { QueryIter::new(self.into_view().spans()) }
+        unsafe { QueryIter::of::<F>(self.into_view()) }
     }
 }
 

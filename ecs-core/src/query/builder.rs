@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::QueryFilter;
 use super::matcher::Matcher;
-use crate::access::Term;
+use crate::access::{Sort, Term};
 
 /// Collects conditions for a [`DynamicQuery`].
 ///
@@ -41,13 +41,13 @@ impl QueryBuilder {
 
     /// Adds a filter that must hold.
     pub fn all<F: QueryFilter>(mut self) -> Self {
-        self.all.push(F::TERM);
+        self.all.push(const { plain::<F>() });
         self
     }
 
     /// Adds a filter to those of which at least one must hold.
     pub fn any<F: QueryFilter>(mut self) -> Self {
-        self.any.push(F::TERM);
+        self.any.push(const { plain::<F>() });
         self
     }
 
@@ -129,4 +129,13 @@ impl Default for DynamicQuery {
     fn default() -> Self {
         QueryBuilder::new().build()
     }
+}
+
+const fn plain<F: QueryFilter>() -> Term {
+    assert!(
+        F::TERM.count(Sort::Reader) + F::TERM.count(Sort::Join) + F::TERM.count(Sort::Order) == 0,
+        "a query that is built at run time cannot hold `Added`, `Entered`, a join or an order\nhelp: put that in the \
+         filter of the job or selection that it narrows"
+    );
+    F::TERM
 }

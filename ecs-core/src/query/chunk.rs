@@ -5,7 +5,7 @@ use std::fmt;
 use std::ops::{Deref, DerefMut, Range};
 
 use super::{Changes, Cursor, Has, QueryData, RowSet, Span, View};
-use crate::component::kind::{Kind, PerChunk, Plain, Shared};
+use crate::component::kind::{Guarded, Kind, PerChunk, Plain, Shared};
 use crate::component::{AnyComponent, Component, ComponentType};
 use crate::entity::Entity;
 use crate::storage::{Column, Table, low_bits};
@@ -248,21 +248,20 @@ pub trait ChunkKind<T>: Kind<T, Stored = T> {
     unsafe fn read<'a>(fetch: (*const T, u32), rows: Range<usize>) -> Self::Read<'a>;
 }
 
-impl<T> ChunkKind<T> for Plain
-where
-    Self: Kind<T, Stored = T>,
-{
-    type Read<'a>
-        = &'a [T]
-    where
-        T: 'a;
+macro_rules! slices {
+    ($($kind:ty),*) => {$(
+        impl<T> ChunkKind<T> for $kind where Self: Kind<T, Stored = T> {
+            type Read<'a> = &'a [T] where T: 'a;
 
-    #[inline(always)]
-    unsafe fn read<'a>((first, _): (*const T, u32), rows: Range<usize>) -> &'a [T] {
-        // SAFETY: The rows exist, and the caller may read them.
-        unsafe { std::slice::from_raw_parts(first.add(rows.start), rows.len()) }
-    }
+            #[inline(always)]
+            unsafe fn read<'a>((first, _): (*const T, u32), rows: Range<usize>) -> &'a [T] {
+                // SAFETY: The rows exist, and the caller may read them.
+                unsafe { std::slice::from_raw_parts(first.add(rows.start), rows.len()) }
+            }
+        }
+    )*};
 }
+slices!(Plain, Guarded);
 
 macro_rules! one_value {
     ($($kind:ty),*) => {$(

@@ -1,6 +1,7 @@
 //! Where the terms of a query find their columns in one table.
 
-use crate::storage::{ColumnPtr, Table};
+use super::QueryState;
+use crate::storage::{ColumnPtr, Storage, Table};
 
 /// What one term fetches from in one table.
 #[derive(Clone, Copy)]
@@ -26,4 +27,6 @@ pub struct Cursor<'w> {
     pub(super) sources: *const Source,
     pub(super) touch: Touch,
     pub(super) version: u64,
+    /// Where a join finds its far ends.
+    pub(super) of: (&'w Storage, &'w QueryState),
 }

@@ -77,6 +77,16 @@ pub unsafe trait QueryData {
     #[inline(always)]
     unsafe fn take_back(_fetch: Self::Fetch, _spot: Spot, _room: *mut Self::Room) {}
 
+    /// Whether the row has an item. Inside an `Option` no filter has made sure of that for a join.
+    ///
+    /// # Safety
+    /// As for `item`.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn holds(_fetch: Self::Fetch, _row: usize) -> bool {
+        true
+    }
+
     /// An id that the row's value holds, or null. It is only a hint.
     ///
     /// # Safety
@@ -365,20 +375,23 @@ unsafe impl<D: QueryData> QueryData for Option<D> {
     #[inline(always)]
     unsafe fn item<'a>(fetch: Self::Fetch, row: usize) -> Self::Item<'a> {
         // SAFETY: `TERM` has the access of `D`, and the table has its columns.
-        Some(unsafe { D::item(fetch?, row) })
+        unsafe { Some(D::item(fetch.filter(|&it| D::holds(it, row))?, row)) }
     }
 
     #[inline(always)]
     unsafe fn lend<'a>(fetch: Self::Fetch, spot: Spot, room: *mut D::Room) -> Self::Lent<'a> {
         // SAFETY: `TERM` has the access of `D`, and the table has its columns.
-        Some(unsafe { D::lend(fetch?, spot, room) })
+        unsafe { Some(D::lend(fetch.filter(|&it| D::holds(it, spot.row))?, spot, room)) }
     }
 
     #[inline(always)]
     unsafe fn take_back(fetch: Self::Fetch, spot: Spot, room: *mut D::Room) {
-        if let Some(fetch) = fetch {
-            // SAFETY: `lend` has lent it.
-            unsafe { D::take_back(fetch, spot, room) }
+        // SAFETY: `lend` has lent it in the same case, since nothing that a join tests can be written meanwhile.
+        unsafe {
+            fetch
+                .filter(|&it| D::holds(it, spot.row))
+                .into_iter()
+                .for_each(|it| D::take_back(it, spot, room))
         }
     }
 }
@@ -510,6 +523,12 @@ unsafe impl<D: QueryData> QueryData for ReadOnly<D> {
         // SAFETY: `TERM` has the access of `D::ReadOnly`, and the row exists.
         unsafe { D::ReadOnly::item(fetch, row) }
     }
+
+    #[inline(always)]
+    unsafe fn holds(fetch: Self::Fetch, row: usize) -> bool {
+        // SAFETY: As in `item`.
+        unsafe { D::ReadOnly::holds(fetch, row) }
+    }
 }
 
 macro_rules! tuple {
@@ -535,6 +554,12 @@ macro_rules! tuple {
             unsafe fn item<'a>(($($var,)*): Self::Fetch, _row: usize) -> Self::Item<'a> {
                 // SAFETY: `TERM` has the access of each element, and the check found no conflict among them.
                 unsafe { ($($ty::item($var, _row),)*) }
+            }
+
+            #[inline(always)]
+            unsafe fn holds(($($var,)*): Self::Fetch, _row: usize) -> bool {
+                // SAFETY: As in `item`.
+                unsafe { true $(&& $ty::holds($var, _row))* }
             }
 
             #[inline(always)]
@@ -566,7 +591,7 @@ impl<'w> Cursor<'w> {
     ///
     /// The query state must have another source for this table.
     #[inline(always)]
-    unsafe fn next(&mut self) -> Source {
+    pub(super) unsafe fn next(&mut self) -> Source {
         // SAFETY: The query state wrote a block with a source for each term, and one is left.
         unsafe {
             self.sources = self.sources.add(1);

@@ -3,8 +3,11 @@
 use std::marker::PhantomData;
 
 use super::QueryData;
+use super::reader::check_watched;
 use crate::access::Term;
+use crate::component::link::{Acyclic, Sources};
 use crate::component::{AnyComponent, AwaitsCleanup, ComponentType, Enableable};
+use crate::storage::index::{InOrder, Indexed};
 use crate::util::sealed::Seal;
 
 /// A condition on the entities of a query. A tuple of filters means "and".
@@ -54,6 +57,21 @@ filters! {
     /// The entity has `T`, and since the system last ran `T` was open to writing in its chunk, or an
     /// entity there may have begun to match the query.
     Changed<T: AnyComponent> => Term::Changed(ComponentType::of::<T>());
+    /// The entity has `T`, and has gained it since the last run of this parameter or job. At the first run, and
+    /// outside systems, all that have it pass. Overwriting does not count, but a link's new target does.
+    Added<T: AnyComponent> => Term::Added(ComponentType::of::<T>());
+    /// The entity passes the filter `F`, and has started to since the last run of this parameter or job. At the first
+    /// run, and outside systems, all that pass `F` do. [`Exited`](crate::Exited) lists those that stopped.
+    Entered<F: QueryFilter> => { check_watched(F::TERM); Term::Entered(&F::TERM) };
+    /// Visits the entities that have `T` in the order of its `#[index(ordered)]` key, and then of their ids, as that was
+    /// when the loop began.
+    SortedBy<T: Sorts> => Term::SortedBy(ComponentType::of::<T>());
+    /// Visits each entity after its ancestors along the link `R`: by the longest path to a root, and then as usual.
+    /// A job with it may write `T` and read `T` through joins along `R`.
+    ParentsFirst<R: Acyclic> => Term::ByDepth(ComponentType::of::<R::Holder>(), ComponentType::of::<R::Holder>());
+    /// Visits each entity after its descendants along the link `R`, the deepest first. A job with it may write `T`
+    /// and read `T` through joins along `Sources<R>`.
+    ChildrenFirst<R: Acyclic> => Term::ByDepth(ComponentType::of::<R::Holder>(), ComponentType::of::<Sources<R>>());
     /// An entity entered or left the chunk since the system last ran.
     OrderChanged => Term::OrderChanged;
     /// The entity was despawned, and only its cleanup components remain.
@@ -69,6 +87,11 @@ filters! {
     /// [`WithDisabled`] keep their meaning.
     IgnoreEnabled => Term::IgnoreEnabled;
 }
+
+/// A component with an `ordered` key.
+pub trait Sorts: Indexed<Store: InOrder<<Self as Indexed>::Key>> {}
+
+impl<T: Indexed<Store: InOrder<T::Key>>> Sorts for T {}
 
 /// At least one filter of the tuple `T` holds.
 #[derive(Debug)]

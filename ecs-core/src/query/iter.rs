@@ -6,12 +6,14 @@ use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::slice;
+use std::sync::Arc;
 
 use super::cursor::Source;
+use super::order::Order;
 use super::spans::Step;
 use super::state::Match;
-use super::{QueryData, RowSet, Span, Spans, View};
-use crate::storage::Table;
+use super::{QueryData, QueryFilter, QueryState, RowSet, Span, Spans, View};
+use crate::storage::{Storage, Table};
 
 /// The items of a [`Query`](super::Query): archetypes by age, and rows in order.
 #[must_use = "an iterator does nothing until it is consumed"]
@@ -23,6 +25,9 @@ pub struct QueryIter<'a, D: QueryData> {
     rows: Range<usize>,
     /// Counted from `rows.end`.
     scattered: RowSet,
+    /// What `spans` borrow, if they follow an order.
+    #[expect(dead_code, reason = "it is only kept alive")]
+    order: Option<Arc<Order>>,
     marker: PhantomData<fn() -> D>,
 }
 
@@ -38,7 +43,28 @@ impl<'a, D: QueryData> QueryIter<'a, D> {
             fetch: MaybeUninit::uninit(),
             rows: 0..0,
             scattered: RowSet(0),
+            order: None,
             marker: PhantomData,
+        }
+    }
+
+    /// All rows of a view, in the order that the filter `F` gives them.
+    ///
+    /// # Safety
+    ///
+    /// As for `new`, and nothing that the view writes is borrowed.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) unsafe fn of<F: QueryFilter>(view: View<'a>) -> Self {
+        let order = if const { F::TERM.order().is_some() } { view.order() } else { None };
+        // SAFETY: The caller's terms are those of `new`. The iterator keeps the order, which does not change
+        // while it is shared, and lends nothing of it.
+        unsafe {
+            let Some(order) = order else { return Self::new(view.spans()) };
+            let (from, to) = order.whole();
+            Self {
+                order: Some(Arc::clone(&order)),
+                ..Self::new(view.spans_in(Some(&*Arc::as_ptr(&order)), from, to))
+            }
         }
     }
 
@@ -125,6 +151,7 @@ pub struct Whole<'w> {
     tables: &'w [Table],
     sources: *const Source,
     version: u64,
+    of: (&'w Storage, &'w QueryState),
     /// Those of the tables before `matches`. A loop that never asks for them does not count.
     chunks_before: usize,
 }
@@ -166,6 +193,7 @@ impl<'w> Whole<'w> {
                     table_id: found.table,
                     sources: self.sources.wrapping_add(found.sources as usize),
                     version: self.version,
+                    of: self.of,
                     rows: 0..table.len(),
                     mask: 0,
                     chunks_before,
@@ -201,7 +229,14 @@ impl<'w> Spans<'w> {
         let View { storage, query_state, version, .. } = self.view;
         let (tables, sources) = (storage.tables().all(), query_state.sources.as_ptr());
         let chunks_before = self.chunks_before;
-        Whole { matches: self.take_whole_tables().iter(), tables, sources, version, chunks_before }
+        Whole {
+            matches: self.take_whole_tables().iter(),
+            tables,
+            sources,
+            version,
+            of: (storage, query_state),
+            chunks_before,
+        }
     }
 
     /// The spans as a loop over entities would take them.

@@ -3,7 +3,7 @@
 use std::any::TypeId;
 
 use super::row_filter::RowFilter;
-use crate::access::{Leaf, Term, flatten};
+use crate::access::{Join, Leaf, Term, flatten};
 use crate::component::{AwaitsCleanup, ComponentType, Disabled, Prefab};
 use crate::storage::{Archetype, Transition};
 
@@ -32,6 +32,8 @@ pub(super) struct Matcher {
     required: Vec<Ty>,
     /// The types whose absence, or cleared bit, some term asks for.
     excluded: Vec<Ty>,
+    /// Its readers and joins, each once.
+    pub(super) specials: Vec<Term>,
     write_groups: bool,
     prefabs: bool,
     disabled: bool,
@@ -50,6 +52,17 @@ impl Matcher {
 
     fn note(&mut self, Leaf { term, in_or, optional, read_only, .. }: Leaf) {
         let (certain, writing) = (!in_or, if read_only { Listing::Read } else { Listing::Write });
+        if matches!(term, Term::Added(_) | Term::Entered(_) | Term::Join(_))
+            && !self.specials.contains(&term)
+        {
+            self.specials.push(term);
+        }
+        let term = match term {
+            Term::Added(ty) | Term::SortedBy(ty) | Term::Join(&Join { path: ty, .. }) => {
+                Term::With(ty)
+            }
+            term => term,
+        };
         if optional {
             if let (Term::Write(ty) | Term::EnabledMut(ty), false) = (term, read_only) {
                 self.written_if_present.push(ty);
@@ -84,7 +97,12 @@ impl Matcher {
             Term::IncludePrefabs => self.prefabs = true,
             Term::IncludeDisabled => self.disabled = true,
             Term::IgnoreEnabled => self.ignore_enabled = true,
-            Term::Entity | Term::Has(_) | Term::OrderChanged => {}
+            Term::Entity
+            | Term::Has(_)
+            | Term::OrderChanged
+            | Term::ByDepth(..)
+            | Term::Entered(_) => {}
+            Term::Added(_) | Term::SortedBy(_) | Term::Join(_) => {}
             Term::Optional(_)
             | Term::ReadOnly(_)
             | Term::Matching(_)
@@ -160,6 +178,17 @@ impl Matcher {
         )
     }
 
+    fn number_of(&self, special: Term) -> usize {
+        self.specials
+            .iter()
+            .position(|other| *other == special)
+            .expect("`note` has seen every leaf")
+    }
+
+    fn special(&self, term: Term) -> RowFilter {
+        RowFilter::Special(self.number_of(term))
+    }
+
     fn resolve_any(&self, terms: &[Term], archetype: &Archetype) -> RowFilter {
         if terms.is_empty() {
             RowFilter::Always
@@ -185,7 +214,17 @@ impl Matcher {
             | Term::Write(ty)
             | Term::Enabled(ty)
             | Term::EnabledMut(ty)
+            | Term::SortedBy(ty)
             | Term::With(ty) => having(ty, &|column| enabled(ty, column)),
+            Term::Added(ty) => {
+                having(ty, &|column| RowFilter::all([self.special(term), enabled(ty, column)]))
+            }
+            Term::Entered(inner) => {
+                RowFilter::all([self.special(term), self.resolve(*inner, archetype)])
+            }
+            Term::Join(join) => having(join.path, &|_| {
+                if join.narrows { self.special(term) } else { RowFilter::Always }
+            }),
             Term::Changed(ty) => having(ty, &|column| {
                 RowFilter::all([RowFilter::Changed(column), enabled(ty, column)])
             }),
@@ -204,6 +243,7 @@ impl Matcher {
             }
             Term::Or(terms) => self.resolve_any(terms, archetype),
             Term::Entity
+            | Term::ByDepth(..)
             | Term::Has(_)
             | Term::Optional(_)
             | Term::WriteGroups
@@ -236,7 +276,16 @@ impl Matcher {
             Term::All(terms) => {
                 terms.iter().for_each(|term| self.locate(*term, archetype, sources))
             }
+            Term::Join(join) if join.is_data => {
+                self.locate(Term::Read(join.path), archetype, sources);
+                sources.push((self.number_of(term), false));
+            }
             Term::Entity
+            | Term::Join(_)
+            | Term::Added(_)
+            | Term::Entered(_)
+            | Term::SortedBy(_)
+            | Term::ByDepth(..)
             | Term::Matching(_)
             | Term::Or(_)
             | Term::With(_)

@@ -44,24 +44,30 @@ mod changes;
 mod chunk;
 mod cursor;
 #[allow(unsafe_code)]
+#[macro_use]
 mod data;
 mod enabled;
 mod filter;
 #[allow(unsafe_code)]
 mod iter;
+#[allow(unsafe_code)]
+mod join;
 mod last_seen;
 mod lookahead;
 mod mask;
 mod matcher;
+mod order;
 #[allow(unsafe_code)]
 mod parallel;
 mod prefetch;
+mod reader;
 mod row_filter;
 mod row_set;
 mod runtime_filters;
 mod selection;
 mod span;
 mod spans;
+mod specials;
 mod state;
 mod survey;
 #[allow(unsafe_code)]
@@ -79,13 +85,18 @@ pub use data::{Has, QueryData, ReadItem, ReadOnly, Spot};
 pub(crate) use enabled::SHORT_ROWS;
 pub use enabled::{BitsAt, Enabled, EnabledMut};
 pub use filter::{
-    Absent, Changed, Despawned, IgnoreEnabled, IncludeDisabled, IncludePrefabs, Or, OrderChanged,
-    Present, QueryFilter, With, WithAspect, WithDisabled, Without, WriteGroups,
+    Absent, Added, Changed, ChildrenFirst, Despawned, Entered, IgnoreEnabled, IncludeDisabled,
+    IncludePrefabs, Or, OrderChanged, ParentsFirst, Present, QueryFilter, SortedBy, With,
+    WithAspect, WithDisabled, Without, WriteGroups,
 };
 pub use iter::QueryIter;
+pub use join::{Edges, Edit, Up, Via};
 pub(crate) use last_seen::{LastSeen, Narrowing};
 pub use mask::QueryMask;
+pub(crate) use order::Order;
 pub use parallel::Distinct;
+pub use reader::Exit;
+pub(crate) use reader::{Reader, check_watched};
 use row_filter::Changes;
 pub use row_set::RowSet;
 pub(crate) use runtime_filters::{Filters, NO_FILTERS};

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
-use super::borrow::chunks_of;
+use super::borrow::{check_unordered, chunks_of};
 use super::bounds::{MAX_BATCHES, batches_for};
 use super::view::Finder;
 use super::{
@@ -38,7 +38,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
         view
     }
 
-    /// Calls `body` with each item, on all threads, and waits for it.
+    /// Calls `body` with each item, on all threads and so in no order, and waits for it.
     ///
     /// # Panics
     ///
@@ -76,6 +76,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     where
         D: ChunkData,
     {
+        const { check_unordered::<F>() };
         let (workers, mut bounds) = (self.workers(), BatchBounds::new());
         let view = self.batches(false, &mut bounds);
         workers.run_each(bounds.len() - 1, &|_, batch| {
@@ -101,6 +102,12 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     ) {
         let (workers, mut bounds) = (self.workers(), BatchBounds::new());
         let view = self.batches(true, &mut bounds);
+        let order = view.order();
+        if let Some(order) = &order {
+            let batches =
+                if view.query_state.writes_bits { 1 } else { batches_for(workers.threads()) };
+            order.cut(batches, &mut bounds, &mut Vec::new());
+        }
         let count = bounds[bounds.len() - 1].rank;
         output.clear();
         output.reserve(count);
@@ -108,9 +115,12 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
         let finished = Mutex::new(SmallVec::<[Filled<'_, T>; MAX_BATCHES]>::new());
         workers.run_each(bounds.len() - 1, &|_, batch| {
             let (from, to) = (bounds[batch], bounds[batch + 1]);
-            // SAFETY: The query is borrowed exclusively, and no two batches share a chunk or a rank.
+            // SAFETY: The query is borrowed exclusively, and no two batches share a rank, a row or a word of bits.
             let (items, places) = unsafe {
-                (QueryIter::<D>::new(view.spans_between(from, to)), places.take(from.rank..to.rank))
+                (
+                    QueryIter::<D>::new(view.spans_in(order.as_deref(), from, to)),
+                    places.take(from.rank..to.rank),
+                )
             };
             let mut filled = Filled { places, len: 0 };
             items.for_each(|item| {

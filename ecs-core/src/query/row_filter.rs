@@ -18,6 +18,8 @@ pub(super) enum RowFilter {
     Disabled(usize),
     Changed(usize),
     OrderChanged,
+    /// The reader or join with this number.
+    Special(usize),
     All(Vec<RowFilter>),
     Any(Vec<RowFilter>),
 }
@@ -57,7 +59,13 @@ impl RowFilter {
     }
 
     /// The rows of a chunk that pass. Bits past its last row mean nothing.
-    pub(super) fn rows(&self, table: &Table, chunk: usize, changes: &impl Changes) -> u128 {
+    pub(super) fn rows(
+        &self,
+        table: &Table,
+        chunk: usize,
+        changes: &impl Changes,
+        special: &dyn Fn(usize) -> u128,
+    ) -> u128 {
         let all_if = |holds: bool| if holds { u128::MAX } else { 0 };
         match self {
             Self::Always => u128::MAX,
@@ -66,11 +74,12 @@ impl RowFilter {
             Self::Disabled(column) => !table.columns[*column].bits.chunk(chunk << table.shift),
             Self::Changed(column) => all_if(changes.column(&table.columns[*column]) != 0),
             Self::OrderChanged => all_if(changes.order() != 0),
-            Self::All(tests) => {
-                tests.iter().fold(u128::MAX, |rows, test| rows & test.rows(table, chunk, changes))
-            }
+            Self::Special(number) => special(*number),
+            Self::All(tests) => tests
+                .iter()
+                .fold(u128::MAX, |rows, test| rows & test.rows(table, chunk, changes, special)),
             Self::Any(tests) => {
-                tests.iter().fold(0, |rows, test| rows | test.rows(table, chunk, changes))
+                tests.iter().fold(0, |rows, test| rows | test.rows(table, chunk, changes, special))
             }
         }
     }
@@ -82,7 +91,31 @@ impl RowFilter {
             Self::All(tests) | Self::Any(tests) => {
                 tests.iter().for_each(|test| test.list_tested_bits(columns))
             }
-            Self::Always | Self::Never | Self::Changed(_) | Self::OrderChanged => {}
+            Self::Always
+            | Self::Never
+            | Self::Changed(_)
+            | Self::OrderChanged
+            | Self::Special(_) => {}
+        }
+    }
+
+    /// Combines a mask for each single test.
+    pub(super) fn reduce(&self, single: &dyn Fn(&Self) -> u128) -> u128 {
+        match self {
+            Self::Always => u128::MAX,
+            Self::Never => 0,
+            Self::All(tests) => {
+                tests.iter().fold(u128::MAX, |mask, test| mask & test.reduce(single))
+            }
+            Self::Any(tests) => tests.iter().fold(0, |mask, test| mask | test.reduce(single)),
+            test => single(test),
+        }
+    }
+
+    pub(super) fn has_special(&self) -> bool {
+        match self {
+            Self::All(tests) | Self::Any(tests) => tests.iter().any(Self::has_special),
+            test => matches!(test, Self::Special(_)),
         }
     }
 
@@ -98,7 +131,7 @@ impl RowFilter {
     pub(super) fn chunks(&self, table: &Table, changes: &impl Changes) -> u64 {
         match self {
             Self::Never => 0,
-            Self::Always | Self::Enabled(_) | Self::Disabled(_) => u64::MAX,
+            Self::Always | Self::Enabled(_) | Self::Disabled(_) | Self::Special(_) => u64::MAX,
             Self::Changed(_) | Self::OrderChanged => self.part(table, changes),
             Self::All(tests) => tests.iter().fold(
                 u64::MAX,

@@ -8,12 +8,12 @@ use super::{DynamicQuery, Filters, QueryFilter};
 use crate::access::Term;
 use crate::component::kind::{Kind, Shared};
 use crate::component::{AnyComponent, Bundle, Component, ComponentType, Enableable};
-use crate::entity::Entity;
+use crate::entity::{Entity, EntitySet};
 use crate::error::{Error, ErrorKind};
 use crate::storage::operations::{Despawn, InsertClones, Remove};
-use crate::storage::{RowTarget, Rows, Storage};
+use crate::storage::{Change, RowTarget, Rows, Storage};
 use crate::util::name::ShortName;
-use crate::world::{Version, World};
+use crate::world::{Kin, Version, World};
 
 /// The entities that pass the filter `F`, about to be changed at once. See [`World::select`].
 #[must_use = "a selection changes nothing until one of its methods is called"]
@@ -88,7 +88,7 @@ impl<F: QueryFilter> Selection<'_, F> {
         let view =
             cached.query_state.view(core.storage(), &cached.filters, (core.version, self.since));
         if whole_chunks {
-            view.for_each_chunk_ignoring_bits(|table, run| rows.push(table, run));
+            view.for_each_run_ignoring_bits(|table, run| rows.push(table, run));
         } else {
             for span in view.spans().fused() {
                 span.runs().for_each(|run| rows.push(span.table_id, run));
@@ -105,7 +105,7 @@ impl<F: QueryFilter> Selection<'_, F> {
     ///
     /// # Errors
     ///
-    /// If the bundle holds a type twice, or the filter asks for [`Despawned`](super::Despawned) entities
+    /// If [`World::insert`] would refuse any of them, or the filter asks for [`Despawned`](super::Despawned) entities
     /// and not all of the bundle is cleanup components.
     #[track_caller]
     pub fn insert<B: Bundle + Clone>(self, bundle: B) -> Result<usize, Error> {
@@ -123,7 +123,15 @@ impl<F: QueryFilter> Selection<'_, F> {
             if lacks_cleanup {
                 rows.retain(|table| !world.core.storage().table(table).flags.awaits_cleanup);
             }
-            world.core.apply(InsertClones(rows, bundle))
+            match ruled::<B>(world, rows, Change::Insert) {
+                Ok(Some(entities)) => {
+                    let mut bundles =
+                        Vec::from_iter(std::iter::repeat_n(bundle, entities.len()).map(Some));
+                    world.insert_ruled(&entities, &mut bundles)
+                }
+                Ok(None) => world.core.apply(InsertClones(rows, bundle)),
+                Err(error) => error.refusing(bundle),
+            }
         })
     }
 
@@ -131,26 +139,46 @@ impl<F: QueryFilter> Selection<'_, F> {
     ///
     /// # Errors
     ///
-    /// If the bundle holds a type twice.
+    /// If [`World::remove`] would refuse any of them. Nothing changes then.
     #[track_caller]
     pub fn remove<B: Bundle>(self) -> Result<usize, Error> {
-        self.apply(false, |world, rows| {
-            world.core.apply(Remove::<B>(RowTarget::Tables(rows), PhantomData))
+        self.apply(false, |world, rows| match ruled::<B>(world, rows, Change::Remove)? {
+            Some(entities) => world.remove_ruled::<B>(&entities),
+            None => world.core.apply(Remove::<B>(RowTarget::Tables(rows), PhantomData)),
         })
     }
 
-    /// Despawns each entity, and returns their number.
+    /// Despawns each entity with its [family](World::despawn), and returns the number selected.
     ///
     /// # Errors
     ///
-    /// If one of them owns a `LinkedEntityGroup` with a living member that is not selected.
+    /// If one of them owns a `LinkedEntityGroup` with a living member that is neither selected nor owned
+    /// through links by one that is.
     /// Nothing is despawned then.
     #[track_caller]
     pub fn despawn(self) -> Result<usize, Error> {
         self.apply(false, |world, rows| {
-            check_groups(world, rows)?;
-            world.core.apply(Despawn(RowTarget::Tables(rows)));
-            Ok(())
+            let flags = || rows.iter().map(|(table, _)| world.core.storage().table(table).flags);
+            let (has_groups, has_rules) = (flags().any(|it| it.group), flags().any(|it| it.ruled));
+            world.with_scratch(|world, scratch| {
+                let [selected, family] = &mut scratch.lists;
+                selected.extend(
+                    entities(world.core.storage(), rows).take(if has_groups || has_rules {
+                        usize::MAX
+                    } else {
+                        0
+                    }),
+                );
+                if has_groups {
+                    world.walk_family(selected, Kin::OwnedLinks, &mut scratch.set, family);
+                    check_groups(world, selected, &scratch.set)?;
+                }
+                match has_rules {
+                    true => world.despawn_families(selected),
+                    false => world.core.apply(Despawn(RowTarget::Tables(rows))),
+                }
+                Ok(())
+            })
         })
     }
 
@@ -184,21 +212,25 @@ impl<F: QueryFilter> Selection<'_, F> {
     }
 }
 
-fn check_groups(world: &mut World, rows: &Rows) -> Result<(), Error> {
-    if !rows.iter().any(|(table, _)| world.core.storage().table(table).flags.group) {
-        return Ok(());
+/// The selected entities, if the change has rules for any of them.
+fn ruled<B: Bundle>(
+    world: &mut World,
+    rows: &Rows,
+    change: fn(TypeId) -> Change,
+) -> Result<Option<Vec<Entity>>, Error> {
+    if const { B::TYPES.may_be_ruled() } {
+        world.core.storage_mut().check_change::<B>(rows, change)?;
     }
-    let mut selected = std::mem::take(&mut world.caches.get_mut().sole::<SelectedIndices>().0);
-    let storage = world.core.storage();
-    selected.clear();
-    selected.resize(storage.slots().index_bound(), false);
-    entities(storage, rows).for_each(|entity| selected[entity.index() as usize] = true);
-    let torn = entities(storage, rows).find_map(|owner| {
-        let left_behind =
-            |member: &Entity| world.is_living(*member) && !selected[member.index() as usize];
+    let is_ruled = rows.iter().any(|(table, _)| world.is_ruled::<B>(table, change));
+    Ok(is_ruled.then(|| entities(world.core.storage(), rows).collect()))
+}
+
+/// Refuses to tear a group apart. `going` are the selected entities and those that they own through links.
+fn check_groups(world: &World, selected: &[Entity], going: &EntitySet) -> Result<(), Error> {
+    let torn = selected.iter().find_map(|&owner| {
+        let left_behind = |member: &Entity| world.is_living(*member) && !going.contains(*member);
         Some((owner, world.group_of(owner)?.find(left_behind)?))
     });
-    world.caches.get_mut().sole::<SelectedIndices>().0 = selected;
     torn.map_or(Ok(()), |(owner, member)| {
         let message = format!(
             "cannot despawn the selection: {owner} lists {member} in its `LinkedEntityGroup`, which is not \
@@ -207,9 +239,6 @@ fn check_groups(world: &mut World, rows: &Rows) -> Result<(), Error> {
         Err(Error::new(ErrorKind::InvalidGroup, message))
     })
 }
-
-#[derive(Default)]
-struct SelectedIndices(Vec<bool>);
 
 fn entities<'a>(storage: &'a Storage, rows: &'a Rows) -> impl Iterator<Item = Entity> + 'a {
     rows.iter().flat_map(move |(table, runs)| {

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::cursor::Source;
-use super::{Cursor, RowSet, Touch};
-use crate::storage::{Table, low_bits};
+use super::{Cursor, QueryState, RowSet, Touch};
+use crate::storage::{Storage, Table, low_bits};
 
 /// Matching rows of one table.
 pub struct Span<'w> {
@@ -12,10 +12,12 @@ pub struct Span<'w> {
     pub(crate) table_id: u32,
     pub(super) sources: *const Source,
     pub(super) version: u64,
+    pub(super) of: (&'w Storage, &'w QueryState),
     pub(crate) rows: Range<usize>,
     /// Which of `rows` match, or zero if all do.
     pub(crate) mask: u128,
-    /// How many chunks the earlier tables of the view have, if the spans count chunks.
+    /// How many chunks the earlier tables of the view have, if the spans count chunks. In an order, it is what
+    /// wraps the number of the row's chunk around to that of its block.
     pub(crate) chunks_before: usize,
 }
 
@@ -28,7 +30,13 @@ impl<'w> Span<'w> {
 
     #[inline(always)]
     pub(crate) fn cursor_for(&self, touch: Touch) -> Cursor<'w> {
-        Cursor { table: self.table, sources: self.sources, touch, version: self.version }
+        Cursor {
+            table: self.table,
+            sources: self.sources,
+            touch,
+            version: self.version,
+            of: self.of,
+        }
     }
 
     /// Whether only some of the rows match.

@@ -6,9 +6,11 @@
 
 use std::ops::Range;
 
+use super::order::{BLOCK, Order};
 use super::span::take_run;
 use super::state::Match;
 use super::{BatchBound, SHORT_ROWS, Span, View};
+use crate::entity::Location;
 use crate::storage::{Table, low_bits};
 
 /// A chunk with at most this many runs is walked run by run.
@@ -49,6 +51,8 @@ pub struct Spans<'w> {
     candidates: (usize, u64),
     /// The first row of a chunk, and the runs of it that are still to come.
     runs: (usize, u128),
+    /// In place of `tables`: the rows of an order that are still to come. `first_row` is the position of the first.
+    ordered: &'w [Location],
 }
 
 pub(super) enum Step<'w> {
@@ -69,6 +73,19 @@ impl<'w> View<'w> {
         Spans::new(self, from, to)
     }
 
+    /// As `spans_between`, or with an order its rows between two of its own bounds.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn spans_in(
+        self,
+        order: Option<&'w Order>,
+        from: BatchBound,
+        to: BatchBound,
+    ) -> Spans<'w> {
+        let Some(order) = order else { return self.spans_between(from, to) };
+        let none = Spans::new(self, BatchBound::default(), BatchBound::default());
+        Spans { ordered: &order.rows[from.row..to.row], first_row: from.row, ..none }
+    }
+
     #[inline(always)]
     fn span(&self, found: Match, chunks_before: usize, rows: Range<usize>, mask: u128) -> Span<'w> {
         let (table, sources) = (self.table(found), self.sources_of(found));
@@ -77,6 +94,7 @@ impl<'w> View<'w> {
             table_id: found.table,
             sources,
             version: self.version,
+            of: (self.storage, self.query_state),
             rows,
             mask,
             chunks_before,
@@ -95,7 +113,9 @@ impl<'w> Spans<'w> {
                 }
                 self.open = None;
             }
-            let Some(&found) = self.tables.first() else { return Step::End };
+            let Some(&found) = self.tables.first() else {
+                return self.next_in_order().map_or(Step::End, Step::Span);
+            };
             let chunks_before = self.chunks_before;
             if fuse && let whole @ [_, ..] = self.take_whole_tables() {
                 return Step::Whole(whole, chunks_before);
@@ -115,6 +135,34 @@ impl<'w> Spans<'w> {
                 self.reads_bits = view.query_state.reads_bits(table.archetype);
             }
         }
+    }
+
+    /// The next rows of an order that lie side by side, in one chunk and one block.
+    #[inline]
+    fn next_in_order(&mut self) -> Option<Span<'w>> {
+        let (&first, View { storage, query_state, version, .. }) =
+            (self.ordered.first()?, self.view);
+        let (table, row) = (storage.table(first.table), first.row as usize);
+        let most =
+            (BLOCK - self.first_row % BLOCK).min(table.rows_of(row >> table.shift).end - row);
+        let next = self.ordered.iter().zip(first.row..).take(most);
+        let count = next.take_while(|&(at, row)| *at == Location { row, ..first }).count();
+        let sources =
+            query_state.routes[first.table as usize].sources().expect("an order has only matches");
+        let chunks_before = (self.first_row / BLOCK).wrapping_sub(row >> table.shift);
+        (self.ordered, self.first_row) = (&self.ordered[count..], self.first_row + count);
+        let (sources, of) =
+            (query_state.sources.as_ptr().with_addr(sources), (storage, query_state));
+        Some(Span {
+            table,
+            table_id: first.table,
+            sources,
+            version,
+            of,
+            rows: row..row + count,
+            mask: 0,
+            chunks_before,
+        })
     }
 
     /// The next tables, as far as they are uncut and every row matches.
@@ -209,6 +257,7 @@ impl<'w> Spans<'w> {
             untested: 0..0,
             candidates: (0, 0),
             runs: (0, 0),
+            ordered: &[],
         }
     }
 
@@ -220,7 +269,7 @@ impl<'w> Spans<'w> {
     /// Whether no table is left, whole or in part.
     #[inline(always)]
     pub(super) fn is_done(&self) -> bool {
-        self.tables.is_empty() && self.open.is_none()
+        self.tables.is_empty() && self.open.is_none() && self.ordered.is_empty()
     }
 
     /// The next chunk that has a matching row. Do not mix it with `whole`.
@@ -252,9 +301,9 @@ impl<'w> Spans<'w> {
 
     /// Bounds on the rows that are still to come, after the tables of `whole`, where the spans end with the view.
     pub(super) fn remaining(self, whole: &[Match]) -> (usize, usize) {
-        let Self { view, tables, open, untested, candidates, runs, .. } = self;
+        let Self { view, tables, open, untested, candidates, runs, ordered, .. } = self;
         let len = |found: &Match| view.table(*found).len();
-        let whole: usize = whole.iter().map(len).sum();
+        let whole = whole.iter().map(len).sum::<usize>() + ordered.len();
         let certain =
             tables.iter().filter(|found| !found.is_tested && !view.filters.is_active()).map(len);
         let chunks = untested.len() + candidates.1.count_ones() as usize;

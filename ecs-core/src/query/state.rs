@@ -4,6 +4,7 @@
 //! journal of changes entry by entry, and is only built anew when the journal does not reach back.
 
 use std::any::TypeId;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
 
 use parking_lot::Mutex;
@@ -13,7 +14,9 @@ use super::DynamicQuery;
 use super::cursor::{Cursor, Source, Touch};
 use super::lookahead::Lookahead;
 use super::matcher::Matcher;
+use super::order::Order;
 use super::row_filter::RowFilter;
+use super::specials::Special;
 use super::survey::Survey;
 use crate::access::{AccessItem, AccessKind, Term, accesses_of_terms};
 use crate::component::ComponentType;
@@ -72,6 +75,8 @@ struct ArchetypeMatch {
     test: RowFilter,
     /// The columns whose enabled bits it tests.
     tested_bits: Vec<usize>,
+    /// Whether its test can tell the rows of one chunk apart.
+    tests_single_rows: bool,
     /// For each source, its `column` and whether that is one.
     sources: Vec<(usize, bool)>,
     lookahead: Lookahead,
@@ -118,6 +123,10 @@ pub(crate) struct QueryState {
     pub(super) managed: Option<&'static ComponentType>,
     /// A type whose writing can make more rows of a chunk match.
     pub(super) tests_own_writes: Option<&'static ComponentType>,
+    /// What each of the matchers' `specials` needs.
+    pub(super) specials: Vec<Special>,
+    /// The term that orders it, and the order as it was last worked out.
+    pub(super) order: Option<(Term, Mutex<Arc<Order>>)>,
     /// Kept for `Distinct`: its last round, and a mark per entity index.
     pub(super) taken: Mutex<(u8, Vec<AtomicU8>)>,
 }
@@ -145,6 +154,10 @@ impl QueryState {
         (query_state.writes_bits, query_state.managed) = (found.writes_bits, found.managed);
         query_state.stride = found.sources;
         query_state.listing = u64::MAX;
+        query_state.specials =
+            query_state.matchers[0].specials.iter().map(|&term| Special::new(term)).collect();
+        query_state.order =
+            terms.iter().find_map(|term| term.order()).map(|term| (term, Mutex::default()));
         query_state.accesses = accesses;
         Self { terms, ..query_state }
     }
@@ -159,7 +172,13 @@ impl QueryState {
 
     /// The same query state with nothing cached.
     pub(crate) fn duplicate(&self) -> Self {
-        Self::new(self.terms.clone())
+        if self.matchers.is_empty() {
+            return Self::matching_nothing();
+        }
+        Self {
+            specials: self.specials.iter().map(Special::duplicate).collect(),
+            ..Self::new(self.terms.clone())
+        }
     }
 
     /// Adds run-time conditions, in place of any earlier ones. Returns whether they differ.
@@ -245,7 +264,7 @@ impl QueryState {
 
     /// Whether a match may have rows that enabled bits rule out.
     pub(crate) fn tests_bits(&self) -> bool {
-        self.fits.iter().flatten().any(|fit| !fit.tested_bits.is_empty())
+        self.fits.iter().flatten().any(|fit| fit.tests_single_rows)
     }
 
     /// Whether an archetype matches, whatever its rows.
@@ -262,7 +281,7 @@ impl QueryState {
     /// Whether the test of an archetype can tell the rows of one chunk apart.
     #[inline]
     pub(super) fn reads_bits(&self, archetype: u32) -> bool {
-        !self.tested_bits(archetype).is_empty()
+        self.fits[archetype as usize].as_ref().is_some_and(|fit| fit.tests_single_rows)
     }
 
     #[inline]
@@ -301,7 +320,7 @@ impl QueryState {
         let (table, first) = self.plain_first?;
         let (table, sources) =
             (storage.table(table), self.sources.as_ptr().wrapping_add(first as usize));
-        Some(Cursor { table, sources, touch: Touch::Row(0), version })
+        Some(Cursor { table, sources, touch: Touch::Row(0), version, of: (storage, self) })
     }
 
     /// Whether it takes bits or versions to tell which rows match.
@@ -377,6 +396,7 @@ impl QueryState {
     fn catch_up(&mut self, storage: &Storage) {
         static LISTINGS: AtomicU64 = AtomicU64::new(1);
         self.judge_archetypes(storage);
+        self.specials.iter_mut().for_each(|special| special.refresh(storage));
         let epoch = &storage.tables().epoch;
         let changes = epoch.changes_since(self.built_at);
         if changes.clone().is_none_or(|mut changes| changes.any(|it| self.fits(it.archetype))) {
@@ -523,7 +543,8 @@ impl QueryState {
             let lookahead = Lookahead::new(archetype, &test, &sources);
             let mut tested_bits = Vec::new();
             test.list_tested_bits(&mut tested_bits);
-            Box::new(ArchetypeMatch { tested_bits, test, sources, lookahead })
+            let tests_single_rows = !tested_bits.is_empty() || test.has_special();
+            Box::new(ArchetypeMatch { tested_bits, tests_single_rows, test, sources, lookahead })
         })
     }
 }

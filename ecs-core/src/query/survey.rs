@@ -23,6 +23,12 @@ impl Survey {
                 Term::Enabled(_) | Term::EnabledMut(_) | Term::Has(_) | Term::Optional(_)
             );
             self.sources += usize::from(is_fetched);
+            if let Term::Join(join) = leaf.term {
+                let mut far = Self::default();
+                far.add(&[join.far], false);
+                self.sources += 2 * usize::from(join.is_data);
+                self.managed = self.managed.or(far.managed);
+            }
             self.writes_bits |= matches!(leaf.term, Term::EnabledMut(_));
             if let Term::Read(ty) | Term::Write(ty) = leaf.term {
                 self.sources += 1;

@@ -3,8 +3,9 @@
 use super::cursor::{Cursor, Source, Touch};
 use super::state::{Match, QueryState, Route};
 use super::{Filters, NO_FILTERS};
+use crate::component::ComponentType;
 use crate::entity::{Entity, SlotList};
-use crate::storage::{Storage, Table};
+use crate::storage::{Readable, Storage, Table};
 use crate::util::block::prefetch;
 
 /// A refreshed query state, with all that it takes to walk it.
@@ -64,6 +65,23 @@ impl<'w> View<'w> {
         (version, since): (u64, u64),
     ) -> Self {
         Self { storage, query_state, filters, version, since, _is_refreshed: () }
+    }
+
+    /// For a type that a join or the order of the query reads.
+    #[inline]
+    pub(super) fn readable(&self, ty: &ComponentType) -> Readable<'w> {
+        debug_assert!(self.query_state.accesses().iter().any(|access| access.label.id == ty.id()));
+        // SAFETY: The type is among the query's accesses, which whoever tests its rows has waited for. The check keeps
+        // other parameters from writing it, and the query itself only while no order is worked out.
+        unsafe { Readable::new(self.storage, ty.id()) }
+    }
+
+    /// Whether the entity matches.
+    #[inline(always)]
+    pub(crate) fn has(&self, entity: Entity) -> bool {
+        // SAFETY: The finder is made for this view.
+        unsafe { Finder::new(self.storage, self.query_state).find(*self, entity, Touch::Row) }
+            .is_some()
     }
 
     pub(super) fn without_filters(self) -> Self {
@@ -172,6 +190,15 @@ impl<'w> Finder<'w> {
         let table = unsafe { view.storage.tables().all().get_unchecked(at.table as usize) };
         let (row, sources) =
             (at.row as usize, view.query_state.sources.as_ptr().with_addr(sources));
-        Some((Cursor { table, sources, touch: touch(row), version: view.version }, row))
+        Some((
+            Cursor {
+                table,
+                sources,
+                touch: touch(row),
+                version: view.version,
+                of: (view.storage, view.query_state),
+            },
+            row,
+        ))
     }
 }

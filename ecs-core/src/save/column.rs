@@ -1,5 +1,6 @@
 //! The values of one component type on their way into a save or out of it: all that is generic.
 
+use std::any::Any;
 use std::marker::PhantomData;
 use std::rc::Rc;
 
@@ -14,9 +15,8 @@ use super::migration::OldValue;
 use super::saved::Saved;
 use super::{renames, round_trip};
 use crate::component::kind::Kind;
-use crate::component::{AnyComponent, Buffer, BufferElement, Place};
+use crate::component::{AnyComponent, AnyElement, Buffer, Place, ValueList};
 use crate::entity::Entity;
-use crate::storage::ValueList;
 use crate::world::World;
 
 /// How the type that has `save` makes up a component.
@@ -46,7 +46,7 @@ impl<T: AnyComponent + Saved> Form for Direct<T> {
 
 pub(super) struct Buffered<T>(PhantomData<T>);
 
-impl<T: BufferElement + Saved> Form for Buffered<T> {
+impl<T: AnyElement + Saved> Form for Buffered<T> {
     type Declared = T;
     type Component = Buffer<T>;
 
@@ -62,13 +62,13 @@ impl<T: BufferElement + Saved> Form for Buffered<T> {
 
 const HAS_HOOK: &str = "an older version is refused unless the type has a hook";
 
-impl<T: BufferElement + Serialize> Serialize for Buffer<T> {
+impl<T: AnyElement + Serialize> Serialize for Buffer<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_seq(&self[..])
     }
 }
 
-impl<'de, T: BufferElement + Deserialize<'de>> Deserialize<'de> for Buffer<T> {
+impl<'de, T: AnyElement + Deserialize<'de>> Deserialize<'de> for Buffer<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Ok(Vec::deserialize(deserializer)?.into_iter().collect())
     }
@@ -104,6 +104,9 @@ pub(super) trait Values {
         section: &Section<'_>,
         ids: &Numbering,
     ) -> Result<(), (Entity, round_trip::Cause)>;
+
+    /// One of them, as its component.
+    fn get(&self, index: usize) -> &dyn std::any::Any;
 
     /// The values for the rows. Those of a chunk component stay, for `fill_chunks`.
     fn take_list(&mut self) -> ValueList;
@@ -173,6 +176,10 @@ impl<T: AnyComponent, F: Form<Component = T>> Values for Typed<F> {
         Ok(())
     }
 
+    fn get(&self, index: usize) -> &dyn Any {
+        &self.values[index]
+    }
+
     fn take_list(&mut self) -> ValueList {
         let is_chunk = T::Kind::PLACE == Place::Chunk;
         ValueList::new(if is_chunk { Vec::new() } else { std::mem::take(&mut self.values) })
@@ -191,7 +198,7 @@ impl<T: AnyComponent, F: Form<Component = T>> Values for Typed<F> {
                     && world.has::<T>(entity)
                     && let Some(value) = value.take().or_else(again)
                 {
-                    world.set(entity, value).expect("it has the component");
+                    *world.write::<T>(entity).expect("it has the component") = value;
                 }
             }
         }

@@ -8,6 +8,7 @@ use ecs_macros::{MapEntities, StateHash};
 use super::decode::{Decoded, Unknown};
 use super::file;
 use super::ids::Numbering;
+use super::links::DroppedLink;
 use super::states::stage_states;
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
@@ -25,11 +26,11 @@ impl World {
     /// # Errors
     ///
     /// If the bytes are no whole save, or hold a component that is unknown or no longer fits its
-    /// type, as when a field has a new name and no alias. The world is untouched then.
+    /// type, as when a field has a new name and no alias. Also if a unique key is taken. The world is untouched then.
     ///
     /// # Panics
     ///
-    /// If a hook or a trait method of a component does. No loaded entity remains then.
+    /// If `after_load` or a trait method of a component does. No loaded entity remains then.
     #[track_caller]
     pub fn load(&mut self, bytes: &[u8]) -> Result<Loaded, Error> {
         Loader::new().load(self, bytes)
@@ -92,10 +93,13 @@ impl Loader {
         }
         decoded.skipped.extend(reader.unread().map(str::to_owned));
         decoded.skipped.sort();
-        let (entities, mut panics) = (decoded.place(world), Panics::default());
-        states.commit(world, &mut panics);
-        panics.resume();
-        Ok(Loaded { entities, skipped: decoded.skipped })
+        decoded.check_rules(world)?;
+        let (entities, dropped_links) = decoded.place(world, |world| {
+            let mut panics = Panics::default();
+            states.commit(world, &mut panics);
+            panics
+        });
+        Ok(Loaded { entities, skipped: decoded.skipped, dropped_links })
     }
 
     /// As [`World::load_file`].
@@ -116,6 +120,7 @@ impl Loader {
 pub struct Loaded {
     entities: Vec<Entity>,
     skipped: Vec<String>,
+    dropped_links: Vec<DroppedLink>,
 }
 
 impl Loaded {
@@ -127,6 +132,11 @@ impl Loaded {
     /// The names that [`Loader::skip_unknown`] left out, sorted.
     pub fn skipped(&self) -> &[String] {
         &self.skipped
+    }
+
+    /// The edges that were left out since they closed a cycle.
+    pub fn dropped_links(&self) -> &[DroppedLink] {
+        &self.dropped_links
     }
 }
 

@@ -20,6 +20,7 @@ mod envelope;
 mod file;
 mod fingerprint;
 mod ids;
+mod links;
 mod load;
 mod migration;
 mod output;
@@ -33,6 +34,7 @@ mod saved;
 mod saving;
 mod states;
 
+pub use links::{DroppedLink, SavedLink};
 pub use load::{Loaded, Loader};
 pub use migration::{Migrate, OldValue, migrate};
 pub use output::Save;

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::body::SavedKind;
 use super::column::{self, Buffered, Codec, Direct, Form};
 use super::saved::{AfterLoad, Saved};
-use crate::component::{AnyComponent, BufferElement, ComponentType, Place};
+use crate::component::{AnyComponent, AnyElement, ComponentType, Place};
 use crate::error::{Error, ErrorKind};
 
 /// One type in the program's list.
@@ -30,7 +30,7 @@ impl SavedType {
     }
 
     /// The entry of `Buffer<T>`.
-    pub const fn of_buffer<T: BufferElement + Saved>() -> Self {
+    pub const fn of_buffer<T: AnyElement + Saved>() -> Self {
         Self::new::<Buffered<T>>()
     }
 

@@ -2,14 +2,12 @@
 
 use std::any::TypeId;
 
-use rustc_hash::FxHashSet;
-
 use super::Save;
 use super::encode::encode;
-use crate::entity::Entity;
+use crate::entity::{Entity, EntitySet};
 use crate::error::{Error, ErrorKind};
 use crate::query::{QueryFilter, Selection};
-use crate::world::{Followed, World};
+use crate::world::{Kin, World};
 
 impl World {
     /// Saves the resources and every entity, prefabs and disabled ones too. Each component has either
@@ -53,8 +51,7 @@ impl World {
         self
     }
 
-    /// As [`save`](Self::save), for `entities` and the members of their groups. It does not follow
-    /// `Parent`.
+    /// As [`save`](Self::save), for `entities` and their [families](Self::despawn).
     ///
     /// # Errors
     ///
@@ -62,7 +59,7 @@ impl World {
     #[track_caller]
     pub fn save_entities(&self, entities: &[Entity]) -> Result<Save, Error> {
         self.core.wait_all();
-        let mut chosen = FxHashSet::default();
+        let mut chosen = EntitySet::default();
         for &entity in entities {
             if !self.contains(entity) {
                 return Err(Error::no_such_entity("save", entity));
@@ -71,16 +68,15 @@ impl World {
                 return Err(Error::new(ErrorKind::DuplicateEntity, message));
             }
         }
-        let (mut followed, mut family) = (Followed::default(), Vec::new());
-        entities.iter().for_each(|&root| self.walk_family(root, &mut followed, &mut family));
-        family.retain(|&member| self.contains(member) && chosen.insert(member));
-        family.extend(entities);
+        let mut family = Vec::new();
+        chosen.clear();
+        self.walk_family(entities, Kin::Family, &mut chosen, &mut family);
         encode(self, family, false)
     }
 }
 
 impl<F: QueryFilter> Selection<'_, F> {
-    /// As [`World::save`], for the selected entities and the members of their groups.
+    /// As [`World::save`], for the selected entities and their families.
     ///
     /// # Errors
     ///

@@ -20,14 +20,24 @@ struct Footprint {
     emits: Vec<Label>,
     reads_events: Vec<Label>,
     records_for: Vec<Label>,
+    /// Its readers, joins and orders.
+    uses: Vec<String>,
 }
 
 impl Footprint {
     /// `clock` is the nearest group with one.
     fn of(params: &[Parameter], filter: Term, clock: Option<Label>) -> Self {
         let mut footprint = Self { accesses: accesses_of(params, filter), ..Self::default() };
+        let notable = |term: Term| term.notable_parts().into_iter().map(|part| part.to_string());
+        footprint.uses.extend(notable(filter));
         for param in leaves(params) {
+            if let Access::Row(term) | Access::Query(term) | Access::Single(term) = param.access {
+                footprint.uses.extend(notable(term));
+            }
             match param.access.channel() {
+                Channel::Removed(ty) => footprint.uses.push(format!("Removed<{ty}>")),
+                Channel::Exited(filter) => footprint.uses.push(format!("Exited<{filter}>")),
+                Channel::Index(ty) => footprint.uses.push(format!("Index<{ty}>")),
                 Channel::Emit(label) => footprint.emits.push(label),
                 Channel::Events(label) => footprint.reads_events.push(label),
                 Channel::Commands(label) => {
@@ -60,6 +70,7 @@ impl Footprint {
         [
             clause("writes", accesses(true)),
             clause("reads", accesses(false)),
+            clause("uses", self.uses.clone()),
             clause("emits", labels(&self.emits)),
             clause("receives", labels(&self.reads_events)),
             clause("records for", labels(&self.records_for)),

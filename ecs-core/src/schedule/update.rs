@@ -215,6 +215,9 @@ impl Schedule {
         let limit = Limit { values: self.backlog_limit, patience, now: (self.updates, elapsed) };
         let (faults, sequence) = (Arc::clone(&world.core.faults), world.core.next_sequence());
         world.check_command_backlogs(&limit, |error| faults.push(sequence, error));
+        world.core.storage().each_feed(|feed| {
+            feed.check_backlog(&limit, &mut |error| faults.push(sequence, error))
+        });
         if let Some((_, streams)) = &self.bound_to {
             streams.check_backlogs(&limit, |error| faults.push(sequence, error));
         }

@@ -15,7 +15,6 @@ pub use digest::{Difference, Digest};
 use crate::error::{Error, ErrorKind};
 use crate::job::WorldJobs;
 use crate::schedule::{Schedule, ScheduleImage};
-use crate::util::panics::Panics;
 use crate::world::{StateImages, Time, World, WorldImage};
 
 /// All that can affect the later frames of a world and a schedule. See [`Schedule::snapshot`].
@@ -92,6 +91,7 @@ impl Schedule {
         snapshot: &mut Snapshot,
     ) -> Result<(), Error> {
         let refused = |error: Error| error.within(&"cannot take a snapshot");
+        world.core.storage().flush_watches();
         let rest = Rest {
             schedule: ScheduleImage::of(self, world).map_err(refused)?,
             states: StateImages::of(world, &self.left_out).map_err(refused)?,
@@ -127,14 +127,13 @@ impl Schedule {
         world.core.wait_all();
         let (mut schedule, mut jobs) = (schedule.clone(), jobs.clone());
         let mut states = states.stage(world, &self.left_out);
-        snapshot.world.restore(world).map_err(refused)?;
-
-        let mut panics = Panics::default();
-        states.commit(world, &mut panics);
-        let _newer_jobs = jobs.restore(world, &self.left_out, &mut panics);
-        schedule.restore(self, &mut panics);
-        panics.hold(|| world.core.storage_mut().resume_panic());
-        panics.resume();
+        let mut _newer_jobs = None;
+        let restored = snapshot.world.restore(world, |world, panics| {
+            states.commit(world, panics);
+            _newer_jobs = Some(jobs.restore(world, &self.left_out, panics));
+            schedule.restore(self, panics);
+        });
+        restored.map_err(refused)?.resume();
         Ok(())
     }
 
@@ -170,13 +169,13 @@ impl World {
             return Err(Error::new(ErrorKind::InvalidSchedule, message.to_owned()));
         }
         self.core.settle();
-        let (mut states, mut panics) = (StateImages::blank(self), Panics::default());
-        WorldImage::default().restore(self)?;
-        self.core.activity.resets += 1;
-        states.commit(self, &mut panics);
-        let _jobs = WorldJobs::default().restore(self, &[], &mut panics);
-        panics.hold(|| self.core.storage_mut().resume_panic());
-        panics.resume();
+        let (mut states, mut _jobs) = (None, None);
+        let restored = WorldImage::default().restore(self, |world, panics| {
+            world.core.activity.resets += 1;
+            states.insert(StateImages::blank(world)).commit(world, panics);
+            _jobs = Some(WorldJobs::default().restore(world, &[], panics));
+        });
+        restored?.resume();
         Ok(())
     }
 }

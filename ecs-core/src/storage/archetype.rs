@@ -5,11 +5,14 @@
 use std::any::TypeId;
 use std::hash::BuildHasher;
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use parking_lot::Mutex;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::registry::{ComponentId, ComponentRegistry, Transition};
+use super::requirements::{self, Additions};
 use crate::component::{
-    AwaitsCleanup, Buffer, BundleTypes, ComponentType, Disabled, LinkedEntityGroup, Place, Prefab,
+    AwaitsCleanup, Buffer, BundleTypes, ComponentType, Disabled, KeyKind, LinkedEntityGroup, Place,
+    Prefab, Required, Side, find_rivals,
 };
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
@@ -29,6 +32,10 @@ pub(crate) struct Archetype {
     pub(crate) types: Box<[Ty]>,
     /// Those of `types`.
     pub(super) components: Box<[ComponentId]>,
+    /// Those of `types` that have links, hooks or a unique key.
+    pub(crate) ruled: Box<[Ty]>,
+    /// Whether it lacks a type that another requires, as only a load or a copy can have it for a moment.
+    pub(crate) is_incomplete: bool,
     /// A chunk has `1 << shift` rows.
     pub(crate) shift: u32,
     pub(crate) flags: Flags,
@@ -46,6 +53,10 @@ pub(crate) struct Flags {
     pub(crate) cleanup: bool,
     pub(crate) awaits_cleanup: bool,
     pub(crate) group: bool,
+    /// A group, or the sources of an `owned` link.
+    pub(crate) members: bool,
+    /// A type that is `ruled`.
+    pub(crate) ruled: bool,
     pub(crate) prefab: bool,
     pub(crate) disabled: bool,
 }
@@ -54,6 +65,10 @@ impl Archetype {
     fn new(types: Box<[Ty]>, components: Box<[ComponentId]>) -> Self {
         let row_bytes = size_of::<Entity>() + types.iter().map(|ty| ty.row_size()).sum::<usize>();
         let has = |id| types.iter().any(|ty| ty.id() == id);
+        assert_eq!(find_rivals(&types), None, "an entity cannot have both");
+        let ruled =
+            Box::<[Ty]>::from_iter(types.iter().copied().filter(|ty| ty.relations().is_ruled()));
+        let group = has(TypeId::of::<Buffer<LinkedEntityGroup>>());
         let flags = Flags {
             drops: types.iter().any(|ty| ty.drop.is_some()),
             row_records: types
@@ -64,12 +79,17 @@ impl Archetype {
             chunk_values: types.iter().any(|ty| ty.place == Place::Chunk),
             cleanup: types.iter().any(|ty| ty.options.cleanup),
             awaits_cleanup: has(TypeId::of::<AwaitsCleanup>()),
-            group: has(TypeId::of::<Buffer<LinkedEntityGroup>>()),
+            group,
+            members: group
+                || ruled.iter().any(|ty| ty.relations().side == Side::Sources { owned: true }),
+            ruled: !ruled.is_empty(),
             prefab: has(TypeId::of::<Prefab>()),
             disabled: has(TypeId::of::<Disabled>()),
         };
         Self {
             shift: (CHUNK_BYTES / row_bytes).max(1).ilog2().min(MAX_CHUNK_SHIFT),
+            is_incomplete: !flags.awaits_cleanup && requirements::find_unmet(&types).is_some(),
+            ruled,
             flags,
             types,
             components,
@@ -84,10 +104,14 @@ impl Archetype {
 
 /// A way to derive one archetype from another.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Change {
-    /// Adds the types of the bundle with this id.
+pub(crate) enum Change {
+    /// Adds the types of the bundle with this id and what they require, in place of the other members of their sets.
     Insert(TypeId),
     Remove(TypeId),
+    /// As `Remove`, but whatever is required.
+    Strip(TypeId),
+    /// As `Strip`, and adds what is then required and missing.
+    Complete(TypeId),
     /// Keeps the cleanup components and marks the rest as gone.
     Despawn,
     /// As `Despawn`, but the cleanup components that are derived go too.
@@ -99,8 +123,8 @@ pub(super) enum Change {
 }
 
 /// How the columns of two archetypes correspond.
-pub(super) struct Edge {
-    pub(super) to: u32,
+pub(crate) struct Edge {
+    pub(crate) to: u32,
     /// The source and destination column of each type that both have.
     pub(super) kept: Box<[(usize, usize)]>,
     /// Source columns.
@@ -110,6 +134,13 @@ pub(super) struct Edge {
     /// For an insertion: the destination column of each part of the bundle, and whether the source
     /// has that type too.
     pub(super) parts: Box<[(usize, bool)]>,
+    /// The added types that are no part of the bundle, with their destination columns.
+    pub(super) required: Box<[(usize, &'static Required)]>,
+    /// The ruled types whose values are removed or overwritten, and those that get new values.
+    pub(crate) leaving: Box<[Ty]>,
+    pub(crate) entering: Box<[Ty]>,
+    /// Whether there are such types, or a prefab with a unique key becomes none.
+    pub(crate) is_ruled: bool,
     transitions: Box<[(ComponentId, Transition)]>,
     /// The version at which those were last noted, so that many rows do that once.
     pub(super) noted_at: u64,
@@ -125,6 +156,8 @@ pub(crate) struct Archetypes {
     /// Recent entries of `edge_index`. The place of one is known but for the archetype when the
     /// change is a constant, which spares most calls the hashing.
     pub(super) recent: Box<[Option<(u32, Change, u32)>; RECENT]>,
+    /// The changes that `check` has found sound, and that may have no edge.
+    pub(super) sound: Mutex<FxHashSet<(u32, Change)>>,
     pub(super) numbering: u64,
     pub(super) components: ComponentRegistry,
 }
@@ -137,6 +170,7 @@ impl Archetypes {
             edges: Vec::new(),
             edge_index: FxHashMap::default(),
             recent: Box::new([None; RECENT]),
+            sound: Mutex::default(),
             numbering: 0,
             components: ComponentRegistry::default(),
         };
@@ -162,7 +196,7 @@ impl Archetypes {
     }
 
     #[inline(always)]
-    pub(super) fn edge(&self, id: u32) -> &Edge {
+    pub(crate) fn edge(&self, id: u32) -> &Edge {
         &self.edges[id as usize]
     }
 
@@ -183,7 +217,7 @@ impl Archetypes {
 
     /// The id of an edge. `parts` are those of the bundle that `change` names.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn follow(
+    pub(crate) fn follow(
         &mut self,
         from: u32,
         change: Change,
@@ -211,31 +245,68 @@ impl Archetypes {
         Ok(id)
     }
 
+    /// Whether `follow` would succeed.
+    pub(crate) fn check(
+        &self,
+        from: u32,
+        change: Change,
+        parts: &BundleTypes,
+    ) -> Result<(), Error> {
+        match self.edge_index.contains_key(&(from, change))
+            || self.sound.lock().contains(&(from, change))
+        {
+            true => Ok(()),
+            false => self
+                .types_after(from, change, &parts.types())
+                .map(|_| _ = self.sound.lock().insert((from, change))),
+        }
+    }
+
     /// The id of an edge that names no bundle.
     pub(super) fn follow_plain(&mut self, from: u32, change: Change) -> u32 {
         self.follow(from, change, &BundleTypes::Many(&[])).expect("only a bundle can be refused")
     }
 
+    /// The types that an edge leads to, and those among them that are added for being required. It makes nothing.
     #[cold]
-    fn add_edge(&mut self, from: u32, change: Change, parts: &[Ty]) -> Result<u32, Error> {
+    pub(super) fn types_after(
+        &self,
+        from: u32,
+        change: Change,
+        parts: &[Ty],
+    ) -> Result<(Vec<Ty>, Additions), Error> {
         if let Some((_, ty)) = parts.iter().enumerate().find(|(i, ty)| parts[..*i].contains(ty)) {
             let message = format!("the bundle holds `{ty}` twice");
             return Err(Error::new(ErrorKind::DuplicateComponent, message));
         }
-        if let (Change::Insert(_), true) = (change, self.list[from as usize].flags.awaits_cleanup)
-            && let Some(ty) = parts.iter().find(|ty| !ty.options.cleanup)
-        {
-            let message =
-                format!("it was despawned, and takes only cleanup components, which `{ty}` is not");
-            return Err(Error::new(ErrorKind::NoSuchEntity, message));
-        }
-        let mut types = self.list[from as usize].types.to_vec();
+        let is_despawned = self.list[from as usize].flags.awaits_cleanup;
+        let (mut types, mut required) = (self.list[from as usize].types.to_vec(), Additions::new());
+        types.retain(|ty| !parts.contains(ty));
         match change {
             Change::Insert(_) => {
-                types.retain(|ty| !parts.contains(ty));
+                if let Some(rivals) = find_rivals(parts) {
+                    return Err(Error::new(
+                        ErrorKind::DuplicateComponent,
+                        format!("the bundle holds {rivals}"),
+                    ));
+                } else if let Some(ty) = parts.iter().find(|ty| is_despawned && !ty.options.cleanup)
+                {
+                    let message = format!(
+                        "it was despawned, and takes only cleanup components, which `{ty}` is not"
+                    );
+                    return Err(Error::new(ErrorKind::NoSuchEntity, message));
+                }
+                types.retain(|ty| !parts.iter().any(|part| part.shares_set_with(ty)));
                 types.extend(parts);
+                if !is_despawned {
+                    required = requirements::add_missing(&mut types, parts.to_vec());
+                }
             }
-            Change::Remove(_) => types.retain(|ty| !parts.contains(ty)),
+            Change::Remove(_) if !is_despawned => requirements::check_removal(&types, parts)?,
+            Change::Complete(_) if !is_despawned => {
+                let all = types.clone();
+                required = requirements::add_missing(&mut types, all);
+            }
             Change::Despawn | Change::Clear => {
                 let awaits_cleanup = ComponentType::of::<AwaitsCleanup>();
                 let is_cleared = |ty: Ty| change == Change::Clear && ty.options.derived;
@@ -245,8 +316,14 @@ impl Archetypes {
             Change::Instantiate => {
                 types.retain(|ty| !ty.options.cleanup && ty.id() != TypeId::of::<Prefab>());
             }
-            Change::Stay => {}
+            Change::Remove(_) | Change::Strip(_) | Change::Complete(_) | Change::Stay => {}
         }
+        Ok((types, required))
+    }
+
+    #[cold]
+    fn add_edge(&mut self, from: u32, change: Change, parts: &[Ty]) -> Result<u32, Error> {
+        let (types, required) = self.types_after(from, change, parts)?;
         let to = self.intern(types);
         let (source, target) = (&self.list[from as usize], &self.list[to as usize]);
         let in_source = |ty: Ty| source.column(ty.id());
@@ -260,8 +337,26 @@ impl Archetypes {
             (target.types.iter().filter(is_gained).map(|&ty| (ty, Transition::Gained)))
                 .chain(lost.map(|&ty| (ty, Transition::Lost)))
                 .chain(groups.map(|group| (group(), Transition::LostGroupMember)));
+        let is_written = |ty: Ty| matches!(change, Change::Insert(_)) && parts.contains(&ty);
+        let differing = |ours: &Archetype, theirs: &Archetype| {
+            let ruled = ours.ruled.iter().copied();
+            Box::<[Ty]>::from_iter(
+                ruled.filter(|&ty| is_written(ty) || theirs.column(ty.id()).is_none()),
+            )
+        };
+        let (leaving, entering) = (differing(source, target), differing(target, source));
+        let claims_keys = source.flags.prefab
+            && !target.flags.prefab
+            && target.ruled.iter().any(|ty| ty.relations().key == KeyKind::Unique);
         self.edges.push(Edge {
             to,
+            required: required
+                .into_iter()
+                .filter_map(|it| Some((in_target(it.ty())?, it)))
+                .collect(),
+            is_ruled: claims_keys || !(leaving.is_empty() && entering.is_empty()),
+            leaving,
+            entering,
             transitions: transitions.map(|(ty, it)| (self.components.register(ty), it)).collect(),
             noted_at: 0,
             kept: old.clone().filter_map(|i| Some((i, in_target(source.types[i])?))).collect(),
@@ -269,6 +364,7 @@ impl Archetypes {
             added: new.filter(|&i| in_source(target.types[i]).is_none()).collect(),
             parts: parts
                 .iter()
+                .filter(|ty| is_written(ty))
                 .filter_map(|ty| Some((in_target(ty)?, in_source(ty).is_some())))
                 .collect(),
             ends_cleanup: target.flags.awaits_cleanup

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Storage;
-use super::archetype::{Change, Edge};
+use super::archetype::Change;
 use super::rows::Placed;
 use crate::entity::Entity;
 
@@ -51,27 +51,15 @@ impl Storage {
         self.tables.panics.discard();
     }
 
-    /// Despawns every entity. With `cleanup`, those with cleanup components keep the ones that are not
-    /// derived, and stay if there are any.
-    pub(super) fn clear(&mut self, cleanup: bool, version: u64) {
-        // From the last, so that the first entity's id is the first to be reused.
-        for archetype in (0..self.archetypes().len()).rev() {
-            let edge = (cleanup
-                && self.archetypes()[archetype].flags.cleanup
-                && !self.tables.occupied(archetype).is_empty())
-            .then(|| self.archetypes.follow_plain(archetype as u32, Change::Clear));
-            let stays = |edge: &Edge| edge.to as usize == archetype && !edge.ends_cleanup;
-            if edge.is_some_and(|edge| stays(self.archetypes.edge(edge))) {
-                continue;
-            }
-            while let Some(&id) = self.tables.occupied(archetype).last() {
-                let rows = 0..self.table(id).len();
-                let runs = std::slice::from_ref(&rows);
-                self.log_despawns(id, runs);
-                match edge {
-                    Some(edge) => self.strip_runs(id, runs, edge, version),
-                    None => self.free_rows(id, runs, version),
-                }
+    /// Has all rows of an archetype follow an edge, or else frees them.
+    pub(super) fn clear_archetype(&mut self, archetype: usize, edge: Option<u32>, version: u64) {
+        while let Some(&id) = self.tables.occupied(archetype).last() {
+            let rows = 0..self.table(id).len();
+            let runs = std::slice::from_ref(&rows);
+            self.log_despawns(id, runs);
+            match edge {
+                Some(edge) => self.strip_runs(id, runs, edge, version),
+                None => self.free_rows(id, runs, version),
             }
         }
     }

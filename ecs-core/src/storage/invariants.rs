@@ -34,8 +34,16 @@ impl Storage {
 
 #[inline]
 fn check_archetypes(archetypes: &Archetypes) {
-    let Archetypes { list, by_types, components, edges, edge_index, recent, numbering: _ } =
-        archetypes;
+    let Archetypes {
+        list,
+        by_types,
+        components,
+        edges,
+        edge_index,
+        recent,
+        sound: _,
+        numbering: _,
+    } = archetypes;
     assert_eq!(by_types.len(), list.len(), "each archetype is indexed once");
     for (ids, &id) in by_types {
         assert!(list[id as usize].types.iter().map(|ty| ty.id()).eq(ids.iter().copied()));

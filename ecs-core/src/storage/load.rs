@@ -7,8 +7,7 @@ use smallvec::SmallVec;
 
 use super::Storage;
 use super::shared::{SharedValue, SharedValues};
-use super::spawn::ValueList;
-use crate::component::{AwaitsCleanup, ComponentType, Place};
+use crate::component::{AwaitsCleanup, ComponentType, Place, ValueList};
 use crate::entity::Entity;
 
 /// Entities that are known by their places, from zero, and their components.
@@ -35,7 +34,7 @@ impl<'a> NewEntities<'a> {
     /// Adds a type, with each entity that has it and the place of its value. Only a shared value can be
     /// for several entities, and a chunk component starts as its default.
     pub(crate) fn add(&mut self, values: ValueList, owners: impl Iterator<Item = (u32, u32)>) {
-        assert!(self.lists.iter().all(|list| list.ty != values.ty), "each type has one list");
+        assert!(self.lists.iter().all(|list| list.ty() != values.ty()), "each type has one list");
         self.parts.extend(owners.map(|(entity, value)| (entity, self.lists.len() as u32, value)));
         self.lists.push(values);
     }
@@ -99,7 +98,7 @@ impl Storage {
             let (archetype, sources) =
                 archetypes.entry(own.iter().map(|part| part.1).collect()).or_insert_with(|| {
                     let types = Vec::<&ComponentType>::from_iter(
-                        own.iter().map(|part| lists[part.1 as usize].ty),
+                        own.iter().map(|part| lists[part.1 as usize].ty()),
                     );
                     let archetype = self.archetypes.intern(types.clone());
                     let source =
@@ -112,12 +111,9 @@ impl Storage {
             let mut shared = SharedValues::new();
             for &(_, list, value) in own {
                 let values = &mut lists[list as usize];
-                if values.ty.place == Place::Table {
+                if values.ty().place == Place::Table {
                     let intern = || {
-                        self.tables.shared.intern(
-                            values.ty,
-                            (values.take_shared)(values.values(), value as usize),
-                        )
+                        self.tables.shared.intern(values.ty(), values.take_boxed(value as usize))
                     };
                     shared.push(interned.entry((list, value)).or_insert_with(intern).clone());
                 }

@@ -16,6 +16,8 @@ mod copy;
 mod despawn;
 mod despawn_log;
 mod epoch;
+pub(crate) mod feed;
+pub(crate) mod index;
 mod invariants;
 #[cfg_attr(not(feature = "serde"), allow(dead_code))]
 mod load;
@@ -25,6 +27,7 @@ mod movers;
 pub(crate) mod operations;
 mod plan;
 mod registry;
+mod requirements;
 mod rows;
 mod shared;
 mod shrink;
@@ -36,12 +39,15 @@ mod table;
 mod table_row;
 mod tables;
 #[allow(unsafe_code)]
+mod typed;
+#[allow(unsafe_code)]
 mod unpack;
 mod versions;
+mod watch;
 
 use std::any::TypeId;
 
-pub(crate) use archetype::Archetype;
+pub(crate) use archetype::{Archetype, Change, Edge};
 pub(crate) use bits::{low_bits, store_masked};
 pub(crate) use column::{Column, ColumnPtr};
 pub(crate) use copy::Originals;
@@ -53,12 +59,14 @@ pub(crate) use plan::Unplanned;
 pub(crate) use registry::Transition;
 pub(crate) use rows::{RowTarget, Rows};
 pub(crate) use spawn::Ids;
-#[cfg(feature = "serde")]
-pub(crate) use spawn::ValueList;
 pub(crate) use table::Table;
+pub(crate) use typed::{Lost, LostEdges, Readable};
 pub(crate) use versions::ChunkVersions;
+pub(crate) use watch::{RowTest, Subject};
 
+use crate::component::BundleTypes;
 use crate::entity::{Entities, Entity};
+use crate::error::Error;
 use archetype::Archetypes;
 use despawn_log::DespawnLog;
 use plan::Plan;
@@ -73,6 +81,11 @@ pub(crate) struct Storage {
     tables: Tables,
     last_spawn: LastSpawn,
     plan: Plan,
+    made: requirements::Made,
+    watches: watch::Watches,
+    indexes: index::Indexes,
+    /// Rises whenever a link may have changed. Orders that follow links go by it.
+    pub(crate) relinks: u64,
     pub(crate) despawned: DespawnLog,
 }
 
@@ -84,6 +97,10 @@ impl Storage {
             tables: Tables::default(),
             last_spawn: LastSpawn::NONE,
             plan: Plan::default(),
+            made: Default::default(),
+            watches: Default::default(),
+            indexes: Default::default(),
+            relinks: 0,
             despawned: DespawnLog::default(),
         }
     }
@@ -96,6 +113,33 @@ impl Storage {
     #[inline(always)]
     pub(crate) fn archetypes(&self) -> &[Archetype] {
         self.archetypes.all()
+    }
+
+    /// The edge of a change to the entities of an archetype, which is made if need be.
+    #[inline]
+    pub(crate) fn edge(
+        &mut self,
+        from: u32,
+        change: Change,
+        parts: &BundleTypes,
+    ) -> Result<&Edge, Error> {
+        let edge = self.archetypes.follow(from, change, parts)?;
+        Ok(self.archetypes.edge(edge))
+    }
+
+    /// Whether that would succeed. It makes nothing.
+    pub(crate) fn check_edge(
+        &self,
+        from: u32,
+        change: Change,
+        parts: &BundleTypes,
+    ) -> Result<(), Error> {
+        self.archetypes.check(from, change, parts)
+    }
+
+    #[inline]
+    pub(crate) fn archetype_of(&self, entity: Entity) -> Option<&Archetype> {
+        Some(&self.archetypes()[self.row_of(entity)?.0.archetype as usize])
     }
 
     /// Rises when a restore takes archetypes away, after which their numbers go to others.

@@ -15,8 +15,10 @@ use std::ops::Range;
 use std::slice;
 
 use super::archetype::Change;
+use super::requirements::Made;
 use super::rows::{Placed, Rows, total};
-use super::shared::SharedValue;
+use super::shared::{SharedValue, SharedValues};
+use super::typed::Passage;
 use super::unpack::Unpacked;
 use super::{Storage, Table};
 use crate::component::{Bundle, Place};
@@ -37,10 +39,19 @@ impl Storage {
         self.archetypes.follow(self.table(table).archetype, change(TypeId::of::<B>()), &B::TYPES)
     }
 
-    /// Refuses a bundle that holds a type twice.
-    pub(super) fn check_bundle<B: Bundle>(&mut self) -> Result<(), Error> {
-        let change = Change::Remove(TypeId::of::<B>());
-        self.archetypes.follow(super::archetype::EMPTY, change, &B::TYPES).map(drop)
+    /// Refuses a change that any of the rows would refuse, or any row at all. It makes no archetype.
+    pub(crate) fn check_change<B: Bundle>(
+        &mut self,
+        rows: &Rows,
+        change: fn(TypeId) -> Change,
+    ) -> Result<(), Error> {
+        let change = change(TypeId::of::<B>());
+        self.archetypes.check(super::archetype::EMPTY, change, &B::TYPES)?;
+        rows.iter().try_for_each(|(table, runs)| {
+            let table = self.table(table);
+            let checked = self.archetypes.check(table.archetype, change, &B::TYPES);
+            checked.map_err(|error| error.within(&table.entities()[runs[0].start]))
+        })
     }
 
     /// The table that `edge` leads to from `from`, ready for the rows of `runs`.
@@ -90,6 +101,8 @@ impl Storage {
         let count = total(runs);
         let hands_over = self.hands_over(from, to, count);
         self.archetypes.note_move(edge, version);
+        // SAFETY: `destination` has done all that can fail, and `send` and `hand_over` call `lose_rows`.
+        unsafe { self.note_runs(from, runs, Some(edge)) };
         let (edge, tables) = (self.archetypes.edge(edge), &mut self.tables);
         let [source, target] =
             tables.list.get_disjoint_mut([from as usize, to as usize]).expect("two tables");
@@ -129,6 +142,85 @@ impl Storage {
         arrived
     }
 
+    /// Tells the watches of rows that follow an edge, or else are freed.
+    ///
+    /// # Safety
+    ///
+    /// As for `note_passage`.
+    #[inline(always)]
+    pub(super) unsafe fn note_runs(
+        &mut self,
+        table: u32,
+        runs: &[Range<usize>],
+        edge: Option<u32>,
+    ) {
+        for run in if self.is_watched() { runs } else { &[] } {
+            let passage = |it: &Self| Passage {
+                from: Some(it.table(table).archetype),
+                to: edge.map(|edge| it.archetypes.edge(edge).to),
+                who: Ok((table, run.clone())),
+            };
+            // SAFETY: The caller's terms are the same.
+            unsafe { self.note_passage(passage) };
+        }
+    }
+
+    /// Gives rows that have just followed an edge the next of the required values.
+    ///
+    /// # Safety
+    ///
+    /// The edge leads to this table, and the rows are within its capacity and vacant in the required columns.
+    pub(super) unsafe fn write_required(
+        &self,
+        made: &mut Made,
+        edge: u32,
+        table: u32,
+        rows: Range<usize>,
+    ) {
+        assert!(made.taken + rows.len() <= made.count);
+        let first = made.taken;
+        made.taken += rows.len();
+        for &(column, required) in &self.archetypes.edge(edge).required {
+            let column = &self.table(table).columns[column];
+            if column.ty.place == Place::Row {
+                let list = made.list_of(required);
+                assert!(list.ty() == column.ty);
+                // SAFETY: The column is of the list's type, and the caller has the places.
+                rows.clone()
+                    .zip(first..)
+                    .for_each(|(row, index)| unsafe { list.write(index, column.data(), row) });
+            }
+        }
+    }
+
+    /// Makes the required values for `count` entities that follow an edge, and adds the shared ones to `shared`.
+    #[inline(never)]
+    pub(super) fn make_required(
+        &mut self,
+        edge: u32,
+        count: usize,
+        shared: &mut SharedValues,
+    ) -> Made {
+        let (mut made, edge) = (std::mem::take(&mut self.made), self.archetypes.edge(edge));
+        Made::make_shared(edge, &self.tables.shared, shared);
+        (0..count).for_each(|_| made.make(edge));
+        made
+    }
+
+    /// Moves a row along an edge that adds only required components.
+    #[inline(never)]
+    pub(super) fn complete_row(&mut self, placed: Placed, edge: u32, version: u64) {
+        let mut shared = SharedValues::new();
+        let mut made = self.make_required(edge, 1, &mut shared);
+        assert!(self.archetypes.edge(edge).parts.is_empty());
+        // SAFETY: The added columns are the required ones, which are written at once.
+        unsafe {
+            let Location { table, row } = self.move_row(placed, edge, &shared, version);
+            self.write_required(&mut made, edge, table, row as usize..row as usize + 1);
+        }
+        self.made = made.emptied();
+    }
+
     /// Stamps the values that an insertion overwrote in `rows` of a table.
     #[inline(always)]
     fn stamp_overwritten(&self, table: u32, rows: Range<usize>, edge: u32, version: u64) {
@@ -151,13 +243,20 @@ impl Storage {
             Ok(edge) => edge,
             Err(error) => return error.refusing(bundle),
         };
-        let (bundle, shared) =
+        let (bundle, mut shared) =
             Unpacked::split(bundle, &self.tables.shared, &mut self.tables.panics);
+        let requires =
+            const { B::TYPES.may_be_ruled() } && !self.archetypes.edge(edge).required.is_empty();
+        let made = requires.then(|| self.make_required(edge, 1, shared.get_or_insert_default()));
         let shared = shared.as_deref().unwrap_or_default();
-        // SAFETY: The added columns are parts of the bundle, which is written at once. The row holds
-        // a value where the source had the type.
+        // SAFETY: The added columns are parts of the bundle or required by it, and are written at once. The row
+        // holds a value where the source had the type.
         unsafe {
             let Location { table: to, row } = self.move_row(placed, edge, shared, version);
+            if let Some(mut made) = made {
+                self.write_required(&mut made, edge, to, row as usize..row as usize + 1);
+                self.made = made.emptied();
+            }
             let (table, parts, row) =
                 (&self.tables.list[to as usize], &self.archetypes.edge(edge).parts, row as usize);
             bundle.write(&table.columns, parts, row, table.shift, &mut self.tables.panics);
@@ -173,21 +272,38 @@ impl Storage {
         bundle: B,
         version: u64,
     ) -> Result<(), Error> {
-        if let Err(error) = self.check_bundle::<B>() {
+        if let Err(error) = self.check_change::<B>(rows, Change::Insert) {
             return error.refusing(bundle);
         }
         let mut bundles = vec![bundle; rows.len()].into_iter();
+        let mut required = Vec::new();
+        for (from, runs) in rows.iter().filter(|_| const { B::TYPES.may_be_ruled() }) {
+            let (edge, mut shared) =
+                (self.bundle_edge::<B>(from, Change::Insert)?, SharedValues::new());
+            if !self.archetypes.edge(edge).required.is_empty() {
+                required.push((from, self.make_required(edge, total(runs), &mut shared), shared));
+            }
+        }
+        let mut required = required.into_iter().peekable();
         let Some(first) = bundles.next() else { return Ok(()) };
         let (first, shared) = Unpacked::split(first, &self.tables.shared, &mut self.tables.panics);
         let (mut first, shared) = (Some(first), shared.unwrap_or_default());
         for (from, runs) in rows.iter() {
             let edge = self.bundle_edge::<B>(from, Change::Insert)?;
-            let to = self.destination(from, runs, edge, &shared);
-            // SAFETY: The added columns are parts of the bundle, of which there is one for each row.
+            let mut made = required.next_if(|(table, ..)| *table == from);
+            assert!(made.is_some() != self.archetypes.edge(edge).required.is_empty());
+            made.iter_mut().for_each(|(.., more)| more.extend(shared.iter().cloned()));
+            let to = self.destination(from, runs, edge, made.as_ref().map_or(&shared, |it| &it.2));
+            // SAFETY: The added columns are parts of the bundle or required, and there are values for each row.
             let moved =
                 (to != from).then(|| unsafe { self.move_rows(from, runs, edge, to, version) });
             let to = moved.map_or(to, |first| first.table);
             let moved = moved.map(|first| first.row as usize..first.row as usize + total(runs));
+            if let (Some((_, mut made, _)), Some(rows)) = (made, moved.clone()) {
+                // SAFETY: The rows have just followed the edge.
+                unsafe { self.write_required(&mut made, edge, to, rows) };
+                self.made = made.emptied();
+            }
             for run in moved.as_ref().map_or(runs, slice::from_ref) {
                 let (table, parts) =
                     (&self.tables.list[to as usize], &*self.archetypes.edge(edge).parts);
@@ -222,6 +338,50 @@ impl Storage {
     }
 }
 
+impl Storage {
+    /// Despawns every entity. With `cleanup`, those with cleanup components keep the ones that are not
+    /// derived, and stay if there are any.
+    pub(super) fn clear(&mut self, cleanup: bool, version: u64) {
+        self.plan.assert_empty();
+        // From the last, so that the first entity's id is the first to be reused.
+        let mut ways = Vec::new();
+        for archetype in (0..self.archetypes().len()).rev() {
+            if self.tables.occupied(archetype).is_empty() {
+                continue;
+            }
+            let edge = (cleanup && self.archetypes()[archetype].flags.cleanup)
+                .then(|| self.archetypes.follow_plain(archetype as u32, Change::Clear));
+            match edge.filter(|&edge| !self.archetypes.edge(edge).ends_cleanup) {
+                Some(edge) if self.archetypes.edge(edge).to as usize == archetype => {}
+                edge => ways.push((archetype, edge)),
+            }
+        }
+        // Only a chunk component's `Default` can cut this short, so those tables go first and one by one.
+        let opens_chunks = |it: &Self, edge: u32| {
+            it.archetypes()[it.archetypes.edge(edge).to as usize].flags.chunk_values
+        };
+        for (archetype, edge) in Vec::from_iter(
+            ways.extract_if(.., |way| way.1.is_some_and(|it| opens_chunks(self, it))),
+        ) {
+            self.clear_archetype(archetype, edge, version);
+        }
+        // In a step no watch goes, so those that have taken values are there until the rows are gone.
+        self.begin_step();
+        for &(archetype, edge) in ways.iter().rev() {
+            for place in 0..self.tables.occupied(archetype).len() {
+                let id = self.tables.occupied(archetype)[place];
+                // SAFETY: These rows move or are freed below, where nothing can fail.
+                unsafe { self.note_runs(id, slice::from_ref(&(0..self.table(id).len())), edge) };
+            }
+        }
+        self.watches.is_muted = true;
+        ways.into_iter()
+            .for_each(|(archetype, edge)| self.clear_archetype(archetype, edge, version));
+        self.watches.is_muted = false;
+        self.end_step().into_iter().for_each(|mut panics| panics.resume());
+    }
+}
+
 /// The changes to a single row, which most programs make most of.
 impl Storage {
     /// Moves a row along an edge, and returns where it is now.
@@ -239,13 +399,26 @@ impl Storage {
         version: u64,
     ) -> Location {
         self.archetypes.note_move(edge, version);
-        let (edge, tables) = (self.archetypes.edge(edge), &mut self.tables);
-        let to = tables.find(&self.archetypes, edge.to, shared, Some(from.table));
+        let to = self.tables.find(
+            &self.archetypes,
+            self.archetypes.edge(edge).to,
+            shared,
+            Some(from.table),
+        );
         if to == from.table {
             return from;
         }
         self.plan.assert_empty();
-        tables.make_room(to, 1, &self.archetypes);
+        self.tables.make_room(to, 1, &self.archetypes);
+        // SAFETY: Nothing can fail from here on, and `send_row` calls `lose_rows`.
+        unsafe {
+            self.note_runs(
+                from.table,
+                slice::from_ref(&(from.row as usize..from.row as usize + 1)),
+                Some(edge),
+            )
+        };
+        let (edge, tables) = (self.archetypes.edge(edge), &mut self.tables);
         let [source, target] =
             tables.list.get_disjoint_mut([from.table as usize, to as usize]).expect("two tables");
         let (row, arrived) = (from.row as usize, Location { table: to, row: target.len() as u32 });
@@ -295,7 +468,10 @@ impl Storage {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn free_row(&mut self, (entity, at): Placed, version: u64) {
         self.plan.assert_empty();
-        let (tables, row) = (&mut self.tables, at.row as usize);
+        let row = at.row as usize;
+        // SAFETY: Nothing can fail from here on, and `drop_row` calls `lose_rows`.
+        unsafe { self.note_runs(at.table, slice::from_ref(&(row..row + 1)), None) };
+        let tables = &mut self.tables;
         let table = &mut tables.list[at.table as usize];
         assert!(row < table.len());
         prefetch(self.slots.address(table.entities()[table.len() - 1]));
@@ -312,9 +488,11 @@ impl Storage {
     /// Drops the rows of `runs` and frees their ids, cleanup components or not.
     pub(super) fn free_rows(&mut self, id: u32, runs: &[Range<usize>], version: u64) {
         self.plan.assert_empty();
+        check_runs(self.table(id), runs);
+        // SAFETY: Nothing can fail from here on, and both ways below call `lose_rows`.
+        unsafe { self.note_runs(id, runs, None) };
         let tables = &mut self.tables;
         let table = &mut tables.list[id as usize];
-        check_runs(table, runs);
         for run in runs.iter().rev() {
             if run.len() == 1 {
                 self.slots.free_one(table.entities()[run.start]);
@@ -331,7 +509,7 @@ impl Storage {
                 table
                     .columns
                     .iter()
-                    .for_each(|column| column.drop_rows(run.clone(), &mut tables.panics));
+                    .for_each(|column| column.lose_rows(run.clone(), &mut tables.panics));
                 table.close_gap(run.clone(), version, &mut tables.panics)
             };
             let first = Location { table: id, row: filled.start as u32 };

@@ -12,7 +12,7 @@ use super::load::NewEntities;
 use super::rows::{Placed, RowTarget, Rows};
 use super::spawn::Ids;
 use super::{Spread, Storage};
-use crate::component::Bundle;
+use crate::component::{Bundle, BundleTypes};
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::util::block::prefetch;
@@ -37,7 +37,7 @@ impl Storage {
     #[inline(always)]
     pub(crate) fn apply<O: Operation>(&mut self, operation: O, version: u64) -> O::Output {
         let output = operation.run(self, Applying(version));
-        self.tables.panics.resume();
+        self.conclude();
         output
     }
 
@@ -178,8 +178,8 @@ impl<B: Bundle> Operation for Remove<'_, B> {
 
     #[inline(always)]
     fn run(self, storage: &mut Storage, Applying(version): Applying) -> Self::Output {
-        if !matches!(self.0, RowTarget::One(_)) {
-            storage.check_bundle::<B>()?;
+        if let RowTarget::Tables(rows) = self.0 {
+            storage.check_change::<B>(rows, Change::Remove)?;
         }
         storage.for_rows(
             self.0,
@@ -195,6 +195,26 @@ impl<B: Bundle> Operation for Remove<'_, B> {
                 Ok(())
             },
         )
+    }
+}
+
+/// Moves one row along an edge that takes no values but those of required components.
+pub(crate) struct Follow(pub(crate) Placed, pub(crate) Change, pub(crate) BundleTypes);
+
+impl Operation for Follow {
+    type Output = ();
+
+    fn run(self, storage: &mut Storage, Applying(version): Applying) -> Self::Output {
+        let Self(placed, change, parts) = self;
+        assert!(!matches!(change, Change::Insert(_)));
+        let edge =
+            storage.archetypes.follow(storage.table(placed.1.table).archetype, change, &parts);
+        match edge.expect("the change has been checked") {
+            edge if storage.archetypes.edge(edge).required.is_empty() => {
+                storage.strip_row(placed, edge, &[], version)
+            }
+            edge => storage.complete_row(placed, edge, version),
+        }
     }
 }
 

@@ -1,18 +1,15 @@
 //! Gives new entities their rows.
 
-use std::any::{Any, TypeId};
+use std::any::TypeId;
 
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use super::archetype::{Change, EMPTY};
+use super::requirements::Made;
 use super::unpack::Unpacked;
 use super::{LastSpawn, Spread, Storage};
-use crate::component::form::{Form, write_lane};
-use crate::component::kind::Kind;
-use crate::component::{
-    AnyComponent, AnyValue, AwaitsCleanup, Bundle, ComponentType, Place, Stored,
-};
+use crate::component::{AwaitsCleanup, Bundle, Place, ValueList};
 use crate::entity::{Entity, Location};
 use crate::error::Error;
 use crate::util::block::populate;
@@ -35,11 +32,18 @@ impl Storage {
         self.archetypes.follow(EMPTY, Change::Insert(TypeId::of::<B>()), &B::TYPES)
     }
 
+    /// The edge that a spawn of `B` takes, if it takes more than the bundle's own values.
+    #[inline(always)]
+    pub(crate) fn special_spawn<B: Bundle>(&mut self) -> Option<&super::Edge> {
+        let edge = const { B::TYPES.may_be_ruled() }.then(|| self.spawn_edge::<B>().ok())??;
+        Some(self.archetypes.edge(edge)).filter(|edge| edge.is_ruled || !edge.required.is_empty())
+    }
+
     /// Makes the archetype of `B`, and room for `count` more entities of it.
     pub(crate) fn reserve<B: Bundle>(&mut self, count: usize) -> Result<(), Error> {
         let edge = self.spawn_edge::<B>()?;
         self.slots.make_room(count);
-        if !const { B::TYPES.has_shared() } {
+        if !self.archetypes()[self.archetypes.edge(edge).to as usize].flags.shared {
             let table =
                 self.tables.find(&self.archetypes, self.archetypes.edge(edge).to, &[], None);
             self.tables.reserve(table, count);
@@ -79,7 +83,7 @@ impl Storage {
         // SAFETY: `write_next` filled one row.
         let entity = unsafe { self.commit_new(table, version) };
         let flags = self.table(table).flags;
-        if !(flags.shared || flags.chunk_values) {
+        if !(flags.shared || flags.chunk_values) && self.archetypes.edge(edge).required.is_empty() {
             self.last_spawn =
                 LastSpawn { bundle: TypeId::of::<B>(), epoch: self.tables.epoch(), edge, table };
         }
@@ -99,22 +103,31 @@ impl Storage {
         if row == 0 {
             self.tables.filled(id);
         }
+        self.note_spawned(id, row..row + 1);
         entity
     }
 
     /// Writes a bundle just past the last row of its table, which it returns.
     #[inline(always)]
     fn write_next<B: Bundle>(&mut self, edge: u32, bundle: B) -> u32 {
-        let (edge, tables) = (self.archetypes.edge(edge), &mut self.tables);
-        let (bundle, shared) = Unpacked::split(bundle, &tables.shared, &mut tables.panics);
-        let id =
-            tables.find(&self.archetypes, edge.to, shared.as_deref().unwrap_or_default(), None);
+        let (bundle, mut shared) =
+            Unpacked::split(bundle, &self.tables.shared, &mut self.tables.panics);
+        let requires =
+            const { B::TYPES.may_be_ruled() } && !self.archetypes.edge(edge).required.is_empty();
+        let made = requires.then(|| self.make_required(edge, 1, shared.get_or_insert_default()));
+        let (to, parts, tables) =
+            (self.archetypes.edge(edge).to, &self.archetypes.edge(edge).parts, &mut self.tables);
+        let id = tables.find(&self.archetypes, to, shared.as_deref().unwrap_or_default(), None);
         tables.make_room(id, 1, &self.archetypes);
-        let table = &tables.list[id as usize];
+        let (table, row) = (&tables.list[id as usize], tables.list[id as usize].len());
         // SAFETY: The edge inserts `B` into nothing, and the table has room for the row.
         unsafe {
-            bundle.write(&table.columns, &edge.parts, table.len(), table.shift, &mut tables.panics)
-        };
+            bundle.write(&table.columns, parts, row, table.shift, &mut tables.panics);
+            if let Some(mut made) = made {
+                self.write_required(&mut made, edge, id, row..row + 1);
+                self.made = made.emptied();
+            }
+        }
         id
     }
 
@@ -145,6 +158,7 @@ impl Storage {
         if first.row == 0 {
             self.tables.filled(id);
         }
+        self.note_spawned(id, first.row..first.row + entities.len());
     }
 
     /// Spawns every bundle. If the iterator panics, those before it are spawned.
@@ -158,13 +172,20 @@ impl Storage {
         let edge = self.spawn_edge::<B>()?;
         let archetype = self.archetypes.edge(edge).to;
         let flags = self.archetypes()[archetype as usize].flags;
-        let mut batch = Batch { storage: self, ids, version, table: 0, written: 0 };
+        let requires =
+            const { B::TYPES.may_be_ruled() } && !self.archetypes.edge(edge).required.is_empty();
+        let mut batch = Batch { storage: self, ids, version, table: 0, written: 0, required: None };
         while let Some(first) = bundles.next() {
             if flags.shared || flags.chunk_values {
                 batch.table = batch.storage.write_next(edge, first);
                 batch.written = 1;
             } else {
-                let Storage { archetypes, tables, .. } = &mut *batch.storage;
+                let Storage { archetypes, tables, made, .. } = &mut *batch.storage;
+                batch.required = requires.then(|| (edge, std::mem::take(made)));
+                let mut make = || {
+                    batch.required.iter_mut().for_each(|(_, made)| made.make(archetypes.edge(edge)))
+                };
+                make();
                 batch.table = tables.find(archetypes, archetype, &[], None);
                 let room = bundles.size_hint().0.min(TRUSTED_HINT) + 1;
                 tables.make_room(batch.table, room, archetypes);
@@ -182,7 +203,11 @@ impl Storage {
                     );
                     batch.written = 1;
                     Unpacked::write_many(
-                        &mut bundles,
+                        &mut bundles.by_ref().inspect(|_| {
+                            if const { B::TYPES.may_be_ruled() } {
+                                make()
+                            }
+                        }),
                         table,
                         parts,
                         rows,
@@ -212,6 +237,7 @@ impl Storage {
         assert!(const { B::TYPES.is_inert() } && sources.len() == ids.len() && !ids.is_empty());
         let edge = self.spawn_edge::<B>()?;
         let edge = self.archetypes.edge(edge);
+        assert!(edge.required.is_empty());
         let id = self.tables.find(&self.archetypes, edge.to, &[], None);
         self.tables.make_room(id, ids.len(), &self.archetypes);
 
@@ -252,6 +278,8 @@ struct Batch<'a, 'i> {
     version: u64,
     table: u32,
     written: usize,
+    /// The edge, and the values that those rows still lack.
+    required: Option<(u32, Made)>,
 }
 
 impl Batch<'_, '_> {
@@ -261,6 +289,12 @@ impl Batch<'_, '_> {
             return;
         }
         let Self { storage, table, version, .. } = self;
+        if let Some((edge, mut made)) = self.required.take() {
+            let first = storage.table(*table).len();
+            // SAFETY: Each bundle that was written had its required values made first.
+            unsafe { storage.write_required(&mut made, edge, *table, first..first + count) };
+            storage.tables.panics.hold(|| storage.made = made.emptied());
+        }
         match &mut self.ids {
             Ids::New(all) => {
                 let first = Location { table: *table, row: storage.table(*table).len() as u32 };
@@ -309,40 +343,6 @@ impl Storage {
     }
 }
 
-/// Values of one component type, each for one row. It erases a `Vec<Option<T>>`.
-pub(crate) struct ValueList {
-    pub(super) ty: &'static ComponentType,
-    values: Box<dyn Any>,
-    /// Moves a value to a row of the column that starts at the address.
-    write: unsafe fn(&mut dyn Any, usize, *mut u8, usize),
-    pub(super) take_shared: fn(&mut dyn Any, usize) -> Box<AnyValue>,
-}
-
-impl ValueList {
-    pub(crate) fn new<T: AnyComponent>(values: Vec<T>) -> Self {
-        fn take<T: AnyComponent>(values: &mut dyn Any, index: usize) -> Stored<T> {
-            let values: &mut Vec<Option<T>> = values.downcast_mut().expect("a list has one type");
-            T::Kind::wrap(values[index].take().expect("a value goes to one row"))
-        }
-        Self {
-            ty: ComponentType::of::<T>(),
-            values: Box::new(Vec::from_iter(values.into_iter().map(Some))),
-            // SAFETY: `write_row` gives it a vacant place in a column of `T`.
-            write: |values, index, first, row| unsafe {
-                match take::<T>(values, index) {
-                    value if T::ColumnForm::IS_LANES => write_lane(first, row, value),
-                    value => first.cast::<Stored<T>>().add(row).write(value),
-                }
-            },
-            take_shared: |values, index| Box::new(take::<T>(values, index)),
-        }
-    }
-
-    pub(super) fn values(&mut self) -> &mut dyn Any {
-        &mut *self.values
-    }
-}
-
 impl Storage {
     /// Gives a reserved id the next row of a table. For each column with a value per row, `source` names
     /// a list of its type and a place there.
@@ -360,9 +360,9 @@ impl Storage {
         {
             let (list, place) = source(index);
             let list = &mut lists[list];
-            assert!(list.ty == column.ty, "a value goes to a column of its type");
+            assert!(list.ty() == column.ty, "a value goes to a column of its type");
             // SAFETY: The column is of the list's type, and has room for one more row.
-            unsafe { (list.write)(&mut *list.values, place, column.data(), table.len()) };
+            unsafe { list.write(place, column.data(), table.len()) };
         }
         // SAFETY: Every column with a value per row was written, and `make_room` opened the chunk.
         unsafe { self.commit(id, &[entity], version) };

@@ -16,6 +16,7 @@ use super::at::At;
 use super::column::{Column, Sizing};
 use super::shared::SharedValue;
 use super::versions::ChunkVersions;
+use super::watch::Disposal;
 use crate::component::{AnyComponent, Place, Stored, kind::Kind};
 use crate::entity::Entity;
 use crate::util::block::{Block, Spare, populate};
@@ -81,6 +82,10 @@ impl Table {
     #[inline(always)]
     pub(crate) fn capacity(&self) -> usize {
         self.capacity
+    }
+
+    pub(crate) fn changes(&self) -> u64 {
+        self.changes
     }
 
     #[inline(always)]
@@ -260,7 +265,7 @@ impl Table {
         edge: &Edge,
         target: &mut Self,
         version: u64,
-        panics: &mut Panics,
+        panics: &mut Disposal,
     ) {
         let (from, to) = (self.at(first), target.at(target.len));
         let (sources, targets) = (&*self.columns, &*target.columns);
@@ -271,7 +276,7 @@ impl Table {
                 targets[new].move_in(to, &sources[old], from, count, version);
             }
             for &old in edge.dropped.iter().filter(|_| self.flags.drops) {
-                sources[old].drop_rows(first..first + count, panics);
+                sources[old].lose_rows(first..first + count, panics);
             }
             for &new in &edge.added {
                 targets[new].start_rows(to, count, version);
@@ -302,7 +307,7 @@ impl Table {
         target: &mut Self,
         version: u64,
         spare: &mut Spare,
-        panics: &mut Panics,
+        panics: &mut Disposal,
     ) {
         assert_eq!(target.len, 0);
         let len = self.len;
@@ -327,7 +332,7 @@ impl Table {
             }
         }
         // SAFETY: These rows hold values, and `truncate` forgets them.
-        edge.dropped.iter().for_each(|&old| unsafe { self.columns[old].drop_rows(0..len, panics) });
+        edge.dropped.iter().for_each(|&old| unsafe { self.columns[old].lose_rows(0..len, panics) });
         edge.added.iter().for_each(|&new| target.columns[new].start_rows(to, len, version));
         target.len = len;
         target.stamp_order(0..len, version);

@@ -11,9 +11,9 @@ use super::at::At;
 use super::column::Column;
 use super::table::Table;
 use super::versions::ChunkVersions;
+use super::watch::Disposal;
 use crate::entity::Entity;
 use crate::util::block::{copy_value, prefetch};
-use crate::util::panics::Panics;
 
 impl ChunkVersions {
     /// # Safety
@@ -116,7 +116,7 @@ impl Table {
         edge: &Edge,
         target: &mut Self,
         version: u64,
-        panics: &mut Panics,
+        panics: &mut Disposal,
     ) -> Option<Entity> {
         debug_assert!(row < self.len && target.len < target.capacity());
         debug_assert!(
@@ -167,7 +167,7 @@ impl Table {
         &mut self,
         row: usize,
         version: u64,
-        panics: &mut Panics,
+        panics: &mut Disposal,
     ) -> Option<Entity> {
         self.prefetch_row(row);
         // SAFETY: The row exists, and is closed once its values are dropped.
@@ -187,7 +187,7 @@ impl Table {
         &mut self,
         row: usize,
         version: u64,
-        panics: &mut Panics,
+        panics: &mut Disposal,
     ) -> Option<Entity> {
         debug_assert!(row < self.len);
         let (hole, last) = (self.at(row), self.at(self.len - 1));
@@ -222,10 +222,10 @@ impl Table {
         &self,
         columns: impl Iterator<Item = usize>,
         row: usize,
-        panics: &mut Panics,
+        panics: &mut Disposal,
     ) {
         // SAFETY: These columns hold values in the row, which is closed next.
-        columns.for_each(|column| unsafe { self.columns[column].drop_rows(row..row + 1, panics) });
+        columns.for_each(|column| unsafe { self.columns[column].lose_rows(row..row + 1, panics) });
     }
 
     /// Enables and marks the row past the end.

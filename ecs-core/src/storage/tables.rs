@@ -12,9 +12,9 @@ use super::archetype::{Archetypes, EMPTY};
 use super::epoch::Epoch;
 use super::shared::{SharedIndex, SharedValue};
 use super::table::Table;
+use super::watch::Disposal;
 use crate::component::{AnyValue, ComponentType, Place};
 use crate::util::block::Spare;
-use crate::util::panics::Panics;
 
 /// An archetype and the addresses of shared values. It is only looked up, never iterated.
 type Key = (u32, SmallVec<[usize; 2]>);
@@ -52,7 +52,7 @@ pub(crate) struct Tables {
     /// Large tables that emptied, and give up their memory when another grows.
     pub(super) idle: Vec<u32>,
     pub(super) spare: Spare,
-    pub(super) panics: Panics,
+    pub(super) panics: Disposal,
     pub(crate) epoch: Epoch,
     /// How often a table has lost its last row. Unlike the epoch, it is the same on every run.
     pub(super) vacancies: u64,

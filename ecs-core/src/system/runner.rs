@@ -194,7 +194,7 @@ impl SystemRunner {
         // SAFETY: `prepare` refreshed the query states for this storage, whose epoch has not moved since.
         unsafe { self.call_refreshed(Stage::Update, world) };
         if self.has_callbacks {
-            self.pass_over_events(&CALLBACKS, Keep::Nothing);
+            self.pass_over_callbacks();
         }
         Ok(())
     }
@@ -331,13 +331,14 @@ impl SystemRunner {
             .map_err(|error| error.within(&self.status.origin()))
     }
 
-    /// Moves past the unread events of functions that are not running.
+    /// Moves past the unread events and reactions of the functions that do not run at every turn.
     #[inline(never)]
-    fn pass_over_events(&mut self, stages: &[Stage], keep: Keep) {
-        for &stage in stages {
-            self.functions[stage as usize]
-                .iter_mut()
-                .for_each(|params| params.pass_over_events(keep));
+    fn pass_over_callbacks(&mut self) {
+        for stage in CALLBACKS {
+            if let Some(params) = &mut self.functions[stage as usize] {
+                params.pass_over_events(Keep::Nothing);
+                params.drop_reactions();
+            }
         }
     }
 
@@ -348,9 +349,11 @@ impl SystemRunner {
         if take(&mut self.running) {
             self.callback(Stage::Stop, world);
         }
-        self.pass_over_events(&CALLBACKS, Keep::Nothing);
+        self.pass_over_callbacks();
         if let Some(keep) = self.status.switch.keeps().or(keep) {
-            self.pass_over_events(&[Stage::Update], keep);
+            self.functions[Stage::Update as usize]
+                .iter_mut()
+                .for_each(|params| params.pass_over_events(keep));
         }
     }
 
@@ -408,8 +411,9 @@ fn bind_functions(spec: &SystemSpec, setup: &Setup<'_>) -> Result<[Option<ParamL
     let (mut functions, owner) =
         ([const { None }; 5], Origin { system: Some(spec.name), job: None });
     for (function, signature) in functions.iter_mut().zip(spec.stages) {
-        *function =
-            signature.map(|it| ParamList::bind(it, setup.of(owner), Some(bind_job))).transpose()?;
+        *function = signature
+            .map(|it| ParamList::bind(it, setup.of(owner), Some(bind_job), None))
+            .transpose()?;
     }
     Ok(functions)
 }

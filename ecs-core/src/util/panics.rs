@@ -15,11 +15,21 @@ impl Panics {
     #[inline]
     pub(crate) fn hold(&mut self, dropping: impl FnOnce()) {
         if let Err(payload) = panic::catch_unwind(AssertUnwindSafe(dropping)) {
-            match self.0.get_mut() {
-                Some(_) => dispose(payload),
-                first => *first = Some(payload),
-            }
+            self.keep(payload);
         }
+    }
+
+    #[cold]
+    pub(crate) fn keep(&mut self, payload: Box<dyn Any + Send>) {
+        match self.0.get_mut() {
+            Some(_) => dispose(payload),
+            first => *first = Some(payload),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_holding(&mut self) -> bool {
+        self.0.get_mut().is_some()
     }
 
     #[inline]

@@ -1,19 +1,24 @@
 //! The main thread's own borrows of values. Each waits for the jobs that it conflicts with, and is
 //! tied to a borrow of the `World`, without which no other job can start.
 
+use std::any::TypeId;
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::cell::{StateCell, WorldCell};
+use super::rules::RuleState;
 use super::{Timeline, World, WorldCore};
 use crate::access::{AccessItem, AccessKind};
 use crate::component::kind::{Form, Kind};
-use crate::component::{AnyComponent, Place, StateHasher, Unread, ValueMut, ValueRef};
+use crate::component::{
+    AnyComponent, ComponentType, Enableable, Place, StateHasher, Unread, ValueMut, ValueRef,
+};
 use crate::entity::Entity;
-use crate::state::{AnyState, StateType, WorldState};
-use crate::storage::{self, Column, Table};
+use crate::error::Error;
+use crate::state::{AnyState, Resource, StateType, WorldState};
+use crate::storage::{self, Column, Readable, Table};
 use crate::util::name::Label;
 
 impl World {
@@ -31,7 +36,7 @@ impl World {
 
     #[inline(always)]
     #[track_caller]
-    pub(super) fn write<T: AnyComponent>(&mut self, entity: Entity) -> Option<ValueMut<'_, T>> {
+    pub(crate) fn write<T: AnyComponent>(&mut self, entity: Entity) -> Option<ValueMut<'_, T>> {
         assert!(T::Kind::PLACE != Place::Table);
         self.core.wait_for_access(AccessItem::values(Label::of::<T>(), true));
         let (table, row) = self.core.storage().row_of(entity)?;
@@ -41,6 +46,32 @@ impl World {
         // SAFETY: The row holds a value that is not shared, its users have finished, and `&mut self`
         // rules out new ones.
         Some(unsafe { T::ColumnForm::write(first, index) })
+    }
+
+    /// Waits for the writers of a type.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn readable(&self, ty: &ComponentType) -> Readable<'_> {
+        self.core.wait_for_access(AccessItem::values(ty.label, false));
+        // SAFETY: Its writers have finished, and it takes `&mut self` to start another.
+        unsafe { Readable::new(self.core.storage(), ty.id()) }
+    }
+
+    /// Lends an entity's `T` together with the rest of the world, if it has one.
+    pub(crate) fn lend_beside<T: AnyComponent>(
+        &mut self,
+        entity: Entity,
+        body: impl FnOnce(&mut T, Beside<'_>),
+    ) {
+        assert!(T::Kind::PLACE == Place::Row);
+        self.core.wait_all();
+        let Some((table, row)) = self.core.storage().row_of(entity) else { return };
+        let Some((column, first, index)) = table.value::<T>(row) else { return };
+        column.versions.write_row(row, table.shift, self.core.version, &T::SPEC.options);
+        // SAFETY: The row holds a value, and no job is running. `Beside` starts none, moves no row, and refuses
+        // this value.
+        let mut value = unsafe { T::ColumnForm::write(first, index) };
+        body(&mut value, Beside { world: self, lent: (TypeId::of::<T>(), entity) });
     }
 
     /// The values of a column, with their type erased.
@@ -87,6 +118,72 @@ impl World {
             self.core.storage_mut().raise_epoch();
         }
         result
+    }
+}
+
+/// A world of which one value is lent out.
+pub(crate) struct Beside<'w> {
+    world: &'w mut World,
+    lent: (TypeId, Entity),
+}
+
+impl Beside<'_> {
+    pub(crate) fn reborrow(&mut self) -> Beside<'_> {
+        Beside { world: self.world, lent: self.lent }
+    }
+
+    /// The structure, the clock and the streams of events. It leads to no value without `unsafe`.
+    pub(crate) fn core(&self) -> &WorldCore {
+        &self.world.core
+    }
+
+    pub(crate) fn rules(&mut self) -> &mut RuleState {
+        &mut self.world.rules
+    }
+
+    #[track_caller]
+    fn check<T: AnyComponent>(&self, entity: Entity) {
+        assert!(
+            self.lent != (TypeId::of::<T>(), entity),
+            "a hook cannot look up the `{}` of {entity}: that is its first argument",
+            ComponentType::of::<T>()
+        );
+    }
+
+    #[track_caller]
+    pub(crate) fn read<T: AnyComponent>(&self, entity: Entity) -> Option<ValueRef<'_, T>> {
+        self.check::<T>(entity);
+        self.world.read::<T>(entity)
+    }
+
+    #[track_caller]
+    pub(crate) fn write<T: AnyComponent>(&mut self, entity: Entity) -> Option<ValueMut<'_, T>> {
+        self.check::<T>(entity);
+        self.world.write::<T>(entity)
+    }
+
+    pub(crate) fn single_entity(&self, ty: &ComponentType) -> Result<Entity, Error> {
+        self.world.single_entity(ty)
+    }
+
+    pub(crate) fn is_enabled<T: AnyComponent + Enableable>(&self, entity: Entity) -> Option<bool> {
+        self.world.is_enabled::<T>(entity)
+    }
+
+    pub(crate) fn set_enabled<T: AnyComponent + Enableable>(
+        &mut self,
+        entity: Entity,
+        enabled: bool,
+    ) -> Result<(), Error> {
+        self.world.set_enabled::<T>(entity, enabled)
+    }
+
+    pub(crate) fn resource<T: Resource>(&self) -> Result<&T, Error> {
+        self.world.resource()
+    }
+
+    pub(crate) fn resource_mut<T: Resource>(&mut self) -> Result<&mut T, Error> {
+        self.world.resource_mut()
     }
 }
 
@@ -176,6 +273,10 @@ pub(super) struct TablesImage {
 impl TablesImage {
     pub(super) fn len(&self) -> usize {
         self.image.len()
+    }
+
+    pub(super) fn has(&self, entity: Entity, ty: &ComponentType) -> bool {
+        self.image.has(entity, ty)
     }
 
     /// It changes nothing if a `Clone` panics. Call `resume_panic` afterwards.

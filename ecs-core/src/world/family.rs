@@ -1,19 +1,28 @@
-//! An entity's *family*: itself, the members of its `LinkedEntityGroup`, and in turn theirs.
+//! An entity's *family*: itself, the sources of the `owned` links to it, the members of its `LinkedEntityGroup`, and
+//! their families.
 //!
-//! Despawning, deactivating, instantiating and saving all take it from the one walk here, so they
-//! agree on who belongs. The first element of a group stands for its owner, whatever it names.
+//! Despawning, deactivating, instantiating and saving all ask `members_of`, so they agree on who belongs. The first
+//! element of a group stands for its owner, whatever it names.
 
 use rustc_hash::FxHashSet;
 
 use super::World;
-use crate::component::{Buffer, Disabled, KeptInactive, LinkedEntityGroup};
-use crate::entity::Entity;
+use super::scratch::Scratch;
+use crate::component::{Buffer, ComponentType, Disabled, KeptInactive, LinkedEntityGroup, Side};
+use crate::entity::{Entity, EntitySet};
 use crate::error::Error;
 use crate::storage::RowTarget;
 use crate::storage::operations::Despawn;
 
-/// The owners whose groups a walk has been through. Groups may list each other.
-pub(crate) type Followed = FxHashSet<Entity>;
+/// Whom a walk takes along.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Kin {
+    Family,
+    /// The family, and those in such lists of sources.
+    With(&'static ComponentType),
+    Groups,
+    OwnedLinks,
+}
 
 impl World {
     /// The entities that `owner` lists, if it has a group.
@@ -21,36 +30,96 @@ impl World {
         Some(self.get::<Buffer<LinkedEntityGroup>>(owner)?.iter().map(|member| member.0))
     }
 
-    /// Appends `root` and its family, breadth first, as the groups list them: dead entities too, and
-    /// some more than once.
-    pub(crate) fn walk_family(
-        &self,
-        root: Entity,
-        followed: &mut Followed,
-        family: &mut Vec<Entity>,
-    ) {
-        let first = family.len();
-        family.push(root);
-        let mut next = first;
-        while let Some(&owner) = family.get(next) {
-            if let Some(members) = self.group_of(owner)
-                && (next == first || owner != root && followed.insert(owner))
-            {
-                family.extend(members.skip(1));
+    /// Appends those that belong to `owner` itself. A group may list dead entities, and any more than once.
+    #[inline]
+    fn members_of(&self, owner: Entity, kin: Kin, members: &mut Vec<Entity>) {
+        let Some(archetype) = self.core.storage().archetype_of(owner) else { return };
+        for &ty in archetype.ruled.iter().filter(|_| kin != Kin::Groups) {
+            if ty.relations().side == (Side::Sources { owned: true }) || kin == Kin::With(ty) {
+                self.far_ends(ty, owner, members);
             }
-            next += 1;
+        }
+        if archetype.flags.group && kin != Kin::OwnedLinks {
+            members.extend(self.group_of(owner).into_iter().flatten().skip(1));
         }
     }
 
-    /// Replaces `family` by `root` and its family, each once.
-    pub(crate) fn list_family(&self, root: Entity, family: &mut Vec<Entity>) {
-        family.clear();
-        self.walk_family(root, &mut Followed::default(), family);
-        // Small families are searched, so that they allocate nothing.
-        if family.len() > 32 || (1..family.len()).any(|i| family[..i].contains(&family[i])) {
-            let mut seen = FxHashSet::default();
-            family.retain(|&member| seen.insert(member));
+    /// Appends those of `roots` and their kin that exist and are not in `seen`, breadth first, and adds them to that.
+    pub(crate) fn walk_family(
+        &self,
+        roots: &[Entity],
+        kin: Kin,
+        seen: &mut EntitySet,
+        family: &mut Vec<Entity>,
+    ) {
+        let (mut next, mut kept) = (family.len(), family.len());
+        family.extend(roots);
+        while let Some(&entity) = family.get(next) {
+            if self.contains(entity) && seen.insert(entity) {
+                (family[kept], kept) = (entity, kept + 1);
+                self.members_of(entity, kin, family);
+            }
+            next += 1;
         }
+        family.truncate(kept);
+    }
+
+    /// Replaces `family` by `root` and its kin, each once.
+    pub(crate) fn list_family(&self, root: Entity, kin: Kin, family: &mut Vec<Entity>) {
+        let mut scratch = self.scratch();
+        family.clear();
+        self.walk_family(&[root], kin, &mut scratch.set, family);
+        self.keep_scratch(scratch);
+    }
+
+    /// Lists the families in the first list, members before their owners, and adds them to the set. Returns whether any
+    /// has rules.
+    pub(crate) fn list_from_below(
+        &self,
+        roots: &[Entity],
+        kin: Kin,
+        scratch: &mut Scratch,
+    ) -> bool {
+        let (Scratch { lists: [family, members], set, stack }, mut has_rules) = (scratch, false);
+        for &root in roots {
+            stack.push((root, false));
+            while let Some((entity, is_ready)) = stack.pop() {
+                let Some((table, _)) = self.core.storage().row_of(entity) else { continue };
+                if is_ready {
+                    family.push(entity);
+                } else if set.insert(entity) {
+                    has_rules |= table.flags.ruled;
+                    stack.push((entity, true));
+                    // What a plan takes from a row must not be read.
+                    if (table.flags.members || kin != Kin::Family)
+                        && !self.core.storage().is_planned(entity)
+                    {
+                        self.members_of(entity, kin, members);
+                        stack.extend(members.drain(..).rev().map(|member| (member, false)));
+                    }
+                }
+            }
+        }
+        has_rules
+    }
+
+    pub(crate) fn despawn_families(&mut self, roots: &[Entity]) {
+        self.despawn_kin(roots, Kin::Family);
+    }
+
+    #[track_caller]
+    pub(super) fn despawn_kin(&mut self, roots: &[Entity], kin: Kin) {
+        self.core.carry_out_plan();
+        self.core.storage_mut();
+        self.with_scratch(|world, scratch| {
+            let has_rules = world.list_from_below(roots, kin, scratch);
+            let Scratch { lists: [family, ends], set, .. } = scratch;
+            if has_rules {
+                world.despawn_ruled(family, set, ends)
+            } else {
+                world.core.apply(Despawn(RowTarget::Each(family)))
+            }
+        });
     }
 
     /// Whether the entity exists and has not been despawned. Unlike
@@ -65,10 +134,10 @@ impl World {
         entity.is_placeholder() || self.core.is_reserved(entity)
     }
 
-    /// Despawns an entity, the members of its group, and in turn the members of theirs.
+    /// Despawns an entity and its *family*: the sources of `owned` links to it, such as its children, the members of
+    /// its group, and their families. Other edges that lead to them are removed.
     ///
-    /// The first element of a group stands for its owner, whatever it names. An entity with cleanup
-    /// components loses all others, and stays until those are removed.
+    /// An entity with cleanup components loses all others, and stays until those are removed.
     ///
     /// # Errors
     ///
@@ -79,7 +148,11 @@ impl World {
         let storage = self.core.storage();
         match storage.slots().locate(entity) {
             None => return Err(self.no_such_entity("despawn", entity)),
-            Some(at) if storage.table(at.table).flags.group => self.despawn_batch(&[entity]),
+            Some(at)
+                if storage.table(at.table).flags.group | storage.table(at.table).flags.ruled =>
+            {
+                self.despawn_families(&[entity])
+            }
             Some(at) => self.core.apply(Despawn(RowTarget::One((entity, at)))),
         }
         Ok(())
@@ -89,17 +162,12 @@ impl World {
     /// panics, they all go before the panic is passed on.
     #[track_caller]
     pub fn despawn_batch(&mut self, entities: &[Entity]) {
-        self.with_scratch(|world, [despawn_batch, _]| {
-            let mut followed = Followed::default();
-            entities.iter().for_each(|&root| world.walk_family(root, &mut followed, despawn_batch));
-            world.core.apply(Despawn(RowTarget::Each(despawn_batch)));
-        });
+        self.despawn_families(entities);
     }
 
-    /// Removes or adds [`Disabled`] on an entity, on the members of its group, and in turn on the
-    /// members of theirs.
+    /// Removes or adds [`Disabled`] on an entity and its [family](Self::despawn).
     ///
-    /// A member that was switched off on its own stays off, with its own group, until it is
+    /// A member that was switched off on its own stays off, with its own family, until it is
     /// activated itself. No member changes if the entity is in that state already, or was despawned
     /// and only awaits cleanup.
     ///
@@ -116,25 +184,28 @@ impl World {
             (false, true) => return self.insert(entity, KeptInactive),
             (true, true) | (false, false) => {}
         }
-        self.with_scratch(|world, [members, apart]| {
-            world.list_family(entity, members);
-            members.retain(|&member| world.is_living(member));
-            let is_apart = |member: &Entity| {
-                world.has::<Disabled>(*member) && (!active || world.has::<KeptInactive>(*member))
-            };
-            apart.extend(members[1..].iter().copied().filter(is_apart));
-            if !apart.is_empty() {
-                world.set_apart(entity, members, apart, active)?;
-            }
-            members.iter().try_for_each(|&member| {
-                if active {
-                    return world.remove::<(Disabled, KeptInactive)>(member);
+        self.with_scratch(|world, Scratch { lists: [members, apart], .. }| {
+            world.step(|world| {
+                world.list_family(entity, Kin::Family, members);
+                members.retain(|&member| world.is_living(member));
+                let is_apart = |member: &Entity| {
+                    world.has::<Disabled>(*member)
+                        && (!active || world.has::<KeptInactive>(*member))
+                };
+                apart.extend(members[1..].iter().copied().filter(is_apart));
+                if !apart.is_empty() {
+                    world.set_apart(entity, members, apart, active)?;
                 }
-                // Whoever took `Disabled` off directly has left the mark behind.
-                if world.has::<KeptInactive>(member) {
-                    world.remove::<KeptInactive>(member)?;
-                }
-                world.insert(member, Disabled)
+                members.iter().try_for_each(|&member| {
+                    if active {
+                        return world.remove::<(Disabled, KeptInactive)>(member);
+                    }
+                    // Whoever took `Disabled` off directly has left the mark behind.
+                    if world.has::<KeptInactive>(member) {
+                        world.remove::<KeptInactive>(member)?;
+                    }
+                    world.insert(member, Disabled)
+                })
             })
         })
     }
@@ -149,12 +220,14 @@ impl World {
         apart: &[Entity],
         active: bool,
     ) -> Result<(), Error> {
-        let (mut followed, mut family) = (Followed::from_iter([root]), Vec::new());
-        let mut below = FxHashSet::default();
-        for &owner in apart {
-            family.clear();
-            self.walk_family(owner, &mut followed, &mut family);
-            below.extend(family.iter().copied().filter(|&it| it != owner && it != root));
+        let (mut seen, mut family, mut below) =
+            (EntitySet::default(), Vec::new(), FxHashSet::default());
+        seen.insert(root);
+        self.walk_family(apart, Kin::Family, &mut seen, &mut family);
+        let mut listed = Vec::new();
+        for &owner in &family {
+            self.members_of(owner, Kin::Family, &mut listed);
+            below.extend(listed.drain(..).filter(|&it| it != owner && it != root));
         }
         let is_apart = FxHashSet::from_iter(apart);
         members.retain(|member| !(is_apart.contains(member) || active && below.contains(member)));

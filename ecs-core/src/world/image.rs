@@ -3,8 +3,10 @@
 use std::any::TypeId;
 
 use super::direct::TablesImage;
+use super::rules::Waiting;
 use super::{Time, World, WorldCore};
 use crate::error::{Error, ErrorKind};
+use crate::util::panics::Panics;
 
 #[derive(Default)]
 pub(crate) struct WorldImage {
@@ -14,6 +16,7 @@ pub(crate) struct WorldImage {
     time: Time,
     oversteps: Vec<(TypeId, f32)>,
     lanes: u64,
+    waiting: Waiting,
 }
 
 impl WorldImage {
@@ -44,7 +47,8 @@ impl WorldImage {
 
         // Each field is named, so that a new one has to be judged: it is copied here, or is on the list
         // of states, or no later result depends on it.
-        let World { core, caches: _, jobs: _, left_out: _, scratch: _ } = world;
+        let World { core, caches: _, jobs: _, left_out: _, rules, scratch: _ } = world;
+        self.waiting.clone_from(&rules.waiting);
         let WorldCore {
             id,
             storage: _,
@@ -76,22 +80,37 @@ impl WorldImage {
         self.tables.resume_panic();
     }
 
-    /// Makes `world` what it was, or as new if this is empty, or changes nothing.
-    /// Call its storage's `resume_panic` afterwards.
-    pub(crate) fn restore(&self, world: &mut World) -> Result<(), Error> {
+    /// Makes `world` what it was, or as new if this is empty, or changes nothing. `then` puts back the rest, before the
+    /// last hooks run. Returns the panics of hooks and destructors.
+    pub(crate) fn restore(
+        &self,
+        world: &mut World,
+        then: impl FnOnce(&mut World, &mut Panics),
+    ) -> Result<Panics, Error> {
         check_no_playback(world)?;
-        let core = &mut world.core;
-        self.tables.restore(core);
-        core.time = self.time;
-        core.oversteps.clone_from(&self.oversteps);
-        core.lanes.set(self.lanes);
-        Ok(())
+        let mut panics =
+            if self.world.is_none() { world.discard_for_good() } else { Panics::default() };
+        let will_have = |entity, ty: &_| self.world.is_none() || self.tables.has(entity, ty);
+        let mut of_hooks = world.restoring(will_have, |world| {
+            let core = &mut world.core;
+            self.tables.restore(core);
+            let mut of_tables = std::mem::take(core.storage_mut().panics());
+            core.time = self.time;
+            core.oversteps.clone_from(&self.oversteps);
+            core.lanes.set(self.lanes);
+            world.rules.waiting.clone_from(&self.waiting);
+            then(world, &mut panics);
+            panics.hold(|| of_tables.resume());
+        });
+        panics.hold(|| of_hooks.resume());
+        Ok(panics)
     }
 }
 
 fn check_no_playback(world: &World) -> Result<(), Error> {
-    if std::sync::Arc::strong_count(&world.core.activity.creating) > 1 {
-        let message = "commands that create entities are in the middle of their playback";
+    if std::sync::Arc::strong_count(&world.core.activity.creating) > 1 || world.rules.play.is_some()
+    {
+        let message = "commands that create entities, or that have run hooks, are in the middle of their playback";
         return Err(Error::new(ErrorKind::InvalidSnapshot, message.to_owned()));
     } else if world.core.next_ids.is_held() {
         let message = "a system that is still running has recorded new entities\nhelp: take and restore snapshots between updates";

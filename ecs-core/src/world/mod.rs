@@ -13,9 +13,12 @@ mod family;
 mod image;
 mod inspect;
 mod invariants;
+mod links;
 mod next_ids;
 mod prefab;
 mod resources;
+mod rules;
+mod scratch;
 mod singleton;
 mod spares;
 mod states;
@@ -23,24 +26,30 @@ mod time;
 mod timeline;
 mod values;
 mod version;
+mod walk;
 
 pub(crate) use self::core::{FaultLog, WorldCore};
 pub(crate) use activity::{DespawnMark, Sharing, UnreadFill};
 pub(crate) use attachments::Attachments;
 pub(crate) use cell::{SharedStorage, StateCell, WorldCell};
 pub use components::ComponentInfo;
+pub(crate) use direct::Beside;
 pub(crate) use entered::Entered;
-#[cfg(feature = "serde")]
-pub(crate) use family::Followed;
+pub(crate) use family::Kin;
 pub(crate) use image::WorldImage;
 pub use inspect::ArchetypeInfo;
 pub use invariants::check_invariants;
 pub(crate) use next_ids::NextIds;
+#[cfg(feature = "serde")]
+pub(crate) use rules::Claims;
+pub use rules::Rules;
+pub(crate) use rules::{EndsFn, Occasion};
 pub(crate) use spares::{Release, ReturnTo, Spares};
 pub(crate) use states::StateImages;
 pub use time::Time;
 pub(crate) use timeline::{Moment, Timeline};
 pub use version::Version;
+pub(crate) use walk::walk;
 
 use std::any::TypeId;
 use std::cell::RefCell;
@@ -53,7 +62,7 @@ use crate::entity::{Entities, Entity, Location};
 use crate::error::{Error, ErrorKind};
 use crate::pool::Workers;
 use crate::storage::operations::{Insert, Remove, Spawn, SpawnBatch};
-use crate::storage::{Ids, RowTarget};
+use crate::storage::{Change, Ids, RowTarget};
 use crate::util::name::ShortName;
 
 /// How many bundles a batch that claims to be too long has to yield before it is refused.
@@ -86,8 +95,9 @@ pub struct World {
     /// The bound jobs of [`World::jobs`].
     pub(crate) jobs: Attachments,
     pub(crate) left_out: LeftOut,
-    /// Reused lists of entities.
-    scratch: [Vec<Entity>; 2],
+    pub(crate) rules: rules::RuleState,
+    #[expect(clippy::vec_box, reason = "each is lent out often, and is large")]
+    scratch: RefCell<Vec<Box<scratch::Scratch>>>,
 }
 
 /// The types that the program has asked to leave out.
@@ -136,6 +146,7 @@ impl World {
             caches: RefCell::default(),
             jobs: Attachments::default(),
             left_out: LeftOut::default(),
+            rules: Default::default(),
             scratch: Default::default(),
         }
     }
@@ -187,24 +198,49 @@ impl World {
     ///
     /// # Panics
     ///
-    /// If the bundle holds a type twice.
+    /// If the bundle holds a type twice or two members of one set, or its unique key is taken.
     #[inline]
     #[track_caller]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
-        expect_bundle::<B, _>(self.core.apply(Spawn(bundle)))
+        expect_bundle::<B, _>(self.try_spawn(bundle))
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn try_spawn<B: Bundle>(&mut self, bundle: B) -> Result<Entity, Error> {
+        if !self.is_ruled_spawn::<B>() {
+            return self.core.apply(Spawn(bundle));
+        }
+        self.with_scratch(|world, scratch| {
+            world
+                .spawn_ruled(&mut [Some(bundle)], Ids::New(&mut scratch.lists[0]))
+                .map(|()| scratch.lists[0][0])
+        })
+    }
+
+    #[inline(always)]
+    fn spawn_all<B: Bundle>(
+        &mut self,
+        bundles: impl Iterator<Item = B>,
+        ids: &mut Vec<Entity>,
+    ) -> Result<(), Error> {
+        match self.is_ruled_spawn::<B>() {
+            true => self.spawn_ruled(&mut Vec::from_iter(bundles.map(Some)), Ids::New(ids)),
+            false => self.core.apply(SpawnBatch(bundles, Ids::New(ids))),
+        }
     }
 
     /// Creates an entity for each bundle, and returns their ids in order.
     ///
     /// # Panics
     ///
-    /// If the bundle holds a type twice, or the world cannot hold that many entities.
+    /// As for [`spawn`](Self::spawn), or if the world cannot hold that many entities.
     #[track_caller]
     pub fn spawn_batch<B: Bundle>(&mut self, bundles: impl IntoIterator<Item = B>) -> Vec<Entity> {
         let (mut bundles, mut ids) = (bundles.into_iter(), Vec::new());
         let promised = bundles.size_hint().0;
         let spawned = if promised <= Entities::LIMIT - self.len() {
-            self.core.apply(SpawnBatch(bundles, Ids::New(&mut ids)))
+            self.spawn_all(bundles, &mut ids)
         } else {
             // A hint is only a hint, so it is believed once the first bundles bear it out.
             let first: Vec<_> = bundles.by_ref().take(PROBED).collect();
@@ -213,7 +249,7 @@ impl World {
                 "cannot spawn {promised} more entities: a world holds at most {}",
                 Entities::LIMIT
             );
-            self.core.apply(SpawnBatch(first.into_iter(), Ids::New(&mut ids)))
+            self.spawn_all(first.into_iter(), &mut ids)
         };
         expect_bundle::<B, _>(spawned);
         ids
@@ -244,14 +280,16 @@ impl World {
         self.core.spares.get_mut().release();
     }
 
-    /// Adds components to an entity, and overwrites those that it has.
+    /// Adds components to an entity, and overwrites those that it has. What they require is added too, and a member
+    /// of a set takes the place of any other.
     ///
     /// This is also how an entity is given another value of a shared component.
     ///
     /// # Errors
     ///
     /// If the entity does not exist, or the bundle holds a type twice. Also if the entity was despawned
-    /// and awaits cleanup, unless the bundle is all cleanup components.
+    /// and awaits cleanup, unless the bundle is all cleanup components; if a link would close a cycle; and if a
+    /// unique key is taken.
     #[inline]
     #[track_caller]
     pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), Error> {
@@ -260,33 +298,28 @@ impl World {
             Ok(location) => location,
             Err(error) => return error.refusing(bundle),
         };
-        self.core
-            .apply(Insert((entity, location), bundle))
-            .map_err(|error| refused(error, &refusal(), entity))
+        match self.is_ruled::<B>(location.table, Change::Insert) {
+            true => self.insert_ruled(&[entity], &mut [Some(bundle)]),
+            false => self.core.apply(Insert((entity, location), bundle)),
+        }
+        .map_err(|error| refused(error, &refusal(), entity))
     }
 
     /// Removes those components of `B` that the entity has.
     ///
     /// # Errors
     ///
-    /// If the entity does not exist, or the bundle holds a type twice.
+    /// If the entity does not exist, the bundle holds a type twice, or a component that stays requires one of them.
     #[inline]
     #[track_caller]
     pub fn remove<B: Bundle>(&mut self, entity: Entity) -> Result<(), Error> {
         let refusal = || format!("remove `{}` from", ShortName::of::<B>());
         let location = self.locate(entity, refusal)?;
-        self.core
-            .apply(Remove::<B>(RowTarget::One((entity, location)), PhantomData))
-            .map_err(|error| refused(error, &refusal(), entity))
-    }
-
-    /// Lends out two empty lists that keep their memory.
-    fn with_scratch<R>(&mut self, work: impl FnOnce(&mut Self, &mut [Vec<Entity>; 2]) -> R) -> R {
-        let mut scratch = std::mem::take(&mut self.scratch);
-        scratch.iter_mut().for_each(Vec::clear);
-        let result = work(self, &mut scratch);
-        self.scratch = scratch;
-        result
+        match self.is_ruled::<B>(location.table, Change::Remove) {
+            true => self.remove_ruled::<B>(&[entity]),
+            false => self.core.apply(Remove::<B>(RowTarget::One((entity, location)), PhantomData)),
+        }
+        .map_err(|error| refused(error, &refusal(), entity))
     }
 
     #[inline(always)]

@@ -1,25 +1,22 @@
 //! Copies of entities: of a prefab and its family, or from another world.
 
-use rustc_hash::FxHashSet;
-
-use super::World;
-use super::family::Followed;
-use crate::entity::Entity;
+use super::scratch::Scratch;
+use super::{Kin, World};
+use crate::entity::{Entity, EntitySet};
 use crate::error::{Error, ErrorKind};
 use crate::storage::Originals;
 use crate::storage::operations::CopyEntities;
 
 impl World {
-    /// Copies an entity, the members of its group and in turn the members of theirs, and returns the
-    /// copy of the entity.
+    /// Copies an entity and its [family](Self::despawn), and returns the copy of the entity.
     ///
     /// The copies lack [`Prefab`](crate::Prefab) and cleanup components. Where a component of
     /// theirs names one of the copied entities, it names its copy instead.
     ///
     /// # Errors
     ///
-    /// If the entity or a member has been despawned, a group does not start with its owner, or a
-    /// component is not `Clone`. Nothing is created then.
+    /// If the entity or a member has been despawned, a group does not start with its owner, a
+    /// component is not `Clone`, or a unique key is taken. Nothing is created then.
     ///
     /// ```
     /// # use ecs_core::prelude::*;
@@ -62,11 +59,31 @@ impl World {
     ) -> Result<R, Error> {
         self.core.wait_all();
         self.locate(prefab, || "instantiate".to_owned())?;
-        self.with_scratch(|world, [members, ids]| {
+        self.with_scratch(|world, Scratch { lists: [members, ids], .. }| {
             world.list_members(prefab, members)?;
-            let originals = Originals { entities: members, elsewhere: None };
-            world.core.apply(CopyEntities { originals, count, reserved, ids })?;
+            world.copy(None, members, (count, reserved), ids)?;
             Ok(report(ids, members.len()))
+        })
+    }
+
+    /// As `CopyEntities`, under the rules.
+    fn copy(
+        &mut self,
+        from: Option<&Self>,
+        entities: &[Entity],
+        (count, reserved): (usize, &[Entity]),
+        ids: &mut Vec<Entity>,
+    ) -> Result<(), Error> {
+        let originals = Originals { entities, elsewhere: from.map(|from| from.core.storage()) };
+        if !from.unwrap_or(self).has_rules(entities) {
+            return self.core.apply(CopyEntities { originals, count, reserved, ids });
+        }
+        self.core.settle();
+        self.check_copies(from, entities, count)?;
+        self.step(|world| {
+            world.core.apply(CopyEntities { originals, count, reserved, ids })?;
+            world.adopt(ids, None);
+            Ok(())
         })
     }
 
@@ -80,7 +97,7 @@ impl World {
                 "it was despawned, and only its cleanup components remain",
             );
         }
-        self.list_family(prefab, members);
+        self.list_family(prefab, Kin::Family, members);
         for &owner in members.iter() {
             let Some(mut group) = self.group_of(owner) else { continue };
             let whose = || if owner == prefab { "its".to_owned() } else { format!("{owner}'s") };
@@ -100,11 +117,12 @@ impl World {
     /// the new ids of `entities` in order.
     ///
     /// The copies lack cleanup components. Where a component names one of the copied
-    /// entities it names the copy instead, and any other id in it becomes null.
+    /// entities it names the copy instead, and any other id in it becomes null. An edge whose target was not
+    /// copied is dropped.
     ///
     /// # Errors
     ///
-    /// If an entity has been despawned or is listed twice, or a component is not `Clone`. Nothing
+    /// If an entity has been despawned or is listed twice, a component is not `Clone`, or a unique key is taken. Nothing
     /// is created then.
     #[track_caller]
     pub fn copy_from(&mut self, source: &World, entities: &[Entity]) -> Result<Vec<Entity>, Error> {
@@ -118,17 +136,11 @@ impl World {
             let message = format!("cannot copy {}: it is listed twice", pair[0]);
             return Err(Error::new(ErrorKind::DuplicateEntity, message));
         }
-        let (mut followed, mut all) = (Followed::default(), Vec::new());
-        let owners = entities.iter().filter(|&&root| source.group_of(root).is_some());
-        owners.for_each(|&root| source.walk_family(root, &mut followed, &mut all));
-        let mut members = FxHashSet::default();
-        all.retain(|it| {
-            ids.binary_search(it).is_err() && source.is_living(*it) && members.insert(*it)
-        });
-        all.splice(..0, entities.iter().copied());
+        let mut all = Vec::new();
+        source.walk_family(entities, Kin::Groups, &mut EntitySet::default(), &mut all);
+        all.retain(|&member| source.is_living(member));
         ids.clear();
-        let originals = Originals { entities: &all, elsewhere: Some(source.core.storage()) };
-        self.core.apply(CopyEntities { originals, count: 1, reserved: &[], ids: &mut ids })?;
+        self.copy(Some(source), &all, (1, &[]), &mut ids)?;
         ids.truncate(entities.len());
         Ok(ids)
     }

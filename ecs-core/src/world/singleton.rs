@@ -39,7 +39,7 @@ impl World {
         }
     }
 
-    fn single_entity(&self, ty: &ComponentType) -> Result<Entity, Error> {
+    pub(super) fn single_entity(&self, ty: &ComponentType) -> Result<Entity, Error> {
         self.find_single_of(ty)?.ok_or_else(|| not_single(ty, "no entity has it"))
     }
 
@@ -73,7 +73,7 @@ impl World {
     #[track_caller]
     pub fn spawn_single<T: AnyComponent>(&mut self, value: T) -> Result<Entity, Error> {
         match self.find_single::<T>() {
-            Ok(None) => Ok(self.spawn(value)),
+            Ok(None) => self.try_spawn(value),
             Err(error) => error.refusing(value),
             Ok(Some(owner)) => {
                 let message = format!(

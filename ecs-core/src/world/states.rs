@@ -25,8 +25,8 @@ impl World {
     }
 
     /// Tells each state that the entities are going.
-    pub(crate) fn clear_states(&mut self, panics: &mut Panics) {
-        for ty in self.state_types() {
+    pub(crate) fn clear_states(&mut self, is_due: impl Fn(StateKind) -> bool, panics: &mut Panics) {
+        for ty in self.state_types().into_iter().filter(|ty| is_due(ty.kind)) {
             let version = self.core.version;
             let (cell, state) = self.state_mut(ty);
             if ty.acts_on_clear {

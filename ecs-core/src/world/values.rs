@@ -90,14 +90,16 @@ impl World {
         self.write::<T>(entity)
     }
 
-    /// Overwrites a component that the entity has. Only a shared one makes this structural.
+    /// Overwrites a component that the entity has. That is structural, and so waits for all jobs, only if it is
+    /// shared or guarded or has hooks.
     ///
     /// # Errors
     ///
-    /// If the entity does not exist or lacks `T`.
+    /// If the entity does not exist or lacks `T`, or [`insert`](Self::insert) would refuse the value.
     #[track_caller]
     pub fn set<T: AnyComponent>(&mut self, entity: Entity, value: T) -> Result<(), Error> {
-        if T::Kind::PLACE == Place::Table {
+        if const { matches!(T::Kind::PLACE, Place::Table) || T::SPEC.options.relations.is_ruled() }
+        {
             if self.has::<T>(entity) {
                 return self.insert(entity, value);
             }

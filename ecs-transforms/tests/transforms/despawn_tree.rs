@@ -42,11 +42,11 @@ fn disabled_children_go_too() {
 }
 
 #[test]
-fn a_cycle_and_a_linked_group_are_despawned_once() {
+fn children_that_are_also_in_a_linked_group_are_despawned_once() {
     let mut scene = Scene::new();
     let members = scene.chain([1.0; 3]);
     let group = Buffer::from(members.map(LinkedEntityGroup));
-    scene.insert(members[0], (group, Parent(members[2]))).unwrap();
+    scene.insert(members[0], group).unwrap();
     scene.despawn_tree(members[0]).unwrap();
     assert_eq!(scene.len(), 0);
 }

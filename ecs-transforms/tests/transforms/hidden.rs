@@ -6,7 +6,7 @@ use ecs_transforms::prelude::*;
 use crate::scene::*;
 
 #[test]
-fn a_prefab_gets_no_list_and_no_matrix_but_its_instance_does() {
+fn a_prefab_gets_no_matrix_but_its_instance_does() {
     let mut scene = Scene::new();
     let members = scene.chain([10.0, 1.0]);
     members.iter().for_each(|&member| scene.insert(member, (Prefab, PLANTED)).unwrap());
@@ -14,7 +14,7 @@ fn a_prefab_gets_no_list_and_no_matrix_but_its_instance_does() {
     let instance = scene.instantiate(members[0]).unwrap();
     scene.update();
     assert_eq!(members.map(|member| scene.matrix(member)), [PLANTED.0; 2]);
-    assert_eq!(scene.children(members[0]), []);
+    assert_eq!(scene.children(members[0]), [members[1]]);
     assert_eq!(scene.x(scene.children(instance)[0]), 11.0);
 }
 
@@ -35,26 +35,27 @@ fn a_disabled_entity_holds_its_matrix_and_catches_up_when_enabled() {
 }
 
 #[test]
-fn a_disabled_child_changes_lists_when_it_is_enabled() {
+fn a_disabled_child_changes_lists_at_once_and_moves_when_it_is_enabled() {
     let mut scene = Scene::new();
     let ([old, child], new) = (scene.chain([10.0, 1.0]), scene.root(20.0));
     scene.update();
     scene.insert(child, (Disabled, Parent(new))).unwrap();
     scene.settle();
-    assert_eq!([scene.children(old), scene.children(new)], [vec![child], vec![]]);
+    assert_eq!([scene.children(old), scene.children(new)], [vec![], vec![child]]);
+    assert_eq!(scene.x(child), 11.0);
 
     scene.remove::<Disabled>(child).unwrap();
     scene.update();
-    assert_eq!([scene.children(old), scene.children(new)], [vec![], vec![child]]);
     assert_eq!(scene.x(child), 21.0);
 }
 
 #[test]
-fn a_link_to_a_dead_parent_that_is_restored_while_disabled_is_removed() {
+fn a_child_that_is_released_while_disabled_becomes_a_root() {
     let mut scene = Scene::new();
     let [parent, child] = scene.chain([10.0, 1.0]);
     scene.update();
     scene.insert(child, Disabled).unwrap();
+    scene.unlink_sources::<Parent>(parent).unwrap();
     scene.despawn(parent).unwrap();
     scene.update();
     assert_eq!(scene.parent(child), None);

@@ -171,22 +171,30 @@ fn a_child_keeps_its_pose_under_a_disabled_parent_that_has_no_matrix_yet() {
 }
 
 #[test]
-fn a_child_keeps_its_pose_when_it_leaves_a_parent_that_has_just_been_despawned() {
+fn a_required_post_matrix_is_reset_and_not_removed() {
+    #[derive(Component)]
+    #[component(requires(PostTransformMatrix = stretch(1.0, 1.0, 1.0)))]
+    struct Squashy;
+
     let mut scene = Scene::new();
-    let [parent, child] = scene.chain([10.0, 1.0]);
-    scene.update();
-    scene.world.despawn(parent).unwrap();
+    let [_, child] = scene.chain([10.0, 1.0]);
+    scene.insert(child, Squashy).unwrap();
     scene.world.set_parent_in_place(child, None).unwrap();
     scene.update();
-    assert_eq!(scene.x(child), 11.0);
+    assert_eq!((scene.parent(child), scene.matrix(child)), (None, held_at(11.0).0));
 }
 
 #[test]
 fn a_parent_that_a_command_has_yet_to_spawn_is_waited_for() {
     #[system(no_bootstrap)]
-    fn board(time: Time, riders: Query<&mut Parent>, mut commands: Commands<BeginSimulation>) {
-        for parent in riders.into_iter().filter(|_| time.tick() == 2) {
-            parent.0 = commands.spawn((along_x(100.0), LocalToWorld::IDENTITY));
+    fn board(
+        time: Time,
+        riders: Query<Entity, With<Parent>>,
+        mut now: Commands,
+        mut later: Commands<BeginSimulation>,
+    ) {
+        for rider in riders.into_iter().filter(|_| time.tick() == 2) {
+            now.set(rider, Parent(later.spawn(along_x(100.0))));
         }
     }
     let mut scene = Scene::new();

@@ -63,9 +63,12 @@ fn edit(scene: &mut Scene, rng: &mut Rng, plain: bool) {
             let mut lookup = scene.query::<&mut LocalTransform, ()>();
             lookup.get_mut(entity).into_iter().for_each(|local| *local = transform);
         }
-        9..13 => scene.insert(entity, Parent(other)).unwrap(),
+        9..13 => {
+            let closes_cycle = other == entity || lies_under(scene, other, entity);
+            assert_eq!(scene.insert(entity, Parent(other)).is_err(), closes_cycle);
+        }
         13 => scene.remove::<Parent>(entity).unwrap(),
-        14 => scene.despawn(entity).unwrap(),
+        14 => scene.unlink_sources::<Parent>(entity).and_then(|()| scene.despawn(entity)).unwrap(),
         15 => {
             let survives = |&node: &Entity| node != entity && !lies_under(scene, node, entity);
             let expected: Vec<_> = all.iter().map(survives).collect();
@@ -73,11 +76,14 @@ fn edit(scene: &mut Scene, rng: &mut Rng, plain: bool) {
             let actual: Vec<_> = all.iter().map(|&node| scene.is_living(node)).collect();
             assert_eq!(actual, expected, "the survivors of `despawn_tree`");
         }
+        16 if scene.descendants(entity).count() > 8 => {}
         16 => _ = scene.instantiate(entity).unwrap(),
         17 => toggle(scene, rng, entity, stretch(transform.scale, 1.1, 0.9)),
         18 if plain => {}
         18 => toggle(scene, rng, entity, transform),
-        19 if scene.has::<LocalToWorld>(entity) => scene.remove::<LocalToWorld>(entity).unwrap(),
+        19 if scene.has::<LocalToWorld>(entity) => {
+            scene.remove::<(LocalTransform, LocalToWorld)>(entity).unwrap()
+        }
         19 => scene.insert(entity, LocalToWorld(reference(transform))).unwrap(),
         20 => toggle(scene, rng, entity, Manual),
         21 => toggle(scene, rng, entity, Ragdoll),
@@ -127,35 +133,16 @@ fn update_and_check(scene: &mut Scene, context: &str) {
     let all = living(scene);
     let matrix_of = |&entity: &Entity| Some((entity, scene.get::<LocalToWorld>(entity)?.0));
     let held: BTreeMap<_, _> = all.iter().filter_map(matrix_of).collect();
-    let link_of = |&entity: &Entity| (scene.parent(entity), lies_under(scene, entity, entity));
-    let links: Vec<_> = all.iter().map(link_of).collect();
 
-    let failed = scene.try_update().is_err();
+    scene.update();
 
     assert_eq!(scene.len(), all.len(), "{context}: a despawned entity remains");
-    let mut cut = false;
-    for (&entity, (parent, was_in_cycle)) in all.iter().zip(links) {
-        let parent = parent.filter(|&parent| scene.contains(parent));
-        if was_in_cycle && scene.parent(entity).is_none() {
-            cut = true;
-        } else if parent.is_some() || !scene.has::<Disabled>(entity) {
-            assert_eq!(scene.parent(entity), parent, "{context}: the parent of {entity}");
-        }
-    }
-    assert_eq!(failed, cut, "{context}: an error must come with a broken cycle");
-
-    let is_shown = |entity: &Entity| !scene.has::<Disabled>(*entity);
     for &entity in &all {
-        let mut shown_ancestors = scene.ancestors(entity).take_while(is_shown);
-        let parent_loops = shown_ancestors.any(|above| scene.parent(above) == Some(entity));
-        assert!(!(is_shown(&entity) && parent_loops), "{context}: {entity} is in a cycle");
-
         let mut listed = scene.children(entity);
         assert_eq!(scene.has::<Buffer<Child>>(entity), !listed.is_empty(), "{context}: {entity}");
-        listed.retain(is_shown);
         listed.sort();
         let mut children = all.clone();
-        children.retain(|child| scene.parent(*child) == Some(entity) && is_shown(child));
+        children.retain(|child| scene.parent(*child) == Some(entity));
         children.sort();
         assert_eq!(listed, children, "{context}: the children of {entity}");
     }

@@ -27,12 +27,15 @@ fn many_moved_twigs_under_one_long_still_stem_are_all_placed() {
 struct Relink(Vec<(Entity, Entity)>);
 
 #[system(group = Transform, after = ParentSystem, before = LocalToWorldSystem)]
-fn relink_late(mut orders: Single<&mut Relink>, mut parents: Query<&mut Parent>) {
-    orders.0.drain(..).for_each(|(child, parent)| parents.get_mut(child).unwrap().0 = parent);
+fn relink_late(world: &mut World) {
+    let orders = world.single_mut::<Relink>().map(|orders| std::mem::take(&mut orders.0));
+    for (child, parent) in orders.unwrap_or_default() {
+        world.set(child, Parent(parent)).unwrap();
+    }
 }
 
 #[test]
-fn a_link_written_between_the_two_systems_counts_from_the_next_update() {
+fn a_link_written_between_the_two_systems_counts_at_once() {
     let mut scene = Scene::new();
     scene.schedule.add(RelinkLateSystem);
     let [_, old, joint, tip] = scene.chain([1.0, 2.0, 4.0, 8.0]);
@@ -41,8 +44,6 @@ fn a_link_written_between_the_two_systems_counts_from_the_next_update() {
     scene.set(old, along_x(3.0)).unwrap();
     scene.spawn(Relink(vec![(joint, new), (leaf, new)]));
     scene.update();
-    assert_eq!([tip, leaf].map(|entity| scene.x(entity)), [16.0, 4.5]);
-    scene.update();
     assert_eq!([tip, leaf].map(|entity| scene.x(entity)), [112.0, 100.5]);
 }
 
@@ -50,9 +51,9 @@ fn a_link_written_between_the_two_systems_counts_from_the_next_update() {
 fn moved_entities_on_both_sides_of_one_without_a_matrix_are_both_placed() {
     let mut scene = Scene::new();
     let [_, upper, gap, lower, tip] = scene.chain([1.0; 5]);
-    scene.remove::<LocalToWorld>(gap).unwrap();
+    scene.remove::<(LocalTransform, LocalToWorld)>(gap).unwrap();
     scene.settle();
-    [upper, gap, lower].into_iter().for_each(|moved| scene.set(moved, along_x(10.0)).unwrap());
+    [upper, lower].into_iter().for_each(|moved| scene.set(moved, along_x(10.0)).unwrap());
     scene.update();
     assert_eq!([upper, tip].map(|entity| scene.x(entity)), [11.0, 11.0]);
 }

@@ -59,27 +59,14 @@ fn a_computed_matrix_is_current_and_is_what_the_next_update_gives() {
 }
 
 #[test]
-fn computing_a_matrix_names_the_ancestor_that_is_dead_or_has_no_transform() {
+fn computing_a_matrix_names_the_ancestor_that_has_no_transform() {
     let mut scene = Scene::new();
     let [root, inner, leaf] = scene.chain([1.0; 3]);
-    scene.despawn(root).unwrap();
+    scene.remove::<(LocalTransform, LocalToWorld)>(root).unwrap();
     assert_eq!(scene.compute_world_matrix(leaf), Err(TransformError::NoTransform(root)));
     scene.remove::<LocalTransform>(inner).unwrap();
     scene.set(inner, held_at(5.0)).unwrap();
     assert_eq!(scene.compute_world_matrix(leaf), Ok(held_at(6.0).0));
     scene.remove::<LocalToWorld>(inner).unwrap();
     assert_eq!(scene.compute_world_matrix(leaf), Err(TransformError::NoTransform(inner)));
-}
-
-#[test]
-fn climbing_into_a_cycle_ends_and_computing_a_matrix_names_the_cycle() {
-    let mut scene = Scene::new();
-    let [a, b, c, _, leaf] = scene.chain([1.0; 5]);
-    scene.insert(a, Parent(c)).unwrap();
-    assert!(scene.ancestors(leaf).take(100).count() < 100);
-    let Err(TransformError::Cycle(mut cycle)) = scene.compute_world_matrix(leaf) else {
-        panic!("the cycle went unnoticed");
-    };
-    cycle.sort();
-    assert_eq!(cycle, [a, b, c]);
 }

@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, RwLock, TryLockError, TryLockResult};
 
 use super::ways::{Element, Field, Own, Way};
 use super::{StateHash, StateHasher, Unread};
-use crate::component::{Buffer, BufferElement};
+use crate::component::{AnyElement, Buffer};
 
 /// Each container gets a `Way` from those of its parts, and is `StateHash` if they are.
 macro_rules! containers {
@@ -120,7 +120,7 @@ macro_rules! tuple {
 }
 for_tuples!(tuple);
 
-impl<T: BufferElement> StateHash for Buffer<T> {
+impl<T: AnyElement> StateHash for Buffer<T> {
     fn state_hash(&self, hasher: &mut StateHasher) {
         hasher.write_usize(self.len());
         self.iter().for_each(|element| Element::read(element, hasher));

@@ -12,7 +12,7 @@ use std::marker::PhantomData;
 
 use super::values::by_type_id;
 use super::{StateHash, StateHasher, Unread};
-use crate::component::{AnyComponent, BufferElement, ComponentFns};
+use crate::component::{AnyComponent, AnyElement, ComponentFns};
 
 /// A way to read a `T`.
 pub trait Way<T: ?Sized> {
@@ -85,7 +85,7 @@ pub mod usual {
 steps! {
     ByStateHash for &&&&&&&Field<T, W> => Own where [T: StateHash];
     AsComponent for &&&&&&Field<T, W> => Described where [T: AnyComponent];
-    AsElement for &&&&&Field<T, W> => Element where [T: BufferElement];
+    AsElement for &&&&&Field<T, W> => Element where [T: AnyElement];
     ByParts for &&&&Field<T, W> => W where [W: Way<T>];
     AsFloats<N> for &&&Field<T, W> => Floats<N> where [T: AsRef<[f32; N]> + Sized];
     ByHash for &&Field<T, W> => Hashed where [T: Hash + Sized];
@@ -153,7 +153,7 @@ impl<T: AnyComponent> Way<T> for Described {
 /// As the derive of the buffer's element says.
 pub struct Element;
 
-impl<T: BufferElement> Way<T> for Element {
+impl<T: AnyElement> Way<T> for Element {
     #[inline]
     fn read(value: &T, hasher: &mut StateHasher) {
         read_by(&T::SPEC, value, hasher);

@@ -25,6 +25,13 @@ impl Image {
         self.0.slots.len()
     }
 
+    /// Whether the entity exists in it, and has the type.
+    pub(crate) fn has(&self, entity: crate::entity::Entity, ty: &ComponentType) -> bool {
+        let archetype =
+            |(table, _): (&Table, usize)| &self.0.archetypes()[table.archetype as usize];
+        self.0.row_of(entity).map(archetype).is_some_and(|it| it.column(ty.id()).is_some())
+    }
+
     pub(crate) fn resume_panic(&mut self) {
         self.0.resume_panic();
     }
@@ -78,7 +85,23 @@ impl Storage {
             let from = &source.tables.list[staged.table()];
             staged.take_over(&Pair::new(self.tables.list.get(staged.table()), from, common), self);
         }
-        let Self { slots, archetypes, tables, last_spawn: _, plan, despawned: _ } = self;
+        if target == Target::World {
+            self.restart_watches();
+            self.note_restored(source, common);
+        }
+        let Self {
+            slots,
+            archetypes,
+            tables,
+            plan,
+            relinks,
+            last_spawn: _,
+            despawned: _,
+            made: _,
+            watches: _,
+            indexes: _,
+        } = self;
+        *relinks += 1;
         plan.assert_empty();
         let picks_slots = slots.copy_from(&source.slots, moved);
         archetypes.copy_from(&source.archetypes);

@@ -29,6 +29,19 @@ impl Storage {
         })
     }
 
+    /// Tells each index of the entities whose keys a restore is about to copy.
+    fn note_restored(&mut self, source: &Self, common: u64) {
+        for (&ty, index) in self.indexes.get_mut().iter() {
+            index.rewind(common);
+            for (id, from) in source.tables.list.iter().enumerate() {
+                if let Some(column) = source.archetypes()[from.archetype as usize].column(ty) {
+                    let pair = pair::Pair::new(self.tables.list.get(id), from, common);
+                    pair.each_to_copy(column, |rows| index.suspect(&from.entities()[rows]));
+                }
+            }
+        }
+    }
+
     /// Resumes the panic of a destructor that a copy has held back.
     pub(crate) fn resume_panic(&mut self) {
         self.tables.panics.resume();

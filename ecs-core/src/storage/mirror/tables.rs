@@ -11,7 +11,7 @@ use crate::util::block::Spare;
 
 impl Archetypes {
     pub(super) fn copy_from(&mut self, source: &Self) {
-        let Self { list, by_types, edges, edge_index, recent, numbering, components } = self;
+        let Self { list, by_types, edges, edge_index, recent, sound, numbering, components } = self;
         components.copy_transitions(&source.components);
         edges.iter_mut().for_each(|edge| edge.noted_at = 0);
         let same = list.iter().zip(&source.list).take_while(|(a, b)| a.types == b.types).count();
@@ -24,6 +24,7 @@ impl Archetypes {
                 .for_each(|it| it.archetypes.retain(|&id| (id as usize) < same));
             edges.clear();
             edge_index.clear();
+            sound.get_mut().clear();
             recent.fill(None);
             *numbering += 1;
         }

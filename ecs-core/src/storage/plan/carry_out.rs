@@ -12,6 +12,7 @@ use super::super::archetype::{Archetype, Archetypes};
 use super::super::at::At;
 use super::super::column::Column;
 use super::super::tables::Tables;
+use super::super::typed::Passage;
 use super::super::{Spread, Storage, Table};
 use super::itinerary::{Fill, Itinerary, Stop, Traveller};
 use super::routes::{Origin, Route, Routes};
@@ -68,6 +69,14 @@ impl Storage {
         plan.clear();
     }
 
+    /// Tells the watches of a change that is being added to the plan, before it is.
+    #[inline(always)]
+    pub(super) fn note_planned(&mut self, passage: impl FnOnce(&Self) -> Passage) {
+        // SAFETY: Nothing reads a planned row's lost values or takes a move back, and `end_values_and_ids` calls
+        // `lose_rows` for them. A route that would lose a value which it has brought is refused.
+        unsafe { self.note_passage(passage) }
+    }
+
     /// Drops the values that go no further, frees the ids that go, and notes the transitions.
     fn end_values_and_ids(&mut self, version: u64) {
         let Self { slots, tables, archetypes, plan, .. } = self;
@@ -90,10 +99,19 @@ impl Storage {
             debug_assert!(
                 travellers.iter().all(|it| table.entities()[it.from as usize] == it.entity)
             );
-            for &column in &route.dropped {
+            for &(column, is_lost) in &route.dropped {
                 for row in travellers.iter().map(|traveller| traveller.from as usize) {
                     // SAFETY: The row exists and is planned once, and its route does not copy this value.
-                    unsafe { table.columns[column].drop_rows(row..row + 1, &mut tables.panics) };
+                    unsafe {
+                        match is_lost {
+                            true => {
+                                table.columns[column].lose_rows(row..row + 1, &mut tables.panics)
+                            }
+                            false => {
+                                table.columns[column].drop_rows(row..row + 1, &mut tables.panics)
+                            }
+                        }
+                    }
                 }
             }
         }
@@ -106,7 +124,7 @@ impl Storage {
             slots.free(entities);
             for column in table.columns.iter().filter(|_| table.flags.drops) {
                 // SAFETY: The rows exist and are planned once, and the itinerary counts them as gaps.
-                unsafe { column.drop_rows(rows.clone(), &mut tables.panics) };
+                unsafe { column.lose_rows(rows.clone(), &mut tables.panics) };
             }
         }
     }

@@ -17,6 +17,7 @@ use std::mem::MaybeUninit;
 
 use super::Storage;
 use super::archetype::{Change, EMPTY};
+use super::typed::Passage;
 use super::unpack::Unpacked;
 use crate::component::{Bundle, BundleTypes};
 use crate::entity::{Entity, Location};
@@ -69,6 +70,10 @@ impl Plan {
     #[inline(always)]
     pub(super) fn assert_empty(&self) {
         assert!(!self.is_open, "a row cannot move while there is a plan");
+    }
+
+    fn end_of(&self, route: u32) -> u32 {
+        self.routes.list[route as usize].to
     }
 
     #[inline(always)]
@@ -149,6 +154,11 @@ impl Storage {
     pub(crate) fn plan_spawn<B: Bundle>(&mut self, id: Entity, bundle: B) {
         let route = self.spawn_route(TypeId::of::<B>(), &B::TYPES).expect("it can be planned");
         assert!(self.slots.is_reserved(id) && !self.plan.has(id), "{}", super::spawn::REPLACED);
+        self.note_planned(|it| Passage {
+            from: None,
+            to: Some(it.plan.end_of(route)),
+            who: Err(id),
+        });
         self.plan.add_move(id, Location { table: NOWHERE, row: 0 }, route);
         Unpacked::whole(bundle).pack(&mut self.plan.values);
     }
@@ -194,32 +204,58 @@ impl Storage {
         if plan.has(entity) {
             let last = plan.moves.last_mut().filter(|last| last.entity == entity);
             let last = last.ok_or(Unplanned::Blocked)?;
-            match plan.routes.follow(Start::Route(last.route), change, parts, archetypes) {
-                Link::Route(route) => last.route = route,
+            let (before, from) = (last.route, last.from);
+            match plan.routes.follow(Start::Route(before), change, parts, archetypes) {
+                Link::Route(route) => {
+                    last.route = route;
+                    let who = if from.table == NOWHERE { Err(entity) } else { Ok(rows_at(from)) };
+                    self.note_planned(|it| Passage {
+                        from: Some(it.plan.end_of(before)),
+                        to: Some(it.plan.end_of(route)),
+                        who,
+                    });
+                }
                 Link::Stays => {}
                 Link::Frees | Link::Refused => return Err(Unplanned::Blocked),
             }
             return Ok(());
         }
         let at = slots.locate(entity).ok_or(Unplanned::MovesNothing)?;
-        let start = Start::Archetype(tables.list[at.table as usize].archetype);
-        match plan.routes.follow(start, change, parts, archetypes) {
-            Link::Route(route) => plan.add_move(entity, at, route),
-            Link::Frees => plan.add_free(entity, at),
+        let from = tables.list[at.table as usize].archetype;
+        match plan.routes.follow(Start::Archetype(from), change, parts, archetypes) {
+            Link::Route(route) => {
+                self.note_planned(|it| Passage {
+                    from: Some(from),
+                    to: Some(it.plan.end_of(route)),
+                    who: Ok(rows_at(at)),
+                });
+                self.plan.add_move(entity, at, route);
+            }
+            Link::Frees => self.plan_free(entity, at),
             Link::Stays => return Err(Unplanned::MovesNothing),
             Link::Refused => return Err(Unplanned::Blocked),
         }
         Ok(())
     }
 
+    #[inline(always)]
+    fn plan_free(&mut self, entity: Entity, at: Location) {
+        self.note_planned(|it| Passage {
+            from: Some(it.table(at.table).archetype),
+            to: None,
+            who: Ok(rows_at(at)),
+        });
+        self.plan.add_free(entity, at);
+    }
+
     /// Plans to despawn one entity, whatever its group, and logs it at once.
     #[inline(always)]
     pub(crate) fn plan_despawn(&mut self, entity: Entity, at: Location) -> Result<(), Unplanned> {
         let flags = self.table(at.table).flags;
-        if self.plan.has(entity) || flags.chunk_values {
+        if self.plan.has(entity) || flags.chunk_values || flags.ruled {
             return Err(Unplanned::Blocked);
         } else if !flags.cleanup {
-            self.plan.add_free(entity, at);
+            self.plan_free(entity, at);
         } else if flags.awaits_cleanup {
             return Ok(());
         } else {
@@ -235,8 +271,8 @@ impl Storage {
     pub(crate) fn plan_next_despawns(&mut self, mut is_next: impl FnMut(Entity) -> bool) {
         let Plan { frees, planned, .. } = &mut self.plan;
         let Some((table, run)) = frees.last_mut() else { return };
-        let table = &self.tables.list[*table as usize];
-        if table.flags.cleanup || table.flags.group {
+        let (id, table) = (*table, &self.tables.list[*table as usize]);
+        if table.flags.cleanup || table.flags.group || table.flags.ruled {
             return;
         }
         let (following, planned) = (&table.entities()[run.end as usize..], planned.as_mut_slice());
@@ -250,5 +286,11 @@ impl Storage {
         let count = following.iter().take_while(|&&entity| takes(entity)).count();
         run.end += count as u32;
         self.despawned.note(&following[..count]);
+        let (from, rows) = (Some(table.archetype), run.end as usize - count..run.end as usize);
+        self.note_planned(|_| Passage { from, to: None, who: Ok((id, rows)) });
     }
+}
+
+fn rows_at(at: Location) -> (u32, std::ops::Range<usize>) {
+    (at.table, at.row as usize..at.row as usize + 1)
 }

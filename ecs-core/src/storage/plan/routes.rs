@@ -34,8 +34,8 @@ pub(super) struct Route {
     pub(super) edges: Vec<u32>,
     /// For each column at the end.
     pub(super) origins: Vec<Origin>,
-    /// The columns at the start whose values have destructors, and are removed or overwritten.
-    pub(super) dropped: Vec<usize>,
+    /// The columns at the start whose values have destructors, and are removed, or else overwritten.
+    pub(super) dropped: Vec<(usize, bool)>,
     /// The bytes of the values that a move brings.
     bytes: usize,
     /// Its latest group in the itinerary, if that has not been cleared since.
@@ -120,7 +120,9 @@ impl Routes {
         let has_values = !edge.parts.is_empty() && matches!(change, Change::Insert(_));
         let written = || edge.parts.iter().filter(|_| has_values).map(|&(column, _)| column);
 
-        if written().any(|column| target.types[column].place != Place::Row)
+        if edge.is_ruled
+            || !edge.required.is_empty()
+            || written().any(|column| target.types[column].place != Place::Row)
             || source.flags.awaits_cleanup && (has_values || !is_first)
         {
             return Link::Refused;
@@ -149,8 +151,11 @@ impl Routes {
             return Link::Refused;
         }
         let types = &archetypes.all()[route.from as usize].types;
-        let ended = ended.iter().filter_map(|origin| Some(origin.column? as usize));
-        route.dropped.extend(ended.filter(|&column| types[column].drop.is_some()));
+        let ended = ended
+            .iter()
+            .enumerate()
+            .filter_map(|(nth, it)| Some((it.column? as usize, nth < edge.dropped.len())));
+        route.dropped.extend(ended.filter(|&(column, _)| types[column].drop.is_some()));
         self.list.push(route);
         Link::Route(self.list.len() as u32 - 1)
     }

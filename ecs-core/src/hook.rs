@@ -1,0 +1,310 @@
+//! What a hook is given, and the playback of what it records.
+
+use std::any::TypeId;
+use std::fmt;
+use std::sync::Arc;
+
+use crate::commands::{CommandBuffer, CommandList, IdSource};
+use crate::component::kind::PerEntity;
+use crate::component::link::{Link, Path};
+use crate::component::{AnyComponent, Component, ComponentType, Enableable, ValueMut, ValueRef};
+use crate::entity::Entity;
+use crate::error::{Error, ErrorKind, Outcome};
+use crate::state::{Resource, StateType};
+use crate::util::name::Label;
+use crate::util::panics::Panics;
+use crate::world::{Beside, Occasion, Time, World};
+
+/// The commands of hooks may run hooks that record more, this many times over.
+const ROUNDS: usize = 1000;
+
+/// The world, as the `on_insert` and `on_discard` hooks of a component see it.
+///
+/// A hook runs on the main thread, with no job running. It can read and write values and send events. It changes the
+/// structure through [`commands`](Self::commands).
+///
+/// ```
+/// use ecs_core::Error;
+/// use ecs_core::prelude::*;
+///
+/// #[derive(Resource, Default)]
+/// struct FreeVoices(Vec<u8>);
+///
+/// #[derive(Component)]
+/// #[component(on_discard = give_back)]
+/// struct Voice(u8);
+///
+/// fn give_back(voice: &mut Voice, _: Entity, mut hook: Hook) -> Result<(), Error> {
+///     hook.resource_mut::<FreeVoices>()?.0.push(voice.0);
+///     Ok(())
+/// }
+///
+/// let mut world = World::new();
+/// let bird = world.init_resource::<FreeVoices>().spawn(Voice(3));
+/// world.despawn(bird)?;
+/// assert_eq!(world.resource::<FreeVoices>()?.0, [3]);
+/// # Ok::<(), Error>(())
+/// ```
+///
+/// # Panics
+///
+/// Its methods panic if they are asked for the very value that the hook was given.
+pub struct Hook<'w> {
+    world: Beside<'w>,
+    occasion: Occasion,
+}
+
+impl Hook<'_> {
+    /// As [`World::contains`].
+    pub fn contains(&self, entity: Entity) -> bool {
+        self.world.core().storage().row_of(entity).is_some()
+    }
+
+    /// As [`World::is_living`]. In `on_discard`, the entities that are about to be despawned still are.
+    pub fn is_living(&self, entity: Entity) -> bool {
+        self.world
+            .core()
+            .storage()
+            .row_of(entity)
+            .is_some_and(|(table, _)| !table.flags.awaits_cleanup)
+    }
+
+    /// As [`World::has`].
+    pub fn has<T: AnyComponent>(&self, entity: Entity) -> bool {
+        self.world
+            .core()
+            .storage()
+            .row_of(entity)
+            .is_some_and(|(table, _)| table.column(TypeId::of::<T>()).is_some())
+    }
+
+    /// As [`World::value`], which for all but `lanes` components is [`World::get`].
+    #[track_caller]
+    pub fn get<T: AnyComponent>(&self, entity: Entity) -> Option<ValueRef<'_, T>> {
+        self.world.read::<T>(entity)
+    }
+
+    /// As [`World::value_mut`]. In a restore, any but a `no_snapshot` component gives `None`, and is a fault.
+    #[track_caller]
+    pub fn get_mut<T: AnyComponent<Kind: PerEntity<T>>>(
+        &mut self,
+        entity: Entity,
+    ) -> Option<ValueMut<'_, T>> {
+        if let Err(error) = self.check_write(Label::of::<T>(), T::SPEC.options.no_snapshot) {
+            let core = self.world.core();
+            core.faults.push(core.next_sequence(), error);
+            return None;
+        }
+        self.world.write::<T>(entity)
+    }
+
+    /// As [`World::is_enabled`].
+    pub fn is_enabled<T: AnyComponent + Enableable>(&self, entity: Entity) -> Option<bool> {
+        self.world.is_enabled::<T>(entity)
+    }
+
+    /// As [`World::set_enabled`].
+    ///
+    /// # Errors
+    ///
+    /// As for that, and in a restore.
+    pub fn set_enabled<T: AnyComponent + Enableable>(
+        &mut self,
+        entity: Entity,
+        enabled: bool,
+    ) -> Result<(), Error> {
+        self.check_write(Label::of::<T>(), false)?;
+        self.world.set_enabled::<T>(entity, enabled)
+    }
+
+    /// As [`World::single`].
+    ///
+    /// # Errors
+    ///
+    /// As for that.
+    #[track_caller]
+    pub fn single<T: Component>(&self) -> Result<&T, Error> {
+        let entity = self.world.single_entity(ComponentType::of::<T>())?;
+        Ok(self.world.read::<T>(entity).expect("it was just found"))
+    }
+
+    /// As [`World::single_mut`].
+    ///
+    /// # Errors
+    ///
+    /// As for that, and in a restore unless `T` is `no_snapshot`.
+    #[track_caller]
+    pub fn single_mut<T: Component<Kind: PerEntity<T>>>(&mut self) -> Result<&mut T, Error> {
+        self.check_write(Label::of::<T>(), T::SPEC.options.no_snapshot)?;
+        let entity = self.world.single_entity(ComponentType::of::<T>())?;
+        Ok(self.world.write::<T>(entity).expect("it was just found"))
+    }
+
+    /// As [`World::resource`].
+    ///
+    /// # Errors
+    ///
+    /// As for that.
+    pub fn resource<T: Resource>(&self) -> Result<&T, Error> {
+        self.world.resource()
+    }
+
+    /// As [`World::resource_mut`].
+    ///
+    /// # Errors
+    ///
+    /// As for that, and in a restore unless `T` is `no_snapshot`.
+    pub fn resource_mut<T: Resource>(&mut self) -> Result<&mut T, Error> {
+        self.check_write(Label::of::<T>(), StateType::of::<T>().no_snapshot)?;
+        self.world.resource_mut()
+    }
+
+    /// As [`World::time`].
+    pub fn time(&self) -> Time {
+        self.world.core().time
+    }
+
+    /// As [`World::send`]. In a restore the event is dropped.
+    pub fn send<T: Send + Sync + 'static>(&mut self, event: T) {
+        if self.occasion == Occasion::Change {
+            self.world.core().send(event);
+        }
+    }
+
+    /// Commands that play, in order, before the call or the playback that ran the hook returns. They are dropped in a
+    /// restore, a reset and the drop of the world.
+    pub fn commands(&mut self) -> &mut CommandList {
+        let (is_kept, core) = (self.occasion == Occasion::Change, self.world.core());
+        let ids = if is_kept {
+            IdSource::InOrder(Arc::clone(&core.next_ids))
+        } else {
+            IdSource::Placeholders
+        };
+        if is_kept {
+            core.open_ids();
+            self.world.rules().play = Some(play);
+        }
+        let Recorded { kept, dropped } = recorded(&mut self.world.rules().commands);
+        let list = if is_kept { kept } else { dropped.get_or_insert_default() };
+        list.begin(&ids, None);
+        list
+    }
+
+    fn check_write(&self, ty: Label, is_left_out: bool) -> Result<(), Error> {
+        if self.occasion != Occasion::Restore || is_left_out {
+            return Ok(());
+        }
+        let message = format!(
+            "a hook cannot write `{ty}` in a restore, since the snapshot has its value\nhelp: mark what the hook keeps up \
+             with `no_snapshot`"
+        );
+        Err(Error::new(ErrorKind::InvalidHook, message))
+    }
+}
+
+impl Drop for Hook<'_> {
+    fn drop(&mut self) {
+        if let Some(recorded) =
+            self.world.rules().commands.as_mut().and_then(|it| it.downcast_mut::<Recorded>())
+        {
+            recorded.kept.end();
+            recorded.dropped = None;
+        }
+    }
+}
+
+impl fmt::Debug for Hook<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Hook").finish_non_exhaustive()
+    }
+}
+
+#[derive(Default)]
+struct Recorded {
+    kept: CommandBuffer,
+    dropped: Option<CommandBuffer>,
+}
+
+fn recorded(place: &mut Option<Box<dyn std::any::Any + Send>>) -> &mut Recorded {
+    place
+        .get_or_insert_with(|| Box::<Recorded>::default())
+        .downcast_mut()
+        .expect("only hooks put anything there")
+}
+
+fn play(world: &mut World) {
+    let (_playing, id, mut panics) =
+        (Arc::clone(&world.rules.playing), world.id(), Panics::default());
+    let mut round =
+        world.caches.get_mut().sole::<Option<CommandBuffer>>().take().unwrap_or_default();
+    for number in 0.. {
+        world.rules.play = None;
+        std::mem::swap(&mut round, &mut recorded(&mut world.rules.commands).kept);
+        if round.is_empty() || world.id() != id {
+            break;
+        }
+        let mut result = Ok(());
+        if number < ROUNDS {
+            panics.hold(|| result = round.playback(world));
+        } else {
+            world.core.open_ids();
+            round.abandon_ids();
+            panics.hold(|| round = CommandBuffer::new());
+            let message = format!(
+                "they were still recording more after {ROUNDS} rounds, so the rest were dropped"
+            );
+            result = Err(Error::new(ErrorKind::InvalidHook, message));
+        }
+        if let Err(error) = result {
+            world
+                .core
+                .faults
+                .push(world.core.next_sequence(), error.within(&"the commands of hooks"));
+        }
+    }
+    *world.caches.get_mut().sole() = Some(round);
+    panics.resume();
+}
+
+fn call<T: AnyComponent, R: Outcome>(
+    mut world: Beside<'_>,
+    entity: Entity,
+    hook: impl FnOnce(Hook<'_>) -> R,
+) {
+    let occasion = world.rules().occasion;
+    if let Err(error) = hook(Hook { world: world.reborrow(), occasion }).into_result() {
+        let place = format_args!("a hook of `{}` on {entity}", ComponentType::of::<T>());
+        world.core().faults.push(world.core().next_sequence(), error.within(&place));
+    }
+}
+
+/// Runs a hook of `T`, if the entity has one.
+pub fn run_hook<T: AnyComponent, R: Outcome>(
+    world: &mut World,
+    entity: Entity,
+    hook: impl Fn(&mut T, Entity, Hook<'_>) -> R,
+) {
+    world.lend_beside(entity, |value, world| {
+        call::<T, R>(world, entity, |it| hook(value, entity, it))
+    });
+}
+
+/// Runs a hook of the link `L` for each edge of the entity, or for the one to `target`.
+pub fn run_link_hook<L: Link, R: Outcome>(
+    world: &mut World,
+    entity: Entity,
+    target: Option<Entity>,
+    hook: impl Fn(&L, Entity, Hook<'_>) -> R,
+) {
+    world.lend_beside(entity, |holder: &mut L::Holder, mut world| {
+        let mut panics = Panics::default();
+        for edge in
+            holder.ends().iter().filter(|edge| target.is_none_or(|target| edge.far() == target))
+        {
+            panics.hold(|| {
+                call::<L::Holder, R>(world.reborrow(), entity, |it| hook(edge, entity, it))
+            });
+        }
+        panics.resume();
+    });
+}

@@ -1,0 +1,195 @@
+//! The tests of a query that take more than a row's own bits: readers, which pick out the entities that they have been
+//! told of, and joins, which test the far ends of its links.
+
+use std::ops::Range;
+
+use super::reader::Reader;
+use super::row_filter::RowFilter;
+use super::{QueryState, View};
+use crate::access::{Join, Term};
+use crate::entity::Entity;
+use crate::storage::feed::Subscriber;
+use crate::storage::{Storage, Table};
+use crate::util::origin::Origin;
+use crate::world::{EndsFn, Rules, WorldCore};
+
+pub(super) enum Special {
+    /// With the query for its far ends.
+    Join(&'static Join, EndsFn, Box<QueryState>),
+    News(Box<News>),
+}
+
+/// The entities that an `Added` or an `Entered` lets pass.
+pub(super) struct News {
+    term: Term,
+    /// Without one, as outside systems, all is new.
+    reader: Option<Reader>,
+    /// The table and chunk of each of the reader's entities, in order, with their rows.
+    chunks: Vec<((u32, usize), u128)>,
+}
+
+impl Special {
+    pub(super) fn new(term: Term) -> Self {
+        match term {
+            Term::Join(join) => {
+                let ends = Rules::of(join.path).ends.expect("a path has ends");
+                Self::Join(join, ends, Box::new(QueryState::new(vec![join.far])))
+            }
+            term => Self::News(Box::new(News { term, reader: None, chunks: Vec::new() })),
+        }
+    }
+
+    /// A reader's copy shares its place.
+    pub(super) fn duplicate(&self) -> Self {
+        match self {
+            Self::Join(join, ..) => Self::new(Term::Join(join)),
+            Self::News(news) => Self::News(Box::new(News {
+                term: news.term,
+                reader: news.reader.as_ref().map(Reader::fork),
+                chunks: Vec::new(),
+            })),
+        }
+    }
+
+    pub(super) fn refresh(&mut self, storage: &Storage) {
+        if let Self::Join(.., far) = self {
+            far.refresh(storage);
+        }
+    }
+}
+
+impl News {
+    fn place(&mut self, storage: &Storage) {
+        self.chunks.clear();
+        for at in self
+            .reader
+            .iter()
+            .flat_map(|it| &it.came)
+            .filter_map(|&entity| storage.slots().locate(entity))
+        {
+            let (row, shift) = (at.row as usize, storage.table(at.table).shift);
+            let (place, bit) = ((at.table, row >> shift), 1 << (row % (1 << shift)));
+            match self.chunks.last_mut() {
+                Some((last, rows)) if *last == place => *rows |= bit,
+                _ => self.chunks.push((place, bit)),
+            }
+        }
+        self.chunks.sort_unstable_by_key(|(place, _)| *place);
+        self.chunks.dedup_by(|next, kept| (next.0 == kept.0).then(|| kept.1 |= next.1).is_some());
+    }
+
+    /// Its entries for some chunks, or `None` if all rows pass.
+    fn among(
+        &self,
+        table: u32,
+        chunks: Range<usize>,
+    ) -> Option<impl Iterator<Item = (usize, u128)>> {
+        let first = self.chunks.partition_point(|(place, _)| *place < (table, chunks.start));
+        let entries =
+            self.chunks[first..].iter().take_while(move |(place, _)| *place < (table, chunks.end));
+        self.reader
+            .as_ref()
+            .filter(|reader| !reader.all_came)
+            .map(|_| entries.map(|&((_, chunk), rows)| (chunk, rows)))
+    }
+}
+
+impl QueryState {
+    fn news(&mut self) -> impl Iterator<Item = &mut News> {
+        self.specials.iter_mut().filter_map(|special| {
+            if let Special::News(news) = special { Some(&mut **news) } else { None }
+        })
+    }
+
+    /// Makes its `Added` and `Entered` filters listen from now on, and appends their places.
+    pub(crate) fn subscribe(
+        &mut self,
+        storage: &Storage,
+        owner: Origin,
+        subscribers: &mut Vec<Subscriber>,
+    ) {
+        for news in self.news() {
+            let reader =
+                news.reader.insert(Reader::new(storage, news.term, (news.term.to_string(), owner)));
+            subscribers.push(reader.subscriber.clone());
+        }
+    }
+
+    /// For each run: lets those filters pass what has happened since the last.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn take_turn(&mut self, core: &WorldCore) {
+        for news in self.news() {
+            news.reader.iter_mut().for_each(|reader| reader.take_turn(core));
+            news.place(core.storage());
+        }
+    }
+
+    /// For a borrow within a run, before which rows may have moved.
+    #[inline]
+    pub(crate) fn follow_moves(&mut self, storage: &Storage) {
+        self.news().for_each(|news| news.place(storage));
+    }
+
+    /// The query for the far ends of a join.
+    #[inline(always)]
+    pub(super) fn far(&self, number: usize) -> &Self {
+        match &self.specials[number] {
+            Special::Join(.., far) => far,
+            Special::News(_) => unreachable!("a join has the number of a join"),
+        }
+    }
+}
+
+impl View<'_> {
+    fn id_of(&self, table: &Table) -> u32 {
+        self.storage
+            .tables()
+            .all()
+            .element_offset(table)
+            .expect("a view has the tables of its storage") as u32
+    }
+
+    /// A bit for each of at most 64 `chunks` that the readers do not rule out.
+    #[inline(never)]
+    pub(super) fn chunks_with_news(&self, table: &Table, chunks: Range<usize>) -> u64 {
+        self.query_state.test(table.archetype).reduce(&|test| {
+            let RowFilter::Special(number) = test else { return u128::MAX };
+            let Special::News(news) = &self.query_state.specials[*number] else { return u128::MAX };
+            let entries = news.among(self.id_of(table), chunks.clone());
+            entries.map_or(u128::MAX, |entries| {
+                entries.fold(0, |mask, (chunk, _)| mask | 1 << (chunk - chunks.start))
+            })
+        }) as u64
+    }
+
+    /// Those of some rows of one chunk that a reader or a join lets pass, by their places in the chunk.
+    #[inline(never)]
+    pub(super) fn special_rows(&self, number: usize, table: &Table, rows: Range<usize>) -> u128 {
+        let (join, ends, far) = match &self.query_state.specials[number] {
+            Special::News(news) => {
+                let chunk = rows.start >> table.shift;
+                return news
+                    .among(self.id_of(table), chunk..chunk + 1)
+                    .map_or(u128::MAX, |mut it| it.next().map_or(0, |it| it.1));
+            }
+            Special::Join(join, ends, far) => {
+                (join, ends, far.view(self.storage, &super::NO_FILTERS, (self.version, self.since)))
+            }
+        };
+        let (values, mut passed, in_chunk) = (self.readable(join.path), 0, (1 << table.shift) - 1);
+        let above = |&entity: &Entity| {
+            let ((table, row), mut next) = (self.storage.row_of(entity)?, None);
+            ends(values, table, row..row + 1, &mut |_, far| next = Some(far));
+            next
+        };
+        let most = if join.climbs { self.storage.slots().len() } else { 1 };
+        ends(values, table, rows, &mut |row, end| {
+            let passes = far.has(end)
+                || most > 1
+                    && std::iter::successors(above(&end), above).take(most).any(|it| far.has(it));
+            passed |= u128::from(passes) << (row & in_chunk);
+        });
+        passed
+    }
+}
