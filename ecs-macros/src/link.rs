@@ -194,6 +194,9 @@ impl LinkOptions {
                 type Gaps = #private::Departures<Self>;
                 const SPEC: #private::ComponentFns<Self> = #private::source_fns::<Self>(&const { #private::relations_of_list::<#name>() });
             }
+            impl ::core::convert::From<#element> for #krate::Entity {
+                fn from(__source: #element) -> Self { __source.0 }
+            }
             impl ::core::cmp::PartialEq<#krate::Entity> for #element {
                 fn eq(&self, __other: &#krate::Entity) -> ::core::primitive::bool { self.0 == *__other }
             }

@@ -125,6 +125,10 @@ impl System {
             .map(|(_, options)| Reading::of(&item.sig, &mut item.block, options))
             .unwrap_or_default();
         gate::guard_body(&item.sig, &mut item.block);
+        // A type parameter may be used by the attribute's options alone.
+        if item.sig.generics.type_params().next().is_some() {
+            item.attrs.push(syn::parse_quote!(#[allow(clippy::extra_unused_type_parameters)]));
+        }
         let (name, type_generics) = (&function.ident, self.generics.split_for_impl().1);
         let turbofish = type_generics.as_turbofish();
         let path = quote!(#name #turbofish);

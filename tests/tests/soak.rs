@@ -57,6 +57,7 @@ fn node(rank: usize) -> (Rank, Life, LocalTransform, LocalToWorld) {
 fn age(entity: Entity, rank: &Rank, life: &mut Life, mut commands: Commands, mut died: Emit<Died>) {
     *life.0 -= 1;
     if *life.0 == 0 {
+        commands.unlink_sources::<Parent>(entity);
         commands.despawn(entity);
         commands.spawn(node(rank.0));
         died.send(Died);

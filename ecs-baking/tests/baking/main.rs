@@ -20,6 +20,7 @@ mod poses;
 mod prefabs;
 mod recursion;
 mod references;
+mod relations;
 #[path = "../../../tests/src/scale.rs"]
 mod scale;
 mod scenes;

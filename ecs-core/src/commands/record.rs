@@ -10,7 +10,7 @@ use super::kinds::{Call, Despawn, Insert, Instantiate, Remove, Spawn, Write};
 use super::playback::Playback;
 use crate::component::kind::{Kind, Shared};
 use crate::component::{
-    AnyComponent, Buffer, BufferElement, Bundle, Component, Enableable, Place, Sendable,
+    AnyComponent, Buffer, BufferElement, Bundle, Component, Enableable, FromUser, Place, Sendable,
 };
 use crate::entity::Entity;
 use crate::error::{Error, Outcome};
@@ -98,6 +98,7 @@ impl CommandList {
     #[inline(always)]
     #[track_caller]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
+        let () = FromUser::<B>::CHECK;
         let bundle = self.carry(bundle);
         self.push_creating(Spawn(bundle))
     }
@@ -125,6 +126,7 @@ impl CommandList {
     #[inline]
     #[track_caller]
     pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) {
+        let () = FromUser::<B>::CHECK;
         let bundle = self.carry(bundle);
         check_target(entity);
         self.note_insert(entity);
@@ -135,6 +137,7 @@ impl CommandList {
     #[inline]
     #[track_caller]
     pub fn set<T: AnyComponent>(&mut self, entity: Entity, value: T) {
+        let () = FromUser::<T>::CHECK;
         let value = self.carry(value);
         self.write(entity, value, |playback, entity, value| {
             if T::Kind::PLACE == Place::Table {
@@ -152,6 +155,7 @@ impl CommandList {
     #[inline]
     #[track_caller]
     pub fn remove<B: Bundle>(&mut self, entity: Entity) {
+        let () = FromUser::<B>::CHECK;
         check_target(entity);
         self.push(Remove::<B>(entity, PhantomData));
     }
@@ -202,6 +206,7 @@ impl CommandList {
         owner: Entity,
         bundle: B,
     ) {
+        let () = FromUser::<B>::CHECK;
         let bundle = self.carry(bundle);
         self.call_on(owner, bundle, |playback, owner, bundle| {
             if const { B::TYPES.has_cleanup() } && !playback.world.is_living(owner) {
@@ -219,6 +224,7 @@ impl CommandList {
         owner: Entity,
         value: T,
     ) {
+        let () = FromUser::<T>::CHECK;
         let value = self.carry(value);
         self.call_on(owner, value, |playback, owner, value| {
             playback.for_members::<F, T>(owner, value, World::set)
@@ -312,15 +318,21 @@ impl<'a, F: QueryFilter + 'static, N: DeferredFilter<F>> DeferredSelection<'a, F
     /// Records [`Selection::insert`](crate::Selection::insert).
     #[track_caller]
     pub fn insert<B: Bundle + Clone>(self, bundle: B) {
+        let () = FromUser::<B>::CHECK;
         let (bundle, narrow) = (self.list.carry(bundle), self.narrow);
         self.list.call((bundle, narrow), |playback, (bundle, narrow)| {
             let bundle = playback.unpack(bundle);
-            narrow.narrow(playback.world.select::<F>()).insert(bundle).map(drop)
+            // A selection that is empty would leave those of an earlier call.
+            playback.world.rules.orphans.clear();
+            narrow.narrow(playback.world.select::<F>()).insert(bundle)?;
+            playback.despawn_orphans();
+            Ok(())
         });
     }
 
     /// Records [`Selection::remove`](crate::Selection::remove).
     pub fn remove<B: Bundle>(self) {
+        let () = FromUser::<B>::CHECK;
         self.list.call((self.narrow, Removed::<B>(PhantomData)), |playback, (narrow, _)| {
             narrow.narrow(playback.world.select::<F>()).remove::<B>().map(drop)
         });

@@ -124,6 +124,14 @@ impl BundleTypes {
         self.has(ComponentType::of::<Prefab>())
     }
 
+    const fn has_sources(self) -> bool {
+        match self {
+            Self::One(ty) => matches!(ty.relations().side, Side::Sources { .. }),
+            Self::Many([]) => false,
+            Self::Many([first, rest @ ..]) => first.has_sources() || Self::Many(rest).has_sources(),
+        }
+    }
+
     /// Whether it has a link, a unique key or hooks.
     pub(crate) const fn has_ruled(self) -> bool {
         match self {
@@ -159,14 +167,7 @@ impl BundleTypes {
 #[diagnostic::do_not_recommend]
 // SAFETY: The value is its one component.
 unsafe impl<T: AnyComponent> Bundle for T {
-    const TYPES: BundleTypes = {
-        assert!(
-            !matches!(T::SPEC.options.relations.side, Side::Sources { .. }),
-            "a list of sources cannot be inserted, set or removed, since the world keeps it\nhelp: give the \
-             sources their links, or call `move_source` or `unlink_sources`"
-        );
-        Kept::<T>::TYPES
-    };
+    const TYPES: BundleTypes = BundleTypes::One(ComponentType::of::<T>());
 
     #[inline(always)]
     fn visit_components<V: Visitor>(&mut self, visitor: &mut V) {
@@ -174,17 +175,15 @@ unsafe impl<T: AnyComponent> Bundle for T {
     }
 }
 
-/// A component as a bundle, even if it is one that only the world may insert.
-pub(crate) struct Kept<T>(pub(crate) T);
+/// The functions that users give a bundle to name `CHECK` first, so that the error points to the user's own call.
+pub(crate) struct FromUser<B>(std::marker::PhantomData<B>);
 
-// SAFETY: The value is its one component.
-unsafe impl<T: AnyComponent> Bundle for Kept<T> {
-    const TYPES: BundleTypes = BundleTypes::One(ComponentType::of::<T>());
-
-    #[inline(always)]
-    fn visit_components<V: Visitor>(&mut self, visitor: &mut V) {
-        visitor.component(&mut self.0);
-    }
+impl<B: Bundle> FromUser<B> {
+    pub(crate) const CHECK: () = assert!(
+        !B::TYPES.has_sources(),
+        "a list of sources cannot be inserted, set or removed, since the world keeps it\nhelp: give the sources their \
+         links, or call `move_source` or `unlink_sources`"
+    );
 }
 
 macro_rules! tuple {

@@ -21,7 +21,7 @@ pub trait Link: End<Link = Self> {
     /// The component that a source has: `Self`, or `Buffer<Self>`.
     type Holder: Path<End = Self>;
     /// The element of its [`Sources`].
-    type Source: SourceElement<Link = Self>;
+    type Source: SourceElement<Link = Self> + Into<Entity>;
 
     #[doc(hidden)]
     const IS_OWNED: bool;

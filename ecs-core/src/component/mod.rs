@@ -27,7 +27,7 @@ pub use buffer::{AnyElement, Buffer, BufferElement};
 pub(crate) use builtin::{AwaitsCleanup, KeptInactive};
 pub use builtin::{Disabled, LinkedEntityGroup, Prefab};
 pub use bundle::{Bundle, BundleTypes, Visitor};
-pub(crate) use bundle::{Kept, Sendable, ValueList, map_bundle};
+pub(crate) use bundle::{FromUser, Sendable, ValueList, map_bundle};
 pub use departures::Departures;
 pub use erased::{
     AnyComponent, Component, ComponentFns, ComponentOptions, ComponentType, Enableable, Lends,

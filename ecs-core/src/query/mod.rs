@@ -43,8 +43,8 @@ mod changes;
 #[allow(unsafe_code)]
 mod chunk;
 mod cursor;
-#[allow(unsafe_code)]
 #[macro_use]
+#[allow(unsafe_code)]
 mod data;
 mod enabled;
 mod filter;

@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 use super::{DynamicQuery, Filters, QueryFilter};
 use crate::access::Term;
 use crate::component::kind::{Kind, Shared};
-use crate::component::{AnyComponent, Bundle, Component, ComponentType, Enableable};
+use crate::component::{AnyComponent, Bundle, Component, ComponentType, Enableable, FromUser};
 use crate::entity::{Entity, EntitySet};
 use crate::error::{Error, ErrorKind};
 use crate::storage::operations::{Despawn, InsertClones, Remove};
@@ -109,6 +109,7 @@ impl<F: QueryFilter> Selection<'_, F> {
     /// and not all of the bundle is cleanup components.
     #[track_caller]
     pub fn insert<B: Bundle + Clone>(self, bundle: B) -> Result<usize, Error> {
+        let () = FromUser::<B>::CHECK;
         let lacks_cleanup = const { !B::TYPES.is_all_cleanup() };
         let (core, cached) = self.world.cached::<(), F, Selected>();
         cached.ready(core, self.narrowed_by.as_ref());
@@ -142,6 +143,7 @@ impl<F: QueryFilter> Selection<'_, F> {
     /// If [`World::remove`] would refuse any of them. Nothing changes then.
     #[track_caller]
     pub fn remove<B: Bundle>(self) -> Result<usize, Error> {
+        let () = FromUser::<B>::CHECK;
         self.apply(false, |world, rows| match ruled::<B>(world, rows, Change::Remove)? {
             Some(entities) => world.remove_ruled::<B>(&entities),
             None => world.core.apply(Remove::<B>(RowTarget::Tables(rows), PhantomData)),

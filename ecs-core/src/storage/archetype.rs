@@ -32,7 +32,7 @@ pub(crate) struct Archetype {
     pub(crate) types: Box<[Ty]>,
     /// Those of `types`.
     pub(super) components: Box<[ComponentId]>,
-    /// Those of `types` that have links, hooks or a unique key.
+    /// Those of `types` that have links, hooks or a unique key, in the order of their names.
     pub(crate) ruled: Box<[Ty]>,
     /// Whether it lacks a type that another requires, as only a load or a copy can have it for a moment.
     pub(crate) is_incomplete: bool,
@@ -66,8 +66,9 @@ impl Archetype {
         let row_bytes = size_of::<Entity>() + types.iter().map(|ty| ty.row_size()).sum::<usize>();
         let has = |id| types.iter().any(|ty| ty.id() == id);
         assert_eq!(find_rivals(&types), None, "an entity cannot have both");
-        let ruled =
-            Box::<[Ty]>::from_iter(types.iter().copied().filter(|ty| ty.relations().is_ruled()));
+        let mut ruled =
+            Vec::from_iter(types.iter().copied().filter(|ty| ty.relations().is_ruled()));
+        ruled.sort_by_cached_key(ToString::to_string);
         let group = has(TypeId::of::<Buffer<LinkedEntityGroup>>());
         let flags = Flags {
             drops: types.iter().any(|ty| ty.drop.is_some()),
@@ -89,7 +90,7 @@ impl Archetype {
         Self {
             shift: (CHUNK_BYTES / row_bytes).max(1).ilog2().min(MAX_CHUNK_SHIFT),
             is_incomplete: !flags.awaits_cleanup && requirements::find_unmet(&types).is_some(),
-            ruled,
+            ruled: ruled.into(),
             flags,
             types,
             components,

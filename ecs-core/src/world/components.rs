@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::World;
 use crate::access::Term;
-use crate::component::{AnyComponent, ComponentType};
+use crate::component::{AnyComponent, ComponentType, Side};
 use crate::entity::{Entity, Location};
 use crate::storage::Column;
 
@@ -72,7 +72,9 @@ impl World {
 
 impl fmt::Debug for ComponentInfo<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let is_list = matches!(self.ty().relations().side, Side::Sources { .. });
         match self.value() {
+            Some(value) if is_list => write!(f, "{} {value:?}", self.ty())?,
             Some(value) => value.fmt(f)?,
             None => write!(f, "{}", self.ty())?,
         }

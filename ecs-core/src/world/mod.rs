@@ -57,7 +57,7 @@ use std::marker::PhantomData;
 
 use rustc_hash::FxHashSet;
 
-use crate::component::Bundle;
+use crate::component::{Bundle, FromUser};
 use crate::entity::{Entities, Entity, Location};
 use crate::error::{Error, ErrorKind};
 use crate::pool::Workers;
@@ -202,6 +202,7 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
+        let () = FromUser::<B>::CHECK;
         expect_bundle::<B, _>(self.try_spawn(bundle))
     }
 
@@ -237,6 +238,7 @@ impl World {
     /// As for [`spawn`](Self::spawn), or if the world cannot hold that many entities.
     #[track_caller]
     pub fn spawn_batch<B: Bundle>(&mut self, bundles: impl IntoIterator<Item = B>) -> Vec<Entity> {
+        let () = FromUser::<B>::CHECK;
         let (mut bundles, mut ids) = (bundles.into_iter(), Vec::new());
         let promised = bundles.size_hint().0;
         let spawned = if promised <= Entities::LIMIT - self.len() {
@@ -293,6 +295,7 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), Error> {
+        let () = FromUser::<B>::CHECK;
         let refusal = || format!("insert `{}` into", ShortName::of::<B>());
         let location = match self.locate(entity, refusal) {
             Ok(location) => location,
@@ -313,6 +316,7 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn remove<B: Bundle>(&mut self, entity: Entity) -> Result<(), Error> {
+        let () = FromUser::<B>::CHECK;
         let refusal = || format!("remove `{}` from", ShortName::of::<B>());
         let location = self.locate(entity, refusal)?;
         match self.is_ruled::<B>(location.table, Change::Remove) {

@@ -6,7 +6,7 @@ use super::{Version, World};
 use crate::access::{AccessItem, AccessKind, Term};
 use crate::component::kind::{Kind, PerChunk, PerEntity};
 use crate::component::{
-    AnyComponent, Component, ComponentType, Enableable, Place, ValueMut, ValueRef,
+    AnyComponent, Component, ComponentType, Enableable, FromUser, Place, ValueMut, ValueRef,
 };
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
@@ -98,6 +98,7 @@ impl World {
     /// If the entity does not exist or lacks `T`, or [`insert`](Self::insert) would refuse the value.
     #[track_caller]
     pub fn set<T: AnyComponent>(&mut self, entity: Entity, value: T) -> Result<(), Error> {
+        let () = FromUser::<T>::CHECK;
         if const { matches!(T::Kind::PLACE, Place::Table) || T::SPEC.options.relations.is_ruled() }
         {
             if self.has::<T>(entity) {

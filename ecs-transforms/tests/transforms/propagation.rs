@@ -95,11 +95,11 @@ fn the_children_of_a_node_without_a_world_matrix_are_placed_as_roots() {
     let mut scene = Scene::new();
     let [_, gap, leaf] = scene.chain([100.0, 10.0, 1.0]);
     scene.settle();
-    scene.remove::<LocalToWorld>(gap).unwrap();
+    scene.remove::<(LocalTransform, LocalToWorld)>(gap).unwrap();
     scene.update();
     assert_eq!(scene.x(leaf), 1.0);
 
-    scene.insert(gap, PLANTED).unwrap();
+    scene.insert(gap, (along_x(10.0), PLANTED)).unwrap();
     scene.update();
     assert_eq!(scene.x(leaf), 111.0);
 }

@@ -1,6 +1,6 @@
 //! Changing a hierarchy: four cubes leave a turning parent and rejoin it, every 0.7 seconds.
 //!
-//! Insert or remove `Parent`, and the `Transform` group mends the parent's `Buffer<Child>`.
+//! Insert or remove `Parent`, and the parent's `Buffer<Child>` follows at once.
 
 use std::process::ExitCode;
 
@@ -25,7 +25,7 @@ impl Reparent {
     fn update(
         &mut self,
         time: Time,
-        rotator: Single<(Entity, Option<&Buffer<Child>>), With<RotationSpeed>>,
+        rotator: Single<(Entity, Has<Buffer<Child>>), With<RotationSpeed>>,
         others: Query<Entity, (With<LocalTransform>, Without<RotationSpeed>)>,
         mut commands: Commands<BeforeTransforms>,
     ) {
@@ -34,9 +34,11 @@ impl Reparent {
             return;
         }
         self.timer = INTERVAL;
-        match *rotator {
-            (_, Some(children)) => children.iter().for_each(|c| commands.remove::<Parent>(c.0)),
-            (root, None) => others.iter().for_each(|cube| commands.insert(cube, Parent(root))),
+        let (root, has_children) = *rotator;
+        if has_children.get() {
+            commands.unlink_sources::<Parent>(root);
+        } else {
+            others.iter().for_each(|cube| commands.insert(cube, Parent(root)));
         }
     }
 }

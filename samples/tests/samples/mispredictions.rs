@@ -37,7 +37,7 @@ fn play_wrong_frame(App { world, schedule, .. }: &mut App, random: &mut Rng) {
     if random.u8(..10) == 0 {
         schedule.set_enabled::<Transform>(false);
     }
-    // Such changes can close a cycle or double a singleton, which is an error of the frame.
+    // Such changes can double a singleton, which is an error of the frame.
     _ = schedule.update(world, 10.0 * DELTA * random.f32());
 }
 

@@ -8,6 +8,7 @@ mod forge;
 mod many_systems;
 mod memory;
 mod queries;
+mod relations;
 mod saves;
 mod steady_frame;
 

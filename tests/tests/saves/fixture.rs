@@ -85,7 +85,8 @@ fn original() -> World {
     let ship = world.spawn((POSE, LocalToWorld(shear())));
     let [first, second] =
         [(); 2].map(|()| world.spawn((PostTransformMatrix(shear()), Parent(ship))));
-    world.insert(ship, Buffer::from([second, first].map(Child))).unwrap();
+    world.move_source::<Parent>(first, ship, 1).unwrap();
+    assert!(world.descendants(ship).eq([second, first]));
     world.spawn(());
     world
 }

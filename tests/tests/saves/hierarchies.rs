@@ -4,6 +4,7 @@ use ecs_tests::scaled;
 use ecs_transforms::prelude::*;
 
 use crate::saves::common::*;
+use crate::saves::forge::*;
 
 const STEP: (LocalTransform, LocalToWorld) =
     (LocalTransform { position: Vec3::X, ..LocalTransform::IDENTITY }, LocalToWorld::IDENTITY);
@@ -67,24 +68,27 @@ fn children_keep_their_order_and_can_be_reparented() {
     assert_eq!(x(&world, a), 3.0);
 }
 
+/// The file is of format 1, from when the lists followed `Parent` an update late. Never rewrite it.
+///
+/// At the last update `root` had the children `first`, `moved`, `freed`, `dead` and `last`, `orphan` was under `doomed`,
+/// and `egg` under `hen`. Then `moved` went under `last`, `freed` lost its parent, `late` joined `root` without a
+/// matrix, `hen` went under `egg`, and `dead` and `doomed` were despawned.
 #[test]
-fn links_that_changed_since_the_last_update_settle_as_they_would_have() {
-    let (mut source, mut schedule) = (world(), transforms());
-    let [root, doomed] = [(); 2].map(|()| source.spawn(STEP));
-    let [moved, freed, dead, stays] = [(); 4].map(|()| source.spawn((STEP, Parent(root))));
-    let orphan = source.spawn((STEP, Parent(doomed)));
-    schedule.update(&mut source, 0.0).unwrap();
-    source.set(moved, Parent(stays)).unwrap();
-    source.remove::<Parent>(freed).unwrap();
-    [dead, doomed].into_iter().for_each(|entity| source.despawn(entity).unwrap());
-    source.spawn((STEP, Parent(root)));
+fn lists_that_lag_behind_their_links_are_put_right_by_a_load() {
+    let mut world = busy_world();
+    let bystanders = world.len();
+    let loaded = world.load(include_bytes!("unsettled_hierarchy.save")).unwrap();
+    let [root, doomed, moved, freed, last, first, orphan, late, hen, egg] =
+        loaded.entities().try_into().unwrap();
+    assert_eq!([root, last].map(|it| children(&world, it)), [vec![first, last, late], vec![moved]]);
+    assert_eq!((world.contains(doomed), world.len()), (false, bystanders + 9));
 
-    let mut world = world();
-    let new = load(&mut world, &source.save().unwrap());
+    let [dropped] = loaded.dropped_links() else { panic!("one edge closes the cycle") };
+    assert_eq!(dropped.link, "Parent");
+    assert!([(hen, egg), (egg, hen)].contains(&(dropped.source, dropped.target)));
     transforms().update(&mut world, 0.0).unwrap();
-    schedule.update(&mut source, 0.0).unwrap();
-    assert_eq!([moved, freed, orphan].map(|old| x(&world, new(old))), [3.0, 1.0, 1.0]);
-    assert_eq!(world.save().unwrap().as_bytes(), source.save().unwrap().as_bytes());
+    let all = [moved, freed, orphan, late, dropped.source, dropped.target];
+    assert_eq!(all.map(|it| x(&world, it)), [3.0, 1.0, 1.0, 2.0, 1.0, 2.0]);
 }
 
 #[test]
@@ -92,29 +96,53 @@ fn a_part_of_a_tree_loads_as_a_tree() {
     let mut source = world();
     let root = source.spawn(STEP);
     let middle = source.spawn((STEP, Parent(root)));
-    let [left, _right] = [(); 2].map(|()| source.spawn((STEP, Parent(middle))));
+    let [left, right] = [(); 2].map(|()| source.spawn((STEP, Parent(middle))));
     transforms().update(&mut source, 0.0).unwrap();
 
     let mut world = busy_world();
-    let new = load(&mut world, &source.save_entities(&[middle, left]).unwrap());
-    assert_eq!(children(&world, new(middle)), [new(left)]);
+    let new = load(&mut world, &source.save_entities(&[middle]).unwrap());
+    assert_eq!(children(&world, new(middle)), [left, right].map(&new));
     transforms().update(&mut world, 0.0).unwrap();
     assert!(!world.has::<Parent>(new(middle)));
     assert_eq!(x(&world, new(left)), 2.0);
 }
 
 #[test]
-fn a_cycle_whose_lists_agree_with_it_is_still_found() {
-    let mut source = world();
-    let [a, b] = [(); 2].map(|()| source.spawn(STEP));
-    source.insert(a, (Parent(b), Buffer::from([Child(b), Child(b)]))).unwrap();
-    source.insert(b, (Parent(a), Buffer::from([Child(a)]))).unwrap();
+fn a_component_that_became_a_link_has_its_sources_in_the_order_of_the_save() {
+    #[derive(Component, Serialize, Deserialize)]
+    #[component(link, save = "test.became_a_link")]
+    struct Admires(Entity);
 
-    let (mut world, mut schedule) = (world(), transforms());
-    let new = load(&mut world, &source.save().unwrap());
-    assert!(schedule.update(&mut world, 0.0).unwrap_err().to_string().contains("cycle"));
-    schedule.update(&mut world, 0.0).unwrap();
-    assert_eq!(x(&world, new(a)) + x(&world, new(b)), 3.0);
+    let heading = heading("test.became_a_link", json!({"entities": [1, 2]}));
+    let mut world = busy_world();
+    let loaded = world.load(&forge_packed(&[(heading, array(&[reference(2); 2]))])).unwrap();
+    assert_eq!(
+        world.get::<Sources<Admires>>(loaded.entities()[1]).unwrap()[..],
+        *loaded.entities()
+    );
+}
+
+#[test]
+fn two_members_of_a_set_on_one_saved_entity_are_refused() {
+    #[component_set]
+    struct Weather;
+    #[derive(Component, Serialize, Deserialize)]
+    #[component(exclusive = Weather, save = "test.rain")]
+    struct Rain(u8);
+    #[derive(Component, Serialize, Deserialize)]
+    #[component(exclusive = Weather, save = "test.snow")]
+    struct Snow(u8);
+
+    let sections =
+        ["test.rain", "test.snow"].map(|name| (heading(name, json!({})), pack(&json!([1]))));
+    let mut world = world();
+    let result = world.load(&forge_packed(&sections));
+    ecs_tests::assert_fails(
+        result,
+        ecs_core::ErrorKind::ChangedComponent,
+        &["Rain", "Snow", "Weather"],
+    );
+    assert!(world.is_empty());
 }
 
 #[test]

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::adopt::adopt;
 use super::{Ty, World};
 use crate::component::link::{End, Link, Path, SourceElement, Sources};
-use crate::component::{AnyComponent, Bundle, BundleTypes, ComponentType, Kept};
+use crate::component::{AnyComponent, Bundle, BundleTypes, ComponentType};
 use crate::entity::{Entity, EntitySet};
 use crate::error::{Error, ErrorKind};
 use crate::storage::Change;
@@ -124,7 +124,7 @@ pub(in crate::world) fn list_source<R: Link>(world: &mut World, target: Entity, 
     if let Some(list) = world.write::<Sources<R>>(target) {
         list.add_source(source);
     } else if let Some(at) = world.core.storage().slots().locate(target) {
-        let list = Kept(Sources::<R>::of_end(R::Source::new(source)));
+        let list = Sources::<R>::of_end(R::Source::new(source));
         world.core.apply(Insert((target, at), list)).expect("a target is living");
     } else {
         let waiting = &mut world.rules.waiting;
@@ -298,7 +298,7 @@ impl World {
         entity: Entity,
         change: fn(TypeId) -> Change,
     ) {
-        self.follow(entity, change(TypeId::of::<Kept<T>>()), Kept::<T>::TYPES);
+        self.follow(entity, change(TypeId::of::<T>()), T::TYPES);
     }
 
     pub(super) fn follow(&mut self, entity: Entity, change: Change, parts: BundleTypes) {

@@ -33,7 +33,9 @@ pub struct Enemy {
     pub travelled: f32,
 }
 
+/// The link is `owned`, so the shots at an enemy vanish with it.
 #[derive(Component, Clone, Copy, Debug)]
+#[component(link, owned)]
 pub struct Shot {
     pub target: Entity,
     pub damage: u32,
@@ -134,12 +136,11 @@ fn fly(
     entity: Entity,
     shot: &Shot,
     transform: &mut LocalTransform,
-    targets: Query<&LocalTransform, Without<Shot>>,
+    target: Via<Shot, &LocalTransform, Without<Shot>>,
     time: Time,
     mut hits: Emit<Hit>,
     mut commands: Commands<Settle>,
 ) {
-    let Some(target) = targets.get(shot.target) else { return commands.despawn(entity) };
     transform.position =
         transform.position.move_towards(target.position, SHOT_SPEED * time.delta());
     if transform.position == target.position {

@@ -1,11 +1,11 @@
 //! The tree of entities, by their `Parent`.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use ecs_baking::prelude::NodeName;
-use ecs_core::{Disabled, Entity, Prefab, World};
-use ecs_transforms::prelude::Parent;
+use ecs_core::{Buffer, Disabled, Entity, Prefab, World};
+use ecs_transforms::prelude::{Child, Parent};
 use kiss3d::egui::{Button, RichText, ScrollArea, Ui};
 
 /// Listing visits every entity, which is too slow for each picture of a large world.
@@ -48,25 +48,18 @@ impl EntityTree {
 
     /// Lists the roots, and under each open entity its children.
     fn list(&mut self, world: &World) {
-        let mut children = HashMap::<Entity, Vec<Entity>>::new();
-        let mut pending = Vec::new();
-        for entity in world.entities() {
-            match world.get::<Parent>(entity).filter(|parent| world.contains(parent.0)) {
-                Some(parent) => children.entry(parent.0).or_default().push(entity),
-                None => pending.push((entity, 0)),
-            }
-        }
+        let roots = world.entities().filter(|&entity| !world.has::<Parent>(entity));
+        let mut pending = Vec::from_iter(roots.map(|root| (root, 0)));
         // By index, so that a structural change does not move a row away from under the pointer.
         pending.sort_by_key(|(entity, _)| entity.index());
         pending.reverse();
         self.open.retain(|&entity| world.contains(entity));
         self.rows.clear();
         while let Some((entity, depth)) = pending.pop() {
-            let own = children.get_mut(&entity);
+            let own = world.get::<Buffer<Child>>(entity);
             self.rows.push(Row { entity, depth, has_children: own.is_some() });
             if let Some(own) = own.filter(|_| self.open.contains(&entity)) {
-                own.sort_by_key(|child| child.index());
-                pending.extend(own.iter().rev().map(|&child| (child, depth + 1)));
+                pending.extend(own.iter().rev().map(|child| (child.0, depth + 1)));
             }
         }
         self.listed_at = Some(Instant::now());
