@@ -72,6 +72,19 @@ impl<S: 'static> Entry<S> {
     }
 }
 
+/// State that knows its own three steps, for work that is written once for all libraries.
+pub trait Script: 'static {
+    fn prepare(&mut self, _round: usize) {}
+    fn run(&mut self);
+    fn checksum(&mut self) -> Checksum;
+}
+
+impl<S: Script> Entry<S> {
+    pub fn scripted(self) -> Contestant {
+        self.prepare(S::prepare).run(S::run).checksum(S::checksum)
+    }
+}
+
 pub struct Contestant {
     pub library: &'static str,
     pub variant: String,

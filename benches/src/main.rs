@@ -38,7 +38,7 @@ use crate::rows::{Effort, ROWS, Row};
 /// Races the framework against bevy_ecs, hecs, flecs and legion.
 #[derive(Parser)]
 struct Args {
-    /// Run only the rows whose id contains this text
+    /// Run only the rows whose id contains this text, or the group `relations`
     filter: Option<String>,
 
     /// Print a JSON array instead of Markdown
@@ -165,7 +165,7 @@ fn race_rows(args: &Args) -> Result<bool, String> {
 }
 
 fn select(filter: &str) -> Result<Vec<&'static Row>, String> {
-    let rows: Vec<&Row> = ROWS.iter().filter(|row| row.id.contains(filter)).collect();
+    let rows: Vec<&Row> = ROWS.iter().filter(|row| row.matches(filter)).collect();
     if rows.is_empty() {
         let ids = Vec::from_iter(ROWS.iter().map(|row| row.id)).join(", ");
         return Err(format!("no row id contains `{filter}`\nhelp: the rows are {ids}"));

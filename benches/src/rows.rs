@@ -7,6 +7,8 @@ use crate::work::bodies::Start::{Cold, Warm};
 use crate::work::changes::Pattern::{Clustered, Scattered};
 use crate::work::forest::Motion::{All, Churn, Roots, Sparse, Still};
 use crate::work::forest::Shape::{Deep, Flat, Pairs, Wide};
+use crate::work::relations::Relation::*;
+use crate::work::relations::families::Order::{Any, Kept};
 
 pub struct Row {
     pub id: &'static str,
@@ -58,6 +60,20 @@ pub static ROWS: &[Row] = &[
     row("toggle_half",       ToggleHalf,                        100_000, FRAMES,         2.0),
     row("cubes_frame",       Cubes,                             100_000, EARLY_FRAMES,   3.0),
     row("memory",            Memory,                            100_000, BYTES,         0.95),
+    row("link_churn",        Relations(LinkChurn),               100_000, FRAMES,        1.5),
+    row("unlink_wide",       Relations(Unlink(Kept)),            100_000, REBUILT,       5.0),
+    row("unlink_unordered",  Relations(Unlink(Any)),             100_000, REBUILT,       0.7),
+    row("family_copy",       Relations(FamilyCopy),                1_000, REBUILT,       2.0),
+    row("edges_many",        Relations(EdgesMany),                10_000, REBUILT,       2.0),
+    row("join",              Relations(Join(10_000)),            100_000, FRAMES,        1.0),
+    row("join_few",          Relations(Join(100)),               100_000, FRAMES,        0.3),
+    row("parents_first",     Relations(ParentsFirst),            100_000, FRAMES,        1.5),
+    row("state_switch",      Relations(StateSwitch),              10_000, FRAMES,        1.0),
+    row("react_sparse",      Relations(ReactSparse),           1_000_000, FRAMES,        1.2),
+    row("react_hooks",       Relations(ReactHooks),            1_000_000, FRAMES,        1.0),
+    row("react_bulk",        Relations(ReactBulk),               100_000, FRAMES,        2.0),
+    row("index_churn",       Relations(IndexChurn),              100_000, FRAMES,        1.0),
+    row("sorted",            Relations(Sorted),                  100_000, FRAMES,        3.0),
 ];
 
 const fn row(id: &'static str, work: Work, size: usize, pace: Pace, target: f64) -> Row {
@@ -96,6 +112,10 @@ impl Effort {
 }
 
 impl Row {
+    pub fn matches(&self, filter: &str) -> bool {
+        self.id.contains(filter) || (filter == "relations" && matches!(self.work, Relations(_)))
+    }
+
     pub fn check_rounds(&self) -> usize {
         match self.work {
             // Far enough to be well into the second wave.

@@ -49,8 +49,7 @@ pub fn game(threads: usize, size: usize) -> Game {
     let mut game = Game::new(threads).with(FallSystem);
     let world = &mut game.world;
     let prefab = world.spawn((Prefab, LocalTransform::IDENTITY, LocalToWorld::IDENTITY, SPEED));
-    let child = world.spawn((Prefab, CHILD, LocalToWorld::IDENTITY, Parent(prefab)));
-    world.insert(prefab, Buffer::from([prefab, child].map(LinkedEntityGroup))).unwrap();
+    world.spawn((Prefab, CHILD, LocalToWorld::IDENTITY, Parent(prefab)));
     game.schedule.add(Spawner { prefab, size, waves: 0 }).add_all(TransformSystems);
     game
 }

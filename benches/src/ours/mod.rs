@@ -10,6 +10,7 @@ pub mod growth;
 mod lanes;
 mod loops;
 mod reading;
+mod relations;
 mod structure;
 mod systems;
 mod toggles;
@@ -60,5 +61,6 @@ pub fn on_threads(threads: usize, work: Work, size: usize) -> Vec<Contestant> {
         Work::Propagate(shape, motion) => forest::propagate(shape, motion, threads, size),
         Work::ToggleHalf => vec![toggles::half(size)],
         Work::Cubes => vec![cubes::frame(threads, size)],
+        Work::Relations(work) => relations::contestants(threads, work, size),
     }
 }

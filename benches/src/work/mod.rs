@@ -13,6 +13,7 @@ pub mod fragments;
 pub mod kernels;
 pub mod movers;
 pub mod random;
+pub mod relations;
 pub mod toggles;
 pub mod units;
 
@@ -21,6 +22,7 @@ pub use checksum::Checksum;
 use bodies::Start;
 use changes::Pattern;
 use forest::{Motion, Shape};
+use relations::Relation;
 
 /// The length of a frame in seconds.
 pub const DT: f32 = 1.0 / 60.0;
@@ -90,6 +92,8 @@ pub enum Work {
     /// Create a world and spawn the bodies in it; `prepare` drops the last one.
     /// Checksum: as `SpawnBatch`.
     Memory,
+    /// Links, exclusive components, reactions and indexes.
+    Relations(Relation),
 }
 
 /// How we store the component that a loop writes. The peers have only rows.
@@ -105,6 +109,10 @@ impl Work {
     pub fn items(self, size: usize) -> usize {
         match self {
             Self::Propagate(shape, _) => shape.nodes(size),
+            Self::Relations(Relation::FamilyCopy) => size * relations::families::TREE_NODES,
+            Self::Relations(Relation::ReactSparse | Relation::ReactHooks) => {
+                2 * relations::reactions::changes(size)
+            }
             _ => size,
         }
     }

@@ -2,6 +2,7 @@
 
 use bevy_ecs::prelude::*;
 use bevy_ecs::schedule::SingleThreadedExecutor;
+use bevy_ecs::system::ScheduleSystem;
 use bevy_tasks::ComputeTaskPool;
 
 use crate::contestant::Entry;
@@ -26,5 +27,11 @@ pub(super) fn parallel_entry<S: Send + 'static>(variant: impl Into<String>, stat
 pub(super) fn serial_schedule() -> Schedule {
     let mut schedule = Schedule::default();
     schedule.set_executor(SingleThreadedExecutor::new());
+    schedule
+}
+
+pub(super) fn schedule_of<M>(systems: impl IntoScheduleConfigs<ScheduleSystem, M>) -> Schedule {
+    let mut schedule = serial_schedule();
+    schedule.add_systems(systems);
     schedule
 }

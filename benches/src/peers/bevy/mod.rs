@@ -10,6 +10,7 @@ mod forest;
 mod fragments;
 mod lookup;
 mod loops;
+mod relations;
 mod spawn;
 mod systems;
 mod toggles;
@@ -53,5 +54,6 @@ pub fn contestants(work: Work, size: usize) -> Vec<Contestant> {
         Work::TinySystems => systems::tiny(size),
         Work::Propagate(shape, motion) => forest::propagate(shape, motion, size),
         Work::Cubes => cubes::frame(size),
+        Work::Relations(work) => relations::contestants(work, size),
     }
 }

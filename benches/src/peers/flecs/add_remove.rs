@@ -2,7 +2,7 @@
 
 use flecs_ecs::prelude::*;
 
-use super::common::{cached, entry, sum};
+use super::common::{Storage, cached, entry, sum};
 use super::loops;
 use crate::contestant::Contestant;
 use crate::work::components::{ADDED_HEALTH, Health, Position};
@@ -36,12 +36,6 @@ impl State {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Storage {
-    Table,
-    DontFragment,
-}
-
 pub fn by_id(size: usize) -> Vec<Contestant> {
     let (add, remove) = (State::set_each, State::remove_each);
     vec![
@@ -69,9 +63,7 @@ fn variant(
     remove: fn(&mut State),
 ) -> Contestant {
     let world = World::new();
-    if storage == Storage::DontFragment {
-        world.component::<Health>().add_trait::<flecs::DontFragment>();
-    }
+    storage.choose_for::<Health>(&world);
     let ids = loops::populate::<Move>(&world, size);
     let query = cached(&world);
     entry(name, State { query, world, ids })

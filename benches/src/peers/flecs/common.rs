@@ -31,3 +31,21 @@ pub(super) fn sum<T: Universal>(world: &World, checksum: impl Fn(&T) -> Checksum
     (world.new_query::<&T>()).each(|component| sum += checksum(component));
     sum
 }
+
+/// Where flecs keeps a component or the pairs of a relationship.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Storage {
+    Table,
+    DontFragment,
+}
+
+impl Storage {
+    pub(super) const BOTH: [(&str, Self); 2] =
+        [("table", Self::Table), ("DontFragment", Self::DontFragment)];
+
+    pub(super) fn choose_for<T: ComponentId>(self, world: &World) {
+        if self == Self::DontFragment {
+            world.component::<T>().add_trait::<flecs::DontFragment>();
+        }
+    }
+}

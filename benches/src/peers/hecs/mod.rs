@@ -48,5 +48,7 @@ pub fn contestants(work: Work, size: usize) -> Vec<Contestant> {
         Work::Memory => spawn::memory(size),
         // hecs has neither systems nor hierarchies.
         Work::TinySystems | Work::Propagate(..) | Work::Cubes => Vec::new(),
+        // Nor has it links, hooks or sorted queries.
+        Work::Relations(_) => Vec::new(),
     }
 }

@@ -41,6 +41,8 @@ pub fn contestants(work: Work, size: usize) -> Vec<Contestant> {
         Work::TinySystems => systems::tiny(size),
         // legion has no hierarchies.
         Work::Propagate(..) | Work::Cubes => Vec::new(),
+        // Nor has it links, hooks or sorted queries.
+        Work::Relations(_) => Vec::new(),
         // It moves an entity far more slowly than the others, as `add_remove_one` shows.
         Work::Units => Vec::new(),
     }
