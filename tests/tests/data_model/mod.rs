@@ -18,12 +18,21 @@ fn seeds() -> Range<u64> {
     number(first)..number(end)
 }
 
-#[test]
-fn random_operations_agree_with_a_naive_model() {
+fn run_seeds(run: fn(&[u8], usize)) {
     for seed in seeds() {
         println!("seed {seed}");
         let mut bytes = [0; BYTES];
         fastrand::Rng::with_seed(seed).fill(&mut bytes);
-        trial::run(&bytes, 1 + seed as usize % 3);
+        run(&bytes, 1 + seed as usize % 3);
     }
+}
+
+#[test]
+fn random_operations_agree_with_a_naive_model() {
+    run_seeds(trial::run);
+}
+
+#[test]
+fn random_operations_on_links_and_rules_agree_with_a_naive_model() {
+    run_seeds(trial::relations::run);
 }

@@ -1,5 +1,6 @@
 //! Turns bytes into decisions. Once they run out, each decision takes its first option.
 
+#[derive(Clone)]
 pub struct Choices<'a>(&'a [u8]);
 
 impl<'a> Choices<'a> {

@@ -111,6 +111,8 @@ impl Trial<'_> {
         allow_reset();
         let outcome = self.attempt(|world, _| buffer.playback(world));
         assert!(buffer.is_empty(), "no command waits for a later playback");
+        // A playback that panics leaves its faults with the world.
+        assert!(self.world.complete_jobs().is_ok() || outcome.is_err());
 
         let spawned = self.world.query::<(Entity, &SpawnedBy), Everything>();
         let ids: BTreeMap<_, _> =

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ecs_core::Error;
+use ecs_core::ErrorKind;
 use ecs_core::prelude::*;
 use ecs_transforms::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -20,8 +20,6 @@ pub struct Place {
     x: f32,
     parent: Option<Entity>,
     is_living: bool,
-    /// Whether `parent` was written since the last frame.
-    has_moved: bool,
 }
 
 impl Model {
@@ -33,18 +31,9 @@ impl Model {
         self.nodes.iter().filter(|(_, place)| place.is_living).map(|(&node, _)| node).collect()
     }
 
-    /// A living node and its ancestors, up to the first that was despawned. It goes once round a
-    /// cycle that the node is on, and may go more often round one above it.
+    /// A node and its ancestors.
     fn chain(&self, node: Entity) -> impl Iterator<Item = Entity> {
-        let is_living = |node: &Entity| self.nodes.get(node).is_some_and(|place| place.is_living);
-        let above = move |below: &Entity| {
-            self.nodes[below].parent.filter(|parent| *parent != node && is_living(parent))
-        };
-        std::iter::successors(Some(node), above).take(self.nodes.len())
-    }
-
-    fn is_on_cycle(&self, node: Entity) -> bool {
-        self.chain(node).last().is_some_and(|top| self.nodes[&top].parent == Some(node))
+        std::iter::successors(Some(node), |below| self.nodes[below].parent)
     }
 }
 
@@ -63,20 +52,20 @@ impl Trial<'_> {
                         other.filter(|&it| self.model.chain(it).all(|above| above != node));
                     self.set_parent(node, parent);
                 }
-                4 => {
+                4 | 5 => {
                     self.world.despawn(node).unwrap();
-                    self.model.place(node).is_living = false;
-                }
-                5 => {
-                    self.world.despawn_tree(node).unwrap();
                     let mut tree = living;
                     tree.retain(|&it| self.model.chain(it).any(|above| above == node));
-                    tree.into_iter().for_each(|it| self.model.place(it).is_living = false);
+                    for member in tree {
+                        let place = self.model.place(member);
+                        (place.parent, place.is_living) = (None, false);
+                    }
                 }
                 6 => {
                     let chain: Vec<_> = self.model.chain(node).collect();
                     let above = self.choices.among(chain.into_iter()).unwrap();
-                    self.set_parent(above, Some(node));
+                    let refusal = self.world.insert(above, Parent(node)).unwrap_err();
+                    assert_eq!(refusal.kind(), ErrorKind::Cycle);
                 }
                 _ => {
                     self.world.get_mut::<LocalTransform>(node).unwrap().position.x += 1.0;
@@ -91,8 +80,7 @@ impl Trial<'_> {
             Some(parent) => self.world.insert(node, Parent(parent)).unwrap(),
             None => self.world.remove::<Parent>(node).unwrap(),
         }
-        let place = self.model.place(node);
-        (place.parent, place.has_moved) = (parent, true);
+        self.model.place(node).parent = parent;
     }
 
     fn grow_tree(&mut self, under: Option<Entity>) {
@@ -100,9 +88,9 @@ impl Trial<'_> {
         for _ in 0..self.choices.pick([1, 6, 70]) {
             let (x, parent) = (f32::from(dice.u8(..)), parents[dice.usize(..parents.len())]);
             let transform = LocalTransform::from_xyz(x, 0.0, 0.0);
-            let node = self.world.spawn((Node, transform, LocalToWorld::IDENTITY));
+            let node = self.world.spawn((Node, transform));
             parent.iter().for_each(|&parent| self.world.insert(node, Parent(parent)).unwrap());
-            self.model.nodes.insert(node, Place { x, parent, is_living: true, has_moved: true });
+            self.model.nodes.insert(node, Place { x, parent, is_living: true });
             parents.push(Some(node));
         }
     }
@@ -121,33 +109,19 @@ impl Trial<'_> {
         nodes.retain(|_| dice.u8(..4) < share);
         let save = self.world.save_entities(&nodes).unwrap();
         let loaded = self.world.load(save.as_bytes()).unwrap();
-        assert_eq!(loaded.entities().len(), nodes.len());
+        let is_saved = |node: &&Entity| self.model.chain(**node).any(|it| nodes.contains(&it));
+        assert_eq!(loaded.entities().len(), self.model.nodes.keys().filter(is_saved).count());
         let copies: BTreeMap<_, _> =
             save.entities().iter().copied().zip(loaded.entities().iter().copied()).collect();
         for (&node, &copy) in &copies {
             let place = self.model.nodes[&node];
             let parent = place.parent.and_then(|parent| copies.get(&parent).copied());
-            self.model.nodes.insert(copy, Place { parent, has_moved: true, ..place });
+            self.model.nodes.insert(copy, Place { parent, ..place });
 
             let mut former = self.children(node).into_iter().filter_map(|it| copies.get(&it));
             let is_in_order = self.children(copy).iter().all(|child| former.any(|it| it == child));
             assert!(is_in_order, "the children of {node} were loaded in another order");
         }
-    }
-
-    /// A frame fails if there are cycles, and cuts each at one link that is new.
-    pub fn check_cycles(&mut self, outcome: Result<(), Error>) {
-        let mut circling = self.model.living_nodes();
-        circling.retain(|&node| self.model.is_on_cycle(node));
-        assert_eq!(outcome.is_ok(), circling.is_empty(), "{outcome:?}");
-        let report = outcome.err().map(|error| error.to_string()).unwrap_or_default();
-        for &node in circling.iter().filter(|&&node| !self.world.has::<Parent>(node)) {
-            assert!(self.model.nodes[&node].has_moved && self.model.is_on_cycle(node), "{node}");
-            assert!(report.contains(&node.to_string()), "{node} is not in: {report}");
-            self.model.place(node).parent = None;
-        }
-        assert!(!circling.iter().any(|&node| self.model.is_on_cycle(node)), "a cycle is left");
-        self.model.nodes.values_mut().for_each(|place| place.has_moved = false);
     }
 
     /// For the end of a frame.

@@ -168,14 +168,13 @@ impl Trial<'_> {
     }
 
     pub fn run_frame(&mut self) {
-        let outcome = self.schedule.update(&mut self.world, 1.0 / 60.0);
+        self.schedule.update(&mut self.world, 1.0 / 60.0).unwrap();
         for entity in std::mem::take(&mut self.model.to_untag) {
             self.model.remove::<Tag>(entity);
         }
         self.model.advance();
         self.model.to_untag = self.model.tracked(|row, n| row.has::<Tag>() && n.is_multiple_of(2));
         self.check_events();
-        self.check_cycles(outcome);
         self.check_hierarchy();
     }
 }

@@ -14,6 +14,7 @@ mod hooks;
 mod jobs;
 mod kinds;
 mod model;
+pub mod relations;
 mod structure;
 
 use ecs_core::prelude::*;
