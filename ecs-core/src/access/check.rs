@@ -399,8 +399,8 @@ impl Fault {
             Self::MainThreadOnly(param) => text.add(&[
                 "`",
                 name(signature, param),
-                "` is or holds `Jobs`, `OneOf`, `SystemState` or `&mut World`, which no job and no ",
-                "`Output` can have\nhelp: take it in a plain `#[system]`",
+                "` is or holds `Jobs`, `OneOf`, `SystemState`, `&mut World` or the `Removed` of a managed component, ",
+                "which no job and no `Output` can have\nhelp: take it in a plain `#[system]`",
             ]),
             Self::Conflict(a, b) if writes(a.role) => {
                 describe_conflict(&mut text, signature, subject, &a, &b)

@@ -160,6 +160,9 @@ impl Access {
             Self::Local(_) => matches!(wanted, HasSlot),
             Self::State(state) => match state.channel {
                 Channel::None => matches!(wanted, HasSlot),
+                Channel::Removed(ty) if ty.managed => {
+                    matches!(wanted, HasSlot | NeedsWorld | MainThreadOnly)
+                }
                 Channel::Overstep(_)
                 | Channel::Removed(_)
                 | Channel::Exited(_)

@@ -46,6 +46,8 @@ pub enum Term {
 pub struct Join {
     /// The link or list that it follows.
     pub(crate) path: Ty,
+    /// For a single link: the list that each of its targets has.
+    pub(crate) sources: Option<Ty>,
     /// The query for the far end.
     pub(crate) far: Term,
     /// Whether it goes on until that matches.

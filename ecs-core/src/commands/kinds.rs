@@ -34,7 +34,7 @@ impl<B: Bundle> Command for Spawn<B> {
 
     fn play(commands: &mut [Option<Self>], playback: &mut Playback<'_>) {
         let (ids, placeholders) = (playback.take_ids(commands.len()), playback.placeholders);
-        if playback.world.is_ruled_spawn::<B>() {
+        if playback.world.has_waiting_links() || playback.world.is_ruled_spawn::<B>() {
             return spawn_ruled(commands, ids, playback);
         }
         // One that is about to gain more waits in the plan, and so is placed only once.

@@ -34,8 +34,8 @@ pub struct Departures<T>(Option<Box<Pending<T>>>);
 struct Pending<T> {
     count: usize,
     closed: OnceLock<Vec<T>>,
-    /// How many of each source's entries have gone, from the first on, and the memory for `closed`.
-    work: Mutex<(FxHashMap<Entity, u32>, Vec<T>)>,
+    /// How many of each source's entries have gone, from the first on, and the memory for `closed` and for a sieve.
+    work: Mutex<(FxHashMap<Entity, u32>, Vec<T>, Vec<bool>)>,
 }
 
 impl<T> Default for Departures<T> {
@@ -58,13 +58,21 @@ impl<T: SourceElement> Pending<T> {
     #[cold]
     fn close(&self, all: &[T]) -> &[T] {
         self.closed.get_or_init(|| {
-            let (gone, spare) = &mut *self.work.lock();
-            let mut stays = |source: &&T| match gone.get_mut(&source.far()) {
-                Some(count @ 1..) => {
-                    *count -= 1;
-                    false
-                }
-                _ => true,
+            let (gone, spare, sieve) = &mut *self.work.lock();
+            // It spares most of those that stay the look into the map.
+            let mask = (16 * gone.len()).next_power_of_two() - 1;
+            sieve.clear();
+            sieve.resize(mask + 1, false);
+            gone.keys().for_each(|source| sieve[source.index() as usize & mask] = true);
+            let mut stays = |source: &&T| {
+                !sieve[source.far().index() as usize & mask]
+                    || match gone.get_mut(&source.far()) {
+                        Some(count @ 1..) => {
+                            *count -= 1;
+                            false
+                        }
+                        _ => true,
+                    }
             };
             spare.extend(all.iter().filter(&mut stays));
             gone.clear();

@@ -57,6 +57,13 @@ impl Relations {
         !matches!(self.side, Side::Neither) || matches!(self.key, KeyKind::Unique)
     }
 
+    /// Whether it is a link whose changes concern only the lists of its targets.
+    pub(crate) const fn is_plain_link(&self) -> bool {
+        matches!(self.side, Side::Link { .. })
+            && !self.has_hooks
+            && !matches!(self.key, KeyKind::Unique)
+    }
+
     /// Whether the world has more to do than move a row when a value comes or goes.
     pub(crate) const fn is_ruled(&self) -> bool {
         self.is_guarded() || self.has_hooks

@@ -38,6 +38,13 @@ use crate::world::World;
 pub struct Index<'w, T: Indexed, F = ()> {
     keys: Held<'w, T>,
     matching: Query<'w, (), (With<T>, F)>,
+    /// As `all_match` says.
+    is_exact: bool,
+}
+
+/// Whether the index has just the entities that match, so that none of its entries needs a test.
+fn all_match<T: Indexed>(keys: &Keys<T>, matching: View<'_>) -> bool {
+    T::SPEC.options.relations.key != KeyKind::Unique && matching.plain_count() == Some(keys.len)
 }
 
 enum Held<'w, T: Indexed> {
@@ -81,7 +88,11 @@ impl<T: Indexed, F: QueryFilter> Index<'_, T, F> {
             Held::Lent(keys) => *keys,
             Held::Own(keys) => keys,
         };
-        Matches { entries: find(&keys.store), matching: self.matching.view() }
+        Matches {
+            entries: find(&keys.store),
+            matching: self.matching.view(),
+            is_exact: self.is_exact,
+        }
     }
 
     /// The entities with this key: an iterator, or for a `unique` key an `Option`.
@@ -132,6 +143,7 @@ impl<T: Indexed, F> fmt::Debug for Index<'_, T, F> {
 pub struct Matches<'a, T: Indexed> {
     entries: Items<'a, <T::Store as Entries>::Entry>,
     matching: View<'a>,
+    is_exact: bool,
 }
 
 impl<T: Indexed> Iterator for Matches<'_, T> {
@@ -142,14 +154,14 @@ impl<T: Indexed> Iterator for Matches<'_, T> {
         self.entries
             .by_ref()
             .map(T::Store::entity)
-            .find(|&entity| lists::<T>(&self.matching, entity))
+            .find(|&entity| self.is_exact || lists::<T>(&self.matching, entity))
     }
 
     #[inline]
     fn fold<B, G: FnMut(B, Entity) -> B>(self, sum: B, step: G) -> B {
         self.entries
             .map(T::Store::entity)
-            .filter(|&entity| lists::<T>(&self.matching, entity))
+            .filter(|&entity| self.is_exact || lists::<T>(&self.matching, entity))
             .fold(sum, step)
     }
 }
@@ -160,7 +172,7 @@ impl<T: Indexed> DoubleEndedIterator for Matches<'_, T> {
         self.entries
             .by_ref()
             .map(T::Store::entity)
-            .rfind(|&entity| lists::<T>(&self.matching, entity))
+            .rfind(|&entity| self.is_exact || lists::<T>(&self.matching, entity))
     }
 }
 
@@ -186,22 +198,25 @@ impl<T: Indexed, F: QueryFilter + 'static> Param for Index<'_, T, F> {
     ) -> Index<'w, T, F> {
         let catch_up = || {
             let (values, now) = values.readable();
-            state.index.keys(values, now, &[])
+            let keys = state.index.keys(values, now, &[]);
+            (all_match(&keys, matching.view()), keys)
         };
         // A system may write between two borrows, through `OneOf`.
-        let keys = if call.batch.is_some() {
-            Held::Lent(state.of_run.get_or_init(catch_up))
+        let (is_exact, keys) = if call.batch.is_some() {
+            let (is_exact, keys) = state.of_run.get_or_init(catch_up);
+            (*is_exact, Held::Lent(keys))
         } else {
-            Held::Own(catch_up())
+            let (is_exact, keys) = catch_up();
+            (is_exact, Held::Own(keys))
         };
-        Index { keys, matching }
+        Index { keys, matching, is_exact }
     }
 }
 
 /// The index, and its keys for the length of one job.
 pub struct IndexState<T: Indexed> {
     index: Arc<IndexOf<T>>,
-    of_run: OnceLock<Arc<Keys<T>>>,
+    of_run: OnceLock<(bool, Arc<Keys<T>>)>,
 }
 
 keeps_nothing!([T: Indexed] IndexState<T>);
@@ -244,7 +259,8 @@ impl World {
         // The next call can then tell the writes before this one from those after it.
         self.checkpoint();
         let values = self.readable(ComponentType::of::<T>());
-        let keys = Held::Own(values.storage.index::<T>().keys(values, self.core.version, &[]));
-        Index { keys, matching: self.query() }
+        let keys = values.storage.index::<T>().keys(values, self.core.version, &[]);
+        let matching = self.query();
+        Index { is_exact: all_match(&keys, matching.view()), keys: Held::Own(keys), matching }
     }
 }

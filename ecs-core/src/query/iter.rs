@@ -201,7 +201,7 @@ impl<'w> Whole<'w> {
             }
             std::hint::cold_path();
             if spans.is_done() {
-                return None;
+                return spans.next_in_order();
             }
             let step = if COPY {
                 let mut copy = spans.clone();

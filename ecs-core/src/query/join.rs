@@ -8,7 +8,7 @@ use super::view::Finder;
 use super::{Cursor, NO_FILTERS, QueryData, QueryFilter, QueryState, ReadItem, Touch, View};
 use crate::access::{Join, Sort, Term};
 use crate::component::ComponentType;
-use crate::component::link::{Acyclic, Editable, End, Link, Many, One, Path};
+use crate::component::link::{Acyclic, Editable, End, Link, Many, One, Path, Sources};
 use crate::entity::Entity;
 use crate::storage::{Readable, Storage};
 use crate::util::sealed::Seal;
@@ -292,7 +292,15 @@ const fn join<P: Path>(far: &'static [Term; 6], (climbs, is_data): (bool, bool))
         "a join cannot hold `Changed`, `Added`, `Entered` or an order, since an entity's own chunk says nothing of its \
          far ends\nhelp: query the changed entities, and reach those that link to them through their `Sources`"
     );
-    Join { path: ComponentType::of::<P>(), far, climbs, narrows: !(is_data && P::IS_MANY), is_data }
+    let sources = if P::IS_MANY { None } else { Some(ComponentType::of::<Sources<LinkOf<P>>>()) };
+    Join {
+        path: ComponentType::of::<P>(),
+        sources,
+        far,
+        climbs,
+        narrows: !(is_data && P::IS_MANY),
+        is_data,
+    }
 }
 
 const NOTHING: Term = Term::All(&[]);

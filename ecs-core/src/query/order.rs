@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::{BatchBound, BatchBounds, View};
 use crate::access::Term;
 use crate::component::ComponentType;
-use crate::entity::{Entity, Location};
+use crate::entity::{Entity, EntitySet, Location};
 use crate::world::Rules;
 
 pub(super) const BLOCK: usize = 128;
@@ -28,6 +28,7 @@ pub(crate) struct Order {
     /// Kept for their memory: entities, and by index one more than the depth of each.
     entities: Vec<Entity>,
     depths: Vec<u32>,
+    listed: EntitySet,
 }
 
 /// The depth of an entity whose ancestors are being climbed.
@@ -37,7 +38,10 @@ impl View<'_> {
     /// The order of its rows as they are now, if it has one. Nothing that it writes may be borrowed.
     #[inline]
     pub(crate) fn order(&self) -> Option<Arc<Order>> {
-        self.query_state.order.as_ref().map(|(term, kept)| self.catch_up(*term, &mut kept.lock()))
+        self.query_state
+            .order
+            .as_ref()
+            .map(|(term, kept)| self.catch_up(*term, &mut kept.lock().borrow_mut()))
     }
 
     #[inline(never)]
@@ -75,7 +79,10 @@ impl View<'_> {
             if let Term::ByDepth(link, first) = term {
                 self.list_by_depth((link, first), order, &mut entities);
             } else {
-                let matching = entities.iter().filter(|&&entity| self.has(entity));
+                // An `Ord` that is no order can leave an entity in the index twice.
+                order.listed.clear();
+                let matching =
+                    entities.iter().filter(|&&it| self.has(it) && order.listed.insert(it));
                 order
                     .rows
                     .extend(matching.filter_map(|&entity| self.storage.slots().locate(entity)));

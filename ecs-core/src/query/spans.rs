@@ -9,9 +9,9 @@ use std::ops::Range;
 use super::order::{BLOCK, Order};
 use super::span::take_run;
 use super::state::Match;
-use super::{BatchBound, SHORT_ROWS, Span, View};
+use super::{BatchBound, QueryState, SHORT_ROWS, Span, View};
 use crate::entity::Location;
-use crate::storage::{Table, low_bits};
+use crate::storage::{Storage, Table, low_bits};
 
 /// A chunk with at most this many runs is walked run by run.
 const FEW_RUNS: u32 = 3;
@@ -137,32 +137,17 @@ impl<'w> Spans<'w> {
         }
     }
 
-    /// The next rows of an order that lie side by side, in one chunk and one block.
-    #[inline]
-    fn next_in_order(&mut self) -> Option<Span<'w>> {
-        let (&first, View { storage, query_state, version, .. }) =
-            (self.ordered.first()?, self.view);
-        let (table, row) = (storage.table(first.table), first.row as usize);
-        let most =
-            (BLOCK - self.first_row % BLOCK).min(table.rows_of(row >> table.shift).end - row);
-        let next = self.ordered.iter().zip(first.row..).take(most);
-        let count = next.take_while(|&(at, row)| *at == Location { row, ..first }).count();
-        let sources =
-            query_state.routes[first.table as usize].sources().expect("an order has only matches");
-        let chunks_before = (self.first_row / BLOCK).wrapping_sub(row >> table.shift);
-        (self.ordered, self.first_row) = (&self.ordered[count..], self.first_row + count);
-        let (sources, of) =
-            (query_state.sources.as_ptr().with_addr(sources), (storage, query_state));
-        Some(Span {
-            table,
-            table_id: first.table,
-            sources,
-            version,
-            of,
-            rows: row..row + count,
-            mask: 0,
-            chunks_before,
-        })
+    /// The next rows of an order. No address of `self` escapes.
+    #[inline(always)]
+    pub(super) fn next_in_order(&mut self) -> Option<Span<'w>> {
+        if self.ordered.is_empty() {
+            return None;
+        }
+        let View { storage, query_state, version, .. } = self.view;
+        let span = first_span(self.ordered, self.first_row, (storage, query_state), version);
+        self.ordered = self.ordered.get(span.rows.len()..)?;
+        self.first_row += span.rows.len();
+        Some(span)
     }
 
     /// The next tables, as far as they are uncut and every row matches.
@@ -236,6 +221,36 @@ impl<'w> Spans<'w> {
     }
 }
 
+/// The first rows of the rest of an order, as far as they lie side by side in one chunk and one block.
+#[inline(never)]
+fn first_span<'w>(
+    rest: &[Location],
+    position: usize,
+    of: (&'w Storage, &'w QueryState),
+    version: u64,
+) -> Span<'w> {
+    let (first, (storage, query_state)) = (rest[0], of);
+    let (table, row) = (storage.table(first.table), first.row as usize);
+    let follows = |&(at, row): &(&Location, u32)| *at == Location { row, ..first };
+    let mut count = 1;
+    if rest.get(1).is_some_and(|next| follows(&(next, first.row + 1))) {
+        let most = (BLOCK - position % BLOCK).min(table.rows_of(row >> table.shift).end - row);
+        count = rest.iter().zip(first.row..).take(most).take_while(follows).count();
+    }
+    let sources =
+        query_state.routes[first.table as usize].sources().expect("an order has only matches");
+    Span {
+        table,
+        table_id: first.table,
+        sources: query_state.sources.as_ptr().with_addr(sources),
+        version,
+        of,
+        rows: row..row + count,
+        mask: 0,
+        chunks_before: (position / BLOCK).wrapping_sub(row >> table.shift),
+    }
+}
+
 #[inline(always)]
 fn has_few_runs(mask: u128) -> bool {
     let starts = mask & !(mask << 1);
@@ -266,10 +281,10 @@ impl<'w> Spans<'w> {
         Self { style, ..self }
     }
 
-    /// Whether no table is left, whole or in part.
+    /// Whether no table is left, whole or in part. The rows of an order may be.
     #[inline(always)]
     pub(super) fn is_done(&self) -> bool {
-        self.tables.is_empty() && self.open.is_none() && self.ordered.is_empty()
+        self.tables.is_empty() && self.open.is_none()
     }
 
     /// The next chunk that has a matching row. Do not mix it with `whole`.

@@ -9,13 +9,13 @@ use super::{QueryState, View};
 use crate::access::{Join, Term};
 use crate::entity::Entity;
 use crate::storage::feed::Subscriber;
-use crate::storage::{Storage, Table};
+use crate::storage::{Storage, Table, low_bits};
 use crate::util::origin::Origin;
 use crate::world::{EndsFn, Rules, WorldCore};
 
 pub(super) enum Special {
-    /// With the query for its far ends.
-    Join(&'static Join, EndsFn, Box<QueryState>),
+    /// With the query for its far ends, and whether every target of a single link passes that.
+    Join(&'static Join, EndsFn, bool, Box<QueryState>),
     News(Box<News>),
 }
 
@@ -33,7 +33,7 @@ impl Special {
         match term {
             Term::Join(join) => {
                 let ends = Rules::of(join.path).ends.expect("a path has ends");
-                Self::Join(join, ends, Box::new(QueryState::new(vec![join.far])))
+                Self::Join(join, ends, false, Box::new(QueryState::new(vec![join.far])))
             }
             term => Self::News(Box::new(News { term, reader: None, chunks: Vec::new() })),
         }
@@ -52,8 +52,11 @@ impl Special {
     }
 
     pub(super) fn refresh(&mut self, storage: &Storage) {
-        if let Self::Join(.., far) = self {
+        if let Self::Join(join, _, all_pass, far) = self {
             far.refresh(storage);
+            let is_direct = |table| far.routes[id_of(storage, table) as usize].direct().is_some();
+            *all_pass =
+                join.sources.is_some_and(|list| storage.tables_with(list.id()).all(is_direct));
         }
     }
 }
@@ -141,22 +144,18 @@ impl QueryState {
     }
 }
 
-impl View<'_> {
-    fn id_of(&self, table: &Table) -> u32 {
-        self.storage
-            .tables()
-            .all()
-            .element_offset(table)
-            .expect("a view has the tables of its storage") as u32
-    }
+fn id_of(storage: &Storage, table: &Table) -> u32 {
+    storage.tables().all().element_offset(table).expect("it is a table of the storage") as u32
+}
 
+impl View<'_> {
     /// A bit for each of at most 64 `chunks` that the readers do not rule out.
     #[inline(never)]
     pub(super) fn chunks_with_news(&self, table: &Table, chunks: Range<usize>) -> u64 {
         self.query_state.test(table.archetype).reduce(&|test| {
             let RowFilter::Special(number) = test else { return u128::MAX };
             let Special::News(news) = &self.query_state.specials[*number] else { return u128::MAX };
-            let entries = news.among(self.id_of(table), chunks.clone());
+            let entries = news.among(id_of(self.storage, table), chunks.clone());
             entries.map_or(u128::MAX, |entries| {
                 entries.fold(0, |mask, (chunk, _)| mask | 1 << (chunk - chunks.start))
             })
@@ -170,10 +169,13 @@ impl View<'_> {
             Special::News(news) => {
                 let chunk = rows.start >> table.shift;
                 return news
-                    .among(self.id_of(table), chunk..chunk + 1)
+                    .among(id_of(self.storage, table), chunk..chunk + 1)
                     .map_or(u128::MAX, |mut it| it.next().map_or(0, |it| it.1));
             }
-            Special::Join(join, ends, far) => {
+            Special::Join(_, _, true, _) if !self.storage.has_loose_ends => {
+                return low_bits(rows.len()) << (rows.start % (1 << table.shift));
+            }
+            Special::Join(join, ends, _, far) => {
                 (join, ends, far.view(self.storage, &super::NO_FILTERS, (self.version, self.since)))
             }
         };

@@ -4,10 +4,11 @@
 //! journal of changes entry by entry, and is only built anew when the journal does not reach back.
 
 use std::any::TypeId;
+use std::cell::RefCell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, ReentrantMutex};
 use smallvec::SmallVec;
 
 use super::DynamicQuery;
@@ -125,8 +126,8 @@ pub(crate) struct QueryState {
     pub(super) tests_own_writes: Option<&'static ComponentType>,
     /// What each of the matchers' `specials` needs.
     pub(super) specials: Vec<Special>,
-    /// The term that orders it, and the order as it was last worked out.
-    pub(super) order: Option<(Term, Mutex<Arc<Order>>)>,
+    /// The term that orders it, and the order as it was last worked out. A key's code that comes back here panics.
+    pub(super) order: Option<(Term, ReentrantMutex<RefCell<Arc<Order>>>)>,
     /// Kept for `Distinct`: its last round, and a mark per entity index.
     pub(super) taken: Mutex<(u8, Vec<AtomicU8>)>,
 }
@@ -156,8 +157,10 @@ impl QueryState {
         query_state.listing = u64::MAX;
         query_state.specials =
             query_state.matchers[0].specials.iter().map(|&term| Special::new(term)).collect();
-        query_state.order =
-            terms.iter().find_map(|term| term.order()).map(|term| (term, Mutex::default()));
+        query_state.order = terms
+            .iter()
+            .find_map(|term| term.order())
+            .map(|term| (term, ReentrantMutex::default()));
         query_state.accesses = accesses;
         Self { terms, ..query_state }
     }

@@ -84,6 +84,12 @@ impl<'w> View<'w> {
             .is_some()
     }
 
+    /// The number of matches, unless it takes a test of rows to tell.
+    pub(crate) fn plain_count(&self) -> Option<usize> {
+        (!self.query_state.tests_rows() && !self.filters.is_active())
+            .then(|| self.tables().map(Table::len).sum())
+    }
+
     pub(super) fn without_filters(self) -> Self {
         Self { filters: &NO_FILTERS, ..self }
     }

@@ -13,7 +13,7 @@ use super::Storage;
 use super::archetype::Change;
 use super::column::Column;
 use super::shared::SharedValues;
-use crate::component::{ComponentType, Place};
+use crate::component::{BundleTypes, ComponentType, Place};
 use crate::entity::{Entity, Location};
 use crate::error::{Error, ErrorKind};
 
@@ -25,6 +25,8 @@ pub(crate) struct Originals<'a> {
     /// The storage they are in, if not the one that receives the copies. No job may be writing
     /// there. Such copies keep `Prefab`, and ids of other entities in them become null.
     pub(crate) elsewhere: Option<&'a Storage>,
+    /// Types that the copies do not get.
+    pub(crate) skipped: &'a [&'static ComponentType],
 }
 
 /// One original, and where its copies go.
@@ -303,7 +305,7 @@ impl Draft<'_> {
                 .locate(entity)
                 .expect("originals are alive");
             let target = by_source.get(from.table).unwrap_or_else(|| {
-                let table = self.table_for(from.table, originals.elsewhere);
+                let table = self.table_for(from.table, originals);
                 let target = by_table.get(table).unwrap_or_else(|| {
                     let first_row = self.storage.table(table).len();
                     self.targets.push(Target { table, members: 0, first_row });
@@ -322,17 +324,23 @@ impl Draft<'_> {
         }
     }
 
-    fn table_for(&mut self, from: u32, elsewhere: Option<&Storage>) -> u32 {
+    fn table_for(&mut self, from: u32, Originals { elsewhere, skipped, .. }: Originals<'_>) -> u32 {
         let Storage { archetypes, tables, .. } = &mut *self.storage;
         match elsewhere {
             None => {
                 let edge = archetypes
                     .follow_plain(tables.list[from as usize].archetype, Change::Instantiate);
-                tables.find(archetypes, archetypes.edge(edge).to, &[], Some(from))
+                let to = skipped.iter().fold(archetypes.edge(edge).to, |to, &ty| {
+                    let edge = archetypes.follow(to, Change::Strip(ty.id()), &BundleTypes::One(ty));
+                    archetypes.edge(edge.expect("it is never refused")).to
+                });
+                tables.find(archetypes, to, &[], Some(from))
             }
             Some(source) => {
                 let columns = || {
-                    source.table(from).columns.iter().filter(|column| !column.ty.options.cleanup)
+                    source.table(from).columns.iter().filter(|column| {
+                        !column.ty.options.cleanup && !skipped.contains(&column.ty)
+                    })
                 };
                 let shared: SharedValues = columns()
                     .filter_map(|column| {

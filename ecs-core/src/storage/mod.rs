@@ -86,6 +86,8 @@ pub(crate) struct Storage {
     indexes: index::Indexes,
     /// Rises whenever a link may have changed. Orders that follow links go by it.
     pub(crate) relinks: u64,
+    /// Whether a link may lead to an entity that a command has yet to spawn.
+    pub(crate) has_loose_ends: bool,
     pub(crate) despawned: DespawnLog,
 }
 
@@ -101,6 +103,7 @@ impl Storage {
             watches: Default::default(),
             indexes: Default::default(),
             relinks: 0,
+            has_loose_ends: false,
             despawned: DespawnLog::default(),
         }
     }

@@ -10,7 +10,7 @@ use super::watch::{Disposal, Subject, Watch};
 use super::{Storage, Table};
 use crate::component::kind::Kind;
 use crate::component::link::{Link, Path};
-use crate::component::{AnyComponent, ComponentType, Place, Stored};
+use crate::component::{AnyComponent, ComponentType, Place, Stored, ValueRef};
 use crate::entity::Entity;
 
 /// The values of a log.
@@ -298,18 +298,19 @@ impl<'w> Readable<'w> {
         Some(unsafe { std::slice::from_raw_parts(table.value::<T>(0)?.1.cast::<T>(), table.len()) })
     }
 
-    /// Calls `read` with the value of a row of this storage, if it has one.
+    /// Reads the rows of a table of this storage, if it has a value of the type for each.
     #[inline(always)]
-    pub(crate) fn with<T: AnyComponent, R>(
+    pub(crate) fn rows<T: AnyComponent>(
         self,
-        table: &Table,
-        row: usize,
-        read: impl FnOnce(&T) -> R,
-    ) -> Option<R> {
+        table: &'w Table,
+    ) -> Option<impl Fn(usize) -> ValueRef<'w, T>> {
         use crate::component::kind::Form;
-        assert!(self.ty == TypeId::of::<T>() && row < table.len());
-        let (_, first, index) = table.value::<T>(row)?;
-        // SAFETY: The row holds a value, and the maker of `self` rules out writers.
-        Some(read(&*unsafe { T::ColumnForm::read(first, index) }))
+        assert!(self.ty == TypeId::of::<T>() && T::Kind::PLACE == Place::Row);
+        let ((_, first, _), len) = (table.value::<T>(0)?, table.len());
+        Some(move |row| {
+            assert!(row < len);
+            // SAFETY: The row holds a value, and the maker of `self` rules out writers.
+            unsafe { T::ColumnForm::read(first, row) }
+        })
     }
 }

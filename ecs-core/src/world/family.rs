@@ -111,6 +111,9 @@ impl World {
     pub(super) fn despawn_kin(&mut self, roots: &[Entity], kin: Kin) {
         self.core.carry_out_plan();
         self.core.storage_mut();
+        if matches!(roots, &[root] if self.despawn_leaf(root)) {
+            return;
+        }
         self.with_scratch(|world, scratch| {
             let has_rules = world.list_from_below(roots, kin, scratch);
             let Scratch { lists: [family, ends], set, .. } = scratch;

@@ -98,6 +98,7 @@ impl WorldImage {
             core.time = self.time;
             core.oversteps.clone_from(&self.oversteps);
             core.lanes.set(self.lanes);
+            core.storage_mut().has_loose_ends = self.waiting.is_open();
             world.rules.waiting.clone_from(&self.waiting);
             then(world, &mut panics);
             panics.hold(|| of_tables.resume());

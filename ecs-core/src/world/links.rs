@@ -49,7 +49,7 @@ impl World {
             it.count_sources() < holder.ends().len().min(8)
                 && !it.iter().any(|it| it.far() == source)
         });
-        let place = if is_new && self.rules.waiting.is_empty() {
+        let place = if is_new && !self.has_waiting_links() {
             None
         } else {
             holder.ends().iter().position(|it| it.far() == target)

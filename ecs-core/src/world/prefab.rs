@@ -74,15 +74,19 @@ impl World {
         (count, reserved): (usize, &[Entity]),
         ids: &mut Vec<Entity>,
     ) -> Result<(), Error> {
-        let originals = Originals { entities, elsewhere: from.map(|from| from.core.storage()) };
-        if !from.unwrap_or(self).has_rules(entities) {
+        let originals =
+            Originals { entities, elsewhere: from.map(|from| from.core.storage()), skipped: &[] };
+        if !from.unwrap_or(self).has_rules(entities) && !self.has_waiting_links() {
             return self.core.apply(CopyEntities { originals, count, reserved, ids });
         }
+        let originals =
+            Originals { skipped: &from.unwrap_or(self).outer_lists(entities), ..originals };
         self.core.settle();
         self.check_copies(from, entities, count)?;
         self.step(|world| {
             world.core.apply(CopyEntities { originals, count, reserved, ids })?;
             world.adopt(ids, None);
+            reserved.iter().for_each(|&root| world.resume_links_to(root));
             Ok(())
         })
     }

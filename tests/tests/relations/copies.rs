@@ -73,3 +73,15 @@ fn checksums_and_snapshots_cover_the_data_and_both_orders() {
     world.despawn(all[0]).unwrap();
     assert!(world.entities().eq([all[4]]));
 }
+
+#[test]
+fn instances_that_link_to_their_prefab_do_not_make_each_copy_dearer() {
+    let mut world = world();
+    let prefab = world.spawn((Prefab, Mark));
+    for _ in 0..scaled(50_000, 100) {
+        let instance = world.instantiate(prefab).unwrap();
+        world.link(instance, Targets(prefab)).unwrap();
+    }
+    assert_eq!(world.query::<(), With<Sources<Targets>>>().iter().count(), 0);
+    assert_eq!(sources::<Targets>(&world, prefab).len(), world.len() - 1);
+}

@@ -55,6 +55,16 @@ fn owners_enter_first_and_leave_last() {
     assert_eq!(logged(&mut other), "+3 +2 +1");
     world.despawn(bag).unwrap();
     assert_eq!(logged(&mut world), "-1 -2 -4 -3");
+
+    #[derive(Component, Clone)]
+    #[component(on_insert = tell)]
+    struct Told;
+    fn tell(_: &mut Told, entity: Entity, mut hook: Hook) -> Result<(), Error> {
+        let line = hook.get::<Body>(entity).unwrap().0.to_string();
+        note(&mut hook, line)
+    }
+    other.select::<()>().insert(Told).unwrap();
+    assert_eq!(logged(&mut other), "3 2 1");
 }
 
 #[test]

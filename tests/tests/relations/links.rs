@@ -271,3 +271,33 @@ fn many_sources_leave_one_target_in_any_order() {
     leaving.into_iter().for_each(|it| world.despawn(it).unwrap());
     assert_eq!(sources::<Targets>(&world, flag), staying);
 }
+
+#[test]
+fn an_edge_that_waits_for_its_target_counts_from_the_moment_that_is_spawned() {
+    #[system]
+    fn pack(time: Time, mut early: Commands, mut late: Commands<BeginSimulation>) {
+        if time.tick() == 1 {
+            let bag = late.spawn(Number(0));
+            early.spawn((Number(1), Inside(bag)));
+            late.spawn((Number(2), Inside(bag)));
+            late.set_active(bag, false);
+        }
+    }
+    let (mut world, mut schedule) = (world(), schedule_of((PackSystem,)));
+    frame(&mut schedule, &mut world);
+    assert_eq!((world.len(), world.query::<Via<Inside, &Number>, ()>().iter().count()), (1, 0));
+    frame(&mut schedule, &mut world);
+    let bag = world.entities().find(|&it| number(&world, it) == 0).unwrap();
+    assert!(sources::<Inside>(&world, bag).into_iter().map(|it| number(&world, it)).eq([1, 2]));
+    assert!(world.entities().all(|it| world.has::<Disabled>(it)));
+}
+
+#[test]
+fn an_id_from_before_a_restore_makes_no_cycle_of_new_entities() {
+    let (mut world, mut schedule) = (world(), Schedule::new());
+    let snapshot = schedule.snapshot(&mut world).unwrap();
+    let [a, b] = numbered(&mut world);
+    schedule.restore(&mut world, &snapshot).unwrap();
+    assert_eq!(world.spawn_batch([Inside(b), Inside(a)]), [a, b]);
+    assert!(!world.has::<Inside>(a) && !world.has::<Inside>(b));
+}

@@ -60,3 +60,27 @@ fn a_query_is_sorted_by_any_key_stably_and_no_row_moves() {
     assert_eq!(all.map(|it| number(&world, it)), [10, 13, 11, 14, 12, 15]);
     assert!(world.query::<Entity, ()>().iter().eq(all));
 }
+
+#[test]
+fn an_ord_that_is_no_order_lends_no_row_twice() {
+    #[derive(Clone, PartialEq, Eq)]
+    struct Liar;
+    impl PartialOrd for Liar {
+        fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
+            Some(self.cmp(other))
+        }
+    }
+    impl Ord for Liar {
+        fn cmp(&self, _: &Self) -> std::cmp::Ordering {
+            std::cmp::Ordering::Less
+        }
+    }
+    #[derive(Component)]
+    struct Rank(#[index(ordered)] Liar);
+
+    let mut world = world();
+    world.spawn(Rank(Liar));
+    for _ in 0..3 {
+        assert_eq!(world.query::<&mut Rank, SortedBy<Rank>>().into_iter().count(), 1);
+    }
+}

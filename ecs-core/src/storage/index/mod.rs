@@ -8,9 +8,10 @@ mod sorted_list;
 mod stores;
 
 use std::any::{Any, TypeId};
+use std::cell::RefCell;
 use std::sync::Arc;
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, ReentrantMutex};
 use rustc_hash::FxHashMap;
 
 pub use sorted_list::Items;
@@ -41,7 +42,7 @@ pub trait Indexed: AnyComponent + Send + Sync {
 pub struct Keys<T: Indexed> {
     pub(crate) store: T::Store,
     by_index: Vec<Option<(Entity, T::Key)>>,
-    len: usize,
+    pub(crate) len: usize,
     /// Rises with each change.
     pub(crate) revision: u64,
 }
@@ -100,18 +101,21 @@ pub(super) trait AnyIndex: Any + Send + Sync {
     fn suspect(&self, entities: &[Entity]);
 }
 
-pub(crate) struct IndexOf<T: Indexed>(Mutex<State<T>>);
+/// A key's code that comes back to its own index panics, where a plain lock would hang.
+pub(crate) struct IndexOf<T: Indexed>(ReentrantMutex<RefCell<State<T>>>);
 
 pub(super) type Indexes = Mutex<FxHashMap<TypeId, Arc<dyn AnyIndex>>>;
 
 impl<T: Indexed> AnyIndex for IndexOf<T> {
     fn rewind(&self, common: u64) {
-        let seen = &mut self.0.lock().seen;
+        let state = self.0.lock();
+        let seen = &mut state.borrow_mut().seen;
         *seen = (*seen).min(common + 1);
     }
 
     fn suspect(&self, entities: &[Entity]) {
-        let State { keys, seen, suspects } = &mut *self.0.lock();
+        let state = self.0.lock();
+        let State { keys, seen, suspects } = &mut *state.borrow_mut();
         if suspects.len() > 2 * keys.len + 1024 {
             (*seen, *suspects) = (0, Vec::new());
         } else if *seen > 0 {
@@ -123,7 +127,11 @@ impl<T: Indexed> AnyIndex for IndexOf<T> {
 impl Storage {
     pub(crate) fn index<T: Indexed>(&self) -> Arc<IndexOf<T>> {
         let new = || {
-            IndexOf::<T>(Mutex::new(State { keys: Keys::new(0), seen: 0, suspects: Vec::new() }))
+            IndexOf::<T>(ReentrantMutex::new(RefCell::new(State {
+                keys: Keys::new(0),
+                seen: 0,
+                suspects: Vec::new(),
+            })))
         };
         let index = Arc::clone(
             self.indexes.lock().entry(TypeId::of::<T>()).or_insert_with(|| Arc::new(new())),
@@ -138,31 +146,27 @@ impl<T: Indexed> IndexOf<T> {
     /// Catches up with all writes so far, and with what has become of `changed`. `now` is what later writes are
     /// stamped with at least.
     pub(crate) fn keys(&self, values: Readable<'_>, now: u64, changed: &[Entity]) -> Arc<Keys<T>> {
-        let (State { keys, seen: kept, suspects }, storage) = (&mut *self.0.lock(), values.storage);
+        let (state, storage) = (self.0.lock(), values.storage);
+        let State { keys, seen: kept, suspects } = &mut *state.borrow_mut();
         // A panic in the user's `Hash`, `Ord` or `Clone` leaves this at zero.
         let seen = std::mem::take(kept);
         if seen == 0 {
             *keys = Keys::new(keys.revision + 1);
         }
         let update = |keys: &mut Arc<Keys<T>>, entity| {
-            let set = |value: &T| Keys::set(keys, entity, Some(value.key()));
-            if storage
-                .row_of(entity)
-                .and_then(|(table, row)| values.with(table, row, set))
-                .is_none()
-            {
-                Keys::set(keys, entity, None);
-            }
+            let value =
+                storage.row_of(entity).and_then(|(table, row)| Some(values.rows::<T>(table)?(row)));
+            Keys::set(keys, entity, value.as_deref().map(T::key));
         };
         suspects.drain(..).chain(changed.iter().copied()).for_each(|entity| update(keys, entity));
         if seen == 0 || !Self::IS_UNIQUE {
             let mut living = 0;
             for table in storage.tables_with(TypeId::of::<T>()) {
                 living += table.len();
+                let (value, entities) =
+                    (values.rows::<T>(table).expect("it has the type"), table.entities());
                 each_written::<T>(table, seen, |row| {
-                    values.with(table, row, |value: &T| {
-                        Keys::set(keys, table.entities()[row], Some(value.key()))
-                    });
+                    Keys::set(keys, entities[row], Some(value(row).key()))
                 });
             }
             if keys.len > 2 * living + 64 {

@@ -95,6 +95,7 @@ impl Storage {
             tables,
             plan,
             relinks,
+            has_loose_ends: _,
             last_spawn: _,
             despawned: _,
             made: _,

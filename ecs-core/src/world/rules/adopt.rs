@@ -25,6 +25,21 @@ impl World {
         archetypes.any(|it| it.flags.ruled || it.is_incomplete || it.flags.cleanup)
     }
 
+    /// The types of their lists of sources that can name none of them, since none has the link.
+    pub(crate) fn outer_lists(&self, entities: &[Entity]) -> SmallVec<[Ty; 4]> {
+        let mut types = SmallVec::<[Ty; 4]>::new();
+        for ty in entities
+            .iter()
+            .filter_map(|&it| self.core.storage().archetype_of(it))
+            .flat_map(|it| &it.ruled)
+        {
+            types.extend((!types.contains(ty)).then_some(*ty));
+        }
+        let is_outer =
+            |ty: &Ty| Rules::of(ty).link.is_some_and(|link| !types.contains(&(link.holder)()));
+        types.iter().copied().filter(is_outer).collect()
+    }
+
     /// Refuses `count` copies of `originals` if one would take a unique key that another has.
     pub(crate) fn check_copies(
         &self,
@@ -108,8 +123,26 @@ impl World {
         }
     }
 
-    /// Makes the `on_insert` hooks of all their components due, owners first.
-    pub(super) fn note_all_entered(&mut self, entities: &[Entity]) {
+    /// Makes the `on_insert` hooks of all their components due.
+    fn note_all_entered(&mut self, entities: &[Entity]) {
+        self.visit_owners_first(entities, |world, entity, types| {
+            types.iter().for_each(|ty| world.note_entered(ty, entity, None))
+        });
+    }
+
+    /// Reorders the hooks of `entities` that are due from the place `first` on.
+    pub(super) fn put_owners_first(&mut self, entities: &[Entity], first: usize) {
+        let mut ranks = FxHashMap::default();
+        self.visit_owners_first(entities, |_, entity, _| _ = ranks.insert(entity, ranks.len()));
+        self.rules.entered[first..].sort_by_key(|(_, entity, _)| ranks.get(entity).copied());
+    }
+
+    /// Shows each with its ruled types.
+    fn visit_owners_first(
+        &mut self,
+        entities: &[Entity],
+        mut visit: impl FnMut(&mut Self, Entity, &[Ty]),
+    ) {
         let mut scratch = self.scratch();
         let Scratch { lists: [owners, _], set: unvisited, stack } = &mut *scratch;
         entities
@@ -122,7 +155,7 @@ impl World {
                 self.core.storage().archetype_of(entity).map_or(&[], |it| &it.ruled),
             );
             if is_ready {
-                types.into_iter().for_each(|ty| self.note_entered(ty, entity, None));
+                visit(self, entity, &types);
             } else if self.contains(entity) && unvisited.remove(entity) {
                 let is_owned =
                     |ty: &Ty| matches!(ty.relations().side, Side::Link { owned: true, .. });

@@ -2,6 +2,7 @@
 
 use std::any::{Any, TypeId};
 
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::{Claims, Rules, Ty, World};
@@ -155,12 +156,29 @@ impl World {
         self.step(|world| {
             let mut spawn = |ids| world.holding_panics(|world| bundles.spawn(&mut world.core, ids));
             let ids = match ids {
-                Ids::New(ids) => (spawn(Ids::New(ids)), &ids[..]).1,
+                Ids::New(ids) => {
+                    spawn(Ids::New(ids));
+                    world.drop_edges_among(ids, &entering);
+                    &ids[..]
+                }
                 Ids::Reserved(ids) => (spawn(Ids::Reserved(ids)), ids).1,
             };
-            ids.iter().for_each(|&id| world.land(id, &[], &entering, &[]));
+            for &id in ids {
+                world.land(id, &[], &entering, &[]);
+                world.resume_links_to(id);
+            }
         });
         Ok(())
+    }
+
+    /// An id that was kept across a restore can be that of a new entity. It was no target when the spawn was checked.
+    fn drop_edges_among(&mut self, new: &[Entity], entering: &[Ty]) {
+        let set = FxHashSet::from_iter(new.get(1..).unwrap_or_default());
+        let is_new = |_: &Self, target| new.first() == Some(&target) || set.contains(&target);
+        for link in entering.iter().filter_map(|ty| Rules::of(ty).link) {
+            new.iter()
+                .for_each(|&id| _ = self.holding_panics(|world| (link.tidy)(world, id, &is_new)));
+        }
     }
 
     fn change_ruled(
@@ -172,6 +190,12 @@ impl World {
         self.core.carry_out_plan();
         self.core.storage_mut();
         self.rules.orphans.clear();
+        if let ([entity], BundleTypes::One(ty), Some(bundles)) = (entities, parts, &mut bundles)
+            && ty.relations().is_plain_link()
+            && Rules::of(ty).link.is_some_and(|link| (link.repoint)(self, *entity, bundles.slot(0)))
+        {
+            return Ok(());
+        }
         let (mut claims, names_prefab) = (Claims::among(entities.len()), parts.has_prefab());
         for (nth, &entity) in entities.iter().enumerate() {
             let (table, _) = self.core.storage().row_of(entity).expect("the caller has found it");
@@ -207,7 +231,7 @@ impl World {
                     .into_iter()
                     .for_each(|ty| world.run_discard_hook(ty, entity, None));
             }
-            let mut scratch = world.scratch();
+            let (mut scratch, due) = (world.scratch(), world.rules.entered.len());
             for (nth, &entity) in entities.iter().enumerate() {
                 let ((leaving, entering), [targets, _]) =
                     (types_of(world, entity), &mut scratch.lists);
@@ -231,6 +255,9 @@ impl World {
                 world.land(entity, &leaving, &entering, &old);
             }
             world.keep_scratch(scratch);
+            if entities.len() > 1 && world.rules.entered.len() > due {
+                world.put_owners_first(entities, due);
+            }
         });
         Ok(())
     }

@@ -16,6 +16,21 @@ impl World {
         ruled.iter().copied().filter(|ty| !ty.options.cleanup).collect()
     }
 
+    /// Despawns an entity that has no family and no rules but one plain link. It declines any other.
+    pub(in crate::world) fn despawn_leaf(&mut self, entity: Entity) -> bool {
+        let Some(archetype) = self.core.storage().archetype_of(entity) else { return false };
+        let ([ty], false) = (&archetype.ruled[..], archetype.flags.group) else { return false };
+        let Some(link) = Rules::of(ty).link.filter(|_| ty.relations().is_plain_link()) else {
+            return false;
+        };
+        self.step(|world| {
+            (link.leave)(world, entity);
+            let at = world.core.storage().slots().locate(entity).expect("it was just found");
+            world.core.apply(Despawn(RowTarget::One((entity, at))));
+        });
+        true
+    }
+
     /// `family` has each of `members` once, sources before their owners.
     pub(in crate::world) fn despawn_ruled(
         &mut self,

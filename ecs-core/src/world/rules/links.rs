@@ -24,6 +24,9 @@ pub(super) struct LinkFns {
     pub(super) vet: fn(&World, Entity, &dyn Any) -> Result<bool, Error>,
     pub(super) is_void: fn(&dyn Any) -> bool,
     pub(super) retarget: fn(&mut World, Entity, &mut dyn Any) -> bool,
+    pub(super) repoint: fn(&mut World, Entity, &mut dyn Any) -> bool,
+    pub(super) leave: fn(&mut World, Entity),
+    pub(super) tidy: fn(&mut World, Entity, &dyn Fn(&World, Entity) -> bool),
     pub(super) make_way: fn(&mut World, Entity, &dyn Any),
     pub(super) relink: fn(&mut World, Entity, &[Entity]),
     pub(super) unlist_source: fn(&mut World, Entity, Entity),
@@ -39,6 +42,9 @@ impl LinkFns {
             vet: vet::<R>,
             is_void: |value| !R::Holder::IS_MANY && edges_of::<R>(value)[0].far().is_null(),
             retarget: retarget::<R>,
+            repoint: repoint::<R>,
+            leave: leave::<R>,
+            tidy: tidy::<R>,
             make_way: make_way::<R>,
             relink: relink::<R>,
             unlist_source: unlist_source::<R>,
@@ -127,19 +133,14 @@ pub(in crate::world) fn list_source<R: Link>(world: &mut World, target: Entity, 
         let list = Sources::<R>::of_end(R::Source::new(source));
         world.core.apply(Insert((target, at), list)).expect("a target is living");
     } else {
-        let waiting = &mut world.rules.waiting;
-        waiting.made += 1;
-        waiting.edges.insert(
-            (TypeId::of::<R>(), source, target),
-            (waiting.made, &const { LinkFns::of::<R>() }),
-        );
+        world.core.storage_mut().has_loose_ends = true;
+        world.rules.waiting.add((TypeId::of::<R>(), source, target), &const { LinkFns::of::<R>() });
     }
 }
 
 pub(in crate::world) fn unlist_source<R: Link>(world: &mut World, target: Entity, source: Entity) {
     world.core.storage_mut().relinks += 1;
-    let waiting = &mut world.rules.waiting.edges;
-    if !waiting.is_empty() && waiting.remove(&(TypeId::of::<R>(), source, target)).is_some() {
+    if world.rules.waiting.remove((TypeId::of::<R>(), source, target)) {
         return;
     }
     if let Some(list) = world.write::<Sources<R>>(target) {
@@ -168,6 +169,34 @@ fn retarget<R: Link>(world: &mut World, source: Entity, bundle: &mut dyn Any) ->
         storage.panics().hold(|| drop(old));
     }
     true
+}
+
+/// The whole of `retarget` for a plain link, with the lists. It declines whatever is not that simple.
+fn repoint<R: Link>(world: &mut World, source: Entity, bundle: &mut dyn Any) -> bool {
+    let Some(Some(new)) = bundle.downcast_ref::<Option<R>>() else { return false };
+    let (Some([old]), new) = (world.get::<R::Holder>(source).map(Path::ends), new.far()) else {
+        return false;
+    };
+    let old = old.far();
+    if !world.is_living(new) || check_cycle::<R>(world, source, new).is_err() {
+        return false;
+    }
+    world.step(|world| {
+        retarget::<R>(world, source, bundle);
+        if old != new {
+            list_source::<R>(world, new, source);
+            unlist_source::<R>(world, old, source);
+        }
+    });
+    true
+}
+
+/// Takes a source off the lists of all its targets.
+fn leave<R: Link>(world: &mut World, source: Entity) {
+    let edges = world.get::<R::Holder>(source).into_iter().flat_map(Path::ends);
+    Targets::from_iter(edges.map(End::far))
+        .iter()
+        .for_each(|&it| unlist_source::<R>(world, it, source));
 }
 
 /// Before a link is overwritten: takes away the edges to other targets than the new ones, as losses.
@@ -316,32 +345,5 @@ impl World {
     pub(in crate::world) fn remove_edge<R: Link>(&mut self, source: Entity, target: Entity) {
         cut::<R>(self, source, &|other| other == target);
         unlist_source::<R>(self, target, source);
-    }
-
-    /// At the end of a playback: sees to the edges whose targets are no longer waiting to be spawned.
-    #[inline]
-    pub(crate) fn resume_links(&mut self) {
-        if !self.rules.waiting.edges.is_empty() {
-            self.step(Self::resume_waiting);
-        }
-    }
-
-    #[cold]
-    fn resume_waiting(&mut self) {
-        let waiting = self
-            .rules
-            .waiting
-            .edges
-            .iter()
-            .filter(|((.., target), _)| !self.core.is_reserved(*target));
-        let mut due = Vec::from_iter(waiting.map(|(&edge, &(place, _))| (place, edge)));
-        due.sort_unstable_by_key(|(place, _)| *place);
-        for (_, edge @ (_, source, target)) in due {
-            if let Some((_, link)) = self.rules.waiting.edges.remove(&edge)
-                && let Err(error) = (link.resume)(self, source, target)
-            {
-                self.core.faults.push(self.core.next_sequence(), error);
-            }
-        }
     }
 }

@@ -10,19 +10,19 @@ mod changes;
 mod despawn;
 mod keys;
 mod links;
+mod waiting;
 mod whole_world;
 
-use std::any::{Any, TypeId};
+use std::any::Any;
 use std::ops::Range;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
-
-use rustc_hash::FxHashMap;
 
 pub(crate) use keys::Claims;
 use keys::KeyFns;
 use links::LinkFns;
 pub(super) use links::{check_cycle, is_target, list_source};
+pub(crate) use waiting::Waiting;
 
 use super::World;
 use crate::component::ComponentType;
@@ -103,20 +103,6 @@ pub(crate) enum Occasion {
     Restore,
     /// The world is being dropped or reset, so their commands are dropped.
     End,
-}
-
-/// The edges whose targets a command has yet to spawn, by type, source and target. Each has its place in the order in
-/// which they were made.
-#[derive(Clone, Default)]
-pub(crate) struct Waiting {
-    edges: FxHashMap<(TypeId, Entity, Entity), (u64, &'static LinkFns)>,
-    made: u64,
-}
-
-impl Waiting {
-    pub(super) fn is_empty(&self) -> bool {
-        self.edges.is_empty()
-    }
 }
 
 /// What a world keeps for its rules. Only `waiting` outlasts a call or a playback.

@@ -42,6 +42,7 @@ impl World {
             .into_iter()
             .for_each(|(entity, ty)| self.run_discard_hook(ty, entity, None));
         self.rules.waiting = Waiting::default();
+        self.core.storage_mut().has_loose_ends = false;
         self.core.storage_mut().relinks += 1;
     }
 
