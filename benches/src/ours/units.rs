@@ -59,13 +59,11 @@ fn replace<const HAS_BIT: bool>(
 }
 
 #[system(parallel, filter = With<Class>)]
-#[allow(clippy::extra_unused_type_parameters, reason = "the filter uses it")]
 fn heal<Class: Component>(health: &mut Health, stats: &Stats) {
     units::heal(health, stats);
 }
 
 #[system(parallel, filter = With<Class>)]
-#[allow(clippy::extra_unused_type_parameters, reason = "the filter uses it")]
 fn recharge<Class: Component>(cooldown: &mut Cooldown, stats: &Stats) {
     units::recharge(cooldown, stats);
 }

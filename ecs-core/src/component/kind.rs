@@ -64,9 +64,10 @@ pub trait Kind<T>: 'static {
 ///
 /// Only this crate implements it, for the kinds whose place is the row.
 #[diagnostic::on_unimplemented(
-    message = "`{T}` cannot be written through one entity, because many entities share the value",
+    message = "`{T}` cannot be written through one entity, because many share the value or the world keeps track of it",
     label = "take `&{T}` instead",
-    note = "give an entity another shared value with `insert`",
+    note = "give an entity another shared value, link target or unique key with `insert`",
+    note = "write the other fields of a link or of a component with a unique key through `Edit<..>`",
     note = "write a chunk component in a `#[job(chunk)]`, or with `World::get_chunk_mut`"
 )]
 pub trait PerEntity<T>: Kind<T> {

@@ -54,7 +54,11 @@ impl Special {
     pub(super) fn refresh(&mut self, storage: &Storage) {
         if let Self::Join(join, _, all_pass, far) = self {
             far.refresh(storage);
-            let is_direct = |table| far.routes[id_of(storage, table) as usize].direct().is_some();
+            let is_direct = |table| {
+                far.routes
+                    .get(id_of(storage, table) as usize)
+                    .is_some_and(|it| it.direct().is_some())
+            };
             *all_pass =
                 join.sources.is_some_and(|list| storage.tables_with(list.id()).all(is_direct));
         }

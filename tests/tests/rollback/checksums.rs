@@ -126,9 +126,8 @@ fn padding_addresses_hash_order_and_nan_payloads_do_not_count() {
 #[test]
 fn the_checksum_is_the_same_in_every_process() {
     let mut world = world_of([(Health(3), LocalTransform::from_position(Vec3::Y), Team(1))]);
-    world.leave_out_of_checksums::<LocalToWorld>();
     run(&mut world, &mut Schedule::new(), 2);
-    assert_eq!(world.checksum(), 5_087_547_522_500_819_801);
+    assert_eq!(world.checksum(), 16_451_152_070_378_231_059);
 }
 
 #[test]

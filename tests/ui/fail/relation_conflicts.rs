@@ -31,6 +31,13 @@ fn change_in_a_reader(_gone: Exited<Changed<Heat>>) {}
 #[system]
 fn two_orders(_all: Query<Entity, (SortedBy<Heat>, ParentsFirst<Inside>)>) {}
 
+#[derive(Component)]
+#[component(managed)]
+struct Window(std::rc::Rc<u8>);
+
+#[system(once)]
+fn managed_losses_in_a_job(_gone: Removed<Window>) {}
+
 struct Slices;
 
 #[job(chunk, filter = SortedBy<Heat>)]

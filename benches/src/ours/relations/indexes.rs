@@ -9,9 +9,11 @@ use crate::work::relations::indexes::{Churn, Grid, Keyed, Sorter, Sorting, Visit
 use crate::work::relations::{Store, Tally};
 
 #[derive(Component)]
+#[component(track_rows)]
 struct Cell(#[index] u32);
 
 #[derive(Component)]
+#[component(track_rows)]
 struct Depth(#[index(ordered)] u32);
 
 #[system]

@@ -1,5 +1,4 @@
 //! Reacting in a system, and in hooks.
-#![allow(clippy::redundant_closure, reason = "the derive wraps each hook in one")]
 
 use std::marker::PhantomData;
 
