@@ -12,7 +12,7 @@ use ecs_core::prelude::*;
 use ecs_core::{ChunkData, QueryFilter, RowSet, Workers};
 use glam::Mat4;
 
-use crate::components::{Children, InTree};
+use crate::components::{Children, Folder, InTree};
 use crate::custom::CustomMatrix;
 use crate::progress::{Progress, Step};
 use crate::rows::MaybeMoved;
@@ -56,6 +56,7 @@ pub(crate) struct Branches {
     backlog: Backlog,
     progress: Progress,
     sweeps: bool,
+    pub(crate) meets_prefabs: bool,
 }
 
 #[job(once, isa = baseline)]
@@ -66,33 +67,36 @@ impl Branches {
         mut branches: Lookup<Branch<'static>, With<Parent>>,
         mut leaves: Lookup<Leaf<'static>, (With<Parent>, Absent<Children>)>,
         roots: Lookup<(&Children, &LocalToWorld), Absent<Parent>>,
-        gaps: Lookup<&Children, (Absent<LocalToWorld>, OrderChanged)>,
+        bare_roots: Lookup<&Children, (Absent<Parent>, Absent<LocalToWorld>, OrderChanged)>,
+        folders: Lookup<&'static Children, Folder>,
+        moved_folders: Lookup<&Parent, (Folder, AnyMoved)>,
         mut moved_roots: Query<(&Children, &LocalToWorld), (Absent<Parent>, AnyMoved)>,
         mut moved_branches: Query<(&Children, &Parent), (With<LocalToWorld>, AnyMoved)>,
         moved_leaves: Query<(), (With<Parent>, Absent<Children>, AnyMoved)>,
-        nodes: Lookup<(), (With<LocalToWorld>, InTree)>,
+        nodes: Lookup<(), (With<LocalToWorld>, InTree, Without<Prefab>)>,
         stock: Query<(), (Stock, InTree)>,
         custom: Query<(), (Custom, InTree)>,
         parents: Links,
         children: Lookup<&Children>,
         workers: Workers,
     ) {
-        let Self { backlog, progress, sweeps } = self;
+        let Self { backlog, progress, sweeps, meets_prefabs } = self;
         progress.restart(nodes.index_bound());
         backlog.waiting().clear();
-        let test = |entity| stock.contains(entity) || custom.contains(entity);
+        let test =
+            |entity| stock.contains(entity) || custom.contains(entity) || folders.contains(entity);
         let is_computed: IsComputed =
-            (nodes.count() > stock.count() + custom.count()).then_some(&test);
+            (*meets_prefabs || nodes.count() > stock.count() + custom.count()).then_some(&test);
         let computes = |entity| is_computed.is_none_or(|test| test(entity));
 
-        // A change starts anew at an entity that has no matrix, or holds its own.
+        // A change starts anew at a root that has no matrix, or an entity that holds its own.
         let start_at = |entity, matrix, children: &Children| {
             progress.set(entity, Step::First);
             backlog.add(children_of(entity, matrix, children.len()));
         };
-        for (chunk, lists) in gaps.chunks() {
-            let gaps = chunk.entities().iter().zip(lists);
-            gaps.for_each(|(&gap, children)| start_at(gap, Mat4::IDENTITY, children));
+        for (chunk, lists) in bare_roots.chunks() {
+            let roots = chunk.entities().iter().zip(lists);
+            roots.for_each(|(&root, children)| start_at(root, Mat4::IDENTITY, children));
         }
         if is_computed.is_some() {
             let bits_hold_none = stock.count() == stock.unfiltered_count();
@@ -134,11 +138,12 @@ impl Branches {
             }
         }
         *sweeps = stale >= enough;
-        let walks = !*sweeps || !branches.is_empty();
+        let walks = !*sweeps || !branches.is_empty() || !folders.is_empty();
 
         let mut walk = Walk {
             branches: branches.distinct(),
             leaves: (!*sweeps).then(|| leaves.distinct()),
+            folders: (!folders.is_empty()).then_some(&folders),
             is_computed,
             progress,
             step: Step::First,
@@ -155,7 +160,7 @@ impl Branches {
         walk.finish(backlog, &children, workers);
 
         let missed = AtomicBool::new(false);
-        share(&mut moved_branches, branch_count, |chunk, _| {
+        let mark = |chunk: Chunk| {
             for entity in moved(chunk).map(|row| chunk.entities()[row]) {
                 if !progress.is(entity, Step::First) && computes(entity) {
                     progress.set(entity, Step::Second);
@@ -164,16 +169,25 @@ impl Branches {
                     }
                 }
             }
-        });
+        };
+        share(&mut moved_branches, branch_count, |chunk, _| mark(chunk));
+        moved_folders.chunks().for_each(|(chunk, _)| mark(chunk));
         if !missed.into_inner() {
             return;
         }
         let climber = Climber { parents: &parents, is_computed, progress };
         walk.step = Step::Second;
-        share(&mut moved_branches, branch_count, |chunk, (_, parents)| {
+        let start = |chunk: Chunk, links: &[Parent]| {
             let (mut walker, entities) = (walk.walker(backlog), chunk.entities());
-            for (entity, parent) in moved(chunk).map(|row| (entities[row], parents[row].0)) {
+            for (entity, mut parent) in moved(chunk).map(|row| (entities[row], links[row].0)) {
                 if progress.is(entity, Step::Second) && climber.is_topmost(entity) {
+                    while let Some(next) = walk
+                        .folders
+                        .filter(|it| it.contains(parent))
+                        .and_then(|_| parents.get(parent))
+                    {
+                        parent = next.0;
+                    }
                     let above = match walk.branches.read(parent) {
                         Some((_, (world, ..))) => &world.0,
                         None => roots.get(parent).map_or(&Mat4::IDENTITY, |(_, world)| &world.0),
@@ -181,7 +195,9 @@ impl Branches {
                     walker.visit(entity, above);
                 }
             }
-        });
+        };
+        share(&mut moved_branches, branch_count, |chunk, (_, links)| start(chunk, links));
+        moved_folders.chunks().for_each(|(chunk, links)| start(chunk, links));
         walk.finish(backlog, &children, workers);
     }
 }

@@ -1,7 +1,7 @@
 //! World matrices, and the links of a hierarchy.
 
 use bytemuck::{Pod, Zeroable};
-use ecs_core::{Buffer, Component, Entity, Or, With};
+use ecs_core::{Absent, Buffer, Component, Entity, Or, With};
 use glam::{Mat4, Quat, Vec3};
 
 use crate::math::rotation_of;
@@ -88,3 +88,5 @@ pub struct Parent(pub Entity);
 pub(crate) type Children = Buffer<Child>;
 /// The entities that have a parent or children.
 pub(crate) type InTree = Or<(With<Parent>, With<Children>)>;
+/// An entity within a tree that has no matrix, and so passes its parent's on.
+pub(crate) type Folder = (With<Parent>, With<Children>, Absent<LocalToWorld>);

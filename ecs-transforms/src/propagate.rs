@@ -13,7 +13,7 @@ use crate::overwritten::Overwritten;
 use crate::progress::Progress;
 use crate::rows::{Leaves, MaybeMoved, Roots};
 use crate::source::{Custom, Source, Stock};
-use crate::{LocalToWorld, LocalTransform, ParentSystem};
+use crate::{LocalToWorld, LocalTransform, Parent, ParentSystem};
 
 /// Sets each [`LocalToWorld`] to the parent's, times the local transform, times the
 /// [`PostTransformMatrix`](crate::PostTransformMatrix). It recomputes only what changed, and what
@@ -21,7 +21,7 @@ use crate::{LocalToWorld, LocalTransform, ParentSystem};
 ///
 /// An entity without a transform, or with a member of the write group of `LocalToWorld` that is
 /// not [plugged in](crate::LocalMatrix), keeps the matrix that it holds, and its children follow
-/// that. The children of an entity without a `LocalToWorld` are placed as roots.
+/// that. One without a `LocalToWorld` passes its parent's on.
 #[derive(Clone, Default)]
 pub struct LocalToWorldSystem {
     branches: Branches,
@@ -30,6 +30,16 @@ pub struct LocalToWorldSystem {
 }
 
 type MayBeStale = (Or<(With<LocalToWorld>, With<Children>)>, Or<(AnyMoved, Changed<LocalToWorld>)>);
+/// A prefab that a walk can come to or start from. Trees of prefabs alone need no test of each entity.
+type StrayPrefab = (
+    With<Prefab>,
+    InTree,
+    Or<(
+        Via<'static, Parent, Without<Prefab>>,
+        Via<'static, Children, Without<Prefab>>,
+        Absent<LocalToWorld>,
+    )>,
+);
 /// The jobs that make transforms count as written.
 type Marking<'w> = OneOf<
     'w,
@@ -59,13 +69,16 @@ impl LocalToWorldSystem {
             OneOf<(LeafJobs<LocalTransform>, LeafJobs<CustomMatrix>)>,
         )>,
         custom: Query<(), Custom>,
-        parents: Lookup<(), (With<Children>, With<LocalToWorld>)>,
+        parents: Lookup<(), (With<Children>, With<LocalToWorld>, Without<Prefab>)>,
+        stray_prefabs: Lookup<(), StrayPrefab>,
         stock_parents: Query<(), (With<Children>, Stock)>,
         custom_parents: Query<(), (With<Children>, Custom)>,
         in_trees: Lookup<(), InTree>,
         state: SystemState,
     ) {
-        let some_parent_is_held = parents.count() > stock_parents.count() + custom_parents.count();
+        self.branches.meets_prefabs = !stray_prefabs.is_empty();
+        let some_parent_is_held = self.branches.meets_prefabs
+            || parents.count() > stock_parents.count() + custom_parents.count();
         if steps.first().is_empty() && !some_parent_is_held {
             return;
         }

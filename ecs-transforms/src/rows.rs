@@ -7,7 +7,7 @@ use ecs_core::prelude::*;
 use ecs_core::{QueryFilter, RowSet};
 use glam::Mat4;
 
-use crate::components::Children;
+use crate::components::{Children, Folder};
 use crate::progress::Progress;
 use crate::source::{Source, local_matrix, world_matrix};
 use crate::{LocalToWorld, Parent, PostTransformMatrix};
@@ -55,6 +55,7 @@ pub(crate) struct Leaves<T, F>(pub(crate) Option<Progress>, pub(crate) PhantomDa
 
 #[job(chunk, filter = (Absent<Children>, T::InCharge, F))]
 impl<T: Source, F: QueryFilter> Leaves<T, F> {
+    #[allow(clippy::too_many_arguments, reason = "each is one column or set of entities")]
     fn execute(
         &self,
         chunk: Chunk,
@@ -63,9 +64,12 @@ impl<T: Source, F: QueryFilter> Leaves<T, F> {
         parents: &[Parent],
         mut worlds: ChunkMut<LocalToWorld>,
         matrices: Lookup<&LocalToWorld, With<Children>>,
+        folders: Lookup<&Parent, Folder>,
     ) {
-        let above =
-            |parent: &Parent| matrices.get(parent.0).map_or(&Mat4::IDENTITY, |world| &world.0);
+        let above = |parent: &Parent| match matrices.get(parent.0) {
+            Some(world) => &world.0,
+            None => above_folder(parent.0, &folders, &matrices),
+        };
         let follows =
             |parent: &Parent| self.0.as_ref().is_some_and(|progress| progress.is_placed(parent.0));
         let moved = moved::<T>(chunk, posts) | chunk.touched::<Parent>();
@@ -94,4 +98,15 @@ impl<T: Source, F: QueryFilter> Leaves<T, F> {
             }
         }
     }
+}
+
+/// The matrix that an entity without one passes on.
+#[cold]
+fn above_folder<'a>(
+    folder: Entity,
+    folders: &Lookup<&Parent, Folder>,
+    matrices: &'a Lookup<&LocalToWorld, With<Children>>,
+) -> &'a Mat4 {
+    let top = std::iter::successors(Some(folder), |&it| Some(folders.get(it)?.0)).last();
+    top.and_then(|top| matrices.get(top)).map_or(&Mat4::IDENTITY, |world| &world.0)
 }

@@ -2,14 +2,14 @@
 
 use ecs_core::prelude::*;
 
+use crate::Parent;
 use crate::progress::{Progress, Step};
 use crate::walk::IsComputed;
-use crate::{LocalToWorld, Parent};
 
 /// A longer climb leaves its answer along the way, so that all climbs together take linear time.
 const SHORT_CLIMB: usize = 128;
 
-pub(crate) type Links<'a> = Lookup<'a, &'static Parent, With<LocalToWorld>>;
+pub(crate) type Links<'a> = Lookup<'a, &'static Parent>;
 
 pub(crate) struct Climber<'a> {
     pub(crate) parents: &'a Links<'a>,
@@ -18,8 +18,7 @@ pub(crate) struct Climber<'a> {
 }
 
 impl Climber<'_> {
-    /// The ancestors that a change can come down from. None passes an entity that holds its matrix,
-    /// or has none.
+    /// The ancestors that a change can come down from. None passes an entity that holds its matrix.
     #[inline(always)]
     fn ancestors(&self, entity: Entity) -> impl Iterator<Item = Entity> {
         let step = |&entity: &Entity| {
@@ -42,7 +41,7 @@ impl Climber<'_> {
             steps += 1;
         }
         if steps > SHORT_CLIMB {
-            // The last one may be dead, or have no matrix.
+            // The last one may be a root, which keeps its own step.
             self.ancestors(entity)
                 .take(steps - 1)
                 .for_each(|passed| self.progress.set(passed, answer));

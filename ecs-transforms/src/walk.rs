@@ -11,7 +11,7 @@ use ecs_core::prelude::*;
 use ecs_core::{Distinct, Workers};
 use glam::Mat4;
 
-use crate::components::Children;
+use crate::components::{Children, Folder};
 use crate::custom::CustomMatrix;
 use crate::progress::{Progress, Step};
 use crate::source::world_matrix;
@@ -75,6 +75,8 @@ pub(crate) struct Walk<'a> {
     pub(crate) branches: Distinct<'a, Branch<'static>>,
     /// `None` if the leaves are left to a job.
     pub(crate) leaves: Option<Distinct<'a, Leaf<'static>>>,
+    /// `None` if there are none.
+    pub(crate) folders: Option<&'a Lookup<'a, &'static Children, Folder>>,
     pub(crate) is_computed: IsComputed<'a>,
     pub(crate) progress: &'a Progress,
     /// What it notes for each branch.
@@ -111,13 +113,23 @@ impl<'a> Walk<'a> {
 
     /// Writes one matrix, and returns it with the children if there are any.
     #[inline(always)]
-    fn compute(&self, entity: Entity, above: &Mat4) -> Option<(&'a Mat4, &'a [Child])> {
+    fn compute<'m>(&self, entity: Entity, above: &'m Mat4) -> Option<(&'m Mat4, &'a [Child])>
+    where
+        'a: 'm,
+    {
         if self.is_computed.is_some_and(|is_computed| !is_computed(entity)) {
             return None;
         }
         let (children, (world, transform, custom, post)) = match self.branches.take(entity) {
             Some((children, branch)) => (Some(children), branch),
-            None => (None, self.leaves.as_ref()?.take(entity)?),
+            None => match self.leaves.as_ref().and_then(|leaves| leaves.take(entity)) {
+                Some(leaf) => (None, leaf),
+                None => {
+                    let children = self.folders?.get(entity)?;
+                    self.progress.set(entity, self.step);
+                    return Some((above, children));
+                }
+            },
         };
         world.0 = match custom {
             Some(custom) => world_matrix(above, custom, post),

@@ -18,8 +18,8 @@ pub trait WorldMatrix: Sealed {
     ///
     /// # Errors
     ///
-    /// If the entity or an ancestor is dead or has neither a transform nor a matrix.
-    /// A lookup sees only `LocalTransform`s, and refuses an override or a custom type.
+    /// If the entity is dead or has neither a transform nor a matrix. A lookup sees only `LocalTransform`s, so it also
+    /// refuses an ancestor without one, an override and a custom type.
     fn compute_world_matrix(&self, entity: Entity) -> Result<Mat4, TransformError>;
 }
 
@@ -85,6 +85,9 @@ pub(crate) fn world_matrix(
     multiply_down(entity, parent_of, |it| {
         match world.get::<LocalToWorld>(it).filter(|_| !is_for_hidden && is_hidden(world, it)) {
             Some(held) => Ok(Placement::Held(held.0)),
+            None if it != entity && !world.has::<LocalToWorld>(it) => {
+                Ok(Placement::Stock(Mat4::IDENTITY))
+            }
             None => placement(world, it),
         }
     })

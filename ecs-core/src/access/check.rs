@@ -272,7 +272,8 @@ pub(super) const fn compare(uses: &Uses, a: &Use, b: &Use) -> Option<Fault> {
     }
     let (role_a, role_b) = (uses.role(a), uses.role(b));
     if (disturbs(role_a, role_b) || disturbs(role_b, role_a))
-        && !(comes_before(a, b) || comes_before(b, a))
+        && !comes_before(a, b)
+        && !comes_before(b, a)
         && !uses.are_alternatives(&a.site, &b.site)
         && !may_be_disjoint(uses, a.site.view, b.site.view)
         && !may_be_disjoint(uses, b.site.view, a.site.view)

@@ -15,7 +15,7 @@ use crate::world::Rules;
 pub(super) const BLOCK: usize = 128;
 
 /// A level with fewer rows is not worth the wait for other threads at its end.
-const SHARED_FROM: usize = 1024;
+const SHARED_FROM: usize = 512;
 
 #[derive(Default)]
 pub(crate) struct Order {
@@ -79,10 +79,12 @@ impl View<'_> {
             if let Term::ByDepth(link, first) = term {
                 self.list_by_depth((link, first), order, &mut entities);
             } else {
+                let all_match = self.plain_count() == Some(entities.len());
                 // An `Ord` that is no order can leave an entity in the index twice.
                 order.listed.clear();
-                let matching =
-                    entities.iter().filter(|&&it| self.has(it) && order.listed.insert(it));
+                let matching = entities
+                    .iter()
+                    .filter(|&&it| (all_match || self.has(it)) && order.listed.insert(it));
                 order
                     .rows
                     .extend(matching.filter_map(|&entity| self.storage.slots().locate(entity)));

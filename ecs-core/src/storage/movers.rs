@@ -154,7 +154,19 @@ impl Storage {
         runs: &[Range<usize>],
         edge: Option<u32>,
     ) {
-        for run in if self.is_watched() { runs } else { &[] } {
+        if self.is_watched() {
+            std::hint::cold_path();
+            // SAFETY: The caller's terms are the same.
+            unsafe { self.tell_of_runs(table, runs, edge) };
+        }
+    }
+
+    /// # Safety
+    ///
+    /// As for `note_passage`.
+    #[inline(never)]
+    unsafe fn tell_of_runs(&mut self, table: u32, runs: &[Range<usize>], edge: Option<u32>) {
+        for run in runs {
             let passage = |it: &Self| Passage {
                 from: Some(it.table(table).archetype),
                 to: edge.map(|edge| it.archetypes.edge(edge).to),
@@ -410,14 +422,11 @@ impl Storage {
         }
         self.plan.assert_empty();
         self.tables.make_room(to, 1, &self.archetypes);
-        // SAFETY: Nothing can fail from here on, and `send_row` calls `lose_rows`.
-        unsafe {
-            self.note_runs(
-                from.table,
-                slice::from_ref(&(from.row as usize..from.row as usize + 1)),
-                Some(edge),
-            )
-        };
+        if self.is_watched() {
+            let row = from.row as usize..from.row as usize + 1;
+            // SAFETY: Nothing can fail from here on, and `send_row` calls `lose_rows`.
+            unsafe { self.note_runs(from.table, slice::from_ref(&row), Some(edge)) };
+        }
         let (edge, tables) = (self.archetypes.edge(edge), &mut self.tables);
         let [source, target] =
             tables.list.get_disjoint_mut([from.table as usize, to as usize]).expect("two tables");

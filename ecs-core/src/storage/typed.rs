@@ -96,8 +96,8 @@ impl<T: AnyComponent> LostValues for Lost<T> {
         notes.extend(entities.iter().map(|&entity| Note { entity, other: Entity::NULL, what }));
         match column.shared() {
             Some(value) => self.1.extend(rows.map(|_| value.clone())),
-            // SAFETY: The column is of `T`, the rows exist, and the caller gives their values up.
             None => {
+                // SAFETY: The column is of `T`, the rows exist, and the caller gives their values up.
                 self.0.extend(rows.map(|row| unsafe {
                     column.with_value(row, |it| it.cast::<Stored<T>>().read())
                 }))

@@ -65,3 +65,14 @@ fn a_child_that_is_released_while_disabled_becomes_a_root() {
     scene.update();
     assert_eq!((scene.parent(child), scene.x(child)), (None, 1.0));
 }
+
+#[test]
+fn a_prefab_in_a_shown_tree_holds_its_matrix_for_those_under_it() {
+    let mut scene = Scene::new();
+    let [root, prefab, leaf] = scene.chain([100.0, 10.0, 1.0]);
+    scene.insert(prefab, (Prefab, held_at(5.0))).unwrap();
+    scene.update();
+    scene.set(root, along_x(200.0)).unwrap();
+    scene.update();
+    assert_eq!([prefab, leaf].map(|it| scene.x(it)), [5.0, 6.0]);
+}

@@ -91,13 +91,20 @@ fn a_node_without_a_transform_holds_its_matrix_and_its_children_follow_that() {
 }
 
 #[test]
-fn the_children_of_a_node_without_a_world_matrix_are_placed_as_roots() {
+fn a_node_without_a_world_matrix_passes_its_parents_on() {
     let mut scene = Scene::new();
     let [_, gap, leaf] = scene.chain([100.0, 10.0, 1.0]);
     scene.settle();
     scene.remove::<(LocalTransform, LocalToWorld)>(gap).unwrap();
     scene.update();
-    assert_eq!(scene.x(leaf), 1.0);
+    assert_eq!(scene.x(leaf), 101.0);
+    let other = scene.root(200.0);
+    scene.set(gap, Parent(other)).unwrap();
+    scene.update();
+    assert_eq!(scene.x(leaf), 201.0);
+    scene.set(other, along_x(100.0)).unwrap();
+    scene.update();
+    assert_eq!((scene.x(leaf), scene.compute_world_matrix(leaf)), (101.0, Ok(held_at(101.0).0)));
 
     scene.insert(gap, (along_x(10.0), PLANTED)).unwrap();
     scene.update();

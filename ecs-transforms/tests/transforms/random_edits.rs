@@ -123,10 +123,10 @@ fn local_matrix(scene: &Scene, entity: Entity) -> Option<Mat4> {
 }
 
 fn world_matrix(scene: &Scene, held: &BTreeMap<Entity, Mat4>, entity: Entity) -> Option<Mat4> {
-    let own = *held.get(&entity)?;
+    let above = || scene.parent(entity).and_then(|parent| world_matrix(scene, held, parent));
+    let Some(&own) = held.get(&entity) else { return above() };
     let Some(local) = local_matrix(scene, entity) else { return Some(own) };
-    let above = scene.parent(entity).and_then(|parent| world_matrix(scene, held, parent));
-    Some(above.unwrap_or(Mat4::IDENTITY) * local)
+    Some(above().unwrap_or(Mat4::IDENTITY) * local)
 }
 
 fn update_and_check(scene: &mut Scene, context: &str) {

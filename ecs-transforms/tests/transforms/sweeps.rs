@@ -55,5 +55,5 @@ fn moved_entities_on_both_sides_of_one_without_a_matrix_are_both_placed() {
     scene.settle();
     [upper, lower].into_iter().for_each(|moved| scene.set(moved, along_x(10.0)).unwrap());
     scene.update();
-    assert_eq!([upper, tip].map(|entity| scene.x(entity)), [11.0, 11.0]);
+    assert_eq!([upper, tip].map(|entity| scene.x(entity)), [11.0, 22.0]);
 }

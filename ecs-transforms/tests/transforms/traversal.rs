@@ -59,14 +59,14 @@ fn a_computed_matrix_is_current_and_is_what_the_next_update_gives() {
 }
 
 #[test]
-fn computing_a_matrix_names_the_ancestor_that_has_no_transform() {
+fn an_ancestor_without_a_transform_counts_with_its_matrix_if_it_has_one() {
     let mut scene = Scene::new();
     let [root, inner, leaf] = scene.chain([1.0; 3]);
     scene.remove::<(LocalTransform, LocalToWorld)>(root).unwrap();
-    assert_eq!(scene.compute_world_matrix(leaf), Err(TransformError::NoTransform(root)));
+    assert_eq!(scene.compute_world_matrix(leaf), Ok(held_at(2.0).0));
     scene.remove::<LocalTransform>(inner).unwrap();
     scene.set(inner, held_at(5.0)).unwrap();
     assert_eq!(scene.compute_world_matrix(leaf), Ok(held_at(6.0).0));
     scene.remove::<LocalToWorld>(inner).unwrap();
-    assert_eq!(scene.compute_world_matrix(leaf), Err(TransformError::NoTransform(inner)));
+    assert_eq!(scene.compute_world_matrix(inner), Err(TransformError::NoTransform(inner)));
 }

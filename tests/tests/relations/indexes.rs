@@ -23,7 +23,6 @@ fn assert_is_a_scan(world: &mut World) {
         let rows = world.query::<(Entity, &Cell), Without<Mark>>();
         let mut scanned =
             Vec::from_iter(rows.iter().filter(|(_, it)| it.0 == key).map(|(entity, _)| entity));
-        drop(rows);
         scanned.sort();
         let index = world.index::<Cell, Without<Mark>>();
         assert_eq!((index.count(&key), Vec::from_iter(index.get(&key))), (scanned.len(), scanned));

@@ -32,7 +32,6 @@ fn up_finds_the_nearest_ancestor_with_the_data_and_joins_nest() {
     let coin = world.spawn((Number(3), Inside(chest)));
     let above = world.query::<Up<Inside, &Number>, ()>();
     assert_eq!([ship, hold, coin].map(|it| above.get(it).map(|it| it.0)), [None, Some(1), Some(2)]);
-    drop(above);
     assert_eq!(world.query::<Up<Inside, Via<Targets, &Number>>, ()>().get(coin).unwrap().0, 7);
     assert_eq!(world.query::<Via<Inside, Via<Inside, &Number>>, ()>().get(coin).unwrap().0, 2);
 }

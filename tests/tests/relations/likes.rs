@@ -37,7 +37,6 @@ fn tally(schedule: &mut Schedule, world: &mut World) -> (u32, u32) {
     schedule.update(world, 0.0).unwrap();
     let received = world.query::<Via<Sources<Likes>, ()>, With<Star>>();
     let sum = received.iter().flatten().map(|(like, ())| like.amount).sum();
-    drop(received);
     (sum, world.query::<&Grief, ()>().iter().map(|grief| grief.0).sum())
 }
 

@@ -42,7 +42,6 @@ fn requirements_are_added_in_turn_on_every_path() {
     world.select::<Without<Knight>>().insert(Knight).unwrap();
     let whole = world.query::<&Number, (With<Unit>, With<Idle>, With<Mark>)>();
     assert!(whole.iter().eq(&[Number(100); 7]));
-    drop(whole);
     assert_eq!(
         world.archetypes().filter(|it| it.types().len() > 1).count(),
         1,
