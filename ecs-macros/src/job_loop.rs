@@ -90,7 +90,7 @@ impl<'a> JobLoop<'a> {
         quote! {
             #hold
             let mut __whole = __spans.whole();
-            while let #some(__span) = unsafe { __whole.next_rows(&mut __spans) } {
+            while let #some(__span) = unsafe { __whole.next_rows(&mut __spans, const { #job::SIGNATURE.has_order() }) } {
                 let __cursor = &mut __span.cursor();
                 #(let mut #fetched = unsafe { #params::fetch(__cursor, &__span) };)*
                 #tiles

@@ -218,6 +218,11 @@ pub(super) enum Trait {
 }
 
 impl Signature {
+    /// Whether its filter puts the rows in an order.
+    pub const fn has_order(&self) -> bool {
+        self.filter.order().is_some()
+    }
+
     pub(crate) const fn is_job(&self) -> bool {
         !matches!(self.owner, Owner::Query | Owner::System)
     }

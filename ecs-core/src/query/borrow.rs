@@ -175,21 +175,21 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
 
     /// Iterates over read-only items.
     #[inline(always)]
-    pub fn iter(&self) -> QueryIter<'_, D::ReadOnly> {
+    pub fn iter(&self) -> QueryIter<'_, D::ReadOnly, F::Order> {
         // SAFETY: These only read, and nothing can write while `self` is borrowed.
-        unsafe { QueryIter::of::<F>(self.view()) }
+        unsafe { QueryIter::of(self.view()) }
     }
 
     /// Iterates over the items.
     #[inline(always)]
-    pub fn iter_mut(&mut self) -> QueryIter<'_, D> {
+    pub fn iter_mut(&mut self) -> QueryIter<'_, D, F::Order> {
         self.reborrow().into_iter()
     }
 
     /// The matching entities, in the order of [`iter`](Self::iter).
-    pub fn entities(&self) -> QueryIter<'_, Entity> {
+    pub fn entities(&self) -> QueryIter<'_, Entity, F::Order> {
         // SAFETY: `Entity` takes no source, and nothing can write while `self` is borrowed.
-        unsafe { QueryIter::of::<F>(self.view()) }
+        unsafe { QueryIter::of(self.view()) }
     }
 
     /// Iterates over the items in the order of a key, and otherwise in that of [`iter`](Self::iter). It sorts at
@@ -457,18 +457,18 @@ impl<D: QueryData, F: QueryFilter> fmt::Debug for Query<'_, D, F> {
 
 impl<'w, D: QueryData, F: QueryFilter> IntoIterator for Query<'w, D, F> {
     type Item = D::Item<'w>;
-    type IntoIter = QueryIter<'w, D>;
+    type IntoIter = QueryIter<'w, D, F::Order>;
 
     #[inline(always)]
     fn into_iter(self) -> Self::IntoIter {
         // SAFETY: The query had this access, and is used up.
-        unsafe { QueryIter::of::<F>(self.into_view()) }
+        unsafe { QueryIter::of(self.into_view()) }
     }
 }
 
 impl<'a, D: QueryData, F: QueryFilter> IntoIterator for &'a Query<'_, D, F> {
     type Item = ReadItem<'a, D>;
-    type IntoIter = QueryIter<'a, D::ReadOnly>;
+    type IntoIter = QueryIter<'a, D::ReadOnly, F::Order>;
 
     #[inline(always)]
     fn into_iter(self) -> Self::IntoIter {
@@ -478,7 +478,7 @@ impl<'a, D: QueryData, F: QueryFilter> IntoIterator for &'a Query<'_, D, F> {
 
 impl<'a, D: QueryData, F: QueryFilter> IntoIterator for &'a mut Query<'_, D, F> {
     type Item = D::Item<'a>;
-    type IntoIter = QueryIter<'a, D>;
+    type IntoIter = QueryIter<'a, D, F::Order>;
 
     #[inline(always)]
     fn into_iter(self) -> Self::IntoIter {

@@ -235,7 +235,7 @@ impl<'w, D, F> Deref for QueryRef<'w, D, F> {
 
 impl<'w, D: QueryData, F: QueryFilter> IntoIterator for QueryRef<'w, D, F> {
     type Item = D::Item<'w>;
-    type IntoIter = QueryIter<'w, D>;
+    type IntoIter = QueryIter<'w, D, F::Order>;
 
     #[inline(always)]
     fn into_iter(self) -> Self::IntoIter {
@@ -245,7 +245,7 @@ impl<'w, D: QueryData, F: QueryFilter> IntoIterator for QueryRef<'w, D, F> {
 
 impl<'a, D: QueryData, F: QueryFilter> IntoIterator for &'a QueryRef<'_, D, F> {
     type Item = super::ReadItem<'a, D>;
-    type IntoIter = QueryIter<'a, D::ReadOnly>;
+    type IntoIter = QueryIter<'a, D::ReadOnly, F::Order>;
 
     #[inline(always)]
     fn into_iter(self) -> Self::IntoIter {

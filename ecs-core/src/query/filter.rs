@@ -3,6 +3,7 @@
 use std::marker::PhantomData;
 
 use super::QueryData;
+use super::order::{InOwnOrder, KeptOrder};
 use super::reader::check_watched;
 use crate::access::Term;
 use crate::component::link::{Acyclic, Sources};
@@ -25,10 +26,17 @@ pub trait QueryFilter {
     /// It fetches nothing.
     #[doc(hidden)]
     const TERM: Term;
+    /// What an iterator keeps for it: `()`, unless it has an order.
+    type Order: KeptOrder;
+}
+
+macro_rules! any_order {
+    () => { () };
+    ($first:ty $(, $rest:ty)*) => { <$first as KeptOrder>::Or<any_order!($($rest),*)> };
 }
 
 macro_rules! filters {
-    ($($(#[$doc:meta])* $name:ident $(<$arg:ident: $bound:path $(| $more:path)?>)? => $term:expr;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident $(<$arg:ident: $bound:path $(| $more:path)?>)? => $term:expr $(, $order:ty)?;)*) => {$(
         $(#[$doc])*
         #[derive(Debug)]
         pub struct $name $(<$arg>)? (PhantomData<fn() -> ($($arg,)?)>);
@@ -36,6 +44,7 @@ macro_rules! filters {
         impl $(<$arg: $bound $(+ $more)?>)? QueryFilter for $name $(<$arg>)? {
             const SEAL: Seal = Seal;
             const TERM: Term = $term;
+            type Order = any_order!($($order)?);
         }
     )*};
 }
@@ -65,13 +74,13 @@ filters! {
     Entered<F: QueryFilter> => { check_watched(F::TERM); Term::Entered(&F::TERM) };
     /// Visits the entities that have `T` in the order of its `#[index(ordered)]` key, and then of their ids, as that was
     /// when the loop began.
-    SortedBy<T: Sorts> => Term::SortedBy(ComponentType::of::<T>());
+    SortedBy<T: Sorts> => Term::SortedBy(ComponentType::of::<T>()), InOwnOrder;
     /// Visits each entity after its ancestors along the link `R`: by the longest path to a root, and then as usual.
     /// A job with it may write `T` and read `T` through joins along `R`.
-    ParentsFirst<R: Acyclic> => Term::ByDepth(ComponentType::of::<R::Holder>(), ComponentType::of::<R::Holder>());
+    ParentsFirst<R: Acyclic> => Term::ByDepth(ComponentType::of::<R::Holder>(), ComponentType::of::<R::Holder>()), InOwnOrder;
     /// Visits each entity after its descendants along the link `R`, the deepest first. A job with it may write `T`
     /// and read `T` through joins along `Sources<R>`.
-    ChildrenFirst<R: Acyclic> => Term::ByDepth(ComponentType::of::<R::Holder>(), ComponentType::of::<Sources<R>>());
+    ChildrenFirst<R: Acyclic> => Term::ByDepth(ComponentType::of::<R::Holder>(), ComponentType::of::<Sources<R>>()), InOwnOrder;
     /// An entity entered or left the chunk since the system last ran.
     OrderChanged => Term::OrderChanged;
     /// The entity was despawned, and only its cleanup components remain.
@@ -102,11 +111,13 @@ macro_rules! tuple {
         impl<$($ty: QueryFilter),*> QueryFilter for ($($ty,)*) {
             const SEAL: Seal = Seal;
             const TERM: Term = Term::All(&[$($ty::TERM),*]);
+            type Order = any_order!($($ty::Order),*);
         }
 
         impl<$($ty: QueryFilter),*> QueryFilter for Or<($($ty,)*)> {
             const SEAL: Seal = Seal;
             const TERM: Term = Term::Or(&[$($ty::TERM),*]);
+            type Order = ();
         }
     };
 }

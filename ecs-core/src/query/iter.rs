@@ -9,15 +9,15 @@ use std::slice;
 use std::sync::Arc;
 
 use super::cursor::Source;
-use super::order::Order;
+use super::order::KeptOrder;
 use super::spans::Step;
 use super::state::Match;
-use super::{QueryData, QueryFilter, QueryState, RowSet, Span, Spans, View};
+use super::{QueryData, QueryState, RowSet, Span, Spans, View};
 use crate::storage::{Storage, Table};
 
 /// The items of a [`Query`](super::Query): archetypes by age, and rows in order.
 #[must_use = "an iterator does nothing until it is consumed"]
-pub struct QueryIter<'a, D: QueryData> {
+pub struct QueryIter<'a, D: QueryData, O = ()> {
     whole: Whole<'a>,
     spans: Spans<'a>,
     /// Set whenever `rows` or `scattered` has a row.
@@ -26,12 +26,11 @@ pub struct QueryIter<'a, D: QueryData> {
     /// Counted from `rows.end`.
     scattered: RowSet,
     /// What `spans` borrow, if they follow an order.
-    #[expect(dead_code, reason = "it is only kept alive")]
-    order: Option<Arc<Order>>,
+    order: O,
     marker: PhantomData<fn() -> D>,
 }
 
-impl<'a, D: QueryData> QueryIter<'a, D> {
+impl<'a, D: QueryData, O: KeptOrder> QueryIter<'a, D, O> {
     /// # Safety
     ///
     /// The spans must be of a query state for `D`, and the caller must have its access to them for `'a`.
@@ -43,28 +42,27 @@ impl<'a, D: QueryData> QueryIter<'a, D> {
             fetch: MaybeUninit::uninit(),
             rows: 0..0,
             scattered: RowSet(0),
-            order: None,
+            order: O::default(),
             marker: PhantomData,
         }
     }
 
-    /// All rows of a view, in the order that the filter `F` gives them.
+    /// All rows of a view, in the order that its filter gives them.
     ///
     /// # Safety
     ///
     /// As for `new`, and nothing that the view writes is borrowed.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) unsafe fn of<F: QueryFilter>(view: View<'a>) -> Self {
-        let order = if const { F::TERM.order().is_some() } { view.order() } else { None };
+    pub(super) unsafe fn of(view: View<'a>) -> Self {
+        let order = if O::IS_ORDER { view.order() } else { None };
         // SAFETY: The caller's terms are those of `new`. The iterator keeps the order, which does not change
         // while it is shared, and lends nothing of it.
         unsafe {
             let Some(order) = order else { return Self::new(view.spans()) };
             let (from, to) = order.whole();
-            Self {
-                order: Some(Arc::clone(&order)),
-                ..Self::new(view.spans_in(Some(&*Arc::as_ptr(&order)), from, to))
-            }
+            let mut items = Self::new(view.spans_in(Some(&*Arc::as_ptr(&order)), from, to));
+            items.order.slot().expect("an order has a slot").0 = Some(order);
+            items
         }
     }
 
@@ -85,7 +83,7 @@ impl<'a, D: QueryData> QueryIter<'a, D> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn next_span(&mut self) -> Option<()> {
         // SAFETY: `whole` came from these spans.
-        let span = unsafe { self.whole.next_with::<true>(&mut self.spans) }?;
+        let span = unsafe { self.whole.next_with::<true>(&mut self.spans, O::IS_ORDER) }?;
         // SAFETY: The query state is for `D`.
         self.fetch.write(unsafe { D::fetch(&mut span.cursor()) });
         self.rows = span.dense().unwrap_or(span.rows.start..span.rows.start);
@@ -94,7 +92,7 @@ impl<'a, D: QueryData> QueryIter<'a, D> {
     }
 }
 
-impl<'a, D: QueryData> Iterator for QueryIter<'a, D> {
+impl<'a, D: QueryData, O: KeptOrder> Iterator for QueryIter<'a, D, O> {
     type Item = D::Item<'a>;
 
     #[inline(always)]
@@ -132,9 +130,9 @@ impl<'a, D: QueryData> Iterator for QueryIter<'a, D> {
     }
 }
 
-impl<D: QueryData> FusedIterator for QueryIter<'_, D> {}
+impl<D: QueryData, O: KeptOrder> FusedIterator for QueryIter<'_, D, O> {}
 
-impl<D: QueryData> fmt::Debug for QueryIter<'_, D> {
+impl<D: QueryData, O> fmt::Debug for QueryIter<'_, D, O> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("QueryIter").finish_non_exhaustive()
     }
@@ -157,15 +155,19 @@ pub struct Whole<'w> {
 }
 
 impl<'w> Whole<'w> {
-    /// The next rows for a loop over entities.
+    /// The next rows for a loop over entities. `is_ordered` is a constant, which only picks the faster way.
     ///
     /// # Safety
     ///
     /// `self` must come from `spans`.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub unsafe fn next_rows(&mut self, spans: &mut Spans<'w>) -> Option<Span<'w>> {
+    pub unsafe fn next_rows(
+        &mut self,
+        spans: &mut Spans<'w>,
+        is_ordered: bool,
+    ) -> Option<Span<'w>> {
         // SAFETY: `self` came from `spans`, so both are of one refreshed query state.
-        unsafe { self.next_with::<false>(spans) }
+        unsafe { self.next_with::<false>(spans, is_ordered) }
     }
 
     /// With `COPY` the call is made on a copy of `spans`. No address of an iterator around them
@@ -178,7 +180,11 @@ impl<'w> Whole<'w> {
     pub(super) unsafe fn next_with<const COPY: bool>(
         &mut self,
         spans: &mut Spans<'w>,
+        is_ordered: bool,
     ) -> Option<Span<'w>> {
+        if is_ordered && let Some(span) = spans.next_in_order() {
+            return Some(span);
+        }
         loop {
             if let Some(found) = self.matches.next() {
                 debug_assert!(self.tables.get(found.table as usize).is_some_and(|it| it.len() > 0));
@@ -201,7 +207,7 @@ impl<'w> Whole<'w> {
             }
             std::hint::cold_path();
             if spans.is_done() {
-                return spans.next_in_order();
+                return None;
             }
             let step = if COPY {
                 let mut copy = spans.clone();
@@ -243,7 +249,7 @@ impl<'w> Spans<'w> {
     pub(crate) fn fused(mut self) -> impl Iterator<Item = Span<'w>> {
         let mut whole = self.whole();
         // SAFETY: It came from these spans.
-        std::iter::from_fn(move || unsafe { whole.next_rows(&mut self) })
+        std::iter::from_fn(move || unsafe { whole.next_rows(&mut self, false) })
     }
 
     pub(crate) fn count_rows(self) -> usize {

@@ -355,6 +355,7 @@ unsafe impl<P: Path<Arity: Arity>, D: QueryData<ReadOnly: OnlyReads<D>>, F: Quer
 
 impl<P: Path<Arity: Arity>, G: QueryFilter, F: QueryFilter> QueryFilter for Via<'_, P, G, F> {
     const SEAL: Seal = Seal;
+    type Order = ();
     const TERM: Term =
         Term::Join(&join::<P>(&const { lookup(G::TERM, NOTHING, F::TERM) }, (false, false)));
 }
@@ -414,6 +415,7 @@ impl<R: Acyclic + Path<Arity = One>, G: QueryFilter, F: QueryFilter> QueryFilter
     for Up<'_, R, G, F>
 {
     const SEAL: Seal = Seal;
+    type Order = ();
     const TERM: Term =
         Term::Join(&join::<R>(&const { lookup(G::TERM, NOTHING, F::TERM) }, (true, false)));
 }

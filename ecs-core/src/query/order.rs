@@ -31,6 +31,41 @@ pub(crate) struct Order {
     listed: EntitySet,
 }
 
+/// What an iterator keeps for the order of its filter. It is a type so that the others have nothing to drop, which would
+/// keep them out of registers. No other crate can name it.
+#[allow(missing_docs, reason = "it is not for users")]
+pub trait KeptOrder: Default {
+    const IS_ORDER: bool;
+    /// For this filter and another together.
+    type Or<O: KeptOrder>: KeptOrder;
+
+    fn slot(&mut self) -> Option<&mut InOwnOrder>;
+}
+
+impl KeptOrder for () {
+    const IS_ORDER: bool = false;
+    type Or<O: KeptOrder> = O;
+
+    #[inline(always)]
+    fn slot(&mut self) -> Option<&mut InOwnOrder> {
+        None
+    }
+}
+
+/// For a filter with an order.
+#[derive(Default)]
+pub struct InOwnOrder(pub(super) Option<Arc<Order>>);
+
+impl KeptOrder for InOwnOrder {
+    const IS_ORDER: bool = true;
+    type Or<O: KeptOrder> = Self;
+
+    #[inline(always)]
+    fn slot(&mut self) -> Option<&mut Self> {
+        Some(self)
+    }
+}
+
 /// The depth of an entity whose ancestors are being climbed.
 const OPEN: u32 = u32::MAX;
 

@@ -281,10 +281,10 @@ impl<'w> Spans<'w> {
         Self { style, ..self }
     }
 
-    /// Whether no table is left, whole or in part. The rows of an order may be.
+    /// Whether no table is left, whole or in part.
     #[inline(always)]
     pub(super) fn is_done(&self) -> bool {
-        self.tables.is_empty() && self.open.is_none()
+        self.tables.is_empty() && self.open.is_none() && self.ordered.is_empty()
     }
 
     /// The next chunk that has a matching row. Do not mix it with `whole`.
