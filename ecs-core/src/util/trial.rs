@@ -40,7 +40,8 @@ impl Trial {
     #[inline]
     pub(crate) fn begin_run(&mut self) -> bool {
         let is_due = self.rest == 0;
-        self.rest -= u32::from(!is_due);
+        // Rust 1.95 optimises `rest -= u32::from(!is_due)` wrongly, as the tests below show in a release build.
+        self.rest = self.rest.saturating_sub(1);
         is_due
     }
 
