@@ -3,13 +3,14 @@
 //! A row ([`rows`]) names a piece of [`work`]. [`ours`] and [`peers`] each
 //! offer contestants for it, [`race`] measures them in turns, and [`report`]
 //! and [`chart`] show the result. [`scaling`] and [`threads`] vary what the
-//! rows hold fixed, and [`snapshots`] times rollback.
+//! rows hold fixed, [`long_work`] times searches and tasks, and [`snapshots`] rollback.
 
 mod chart;
 mod contestant;
 mod heap;
 mod instructions;
 mod lineup;
+mod long_work;
 mod markdown;
 mod meter;
 mod models;
@@ -61,12 +62,16 @@ struct Args {
     #[arg(long, conflicts_with_all = RACE_ARGS)]
     threads: bool,
 
+    /// Instead of the race, time searches that share a chunk, and frames beside a task
+    #[arg(long, conflicts_with_all = RACE_ARGS)]
+    long_work: bool,
+
     /// Instead of the race, compare snapshots and restores with `memcpy`
     #[arg(long, conflicts_with_all = RACE_ARGS)]
     snapshots: bool,
 
     /// Instead of the race, count the instructions that each row takes us; needs valgrind
-    #[arg(long, conflicts_with_all = ["json", "all", "chart", "scaling", "threads", "snapshots", "check"])]
+    #[arg(long, conflicts_with_all = ["json", "all", "chart", "scaling", "threads", "long_work", "snapshots", "check"])]
     instructions: bool,
 
     /// What `--instructions` runs under valgrind
@@ -95,6 +100,8 @@ const THREADS: [Table; 3] = [
     ("members", threads::members),
 ];
 
+const LONG_WORK: [Table; 2] = [("searches", long_work::searches), ("tasks", long_work::tasks)];
+
 const SNAPSHOTS: [Table; 2] =
     [("snapshots", snapshots::copies), ("world checksums", snapshots::checksums)];
 
@@ -112,7 +119,7 @@ fn main() -> ExitCode {
 /// Returns whether all checksums agreed, or what is wrong with the arguments.
 fn run(args: &Args) -> Result<bool, String> {
     let effort = if args.check { Effort::Check } else { Effort::Full };
-    let races = !args.scaling && !args.threads && !args.snapshots;
+    let races = !args.scaling && !args.threads && !args.long_work && !args.snapshots;
     let checks_all = races && args.check && args.filter.is_none();
     if cfg!(debug_assertions) && !args.check {
         complain("note: this is a debug build, and the targets are for `--release`");
@@ -128,8 +135,12 @@ fn run(args: &Args) -> Result<bool, String> {
 
     peers::init();
     let mut agreed = !races || race_rows(args)?;
-    let topics: [(bool, &[Table]); 3] =
-        [(args.scaling, &SCALING), (args.threads, &THREADS), (args.snapshots, &SNAPSHOTS)];
+    let topics: [(bool, &[Table]); 4] = [
+        (args.scaling, &SCALING),
+        (args.threads, &THREADS),
+        (args.long_work, &LONG_WORK),
+        (args.snapshots, &SNAPSHOTS),
+    ];
     for (wanted, tables) in topics {
         for (name, table) in tables.iter().filter(|_| wanted || checks_all) {
             match table(effort) {

@@ -134,8 +134,7 @@ pub fn members(effort: Effort) -> Result<String, Mismatch> {
         }
     }
     Ok(markdown::table(
-        "Where a frame goes, by `Schedule::set_timing`, which keeps systems from overlapping. \
-         Medians in ms:",
+        "Where a frame goes, by `Schedule::set_timing`. Medians in ms:",
         ["Work", "Member", "Share on one", "On one", "On two", "Speed-up"],
         lines,
     ))
@@ -190,7 +189,7 @@ fn on(threads: usize) -> String {
 }
 
 /// The number of threads must not change one bit of a world matrix.
-fn checksum(game: &mut Game) -> Checksum {
+pub fn checksum(game: &mut Game) -> Checksum {
     let matrices = game.world.query::<&LocalToWorld, ()>();
     matrices.iter().map(|matrix| Checksum::exact(&matrix.0.to_cols_array())).sum()
 }

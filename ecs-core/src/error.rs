@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use crate::util::name::Label;
 use crate::util::sealed::Seal;
 
 type Source = Box<dyn std::error::Error + Send + Sync>;
@@ -37,12 +36,16 @@ pub enum ErrorKind {
     InvalidGroup,
     /// Exactly one entity should match, and none or several do.
     NotSingle,
-    /// The world lacks a resource.
+    /// The world lacks a resource or a state.
     MissingResource,
     /// Two parameters would reach the same data, and one of them writes.
     AccessConflict,
     /// The systems of a schedule cannot be arranged as they ask.
     InvalidSchedule,
+    /// A plugin was added again with other settings, or depends on itself.
+    InvalidPlugin,
+    /// A [`Task`](crate::Task) panicked, or was polled on another clock than it was started on.
+    TaskFailed,
     /// Commands, events or reactions pile up, because nothing takes them.
     Backlog,
     /// A frame time is negative or not finite.
@@ -55,7 +58,7 @@ pub enum ErrorKind {
     InvalidSnapshot,
     /// A text is not what a [`Digest`](crate::Digest) prints.
     InvalidDigest,
-    /// [`World::run_system`](crate::World::run_system) found that the system should not run.
+    /// [`World::run_system`](crate::World::run_system) or a [`SystemTest`](crate::SystemTest) found that the system should not run.
     SystemSkipped,
     /// A system, a closure or another crate gave an error, which is the [`source`](std::error::Error::source).
     Failed,
@@ -126,18 +129,6 @@ impl Error {
         let mut error = Self::new(kind, source.to_string());
         error.0.source = Some(source);
         error
-    }
-
-    /// `param` is the name of the parameter that asks for it.
-    #[cold]
-    pub(crate) fn missing_resource(ty: Label, param: Option<&str>) -> Self {
-        let (asks, or) = param.map_or_else(Default::default, |name| {
-            (format!(", which `{name}` needs"), ", or put the parameter in an `Option`")
-        });
-        let message = format!(
-            "the world has no resource `{ty}`{asks}\nhelp: call `world.insert_resource(..)` first{or}"
-        );
-        Self::new(ErrorKind::MissingResource, message)
     }
 
     /// Drops the value that was refused, and only then returns the error. Rust would leak an error

@@ -67,6 +67,9 @@ mod commands;
 mod events;
 mod hook;
 
+mod game_state;
+mod task;
+
 mod param;
 
 mod job;
@@ -91,18 +94,19 @@ pub use component::{
     StateHasher, ValueMut, ValueRef, kind,
 };
 pub use ecs_macros::{
-    Bundle, Component, MapEntities, Param, Resource, StateHash, WorldState, aspect, component_set,
-    job, playback_point, system, system_group, write_group,
+    Bundle, Component, MapEntities, Param, Resource, StateHash, States, WorldState, aspect,
+    component_set, job, playback_point, system, system_group, write_group,
 };
 pub use entity::{Entity, MapEntities};
 pub use error::{Error, ErrorKind, Outcome};
+pub use game_state::{DespawnOnExit, State, States};
 pub use hook::Hook;
 pub use isa::Isa;
 pub use job::{ClosureJob, Fill, Job, JobIndex, Jobs, ParallelJob};
 pub use param::{
     Array, ArrayMut, Batches, CallInfo, Commands, Emit, EventIter, Events, Exited, Index, ItemOf,
-    Local, Matches, OneOf, Param, ParamState, Removable, Removal, Removals, Removed, Res, ResMut,
-    Scratch, Setup, Single, SystemParam, SystemState,
+    Local, Matches, OneOf, Param, ParamState, PerThread, Removable, Removal, Removals, Removed,
+    Res, ResMut, Scratch, Setup, Single, SystemParam, SystemState, Tasks,
 };
 pub use pool::{JobHandle, Workers};
 pub use query::{
@@ -117,29 +121,34 @@ pub use query::{
 pub use save::{DroppedLink, Loaded, Loader, OldValue, Save};
 pub use schedule::{
     BeginFixedStep, BeginInitialization, BeginPresentation, BeginSimulation, BeginVariableRate,
-    EndFixedStep, EndInitialization, EndVariableRate, FixedStep, Initialization, JobInfo,
-    LateSimulation, MemberId, MemberInfo, MemberKind, NoBootstrap, Overstep, Presentation,
-    Schedule, Simulation, Systems, Transform, VariableRate,
+    Configure, EndFixedStep, EndInitialization, EndVariableRate, FixedStep, Initialization,
+    JobInfo, LateSimulation, MemberId, MemberInfo, MemberKind, NoBootstrap, Overstep, Plugin,
+    Plugins, Presentation, Schedule, Simulation, SystemTest, Systems, Timing, Transform,
+    VariableRate,
 };
 pub use snapshot::{Difference, Digest, Snapshot};
 pub use state::{Resource, SaveReader, SaveWriter, WorldState};
 pub use storage::index::Indexed;
 pub use system::{Group, System};
+pub use task::{Cancellation, Task};
 pub use world::{ArchetypeInfo, ComponentInfo, Time, Version, World, WorldId};
 
 /// What most programs need: `use ecs_core::prelude::*`.
 pub mod prelude {
+    #[doc(hidden)]
+    pub use crate::support::habits::BevyHabits as _;
     pub use crate::{
         Absent, Added, Array, ArrayMut, BeginFixedStep, BeginInitialization, BeginPresentation,
         BeginSimulation, Buffer, Bundle, Changed, ChildrenFirst, Chunk, ChunkMut, CommandBuffer,
-        Commands, Component, Despawned, Disabled, Edit, Emit, Enabled, EnabledMut, EndFixedStep,
-        EndInitialization, EndSimulation, Entered, Entity, Events, Exited, Fill, FixedStep, Has,
-        Hook, IgnoreEnabled, IncludeDisabled, IncludePrefabs, Index, Initialization, JobHandle,
-        JobIndex, Jobs, LateSimulation, LinkedEntityGroup, Local, Lookup, MapEntities, OneOf, Or,
-        OrderChanged, Overstep, Param, ParentsFirst, Prefab, Present, Presentation, Query, Removed,
-        Res, ResMut, Resource, Schedule, Scratch, Simulation, Single, SortedBy, Sources, StateHash,
-        SystemState, Time, Transform, Up, Via, With, WithAspect, WithDisabled, Without, World,
-        WriteGroups,
+        Commands, Component, DespawnOnExit, Despawned, Disabled, Edit, Emit, Enabled, EnabledMut,
+        EndFixedStep, EndInitialization, EndSimulation, Entered, Entity, Events, Exited, Fill,
+        FixedStep, Has, Hook, IgnoreEnabled, IncludeDisabled, IncludePrefabs, Index,
+        Initialization, JobHandle, JobIndex, Jobs, LateSimulation, LinkedEntityGroup, Local,
+        Lookup, MapEntities, OneOf, Or, OrderChanged, Overstep, Param, ParentsFirst, PerThread,
+        Plugin, Plugins, Prefab, Present, Presentation, Query, Removed, Res, ResMut, Resource,
+        Schedule, Scratch, Simulation, Single, SortedBy, Sources, State, StateHash, States,
+        SystemState, Task, Tasks, Time, Transform, Up, Via, With, WithAspect, WithDisabled,
+        Without, World, WriteGroups,
     };
     pub use ecs_macros::{
         aspect, component_set, job, playback_point, system, system_group, write_group,
@@ -160,14 +169,15 @@ pub mod __private {
         source_fns,
     };
     pub use crate::component::{
-        Blank, BundleTypes, ComponentFns, ComponentOptions, Fallback, Ids, Lends, NoIds, NoParts,
-        PackedHash, PartsOf, Probe, Reach, Visitor, Whole, check_lanes, id_in, map_generic,
-        type_key, ways,
+        Blank, BundleTypes, ComponentFns, ComponentOptions, Fallback, HashFn, Ids, Lends, NoIds,
+        NoParts, PackedHash, PartsOf, Probe, Reach, Visitor, Whole, check_lanes, id_in,
+        map_generic, type_key, ways,
     };
     pub use crate::component::{
         Departures, KeyKind, Relations, Required, RequiredDefault, SetName, Side,
     };
     pub use crate::entity::{IdMarker, StandsFor};
+    pub use crate::game_state::state_if;
     pub use crate::hook::{run_hook, run_link_hook};
     pub use crate::isa::Compiled;
     pub use crate::job::{Batch, ChunkArg, RowArg, TileScratch, Tiles};
@@ -176,7 +186,7 @@ pub mod __private {
     pub use crate::query::{Cursor, Spot};
     #[cfg(feature = "serde")]
     pub use crate::save::{
-        AfterLoad, Migrate, Saved, SavedLink, SavedResource, SavedType, load_state, migrate,
+        AfterLoad, Migrate, Saved, SavedLink, SavedResource, SavedType, Serde, load_state, migrate,
         save_state,
     };
     pub use crate::schedule::{Constructible, Registration, check_step};
@@ -184,10 +194,10 @@ pub mod __private {
     pub use crate::storage::index::{ByOrd, ByTotalCmp, Hashed, Ordered};
     pub use crate::support::gate::{
         Bool, LacksDefault, Otherwise, Passed, Test, VisitsRows, WritesNoField, WritesOnlyItsRow,
-        require,
+        never, refuse, require,
     };
     pub use crate::support::zeros::Operand;
-    pub use crate::system::{Band, Pace, Requirement, Role, Stage, SystemSpec};
+    pub use crate::system::{Band, Pace, Requirement, Role, RunIf, Stage, SystemSpec, Transition};
     pub use crate::util::anchor::{Anchor, Anchors, Mark};
     pub use crate::util::name::Label;
     pub use crate::world::Rules;

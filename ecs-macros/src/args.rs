@@ -6,7 +6,7 @@ use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream, Parser};
-use syn::{Attribute, Meta, Path, Token, Type};
+use syn::{Attribute, Expr, Meta, Path, Token, Type};
 
 /// The mistakes found so far.
 #[derive(Default)]
@@ -176,11 +176,16 @@ fn parse_list(input: ParseStream<'_>) -> syn::Result<Vec<Arg>> {
     Ok(args)
 }
 
-/// The tokens up to the next comma that is not inside a type's angle brackets.
+/// The tokens up to the next comma that is not inside a type or an expression.
 fn parse_value(input: ParseStream<'_>) -> syn::Result<TokenStream> {
-    let ahead = input.fork();
-    if ahead.parse::<Type>().is_ok() && (ahead.is_empty() || ahead.peek(Token![,])) {
+    fn is_all<T: Parse>(input: ParseStream<'_>) -> bool {
+        let ahead = input.fork();
+        ahead.parse::<T>().is_ok() && (ahead.is_empty() || ahead.peek(Token![,]))
+    }
+    if is_all::<Type>(input) {
         return Ok(input.parse::<Type>()?.into_token_stream());
+    } else if is_all::<Expr>(input) {
+        return Ok(input.parse::<Expr>()?.into_token_stream());
     }
     let mut value = TokenStream::new();
     while !input.is_empty() && !input.peek(Token![,]) {

@@ -7,15 +7,20 @@
 //! A type like `Single<&T>` has a bound of its own, which the user's signature fails before any test
 //! can. It is named once more, in a constant that fails with the very same error, which the compiler
 //! does not print again. Everywhere else its arguments are reached through that constant.
+//!
+//! The tests for [common mistakes](crate::mistakes) come before all others, and stand beside the function, so that its
+//! body can go through them too.
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::visit_mut::{self, VisitMut};
 use syn::{
-    Block, FnArg, GenericArgument, Generics, PathArguments, Signature, Type, TypePath, parse_quote,
+    Block, FnArg, GenericArgument, Generics, Pat, PathArguments, Signature, Type, TypePath,
+    parse_quote,
 };
 
 use crate::function::Function;
+use crate::mistakes::{Mistakes, hide_argument, is_query};
 use crate::tokens::{display, ends, may_be_constant, mentions};
 
 /// What a type must be: the constants of `Test` of which one must hold, and the advice if none does.
@@ -48,7 +53,7 @@ pub(crate) const SYSTEM: Wanted = Wanted(
     &["IS_SYSTEM"],
     "reach components through `Query<&T>`, `Lookup<&T>` or `Single<&T>`, or write `#[system(parallel)]` to run once per entity\n\
      note: take a resource as `Res<T>` or `ResMut<T>`, where `T` needs `#[derive(Resource)]`\n\
-     note: `Time`, `Commands` and the like are taken by value, and the world as `&mut World`; for a singleton that may be missing, take a `Query`",
+     note: `Time`, `Commands` and the like are taken by value, and the world as `&mut World`",
 );
 
 /// What the types of one function or aspect must be.
@@ -61,24 +66,68 @@ pub(crate) struct Gate<'a> {
 }
 
 impl Gate<'_> {
-    /// The tests, and `function` with its types behind them.
+    /// The aliases that test for common mistakes, which `apply` and the body expect beside the function.
+    pub(crate) fn screen(
+        &self,
+        function: &Function,
+        sig: &mut Signature,
+        body: &mut Block,
+    ) -> TokenStream {
+        let (krate, mut aliases) = (self.krate, TokenStream::new());
+        let typed = sig
+            .inputs
+            .iter_mut()
+            .filter_map(|it| if let FnArg::Typed(it) = it { Some(it) } else { None });
+        for (index, (param, input)) in function.params.iter().zip(typed).enumerate() {
+            let tests = self.mistakes(&format!("parameter `{}`", param.name), &param.ty);
+            if tests.is_empty() {
+                continue;
+            }
+            let alias = alias_name("type", function, index);
+            aliases.extend(self.alias(&alias, &tests));
+            // The second branch gives the variable the type that counts as reported, and an editor still sees the first.
+            if let (Pat::Ident(pattern), true) = (&mut *input.pat, is_query(&param.ty))
+                && pattern.by_ref.is_none()
+                && input.attrs.is_empty()
+            {
+                let (binding, name) = (pattern.clone(), &pattern.ident);
+                let mut given = name.clone();
+                given.set_span(Span::mixed_site().located_at(name.span()));
+                let checked =
+                    quote!(if true { #given } else { #krate::__private::never::<#alias<_>>() });
+                body.stmts = parse_quote!(match #checked { #binding => #body });
+                *input.pat = parse_quote!(#given);
+            }
+        }
+        guard_body(sig, body);
+        aliases
+    }
+
+    /// The tests for common mistakes in `ty`.
+    pub(crate) fn mistakes(&self, what: &str, ty: &Type) -> Vec<TokenStream> {
+        match self.can_test(ty) && Bounded::find(&mut ty.clone(), None).is_empty() {
+            true => Mistakes::tests(&format!("{}: in the {what}", self.owner), ty),
+            false => Vec::new(),
+        }
+    }
+
+    /// The other tests, and `function` with its types behind all.
     pub(crate) fn apply(&self, function: &Function) -> (TokenStream, Function) {
         let (mut tests, mut gated) = (TokenStream::new(), function.clone());
         for (index, param) in gated.params.iter_mut().enumerate() {
             if !self.can_test(&param.ty) {
                 continue;
             }
-            let [alias, inner] = ["", "_inner"].map(|ending| {
-                format_ident!("__{}{index}{ending}", function.ident, span = Span::call_site())
-            });
-            let mut ty = param.ty.clone();
+            let [alias, inner] = ["parameter", "type"].map(|it| alias_name(it, function, index));
+            let (what, mut ty) = (format!("parameter `{}`", param.name), param.ty.clone());
             let found = Bounded::find(&mut ty, Some(&inner));
             if !found.is_empty() {
                 tests.extend(self.alias(&inner, &[quote!({ #(let _: #found;)* true })]));
                 gated.gates.push(inner);
+            } else if !self.mistakes(&what, &param.ty).is_empty() {
+                hide_argument(&mut ty, &inner);
             }
-            let test = self.test_as(&format!("parameter `{}`", param.name), &param.ty, &ty);
-            tests.extend(self.alias(&alias, &[test]));
+            tests.extend(self.alias(&alias, &[self.test_as(&what, &param.ty, &ty)]));
             param.ty = parse_quote!(#alias<#ty>);
         }
         (tests, gated)
@@ -89,13 +138,13 @@ impl Gate<'_> {
         self.can_test(ty).then(|| self.test_as(what, ty, ty))
     }
 
-    fn can_test(&self, ty: &Type) -> bool {
+    pub(crate) fn can_test(&self, ty: &Type) -> bool {
         let is_generic = self.generics.lifetimes().count() < self.generics.params.len();
         !is_generic && !mentions(ty.to_token_stream(), "Self")
     }
 
     /// The test of `ty`, which the user has `written` in another way.
-    fn test_as(&self, what: &str, written: &Type, ty: &Type) -> TokenStream {
+    pub(crate) fn test_as(&self, what: &str, written: &Type, ty: &Type) -> TokenStream {
         let Self { owner, wanted: Wanted(questions, help), .. } = self;
         let spelled = display(written).replace("&'_ ", "&");
         let message = format!("{owner}: the {what} cannot be `{spelled}`\nhelp: {help}");
@@ -109,18 +158,28 @@ impl Gate<'_> {
 
     /// Declares `alias<T>`, which is `T` if all `tests` pass.
     pub(crate) fn alias(&self, alias: &Ident, tests: &[TokenStream]) -> TokenStream {
-        let krate = self.krate;
-        quote! {
-            type #alias<__T> = <#krate::__private::Bool<{
-                use #krate::__private::{Otherwise as _, Test as __Test, require as __require};
-                #(#tests)&*
-            }> as #krate::__private::Passed>::Type<__T>;
-        }
+        gate_alias(self.krate, alias, tests)
     }
 }
 
+/// As `Gate::alias`.
+pub(crate) fn gate_alias(krate: &TokenStream, alias: &Ident, tests: &[TokenStream]) -> TokenStream {
+    quote! {
+        #[allow(non_camel_case_types)]
+        type #alias<__T> = <#krate::__private::Bool<{
+            use #krate::__private::{Otherwise as _, Test as __Test, refuse as __refuse, require as __require};
+            #(#tests)&*
+        }> as #krate::__private::Passed>::Type<__T>;
+    }
+}
+
+/// The compiler shows it in the error.
+fn alias_name(stem: &str, function: &Function, index: usize) -> Ident {
+    format_ident!("{stem}_{}_of_{}", index + 1, function.ident, span = Span::call_site())
+}
+
 /// Makes the body fail as its signature does. Dropping the parameter would give a second error.
-pub(crate) fn guard_body(sig: &Signature, body: &mut Block) {
+fn guard_body(sig: &Signature, body: &mut Block) {
     for input in &sig.inputs {
         if let FnArg::Typed(typed) = input
             && !mentions(typed.ty.to_token_stream(), "impl")

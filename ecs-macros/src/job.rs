@@ -4,7 +4,7 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::{Attribute, Block, Generics, Item, Meta, Signature, Type, parse_quote};
 
-use crate::args::{Arg, Args, Errors};
+use crate::args::{Arg, Args, Errors, exclusive};
 use crate::function::{Function, Receiver, inherent_name, method};
 use crate::gate::{self, Gate};
 use crate::job_loop::{self, JobLoop};
@@ -24,6 +24,7 @@ pub(crate) struct Options {
     filter: Option<Type>,
     isa: Option<Ident>,
     variant: Option<Ident>,
+    splits: bool,
 }
 
 /// What the macro reads from a job's function, before it rewrites that.
@@ -38,6 +39,7 @@ pub(crate) struct Reading {
 impl Reading {
     pub(crate) fn of(sig: &Signature, body: &mut Block, options: &Options) -> Self {
         let has_tiles = match &options.variant {
+            _ if options.splits => false,
             Some(variant) => variant == "Tiles",
             None => options.kind == Kind::Entity && !maths::has_calling_param(sig),
         };
@@ -83,9 +85,20 @@ impl Options {
             }
             kind == Kind::Entity
         });
+        let split = args.flag("split", errors);
+        if let Some(split) = split.as_ref().filter(|_| kind != Kind::Entity) {
+            errors.at(
+                split,
+                "only a job that runs per entity can share out the rows of a chunk; remove `split`",
+            );
+        }
+        exclusive(
+            variant.iter().map(|arg| arg.name.clone()).chain(split.clone()).collect(),
+            errors,
+        );
         let variant =
             one_of(variant, &["Rows", "Tiles"], "the variants are `rows` and `tiles`", errors);
-        Self { kind, filter, isa, variant }
+        Self { kind, filter, isa, variant, splits: split.is_some() && kind == Kind::Entity }
     }
 }
 
@@ -122,21 +135,25 @@ pub(crate) fn expand(
             "a job owns its fields; to borrow, use `Query::par_for_each`",
         ));
     }
-    let mut reading = Reading::default();
+    let (mut reading, mut screen) = (Reading::default(), TokenStream::new());
+    let generics = static_generics(&block.generics);
     let function = match method(&mut block, "execute") {
         Some(execute) => {
             reading = Reading::of(&execute.sig, &mut execute.block, &options);
             force_inline(&mut execute.attrs);
             settle_zeros(&mut execute.block, &krate);
-            gate::guard_body(&execute.sig, &mut execute.block);
-            Function::parse(&execute.attrs, &execute.sig, "job", true, errors)
+            let function = Function::parse(&execute.attrs, &execute.sig, "job", true, errors);
+            let owner = format!("job `{name}`");
+            let gate = Gate { krate: &krate, generics: &generics, wanted: gate::ROW, owner };
+            screen = gate.screen(&function, &mut execute.sig, &mut execute.block);
+            function
         }
         None => {
             errors.at(&block.self_ty, "a job needs `fn execute(&self, ..)` in this block");
             Function::missing("execute")
         }
     };
-    let (self_ty, generics) = (&block.self_ty, static_generics(&block.generics));
+    let self_ty = &block.self_ty;
     let job = Job {
         krate: &krate,
         options: &options,
@@ -149,10 +166,7 @@ pub(crate) fn expand(
     };
     let (implementation, parallel) =
         (job.implement(&quote!(Self::execute), false), job.parallel_if_allowed());
-    Ok(quote! {
-        #block
-        const _: () = { #implementation #parallel };
-    })
+    Ok(quote!(const _: () = { #screen #block #implementation #parallel };))
 }
 
 pub(crate) struct Job<'a> {
@@ -180,7 +194,7 @@ impl Job<'_> {
             name,
             self_ty,
             function,
-            options: Options { kind, filter, isa, variant },
+            options: Options { kind, filter, isa, variant, splits },
             ..
         } = self;
         let (owner, param_trait) = match kind {
@@ -214,6 +228,7 @@ impl Job<'_> {
         let job_loop =
             JobLoop::new(krate, self_ty, function, &param_trait, quote!(__batch.report(#call);));
         let body = match kind {
+            Kind::Entity if *splits => job_loop.per_piece(),
             Kind::Entity => job_loop.per_entity(self.reading.maths.is_some()),
             Kind::Chunk => job_loop.per_chunk(),
             Kind::Once => job_loop.once(),
@@ -238,6 +253,7 @@ impl Job<'_> {
                         maths: #maths,
                         variant: #variant,
                         isa: #isa,
+                        splits: #splits,
                         is_optimised: !::core::cfg!(debug_assertions),
                     },
                 };

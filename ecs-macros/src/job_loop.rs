@@ -42,10 +42,7 @@ impl<'a> JobLoop<'a> {
 
     fn hold(&self) -> TokenStream {
         let (params, held) = (&self.params, self.names("held"));
-        quote! {
-            #(let mut #held = unsafe { #params::hold(__batch) };)*
-            let mut __spans = __batch.spans();
-        }
+        quote!(#(let mut #held = unsafe { #params::hold(__batch) };)*)
     }
 
     pub(crate) fn once(&self) -> TokenStream {
@@ -62,6 +59,7 @@ impl<'a> JobLoop<'a> {
         let (hold, held, arguments) = (self.hold(), self.names("held"), self.function.variables());
         quote! {
             #hold
+            let mut __spans = __batch.spans();
             while let ::core::option::Option::Some(__span) =
                 if const { #job::SIGNATURE.takes_runs() } { __spans.next_run() } else { __spans.next_chunk() }
             {
@@ -89,6 +87,7 @@ impl<'a> JobLoop<'a> {
         });
         quote! {
             #hold
+            let mut __spans = __batch.spans();
             let mut __whole = __spans.whole();
             while let #some(__span) = unsafe { __whole.next_rows(&mut __spans, const { #job::SIGNATURE.has_order() }) } {
                 let __cursor = &mut __span.cursor();
@@ -112,6 +111,26 @@ impl<'a> JobLoop<'a> {
                         #arguments
                         #call
                     }
+                }
+            }
+        }
+    }
+
+    /// For a job with `split`, whose rows are heavy enough for the plainest loop.
+    pub(crate) fn per_piece(&self) -> TokenStream {
+        let Self { params, call, .. } = self;
+        let (hold, fetched, arguments) = (self.hold(), self.names("fetched"), self.arguments());
+        quote! {
+            #hold
+            let mut __pieces = __batch.pieces();
+            while let ::core::option::Option::Some(__span) = __pieces.next_span() {
+                let __cursor = &mut __span.cursor();
+                #(let mut #fetched = unsafe { #params::fetch(__cursor, &__span) };)*
+                let mut __rows = __span.run();
+                while let ::core::option::Option::Some(__row) = __rows.next_row() {
+                    let __at = __span.at_alone(__row);
+                    #arguments
+                    #call
                 }
             }
         }

@@ -14,6 +14,7 @@ mod aspect;
 mod bundle;
 mod component;
 mod conditional;
+mod conditions;
 mod entity_fields;
 mod function;
 mod gate;
@@ -24,12 +25,14 @@ mod job_loop;
 mod kept_ids;
 mod link;
 mod maths;
+mod mistakes;
 mod param;
 mod parts;
 mod placement;
 mod relations;
 mod save;
 mod state_hash;
+mod states;
 mod system;
 mod tokens;
 mod world_state;
@@ -273,6 +276,7 @@ pub fn aspect(args: TokenStream, item: TokenStream) -> TokenStream {
 /// | `filter = F` | narrows the entities or chunks |
 /// | `isa = baseline`, `avx2` or `avx512` | the widest instruction set for the loop, in place of the one that suits the body; with debug assertions it is always `baseline` |
 /// | `variant = rows` or `tiles` | whether an entity job takes its rows one by one or as transposed tiles, likewise |
+/// | `split` | each entity is heavy work, so threads may share a chunk |
 ///
 /// The query and the dependencies come from the parameters. `execute` may return a `Result`.
 ///
@@ -306,7 +310,7 @@ pub fn job(args: TokenStream, item: TokenStream) -> TokenStream {
 ///
 /// | argument | meaning |
 /// | --- | --- |
-/// | `parallel`, `single`, `once` | the function is a job, which the system schedules; `filter`, `isa` and `variant` are as for `#[job]` |
+/// | `parallel`, `single`, `once` | the function is a job, which the system schedules; `filter`, `isa`, `variant` and `split` are as for `#[job]` |
 /// | `group = G` | its group; the default is `Simulation` |
 /// | `before = S`, `after = S` | its order within the group |
 /// | `first`, `last` | before or after all that do not say so |
@@ -314,6 +318,9 @@ pub fn job(args: TokenStream, item: TokenStream) -> TokenStream {
 /// | `require = R` | runs only while an entity has the component `R`, or matches the `Query` type `R` |
 /// | `require_any = (R, ..)` | likewise, for at least one of several |
 /// | `require_queries` | runs only while one of its own queries or jobs matches an entity |
+/// | `in_state = States::Variant` | runs only while the state matches this pattern |
+/// | `run_if = f` | runs only while `f`, a `fn(&World) -> bool`, returns true |
+/// | `on_enter = States::Variant`, `on_exit = ..` | has no turn in the frame, and runs when such a state begins or ends |
 /// | `world = K` | only `Schedule::bootstrap_for::<K>()` adds it |
 /// | `derives = T` | it computes `T` from other state, so it also runs before each tick of a fixed step that uses `T` |
 /// | `no_bootstrap` | `Schedule::bootstrap` leaves it out |
@@ -350,10 +357,10 @@ pub fn system(args: TokenStream, item: TokenStream) -> TokenStream {
 
 /// Makes a unit struct a group of systems.
 ///
-/// It is placed, and given requirements, with the arguments of `#[system]`. With
+/// It is placed, and given requirements and conditions, with the arguments of `#[system]`. With
 /// `fixed_step = seconds` it runs once per step, and with `variable_rate = seconds` at most once a
-/// frame, when that time has gathered. Either gives it a clock of its own, and must be from 0.0001
-/// to 10 seconds.
+/// frame, when that time has gathered. Either gives it a clock of its own, and must be at least
+/// 0.0001 seconds.
 ///
 /// ```
 /// # use ecs_core::prelude::*;
@@ -415,6 +422,28 @@ pub fn playback_point(args: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_derive(Resource, attributes(resource, state_hash))]
 pub fn derive_resource(item: TokenStream) -> TokenStream {
     expand(|errors| world_state::expand_resource(&syn::parse(item)?, errors), TokenStream::new())
+}
+
+/// Makes the values of an enum or a struct the states that a game can be in. It must be `Clone`, `Debug` and `PartialEq`.
+///
+/// Systems and groups name them in `in_state`, `on_enter` and `on_exit`. Checksums read the fields as for a component.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// #[derive(States, Clone, Debug, PartialEq)]
+/// enum Screen {
+///     Title,
+///     Level(u8),
+/// }
+///
+/// #[system(on_enter = Screen::Level(_))]
+/// fn load_level(screen: Res<State<Screen>>) {
+///     println!("loading {screen:?}");
+/// }
+/// ```
+#[proc_macro_derive(States, attributes(states, state_hash))]
+pub fn derive_states(item: TokenStream) -> TokenStream {
+    expand(|errors| states::expand(&syn::parse(item)?, errors), TokenStream::new())
 }
 
 /// Implements `WorldState` for plain data, such as the state of a parameter.

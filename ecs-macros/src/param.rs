@@ -10,6 +10,7 @@ use syn::{Data, DeriveInput, Type, parse_quote};
 use crate::args::{Args, Errors};
 use crate::function::parameters;
 use crate::gate::{self, Gate};
+use crate::mistakes::hide_argument;
 use crate::tokens::{arguments, display, glue_at, replace_lifetimes, static_generics};
 
 pub(crate) fn expand(input: &DeriveInput, errors: &mut Errors) -> syn::Result<TokenStream> {
@@ -32,11 +33,21 @@ pub(crate) fn expand(input: &DeriveInput, errors: &mut Errors) -> syn::Result<To
     let gate = Gate { krate: &krate, generics: &input.generics, wanted: gate::SYSTEM, owner };
     let (fields, members) = (&data.fields, Vec::from_iter(data.fields.members()));
     let names = Vec::from_iter(members.iter().map(display));
-    let tests = fields.iter().zip(&names).filter_map(|(field, name)| {
-        gate.test(&format!("field `{name}`"), &replace_lifetimes(&field.ty, &input.generics, "'_"))
-    });
-    let (tests, alias) = (Vec::from_iter(tests), format_ident!("__Field"));
-    let declared_alias = (!tests.is_empty()).then(|| gate.alias(&alias, &tests));
+    let (screen, alias) = (format_ident!("types_of_group_fields"), format_ident!("group_fields"));
+    let (mut mistakes, mut tests) = (Vec::new(), Vec::new());
+    for (field, name) in fields.iter().zip(&names).filter(|(field, _)| gate.can_test(&field.ty)) {
+        let (what, written) =
+            (format!("field `{name}`"), replace_lifetimes(&field.ty, &input.generics, "'_"));
+        let (found, mut ty) = (gate.mistakes(&what, &written), written.clone());
+        if !found.is_empty() {
+            hide_argument(&mut ty, &screen);
+        }
+        mistakes.extend(found);
+        tests.push(gate.test_as(&what, &written, &ty));
+    }
+    let aliases =
+        [(&screen, &mistakes), (&alias, &tests)].into_iter().filter(|(_, it)| !it.is_empty());
+    let declared_aliases = Vec::from_iter(aliases.map(|(alias, tests)| gate.alias(alias, tests)));
     let types_with = |lifetime: &str| -> Vec<Type> {
         let types =
             fields.iter().map(|field| replace_lifetimes(&field.ty, &input.generics, lifetime));
@@ -59,7 +70,7 @@ pub(crate) fn expand(input: &DeriveInput, errors: &mut Errors) -> syn::Result<To
         .map(|lifetime| arguments(&input.generics, &lifetime));
     Ok(quote! {
         const _: () = {
-            #declared_alias
+            #(#declared_aliases)*
 
             pub struct __Fetch #impl_generics (
                 #(<#types as #param>::Fetch,)*

@@ -7,6 +7,7 @@ use syn::{Generics, Type, parse_quote};
 
 use crate::anchor;
 use crate::args::{Args, Errors};
+use crate::conditions::Conditions;
 
 #[derive(Default)]
 pub(crate) struct Placement {
@@ -19,6 +20,7 @@ pub(crate) struct Placement {
     /// Each list needs one of its types.
     require: Vec<Vec<Type>>,
     require_queries: bool,
+    conditions: Conditions,
     worlds: Vec<Type>,
     bootstrap: bool,
 }
@@ -67,6 +69,7 @@ impl Placement {
             .into_iter()
             .map(|arg| arg.types("(SomeComponent, Another)", errors));
         self.require.extend(any.filter(|types| !types.is_empty()));
+        self.conditions.parse(args, errors);
     }
 
     /// For systems.
@@ -74,6 +77,11 @@ impl Placement {
         self.require_queries = args.flag("require_queries", errors).is_some();
         self.create_before = systems(args, "create_before", errors);
         self.create_after = systems(args, "create_after", errors);
+        if let (Some(keyword), Some(group)) =
+            (self.conditions.parse_transition(args, errors), &self.group)
+        {
+            errors.at(group, format!("a system with `{keyword}` runs when the state changes, and so in no group; remove `group`"));
+        }
     }
 
     /// The constant `SPEC`. `stages` is an array of five optional signatures.
@@ -102,7 +110,7 @@ impl Placement {
         let require =
             self.require.iter().map(|any| quote!(&[#(<#any as #private::Requirement>::TERM),*]));
         let Self { require_queries, worlds, .. } = self;
-        let anchor = anchor::reference(krate);
+        let (anchor, conditions) = (anchor::reference(krate), self.conditions.fields(krate));
         quote! {
             const SPEC: &'static #private::SystemSpec = &#private::SystemSpec {
                 label: #private::Label::of::<Self>(),
@@ -117,6 +125,7 @@ impl Placement {
                 create_after: #create_after,
                 require: &[#(#require),*],
                 require_queries: #require_queries,
+                #conditions
                 worlds: &[#(#private::Label::of::<#worlds>()),*],
                 source: ::core::concat!(::core::file!(), ":", ::core::line!()),
                 anchor: #anchor,

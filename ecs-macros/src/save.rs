@@ -1,10 +1,11 @@
 //! The options of a derive that concern saves.
 
 use proc_macro2::{Ident, TokenStream};
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{Attribute, Data, DeriveInput, ExprPath, LitInt, LitStr, Type};
 
 use crate::args::{Arg, Args, Errors, exclusive};
+use crate::gate::gate_alias;
 use crate::parts::{bare, name_and_arguments};
 use crate::tokens::mentions;
 
@@ -95,9 +96,22 @@ impl SaveOptions {
         let (version, migrate, after_load) =
             (self.version, self.migrate.iter(), self.after_load.iter());
         let lossy = self.lossy;
+        let message = format!(
+            "`{ty}` has `save`, so it must be `Serialize` and `Deserialize`\nhelp: add \
+             `#[derive(serde::Serialize, serde::Deserialize)]` to it, after `cargo add serde --features derive`"
+        );
+        let refuse = Ident::new("__refuse", keyword.span());
+        let arguments =
+            quote_spanned!(name.span()=> (__Test::<#ty>::IS_SERDE, &[(true, #message)]));
+        let alias = gate_alias(krate, &format_ident!("saved_type"), &[quote!(#refuse #arguments)]);
         let items = quote! {
+            #alias
+            // Without the binder, a bound that does not hold is an error even if it is never used.
             #[automatically_derived]
-            impl #krate::__private::Saved for #ty {
+            impl #krate::__private::Saved for #ty
+            where
+                for<'__any> saved_type<#ty>: #krate::__private::Serde,
+            {
                 const NAME: &'static ::core::primitive::str = #name;
                 const VERSION: ::core::primitive::u32 = #version;
                 const IS_LOSSY: ::core::primitive::bool = #lossy;
@@ -114,7 +128,7 @@ impl SaveOptions {
                 "`save` needs the feature `serde` of ecs-core; run `cargo add ecs-core --features serde`"
             );
         };
-        quote!(#krate::__if_saves! { { #items } else { #refusal } })
+        quote!(#krate::__if_saves! { { const _: () = { #items }; } else { #refusal } })
     }
 }
 

@@ -54,7 +54,7 @@ pub(crate) fn expand(
     let derives = args.all("derives");
     let derives = derives.iter().flat_map(|arg| arg.types("SomeComponent", errors)).collect();
     let krate = args.krate(errors);
-    for arg in args.all("filter").into_iter().chain(args.all("isa")).chain(args.all("variant")) {
+    for arg in ["filter", "isa", "variant", "split"].into_iter().flat_map(|name| args.all(name)) {
         errors.at(
             &arg.name,
             format!("`{}` is for a system that is a job; add `parallel` or `single`", arg.name),
@@ -124,7 +124,6 @@ impl System {
             .as_ref()
             .map(|(_, options)| Reading::of(&item.sig, &mut item.block, options))
             .unwrap_or_default();
-        gate::guard_body(&item.sig, &mut item.block);
         // A type parameter may be used by the attribute's options alone.
         if item.sig.generics.type_params().next().is_some() {
             item.attrs.push(syn::parse_quote!(#[allow(clippy::extra_unused_type_parameters)]));
@@ -140,8 +139,10 @@ impl System {
                 self.implement_as_job(mode, options, (&function, &reading), &path)
             }
         };
+        let screen = self.gate().screen(&function, &mut item.sig, &mut item.block);
         let (declaration, registration) = (self.declare(&item.vis, ident), self.registration());
         quote! {
+            #screen
             #item
             #declaration
             const _: () = { #implementation #registration };
@@ -149,10 +150,12 @@ impl System {
     }
 
     fn of_block(&self, mut block: ItemImpl, errors: &mut Errors) -> TokenStream {
+        let mut screens = TokenStream::new();
         let mut functions = STAGES.map(|(_, name)| {
             let found = method(&mut block, name)?;
-            gate::guard_body(&found.sig, &mut found.block);
-            Some(Function::parse(&found.attrs, &found.sig, "system", true, errors))
+            let function = Function::parse(&found.attrs, &found.sig, "system", true, errors);
+            screens.extend(self.gate().screen(&function, &mut found.sig, &mut found.block));
+            Some(function)
         });
         functions[UPDATE].get_or_insert_with(|| {
             errors.at(&block.self_ty, "a system needs `fn update(&mut self, ..)` in this block");
@@ -165,10 +168,12 @@ impl System {
         });
         let (implementation, registration) =
             (self.implement(&stages.collect::<Vec<_>>()), self.registration());
-        quote! {
-            #block
-            const _: () = { #implementation #registration };
-        }
+        quote!(const _: () = { #screens #block #implementation #registration };)
+    }
+
+    fn gate(&self) -> Gate<'_> {
+        let owner = format!("system `{}`", self.name);
+        Gate { krate: &self.krate, generics: &self.generics, wanted: gate::SYSTEM, owner }
     }
 
     /// The struct that stands for a function.
@@ -206,8 +211,7 @@ impl System {
         let Self { krate, self_ty, .. } = self;
         let param_trait = quote!(#krate::SystemParam);
         let mut checks = TokenStream::new();
-        let owner = format!("system `{}`", self.name);
-        let gate = Gate { krate, generics: &self.generics, wanted: gate::SYSTEM, owner };
+        let gate = self.gate();
         let stages = functions.iter().map(|(stage, function, path)| {
             let (tests, function) = gate.apply(function);
             checks.extend(tests);

@@ -25,6 +25,8 @@
 extern crate self as ecs_transforms;
 
 // Each group of modules uses only itself and those before it.
+#[cfg(feature = "mint")]
+mod convert;
 mod error;
 mod math;
 mod sealed;
@@ -54,6 +56,8 @@ mod world_matrix;
 mod tests;
 
 pub use components::{Child, LocalToWorld, Parent, PostTransformMatrix};
+#[cfg(feature = "mint")]
+pub use convert::Convert;
 pub use custom::{CustomTransformSystem, LocalMatrix};
 pub use edit::{EditHierarchy, HierarchyCommands};
 pub use error::TransformError;
@@ -64,14 +68,21 @@ pub use propagate::LocalToWorldSystem;
 pub use traverse::{Ancestors, Descendants};
 pub use world_matrix::WorldMatrix;
 
-use ecs_core::{Schedule, Systems};
+use ecs_core::{Plugin, Schedule, Systems};
 
-/// [`ParentSystem`] and [`LocalToWorldSystem`], for [`Schedule::add_all`].
-#[derive(Clone, Copy, Debug, Default)]
+/// [`ParentSystem`] and [`LocalToWorldSystem`], as a [`Plugin`]. It sets up nothing in the world, so
+/// [`Schedule::add_all`] takes it too.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct TransformSystems;
 
 impl Systems for TransformSystems {
     fn add_to(self, schedule: &mut Schedule) {
+        self.add_systems(schedule);
+    }
+}
+
+impl Plugin for TransformSystems {
+    fn add_systems(&self, schedule: &mut Schedule) {
         if !schedule.contains::<ParentSystem>() {
             schedule.add(ParentSystem::default());
         }
@@ -85,6 +96,8 @@ impl Systems for TransformSystems {
 pub mod prelude {
     pub use glam::{Mat4, Quat, Vec2, Vec3};
 
+    #[cfg(feature = "mint")]
+    pub use crate::Convert;
     pub use crate::{
         Ancestors, Child, CustomTransformSystem, Descendants, EditHierarchy, HierarchyCommands,
         LocalMatrix, LocalToWorld, LocalTransform, Parent, PostTransformMatrix, TransformSystems,

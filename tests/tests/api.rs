@@ -4,6 +4,7 @@ mod data;
 mod data_model;
 mod execution;
 mod extension;
+mod game;
 mod lanes;
 mod layout;
 pub mod macros;

@@ -25,6 +25,9 @@ pub(super) enum Fault {
     SharedWrite(Use),
     SharedLocal(usize),
     OrderedChunks,
+    /// A job with `split` that writes enabled bits, or has an order.
+    SplitBits(Use),
+    SplitOrder,
     /// A `Single` with `Added` or `Entered`.
     SingleReader(usize),
 }
@@ -90,11 +93,12 @@ pub(super) const fn find_fault(
     {
         return Some(fault);
     }
-    if param == signature.params.len()
-        && matches!(signature.owner, Owner::ChunkJob)
-        && signature.filter.order().is_some()
-    {
-        return Some(Fault::OrderedChunks);
+    if param == signature.params.len() && signature.has_order() {
+        if matches!(signature.owner, Owner::ChunkJob) {
+            return Some(Fault::OrderedChunks);
+        } else if signature.loop_hints.splits {
+            return Some(Fault::SplitOrder);
+        }
     }
     let mut i = 0;
     while i < uses.len {
@@ -113,6 +117,12 @@ pub(super) const fn find_fault(
                 && signature.may_scatter()
             {
                 return Some(Fault::Unmasked(*this));
+            }
+            if signature.loop_hints.splits
+                && this.site.own_rows
+                && matches!(this.role, Role::WriteBits)
+            {
+                return Some(Fault::SplitBits(*this));
             }
             let mut j = 0;
             while j < i {
@@ -171,7 +181,7 @@ const fn has_single_reader(access: Access) -> bool {
     if let Access::Query(term) = access {
         term.order();
     }
-    matches!(access, Access::Single(term) if term.count(Sort::Reader) > 0)
+    matches!(access, Access::Single(term) | Access::OptionalSingle(term) if term.count(Sort::Reader) > 0)
 }
 
 const fn has_world_in_group(access: Access) -> bool {
@@ -362,6 +372,7 @@ impl Fault {
             | Self::GoneWithDespawn(this)
             | Self::Unmasked(this)
             | Self::Managed(this)
+            | Self::SplitBits(this)
             | Self::SharedWrite(this) => Some(this.subject),
             Self::TooLarge
             | Self::BesideWorld(..)
@@ -369,6 +380,7 @@ impl Fault {
             | Self::MainThreadOnly(_)
             | Self::SharedLocal(_)
             | Self::OrderedChunks
+            | Self::SplitOrder
             | Self::SingleReader(_) => None,
         }
     }
@@ -462,6 +474,17 @@ impl Fault {
             ]),
             Self::OrderedChunks => text.add(&[
                 "its filter has an order, but a chunk's rows stand as they are stored\nhelp: make it a job per entity",
+            ]),
+            Self::SplitBits(this) => text.add(&[
+                "`",
+                name(signature, this.site.param),
+                "` writes the enabled bit of `",
+                subject,
+                "`, but with `split` two threads could share the word that it is in\nhelp: call ",
+                "`commands.set_enabled` instead, or remove `split`",
+            ]),
+            Self::SplitOrder => text.add(&[
+                "its filter has an order, which decides how its rows are shared out\nhelp: remove `split` or the order",
             ]),
             Self::SingleReader(param) => text.add(&[
                 "`",

@@ -46,11 +46,14 @@ pub struct LoopHints {
     pub variant: Option<Variant>,
     /// The user's choice.
     pub isa: Option<Isa>,
+    /// Whether the threads may share a chunk.
+    pub splits: bool,
     /// False with debug assertions, under which little is inlined and nothing vectorises.
     pub is_optimised: bool,
 }
 
 impl LoopHints {
     /// For what is no job.
-    pub const NONE: Self = Self { maths: None, variant: None, isa: None, is_optimised: false };
+    pub const NONE: Self =
+        Self { maths: None, variant: None, isa: None, splits: false, is_optimised: false };
 }

@@ -155,7 +155,7 @@ impl Census {
 impl Signature {
     /// Applies the rule.
     pub const fn loop_plan(&self) -> LoopPlan {
-        let LoopHints { maths, variant, isa, is_optimised } = self.loop_hints;
+        let LoopHints { maths, variant, isa, splits, is_optimised } = self.loop_hints;
         let has = Census::of(self.params, false);
         let is_worth_transposing = match maths {
             Some(Maths::Heavy) => true,
@@ -165,7 +165,7 @@ impl Signature {
         let may_vectorise = is_optimised && maths.is_some() && !has.calls;
         let (takes_tiles, transposes) = match variant {
             // A tile holds rows back, which a later row of an order may read, and another thread may have the rest.
-            _ if self.filter.order().is_some() => (false, false),
+            _ if splits || self.filter.order().is_some() => (false, false),
             Some(Variant::Rows) => (false, false),
             Some(Variant::Tiles) => (maths.is_some(), true),
             None => (
@@ -186,7 +186,7 @@ impl Signature {
             may_look_ahead: cfg!(target_arch = "x86_64")
                 && has.ids
                 && has.queries
-                && !takes_tiles
+                && !(takes_tiles || splits)
                 && matches!(self.owner, Owner::EntityJob),
             isa: match isa {
                 _ if !is_optimised => Isa::Baseline,

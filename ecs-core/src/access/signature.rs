@@ -18,6 +18,7 @@ pub enum Access {
     Chunk,
     Query(Term),
     Single(Term),
+    OptionalSingle(Term),
     QueryMask(Term),
     /// A resource or an output array.
     Resource(&'static StateType, ResourceUse),
@@ -154,7 +155,11 @@ impl Access {
             Self::Row(_) | Self::JobIndex | Self::Chunk | Self::Workers => {
                 matches!(wanted, NeedsWorld | BorrowsWorld)
             }
-            Self::Query(_) | Self::Single(_) | Self::QueryMask(_) | Self::Resource(..) => {
+            Self::Query(_)
+            | Self::Single(_)
+            | Self::OptionalSingle(_)
+            | Self::QueryMask(_)
+            | Self::Resource(..) => {
                 matches!(wanted, HasSlot | NeedsWorld | BorrowsWorld)
             }
             Self::Local(_) => matches!(wanted, HasSlot),

@@ -237,7 +237,7 @@ impl Uses {
         let own_rows = matches!(access, Access::Resource(_, ResourceUse::Fill(_)));
         let site = Site { view: self.new_view(), own_rows, ..site };
         match access {
-            Access::Query(term) | Access::Single(term) => {
+            Access::Query(term) | Access::Single(term) | Access::OptionalSingle(term) => {
                 self.terms(&[term], site, Settings::of(&[term]));
             }
             Access::Resource(ty, ResourceUse::Read { .. }) => {

@@ -22,6 +22,7 @@ mod targets;
 mod tests;
 
 pub use buffer::CommandBuffer;
+pub(crate) use data::{CommandData, Obstacle};
 pub(crate) use ids::{IdSource, Lease};
 pub use list::CommandList;
 pub(crate) use point::Point;

@@ -77,8 +77,8 @@ pub(super) struct Despawns {
     pub(super) stand_ins: FxHashMap<Entity, Entity>,
 }
 
-pub(super) struct Playback<'a> {
-    pub(super) world: &'a mut World,
+pub(crate) struct Playback<'a> {
+    pub(crate) world: &'a mut World,
     /// The world that the ids were reserved in.
     pub(super) world_id: u64,
     pub(super) placeholders: &'a Placeholders,

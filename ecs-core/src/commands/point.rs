@@ -18,14 +18,15 @@ use crate::world::{Release, World, WorldCore};
 /// A place where commands are played. Declare one with [`playback_point`](crate::playback_point).
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a playback point",
-    note = "use a standard one such as `EndSimulation`, or put `#[playback_point]` on a unit struct"
+    note = "use a standard one such as `EndSimulation`, or put `#[playback_point]` on a unit struct",
+    note = "a helper needs no type parameter for the point: `&mut Commands` takes those of any"
 )]
 pub trait PlaybackPoint: 'static {
     #[doc(hidden)]
     const ONLY_A_MACRO_IMPLEMENTS_THIS: ();
 }
 
-/// The point of plain [`Commands`](crate::Commands). In a group with a clock, such as
+/// Where plain [`Commands`](crate::Commands) play. In a group with a clock, such as
 /// [`FixedStep`](crate::FixedStep), it is the end of each of that group's ticks. Anywhere else it is
 /// [`EndSimulation`].
 #[derive(Clone, Copy, Debug, Default)]
@@ -34,10 +35,6 @@ pub struct EndOfTick;
 /// Plays commands at the end of [`Simulation`](crate::Simulation). It is the default point of `Commands`.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct EndSimulation;
-
-impl PlaybackPoint for EndOfTick {
-    const ONLY_A_MACRO_IMPLEMENTS_THIS: () = ();
-}
 
 impl EndOfTick {
     /// What `point` stands for, where `clock` is the nearest group with a clock. Such a group is the

@@ -54,7 +54,7 @@ impl CommandList {
     }
 
     #[inline]
-    fn call<C: CommandData>(
+    pub(crate) fn call<C: CommandData>(
         &mut self,
         data: C,
         call: impl FnOnce(&mut Playback<'_>, C) -> Result<(), Error> + Copy + Send + 'static,
@@ -125,6 +125,7 @@ impl CommandList {
     /// be cleaned up. If its id has been reused, a new despawned entity holds them.
     #[inline]
     #[track_caller]
+    #[doc(alias = "entity")]
     pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) {
         let () = FromUser::<B>::CHECK;
         let bundle = self.carry(bundle);

@@ -9,6 +9,7 @@ mod backlog;
 mod cursor;
 mod list;
 mod reader;
+mod recorder;
 mod stream;
 
 use std::sync::Arc;
@@ -17,6 +18,7 @@ pub use cursor::Cursor;
 pub use list::EventList;
 pub(crate) use list::{Blank, Segment};
 pub(crate) use reader::{Keep, Reader, Start};
+pub(crate) use recorder::Recorder;
 pub(crate) use stream::{AllStreams, Posting, Stream};
 
 use crate::util::name::Label;

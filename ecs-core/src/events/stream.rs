@@ -30,7 +30,7 @@ impl Counter {
 
 /// Only the main thread uses it.
 pub(crate) struct Stream {
-    label: Label,
+    pub(super) label: Label,
     pub(super) counter: Arc<Counter>,
     /// The memory of `World::send`.
     pub(super) outside: Spares<Blank>,

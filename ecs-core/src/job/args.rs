@@ -43,6 +43,8 @@ pub struct At {
     spot: Spot,
     in_chunk: usize,
     chunk: usize,
+    /// What parameters are told as the number of the chunk.
+    call: usize,
 }
 
 impl Span<'_> {
@@ -51,11 +53,15 @@ impl Span<'_> {
     pub fn at(&self, row: usize) -> At {
         let (shift, place) = (self.table.shift, (row / LANES, row % LANES));
         let spot = Spot { row, place, transposed: std::ptr::null_mut() };
-        At {
-            spot,
-            in_chunk: row & ((1 << shift) - 1),
-            chunk: self.chunks_before.wrapping_add(row >> shift),
-        }
+        let chunk = self.chunks_before.wrapping_add(row >> shift);
+        At { spot, in_chunk: row & ((1 << shift) - 1), chunk, call: chunk }
+    }
+
+    /// As `at`, in a job with `split`. Its parameters take each row for a chunk, and so cannot tell where it was cut.
+    #[inline(always)]
+    pub fn at_alone(&self, row: usize) -> At {
+        let at = self.at(row);
+        At { call: at.chunk * LANES + at.in_chunk, ..at }
     }
 
     /// The place of a lane.
@@ -193,7 +199,7 @@ unsafe impl<P: SystemParam> RowArg<FromParam> for P {
     #[inline(always)]
     unsafe fn item<'a>(held: &'a mut Self::Held<'_>, (): &'a mut (), at: At) -> P::Item<'a> {
         // SAFETY: `held` lives within the batch, and stays borrowed for as long as the item.
-        unsafe { P::item(held, at.chunk) }
+        unsafe { P::item(held, at.call) }
     }
 
     #[inline(always)]

@@ -29,6 +29,7 @@ pub(super) struct Placement {
 impl Placement {
     /// For a job that visits no rows, and so gives no hint of its work.
     pub(super) const POOL: Self = Self { leaves: true, splits: false, is_timed: false };
+    const SHARED: Self = Self { leaves: true, splits: true, is_timed: true };
 }
 
 impl Cost {
@@ -36,14 +37,23 @@ impl Cost {
         self.0 = Some((work, rows));
     }
 
+    /// The last work, which it counts towards that of the frame.
+    #[inline]
+    fn count(&self, core: &WorldCore) -> Option<(Duration, usize)> {
+        let job_work = &core.activity.job_work;
+        self.0.inspect(|&(work, _)| job_work.set(job_work.get().saturating_add(work)))
+    }
+
+    /// For a job whose user has said that single rows are heavy. A light run says nothing of the next.
+    pub(super) fn place_heavy(&self, core: &WorldCore) -> Placement {
+        self.count(core);
+        Placement::SHARED
+    }
+
     /// For a world with workers. `rows` counts those of the next run.
     #[inline]
     pub(super) fn place(&self, core: &WorldCore, rows: impl FnOnce() -> usize) -> Placement {
-        let Some((work, rows_then)) = self.0 else {
-            return Placement { leaves: true, splits: true, is_timed: true };
-        };
-        let job_work = &core.activity.job_work;
-        job_work.set(job_work.get().saturating_add(work));
+        let Some((work, rows_then)) = self.count(core) else { return Placement::SHARED };
         let (leaves_from, splits_from) = match core.activity.sharing {
             Sharing::Costs if work < HEAVY => return Placement::default(),
             Sharing::Pays => FOR_THE_AWAKE,

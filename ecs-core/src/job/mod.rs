@@ -20,6 +20,7 @@ mod snapshot;
 mod staging;
 mod state;
 mod tiles;
+mod times;
 #[allow(unsafe_code)]
 mod transpose;
 

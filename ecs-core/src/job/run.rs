@@ -10,6 +10,7 @@ use parking_lot::Mutex;
 
 use super::cost::{Cost, Placement};
 use super::foresight::Foresight;
+use super::times::{JobTimes, Scheduled};
 use crate::access::{Access, LoopPlan, Owner, Parameter, ResourceUse, Signature, leaves};
 use crate::commands::Lease;
 use crate::error::{Error, Faults};
@@ -17,7 +18,8 @@ use crate::isa::{self, Compiled, Isa};
 use crate::param::{Args, BatchParams, ParamList, Slot};
 use crate::pool::{AccessId, Task, Workers};
 use crate::query::{
-    BatchBound, BatchBounds, Filters, Order, QueryState, Span, Spans, Style, View, batches_for,
+    BatchBound, BatchBounds, Filters, MAX_BATCHES, Order, Piece, Pieces, QueryState, Span, Spans,
+    Style, View, batches_for,
 };
 use crate::storage::Storage;
 use crate::util::origin::Origin;
@@ -55,6 +57,7 @@ pub struct Batch<'w> {
     pub args: Args<'w>,
     pub(super) view: View<'w>,
     order: Option<&'w Order>,
+    pieces: &'w [Piece],
     pub(super) from: BatchBound,
     pub(super) to: BatchBound,
     style: Style,
@@ -69,6 +72,12 @@ impl<'w> Batch<'w> {
     #[inline(never)]
     pub fn spans(&self) -> Spans<'w> {
         self.view.spans_in(self.order, self.from, self.to).in_style(self.style)
+    }
+
+    /// The same for a job with `split`.
+    #[inline(never)]
+    pub fn pieces(&self) -> Pieces<'w> {
+        self.view.pieces(self.pieces, self.from, self.to)
     }
 
     /// The row of a span up to which its loop looks ahead. It is a bound and no flag, so that the compiler makes no
@@ -178,12 +187,17 @@ pub(super) struct JobRun {
     bounds: BatchBounds,
     /// For a job with an order: the runs of batches that have to follow each other.
     phases: Vec<Range<usize>>,
+    /// For a job with `split`: its rows.
+    pieces: Vec<Piece>,
     /// Whether a parameter needs the index of the entity in the query.
     ranked: bool,
     /// Whether its result may depend on where it is cut.
     shows_batches: bool,
     style: Style,
     pub(super) cost: Cost,
+    times: Arc<JobTimes>,
+    /// Set for a run in a timed frame.
+    pub(super) scheduled: Option<Scheduled>,
     /// Present if the job has a loop for AVX-512.
     avx512_from: Option<usize>,
     /// Present if the job may look ahead.
@@ -208,7 +222,7 @@ impl JobRun {
         params: ParamList,
         query_state: QueryState,
         access_ids: Vec<AccessId>,
-        faults: Arc<FaultLog>,
+        (faults, times): (Arc<FaultLog>, Arc<JobTimes>),
     ) -> Self {
         let leaves = leaves(signature.params);
         let accesses = || leaves.iter().map(|param| param.access);
@@ -233,12 +247,15 @@ impl JobRun {
             faults,
             bounds: BatchBounds::new(),
             phases: Vec::new(),
+            pieces: Vec::new(),
             ranked: accesses().any(|it| {
                 matches!(it, Access::JobIndex | Access::Resource(_, ResourceUse::Fill(_)))
             }),
             shows_batches: params.shows_batches(),
             style,
             cost: Cost::default(),
+            times,
+            scheduled: None,
             avx512_from: (loop_plan.isa == Isa::Avx512).then_some(loop_plan.avx512_from),
             foresight: loop_plan.may_look_ahead.then(Foresight::new),
             params,
@@ -274,6 +291,7 @@ impl JobRun {
     pub(super) unsafe fn run(&mut self, entry: Entry, storage: &Storage, workers: Workers<'_>) {
         #[cfg(feature = "tracing")]
         let _span = tracing::info_span!("job", name = self.signature.name).entered();
+        let started = self.scheduled.take().map(|scheduled| (scheduled, Instant::now()));
         self.params.swap_lasting();
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
             let (RunInfo { version, since, time, .. }, accesses) =
@@ -302,6 +320,7 @@ impl JobRun {
             panic::resume_unwind(payload);
         }
         self.params.swap_lasting();
+        started.into_iter().for_each(|(scheduled, started)| self.times.note(scheduled, started));
     }
 
     #[inline]
@@ -329,9 +348,11 @@ impl JobRun {
         let RunInfo { version, since, time, parallel, .. } = self.info;
         self.query_state.debug_assert_ready(&world);
         let view = self.query_state.view(storage, &self.filters, (version, since));
+        let splits_chunks = self.signature.loop_hints.splits;
         let wanted = match () {
             () if parallel && self.lease.is_some() => Lease::BATCHES,
             () if parallel && self.shows_batches => FIXED_BATCHES,
+            () if splits && splits_chunks => MAX_BATCHES,
             () if splits => batches_for(workers.threads()),
             () => 1,
         };
@@ -344,9 +365,10 @@ impl JobRun {
                 order.cut(1, &mut self.bounds, &mut self.phases)
             }
             Some(order) => order.cut(wanted, &mut self.bounds, &mut self.phases),
+            None if splits_chunks => view.split(wanted, &mut self.pieces, &mut self.bounds),
             None => view.cut(wanted, self.ranked, &mut self.bounds),
         }
-        let order = order.as_deref();
+        let (order, pieces) = (order.as_deref(), &self.pieces[..]);
         let (bounds, count) = (&self.bounds, self.bounds.len() - 1);
         self.lease.iter().for_each(|lease| lease.begin(count));
         self.params.prepare_batches(count);
@@ -370,13 +392,24 @@ impl JobRun {
             let (entry, slots, BatchParams { values, faults }) = (&entry, &slots, &mut batch[0]);
             let (from, to) = (bounds[index], bounds[index + 1]);
             // SAFETY: The list is the job's own, ready and prepared. There are several batches only in
-            // a parallel run, and no two share a chunk, or in an order a row. What a join reads of the rows that
+            // a parallel run, and no two share a chunk, or in an order or with `split` a row. What a join reads of the rows that
             // the job writes lies in an earlier phase, or earlier in the batch.
             unsafe {
                 let args = Args::new(world.on(workers), time, slots.0, (Some(index), values), None);
                 (entry.work)(
                     entry.job,
-                    &mut Batch { args, view, order, from, to, style, looks_ahead, is_long, faults },
+                    &mut Batch {
+                        args,
+                        view,
+                        order,
+                        pieces,
+                        from,
+                        to,
+                        style,
+                        looks_ahead,
+                        is_long,
+                        faults,
+                    },
                 );
             }
         };

@@ -8,8 +8,10 @@ use smallvec::SmallVec;
 use super::cost::Placement;
 use super::fills::{claim_arrays, filled_by};
 use super::run::{JobRun, JobTask, RunInfo, query_state_of};
+use super::times::{JobTimes, Scheduled};
 use crate::access::{AccessItem, Owner, Signature, check_exactly};
 use crate::commands::Lease;
+use crate::component::form::LANES;
 use crate::error::Error;
 use crate::events::Start;
 use crate::param::{AnyJob, ParamList, Readiness, Redirect, RunSetup, Setup};
@@ -76,6 +78,7 @@ pub(crate) struct JobState {
     lease: Option<Arc<Lease>>,
     /// Whether it has a `Fill`.
     fills: bool,
+    pub(crate) times: Arc<JobTimes>,
 }
 
 impl AnyJob for JobState {
@@ -111,6 +114,7 @@ impl JobState {
             unnarrowed,
             prerequisites: Vec::new(),
             scheduled: LastSeen::default(),
+            times: Arc::default(),
             fills: filled_by(signature).next().is_some(),
             lease: signature
                 .may_keep_ids()
@@ -163,7 +167,7 @@ impl JobState {
                 params,
                 self.unnarrowed.duplicate(),
                 self.access_ids.clone(),
-                faults,
+                (faults, Arc::clone(&self.times)),
             ))
         }));
     }
@@ -239,6 +243,7 @@ impl JobState {
         let placement = match pool.threads() {
             1 => Placement::default(),
             _ if !job_run.visits_rows() => Placement::POOL,
+            _ if self.signature.loop_hints.splits => job_run.cost.place_heavy(core),
             _ => job_run.cost.place(core, || job_run.view(storage).unfiltered_rows()),
         };
         job_run.info = RunInfo {
@@ -262,7 +267,8 @@ impl JobState {
             pool.wait(prerequisites);
         }
         if job_run.params.has_runs {
-            let lanes = job_run.view(storage).chunk_bound().max(1);
+            let per_chunk = if self.signature.loop_hints.splits { LANES } else { 1 };
+            let lanes = job_run.view(storage).chunk_bound().max(1) * per_chunk;
             job_run.query_state.take_turn(core);
             job_run.params.begin(&RunSetup { core, is_job: true, lanes, system_run, lease });
             if self.lease.is_some() {
@@ -272,6 +278,7 @@ impl JobState {
         }
         let is_inline = must_wait
             || !placement.leaves && (prerequisites.is_empty() || pool.are_settled(prerequisites));
+        job_run.scheduled = pool.timer.now().map(|at| Scheduled { at, is_inline });
         Some(PreparedJob { origin, sequence, is_inline })
     }
 

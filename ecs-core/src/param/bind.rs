@@ -55,7 +55,7 @@ impl Binder<'_> {
                 );
                 Slot::Query(query_state)
             }
-            Access::Single(term) | Access::QueryMask(term) => {
+            Access::Single(term) | Access::OptionalSingle(term) | Access::QueryMask(term) => {
                 Slot::Query(Box::new(QueryState::new(vec![term])))
             }
             Access::Resource(ty, _) => {
@@ -170,7 +170,7 @@ impl ParamList {
                 _,
                 ResourceUse::Read { required } | ResourceUse::Write { required },
             ) => required,
-            access => matches!(access, Access::Single(_)),
+            access => matches!(access, Access::Single(_) | Access::OptionalSingle(_)),
         };
         let mut list = Self {
             slots,

@@ -15,7 +15,8 @@ use crate::util::name::Label;
 use crate::world::{Spares, Version};
 
 /// Records commands that are played at the point `P`, by default at the [end of the tick](EndOfTick).
-/// It derefs to a [`CommandList`].
+/// It derefs to a [`CommandList`], by way of plain `Commands`: a helper that takes `&mut Commands` accepts those of any
+/// point, and what it records plays there.
 ///
 /// ```
 /// # use ecs_core::prelude::*;
@@ -27,39 +28,65 @@ use crate::world::{Spares, Version};
 ///     }
 /// }
 /// ```
-pub struct Commands<'w, P = EndOfTick> {
+#[repr(transparent)]
+pub struct Commands<'w, P = EndOfTick>(Recorder<'w>, PhantomData<fn() -> P>);
+
+struct Recorder<'w> {
     list: &'w mut CommandList,
     /// The lane of this call, until the list has been told. Most calls of a job record nothing.
     lane: Option<u64>,
-    marker: PhantomData<fn() -> P>,
 }
 
-impl<P> Deref for Commands<'_, P> {
+impl Deref for Commands<'_> {
     type Target = CommandList;
 
     #[inline(always)]
     fn deref(&self) -> &CommandList {
-        self.list
+        self.0.list
     }
 }
 
-impl<P> DerefMut for Commands<'_, P> {
+impl DerefMut for Commands<'_> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut CommandList {
-        if let Some(lane) = self.lane.take() {
-            self.list.enter(lane);
+        if let Some(lane) = self.0.lane.take() {
+            self.0.list.enter(lane);
         }
-        self.list
+        self.0.list
+    }
+}
+
+impl<'w, P: PlaybackPoint> Deref for Commands<'w, P> {
+    type Target = Commands<'w>;
+
+    #[inline(always)]
+    fn deref(&self) -> &Commands<'w> {
+        // SAFETY: Both are transparent wrappers of a `Recorder<'w>`.
+        unsafe { &*std::ptr::from_ref(self).cast() }
+    }
+}
+
+impl<'w, P: PlaybackPoint> DerefMut for Commands<'w, P> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut Commands<'w> {
+        // SAFETY: Both are transparent wrappers of a `Recorder<'w>`, and neither asks more of it.
+        unsafe { &mut *std::ptr::from_mut(self).cast() }
     }
 }
 
 impl<P> fmt::Debug for Commands<'_, P> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.list.fmt(f)
+        self.0.list.fmt(f)
     }
 }
 
-impl<P: PlaybackPoint> Param for Commands<'_, P> {
+/// What `Commands` can record for.
+pub trait Destination: 'static {}
+
+impl Destination for EndOfTick {}
+impl<P: PlaybackPoint> Destination for P {}
+
+impl<P: Destination> Param for Commands<'_, P> {
     type Source = ();
     type State = CommandsState;
     type Item<'w> = Commands<'w, P>;
@@ -73,7 +100,7 @@ impl<P: PlaybackPoint> Param for Commands<'_, P> {
         call: CallInfo,
     ) -> Self::Item<'w> {
         let lane = Some(state.first_lane + call.chunk as u64);
-        Commands { list: &mut batch.0, lane, marker: PhantomData }
+        Commands(Recorder { list: &mut batch.0, lane }, PhantomData)
     }
 }
 

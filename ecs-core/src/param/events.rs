@@ -37,11 +37,13 @@ use crate::world::Spares;
 ///     score.0 += deaths.len();
 /// }
 /// ```
+#[doc(alias = "EventWriter", alias = "MessageWriter")]
 pub struct Emit<'w, T>(&'w mut EventList<T>);
 
 impl<T> Emit<'_, T> {
     /// Sends an event.
     #[inline]
+    #[doc(alias = "write")]
     pub fn send(&mut self, event: T) {
         self.0.events.push(event);
     }
@@ -63,6 +65,7 @@ impl<T> fmt::Debug for Emit<'_, T> {
 ///
 /// They wait for a system whose `Single` has no match, or whose group with a clock is paused. A
 /// system that is switched off, or held back by `require`, misses what is sent meanwhile.
+#[doc(alias = "EventReader", alias = "MessageReader")]
 pub struct Events<'w, T> {
     segments: &'w [Arc<Segment>],
     marker: PhantomData<fn(T) -> T>,
@@ -71,6 +74,7 @@ pub struct Events<'w, T> {
 impl<'w, T: 'static> Events<'w, T> {
     /// The events, oldest first.
     #[inline]
+    #[doc(alias = "read")]
     pub fn iter(&self) -> EventIter<'w, T> {
         EventIter { events: [].iter(), segments: self.segments.iter() }
     }

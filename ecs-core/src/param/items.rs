@@ -108,7 +108,8 @@ deref_to!(mut Local.0: T);
 
 /// The one entity that matches a query. It derefs to the item.
 ///
-/// While there is no match the system or job is skipped, and several are an error.
+/// While there is no match the system or job is skipped, unless it takes an `Option<Single<..>>`. Several are an
+/// error.
 ///
 /// ```
 /// # use ecs_core::prelude::*;

@@ -14,7 +14,6 @@ use super::list::{BatchParams, Slot, misbound};
 use super::status::{SystemState, SystemStatus};
 use crate::access::{Access, Parameter, ResourceUse, StateAccess, Term};
 use crate::entity::Entity;
-use crate::error::Error;
 use crate::pool::Workers;
 use crate::query::{
     Cursor, Filters, NO_FILTERS, Query, QueryData, QueryFilter, QueryMask, QueryState, Touch,
@@ -96,10 +95,10 @@ unsafe impl<F: QueryFilter> SystemParam for QueryMask<'_, F> {
 }
 
 // SAFETY: The item has the access of its terms.
-unsafe impl<D: QueryData, F: QueryFilter> SystemParam for Single<'_, D, F> {
-    type Item<'w> = Single<'w, D, F>;
-    type Fetch = (D::Fetch, usize);
-    const ACCESS: Access = Access::Single(Term::All(&[D::TERM, F::TERM]));
+unsafe impl<D: QueryData, F: QueryFilter> SystemParam for Option<Single<'_, D, F>> {
+    type Item<'w> = Option<Single<'w, D, F>>;
+    type Fetch = Option<(D::Fetch, usize)>;
+    const ACCESS: Access = Access::OptionalSingle(Term::All(&[D::TERM, F::TERM]));
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn fetch(args: &Args<'_>) -> Self::Fetch {
@@ -109,12 +108,30 @@ unsafe impl<D: QueryData, F: QueryFilter> SystemParam for Single<'_, D, F> {
             let (storage, query_state) = (args.world.storage(), query_state(args));
             query_state.debug_assert_ready(&args.world);
             if let Some(mut cursor) = query_state.plainly_first(storage, version) {
-                return (D::fetch(&mut cursor), 0);
+                return Some((D::fetch(&mut cursor), 0));
             }
-            let (mut cursor, row) =
-                first_row(storage, query_state, (version, since), ShortName::of::<Self>);
-            (D::fetch(&mut cursor), row)
+            let (mut cursor, row) = first_row(storage, query_state, (version, since))?;
+            Some((D::fetch(&mut cursor), row))
         }
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a>(fetch: &mut Self::Fetch, chunk: usize) -> Self::Item<'a> {
+        // SAFETY: The fetch is that of the required form, which has the same terms.
+        Some(unsafe { <Single<'_, D, F>>::item(fetch.as_mut()?, chunk) })
+    }
+}
+
+// SAFETY: It is the optional form, whose slot is the same.
+unsafe impl<D: QueryData, F: QueryFilter> SystemParam for Single<'_, D, F> {
+    type Item<'w> = Single<'w, D, F>;
+    type Fetch = (D::Fetch, usize);
+    const ACCESS: Access = Access::Single(Term::All(&[D::TERM, F::TERM]));
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    unsafe fn fetch(args: &Args<'_>) -> Self::Fetch {
+        // SAFETY: Both forms are bound alike.
+        unsafe { <Option<Self>>::fetch(args) }.unwrap_or_else(|| unmatched(ShortName::of::<Self>))
     }
 
     #[inline(always)]
@@ -129,13 +146,15 @@ fn first_row<'w>(
     storage: &'w Storage,
     query_state: &'w QueryState,
     versions: (u64, u64),
-    single: fn() -> ShortName,
-) -> (Cursor<'w>, usize) {
-    let Some(span) = query_state.view(storage, &NO_FILTERS, versions).spans().fused().next() else {
-        panic!("`{}` no longer has a match", single())
-    };
+) -> Option<(Cursor<'w>, usize)> {
+    let span = query_state.view(storage, &NO_FILTERS, versions).spans().fused().next()?;
     let row = span.sparse().next().unwrap_or(span.rows.start);
-    (span.cursor_for(Touch::Row(row)), row)
+    Some((span.cursor_for(Touch::Row(row)), row))
+}
+
+#[cold]
+fn unmatched(single: fn() -> ShortName) -> ! {
+    panic!("`{}` no longer has a match", single())
 }
 
 // SAFETY: It reads the resource.
@@ -203,7 +222,7 @@ macro_rules! required {
             unsafe fn fetch(args: &Args<'_>) -> Self::Fetch {
                 // SAFETY: Both forms are bound alike.
                 let fetch = unsafe { <Option<$name<'_, T>>>::fetch(args) };
-                Some(fetch.unwrap_or_else(|| removed(Label::of::<T>())))
+                Some(fetch.unwrap_or_else(|| removed(StateType::of::<T>())))
             }
 
             #[inline(always)]
@@ -218,8 +237,8 @@ required!(Res: Read ResMut: Write);
 
 /// The resource was there when the system began, which has removed it through `OneOf` since.
 #[cold]
-fn removed(ty: Label) -> ! {
-    panic!("{}", Error::missing_resource(ty, None))
+fn removed(ty: &StateType) -> ! {
+    panic!("{}", ty.missing(None))
 }
 
 // SAFETY: It reads the array.

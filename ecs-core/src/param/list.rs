@@ -169,7 +169,8 @@ impl ParamList {
     pub(crate) fn list_single_tables(&mut self, tables: &mut SmallVec<[u32; 4]>) -> bool {
         !self.has_conditions
             || self.entries().all(|entry| {
-                let (Slot::Query(query_state), Access::Single(_)) = (entry.0, entry.1.access)
+                let (Slot::Query(query_state), Access::Single(_) | Access::OptionalSingle(_)) =
+                    (entry.0, entry.1.access)
                 else {
                     return true;
                 };
@@ -189,10 +190,12 @@ impl ParamList {
         let (mut readiness, mut absent) = (Readiness::Ready, None);
         for (slot, param) in self.slots.iter_mut().zip(&self.layout.params) {
             match (slot, param.access) {
-                (Slot::Query(query_state), Access::Single(_)) => {
+                (Slot::Query(query_state), Access::Single(_) | Access::OptionalSingle(_)) => {
                     match count(query_state, core, since) {
-                        0 => readiness = Readiness::Missing(param.name),
-                        1 => {}
+                        0 if matches!(param.access, Access::Single(_)) => {
+                            readiness = Readiness::Missing(param.name)
+                        }
+                        0 | 1 => {}
                         count => {
                             let message = format!(
                                 "`{}` is a `Single`, but {count} entities match it",
@@ -209,12 +212,12 @@ impl ParamList {
                         ResourceUse::Read { required: true }
                         | ResourceUse::Write { required: true },
                     ),
-                ) if !cell.is_present() => absent = absent.or(Some((ty.label, param.name))),
+                ) if !cell.is_present() => absent = absent.or(Some((ty, param.name))),
                 _ => {}
             }
         }
         match (absent, readiness) {
-            (Some((ty, name)), Readiness::Ready) => Err(Error::missing_resource(ty, Some(name))),
+            (Some((ty, name)), Readiness::Ready) => Err(ty.missing(Some(name))),
             (_, readiness) => Ok(readiness),
         }
     }

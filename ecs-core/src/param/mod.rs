@@ -8,6 +8,7 @@
 
 mod bind;
 mod clone_probe;
+#[allow(unsafe_code)]
 mod commands;
 mod custom;
 mod events;
@@ -18,15 +19,17 @@ mod items;
 #[allow(unsafe_code)]
 mod kinds;
 mod list;
+mod per_thread;
 mod reactions;
 mod run;
 mod scratch;
 mod snapshot;
 mod status;
+mod tasks;
 
 pub(crate) use bind::BindJob;
 pub(crate) use clone_probe::ProbesClone;
-pub use commands::Commands;
+pub use commands::{Commands, Destination};
 pub use custom::{Batches, CallInfo, Param, ParamState};
 pub use events::{Emit, EventIter, Events};
 pub(crate) use fetch::SystemCall;
@@ -35,6 +38,7 @@ pub use index::{Index, Matches};
 pub use items::{Array, ArrayMut, Local, Res, ResMut, Single};
 pub use kinds::OneOf;
 pub(crate) use list::{AnyJob, BatchParams, ParamList, Readiness, Slot, misbound};
+pub use per_thread::PerThread;
 pub use reactions::{ByEdge, Exited, Removable, Removal, Removals, Removed};
 pub(crate) use run::Redirect;
 pub use run::{RunSetup, Sender, Setup};
@@ -42,3 +46,4 @@ pub use scratch::Scratch;
 pub(crate) use snapshot::ParamImages;
 pub use status::SystemState;
 pub(crate) use status::{Switch, SystemStatus};
+pub use tasks::Tasks;

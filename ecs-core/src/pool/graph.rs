@@ -27,8 +27,7 @@ pub(crate) struct Failure {
 impl Failure {
     #[track_caller]
     pub(crate) fn resume(self) -> ! {
-        let owned = self.payload.downcast_ref::<String>().map(String::as_str);
-        match owned.or_else(|| self.payload.downcast_ref::<&str>().copied()) {
+        match crate::util::payload::message_of(&*self.payload) {
             Some(message) => panic!("job `{}` panicked: {message}", self.name),
             None => panic::resume_unwind(self.payload),
         }

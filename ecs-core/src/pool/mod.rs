@@ -27,6 +27,7 @@ mod handle;
 #[allow(unsafe_code)]
 mod section;
 mod signal;
+mod timer;
 mod workers;
 
 use std::panic::{self, AssertUnwindSafe};
@@ -37,10 +38,12 @@ pub(crate) use dependencies::{AccessId, Dependencies, Private};
 pub(crate) use graph::{Failure, TaskId};
 pub use handle::JobHandle;
 pub(crate) use section::Parts;
+pub(crate) use timer::TimeSum;
 
 use crate::util::sync::{Builder, JoinHandle, Mutex, MutexGuard};
 use graph::Graph;
 use signal::Signal;
+use timer::Timer;
 
 /// The threads of one world. Dropping it ends them, once every task has finished.
 pub(crate) struct Pool {
@@ -56,6 +59,7 @@ pub(crate) struct Shared {
     progress: Signal,
     /// Counts the calling thread.
     threads: usize,
+    pub(crate) timer: Timer,
 }
 
 /// The threads of a world, for parallel loops that are not over entities.
@@ -120,6 +124,7 @@ impl Pool {
             work: Signal::default(),
             progress: Signal::default(),
             threads,
+            timer: Timer::default(),
         };
         let mut pool = Self { shared: Arc::new(shared), threads: Vec::new() };
         for seat in 1..threads {
@@ -197,7 +202,7 @@ impl Shared {
     /// Runs and waits until `tasks` have finished, and resumes a panic that they depended on.
     #[track_caller]
     pub(crate) fn wait(&self, tasks: &[TaskId]) {
-        let mut state = self.state.lock();
+        let (began, mut state) = (self.timer.now(), self.state.lock());
         state.graph.want(tasks);
         for &task in tasks {
             while !state.graph.is_finished(task) {
@@ -210,6 +215,7 @@ impl Shared {
         }
         let failure = state.graph.take_failure_of(tasks);
         drop(state);
+        self.timer.end_wait(began);
         if let Some(failure) = failure {
             failure.resume();
         }
@@ -217,8 +223,9 @@ impl Shared {
 
     /// Runs and waits until every task has finished. Returns the first panic not yet reported.
     pub(crate) fn wait_all(&self) -> Option<Failure> {
-        let mut state = self.state.lock();
+        let (began, mut state) = (self.timer.now(), self.state.lock());
         self.drain(&mut state);
+        self.timer.end_wait(began);
         let mut failures = state.graph.take_failures().into_iter();
         drop(state);
         let first = failures.next();

@@ -11,6 +11,12 @@ impl Workers<'_> {
         self.pool.threads
     }
 
+    /// The number of this thread, below `threads`.
+    #[inline]
+    pub(crate) fn seat(self) -> usize {
+        self.seat
+    }
+
     /// Cuts `0..len` into ranges of `batch` indices, and calls `body` with each.
     ///
     /// # Panics

@@ -9,7 +9,7 @@ use super::{BatchBound, View};
 
 /// Enough batches per thread that one slow batch leaves the others little to wait for.
 const PER_THREAD: usize = 16;
-pub(super) const MAX_BATCHES: usize = 128;
+pub(crate) const MAX_BATCHES: usize = 128;
 
 /// The bounds of the batches: batch `i` lies between bounds `i` and `i + 1`.
 pub(crate) type BatchBounds = SmallVec<[BatchBound; MAX_BATCHES + 1]>;

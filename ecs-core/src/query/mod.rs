@@ -59,6 +59,7 @@ mod matcher;
 mod order;
 #[allow(unsafe_code)]
 mod parallel;
+mod pieces;
 mod prefetch;
 mod reader;
 mod row_filter;
@@ -74,7 +75,7 @@ mod survey;
 mod view;
 
 pub use borrow::{Lookup, Query};
-pub(crate) use bounds::{BatchBounds, batches_for};
+pub(crate) use bounds::{BatchBounds, MAX_BATCHES, batches_for};
 pub use builder::{DynamicQuery, QueryBuilder};
 pub use cache::{QueryRef, ReadOnlyData};
 pub(crate) use chunk::take_chunk_value;
@@ -95,6 +96,8 @@ pub(crate) use last_seen::{LastSeen, Narrowing};
 pub use mask::QueryMask;
 pub(crate) use order::Order;
 pub use parallel::Distinct;
+pub(crate) use pieces::Piece;
+pub use pieces::Pieces;
 pub use reader::Exit;
 pub(crate) use reader::{Reader, check_watched};
 use row_filter::Changes;

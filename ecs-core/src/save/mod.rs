@@ -39,5 +39,5 @@ pub use load::{Loaded, Loader};
 pub use migration::{Migrate, OldValue, migrate};
 pub use output::Save;
 pub use registry::SavedType;
-pub use saved::{AfterLoad, Saved};
+pub use saved::{AfterLoad, Saved, Serde};
 pub use states::{SavedResource, load_state, save_state};

@@ -10,6 +10,11 @@ use crate::world::World;
 /// The function that `after_load` names.
 pub type AfterLoad = fn(&mut World, &[Entity]);
 
+/// What a saved type needs.
+pub trait Serde: Serialize + DeserializeOwned {}
+
+impl<T: Serialize + DeserializeOwned> Serde for T {}
+
 /// The options of a component or buffer element that has `#[component(save = "..")]`.
 pub trait Saved: Serialize + DeserializeOwned + 'static {
     /// `save`.

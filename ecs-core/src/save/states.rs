@@ -150,7 +150,7 @@ pub(super) fn write_states(
     let (mut writer, mut faults) = (SaveWriter(Vec::new()), Faults::default());
     for ty in world.state_types() {
         if !world.left_out.of_saves.contains(&ty.label.id) {
-            world.state(ty).1.save_any(&mut writer).unwrap_or_else(|error| faults.push(error));
+            world.state_of(ty).1.save_any(&mut writer).unwrap_or_else(|error| faults.push(error));
         }
     }
     faults.take()?;
@@ -178,7 +178,7 @@ pub(super) fn stage_states(world: &World, from: &SaveReader<'_>) -> Result<State
     }
     inventory::iter::<SavedResource>().for_each(|resource| _ = world.core.state_cell(resource.0));
     for ty in world.state_types() {
-        if let Some(image) = world.state(ty).1.load_any(from)? {
+        if let Some(image) = world.state_of(ty).1.load_any(from)? {
             images.push(ty, image, world.core.version);
         }
     }

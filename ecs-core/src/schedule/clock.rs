@@ -81,7 +81,7 @@ impl Clock {
     }
 
     /// The time of the next tick, if one is due.
-    pub(super) fn tick(&mut self, allowance: &Allowance) -> Option<Time> {
+    pub(super) fn next_tick(&self, allowance: &Allowance) -> Option<Time> {
         let step = self.step()?;
         let (elapsed, delta) = match (self.pace, self.last) {
             (Pace::Variable(_), None) => (allowance.limit, allowance.outer.delta),
@@ -91,9 +91,20 @@ impl Clock {
             // A step that is lost in rounding would be due for ever.
             (_, Some(last)) => ((last + f64::from(step)).max(last.next_up()), step),
         };
-        self.last = Some(elapsed);
-        self.ticks += 1;
-        Some(Time { elapsed, delta, tick: self.ticks, overstep: self.overstep(allowance.outer) })
+        let overstep = Self { last: Some(elapsed), ..*self }.overstep(allowance.outer);
+        Some(Time { elapsed, delta, tick: self.ticks + 1, overstep })
+    }
+
+    /// `time` is what `next_tick` gave.
+    pub(super) fn begin_tick(&mut self, time: Time) {
+        (self.last, self.ticks) = (Some(time.elapsed), time.tick);
+    }
+
+    /// Lets the time of the ticks that are due go by as a pause.
+    pub(super) fn pass_over(&mut self, allowance: &Allowance) {
+        while let Some(time) = self.next_tick(allowance) {
+            self.last = Some(time.elapsed);
+        }
     }
 
     /// How many steps `outer` is ahead of the last tick.
@@ -113,7 +124,9 @@ mod tests {
         let mut clock = Clock::new(Pace::Fixed(0.01)).unwrap();
         let ticks = [1e15, 1e15 + 0.25].map(|elapsed| {
             let allowance = clock.allowance(Time { elapsed, ..Time::default() }, 0.3);
-            std::iter::from_fn(|| clock.tick(&allowance)).take(100).count()
+            std::iter::from_fn(|| clock.next_tick(&allowance).map(|time| clock.begin_tick(time)))
+                .take(100)
+                .count()
         });
         assert_eq!(ticks, [1, 2]);
     }

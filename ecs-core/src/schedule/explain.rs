@@ -1,11 +1,11 @@
-//! Describes a schedule in words, from the systems' declarations alone.
+//! Describes a schedule in words.
 
 use std::any::TypeId;
 use std::fmt::Write;
 
 use super::frame::Body;
 use super::order::Layout;
-use super::{Schedule, derived, standard};
+use super::{Schedule, standard};
 use crate::access::{
     Access, AccessItem, AccessKind, Channel, Parameter, Term, accesses_of, leaves,
 };
@@ -31,7 +31,11 @@ impl Footprint {
         let notable = |term: Term| term.notable_parts().into_iter().map(|part| part.to_string());
         footprint.uses.extend(notable(filter));
         for param in leaves(params) {
-            if let Access::Row(term) | Access::Query(term) | Access::Single(term) = param.access {
+            if let Access::Row(term)
+            | Access::Query(term)
+            | Access::Single(term)
+            | Access::OptionalSingle(term) = param.access
+            {
                 footprint.uses.extend(notable(term));
             }
             match param.access.channel() {
@@ -99,7 +103,8 @@ impl Schedule {
     /// Describes a frame: the order, what each system and job reads and writes, which jobs it
     /// waits for, and the sync points.
     ///
-    /// It assumes that every system runs and schedules each of its jobs.
+    /// It also says why a member did not run at its last turn. For the rest it assumes that every system runs and
+    /// schedules each of its jobs.
     pub fn explain(&self) -> String {
         let layout = match self.lay_out() {
             Ok(layout) => layout,
@@ -149,7 +154,18 @@ impl Explainer<'_> {
 
     fn member(&mut self, member: usize, depth: usize) {
         let node = &self.schedule.nodes[member];
-        let mut clauses = Vec::from_iter((!node.is_enabled()).then(|| "switched off".to_owned()));
+        let mut clauses = Vec::from_iter(match node.spec.role {
+            _ if !node.is_enabled() => Some("switched off".to_owned()),
+            Role::PlaybackPoint => None,
+            _ => self
+                .schedule
+                .why_skipped(member, self.layout)
+                .map(|why| format!("did not run, as {why}")),
+        });
+        let added = self.schedule.tests_of(node.spec).iter().map(|it| &*it.text);
+        let own = node.spec.transition.map(|it| it.text).into_iter();
+        let texts = own.chain(node.spec.run_if.iter().map(|it| it.text)).chain(added);
+        clauses.extend(clause("needs", texts.map(|text| format!("`{text}`")).collect()));
         match node.spec.role {
             Role::Group(_) => {
                 if let Body::Group { clock: Some(clock), .. } = &node.body {
@@ -160,7 +176,7 @@ impl Explainer<'_> {
                     });
                 }
                 if matches!(node.spec.role, Role::Group(Pace::Fixed(_))) {
-                    let derived = derived::needed_by(member, &self.schedule.nodes, self.layout);
+                    let derived = self.schedule.derived_for(member, self.layout);
                     clauses.extend(clause(
                         "each tick first runs",
                         derived

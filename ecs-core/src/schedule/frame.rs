@@ -1,18 +1,16 @@
 //! Walks the tree of groups for one frame.
 
-use std::any::TypeId;
 use std::sync::Arc;
-use std::time::Duration;
 
 use super::clock::Clock;
 use super::order::{Layout, Step, ancestry};
+use super::times::Times;
 use crate::commands::Point;
 use crate::events::Keep;
 use crate::param::Switch;
-use crate::system::condition::{Conditions, Skipped, Subject, kept_without_requirement};
+use crate::system::condition::{Conditions, Reason, Skipped, Subject};
 use crate::system::{AnySystem, SystemRunner, SystemSpec};
 use crate::world::World;
-use rustc_hash::FxHashMap;
 
 /// A member of a schedule.
 pub(super) struct Node {
@@ -22,11 +20,29 @@ pub(super) struct Node {
     pub(super) switch: Switch,
     /// Whether the schedule added it by itself, so that the user's own value may replace it.
     pub(super) implicit: bool,
+    /// For a system with `on_enter` or `on_exit`: the stay in its state that it last saw, unless that was another state.
+    pub(super) stay: Option<u64>,
 }
 
 impl Node {
     pub(super) fn switch(&self) -> &Switch {
         if let Body::System(runner) = &self.body { &runner.status.switch } else { &self.switch }
+    }
+
+    pub(super) fn has_clock(&self) -> bool {
+        matches!(self.body, Body::Group { clock: Some(_), .. })
+    }
+
+    /// Why it did not run at its last turn, whatever the groups around it did.
+    pub(super) fn skipped(&self) -> Option<Reason> {
+        match &self.body {
+            _ if !self.is_enabled() => Some(Reason::SwitchedOff),
+            Body::System(runner) => {
+                runner.skipped.clone().filter(|reason| !matches!(reason, Reason::SwitchedOff))
+            }
+            Body::Group { skipped, .. } => skipped.clone(),
+            _ => None,
+        }
     }
 
     pub(super) fn is_enabled(&self) -> bool {
@@ -56,6 +72,8 @@ pub(super) enum Body {
         conditions: Conditions,
         clock: Option<Clock>,
         tick: Tick,
+        /// Why its members did not run at its last turn.
+        skipped: Option<Reason>,
     },
     Point(Option<Arc<Point>>),
     /// Only while a system is being bound.
@@ -97,9 +115,13 @@ impl Frame<'_> {
         while let Some(step) = steps.next() {
             let node = &mut self.nodes[step.member];
             match &mut node.body {
-                Body::System(runner) => _ = runner.turn(self.world),
-                Body::Point(Some(point)) if point.is_waiting() && node.switch.is_on() => {
-                    play(point, self.follows_from, self.world)
+                Body::System(runner) => runner.turn(self.world),
+                Body::Point(Some(point))
+                    if (point.is_waiting() | self.world.core.activity.states_are_due)
+                        && node.switch.is_on() =>
+                {
+                    play(point, self.follows_from, self.world);
+                    self.change_states();
                 }
                 Body::Group { conditions, clock: None, .. }
                     if node.switch.is_on()
@@ -123,24 +145,65 @@ impl Frame<'_> {
 
     #[inline(never)]
     fn run_group(&mut self, group: usize, within: &[Step]) {
-        let Node { body: Body::Group { conditions, clock, .. }, switch, .. } =
+        match self.check_group(group) {
+            Ok(()) if self.nodes[group].has_clock() => self.run_ticks(group, within),
+            Ok(()) => self.run(within),
+            Err(reason) => self.hold_back(group, within, reason),
+        }
+    }
+
+    /// A fault is logged.
+    fn check_group(&mut self, group: usize) -> Result<(), Reason> {
+        let Node { body: Body::Group { conditions, skipped, .. }, switch, spec, .. } =
             &mut self.nodes[group]
         else {
             unreachable!("only a group has members")
         };
-        let checked = match switch.is_on() && conditions.is_only_switch() {
-            true => Ok(()),
-            false => conditions.check(Subject { switch, update: None }, &self.world.core),
+        *skipped = None;
+        if switch.is_on() && conditions.is_only_switch() {
+            return Ok(());
+        }
+        let core = &self.world.core;
+        conditions.check(Subject { switch, update: None }, self.world).map_err(|cause| {
+            let reason = match cause {
+                Skipped::For(reason) => reason,
+                Skipped::Fault(error) => {
+                    let error = error.within(&format_args!("group `{}`", spec.name));
+                    core.faults.push(core.next_sequence(), error);
+                    Reason::Fault
+                }
+                Skipped::LostWorld => Reason::Fault,
+            };
+            *skipped = (!matches!(reason, Reason::SwitchedOff)).then(|| reason.clone());
+            reason
+        })
+    }
+
+    fn hold_back(&mut self, group: usize, within: &[Step], reason: Reason) {
+        let node = &self.nodes[group];
+        let (is_unmet, has_clock) = (matches!(reason, Reason::Unmet(_)), node.has_clock());
+        let keep = match reason {
+            // To pause a clock is to stop time, in which nothing is missed.
+            Reason::SwitchedOff | Reason::Unmet(_) if has_clock => None,
+            Reason::SwitchedOff => node.switch.keeps(),
+            reason => reason.keeps(&self.world.core),
         };
-        match checked {
-            Ok(()) if clock.is_some() => self.run_ticks(group, within),
-            Ok(()) => self.run(within),
-            Err(Skipped::SwitchedOff) => {
-                // To pause a clock is to stop time, in which nothing is missed.
-                let keep = switch.keeps().filter(|_| clock.is_none());
-                self.stop(group, within, keep);
+        self.stop(group, within, keep);
+        if is_unmet && !has_clock {
+            self.play_points(within);
+        }
+    }
+
+    /// For a group that a condition holds back. Systems outside it record for its points too, and one of those commands
+    /// may be what ends the pause.
+    fn play_points(&mut self, mut steps: &[Step]) {
+        while let [step, rest @ ..] = steps {
+            let node = &self.nodes[step.member];
+            steps =
+                if node.has_clock() || !node.is_enabled() { &rest[step.within..] } else { rest };
+            if let Body::Point(_) = node.body {
+                self.run(std::slice::from_ref(step));
             }
-            Err(_) => self.stop(group, within, Some(kept_without_requirement(&self.world.core))),
         }
     }
 
@@ -158,7 +221,15 @@ impl Frame<'_> {
         }
         let (allowance, mut last_began) = (self.ticking(group).0.allowance(outer, max_delta), None);
         let around = self.world.core.activity.clock.replace(self.nodes[group].spec.label);
-        while let Some(time) = self.ticking(group).0.tick(&allowance) {
+        while let Some(time) = self.ticking(group).0.next_tick(&allowance) {
+            // A tick can end its own group's state, and the next must not depend on the frame that it falls in.
+            if let Some(Err(reason)) = last_began.map(|_| self.check_group(group)) {
+                self.ticking(group).0.pass_over(&allowance);
+                self.turn = 0.0;
+                self.hold_back(group, within, reason);
+                break;
+            }
+            self.ticking(group).0.begin_tick(time);
             (self.world.core.time, self.turn) = (time, time.delta.into());
             if let Some(first) = last_began.replace(self.world.core.next_sequence()) {
                 self.world.core.activity.end_turn(first);
@@ -166,9 +237,15 @@ impl Frame<'_> {
             self.run_derived(group);
             self.run(within);
             self.end_tick(group, self.follows_from);
+            self.change_states();
             if self.has_lost_world() {
                 return;
             }
+            self.pass_over_transitions();
+        }
+        if let (Body::Group { skipped, tick, .. }, None) = (&mut self.nodes[group].body, last_began)
+        {
+            *skipped = tick.point.as_ref().map(|_| Reason::NoTick);
         }
         for index in 0..self.ticking(group).1.measured.len() {
             let group = self.ticking(group).1.measured[index];
@@ -201,10 +278,10 @@ impl Frame<'_> {
                     else {
                         return true;
                     };
-                    conditions.check(Subject { switch, update: None }, &self.world.core).is_ok()
+                    conditions.check(Subject { switch, update: None }, self.world).is_ok()
                 });
-            if let (true, Body::System(runner)) = (may_run, &mut self.nodes[member].body) {
-                _ = runner.turn(self.world);
+            if may_run {
+                self.run(&[Step { member, within: 0 }]);
             }
         }
         self.end_tick(group, Some(first));
@@ -265,6 +342,3 @@ fn play(point: &Point, first: Option<u64>, world: &mut World) {
         world.core.faults.push(world.core.next_sequence(), error);
     }
 }
-
-/// The time of each member that ran in the last frame.
-pub(super) type Times = FxHashMap<TypeId, Duration>;

@@ -30,6 +30,7 @@ pub(crate) struct ScheduleImage {
 struct Member {
     switch: Switch,
     clock: Option<Clock>,
+    stay: Option<u64>,
     /// `None` if the system has no fields, or is left out.
     fields: Option<Fields>,
     created: bool,
@@ -59,7 +60,16 @@ impl SystemRunner {
         };
         self.functions().try_for_each(|params| params.snapshot(left_out, images))?;
         let (created, running) = (self.created, self.running);
-        Ok(Member { switch, clock: None, fields, created, running, version, last_version })
+        Ok(Member {
+            switch,
+            clock: None,
+            stay: None,
+            fields,
+            created,
+            running,
+            version,
+            last_version,
+        })
     }
 }
 
@@ -79,6 +89,8 @@ impl ScheduleImage {
         let Schedule {
             nodes,
             by_id: _,
+            configs: _,
+            plugins: _,
             layout: _,
             created: _,
             bound_to: _,
@@ -100,11 +112,15 @@ impl ScheduleImage {
             left_out,
         } = schedule;
         let (mut members, mut params) = (Vec::with_capacity(nodes.len()), ParamImages::default());
-        for Node { spec: _, body, switch, implicit: _ } in nodes {
+        for Node { spec: _, body, switch, implicit: _, stay } in nodes {
             let member = Member { switch: switch.clone(), ..Member::default() };
             members.push(match body {
-                Body::System(runner) => runner.snapshot(left_out, &mut params)?,
-                Body::Group { conditions: _, clock, tick: _ } => Member { clock: *clock, ..member },
+                Body::System(runner) => {
+                    Member { stay: *stay, ..runner.snapshot(left_out, &mut params)? }
+                }
+                Body::Group { conditions: _, clock, tick: _, skipped: _ } => {
+                    Member { clock: *clock, ..member }
+                }
                 Body::Point(_) | Body::Unbound(_) | Body::Vacant => member,
             });
         }
@@ -126,7 +142,7 @@ impl ScheduleImage {
         } else if self.resets != world.core.activity.resets {
             "the world has been reset since"
         } else if self.revision != schedule.revision {
-            "systems have been added to the schedule or removed from it since"
+            "systems have been added to the schedule, removed from it or configured since"
         } else {
             return Ok(());
         };
@@ -137,8 +153,9 @@ impl ScheduleImage {
     pub(crate) fn restore(&mut self, schedule: &mut Schedule, panics: &mut Panics) {
         let (left_out, mut images) = (&schedule.left_out, self.params.iter_mut());
         for (node, member) in schedule.nodes.iter_mut().zip(&mut self.members) {
-            let Member { switch, clock, fields, created, running, version, last_version } = member;
-            node.switch = switch.clone();
+            let Member { switch, clock, stay, fields, created, running, version, last_version } =
+                member;
+            (node.switch, node.stay) = (switch.clone(), *stay);
             match &mut node.body {
                 Body::Group { clock: own, .. } => *own = *clock,
                 Body::System(runner) => {

@@ -1,10 +1,10 @@
-//! What a schedule holds and where its time goes, for tools.
+//! What a schedule holds, for tools.
 
 use std::any::TypeId;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use super::frame::{Body, Frame};
-use super::order::Step;
+use super::order::{Layout, ancestry};
+use super::times::{Key, Timing};
 use super::{Schedule, standard};
 use crate::access::{Access, Owner, Parameter, Signature, Variant, leaves};
 use crate::error::Error;
@@ -42,6 +42,10 @@ pub struct MemberInfo {
     /// What all its turns in the last frame took, with its jobs or its members. `None` if it did
     /// not run, or the frame was not [timed](Schedule::set_timing).
     pub time: Option<Duration>,
+    /// The same over the last timed frames, with its waits.
+    pub timing: Option<Timing>,
+    /// Why it did not run at its last turn, in words.
+    pub skipped: Option<String>,
     /// The members of a group, in the order that they run.
     pub members: Vec<MemberInfo>,
     /// The jobs that a system can schedule.
@@ -58,13 +62,15 @@ pub struct JobInfo {
     pub variant: Option<Variant>,
     /// The instruction set of its loop. Unless it has asked for AVX-512, a run of under 16,384 rows takes AVX2 instead.
     pub isa: Isa,
+    /// What it took over the last [timed](Schedule::set_timing) frames.
+    pub timing: Option<Timing>,
 }
 
 impl JobInfo {
-    fn of(job: &Signature) -> Self {
+    fn of(job: &Signature, timing: Option<Timing>) -> Self {
         let plan = job.loop_plan();
         let variant = (job.owner == Owner::EntityJob).then(|| plan.variant());
-        Self { name: job.name, variant, isa: plan.isa.min(isa::available()) }
+        Self { name: job.name, variant, isa: plan.isa.min(isa::available()), timing }
     }
 }
 
@@ -93,18 +99,20 @@ impl Schedule {
     /// If the members cannot be ordered.
     pub fn members(&self) -> Result<Vec<MemberInfo>, Error> {
         let layout = self.lay_out()?;
-        Ok((0..standard::ROOTS.len()).map(|root| self.describe(root, &layout.members)).collect())
+        Ok((0..standard::ROOTS.len()).map(|root| self.describe(root, &layout)).collect())
     }
 
-    fn describe(&self, index: usize, members: &[Vec<usize>]) -> MemberInfo {
+    fn describe(&self, index: usize, layout: &Layout) -> MemberInfo {
         let node = &self.nodes[index];
         let id = node.spec.label.id;
         let params = node.spec.stages.iter().flatten().flat_map(|stage| leaves(stage.params));
-        let job = |param: Parameter| {
-            if let Access::Jobs(job) = param.access { Some(JobInfo::of(job)) } else { None }
-        };
+        let job =
+            |param: Parameter| if let Access::Jobs(job) = param.access { Some(job) } else { None };
+        let jobs = params.filter_map(job).enumerate();
         MemberInfo {
-            jobs: params.filter_map(job).collect(),
+            jobs: jobs
+                .map(|(index, job)| JobInfo::of(job, self.timing(Key::Job(id, index))))
+                .collect(),
             id: MemberId(id),
             name: node.spec.name,
             kind: match node.spec.role {
@@ -113,8 +121,25 @@ impl Schedule {
                 Role::PlaybackPoint => MemberKind::PlaybackPoint,
             },
             enabled: node.is_enabled(),
-            time: self.times.as_ref().and_then(|times| times.get(&id).copied()),
-            members: members[index].iter().map(|&inner| self.describe(inner, members)).collect(),
+            time: self.times.as_ref().and_then(|times| times.of_last_frame(Key::Member(id))),
+            timing: self.timing(Key::Member(id)),
+            skipped: self.why_skipped(index, layout),
+            members: layout.members[index]
+                .iter()
+                .map(|&inner| self.describe(inner, layout))
+                .collect(),
+        }
+    }
+
+    /// The reason of the outermost that has one: of the groups around the member, or its own.
+    pub(super) fn why_skipped(&self, member: usize, layout: &Layout) -> Option<String> {
+        let node = &self.nodes[member];
+        let groups = ancestry(member, &layout.parents).skip(1).map(|group| &self.nodes[group]);
+        let held =
+            groups.filter(|group| node.spec.transition.is_none() && group.skipped().is_some());
+        match held.last() {
+            Some(group) => Some(format!("`{}` did not", group.spec.name)),
+            None => node.skipped().map(|reason| reason.to_string()),
         }
     }
 
@@ -129,42 +154,5 @@ impl Schedule {
             self.by_id.get(&id.0).expect("the member was removed, or belongs to another schedule");
         self.switch(*index, enabled);
         self
-    }
-
-    /// Starts or stops measuring [`MemberInfo::time`]. A new schedule does not measure.
-    ///
-    /// So that a system's time can include its jobs, a timed frame finishes them before the next
-    /// member starts. The results are the same, but jobs of different systems no longer overlap.
-    ///
-    /// # Panics
-    ///
-    /// A timed frame panics on a target without a clock, such as `wasm32-unknown-unknown`.
-    pub fn set_timing(&mut self, timed: bool) -> &mut Self {
-        self.times = timed.then(|| self.times.take().unwrap_or_default());
-        self
-    }
-}
-
-impl Frame<'_> {
-    #[cold]
-    pub(super) fn run_timed(&mut self, mut steps: &[Step]) {
-        while let Some(&Step { member, within }) = steps.first()
-            && !self.has_lost_world()
-        {
-            let (start, own);
-            (start, (own, steps)) = (Instant::now(), steps.split_at(1 + within));
-            self.run_untimed(own);
-            self.world.core.wait_all();
-            let time = start.elapsed();
-
-            let node = &mut self.nodes[member];
-            let ran = match &node.body {
-                Body::System(runner) => runner.running,
-                _ => node.is_enabled(),
-            };
-            if let (true, Some(times)) = (ran, &mut self.times) {
-                *times.entry(node.spec.label.id).or_default() += time;
-            }
-        }
     }
 }

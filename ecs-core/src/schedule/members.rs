@@ -8,11 +8,13 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use rustc_hash::FxHashMap;
 
 use super::clock::{Clock, is_step};
-use super::frame::Times;
+use super::configure::Config;
 use super::frame::{Body, Node, Tick};
 use super::order::{Layout, lay_out, parent_of};
+use super::plugin::PluginList;
 use super::sharing::SharingTrial;
 use super::standard;
+use super::times::Times;
 use crate::error::{Error, ErrorKind, Faults};
 use crate::events::AllStreams;
 use crate::param::Switch;
@@ -48,6 +50,8 @@ use crate::world::{Moment, Time};
 pub struct Schedule {
     pub(super) nodes: Vec<Node>,
     pub(super) by_id: FxHashMap<TypeId, usize>,
+    pub(super) configs: Vec<Config>,
+    pub(super) plugins: PluginList,
     /// `None` after a change to the members.
     pub(super) layout: Option<Layout>,
     /// Whether every member has been bound and created.
@@ -74,7 +78,7 @@ pub struct Schedule {
     pub(super) sharing: SharingTrial,
     /// Tells this schedule from all others.
     pub(super) id: u64,
-    /// Rises when a member is added or removed.
+    /// Rises when a member is added, removed or configured.
     pub(super) revision: u64,
     /// How often its world had been reset when it last looked.
     pub(super) resets: u64,
@@ -109,6 +113,8 @@ impl Schedule {
         let mut schedule = Self {
             nodes: Vec::new(),
             by_id: FxHashMap::default(),
+            configs: Vec::new(),
+            plugins: PluginList::default(),
             layout: None,
             created: false,
             bound_to: None,
@@ -144,13 +150,14 @@ impl Schedule {
     }
 
     /// Adds a tuple of systems, or a set such as a crate provides.
+    #[doc(alias = "add_systems")]
     pub fn add_all(&mut self, systems: impl Systems) -> &mut Self {
         systems.add_to(self);
         self
     }
 
     pub(super) fn add_boxed(&mut self, system: Box<dyn AnySystem>, implicit: bool) {
-        let mut spec = system.spec();
+        let spec = system.spec();
         match self.by_id.get(&spec.label.id).map(|&index| &mut self.nodes[index]) {
             None => self.push(spec, Some(system), implicit),
             Some(_) if size_of_val(&*system) == 0 => {}
@@ -163,10 +170,20 @@ impl Schedule {
                 self.mistakes.push(Error::new(ErrorKind::InvalidSchedule, message));
             }
         }
-        while !self.by_id.contains_key(&parent_of(spec).label.id) {
-            spec = parent_of(spec);
-            self.push(spec, None, true);
+        self.add_with_groups(parent_of(spec));
+    }
+
+    /// Adds a group and those around it, as far as they are missing.
+    pub(super) fn add_with_groups(&mut self, mut group: &'static SystemSpec) {
+        while !self.by_id.contains_key(&group.label.id) {
+            self.push(group, None, true);
+            group = parent_of(group);
         }
+    }
+
+    /// Has the members laid out and bound again.
+    pub(super) fn note_change(&mut self) {
+        (self.layout, self.created, self.revision) = (None, false, self.revision + 1);
     }
 
     fn push(
@@ -177,16 +194,17 @@ impl Schedule {
     ) {
         let body = match spec.role {
             Role::Group(pace) => Body::Group {
-                conditions: Conditions::of(spec),
+                conditions: Conditions::of(spec, &[]),
                 clock: Clock::new(pace),
                 tick: Tick::default(),
+                skipped: None,
             },
             Role::PlaybackPoint => Body::Point(None),
             Role::System | Role::Job { .. } => system.map_or(Body::Vacant, Body::Unbound),
         };
         self.by_id.insert(spec.label.id, self.nodes.len());
-        self.nodes.push(Node { spec, body, switch: Switch::default(), implicit });
-        (self.layout, self.created, self.revision) = (None, false, self.revision + 1);
+        self.nodes.push(Node { spec, body, switch: Switch::default(), implicit, stay: None });
+        self.note_change();
     }
 
     fn node<S: System>(&self) -> Option<&Node> {
@@ -297,10 +315,11 @@ impl Schedule {
     }
 
     pub(super) fn lay_out(&self) -> Result<Layout, Error> {
-        lay_out(&self.nodes.iter().map(|node| node.spec).collect::<Vec<_>>())
+        let specs = Vec::from_iter(self.nodes.iter().map(|node| node.spec));
+        lay_out(&specs, &Vec::from_iter(self.configs.iter().map(|config| &config.placement)))
     }
 
-    /// The ordering constraints that name the member itself, or one that is not in the schedule. An
+    /// The ordering constraints that name the member itself, and all that name one that is not in the schedule. An
     /// update prints each once to standard error.
     pub fn warnings(&self) -> Vec<String> {
         self.lay_out().map_or(Vec::new(), |layout| layout.warnings)

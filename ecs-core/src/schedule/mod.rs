@@ -2,6 +2,7 @@
 
 mod bootstrap;
 mod clock;
+mod configure;
 mod derived;
 mod explain;
 mod frame;
@@ -10,15 +11,24 @@ mod inspect;
 mod members;
 mod order;
 mod overstep;
+mod plugin;
 mod setup;
 mod sharing;
 mod standard;
+mod testing;
+mod times;
+mod timing_table;
+mod transitions;
 mod update;
 
 pub use bootstrap::{Constructible, NoBootstrap, Registration};
 pub use clock::check_step;
+pub use configure::Configure;
 pub(crate) use image::ScheduleImage;
 pub use inspect::{JobInfo, MemberId, MemberInfo, MemberKind};
 pub use members::{Schedule, Systems};
 pub use overstep::Overstep;
+pub use plugin::{Plugin, Plugins};
 pub use standard::*;
+pub use testing::SystemTest;
+pub use times::Timing;

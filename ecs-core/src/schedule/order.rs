@@ -8,7 +8,8 @@
 use std::any::TypeId;
 use std::cmp::{Ordering, Reverse};
 use std::collections::BinaryHeap;
-use std::fmt::Write;
+use std::fmt::{Display, Write};
+use std::panic::Location;
 
 use rustc_hash::FxHashMap;
 
@@ -26,6 +27,8 @@ pub(super) struct Step {
 #[derive(Default)]
 pub(super) struct Layout {
     pub(super) steps: Vec<Step>,
+    /// The systems that run on a change of state, in order. They have no step.
+    pub(super) transitions: Vec<usize>,
     /// The members of each group, in the order they run.
     pub(super) members: Vec<Vec<usize>>,
     /// The group of each member that is not a root.
@@ -36,15 +39,43 @@ pub(super) struct Layout {
     pub(super) warnings: Vec<String>,
 }
 
-/// "`first` goes before `second`", as `owner` asked for with `argument = other`. Where those two lie
-/// in different groups, it is the groups around them that are ordered.
+/// What the program has said of a member's place, beside its attribute.
+pub(super) struct Placement {
+    pub(super) spec: &'static SystemSpec,
+    pub(super) group: Option<&'static SystemSpec>,
+    pub(super) before: Vec<(&'static SystemSpec, &'static Location<'static>)>,
+    pub(super) after: Vec<(&'static SystemSpec, &'static Location<'static>)>,
+}
+
+impl Placement {
+    pub(super) fn of(spec: &'static SystemSpec) -> Self {
+        Self { spec, group: None, before: Vec::new(), after: Vec::new() }
+    }
+}
+
+/// A `before` or an `after` of `owner`, and where it was written.
 #[derive(Clone, Copy)]
-struct Constraint {
+struct Wish<'a> {
+    owner: &'static SystemSpec,
+    argument: &'static str,
+    other: &'static SystemSpec,
+    source: &'a dyn Display,
+}
+
+impl Wish<'_> {
+    fn quote(self) -> String {
+        let Self { owner, argument, other, source } = self;
+        format!("`{}` has `{argument} = {}` ({source})", owner.name, other.label)
+    }
+}
+
+/// "`first` goes before `second`". Where the two of the wish lie in different groups, it is the groups around them that
+/// are ordered.
+#[derive(Clone, Copy)]
+struct Constraint<'a> {
     first: usize,
     second: usize,
-    owner: usize,
-    other: usize,
-    argument: &'static str,
+    wish: Wish<'a>,
 }
 
 struct Sorter<'a> {
@@ -59,21 +90,41 @@ pub(super) fn parent_of(spec: &SystemSpec) -> &'static SystemSpec {
 }
 
 /// `specs` starts with the roots, and holds the group of each member.
-pub(super) fn lay_out(specs: &[&'static SystemSpec]) -> Result<Layout, Error> {
+pub(super) fn lay_out(
+    specs: &[&'static SystemSpec],
+    placements: &[&Placement],
+) -> Result<Layout, Error> {
     let by_id = specs.iter().map(|spec| spec.label.id).zip(0..).collect();
     let mut sorter = Sorter { specs, by_id, warnings: Vec::new() };
     let roots = standard::ROOTS.len();
-    let parents: Vec<_> = (0..specs.len())
+    let mut parents: Vec<_> = (0..specs.len())
         .map(|i| (i >= roots).then(|| sorter.by_id[&parent_of(specs[i]).label.id]))
         .collect();
+    let mut wishes =
+        Vec::from_iter(wishes_of(specs, |spec| [("before", spec.before), ("after", spec.after)]));
+    for &&Placement { spec: owner, group, ref before, ref after } in placements {
+        let Some(&member) = sorter.by_id.get(&owner.label.id) else {
+            let cause = "which has no effect: it is not in the schedule";
+            sorter.warnings.push(format!("`{}` is configured, {cause}", owner.name));
+            continue;
+        };
+        parents[member] = group.map(|group| sorter.by_id[&group.label.id]).or(parents[member]);
+        for (argument, others) in [("before", before), ("after", after)] {
+            wishes.extend(others.iter().map(|&(other, source)| Wish {
+                owner,
+                argument,
+                other,
+                source,
+            }));
+        }
+    }
 
     let is_lost = |&member: &usize| ancestry(member, &parents).nth(specs.len()).is_some();
     if let Some(lost) = (0..specs.len()).find(is_lost) {
         return Err(nested_in_itself(lost, specs, &parents));
     }
-    let asked = sorter.constraints(|spec| [("before", spec.before), ("after", spec.after)]);
     let mut constraints = Vec::new();
-    for constraint in asked {
+    for constraint in sorter.constraints(wishes) {
         constraints.extend(sorter.between_siblings(constraint, &parents)?);
     }
     let rank = |i: usize| (specs[i].band, standard::goes_late(specs[i]), i);
@@ -82,24 +133,46 @@ pub(super) fn lay_out(specs: &[&'static SystemSpec]) -> Result<Layout, Error> {
         parents[member].into_iter().for_each(|parent| members[parent].push(member));
     }
 
-    let mut position = vec![None; specs.len()];
-    let (mut steps, mut stack) = (Vec::new(), Vec::from_iter((0..roots).rev()));
+    let (mut in_order, mut stack) = (Vec::new(), Vec::from_iter((0..roots).rev()));
     while let Some(member) = stack.pop() {
-        position[member] = Some(steps.len());
-        steps.push(Step { member, within: 0 });
+        in_order.push(member);
         stack.extend(members[member].iter().rev());
     }
-    for step in (0..steps.len()).rev() {
-        if let Some(parent) = parents[steps[step].member].and_then(|parent| position[parent]) {
-            steps[parent].within += 1 + steps[step].within;
+    let (mut position, mut within) = (vec![0; specs.len()], vec![0; specs.len()]);
+    let has_step = |member: usize| specs[member].transition.is_none();
+    for (place, &member) in in_order.iter().enumerate().rev() {
+        position[member] = place;
+        if let Some(parent) = parents[member].filter(|_| has_step(member)) {
+            within[parent] += 1 + within[member];
         }
     }
+    let (steps, transitions): (Vec<_>, _) = in_order.into_iter().partition(|&it| has_step(it));
+    let steps = steps.into_iter().map(|member| Step { member, within: within[member] }).collect();
 
-    let constraints = sorter.constraints(|spec| {
+    let constraints = sorter.constraints(wishes_of(specs, |spec| {
         [("create_before", spec.create_before), ("create_after", spec.create_after)]
-    });
+    }));
     let creation = sorter.sort(&constraints, |i| position[i], "be created")?;
-    Ok(Layout { steps, members, parents, creation, warnings: sorter.warnings })
+    Ok(Layout { steps, transitions, members, parents, creation, warnings: sorter.warnings })
+}
+
+type Others = &'static [fn() -> &'static SystemSpec];
+
+/// What the attributes ask for with two of their `arguments`.
+fn wishes_of<'a>(
+    specs: &'a [&'static SystemSpec],
+    arguments: fn(&SystemSpec) -> [(&'static str, Others); 2],
+) -> impl Iterator<Item = Wish<'a>> {
+    specs.iter().flat_map(move |&owner| {
+        arguments(owner).into_iter().flat_map(move |(argument, others)| {
+            others.iter().map(move |other| Wish {
+                owner,
+                argument,
+                other: other(),
+                source: &owner.source,
+            })
+        })
+    })
 }
 
 /// A member, its group, and so on outwards.
@@ -128,61 +201,49 @@ fn nested_in_itself(
     )
 }
 
-type Others = &'static [fn() -> &'static SystemSpec];
-
 impl Sorter<'_> {
-    fn quote(&self, owner: usize, argument: &str, other: &SystemSpec) -> String {
-        let owner = self.specs[owner];
-        format!("`{}` has `{argument} = {}` ({})", owner.name, other.label, owner.source)
-    }
-
-    fn describe(&self, constraint: &Constraint) -> String {
-        let Constraint { first, second, owner, other, argument } = *constraint;
-        let text = self.quote(owner, argument, self.specs[other]);
-        if [first, second] == [owner, other] || [first, second] == [other, owner] {
-            return text;
-        }
-        format!(
-            "{text}, which puts `{}` before `{}`",
-            self.specs[first].name, self.specs[second].name
-        )
-    }
-
-    /// `arguments` gives the "before" list of a member, then its "after" list.
-    fn constraints(
-        &mut self,
-        arguments: fn(&SystemSpec) -> [(&'static str, Others); 2],
-    ) -> Vec<Constraint> {
-        let mut constraints = Vec::new();
-        for (owner, spec) in self.specs.iter().enumerate() {
-            for (is_before, (argument, others)) in [true, false].into_iter().zip(arguments(spec)) {
-                for other in others.iter().map(|other| other()) {
-                    let cause = match self.by_id.get(&other.label.id) {
-                        None => "it is not in the schedule",
-                        Some(&other) if other == owner => "that is itself",
-                        Some(&other) => {
-                            let (first, second) =
-                                if is_before { (owner, other) } else { (other, owner) };
-                            constraints.push(Constraint { first, second, owner, other, argument });
-                            continue;
-                        }
-                    };
-                    self.warnings.push(format!(
-                        "{}, which has no effect: {cause}",
-                        self.quote(owner, argument, other)
-                    ));
-                }
+    fn describe(&self, &Constraint { first, second, wish }: &Constraint<'_>) -> String {
+        let [first, second] = [first, second].map(|member| self.specs[member]);
+        let is_named = |spec: &SystemSpec| {
+            [wish.owner, wish.other].iter().any(|it| it.label.id == spec.label.id)
+        };
+        match is_named(first) && is_named(second) {
+            true => wish.quote(),
+            false => {
+                format!("{}, which puts `{}` before `{}`", wish.quote(), first.name, second.name)
             }
+        }
+    }
+
+    /// It warns of the wishes that can have no effect.
+    fn constraints<'a>(
+        &mut self,
+        wishes: impl IntoIterator<Item = Wish<'a>>,
+    ) -> Vec<Constraint<'a>> {
+        let mut constraints = Vec::new();
+        for wish in wishes {
+            let owner = self.by_id[&wish.owner.label.id];
+            let cause = match self.by_id.get(&wish.other.label.id) {
+                None => "it is not in the schedule",
+                Some(&other) if other == owner => "that is itself",
+                Some(&other) => {
+                    let is_before = wish.argument.ends_with("before");
+                    let (first, second) = if is_before { (owner, other) } else { (other, owner) };
+                    constraints.push(Constraint { first, second, wish });
+                    continue;
+                }
+            };
+            self.warnings.push(format!("{}, which has no effect: {cause}", wish.quote()));
         }
         constraints
     }
 
     /// The constraint as one between two members of one group, or `None` if it holds in any case.
-    fn between_siblings(
+    fn between_siblings<'a>(
         &self,
-        constraint: Constraint,
+        constraint: Constraint<'a>,
         parents: &[Option<usize>],
-    ) -> Result<Option<Constraint>, Error> {
+    ) -> Result<Option<Constraint<'a>>, Error> {
         let inwards = |member| Vec::from_iter(ancestry(member, parents)).into_iter().rev();
         let mut pairs = inwards(constraint.first).zip(inwards(constraint.second));
         let name = |member: usize| self.specs[member].name;
@@ -223,7 +284,7 @@ impl Sorter<'_> {
     /// All members in an order that meets `constraints`, the lowest `rank` first where it is free.
     fn sort<R: Ord>(
         &self,
-        constraints: &[Constraint],
+        constraints: &[Constraint<'_>],
         rank: impl Fn(usize) -> R,
         verb: &str,
     ) -> Result<Vec<usize>, Error> {
@@ -252,7 +313,7 @@ impl Sorter<'_> {
     }
 
     /// Each stuck member waits for another, so walking backwards must come round.
-    fn cycle(&self, stuck: &[&Constraint], verb: &str) -> Error {
+    fn cycle(&self, stuck: &[&Constraint<'_>], verb: &str) -> Error {
         let mut path = vec![stuck[0]];
         loop {
             let blocked = path[path.len() - 1].first;

@@ -1,13 +1,15 @@
 //! Binds the members of a schedule to a world, after any change to them.
 
+use super::Schedule;
 use super::clock::Clock;
+use super::configure::Config;
 use super::frame::{Body, Node, Tick};
 use super::order::{Layout, Step, ancestry};
-use super::{Schedule, derived};
 use crate::commands::Point;
 use crate::error::{Error, Faults};
 use crate::events::{AllStreams, Start};
 use crate::param::{Setup, Switch};
+use crate::system::condition::Conditions;
 use crate::system::{Pace, Role, SystemRunner};
 use crate::util::name::Label;
 use crate::util::panics::Panics;
@@ -17,10 +19,7 @@ impl Schedule {
     /// The nearest group with a clock around a member.
     pub(super) fn clock_label(&self, member: usize, layout: &Layout) -> Option<Label> {
         let groups = ancestry(member, &layout.parents).skip(1).map(|group| &self.nodes[group]);
-        groups
-            .filter(|node| matches!(node.body, Body::Group { clock: Some(_), .. }))
-            .map(|node| node.spec.label)
-            .next()
+        groups.filter(|node| node.has_clock()).map(|node| node.spec.label).next()
     }
 
     /// Sorts and binds the members, and returns them in the order of creation. New readers of events
@@ -58,6 +57,16 @@ impl Schedule {
             };
         }
         refusals.take()?;
+        for Config { placement, tests } in &self.configs {
+            let member = self.by_id.get(&placement.spec.label.id);
+            match member.map(|&member| &mut self.nodes[member].body) {
+                Some(Body::System(runner)) => runner.set_tests(tests),
+                Some(Body::Group { conditions, .. }) => {
+                    *conditions = Conditions::of(placement.spec, tests)
+                }
+                _ => {}
+            }
+        }
         self.plan_ticks(&layout, core);
         self.created = true;
         Ok(self.layout.insert(layout).creation.clone())
@@ -78,13 +87,14 @@ impl Schedule {
         let mut panics = Panics::default();
         self.abandon(&mut panics);
         for node in &mut self.nodes {
-            node.switch = Switch::new(node.is_enabled());
+            (node.switch, node.stay) = (Switch::new(node.is_enabled()), None);
             node.body = match std::mem::replace(&mut node.body, Body::Vacant) {
                 Body::System(runner) => Body::Unbound(runner.into_system()),
-                Body::Group { conditions, clock, tick } => Body::Group {
+                Body::Group { conditions, clock, tick, .. } => Body::Group {
                     conditions,
                     clock: clock.and_then(|it| Clock::new(it.pace())),
                     tick,
+                    skipped: None,
                 },
                 body => body,
             };
@@ -100,9 +110,7 @@ impl Schedule {
             within.iter().any(|step| matches!(self.nodes[step.member].body, Body::System(_)))
         };
         let groups: Vec<_> = (layout.steps.iter().enumerate())
-            .filter(|(_, step)| {
-                matches!(self.nodes[step.member].body, Body::Group { clock: Some(_), .. })
-            })
+            .filter(|(_, step)| self.nodes[step.member].has_clock())
             .map(|(place, step)| (step.member, has_systems(place)))
             .collect();
         let is_own_system = |group: usize, step: &Step| {
@@ -131,7 +139,7 @@ impl Schedule {
             let node = &self.nodes[group];
             let planned = Tick {
                 derived: if has_systems && is_fixed(node) {
-                    derived::needed_by(group, &self.nodes, layout)
+                    self.derived_for(group, layout)
                 } else {
                     Vec::new()
                 },

@@ -5,7 +5,6 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
 use super::Schedule;
-use super::frame::Times;
 use super::frame::{Body, Frame};
 use super::order::Layout;
 use crate::component::drop_returned;
@@ -148,13 +147,13 @@ impl Schedule {
             Some(_) => time.delta.into(),
             None => (time.elapsed - last.elapsed).max(0.0),
         };
-        self.times.iter_mut().for_each(Times::clear);
         if delta.is_none() {
             self.driver_oversteps.clone_from(&world.core.oversteps);
         }
         let sent_before =
             self.bound_to.as_ref().filter(|_| delta.is_none()).map(|(_, streams)| streams.now());
         let timed = self.sharing.begin_frame(&mut world.core);
+        let stopwatch = self.times.as_mut().map(|times| times.begin_frame(&world.core));
         let first = self.guarded(world, |frame| {
             frame.turn = turn;
             frame.follows_from = delta.is_none().then(|| frame.world.core.next_sequence());
@@ -170,9 +169,14 @@ impl Schedule {
                 // A group's first tick may wait for what these commands spawn.
                 (0..frame.nodes.len()).for_each(|group| frame.end_tick(group, Some(first)));
             }
+            frame.begin_states();
             frame.run(&frame.layout.steps);
             frame.play_leftovers();
+            frame.pass_over_transitions();
         })?;
+        if let Some(stopwatch) = stopwatch {
+            self.file_times(stopwatch);
+        }
         world.core.activity.sharing = Sharing::Unknown;
         if let Some(timed) = timed {
             self.sharing.end_frame(timed, &world.core);
@@ -245,7 +249,7 @@ impl Schedule {
         // Its destructor may panic, so it is dropped once the schedule is whole again.
         let _removed = self.nodes.remove(index);
         self.by_id = self.nodes.iter().map(|node| node.spec.label.id).zip(0..).collect();
-        (self.layout, self.created, self.revision) = (None, false, self.revision + 1);
+        self.note_change();
         result
     }
 
@@ -359,6 +363,7 @@ impl Schedule {
         if world.core.id == world_id {
             (world.core.time, world.core.activity.clock) = (time, clock);
             world.core.version += 1;
+            world.core.activity.states_are_due = true;
             world.core.activity.sharing = Sharing::Unknown;
             // The ids of the commands that were discarded are settled with the rest.
             world.core.open_ids();

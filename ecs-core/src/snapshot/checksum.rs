@@ -69,7 +69,7 @@ impl<'w> Reading<'w> {
             .filter(|ty| !ty.no_snapshot && !left_out.contains(&ty.label.id));
         let mut states = Vec::from_iter(types.filter_map(|ty| {
             let mut hasher = StateHasher::default();
-            self.1.state(ty).1.checksum_any(&mut hasher);
+            self.1.state_of(ty).1.checksum_any(&mut hasher);
             let unread = hasher.unread.map(|unread| (ty.label, unread));
             (!hasher.bytes.is_empty())
                 .then(|| (ty.label.to_string().into(), hasher.finish(), unread))

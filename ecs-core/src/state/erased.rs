@@ -29,6 +29,8 @@ pub struct StateType {
     pub(crate) no_snapshot: bool,
     /// Whether `WorldState::clear` counts as a write to the resource.
     pub(crate) acts_on_clear: bool,
+    /// The call that gives a world such a resource.
+    pub(crate) added_by: &'static str,
     /// Makes the state that a new world has.
     pub(crate) blank: fn() -> Box<dyn AnyState>,
     /// False for a resource that has not been inserted.
@@ -52,6 +54,7 @@ impl StateType {
             key: 0,
             no_snapshot: false,
             acts_on_clear: false,
+            added_by: "",
             blank,
             is_present: |_| true,
         }

@@ -6,7 +6,7 @@ use super::erased::{StateKind, StateType};
 use super::saved::{SaveReader, SaveWriter};
 use super::world_state::WorldState;
 use crate::component::StateHasher;
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 use crate::util::name::Label;
 
 /// A value that a world has at most one of, and that belongs to no entity. Only
@@ -28,6 +28,8 @@ pub trait Resource: WorldState + Send + Sync + Sized {
     const CUSTOM_STATE: bool;
     #[doc(hidden)]
     const ANCHOR: crate::util::anchor::AnchorFn;
+    #[doc(hidden)]
+    const ADDED_BY: &'static str = "world.insert_resource(..)";
 
     /// Makes the value for a world that lacks it.
     #[doc(hidden)]
@@ -45,6 +47,7 @@ impl StateType {
                 key: T::KEY,
                 no_snapshot: T::NO_SNAPSHOT,
                 acts_on_clear: T::CUSTOM_STATE,
+                added_by: T::ADDED_BY,
                 blank: || {
                     std::hint::black_box(T::ANCHOR);
                     Box::new(ResourceValue::<T>(None))
@@ -52,6 +55,18 @@ impl StateType {
                 is_present: |state| state.typed::<ResourceValue<T>>().0.is_some(),
             }
         }
+    }
+
+    /// The error for a resource that is not there. `param` is the name of the parameter that asks for it.
+    #[cold]
+    pub(crate) fn missing(&self, param: Option<&str>) -> Error {
+        let (asks, or) = param.map_or_else(Default::default, |name| {
+            (format!(", which `{name}` needs"), ", or put the parameter in an `Option`")
+        });
+        let Self { label, added_by, .. } = self;
+        let message =
+            format!("the world has no resource `{label}`{asks}\nhelp: call `{added_by}` first{or}");
+        Error::new(ErrorKind::MissingResource, message)
     }
 }
 

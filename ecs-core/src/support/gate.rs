@@ -5,11 +5,12 @@
 
 use std::marker::PhantomData;
 
-use crate::commands::PlaybackPoint;
+use crate::component::{AnyComponent, AnyElement};
+use crate::game_state::States;
 use crate::job::{ChunkArg, FromRows, Job, Jobs, RowArg};
 use crate::param::{
-    Array, ArrayMut, Commands, Emit, Events, Local, OneOf, Res, ResMut, Scratch, Single,
-    SystemParam,
+    Array, ArrayMut, Commands, Destination, Emit, Events, Local, OneOf, PerThread, Res, ResMut,
+    Scratch, Single, SystemParam,
 };
 use crate::query::{Enabled, EnabledMut, Has, Query, QueryData, QueryFilter, QueryMask};
 use crate::schedule::Overstep;
@@ -37,12 +38,27 @@ pub const fn require(_contents: fn(), holds: bool, message: &str) -> bool {
     true
 }
 
+/// Unless all `is_fine`, fails the build with the message of the first of `cases` that applies, if one does.
+#[track_caller]
+pub const fn refuse(is_fine: bool, mut cases: &[(bool, &str)]) -> bool {
+    while let [(applies, message), rest @ ..] = cases {
+        assert!(is_fine || !*applies, "{}", *message);
+        cases = rest;
+    }
+    true
+}
+
+/// For a branch that is never taken, and is there for its type.
+pub fn never<T>() -> T {
+    unreachable!()
+}
+
 /// Answers questions about `T`, as a `Probe` does.
-pub struct Test<T>(PhantomData<T>);
+pub struct Test<T: ?Sized>(PhantomData<T>);
 
 macro_rules! questions {
-    ($($name:ident: $bound:path;)*) => {
-        $(impl<T: $bound> Test<T> {
+    ($($(#[$cfg:meta])? $name:ident: $bound:path;)*) => {
+        $($(#[$cfg])? impl<T: $bound> Test<T> {
             #[doc = concat!("It implements `", stringify!($bound), "`.")]
             pub const $name: bool = true;
         })*
@@ -63,9 +79,17 @@ questions! {
     IS_ROW: RowArg<FromRows>;
     IS_CHUNK: ChunkArg<FromRows>;
     IS_SYSTEM: SystemParam;
+    IS_FILTER: QueryFilter;
+    IS_COMPONENT: AnyComponent;
+    IS_ELEMENT: AnyElement;
+    IS_RESOURCE: Resource;
+    IS_STATES: States;
+    IS_DEFAULT: Default;
+    #[cfg(feature = "serde")]
+    IS_SERDE: crate::save::Serde;
 }
 
-impl<T> Otherwise for Test<T> {}
+impl<T: ?Sized> Otherwise for Test<T> {}
 
 /// The bounds are those of each type's impl. Asked for that, the compiler would only say that the whole is
 /// no parameter, since every `Param` is one too.
@@ -86,7 +110,7 @@ containers! {
     // In a tuple, `&T` is reported as a `T` that is no component.
     <D, F> Query<'w, D, F> where [(D,): QueryData, F: QueryFilter];
     <F> QueryMask<'w, F> where [F: QueryFilter];
-    <P> Commands<'w, P> where [P: PlaybackPoint];
+    <P> Commands<'w, P> where [P: Destination];
     <T> Emit<'w, T> where [T: Send + Sync];
     <T> Events<'w, T> where [T: Send + Sync];
     <T> Array<'w, T> where [T: Send + Sync];
@@ -97,6 +121,7 @@ containers! {
     <T> Option<Res<'w, T>> where [T: Resource];
     <T> Option<ResMut<'w, T>> where [T: Resource];
     <T> Scratch<'w, T> where [T: Send];
+    <T> PerThread<'w, T> where [T: Default + Send];
     <T> OneOf<'w, T> where [OneOf<'w, T>: SystemParam];
     <G> Overstep<G> where [G: Group];
     <J> Jobs<'w, J> where [J: Job];

@@ -11,6 +11,7 @@ mod runner;
 mod spec;
 
 pub use group::Group;
+pub(crate) use one_shot::did_not_run;
 pub use runner::System;
 pub(crate) use runner::{AnySystem, SystemRunner};
-pub use spec::{Band, Pace, Requirement, Role, Stage, SystemSpec};
+pub use spec::{Band, Pace, Requirement, Role, RunIf, Stage, SystemSpec, Transition};

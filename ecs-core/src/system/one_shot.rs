@@ -1,9 +1,10 @@
 //! Runs a system once, outside any schedule.
 
 use std::any::TypeId;
+use std::fmt::Display;
 use std::panic::{self, AssertUnwindSafe};
 
-use super::condition::Skipped;
+use super::condition::Reason;
 use super::runner::{System, SystemRunner};
 use crate::error::{Error, ErrorKind};
 use crate::events::Start;
@@ -35,26 +36,21 @@ impl World {
     fn run_bound(&mut self, runner: &mut SystemRunner) -> Result<(), Error> {
         let first = self.core.next_sequence();
         let spec = runner.system().spec();
-        let skipped = |cause: &str| {
-            Err(Error::new(
-                ErrorKind::SystemSkipped,
-                format!("system `{}` did not run: {cause}", spec.name),
-            ))
-        };
         if spec.update().is_none() {
-            return skipped("it is a group or a playback point");
+            return Err(did_not_run(spec.name, &"it is a group or a playback point"));
         }
         let sent_before = runner.status.streams.now();
         let entered = self.core.enter();
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
             runner.create(self);
-            let turn = if runner.lost(self) { Err(None) } else { runner.turn(self) };
+            if !runner.lost(self) {
+                runner.turn(self);
+            }
             runner.destroy(self);
             if !runner.lost(self) {
                 self.play_recorded_from(first);
             }
             self.core.wait_all();
-            turn
         }));
         if !runner.lost(self) {
             if outcome.is_err() {
@@ -69,19 +65,23 @@ impl World {
                 runner.status.streams.free_read_by_one_shots();
             }
         }
-        let turn = outcome.unwrap_or_else(|payload| panic::resume_unwind(payload));
+        outcome.unwrap_or_else(|payload| panic::resume_unwind(payload));
         if runner.lost(self) {
             let message = format!("system `{}` replaced the world that it runs in", spec.name);
             return Err(Error::new(ErrorKind::WrongWorld, message));
         }
         self.core.faults.take(first)?;
-        match turn {
-            Ok(()) | Err(None | Some(Skipped::Fault(_) | Skipped::LostWorld)) => Ok(()),
-            Err(Some(Skipped::SwitchedOff)) => skipped("it switched itself off"),
-            Err(Some(Skipped::Requirement)) => skipped("no entity has what it requires"),
-            Err(Some(Skipped::NoMatch(name))) => skipped(&format!("no entity matches `{name}`")),
+        match &runner.skipped {
+            None | Some(Reason::Fault) => Ok(()),
+            Some(Reason::SwitchedOff) => Err(did_not_run(spec.name, &"it switched itself off")),
+            Some(reason) => Err(did_not_run(spec.name, reason)),
         }
     }
+}
+
+#[cold]
+pub(crate) fn did_not_run(system: &str, cause: &dyn Display) -> Error {
+    Error::new(ErrorKind::SystemSkipped, format!("system `{system}` did not run: {cause}"))
 }
 
 /// Ends the system after a panic, as far as that takes no world.

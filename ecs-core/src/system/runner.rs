@@ -5,7 +5,7 @@ use std::mem::take;
 
 use smallvec::SmallVec;
 
-use super::condition::{Conditions, Skipped, Subject, check_params, kept_without_requirement};
+use super::condition::{Conditions, Reason, Skipped, Subject, WorldTest, check_params};
 use super::spec::{Role, Stage, SystemSpec};
 use crate::access::{Access, check_exactly, leaves};
 use crate::component::ComponentType;
@@ -112,6 +112,8 @@ pub(crate) struct SystemRunner {
     functions: [Option<ParamList>; 5],
     conditions: Conditions,
     blockers: Vec<TaskId>,
+    /// Why it did not update at its last turn.
+    pub(crate) skipped: Option<Reason>,
 }
 
 /// What a system's last turn found. While it holds, the next needs no checks and no query state refreshed.
@@ -151,14 +153,21 @@ impl SystemRunner {
             system,
             functions,
             status: SystemStatus::new(spec.name, setup.core, has_state),
-            conditions: Conditions::of(spec),
+            conditions: Conditions::of(spec, &[]),
             has_callbacks: CALLBACKS.iter().any(|&stage| spec.stages[stage as usize].is_some()),
             takes_world: params.iter().any(|param| matches!(param.access, Access::World)),
             created: false,
             running: false,
             steady: Steady::default(),
             blockers: Vec::new(),
+            skipped: None,
         })
+    }
+
+    /// Gives it these conditions, beside those of its attribute.
+    pub(crate) fn set_tests(&mut self, added: &[WorldTest]) {
+        (self.conditions, self.steady.epoch) =
+            (Conditions::of(self.system.spec(), added), EpochOf::default());
     }
 
     pub(crate) fn system(&self) -> &dyn AnySystem {
@@ -187,39 +196,45 @@ impl SystemRunner {
 
     /// Gives the system its turn in the world that it is bound to. A fault is logged.
     #[inline(always)]
-    pub(crate) fn turn(&mut self, world: &mut World) -> Result<(), Option<Skipped>> {
-        if !(self.status.switch.is_on() && self.steady.holds(world.core.storage())) {
-            self.prepare(world).map_err(|skipped| self.log_fault(skipped, &world.core))?;
+    pub(crate) fn turn(&mut self, world: &mut World) {
+        if !(self.status.switch.is_on() && self.steady.holds(world.core.storage()))
+            && let Err(skipped) = self.prepare(world)
+        {
+            return self.note_skip(skipped, &world.core);
         }
         // SAFETY: `prepare` refreshed the query states for this storage, whose epoch has not moved since.
         unsafe { self.call_refreshed(Stage::Update, world) };
         if self.has_callbacks {
-            self.pass_over_callbacks();
+            self.pass_over(&CALLBACKS);
         }
-        Ok(())
     }
 
-    /// Returns what is no fault.
     #[cold]
-    fn log_fault(&self, skipped: Skipped, core: &WorldCore) -> Option<Skipped> {
-        let Skipped::Fault(error) = skipped else { return Some(skipped) };
-        self.status.log(core, core.next_sequence(), error);
-        None
+    fn note_skip(&mut self, skipped: Skipped, core: &WorldCore) {
+        self.skipped = Some(match skipped {
+            Skipped::For(reason) => reason,
+            Skipped::Fault(error) => {
+                self.status.log(core, core.next_sequence(), error);
+                Reason::Fault
+            }
+            Skipped::LostWorld => Reason::Fault,
+        });
     }
 
     /// Checks whether the system is to update, starts or stops it, and refreshes its query states.
     #[inline(never)]
     fn prepare(&mut self, world: &mut World) -> Result<(), Skipped> {
-        self.steady.epoch = EpochOf::default();
+        (self.steady.epoch, self.skipped) = (EpochOf::default(), None);
         assert!(!self.lost(world), "system `{}` is bound to another world", self.status.name);
         let update = self.functions[Stage::Update as usize]
             .as_mut()
             .map(|it| (it, self.status.last_version));
         if let Err(skipped) =
-            self.conditions.check(Subject { switch: &self.status.switch, update }, &world.core)
+            self.conditions.check(Subject { switch: &self.status.switch, update }, world)
         {
-            let is_requirement = matches!(skipped, Skipped::Requirement);
-            self.stop(world, is_requirement.then(|| kept_without_requirement(&world.core)));
+            let keep =
+                if let Skipped::For(reason) = &skipped { reason.keeps(&world.core) } else { None };
+            self.stop(world, keep);
             return Err(skipped);
         }
         // What `on_start` does may undo the checks, so that turn proves nothing for the next.
@@ -233,6 +248,7 @@ impl SystemRunner {
         params.refresh(world.core.storage());
         singles.clear();
         if was_running
+            && !self.conditions.reads_values()
             && params.list_single_tables(singles)
             && (!is_job || params.jobs().all(|job: &mut JobState| job.list_single_tables(singles)))
         {
@@ -261,7 +277,7 @@ impl SystemRunner {
                 // SAFETY: This is its world, for which the query states were just refreshed.
                 return unsafe { self.call_refreshed(stage, world) };
             }
-            Err(Skipped::NoMatch(name)) => {
+            Err(Skipped::For(Reason::NoMatch(name))) => {
                 let function = format!("on_{stage:?}").to_lowercase();
                 let message =
                     format!("`{function}` was skipped, because no entity matches `{name}`");
@@ -270,7 +286,7 @@ impl SystemRunner {
             Err(Skipped::Fault(error)) => error,
             Err(_) => return,
         };
-        self.log_fault(Skipped::Fault(error), &world.core);
+        self.status.log(&world.core, world.core.next_sequence(), error);
     }
 
     /// Calls one function, if the system has it. Its error is logged.
@@ -331,10 +347,10 @@ impl SystemRunner {
             .map_err(|error| error.within(&self.status.origin()))
     }
 
-    /// Moves past the unread events and reactions of the functions that do not run at every turn.
+    /// Moves past the unread events and reactions of functions that do not run at every turn.
     #[inline(never)]
-    fn pass_over_callbacks(&mut self) {
-        for stage in CALLBACKS {
+    pub(crate) fn pass_over(&mut self, stages: &[Stage]) {
+        for &stage in stages {
             if let Some(params) = &mut self.functions[stage as usize] {
                 params.pass_over_events(Keep::Nothing);
                 params.drop_reactions();
@@ -349,7 +365,7 @@ impl SystemRunner {
         if take(&mut self.running) {
             self.callback(Stage::Stop, world);
         }
-        self.pass_over_callbacks();
+        self.pass_over(&CALLBACKS);
         if let Some(keep) = self.status.switch.keeps().or(keep) {
             self.functions[Stage::Update as usize]
                 .iter_mut()

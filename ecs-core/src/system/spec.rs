@@ -2,8 +2,10 @@
 
 use crate::access::{Signature, Term};
 use crate::component::{AnyComponent, ComponentType};
+use crate::error::Error;
 use crate::query::{Query, QueryData, QueryFilter};
 use crate::util::name::Label;
+use crate::world::World;
 
 /// The calls that a system gets, as indices into [`SystemSpec::stages`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,6 +51,28 @@ pub enum Role {
     PlaybackPoint,
 }
 
+/// An `in_state` or a `run_if`.
+#[derive(Clone, Copy, Debug)]
+pub struct RunIf {
+    /// As the user wrote it.
+    pub text: &'static str,
+    /// Whether it reads nothing but a state.
+    pub is_state: bool,
+    /// Whether it holds.
+    pub test: fn(&World) -> Result<bool, Error>,
+}
+
+/// An `on_enter` or an `on_exit`.
+#[derive(Clone, Copy, Debug)]
+pub struct Transition {
+    /// As the user wrote it.
+    pub text: &'static str,
+    /// Which of the two it is.
+    pub is_enter: bool,
+    /// While the world is in such a state, a number for this stay in it.
+    pub stay: fn(&World) -> Result<Option<u64>, Error>,
+}
+
 /// The constant description of a member of a schedule. Others are named through functions, since
 /// two may name each other.
 #[derive(Debug)]
@@ -67,6 +91,9 @@ pub struct SystemSpec {
     /// Each of these lists needs one term that matches an entity.
     pub require: &'static [&'static [Term]],
     pub require_queries: bool,
+    pub run_if: &'static [RunIf],
+    /// With one, a system has no turn in its group.
+    pub transition: Option<Transition>,
     /// The kinds of world that `bootstrap` adds it to. None means all.
     pub worlds: &'static [Label],
     /// Where it is declared, as `file:line`.

@@ -1,4 +1,4 @@
-//! Gets rid of a panic that is not passed on, because another one is.
+//! The payload of a panic: reading it, and getting rid of one that is not passed on.
 
 use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
@@ -12,4 +12,10 @@ pub(crate) fn dispose(payload: Box<dyn Any + Send>) {
             std::mem::forget(next);
         }
     }
+}
+
+/// What `panic!` was given to print.
+pub(crate) fn message_of(payload: &(dyn Any + Send)) -> Option<&str> {
+    let owned = payload.downcast_ref::<String>().map(String::as_str);
+    owned.or_else(|| payload.downcast_ref::<&str>().copied())
 }

@@ -26,6 +26,8 @@ pub(crate) struct Activity {
     pub(crate) slowest_follower: f32,
     /// The arrays that a job has filled and nobody has read since, oldest first.
     pub(crate) unread_fills: RefCell<Vec<UnreadFill>>,
+    /// Whether a state may have a change to make, or a schedule one to catch up with. It only saves looking.
+    pub(crate) states_are_due: bool,
     pub(crate) sharing: Sharing,
     /// What the jobs of this frame took when they were last timed.
     pub(crate) job_work: Cell<Duration>,

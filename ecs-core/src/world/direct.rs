@@ -85,7 +85,7 @@ impl World {
 
     /// The entry of the list of states for `ty`, and its state.
     #[track_caller]
-    pub(crate) fn state(&self, ty: &'static StateType) -> (&StateCell, &dyn AnyState) {
+    pub(crate) fn state_of(&self, ty: &'static StateType) -> (&StateCell, &dyn AnyState) {
         let cell = self.core.state_cell(ty);
         self.core.wait_for_access(AccessItem::of_state(ty, false));
         // SAFETY: The list never lets go of a cell. Its writers have finished, and it takes
@@ -95,7 +95,10 @@ impl World {
 
     /// The state for `ty`, which must stay as present or absent as it is.
     #[track_caller]
-    pub(crate) fn state_mut(&mut self, ty: &'static StateType) -> (&StateCell, &mut dyn AnyState) {
+    pub(crate) fn state_of_mut(
+        &mut self,
+        ty: &'static StateType,
+    ) -> (&StateCell, &mut dyn AnyState) {
         let cell = self.core.state_cell(ty);
         self.core.wait_for_access(AccessItem::of_state(ty, true));
         // SAFETY: The list never lets go of a cell. Its users have finished, and `&mut self` rules
@@ -103,14 +106,14 @@ impl World {
         unsafe { (&*Arc::as_ptr(&cell), &mut **cell.state.get()) }
     }
 
-    /// As `state_mut`, for a change that may insert or remove a resource.
+    /// As `state_of_mut`, for a change that may insert or remove a resource.
     #[track_caller]
     pub(crate) fn change_state<R>(
         &mut self,
         ty: &'static StateType,
         change: impl FnOnce(&StateCell, &mut dyn AnyState) -> R,
     ) -> R {
-        let (cell, state) = self.state_mut(ty);
+        let (cell, state) = self.state_of_mut(ty);
         let result = change(cell, state);
         let is_present = (ty.is_present)(state);
         if cell.present.swap(is_present, Relaxed) && !is_present {
@@ -217,7 +220,7 @@ impl WorldCore {
         Arc<T>: WorldState + Default,
     {
         let cell = self.state_cell(StateType::shared::<Arc<T>>());
-        // SAFETY: No parameter borrows a state of this kind, and `state_mut` takes `&mut World`.
+        // SAFETY: No parameter borrows a state of this kind, and `state_of_mut` takes `&mut World`.
         Arc::clone(unsafe { &**cell.state.get() }.typed::<Arc<T>>())
     }
 }

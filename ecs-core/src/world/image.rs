@@ -96,6 +96,7 @@ impl WorldImage {
             self.tables.restore(core);
             let mut of_tables = std::mem::take(core.storage_mut().panics());
             core.time = self.time;
+            core.activity.states_are_due = true;
             core.oversteps.clone_from(&self.oversteps);
             core.lanes.set(self.lanes);
             core.storage_mut().has_loose_ends = self.waiting.is_open();

@@ -5,7 +5,6 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::{Version, World};
 use crate::error::Error;
 use crate::state::{ErasedValue, Resource, ResourceValue, StateType};
-use crate::util::name::Label;
 
 impl World {
     /// Gives the world its `T`, and returns the one that it had.
@@ -64,8 +63,8 @@ impl World {
     /// If it has none.
     #[track_caller]
     pub fn resource<T: Resource>(&self) -> Result<&T, Error> {
-        let ResourceValue(value) = self.state(StateType::of::<T>()).1.typed();
-        value.as_ref().ok_or_else(|| Error::missing_resource(Label::of::<T>(), None))
+        let ResourceValue(value) = self.state_of(StateType::of::<T>()).1.typed();
+        value.as_ref().ok_or_else(|| StateType::of::<T>().missing(None))
     }
 
     /// The world's `T`, which counts as changed, once the jobs that use it have finished.
@@ -76,23 +75,23 @@ impl World {
     #[track_caller]
     pub fn resource_mut<T: Resource>(&mut self) -> Result<&mut T, Error> {
         let version = self.core.version;
-        let (cell, state) = self.state_mut(StateType::of::<T>());
+        let (cell, state) = self.state_of_mut(StateType::of::<T>());
         cell.changed.store(version, Relaxed);
         let ResourceValue(value) = state.typed_mut();
-        value.as_mut().ok_or_else(|| Error::missing_resource(Label::of::<T>(), None))
+        value.as_mut().ok_or_else(|| StateType::of::<T>().missing(None))
     }
 
     /// The version at which the world's `T` was last inserted or written, if it has one.
     #[track_caller]
     pub fn resource_version<T: Resource>(&self) -> Option<Version> {
-        let (cell, _) = self.state(StateType::of::<T>());
+        let (cell, _) = self.state_of(StateType::of::<T>());
         cell.is_present().then(|| Version(cell.changed.load(Relaxed)))
     }
 
     /// The array of `T`, once the jobs that write it have finished. See [`Array`](crate::Array).
     #[track_caller]
     pub fn array<T: Send + Sync + 'static>(&self) -> &[T] {
-        let (cell, array) = self.state(StateType::array::<T>());
+        let (cell, array) = self.state_of(StateType::array::<T>());
         self.core.activity.note_array_read(cell.ty.label.id);
         array.typed::<ErasedValue>().elements()
     }

@@ -28,7 +28,7 @@ impl World {
     pub(crate) fn clear_states(&mut self, is_due: impl Fn(StateKind) -> bool, panics: &mut Panics) {
         for ty in self.state_types().into_iter().filter(|ty| is_due(ty.kind)) {
             let version = self.core.version;
-            let (cell, state) = self.state_mut(ty);
+            let (cell, state) = self.state_of_mut(ty);
             if ty.acts_on_clear {
                 cell.changed.store(version, Relaxed);
             }
@@ -38,7 +38,7 @@ impl World {
 
     pub(super) fn shrink_arrays(&mut self) {
         for ty in self.state_types().into_iter().filter(|ty| ty.kind == StateKind::Array) {
-            self.state_mut(ty).1.typed_mut::<ErasedValue>().shrink_to_fit();
+            self.state_of_mut(ty).1.typed_mut::<ErasedValue>().shrink_to_fit();
         }
     }
 }
@@ -51,7 +51,7 @@ impl StateImages {
     pub(crate) fn of(world: &mut World, left_out: &[TypeId]) -> Result<Self, Error> {
         let types = world.state_types().into_iter().filter(|ty| !is_left_out(ty, left_out));
         let images = types.map(|ty| {
-            let (cell, state) = world.state_mut(ty);
+            let (cell, state) = world.state_of_mut(ty);
             if let Some(array) = (state as &mut dyn Any).downcast_mut::<ErasedValue>() {
                 array.clone = cell.clone_fn.get().copied();
             }

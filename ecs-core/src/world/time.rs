@@ -12,12 +12,14 @@ pub struct Time {
 impl Time {
     /// The seconds that this frame or tick covers.
     #[inline]
+    #[doc(alias = "delta_secs", alias = "delta_seconds")]
     pub fn delta(self) -> f32 {
         self.delta
     }
 
     /// The seconds since the first frame, in which it is zero.
     #[inline]
+    #[doc(alias = "elapsed_secs")]
     pub fn elapsed(self) -> f64 {
         self.elapsed
     }

@@ -25,6 +25,6 @@ mod planned_playback;
 mod pool;
 mod races;
 mod scaling;
-mod support;
+pub mod support;
 mod time;
 mod waiting_events;

@@ -1,0 +1,135 @@
+//! Asks for changes of state, and makes them.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use parking_lot::Mutex;
+use smallvec::SmallVec;
+
+use super::{DespawnOnExit, State, States};
+use crate::commands::{CommandData, CommandList, Obstacle};
+use crate::entity::Entity;
+use crate::error::Error;
+use crate::query::IncludeDisabled;
+use crate::state::{ResourceValue, StateType, keeps_nothing};
+use crate::util::name::Label;
+use crate::world::World;
+
+/// The two halves of a change, for one type of states.
+#[derive(Clone, Copy)]
+struct StateFns {
+    label: Label,
+    change: fn(&mut World),
+    despawn_scoped: fn(&mut World),
+}
+
+/// The types of states that a world has ever had, by name, so that the order does not depend on its history.
+#[derive(Default)]
+struct AllStates(Mutex<Vec<StateFns>>);
+
+keeps_nothing!([] Arc<AllStates>);
+
+impl World {
+    /// Asks for the state `state`. A schedule makes the change when its next frame begins, or within a frame at its next
+    /// playback point. Of several requests the last counts, and one for the current state changes nothing.
+    ///
+    /// The first call for a type gives the world that state at once.
+    #[track_caller]
+    #[doc(alias = "init_state", alias = "insert_state")]
+    pub fn set_state<S: States>(&mut self, state: S) -> &mut Self {
+        let label = Label::of::<S>();
+        let all = self.core.shared::<AllStates>();
+        let mut all = all.0.lock();
+        if !all.iter().any(|other| other.label.id == label.id) {
+            let place = all.partition_point(|other| (other.label.path)() < (label.path)());
+            let fns = StateFns { label, change: change::<S>, despawn_scoped: despawn_scoped::<S> };
+            all.insert(place, fns);
+        }
+        drop(all);
+        self.core.activity.states_are_due = true;
+        match unstamped::<S>(self) {
+            Some(present) => present.next = Some(state),
+            None => _ = self.insert_resource(State::new(state)),
+        }
+        self
+    }
+
+    /// The state of type `S`, if the world has one.
+    #[track_caller]
+    pub fn state<S: States>(&self) -> Option<&S> {
+        let ResourceValue::<State<S>>(state) = self.state_of(StateType::of::<State<S>>()).1.typed();
+        state.as_deref()
+    }
+
+    fn each_state(&mut self, half: fn(&StateFns) -> fn(&mut Self)) {
+        let all: SmallVec<[_; 4]> =
+            self.core.shared::<AllStates>().0.lock().iter().map(half).collect();
+        all.into_iter().for_each(|half| half(self));
+    }
+
+    /// Makes all the changes that were asked for.
+    pub(crate) fn change_states(&mut self) {
+        self.core.activity.states_are_due = false;
+        self.each_state(|fns| fns.change);
+    }
+
+    /// Despawns the entities of the states that have been left.
+    pub(crate) fn despawn_scoped(&mut self) {
+        self.each_state(|fns| fns.despawn_scoped);
+    }
+}
+
+/// The state, for a write that its readers do not see.
+#[track_caller]
+fn unstamped<S: States>(world: &mut World) -> Option<&mut State<S>> {
+    let ResourceValue(state) = world.state_of_mut(StateType::of::<State<S>>()).1.typed_mut();
+    state.as_mut()
+}
+
+fn change<S: States>(world: &mut World) {
+    if unstamped::<S>(world).is_some_and(State::change) {
+        let cell = world.core.state_cell(StateType::of::<State<S>>());
+        cell.changed.store(world.core.version, Relaxed);
+    }
+}
+
+fn despawn_scoped<S: States>(world: &mut World) {
+    let left = unstamped::<S>(world).map(|state| std::mem::take(&mut state.left));
+    let Some(left) = left.filter(|left| !left.is_empty()) else { return };
+    let scoped = world.query::<(Entity, &DespawnOnExit<S>), IncludeDisabled>();
+    let going = scoped.iter().filter(|(_, scope)| left.contains(&scope.0));
+    let going = Vec::from_iter(going.map(|(entity, _)| entity));
+    world.despawn_batch(&going);
+}
+
+/// If the world's state is `wanted`, a number for this stay in it.
+///
+/// # Errors
+///
+/// If the world has no state of the type.
+pub fn state_if<S: States>(
+    world: &World,
+    wanted: impl FnOnce(&S) -> bool,
+) -> Result<Option<u64>, Error> {
+    let state = world.resource::<State<S>>()?;
+    Ok(wanted(state).then_some(state.changes))
+}
+
+struct Request<S>(S);
+
+impl<S: States> CommandData for Request<S> {
+    fn duplicate(&mut self) -> Result<Self, Obstacle> {
+        Ok(Self(self.0.clone()))
+    }
+}
+
+impl CommandList {
+    /// Changes the state, right after the other commands of the playback point. See [`World::set_state`].
+    #[doc(alias = "NextState")]
+    pub fn set_state<S: States>(&mut self, state: S) {
+        self.call(Request(state), |playback, Request(state)| {
+            playback.world.set_state(state);
+            Ok(())
+        });
+    }
+}

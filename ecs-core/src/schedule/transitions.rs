@@ -1,0 +1,91 @@
+//! Makes the changes of state that were asked for, and runs the systems that wait for them.
+//!
+//! Each such system remembers the stay in its state that it last saw, and runs when that has ended or another has begun.
+//! So a schedule that follows, or that has just taken over, catches up by the same rule.
+
+use super::frame::{Body, Frame};
+use super::order::Step;
+use crate::error::{Error, ErrorKind};
+use crate::system::Stage;
+
+/// The systems of a change may ask for another, this many times over.
+const ROUNDS: usize = 100;
+
+impl Frame<'_> {
+    /// Catches up with what has happened since this schedule's last frame. Only here is a missing state a fault.
+    #[inline]
+    pub(super) fn begin_states(&mut self) {
+        if self.world.core.activity.states_are_due || !self.layout.transitions.is_empty() {
+            self.settle_states(true);
+        }
+    }
+
+    /// For a playback point. A schedule that follows leaves the changes to the other.
+    #[inline]
+    pub(super) fn change_states(&mut self) {
+        if self.world.core.activity.states_are_due && self.follows_from.is_none() {
+            self.settle_states(false);
+        }
+    }
+
+    #[inline(never)]
+    fn settle_states(&mut self, is_first: bool) {
+        let drives = |frame: &Self| frame.follows_from.is_none() && !frame.has_lost_world();
+        for round in 0..ROUNDS {
+            if drives(self) {
+                self.world.change_states();
+            }
+            self.run_transitions(false, is_first && round == 0);
+            if drives(self) {
+                self.world.despawn_scoped();
+            }
+            self.run_transitions(true, is_first && round == 0);
+            if !(drives(self) && self.world.core.activity.states_are_due) {
+                return;
+            }
+        }
+        let message = format!(
+            "the states were still changing after {ROUNDS} rounds\nhelp: look for `on_enter` or `on_exit` \
+             systems that lead back to each other"
+        );
+        let core = &mut self.world.core;
+        core.activity.states_are_due = false;
+        core.faults.push(core.next_sequence(), Error::new(ErrorKind::InvalidSchedule, message));
+    }
+
+    /// Runs the exits or the enters that are due, and plays their commands.
+    fn run_transitions(&mut self, enters: bool, reports: bool) {
+        let mut first = None;
+        for &member in &self.layout.transitions {
+            let spec = self.nodes[member].spec;
+            let transition = spec.transition.filter(|it| it.is_enter == enters);
+            let Some(transition) = transition.filter(|_| !self.has_lost_world()) else { continue };
+            let core = &self.world.core;
+            let now = (transition.stay)(self.world).unwrap_or_else(|error| {
+                if reports {
+                    let place = format_args!("system `{}`: `{}`", spec.name, transition.text);
+                    core.faults.push(core.next_sequence(), error.within(&place));
+                }
+                None
+            });
+            let before = std::mem::replace(&mut self.nodes[member].stay, now);
+            if now != before && if enters { now } else { before }.is_some() {
+                first.get_or_insert_with(|| core.next_sequence());
+                self.run(&[Step { member, within: 0 }]);
+            }
+        }
+        if let Some(first) = first.filter(|_| !self.has_lost_world()) {
+            self.world.play_recorded_from(first);
+        }
+    }
+
+    /// At the end of a frame or a tick. Those systems may never run again, and must keep no event waiting.
+    #[inline]
+    pub(super) fn pass_over_transitions(&mut self) {
+        for &member in &self.layout.transitions {
+            if let Body::System(runner) = &mut self.nodes[member].body {
+                runner.pass_over(&[Stage::Update]);
+            }
+        }
+    }
+}
