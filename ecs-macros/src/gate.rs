@@ -92,7 +92,10 @@ impl Gate<'_> {
             {
                 let (binding, name) = (pattern.clone(), &pattern.ident);
                 let mut given = name.clone();
-                given.set_span(Span::mixed_site().located_at(name.span()));
+                // Clippy would take this for a use of a binding that is meant to have none.
+                if name.to_string().starts_with('_') {
+                    given.set_span(Span::mixed_site().located_at(name.span()));
+                }
                 let checked =
                     quote!(if true { #given } else { #krate::__private::never::<#alias<_>>() });
                 body.stmts = parse_quote!(match #checked { #binding => #body });
@@ -165,7 +168,6 @@ impl Gate<'_> {
 /// As `Gate::alias`.
 pub(crate) fn gate_alias(krate: &TokenStream, alias: &Ident, tests: &[TokenStream]) -> TokenStream {
     quote! {
-        #[allow(non_camel_case_types)]
         type #alias<__T> = <#krate::__private::Bool<{
             use #krate::__private::{Otherwise as _, Test as __Test, refuse as __refuse, require as __require};
             #(#tests)&*

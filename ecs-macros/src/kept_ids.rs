@@ -12,7 +12,8 @@ use syn::{Block, Expr, ExprMethodCall, FnArg, Pat, Signature, Stmt};
 
 const CREATING: [&str; 2] = ["spawn", "instantiate"];
 /// The commands that return no id, and whose first argument, if it is an id, is their target.
-const OTHERS: [&str; 13] = [
+const OTHERS: [&str; 14] = [
+    "set_state",
     "despawn",
     "insert",
     "set",

@@ -27,6 +27,8 @@ pub(crate) enum Keep {
     Nothing,
     /// It was switched off at this position.
     Before(u64),
+    /// Its tick began at this position.
+    From(u64),
     /// All of them, unless it was passed over at its last turn too.
     IfReading,
     /// A requirement does not hold, and this is the storage's count of vacancies. Since only a
@@ -134,6 +136,7 @@ impl Reader {
             let kept = state.entries_from(cursor.position).filter(|entry| match keep {
                 Keep::Nothing => false,
                 Keep::Before(position) => entry.position < position,
+                Keep::From(position) => entry.position >= position,
                 Keep::IfReading => was_reading,
                 Keep::BeforeVacancy(count) => was_reading && entry.vacancies < count,
             });

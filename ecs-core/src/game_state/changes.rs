@@ -15,10 +15,11 @@ use crate::state::{ResourceValue, StateType, keeps_nothing};
 use crate::util::name::Label;
 use crate::world::World;
 
-/// The two halves of a change, for one type of states.
+/// The steps of a change, for one type of states.
 #[derive(Clone, Copy)]
 struct StateFns {
     label: Label,
+    will_leave: fn(&World) -> bool,
     change: fn(&mut World),
     despawn_scoped: fn(&mut World),
 }
@@ -42,7 +43,7 @@ impl World {
         let mut all = all.0.lock();
         if !all.iter().any(|other| other.label.id == label.id) {
             let place = all.partition_point(|other| (other.label.path)() < (label.path)());
-            let fns = StateFns { label, change: change::<S>, despawn_scoped: despawn_scoped::<S> };
+            let fns = StateFns { label, will_leave: will_leave::<S>, change: change::<S>, despawn_scoped: despawn_scoped::<S> };
             all.insert(place, fns);
         }
         drop(all);
@@ -67,6 +68,11 @@ impl World {
         all.into_iter().for_each(|half| half(self));
     }
 
+    pub(crate) fn will_leave_a_state(&self) -> bool {
+        self.core.activity.states_are_due
+            && self.core.shared::<AllStates>().0.lock().iter().any(|fns| (fns.will_leave)(self))
+    }
+
     /// Makes all the changes that were asked for.
     pub(crate) fn change_states(&mut self) {
         self.core.activity.states_are_due = false;
@@ -84,6 +90,11 @@ impl World {
 fn unstamped<S: States>(world: &mut World) -> Option<&mut State<S>> {
     let ResourceValue(state) = world.state_of_mut(StateType::of::<State<S>>()).1.typed_mut();
     state.as_mut()
+}
+
+fn will_leave<S: States>(world: &World) -> bool {
+    let ResourceValue::<State<S>>(state) = world.state_of(StateType::of::<State<S>>()).1.typed();
+    state.as_ref().is_some_and(|state| state.next.as_ref().is_some_and(|next| state != next))
 }
 
 fn change<S: States>(world: &mut World) {
@@ -112,7 +123,7 @@ pub fn state_if<S: States>(
     wanted: impl FnOnce(&S) -> bool,
 ) -> Result<Option<u64>, Error> {
     let state = world.resource::<State<S>>()?;
-    Ok(wanted(state).then_some(state.changes))
+    Ok(wanted(state).then_some(state.stay))
 }
 
 struct Request<S>(S);

@@ -1,7 +1,7 @@
 //! The resource that holds one state.
 
 use std::fmt;
-use std::hash::Hasher;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Deref;
 
 use super::{States, hash_state};
@@ -37,8 +37,8 @@ pub struct State<S> {
     previous: Option<S>,
     /// The states that were left, until their entities are despawned.
     pub(super) left: Vec<S>,
-    /// Tells two stays in one state apart.
-    pub(super) changes: u64,
+    /// Tells two stays apart, also across a restore: it is a hash of all the states so far.
+    pub(super) stay: u64,
 }
 
 impl<S> Deref for State<S> {
@@ -57,7 +57,7 @@ impl<S: fmt::Debug> fmt::Debug for State<S> {
 
 impl<S: States> State<S> {
     pub(super) fn new(current: S) -> Self {
-        Self { current, next: None, previous: None, left: Vec::new(), changes: 0 }
+        Self { current, next: None, previous: None, left: Vec::new(), stay: 0 }
     }
 
     /// The state. In an `on_exit` system it is the new one already.
@@ -77,14 +77,16 @@ impl<S: States> State<S> {
         };
         self.left.push(self.current.clone());
         self.previous = Some(std::mem::replace(&mut self.current, next));
-        self.changes += 1;
+        let mut hasher = DefaultHasher::new();
+        (self.stay, format!("{self:?}")).hash(&mut hasher);
+        self.stay = hasher.finish();
         true
     }
 
     fn duplicate(&self) -> Self {
-        let Self { current, next, previous, left, changes } = self;
+        let Self { current, next, previous, left, stay } = self;
         let (current, next, previous) = (current.clone(), next.clone(), previous.clone());
-        Self { current, next, previous, left: left.clone(), changes: *changes }
+        Self { current, next, previous, left: left.clone(), stay: *stay }
     }
 }
 

@@ -22,14 +22,15 @@ impl Schedule {
         };
         let reaches = |member: usize, ty: &ComponentType| {
             let spec = self.nodes[member].spec;
-            // A `run_if` can read anything.
-            spec.run_if.iter().any(|it| !it.is_state)
-                || self.tests_of(spec).iter().any(|it| !it.is_state)
+            self.reads_anything(member)
                 || spec.stages.iter().flatten().any(|function| uses(function, ty))
         };
         // From the last, since each may in turn use what one before it derives.
         let (mut users, mut needed) = (inside, Vec::new());
-        users.retain(|&member| member != group);
+        if users.len() > 1 {
+            // The conditions around it are tested between its ticks, and a tick can change a state.
+            users.extend(ancestry(group, &layout.parents).skip(1).chain(layout.transitions.clone()));
+        }
         for member in outside.into_iter().rev() {
             if derives(member).iter().any(|ty| users.iter().any(|&user| reaches(user, ty))) {
                 users.push(member);
@@ -38,6 +39,12 @@ impl Schedule {
         }
         needed.reverse();
         needed
+    }
+
+    /// Whether it has a `run_if`.
+    pub(super) fn reads_anything(&self, member: usize) -> bool {
+        let spec = self.nodes[member].spec;
+        spec.run_if.iter().any(|it| !it.is_state) || self.tests_of(spec).iter().any(|it| !it.is_state)
     }
 }
 

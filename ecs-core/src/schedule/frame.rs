@@ -55,6 +55,8 @@ impl Node {
 pub(super) struct Tick {
     /// The systems from outside that run first.
     pub(super) derived: Vec<usize>,
+    /// Whether they also run before its conditions are tested, which may read what they derive.
+    pub(super) derives_for_conditions: bool,
     /// Where the plain `Commands` of its systems play. `None` if it has no system.
     pub(super) point: Option<Arc<Point>>,
     /// Whether it is the one that the frame's `overstep` refers to.
@@ -90,6 +92,8 @@ pub(super) struct Frame<'a> {
     pub(super) turn: f64,
     /// Where another schedule drives the world: the first sequence number of this frame.
     pub(super) follows_from: Option<u64>,
+    /// Within a tick, if there are `on_enter` or `on_exit` systems: where its events begin.
+    pub(super) tick_began: Option<u64>,
     pub(super) times: Option<&'a mut Times>,
 }
 
@@ -145,11 +149,27 @@ impl Frame<'_> {
 
     #[inline(never)]
     fn run_group(&mut self, group: usize, within: &[Step]) {
+        self.derive_for_conditions(group);
         match self.check_group(group) {
             Ok(()) if self.nodes[group].has_clock() => self.run_ticks(group, within),
             Ok(()) => self.run(within),
             Err(reason) => self.hold_back(group, within, reason),
         }
+    }
+
+    fn derive_for_conditions(&mut self, group: usize) {
+        let node = &self.nodes[group];
+        if matches!(&node.body, Body::Group { tick, .. } if tick.derives_for_conditions)
+            && node.is_enabled()
+        {
+            self.run_derived(group);
+        }
+    }
+
+    /// A tick can end the state of its group or of one around it, and the next must not depend on the frame that it falls in.
+    fn check_between_ticks(&mut self, group: usize) -> Result<(), Reason> {
+        self.derive_for_conditions(group);
+        ancestry(group, &self.layout.parents).try_for_each(|group| self.check_group(group))
     }
 
     /// A fault is logged.
@@ -222,8 +242,7 @@ impl Frame<'_> {
         let (allowance, mut last_began) = (self.ticking(group).0.allowance(outer, max_delta), None);
         let around = self.world.core.activity.clock.replace(self.nodes[group].spec.label);
         while let Some(time) = self.ticking(group).0.next_tick(&allowance) {
-            // A tick can end its own group's state, and the next must not depend on the frame that it falls in.
-            if let Some(Err(reason)) = last_began.map(|_| self.check_group(group)) {
+            if let Some(Err(reason)) = last_began.map(|_| self.check_between_ticks(group)) {
                 self.ticking(group).0.pass_over(&allowance);
                 self.turn = 0.0;
                 self.hold_back(group, within, reason);
@@ -234,6 +253,7 @@ impl Frame<'_> {
             if let Some(first) = last_began.replace(self.world.core.next_sequence()) {
                 self.world.core.activity.end_turn(first);
             }
+            let outer_tick = self.begin_tick_of_transitions(within);
             self.run_derived(group);
             self.run(within);
             self.end_tick(group, self.follows_from);
@@ -241,7 +261,7 @@ impl Frame<'_> {
             if self.has_lost_world() {
                 return;
             }
-            self.pass_over_transitions();
+            self.tick_began = outer_tick;
         }
         if let (Body::Group { skipped, tick, .. }, None) = (&mut self.nodes[group].body, last_began)
         {
@@ -294,6 +314,19 @@ impl Frame<'_> {
             && !self.has_lost_world()
         {
             play(point, first, self.world);
+        }
+    }
+
+    /// Plays what waits for the schedule's points, before its time.
+    pub(super) fn play_early(&mut self) {
+        for step in &self.layout.steps {
+            let node = &self.nodes[step.member];
+            if let Body::Point(Some(point)) = &node.body
+                && node.is_enabled()
+                && !self.has_lost_world()
+            {
+                play(point, None, self.world);
+            }
         }
     }
 

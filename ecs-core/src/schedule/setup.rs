@@ -144,6 +144,7 @@ impl Schedule {
                     Vec::new()
                 },
                 point: has_systems.then(|| Point::of(core, node.spec.label, None)),
+                derives_for_conditions: ancestry(group, &layout.parents).any(|it| self.reads_anything(it)),
                 is_main: main == Some(group),
                 measured: if self.clock_label(group, layout).is_none() {
                     measured(group)

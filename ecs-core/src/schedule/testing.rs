@@ -90,6 +90,7 @@ impl<S: System> SystemTest<S> {
             return Err(Error::new(ErrorKind::InvalidTime, message));
         }
         let (frames, mut was_free) = ((seconds * FRAMES_PER_SECOND).round().max(1.0), false);
+        let mut held = None;
         self.recorder.forget();
         for _ in 0..frames as u64 {
             let was_on = self.schedule.is_enabled::<S>();
@@ -97,13 +98,16 @@ impl<S: System> SystemTest<S> {
             self.world.play_recorded_from(0);
             self.recorder.read(&self.world.core);
             result.and_then(|()| self.world.complete_jobs())?;
-            was_free |= match self.hindrance() {
-                None | Some(Reason::NoTick) => true,
-                Some(Reason::SwitchedOff) => was_on && !self.schedule.is_enabled::<S>(),
-                Some(_) => false,
-            };
+            match self.hindrance() {
+                None => was_free = true,
+                Some(Reason::SwitchedOff) if was_on && !self.schedule.is_enabled::<S>() => {
+                    was_free = true;
+                }
+                Some(Reason::NoTick) => {}
+                reason => held = reason,
+            }
         }
-        match self.hindrance().filter(|_| !was_free) {
+        match held.filter(|_| !was_free) {
             Some(reason) => Err(did_not_run(S::SPEC.name, &reason)),
             None => Ok(self),
         }

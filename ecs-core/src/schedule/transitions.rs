@@ -6,6 +6,7 @@
 use super::frame::{Body, Frame};
 use super::order::Step;
 use crate::error::{Error, ErrorKind};
+use crate::events::{AllStreams, Keep};
 use crate::system::Stage;
 
 /// The systems of a change may ask for another, this many times over.
@@ -32,6 +33,10 @@ impl Frame<'_> {
     fn settle_states(&mut self, is_first: bool) {
         let drives = |frame: &Self| frame.follows_from.is_none() && !frame.has_lost_world();
         for round in 0..ROUNDS {
+            // What was recorded in the old state is not to arrive in the new.
+            if drives(self) && self.world.will_leave_a_state() {
+                self.play_early();
+            }
             if drives(self) {
                 self.world.change_states();
             }
@@ -71,6 +76,11 @@ impl Frame<'_> {
             let before = std::mem::replace(&mut self.nodes[member].stay, now);
             if now != before && if enters { now } else { before }.is_some() {
                 first.get_or_insert_with(|| core.next_sequence());
+                if let (Body::System(runner), Some(began)) =
+                    (&mut self.nodes[member].body, self.tick_began)
+                {
+                    runner.update_params().for_each(|it| it.pass_over_events(Keep::From(began)));
+                }
                 self.run(&[Step { member, within: 0 }]);
             }
         }
@@ -79,7 +89,22 @@ impl Frame<'_> {
         }
     }
 
-    /// At the end of a frame or a tick. Those systems may never run again, and must keep no event waiting.
+    /// What came before a tick in its frame depends on the frame rate, so a change within it sees none of that. Returns
+    /// `tick_began` as it was.
+    #[inline]
+    pub(super) fn begin_tick_of_transitions(&mut self, within: &[Step]) -> Option<u64> {
+        if self.layout.transitions.is_empty() || within.is_empty() {
+            return self.tick_began;
+        }
+        for &member in &self.layout.transitions {
+            if let Body::System(runner) = &mut self.nodes[member].body {
+                runner.update_params().for_each(|params| params.drop_reactions());
+            }
+        }
+        self.tick_began.replace(self.world.core.shared::<AllStreams>().now())
+    }
+
+    /// At the end of a frame. Those systems may never run again, and must keep no event waiting.
     #[inline]
     pub(super) fn pass_over_transitions(&mut self) {
         for &member in &self.layout.transitions {

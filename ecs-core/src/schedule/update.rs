@@ -327,6 +327,7 @@ impl Schedule {
             max_delta: self.max_delta,
             turn: 0.0,
             follows_from: None,
+            tick_began: None,
             times: self.times.as_mut(),
         };
         if let Err(payload) = panic::catch_unwind(AssertUnwindSafe(|| run(&mut frame))) {

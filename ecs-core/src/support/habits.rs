@@ -2,23 +2,23 @@
 
 use crate::system::System;
 
-/// `M` keeps the implementations apart.
+/// `M` keeps the implementations apart. A user's method of the same name comes first, since `&mut self` is tried last.
 #[allow(missing_docs, reason = "none can be called")]
 pub trait BevyHabits<M>: Sized {
-    fn after<T: Order>(self, _: T) -> Self {
-        self
+    fn after<T: Order>(&mut self, _: T) -> Self {
+        unreachable!("no type meets the bound")
     }
 
-    fn before<T: Order>(self, _: T) -> Self {
-        self
+    fn before<T: Order>(&mut self, _: T) -> Self {
+        unreachable!("no type meets the bound")
     }
 
-    fn in_set<T: Order>(self, _: T) -> Self {
-        self
+    fn in_set<T: Order>(&mut self, _: T) -> Self {
+        unreachable!("no type meets the bound")
     }
 
-    fn run_if<T: Condition>(self, _: T) -> Self {
-        self
+    fn run_if<T: Condition>(&mut self, _: T) -> Self {
+        unreachable!("no type meets the bound")
     }
 }
 

@@ -188,6 +188,10 @@ impl SystemRunner {
         self.functions.iter_mut().flatten()
     }
 
+    pub(crate) fn update_params(&mut self) -> impl Iterator<Item = &mut ParamList> {
+        self.functions[Stage::Update as usize].iter_mut()
+    }
+
     /// Whether one of the system's functions has put another world in place.
     #[inline(always)]
     pub(crate) fn lost(&self, world: &World) -> bool {
@@ -367,9 +371,7 @@ impl SystemRunner {
         }
         self.pass_over(&CALLBACKS);
         if let Some(keep) = self.status.switch.keeps().or(keep) {
-            self.functions[Stage::Update as usize]
-                .iter_mut()
-                .for_each(|params| params.pass_over_events(keep));
+            self.update_params().for_each(|params| params.pass_over_events(keep));
         }
     }
 

@@ -2,7 +2,7 @@
 
 use ecs_core::prelude::*;
 use ecs_core::{Error, ErrorKind};
-use ecs_transforms::Parent;
+use ecs_transforms::{LocalToWorld, LocalTransform, Parent, TransformSystems};
 
 use super::support::{A, assert_fails, assert_panics, frame, log, loggers, schedule_of, take_log};
 use super::{FRAME, worlds};
@@ -303,4 +303,115 @@ fn the_resource_counts_as_changed_when_the_state_does() {
     let states = [Screen::Title, Screen::Title, Screen::Over, Screen::Over];
     let seen = states.map(|state| frame(&mut schedule, world.set_state(state), FRAME));
     assert_eq!(seen, ["true", "false", "true", "false"]);
+}
+
+#[test]
+fn a_change_reads_the_same_events_however_many_ticks_its_frame_has() {
+    #[system(group = FixedStep)]
+    fn count(time: Time, mut ticks: Emit<u64>, mut commands: Commands) {
+        ticks.send(time.tick());
+        if time.tick() == 3 {
+            commands.set_state(Screen::Level(1));
+        }
+    }
+    #[system(on_enter = Screen::Level(_))]
+    fn begin(ticks: Events<u64>) {
+        ticks.iter().for_each(log);
+    }
+    #[system]
+    fn end(scores: Events<u32>, mut commands: Commands) {
+        scores.iter().for_each(|_| commands.set_state(Screen::Over));
+    }
+    #[system(on_enter = Screen::Over)]
+    fn mourn(scores: Events<u32>) {
+        scores.iter().for_each(log);
+    }
+    for delta in [0.004, FRAME, 0.1] {
+        let mut world = World::new();
+        let mut schedule = schedule_of((CountSystem, BeginSystem, EndSystem, MournSystem));
+        world.set_state(Screen::Title);
+        (0..30).for_each(|_| schedule.update(&mut world, delta).unwrap());
+        world.send(77_u32);
+        assert_eq!(frame(&mut schedule, &mut world, delta), "3 77", "{delta}");
+    }
+}
+
+#[test]
+fn a_state_of_an_outer_group_stops_the_ticks_at_the_same_one() {
+    #[system(group = FixedStep)]
+    fn fight(time: Time, mut commands: Commands) {
+        log(time.tick());
+        if time.tick() == 3 {
+            commands.set_state(Screen::Over);
+        }
+    }
+    for delta in [FRAME, 0.1] {
+        let (mut world, mut schedule) = (World::new(), schedule_of((FightSystem,)));
+        schedule.configure::<Simulation>().in_state(Screen::Title);
+        world.set_state(Screen::Title);
+        (0..9).for_each(|_| schedule.update(&mut world, delta).unwrap());
+        assert_eq!(take_log(), "1 2 3", "{delta}");
+    }
+}
+
+#[test]
+fn conditions_and_changes_in_a_tick_read_derived_values_of_that_tick() {
+    fn x_of(world: &World) -> f32 {
+        world.query::<&LocalToWorld, ()>().iter().map(|it| it.position().x).sum()
+    }
+    #[system_group(fixed_step = 0.125, run_if = |world| x_of(world) < 3.0)]
+    struct Walk;
+    #[system(group = Walk)]
+    fn step(mut walker: Single<&mut LocalTransform>) {
+        walker.position.x += 1.0;
+        log(walker.position.x);
+    }
+    #[system(group = FixedStep)]
+    fn stumble(mut walker: Single<&mut LocalTransform>, time: Time, mut commands: Commands) {
+        walker.position.x += 1.0;
+        if time.tick() == 3 {
+            commands.set_state(Screen::Over);
+        }
+    }
+    #[system(on_enter = Screen::Over)]
+    fn lie(walker: Single<&LocalToWorld>) {
+        log(walker.position().x);
+    }
+    for delta in [FRAME, 0.25] {
+        let mut schedules = [schedule_of((StepSystem,)), schedule_of((StumbleSystem, LieSystem))];
+        let logs = schedules.each_mut().map(|schedule| {
+            let mut world = World::new();
+            world.set_state(Screen::Title).spawn(LocalTransform::IDENTITY);
+            schedule.add_all(TransformSystems);
+            (0..40).for_each(|_| schedule.update(&mut world, delta).unwrap());
+            take_log()
+        });
+        assert_eq!(logs, ["1 2 3", "2"], "{delta}");
+    }
+}
+
+#[test]
+fn an_entity_that_was_recorded_in_a_state_does_not_outlive_it() {
+    #[system(group = Presentation, in_state = Screen::Title)]
+    fn sparkle(mut commands: Commands) {
+        commands.spawn(DespawnOnExit(Screen::Title));
+    }
+    let (mut world, mut schedule) = (World::new(), schedule_of((SparkleSystem,)));
+    for state in [Screen::Title, Screen::Over, Screen::Over] {
+        frame(&mut schedule, world.set_state(state), FRAME);
+    }
+    assert_eq!(world.query::<&DespawnOnExit<Screen>, ()>().count(), 0);
+}
+
+#[test]
+fn a_schedule_that_follows_sees_a_change_that_a_rollback_replaced() -> Result<(), Error> {
+    let (mut world, mut game, mut drawing) = (World::new(), Schedule::new(), screens());
+    game.update(world.set_state(Screen::Title), FRAME)?;
+    let snapshot = game.snapshot(&mut world)?;
+    for (level, expected) in [(1, "enter_level play"), (2, "exit_level enter_level play")] {
+        game.restore(&mut world, &snapshot)?;
+        game.update(world.set_state(Screen::Level(level)), FRAME)?;
+        assert_eq!(drawing.follow(&mut world).map(|()| take_log())?, expected);
+    }
+    Ok(())
 }

@@ -85,3 +85,33 @@ fn a_system_that_never_ran_is_an_error_and_one_that_ran_for_a_while_is_not() {
     test.run().unwrap();
     assert_fails(test.run(), ErrorKind::SystemSkipped, &["switched off"]);
 }
+
+#[test]
+fn a_frame_without_a_tick_does_not_hide_that_the_system_was_held_back() {
+    #[system_group(fixed_step = 0.3)]
+    struct Slow;
+    #[system(group = Slow, run_if = |_| false)]
+    fn never() {}
+    let mut test = SystemTest::new(NeverSystem);
+    assert_eq!(test.run_for(1.0).unwrap_err().kind(), ErrorKind::SystemSkipped);
+}
+
+#[test]
+fn a_systems_own_methods_can_have_the_names_of_bevys() {
+    struct Timer(f32);
+    #[system(no_bootstrap)]
+    impl Timer {
+        fn update(&mut self, time: Time) {
+            self.0 += time.delta();
+        }
+    }
+    impl Timer {
+        fn after(&self, seconds: f32) -> bool {
+            self.0 > seconds
+        }
+        fn before(&mut self, seconds: f32) -> bool {
+            !self.after(seconds)
+        }
+    }
+    assert!(Timer(2.0).after(1.0) && Timer(2.0).before(3.0));
+}
