@@ -43,6 +43,19 @@ impl Isa {
         Ok(Self::Avx2.min(Self::widest()?))
     }
 
+    /// Calls `body` in a copy that is compiled for the [current](Self::current) set, as a job's loop is. Only what is
+    /// inlined into it gains, so mark the closure `#[inline(always)]`.
+    ///
+    /// ```
+    /// let mut heights = [1.0_f32; 64];
+    /// ecs_core::Isa::dispatch(#[inline(always)] || heights.iter_mut().for_each(|it| *it *= 2.0));
+    /// assert_eq!(heights, [2.0; 64]);
+    /// ```
+    #[inline(always)]
+    pub fn dispatch(body: impl FnOnce()) {
+        run::<OfClosure>(false, body);
+    }
+
     fn widest() -> Result<Self, Error> {
         CAPPED.clone().map_err(|name| {
             Error::new(

@@ -73,23 +73,20 @@ impl<T: Source, F: QueryFilter> Leaves<T, F> {
         let follows =
             |parent: &Parent| self.0.as_ref().is_some_and(|progress| progress.is_placed(parent.0));
         let moved = moved::<T>(chunk, posts) | chunk.touched::<Parent>();
-        let are_siblings = || parents.iter().fold(true, |all, it| all & (it.0 == parents[0].0));
-        if posts.is_none() {
-            let all_moved = moved.len() == parents.len();
-            // The children of one parent share its matrix, and one lookup.
-            if (all_moved || chunk.all_enabled() && follows(&parents[0])) && are_siblings() {
-                let above = *above(&parents[0]);
-                for (world, transform) in worlds.iter_mut().zip(transforms) {
-                    world.0 = transform.under(&above);
+        let is_whole = || {
+            moved.len() == parents.len()
+                || chunk.all_enabled() && parents.iter().all(follows)
+        };
+        if posts.is_none() && is_whole() {
+            // Siblings that lie side by side share one lookup.
+            let (mut last, mut matrix) = (parents[0].0, *above(&parents[0]));
+            for ((world, transform), parent) in worlds.iter_mut().zip(transforms).zip(parents) {
+                if parent.0 != last {
+                    (last, matrix) = (parent.0, *above(parent));
                 }
-                return;
+                world.0 = transform.under(&matrix);
             }
-            if all_moved || chunk.all_enabled() && parents.iter().all(follows) {
-                for ((world, transform), parent) in worlds.iter_mut().zip(transforms).zip(parents) {
-                    world.0 = transform.under(above(parent));
-                }
-                return;
-            }
+            return;
         }
         for row in if self.0.is_some() { chunk.enabled() } else { moved.clone() } {
             if moved.contains(row) || follows(&parents[row]) {

@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 use ecs_core::prelude::*;
-use ecs_core::{Distinct, Workers};
+use ecs_core::{Distinct, Isa, Workers};
 use glam::Mat4;
 
 use crate::components::{Children, Folder};
@@ -165,6 +165,14 @@ impl Walker<'_, '_> {
 
     /// The children of the last entity take the place of the list, so a chain needs no stack.
     fn visit_all(&mut self, entities: &[Child], above: &Mat4, depth: usize) {
+        Isa::dispatch(
+            #[inline(always)]
+            move || self.visit_each(entities, above, depth),
+        );
+    }
+
+    #[inline(always)]
+    fn visit_each(&mut self, entities: &[Child], above: &Mat4, depth: usize) {
         let (mut entities, mut above) = (entities, above);
         while let [Child(entity), rest @ ..] = entities {
             entities = rest;

@@ -64,17 +64,14 @@ impl<T: SourceElement> Pending<T> {
             sieve.clear();
             sieve.resize(mask + 1, false);
             gone.keys().for_each(|source| sieve[source.index() as usize & mask] = true);
-            let mut stays = |source: &&T| {
-                !sieve[source.far().index() as usize & mask]
-                    || match gone.get_mut(&source.far()) {
-                        Some(count @ 1..) => {
-                            *count -= 1;
-                            false
-                        }
-                        _ => true,
-                    }
-            };
-            spare.extend(all.iter().filter(&mut stays));
+            let (sieve, mut rest) = (&sieve[..=mask], all);
+            while let Some(place) = rest.iter().position(|it| sieve[it.far().index() as usize & mask]) {
+                let count = gone.get_mut(&rest[place].far()).filter(|count| **count > 0);
+                let stays = count.map(|count| *count -= 1).is_none();
+                spare.extend_from_slice(&rest[..place + usize::from(stays)]);
+                rest = &rest[place + 1..];
+            }
+            spare.extend_from_slice(rest);
             gone.clear();
             std::mem::take(spare)
         })

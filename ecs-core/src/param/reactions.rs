@@ -79,8 +79,11 @@ pub trait Way<T> {
     const HOLDER: &'static ComponentType;
     const HAS_EDGES: bool;
 
+    type Values: 'static;
+
     fn log() -> Log;
-    fn get(log: &Log, index: usize) -> &T;
+    fn values(log: &Log) -> &Self::Values;
+    fn get(values: &Self::Values, index: usize) -> &T;
 }
 
 /// For a component.
@@ -105,28 +108,40 @@ impl<T: AnyComponent> Way<T> for ByValue {
         ty
     };
     const HAS_EDGES: bool = false;
+    type Values = Lost<T>;
 
     fn log() -> Log {
         Log::with_values(Box::new(Lost::<T>::new()))
     }
 
     #[inline]
-    fn get(log: &Log, index: usize) -> &T {
-        log.values::<Lost<T>>().get(index)
+    fn values(log: &Log) -> &Lost<T> {
+        log.values()
+    }
+
+    #[inline]
+    fn get(values: &Lost<T>, index: usize) -> &T {
+        values.get(index)
     }
 }
 
 impl<R: Link> Way<R> for ByEdge {
     const HOLDER: &'static ComponentType = ComponentType::of::<R::Holder>();
     const HAS_EDGES: bool = true;
+    type Values = LostEdges<R>;
 
     fn log() -> Log {
         Log::with_values(Box::new(LostEdges::<R>(Vec::new())))
     }
 
     #[inline]
-    fn get(log: &Log, index: usize) -> &R {
-        &log.values::<LostEdges<R>>().0[index]
+    fn values(log: &Log) -> &LostEdges<R> {
+        log.values()
+    }
+
+    #[inline]
+    fn get(values: &LostEdges<R>, index: usize) -> &R {
+        &values.0[index]
     }
 }
 
@@ -134,7 +149,7 @@ impl<'w, T: Removable> Removed<'w, T> {
     /// The losses, oldest first.
     #[inline]
     pub fn iter(&self) -> Removals<'w, T> {
-        Removals { logs: &self.0.0.logs, entries: self.0.0.entries.iter(), marker: PhantomData }
+        Removals { logs: &self.0.0.logs, entries: self.0.0.entries.iter(), open: None }
     }
 
     /// The number of losses.
@@ -156,10 +171,11 @@ impl<'w, T: Removable> Removed<'w, T> {
 
 /// The iterator of [`Removed`].
 #[must_use = "an iterator does nothing until it is consumed"]
-pub struct Removals<'w, T> {
+pub struct Removals<'w, T: Removable> {
     logs: &'w [Arc<Log>],
     entries: std::slice::Iter<'w, Entry>,
-    marker: PhantomData<fn(T) -> T>,
+    /// The log of the last entry, and its values.
+    open: Option<(u32, &'w <T::Way as Way<T>>::Values)>,
 }
 
 impl<'w, T: Removable> Iterator for Removals<'w, T> {
@@ -168,7 +184,11 @@ impl<'w, T: Removable> Iterator for Removals<'w, T> {
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
         let &Entry { entity, log, value, is_new } = self.entries.next()?;
-        Some(Removal { entity, value: T::Way::get(&self.logs[log as usize], value), is_new })
+        let values = match self.open {
+            Some((open, values)) if open == log => values,
+            _ => self.open.insert((log, T::Way::values(&self.logs[log as usize]))).1,
+        };
+        Some(Removal { entity, value: T::Way::get(values, value), is_new })
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
@@ -202,7 +222,7 @@ impl<T: Removable> fmt::Debug for Removed<'_, T> {
     }
 }
 
-impl<T> fmt::Debug for Removals<'_, T> {
+impl<T: Removable> fmt::Debug for Removals<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Removals").finish_non_exhaustive()
     }
@@ -259,7 +279,11 @@ impl Losses {
         *was_reset = std::mem::take(&mut inbox.was_reset);
         logs.append(&mut inbox.unread);
         subscriber.swap(inbox);
-        for (notes, log) in logs.iter().map(|log| &log.notes).zip(0..) {
+        let notes = || logs.iter().map(|log| &log.notes);
+        if notes().all(|notes| notes.iter().all(|note| note.what == Happening::Came)) {
+            return;
+        }
+        for (notes, log) in notes().zip(0..) {
             let mut value = 0;
             for note in notes {
                 let (entity, edge) = (note.entity, (note.entity, note.other));
@@ -269,12 +293,9 @@ impl Losses {
                     what @ (Happening::Went | Happening::Hidden) => {
                         let is_new = is_first
                             | if has_edges { edges.remove(&edge) } else { entities.remove(entity) };
-                        entries.extend((what == Happening::Went).then_some(Entry {
-                            entity,
-                            value,
-                            log,
-                            is_new,
-                        }));
+                        if what == Happening::Went {
+                            entries.push(Entry { entity, value, log, is_new });
+                        }
                         value += 1;
                     }
                     Happening::WentUnseen | Happening::Nothing => {}

@@ -38,6 +38,7 @@ pub(crate) use dependencies::{AccessId, Dependencies, Private};
 pub(crate) use graph::{Failure, TaskId};
 pub use handle::JobHandle;
 pub(crate) use section::Parts;
+pub(crate) use signal::in_background;
 pub(crate) use timer::TimeSum;
 
 use crate::util::sync::{Builder, JoinHandle, Mutex, MutexGuard};

@@ -82,7 +82,7 @@ impl View<'_> {
             };
             let mut row = 0;
             loop {
-                let next = (row + wanted).next_multiple_of(step);
+                let next = (row + wanted + step - 1) & !(step - 1);
                 if next >= table.len() {
                     break;
                 }

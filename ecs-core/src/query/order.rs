@@ -117,12 +117,17 @@ impl View<'_> {
                 let all_match = self.plain_count() == Some(entities.len());
                 // An `Ord` that is no order can leave an entity in the index twice.
                 order.listed.clear();
-                let matching = entities
-                    .iter()
-                    .filter(|&&it| (all_match || self.has(it)) && order.listed.insert(it));
-                order
-                    .rows
-                    .extend(matching.filter_map(|&entity| self.storage.slots().locate(entity)));
+                if !all_match {
+                    entities.retain(|&entity| self.has(entity));
+                }
+                let (slots, Order { rows, listed, .. }) = (self.storage.slots(), &mut *order);
+                for &entity in &entities {
+                    if let Some(at) = slots.locate(entity)
+                        && listed.insert(entity)
+                    {
+                        rows.push(at);
+                    }
+                }
                 order.levels.push(order.rows.len());
             }
             order.made_for = may_last.then_some((rows, revision));

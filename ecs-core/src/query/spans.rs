@@ -14,7 +14,7 @@ use crate::entity::Location;
 use crate::storage::{Storage, Table, low_bits};
 
 /// A chunk with at most this many runs is walked run by run.
-const FEW_RUNS: u32 = 3;
+const FEW_RUNS: u32 = 1;
 /// How many chunks have their versions tested at once.
 const WINDOW: usize = 64;
 /// The same for short spans.
@@ -222,7 +222,7 @@ impl<'w> Spans<'w> {
 }
 
 /// The first rows of the rest of an order, as far as they lie side by side in one chunk and one block.
-#[inline(never)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn first_span<'w>(
     rest: &[Location],
     position: usize,

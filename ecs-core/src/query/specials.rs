@@ -68,18 +68,16 @@ impl Special {
 impl News {
     fn place(&mut self, storage: &Storage) {
         self.chunks.clear();
-        for at in self
-            .reader
-            .iter()
-            .flat_map(|it| &it.came)
-            .filter_map(|&entity| storage.slots().locate(entity))
-        {
-            let (row, shift) = (at.row as usize, storage.table(at.table).shift);
-            let (place, bit) = ((at.table, row >> shift), 1 << (row % (1 << shift)));
-            match self.chunks.last_mut() {
-                Some((last, rows)) if *last == place => *rows |= bit,
-                _ => self.chunks.push((place, bit)),
-            }
+        let (mut came, slots) = (self.reader.as_ref().map_or(&[][..], |it| &it.came), storage.slots());
+        while let Some(&first) = came.split_off_first() {
+            let Some(at) = slots.locate(first) else { continue };
+            let (table, row) = (storage.table(at.table), at.row as usize);
+            let chunk = row >> table.shift;
+            // Those that came together mostly lie side by side.
+            let following = &table.entities()[row + 1..table.rows_of(chunk).end];
+            let more = following.iter().zip(came).take_while(|(a, b)| a == b).count();
+            came = &came[more..];
+            self.chunks.push(((at.table, chunk), low_bits(1 + more) << (row - (chunk << table.shift))));
         }
         self.chunks.sort_unstable_by_key(|(place, _)| *place);
         self.chunks.dedup_by(|next, kept| (next.0 == kept.0).then(|| kept.1 |= next.1).is_some());

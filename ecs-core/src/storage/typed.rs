@@ -35,10 +35,10 @@ pub(crate) trait LostValues: Any + Send + Sync {
 }
 
 /// Lost values of `T`. Those of a shared component stay shared.
-pub(crate) struct Lost<T: AnyComponent>(Vec<Stored<T>>, Vec<SharedValue>);
+pub struct Lost<T: AnyComponent>(Vec<Stored<T>>, Vec<SharedValue>);
 
 /// Lost edges of the buffer link `R`.
-pub(crate) struct LostEdges<R>(pub(crate) Vec<R>);
+pub struct LostEdges<R>(pub(crate) Vec<R>);
 
 impl<T: AnyComponent> Lost<T> {
     pub(crate) fn new() -> Self {

@@ -12,6 +12,7 @@ use std::thread::Builder;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::priority::give_way;
+use crate::pool::in_background;
 use crate::state::keeps_nothing;
 use crate::util::payload::dispose;
 use crate::world::WorldCore;
@@ -78,7 +79,7 @@ impl Shared {
             };
             // The result of a task that was cancelled meanwhile is dropped here.
             let run = AssertUnwindSafe(|| task.upgrade().into_iter().for_each(|task| task.run()));
-            MutexGuard::unlocked(&mut state, || panic::catch_unwind(run).unwrap_or_else(dispose));
+            MutexGuard::unlocked(&mut state, || in_background(|| panic::catch_unwind(run).unwrap_or_else(dispose)));
         }
     }
 }

@@ -193,8 +193,11 @@ fn repoint<R: Link>(world: &mut World, source: Entity, bundle: &mut dyn Any) -> 
 
 /// Takes a source off the lists of all its targets.
 fn leave<R: Link>(world: &mut World, source: Entity) {
-    let edges = world.get::<R::Holder>(source).into_iter().flat_map(Path::ends);
-    Targets::from_iter(edges.map(End::far))
+    let edges = world.get::<R::Holder>(source).map_or(&[][..], Path::ends);
+    if let [edge] = edges {
+        return unlist_source::<R>(world, edge.far(), source);
+    }
+    Targets::from_iter(edges.iter().map(End::far))
         .iter()
         .for_each(|&it| unlist_source::<R>(world, it, source));
 }
