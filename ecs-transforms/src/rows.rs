@@ -73,10 +73,8 @@ impl<T: Source, F: QueryFilter> Leaves<T, F> {
         let follows =
             |parent: &Parent| self.0.as_ref().is_some_and(|progress| progress.is_placed(parent.0));
         let moved = moved::<T>(chunk, posts) | chunk.touched::<Parent>();
-        let is_whole = || {
-            moved.len() == parents.len()
-                || chunk.all_enabled() && parents.iter().all(follows)
-        };
+        let is_whole =
+            || moved.len() == parents.len() || chunk.all_enabled() && parents.iter().all(follows);
         if posts.is_none() && is_whole() {
             // Siblings that lie side by side share one lookup.
             let (mut last, mut matrix) = (parents[0].0, *above(&parents[0]));

@@ -65,7 +65,9 @@ impl<T: SourceElement> Pending<T> {
             sieve.resize(mask + 1, false);
             gone.keys().for_each(|source| sieve[source.index() as usize & mask] = true);
             let (sieve, mut rest) = (&sieve[..=mask], all);
-            while let Some(place) = rest.iter().position(|it| sieve[it.far().index() as usize & mask]) {
+            while let Some(place) =
+                rest.iter().position(|it| sieve[it.far().index() as usize & mask])
+            {
                 let count = gone.get_mut(&rest[place].far()).filter(|count| **count > 0);
                 let stays = count.map(|count| *count -= 1).is_none();
                 spare.extend_from_slice(&rest[..place + usize::from(stays)]);

@@ -43,7 +43,12 @@ impl World {
         let mut all = all.0.lock();
         if !all.iter().any(|other| other.label.id == label.id) {
             let place = all.partition_point(|other| (other.label.path)() < (label.path)());
-            let fns = StateFns { label, will_leave: will_leave::<S>, change: change::<S>, despawn_scoped: despawn_scoped::<S> };
+            let fns = StateFns {
+                label,
+                will_leave: will_leave::<S>,
+                change: change::<S>,
+                despawn_scoped: despawn_scoped::<S>,
+            };
             all.insert(place, fns);
         }
         drop(all);

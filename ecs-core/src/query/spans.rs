@@ -14,7 +14,7 @@ use crate::entity::Location;
 use crate::storage::{Storage, Table, low_bits};
 
 /// A chunk with at most this many runs is walked run by run.
-const FEW_RUNS: u32 = 1;
+const FEW_RUNS: u32 = 3;
 /// How many chunks have their versions tested at once.
 const WINDOW: usize = 64;
 /// The same for short spans.

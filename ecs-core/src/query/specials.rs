@@ -68,7 +68,8 @@ impl Special {
 impl News {
     fn place(&mut self, storage: &Storage) {
         self.chunks.clear();
-        let (mut came, slots) = (self.reader.as_ref().map_or(&[][..], |it| &it.came), storage.slots());
+        let (mut came, slots) =
+            (self.reader.as_ref().map_or(&[][..], |it| &it.came), storage.slots());
         while let Some(&first) = came.split_off_first() {
             let Some(at) = slots.locate(first) else { continue };
             let (table, row) = (storage.table(at.table), at.row as usize);
@@ -77,7 +78,8 @@ impl News {
             let following = &table.entities()[row + 1..table.rows_of(chunk).end];
             let more = following.iter().zip(came).take_while(|(a, b)| a == b).count();
             came = &came[more..];
-            self.chunks.push(((at.table, chunk), low_bits(1 + more) << (row - (chunk << table.shift))));
+            self.chunks
+                .push(((at.table, chunk), low_bits(1 + more) << (row - (chunk << table.shift))));
         }
         self.chunks.sort_unstable_by_key(|(place, _)| *place);
         self.chunks.dedup_by(|next, kept| (next.0 == kept.0).then(|| kept.1 |= next.1).is_some());

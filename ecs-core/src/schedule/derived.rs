@@ -29,7 +29,8 @@ impl Schedule {
         let (mut users, mut needed) = (inside, Vec::new());
         if users.len() > 1 {
             // The conditions around it are tested between its ticks, and a tick can change a state.
-            users.extend(ancestry(group, &layout.parents).skip(1).chain(layout.transitions.clone()));
+            users
+                .extend(ancestry(group, &layout.parents).skip(1).chain(layout.transitions.clone()));
         }
         for member in outside.into_iter().rev() {
             if derives(member).iter().any(|ty| users.iter().any(|&user| reaches(user, ty))) {
@@ -44,7 +45,8 @@ impl Schedule {
     /// Whether it has a `run_if`.
     pub(super) fn reads_anything(&self, member: usize) -> bool {
         let spec = self.nodes[member].spec;
-        spec.run_if.iter().any(|it| !it.is_state) || self.tests_of(spec).iter().any(|it| !it.is_state)
+        spec.run_if.iter().any(|it| !it.is_state)
+            || self.tests_of(spec).iter().any(|it| !it.is_state)
     }
 }
 

@@ -144,7 +144,8 @@ impl Schedule {
                     Vec::new()
                 },
                 point: has_systems.then(|| Point::of(core, node.spec.label, None)),
-                derives_for_conditions: ancestry(group, &layout.parents).any(|it| self.reads_anything(it)),
+                derives_for_conditions: ancestry(group, &layout.parents)
+                    .any(|it| self.reads_anything(it)),
                 is_main: main == Some(group),
                 measured: if self.clock_label(group, layout).is_none() {
                     measured(group)

@@ -79,7 +79,9 @@ impl Shared {
             };
             // The result of a task that was cancelled meanwhile is dropped here.
             let run = AssertUnwindSafe(|| task.upgrade().into_iter().for_each(|task| task.run()));
-            MutexGuard::unlocked(&mut state, || in_background(|| panic::catch_unwind(run).unwrap_or_else(dispose)));
+            MutexGuard::unlocked(&mut state, || {
+                in_background(|| panic::catch_unwind(run).unwrap_or_else(dispose))
+            });
         }
     }
 }

@@ -43,7 +43,9 @@ fn each_system_and_job_has_its_frames_its_mean_and_its_worst() {
         assert_eq!(member(&schedule, "sometimes").timing.unwrap().frames, 3);
         let table = schedule.timing_table();
         // The other members have a row only if they happened to take long.
-        let is_ours = |row: &&str| ["frame", " Simulation ", "dawdle", "sometimes"].iter().any(|it| row.contains(it));
+        let is_ours = |row: &&str| {
+            ["frame", " Simulation ", "dawdle", "sometimes"].iter().any(|it| row.contains(it))
+        };
         let rows = Vec::from_iter(table.lines().filter(is_ours).map(|row| {
             let words = Vec::from_iter(row.split_whitespace());
             words[..words.len() - 3].join(" ")
