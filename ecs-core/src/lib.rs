@@ -196,6 +196,7 @@ pub mod __private {
         Bool, LacksDefault, Otherwise, Passed, Test, VisitsRows, WritesNoField, WritesOnlyItsRow,
         never, refuse, require,
     };
+    pub use crate::support::habits::OfFunction;
     pub use crate::support::zeros::Operand;
     pub use crate::system::{Band, Pace, Requirement, Role, RunIf, Stage, SystemSpec, Transition};
     pub use crate::util::anchor::{Anchor, Anchors, Mark};

@@ -178,12 +178,13 @@ impl System {
 
     /// The struct that stands for a function.
     fn declare(&self, visibility: &syn::Visibility, ident: &Ident) -> TokenStream {
-        let doc = format!("The system that runs `{}`.", self.name);
+        let (krate, doc) = (&self.krate, format!("The system that runs `{}`.", self.name));
         if self.generics.params.is_empty() {
             return quote! {
                 #[doc = #doc]
                 #[derive(::core::clone::Clone, ::core::marker::Copy, ::core::fmt::Debug, ::core::default::Default)]
                 #visibility struct #ident;
+                impl #krate::__private::OfFunction for #ident {}
             };
         }
         let (impl_generics, type_generics, where_clause) = self.generics.split_for_impl();

@@ -1,8 +1,9 @@
 //! Methods that users of bevy_ecs try on a system, each of which fails the build with our way to do it.
 
-use crate::system::System;
+/// The struct that `#[system] fn` declares. A user's own struct may have methods of these names, which they would hide.
+pub trait OfFunction {}
 
-/// `M` keeps the implementations apart. A user's method of the same name comes first, since `&mut self` is tried last.
+/// `M` keeps the implementations apart. The methods of other traits come first, since `&mut self` is tried last.
 #[allow(missing_docs, reason = "none can be called")]
 pub trait BevyHabits<M>: Sized {
     fn after<T: Order>(&mut self, _: T) -> Self {
@@ -40,7 +41,7 @@ pub trait Order {}
 )]
 pub trait Condition {}
 
-impl<S: System> BevyHabits<()> for S {}
+impl<S: OfFunction> BevyHabits<()> for S {}
 
 macro_rules! functions {
     ($($ty:ident $var:ident)*) => {
