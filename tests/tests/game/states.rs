@@ -357,7 +357,7 @@ fn a_state_of_an_outer_group_stops_the_ticks_at_the_same_one() {
 #[test]
 fn conditions_and_changes_in_a_tick_read_derived_values_of_that_tick() {
     fn x_of(world: &World) -> f32 {
-        world.query::<&LocalToWorld, ()>().iter().map(|it| it.position().x).sum()
+        world.query_ref::<&LocalToWorld, ()>().iter().map(|it| it.position().x).sum()
     }
     #[system_group(fixed_step = 0.125, run_if = |world| x_of(world) < 3.0)]
     struct Walk;
