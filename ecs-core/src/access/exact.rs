@@ -1,4 +1,7 @@
 //! The run-time half of the model: the check by `TypeId`, and the accesses that order jobs.
+//!
+//! A `Uses` takes over 100 KB of stack. No function that holds one is inlined, since binding calls them at each level
+//! of its recursion.
 
 use std::any::TypeId;
 use std::fmt;
@@ -68,6 +71,7 @@ impl fmt::Display for AccessItem {
 }
 
 /// Refuses a signature whose parameters conflict.
+#[inline(never)]
 pub(crate) fn check_exactly(signature: &Signature, parallel: bool) -> Result<(), Error> {
     let uses = with_exact_keys(Uses::of(signature));
     let mut params = 0..=signature.params.len();
@@ -105,11 +109,13 @@ fn find_group_conflict(uses: &Uses) -> Option<Fault> {
 }
 
 /// The accesses of parameters, but for `Jobs` and `OneOf`, which make theirs when they are used.
+#[inline(never)]
 pub(crate) fn accesses_of(params: &[Parameter], filter: Term) -> Vec<AccessItem> {
     accesses(&with_exact_keys(Uses::of_params(params, filter)))
 }
 
 /// The accesses of one query that is all of `terms`.
+#[inline(never)]
 pub(crate) fn accesses_of_terms(terms: &[Term]) -> Vec<AccessItem> {
     accesses(&with_exact_keys(Uses::of_terms(terms)))
 }
