@@ -20,6 +20,10 @@ pub enum ErrorKind {
     RequiredComponent,
     /// An edge would close a cycle of an `acyclic` link.
     Cycle,
+    /// The simulation would depend on what is one player's own.
+    LocalState,
+    /// Two runs that should agree do not. The [`source`](std::error::Error::source) is a [`Desync`](crate::Desync).
+    Desync,
     /// Another entity holds the unique key.
     DuplicateKey,
     /// A hook did what hooks may not, or the commands of hooks never came to an end.

@@ -1,6 +1,5 @@
 //! What a hook is given, and the playback of what it records.
 
-use std::any::TypeId;
 use std::fmt;
 use std::sync::Arc;
 
@@ -71,11 +70,7 @@ impl Hook<'_> {
 
     /// As [`World::has`].
     pub fn has<T: AnyComponent>(&self, entity: Entity) -> bool {
-        self.world
-            .core()
-            .storage()
-            .row_of(entity)
-            .is_some_and(|(table, _)| table.column(TypeId::of::<T>()).is_some())
+        self.world.has::<T>(entity)
     }
 
     /// As [`World::value`], which for all but `lanes` components is [`World::get`].

@@ -90,11 +90,11 @@ pub use commands::{
 pub use component::link::{Acyclic, EdgesMut, Editable, Link, Path, Source, Sources};
 pub use component::{
     AnyComponent, AnyElement, Buffer, BufferElement, Bundle, Component, ComponentSet,
-    ComponentType, Disabled, Enableable, Lane, LaneMut, LinkedEntityGroup, Prefab, StateHash,
-    StateHasher, ValueMut, ValueRef, kind,
+    ComponentType, Disabled, Enableable, Lane, LaneMut, LinkedEntityGroup, LocalEntity, Prefab,
+    StateHash, StateHasher, ValueMut, ValueRef, kind,
 };
 pub use ecs_macros::{
-    Bundle, Component, MapEntities, Param, Resource, StateHash, States, WorldState, aspect,
+    Bundle, Component, Event, MapEntities, Param, Resource, StateHash, States, WorldState, aspect,
     component_set, job, playback_point, system, system_group, write_group,
 };
 pub use entity::{Entity, MapEntities};
@@ -141,13 +141,13 @@ pub mod prelude {
         Absent, Added, Array, ArrayMut, BeginFixedStep, BeginInitialization, BeginPresentation,
         BeginSimulation, Buffer, Bundle, Changed, ChildrenFirst, Chunk, ChunkMut, CommandBuffer,
         Commands, Component, DespawnOnExit, Despawned, Disabled, Edit, Emit, Enabled, EnabledMut,
-        EndFixedStep, EndInitialization, EndSimulation, Entered, Entity, Events, Exited, Fill,
-        FixedStep, Has, Hook, IgnoreEnabled, IncludeDisabled, IncludePrefabs, Index,
+        EndFixedStep, EndInitialization, EndSimulation, Entered, Entity, Event, Events, Exited,
+        Fill, FixedStep, Has, Hook, IgnoreEnabled, IncludeDisabled, IncludePrefabs, Index,
         Initialization, JobHandle, JobIndex, Jobs, LateSimulation, LinkedEntityGroup, Local,
-        Lookup, MapEntities, OneOf, Or, OrderChanged, Overstep, Param, ParentsFirst, PerThread,
-        Plugin, Plugins, Prefab, Present, Presentation, Query, Removed, Res, ResMut, Resource,
-        Schedule, Scratch, Simulation, Single, SortedBy, Sources, State, StateHash, States,
-        SystemState, Task, Tasks, Time, Transform, Up, Via, With, WithAspect, WithDisabled,
+        LocalEntity, Lookup, MapEntities, OneOf, Or, OrderChanged, Overstep, Param, ParentsFirst,
+        PerThread, Plugin, Plugins, Prefab, Present, Presentation, Query, Removed, Res, ResMut,
+        Resource, Schedule, Scratch, Simulation, Single, SortedBy, Sources, State, StateHash,
+        States, SystemState, Task, Tasks, Time, Transform, Up, Via, With, WithAspect, WithDisabled,
         Without, World, WriteGroups,
     };
     pub use ecs_macros::{
@@ -177,7 +177,8 @@ pub mod __private {
         Departures, KeyKind, Relations, Required, RequiredDefault, SetName, Side,
     };
     pub use crate::entity::{IdMarker, StandsFor};
-    pub use crate::game_state::state_if;
+    pub use crate::events::EventMarks;
+    pub use crate::game_state::{is_local_state, state_if};
     pub use crate::hook::{run_hook, run_link_hook};
     pub use crate::isa::Compiled;
     pub use crate::job::{Batch, ChunkArg, RowArg, TileScratch, Tiles};

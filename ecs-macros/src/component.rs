@@ -28,6 +28,7 @@ struct Options {
     track_rows: Option<Ident>,
     clone: bool,
     no_snapshot: Option<Ident>,
+    local: Option<Ident>,
     write_groups: Vec<Type>,
     relations: RelationOptions,
     save: SaveOptions,
@@ -61,6 +62,7 @@ impl Options {
             track_rows: args.flag("track_rows", errors),
             clone: args.flag("clone", errors).is_some(),
             no_snapshot: args.flag("no_snapshot", errors),
+            local: args.flag("local", errors),
             write_groups: args
                 .all("write_group")
                 .iter()
@@ -86,7 +88,24 @@ impl Options {
         self.kind.as_ref().is_some_and(|given| given == kind)
     }
 
+    /// A local component lies in no table, so it has nothing that needs one.
+    fn check_local(&mut self, errors: &mut Errors) {
+        let Some(local) = self.local.clone() else { return };
+        let kind = self.kind.clone().filter(|kind| kind != "managed");
+        let flags = [&kind, &self.enableable, &self.cleanup, &self.track_rows, &self.no_snapshot];
+        let other = flags.into_iter().flatten().map(Ident::to_string).next();
+        let other = other
+            .or(self.save.has_name().then(|| "save".to_owned()))
+            .or((!self.write_groups.is_empty()).then(|| "write_group".to_owned()))
+            .or(self.relations.needs_a_row().map(str::to_owned));
+        if let Some(other) = other {
+            errors.at(local, format!("a `local` component lies beside the tables, and is in no snapshot or save, so it cannot have `{other}`; remove one of the two, or put the component on a local entity"));
+            self.local = None;
+        }
+    }
+
     fn check(&mut self, input: &DeriveInput, errors: &mut Errors) {
+        self.check_local(errors);
         self.save.check(input, self.is("managed"), errors);
         let flags = Vec::from_iter(
             [&self.enableable, &self.cleanup, &self.no_snapshot].into_iter().flatten().cloned(),
@@ -158,6 +177,7 @@ pub(crate) fn expand(input: &DeriveInput, errors: &mut Errors) -> syn::Result<To
         _ if options.relations.is_guarded() => quote!(#krate::kind::Guarded),
         _ => quote!(#krate::kind::Plain),
     };
+    let kind = if options.local.is_some() { quote!(#krate::kind::Local<#kind>) } else { kind };
     if is_generic {
         let bounds = &mut generics.make_where_clause().predicates;
         let needs = match options.kind.as_ref().map(Ident::to_string).as_deref() {
@@ -326,7 +346,7 @@ fn spec(
     } else {
         quote!(|| ::core::option::Option::None)
     };
-    let clone = clone_fn(input, options.clone, krate);
+    let (clone, is_local) = (clone_fn(input, options.clone, krate), options.local.is_some());
     let (no_snapshot, none) = (options.no_snapshot.is_some(), quote!(::core::option::Option::None));
     let blank = match &options.no_snapshot {
         Some(keyword) if !options.is("buffer") => {
@@ -360,7 +380,7 @@ fn spec(
                 derived: #derived,
                 track_rows: #track_rows,
                 no_save: #no_save,
-                no_snapshot: #no_snapshot,
+                no_snapshot: #no_snapshot || #is_local,
                 skips_state_hash: #skips_state_hash,
                 holds_entities: __holds_entities,
                 reach: #reach,

@@ -30,6 +30,11 @@ impl States {
         arg.value("SomeStates::Variant", errors)
     }
 
+    fn is_local(&self, krate: &TokenStream) -> TokenStream {
+        let pattern = &self.0;
+        quote!(#krate::__private::is_local_state(|__state| ::core::matches!(*__state, #pattern)))
+    }
+
     /// An expression for the stay of `__world` in one of them.
     fn stay(&self, krate: &TokenStream) -> TokenStream {
         let pattern = &self.0;
@@ -74,7 +79,8 @@ impl Conditions {
         let (private, ok) = (quote!(#krate::__private), quote!(::core::result::Result::Ok));
         let states = self.in_state.iter().map(|states| {
             let (text, stay) = (text("in_state", &states.0), states.stay(krate));
-            quote!(#private::RunIf { text: #text, is_state: true, test: |__world| #ok(#stay?.is_some()) })
+            let is_local = states.is_local(krate);
+            quote!(#private::RunIf { text: #text, is_state: true, is_local: #is_local, test: |__world| #ok(#stay?.is_some()) })
         });
         let functions = self.run_if.iter().map(|function| {
             let text = match function {
@@ -84,6 +90,7 @@ impl Conditions {
             quote!(#private::RunIf {
                 text: #text,
                 is_state: false,
+                is_local: false,
                 test: |__world| {
                     let __condition: fn(&#krate::World) -> ::core::primitive::bool = #function;
                     #ok(__condition(__world))
@@ -92,8 +99,8 @@ impl Conditions {
         });
         let transition = self.transition.as_ref().map_or(quote!(None), |(keyword, states)| {
             let (text, stay) = (text(&keyword.to_string(), &states.0), states.stay(krate));
-            let is_enter = keyword == "on_enter";
-            quote!(Some(#private::Transition { text: #text, is_enter: #is_enter, stay: |__world| #stay }))
+            let (is_enter, is_local) = (keyword == "on_enter", states.is_local(krate));
+            quote!(Some(#private::Transition { text: #text, is_enter: #is_enter, is_local: #is_local, stay: |__world| #stay }))
         });
         quote! {
             run_if: &[#(#states,)* #(#functions),*],

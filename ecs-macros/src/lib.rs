@@ -16,6 +16,7 @@ mod component;
 mod conditional;
 mod conditions;
 mod entity_fields;
+mod event;
 mod function;
 mod gate;
 mod group;
@@ -444,6 +445,18 @@ pub fn derive_resource(item: TokenStream) -> TokenStream {
 #[proc_macro_derive(States, attributes(states, state_hash))]
 pub fn derive_states(item: TokenStream) -> TokenStream {
     expand(|errors| states::expand(&syn::parse(item)?, errors), TokenStream::new())
+}
+
+/// Says what snapshots and saves do with a type of event. Any `Send + Sync` value can be sent without it.
+///
+/// | `#[event(..)]` | Effect |
+/// | --- | --- |
+/// | `save = "stable.name"` | A whole save holds those that are unread. `version`, `migrate` and `lossy` are as for a component |
+/// | `no_save` | Saves leave them out |
+/// | `local` | They are one player's own: in no snapshot or save, and the simulation may send but not read them |
+#[proc_macro_derive(Event, attributes(event))]
+pub fn derive_event(item: TokenStream) -> TokenStream {
+    expand(|errors| event::expand(&syn::parse(item)?, errors), TokenStream::new())
 }
 
 /// Implements `WorldState` for plain data, such as the state of a parameter.

@@ -23,6 +23,7 @@ pub(crate) struct Placement {
     conditions: Conditions,
     worlds: Vec<Type>,
     bootstrap: bool,
+    local: Option<Ident>,
 }
 
 fn types(args: &mut Args, name: &'static str, example: &str, errors: &mut Errors) -> Vec<Type> {
@@ -70,6 +71,7 @@ impl Placement {
             .map(|arg| arg.types("(SomeComponent, Another)", errors));
         self.require.extend(any.filter(|types| !types.is_empty()));
         self.conditions.parse(args, errors);
+        self.local = args.flag("local", errors);
     }
 
     /// For systems.
@@ -77,9 +79,11 @@ impl Placement {
         self.require_queries = args.flag("require_queries", errors).is_some();
         self.create_before = systems(args, "create_before", errors);
         self.create_after = systems(args, "create_after", errors);
-        if let (Some(keyword), Some(group)) =
-            (self.conditions.parse_transition(args, errors), &self.group)
-        {
+        let transition = self.conditions.parse_transition(args, errors);
+        if transition.is_none() && self.local.is_some() {
+            errors.at(self.local.take(), "only a group, or a system with `on_enter` or `on_exit`, can be `local`; put the system in a `#[system_group(local)]`");
+        }
+        if let (Some(keyword), Some(group)) = (transition, &self.group) {
             errors.at(group, format!("a system with `{keyword}` runs when the state changes, and so in no group; remove `group`"));
         }
     }
@@ -109,7 +113,7 @@ impl Placement {
                 .map(|systems| quote!(&[#(#private::SystemSpec::of::<#systems>),*]));
         let require =
             self.require.iter().map(|any| quote!(&[#(<#any as #private::Requirement>::TERM),*]));
-        let Self { require_queries, worlds, .. } = self;
+        let (Self { require_queries, worlds, .. }, local) = (self, self.local.is_some());
         let (anchor, conditions) = (anchor::reference(krate), self.conditions.fields(krate));
         quote! {
             const SPEC: &'static #private::SystemSpec = &#private::SystemSpec {
@@ -126,6 +130,7 @@ impl Placement {
                 require: &[#(#require),*],
                 require_queries: #require_queries,
                 #conditions
+                local: #local,
                 worlds: &[#(#private::Label::of::<#worlds>()),*],
                 source: ::core::concat!(::core::file!(), ":", ::core::line!()),
                 anchor: #anchor,

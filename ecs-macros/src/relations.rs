@@ -158,6 +158,21 @@ impl RelationOptions {
         self.index = None;
     }
 
+    /// An option of it that only a component in a table can have.
+    pub(crate) fn needs_a_row(&self) -> Option<&'static str> {
+        let given = [
+            self.link.is_some(),
+            self.index.is_some(),
+            self.set.is_some(),
+            !self.requires.is_empty(),
+        ];
+        ["link", "index", "exclusive", "requires"]
+            .into_iter()
+            .zip(given)
+            .find(|it| it.1)
+            .map(|it| it.0)
+    }
+
     pub(crate) fn is_guarded(&self) -> bool {
         self.link.is_some() || self.index.as_ref().is_some_and(|index| index.is_unique)
     }

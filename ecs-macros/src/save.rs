@@ -77,6 +77,14 @@ impl SaveOptions {
         }
     }
 
+    /// What is `local` is in no save.
+    pub(crate) fn check_local(&mut self, local: &Option<Ident>, errors: &mut Errors) {
+        if local.is_some() && self.name.take().is_some() {
+            errors.at(local, "what is `local` is in no save; remove `local` or `save`");
+        }
+        self.no_save |= local.is_some();
+    }
+
     pub(crate) fn has_name(&self) -> bool {
         self.name.is_some()
     }

@@ -109,12 +109,16 @@ pub(crate) fn expand_resource(
 ) -> syn::Result<TokenStream> {
     let mut args = Args::of_attributes(&input.attrs, "resource", errors);
     let custom = args.flag("custom_state", errors);
+    let local = args.flag("local", errors);
     let mut state = State::parse(input, "resource", args, errors)?;
     if custom.is_some()
         && (state.clone || state.no_snapshot || state.save.has_name() || state.save.no_save)
     {
         errors.at(&custom, "with `custom_state` your own `WorldState` decides on snapshots and saves; remove the other options");
     }
+    let is_local = local.is_some();
+    state.no_snapshot |= is_local;
+    state.save.check_local(&local, errors);
     let (name, is_generic) = (&input.ident, !input.generics.params.is_empty());
     if is_generic {
         let bounds = &mut state.generics.make_where_clause().predicates;
@@ -162,6 +166,7 @@ pub(crate) fn expand_resource(
             const IDENT: &'static ::core::primitive::str = #ident;
             const KEY: ::core::primitive::u64 = #key;
             const NO_SNAPSHOT: ::core::primitive::bool = #no_snapshot;
+            const IS_LOCAL: ::core::primitive::bool = #is_local;
             const CUSTOM_STATE: ::core::primitive::bool = #is_custom;
             const ANCHOR: fn() -> ::core::option::Option<&'static #private::Mark> = #mark;
 

@@ -128,7 +128,7 @@ impl Census {
 
     const fn add_row(&mut self, term: Term) {
         self.lanes |= term.has_lanes();
-        self.calls |= term.count(Sort::Join) > 0;
+        self.calls |= term.count(Sort::Join) + term.count(Sort::Local) > 0;
         if let Some(ty) = term.transposable() {
             self.wide |= matches!(term, Term::Write(_));
             self.simd |= ty.layout.align() >= 16;

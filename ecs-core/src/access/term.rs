@@ -1,6 +1,6 @@
 //! The parts of a query, and the one walk over them.
 
-use crate::component::{ComponentType, Place};
+use crate::component::{AnyComponent, ComponentType, LocalEntity, Place};
 
 pub(super) type Ty = &'static ComponentType;
 
@@ -75,6 +75,8 @@ pub(crate) enum Sort {
     Change,
     Join,
     Order,
+    /// It names a local component.
+    Local,
 }
 
 /// How deep terms may nest, other than in the last place of a tuple.
@@ -182,7 +184,7 @@ impl Term {
         {
             match leaf.term {
                 Self::Entity => continue,
-                Self::Read(ty) | Self::Write(ty) if leaf.fetched => {
+                Self::Read(ty) | Self::Write(ty) if leaf.fetched && !ty.is_local() => {
                     strides[count] = if ty.lanes { 0 } else { ty.row_size() };
                 }
                 _ => break,
@@ -196,6 +198,7 @@ impl Term {
     pub(crate) const fn count(self, sort: Sort) -> usize {
         let (mut leaves, mut count) = (flatten(std::slice::from_ref(&self)), 0);
         while let Some(Leaf { term, .. }) = leaves.next_leaf() {
+            count += (matches!(sort, Sort::Local) && term.local_type().is_some()) as usize;
             count += matches!(
                 (sort, term),
                 (Sort::Reader, Self::Added(_) | Self::Entered(_))
@@ -205,6 +208,47 @@ impl Term {
             ) as usize;
         }
         count
+    }
+
+    /// The local component that a leaf names.
+    pub(crate) const fn local_type(self) -> Option<Ty> {
+        match self {
+            Self::Read(ty)
+            | Self::Write(ty)
+            | Self::Has(ty)
+            | Self::With(ty)
+            | Self::Without(ty)
+            | Self::Present(ty)
+            | Self::Absent(ty)
+            | Self::Changed(ty)
+            | Self::Added(ty)
+                if ty.is_local() =>
+            {
+                Some(ty)
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether only local entities can match.
+    pub(crate) const fn requires_local_entity(self) -> bool {
+        let mut leaves = flatten(std::slice::from_ref(&self));
+        while let Some(Leaf { term, in_or, optional, .. }) = leaves.next_leaf() {
+            if matches!(term, Self::With(ty) if ty.options.key == LocalEntity::SPEC.options.key)
+                && !(in_or || optional)
+            {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// A local component that it names anywhere, beyond a join too.
+    pub(crate) fn find_local(self) -> Option<Ty> {
+        flatten(&[self]).find_map(|leaf| match leaf.term {
+            Self::Join(join) => join.far.find_local(),
+            term => term.local_type(),
+        })
     }
 
     /// The leaf that orders its entities.
@@ -231,6 +275,7 @@ impl Term {
         let mut leaves = flatten(std::slice::from_ref(&self));
         while let Some(Leaf { term, optional, .. }) = leaves.next_leaf() {
             let tests = match term {
+                _ if term.local_type().is_some() => true,
                 Self::Join(join) => join.narrows,
                 Self::Read(ty)
                 | Self::Write(ty)

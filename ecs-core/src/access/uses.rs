@@ -319,6 +319,8 @@ impl Uses {
                 self.join(join, site, settings);
                 (join.path, None)
             }
+            // Such rows can share a chunk with any others.
+            Term::Without(ty) | Term::Absent(ty) if ty.is_local() => return,
             Term::Without(ty) if ty.options.enableable => {
                 return self.push(Subject::Component(ty), Role::ReadBits, site);
             }

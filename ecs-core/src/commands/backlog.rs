@@ -25,7 +25,7 @@ impl Backlog {
         let mut backlog = Self::default();
         for (Pending { recording, origin, .. }, &turn) in pending.iter().zip(turns) {
             let mut lists = recording.lock();
-            let lists = lists.iter_mut().filter(|list| !list.is_empty());
+            let lists = lists.iter_mut().filter(|list| list.len() > 0);
             let lists: Result<Vec<_>, _> = lists.map(CommandList::duplicate).collect();
             let lists = lists.map_err(|obstacle| refusal(obstacle).within(origin))?;
             if !lists.is_empty() {
@@ -35,6 +35,19 @@ impl Backlog {
             }
         }
         Ok(backlog)
+    }
+}
+
+impl Backlog {
+    /// Moves the commands for what is local to a queue that a restore has filled, as they are in no snapshot.
+    fn hand_local_to(&mut self, pending: &mut Vec<Pending>, turns: &mut Vec<Turn>) {
+        for (outgoing, &turn) in self.pending.iter().zip(&self.turns) {
+            if let Some(local) = outgoing.take_local() {
+                let place = turns.partition_point(|other| *other <= turn);
+                turns.insert(place, turn);
+                pending.insert(place, local);
+            }
+        }
     }
 }
 
@@ -79,6 +92,7 @@ impl WorldState for Arc<AllPoints> {
             if !(queue.pending.is_empty() && backlog.pending.is_empty()) {
                 std::mem::swap(&mut queue.pending, &mut backlog.pending);
                 std::mem::swap(turns, &mut backlog.turns);
+                backlog.hand_local_to(&mut queue.pending, turns);
                 point.waiting.store(!queue.pending.is_empty(), Relaxed);
             }
         }

@@ -46,7 +46,8 @@ impl IdSource {
 /// a lock of the user's. The ids that a batch leaves go back.
 pub(crate) struct Lease {
     next: Arc<NextIds>,
-    state: Mutex<Dealt>,
+    /// For the ids of the simulation, and for local ones.
+    state: Mutex<[Dealt; 2]>,
 }
 
 #[derive(Default)]
@@ -67,22 +68,23 @@ impl Lease {
     }
 
     pub(crate) fn begin(&self, batches: usize) {
-        self.state.lock().rounds.resize(batches, 0);
+        self.state.lock().iter_mut().for_each(|dealt| dealt.rounds.resize(batches, 0));
     }
 
     /// Appends the next `count` ids of `batch`.
-    pub(super) fn take(&self, batch: usize, count: usize, taken: &mut Vec<Entity>) {
-        let Dealt { rounds, ids } = &mut *self.state.lock();
+    pub(super) fn take(&self, is_local: bool, batch: usize, count: usize, taken: &mut Vec<Entity>) {
+        let Dealt { rounds, ids } = &mut self.state.lock()[usize::from(is_local)];
         let (batches, first) = (rounds.len(), rounds[batch]);
-        self.next.take(((first + count) * batches).saturating_sub(ids.len()), ids);
+        self.next.take(is_local, ((first + count) * batches).saturating_sub(ids.len()), ids);
         rounds[batch] += count;
         let places = (first..first + count).map(|round| round * batches + batch);
         taken.extend(places.map(|place| std::mem::take(&mut ids[place])));
     }
 
     pub(crate) fn end(&self) {
-        let Dealt { rounds, ids } = &mut *self.state.lock();
-        rounds.clear();
-        self.next.give_back(ids.drain(..).filter(|id| !id.is_null()));
+        for Dealt { rounds, ids } in &mut *self.state.lock() {
+            rounds.clear();
+            self.next.give_back(ids.drain(..).filter(|id| !id.is_null()));
+        }
     }
 }

@@ -181,7 +181,8 @@ impl Command for Instantiate {
         for Self(prefab) in drain(commands) {
             let (prefab, id) = (playback.target(prefab), playback.take_ids(1));
             playback.instantiated = id[0];
-            let made = playback.world.instantiate_with(prefab, 1, id, |_, _| ());
+            let made =
+                playback.world.instantiate_with((prefab, id[0].is_local()), 1, id, |_, _| ());
             if made.is_err() && playback.fate_of(prefab) == Fate::TakenByAnother {
                 playback.excuse(id[0]);
             } else {
@@ -232,7 +233,7 @@ fn despawn_family(entity: Entity, playback: &mut Playback<'_>) {
         let has_rules = world.list_from_below(&[entity], Kin::Family, scratch);
         let (family, storage) = (&scratch.lists[0], world.core.storage_mut());
         let can_wait = |&member: &Entity| {
-            !storage.is_planned(member)
+            !(storage.is_planned(member) || member.is_local())
                 && storage.row_of(member).is_some_and(|(table, _)| !table.flags.chunk_values)
         };
         if has_rules || !family.iter().all(can_wait) {

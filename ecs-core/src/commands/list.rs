@@ -2,6 +2,9 @@
 //!
 //! Commands of one type share a *command vector*, a plain vector. *Runs* keep the order across command vectors, and
 //! let playback take like commands as a batch.
+//!
+//! Commands for what is local go to a second list, which plays after all others. They can thus neither cut a batch of those
+//! nor take one of their ids.
 
 use std::any::Any;
 use std::fmt;
@@ -96,8 +99,10 @@ pub struct CommandList {
     vecs: Vec<TypedBox<dyn AnyCommandVec>>,
     pub(super) runs: Vec<Run>,
     key: usize,
-    /// The lane of the next placeholder. An owned buffer takes one when it needs one.
+    /// The number of the lane of the next placeholder. An owned buffer takes one when it needs one.
     lane: Option<u64>,
+    /// That of the last of `lanes`.
+    last_lane: u64,
     /// Each lane in use, and how many entities were created before it.
     pub(super) lanes: Vec<(u64, usize)>,
     /// How many of its commands create an entity.
@@ -116,6 +121,9 @@ pub struct CommandList {
     slack: Slack,
     /// What the change filters of its selections compare with.
     pub(crate) since: Version,
+    pub(super) local: Option<Box<CommandList>>,
+    /// Whether it is such a second list.
+    is_local: bool,
 }
 
 impl CommandList {
@@ -125,6 +133,7 @@ impl CommandList {
             runs: Vec::new(),
             key: UNKEYED,
             lane: None,
+            last_lane: 0,
             lanes: Vec::new(),
             created: 0,
             last_created: Entity::NULL,
@@ -135,17 +144,49 @@ impl CommandList {
             kept_bytes: 0,
             slack: Slack::default(),
             since: Version::default(),
+            local: None,
+            is_local: false,
         }
+    }
+
+    /// One that has only this second list.
+    pub(super) fn around(local: Box<Self>) -> Self {
+        Self { local: Some(local), ..Self::new() }
+    }
+
+    /// The list for a command that concerns what is local, or for another.
+    #[inline(always)]
+    pub(crate) fn list_for(&mut self, is_local: bool) -> &mut Self {
+        if is_local { self.local_list() } else { self }
+    }
+
+    #[cold]
+    fn local_list(&mut self) -> &mut Self {
+        if self.is_local {
+            return self;
+        }
+        let local =
+            self.local.get_or_insert_with(|| Box::new(Self { is_local: true, ..Self::new() }));
+        local.source.set_to(&self.source);
+        (local.key, local.in_job, local.since) = (self.key, self.in_job, self.since);
+        local.lane = Some(*self.lane.get_or_insert_with(owned_lane));
+        local
     }
 
     /// Not public: in a job it would show how the work was cut into batches.
     pub(crate) fn is_empty(&self) -> bool {
-        self.runs.is_empty()
+        self.runs.is_empty() && self.local.as_ref().is_none_or(|local| local.runs.is_empty())
+    }
+
+    /// The number of commands, without those of the second list.
+    pub(super) fn len(&self) -> usize {
+        self.runs.iter().map(|run| run.range.len()).sum()
     }
 
     #[inline]
     pub(super) fn gave_placeholders(&self) -> bool {
         self.created > self.ids.len()
+            || self.local.as_ref().is_some_and(|it| it.gave_placeholders())
     }
 
     /// Gives the following commands a sort key. It lasts until the system returns, or until a job
@@ -177,6 +218,7 @@ impl CommandList {
     #[inline]
     pub(crate) fn end(&mut self) {
         self.hold = None;
+        self.local.iter_mut().for_each(|local| local.hold = None);
         if let (true, Some(next)) = (self.ids.len() > self.created, self.source.next_ids()) {
             next.give_back(self.ids.drain(self.created..));
         }
@@ -188,6 +230,7 @@ impl CommandList {
         self.end();
         self.source.next_ids().into_iter().for_each(|next| next.abandon(&self.ids));
         self.ids.clear();
+        self.local.iter_mut().for_each(|local| local.abandon_ids());
     }
 
     #[inline(always)]
@@ -256,14 +299,17 @@ impl CommandList {
     #[inline(never)]
     #[track_caller]
     fn take_ids(&mut self) -> Entity {
+        // The second list keeps no stock, and so has none to give back.
+        let (is_local, stock) =
+            (self.is_local, |count: usize| if self.is_local { 1 } else { count });
         match (&self.source, self.in_job) {
             (IdSource::Leased(lease), Some(batch)) => {
-                lease.take(batch, (self.created / 8).clamp(1, 64), &mut self.ids);
+                lease.take(is_local, batch, stock((self.created / 8).clamp(1, 64)), &mut self.ids);
             }
             (source, _) => {
                 let next = source.next_ids().expect("it gives real ids");
                 self.hold.get_or_insert_with(|| next.hold());
-                next.take(self.created.clamp(4, 1024), &mut self.ids);
+                next.take(is_local, stock(self.created.clamp(4, 1024)), &mut self.ids);
             }
         }
 
@@ -274,7 +320,7 @@ impl CommandList {
     #[track_caller]
     fn next_placeholder(&mut self) -> Entity {
         let (lane, first) = match self.lanes.last() {
-            Some(&(lane, first)) if self.lane == Some(lane) => (lane, first),
+            Some(&(lane, first)) if self.lane == Some(self.last_lane) => (lane, first),
             _ => self.start_lane(),
         };
         let ordinal = self.created - first;
@@ -288,20 +334,22 @@ impl CommandList {
 
     #[inline(never)]
     fn start_lane(&mut self) -> (u64, usize) {
-        *self.lanes.push_mut((*self.lane.get_or_insert_with(owned_lane), self.created))
+        self.last_lane = *self.lane.get_or_insert_with(owned_lane);
+        *self.lanes.push_mut((Entity::lane(self.last_lane, self.is_local), self.created))
     }
 
     pub(super) fn play(&mut self, run: &Run, playback: &mut Playback<'_>) {
         self.vecs[run.vec].get_mut().play(run.range.clone(), playback);
     }
 
-    /// A copy of a list that has not begun to play.
+    /// A copy of a list that has not begun to play, without its second list.
     pub(super) fn duplicate(&mut self) -> Result<Self, Obstacle> {
         let Self {
             vecs,
             runs,
             key,
             lane,
+            last_lane,
             lanes,
             created,
             last_created,
@@ -312,6 +360,8 @@ impl CommandList {
             kept_bytes: _,
             slack: _,
             since,
+            local: _,
+            is_local: _,
         } = self;
         let vecs =
             vecs.iter_mut().map(|vec| Ok(TypedBox::new(vec.get_mut().duplicate()?, |vec| vec)));
@@ -320,6 +370,7 @@ impl CommandList {
             runs: runs.clone(),
             key: *key,
             lane: *lane,
+            last_lane: *last_lane,
             lanes: lanes.clone(),
             created: *created,
             last_created: *last_created,
@@ -330,12 +381,18 @@ impl CommandList {
             hold: None,
             in_job: *in_job,
             since: *since,
+            local: None,
+            is_local: false,
         })
     }
 
     /// Drops the commands, and keeps the memory while it is of use.
     #[inline]
     pub(crate) fn clear(&mut self) {
+        if let Some(local) = &mut self.local {
+            local.clear();
+            self.lane = None;
+        }
         if !self.runs.is_empty() {
             let used = size_of_val(&self.runs[..]) + size_of_val(&self.ids[..]);
             self.runs.clear();
@@ -348,7 +405,7 @@ impl CommandList {
             let (used, kept) = vecs.fold((used, kept), |sum, vec| (sum.0 + vec.0, sum.1 + vec.1));
             self.kept_bytes = kept;
             if self.slack.is_overdue(used, kept) {
-                *self = Self::new();
+                *self = Self { is_local: self.is_local, ..Self::new() };
             }
         }
     }

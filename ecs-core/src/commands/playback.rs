@@ -96,6 +96,8 @@ pub(crate) struct Playback<'a> {
     pub(super) cleanup_only: bool,
     /// Whether a command that creates an entity may have been skipped.
     pub(super) has_skipped: bool,
+    /// Whether the commands concern what is local.
+    pub(super) is_local: bool,
 }
 
 impl<'a> Playback<'a> {

@@ -12,6 +12,7 @@ use super::queue::{Playing, Queue};
 use crate::error::{Error, ErrorKind};
 use crate::util::backlog::{Limit, Stall};
 use crate::util::name::Label;
+use crate::util::origin::Origin;
 use crate::util::sort;
 use crate::world::{Release, World, WorldCore};
 
@@ -232,6 +233,33 @@ impl World {
                 self.core.faults.push(self.core.next_sequence(), error);
             }
         }
+    }
+
+    /// Each recording that waits with a command that is not local: its point, and who recorded it.
+    pub(crate) fn waiting_commands(&self) -> Vec<(Label, Origin)> {
+        self.core.wait_all();
+        let mut found = Vec::new();
+        for point in self.core.shared::<AllPoints>().0.lock().iter() {
+            let (queue, _) = &*point.queue.lock();
+            let has_commands =
+                |it: &&Pending| it.recording.lock().iter().any(|list| list.len() > 0);
+            found.extend(
+                queue.pending.iter().filter(has_commands).map(|it| (point.label, it.origin)),
+            );
+        }
+        found
+    }
+
+    /// Plays those of all waiting commands that concern what is local.
+    pub(crate) fn play_local_commands(&mut self) -> Result<(), Error> {
+        self.core.wait_all();
+        let mut local = Queue::default();
+        for point in self.points_recorded_from(0) {
+            local
+                .pending
+                .extend(point.queue.lock().0.pending.iter().filter_map(Pending::take_local));
+        }
+        local.play(self, Playing::Point)
     }
 
     /// Plays the commands that wait for the point `P`. A schedule does this when it reaches `P`.

@@ -39,9 +39,17 @@ impl Pending {
         Self { recording, origin, task: None, mark: None, recorder: ReturnTo::NOBODY }
     }
 
+    /// Takes out the commands that concern what is local, if it has any. No job may be filling it.
+    pub(super) fn take_local(&self) -> Option<Self> {
+        let mut lists = self.recording.lock();
+        let local = lists.iter_mut().filter_map(|list| list.local.take_if(|it| !it.is_empty()));
+        let local = Vec::from_iter(local.map(CommandList::around));
+        (!local.is_empty()).then(|| Self::finished(Arc::new(Mutex::new(local)), self.origin))
+    }
+
     pub(super) fn len(&self) -> usize {
         let lists = self.recording.lock();
-        lists.iter().flat_map(|list| &list.runs).map(|run| run.range.len()).sum()
+        lists.iter().map(|list| list.len() + list.local.as_ref().map_or(0, |it| it.len())).sum()
     }
 }
 
@@ -94,13 +102,23 @@ impl Queue {
             self.pending.clear();
             return Ok(());
         }
-        self.reserve_ids(world);
+        let has_local = self.reserve_ids(world);
         let (world_id, entered) = (world.core.id, world.core.enter());
         let creating =
             (!self.placeholders.ids.is_empty()).then(|| Arc::clone(&world.core.activity.creating));
         let (mut faults, is_playing) = (Faults::default(), Arc::clone(&world.rules.playing));
-        let mut outcome =
-            panic::catch_unwind(AssertUnwindSafe(|| self.apply(world, playing, &mut faults)));
+        let mut outcome = panic::catch_unwind(AssertUnwindSafe(|| {
+            let (clears, mut ids_before) = (world.core.activity.clears, 0);
+            let mut apply = |world: &mut World, is_local| {
+                self.apply(world, (playing, is_local), (clears, &mut ids_before), &mut faults)
+            };
+            let has_skipped = apply(world, false);
+            if !has_local || world.core.id != world_id {
+                return has_skipped;
+            }
+            world.core.carry_out_plan();
+            has_skipped | world.outside_simulation(|world| apply(world, true))
+        }));
         // The commands before one that panics are played too.
         hold_panic(&mut outcome, || world.core.carry_out_plan());
         let result = faults.take();
@@ -116,6 +134,9 @@ impl Queue {
         self.pending.clear();
         drop((is_playing, creating));
         hold_panic(&mut outcome, || world.play_commands_of_hooks());
+        if world.has_local_remains() {
+            hold_panic(&mut outcome, || world.settle_local());
+        }
         if let Err(payload) = outcome {
             // The next update returns them.
             result
@@ -125,35 +146,54 @@ impl Queue {
         result
     }
 
-    /// Lists the id of each command that creates an entity, and takes new ones for placeholders.
-    fn reserve_ids(&mut self, world: &mut World) {
+    /// Lists the id of each command that creates an entity, and takes new ones for placeholders. Returns whether a command
+    /// concerns what is local.
+    fn reserve_ids(&mut self, world: &mut World) -> bool {
         let (Placeholders { ids, lanes, foreign, recent: _ }, storage) =
             (&mut self.placeholders, world.core.storage_mut());
         ids.clear();
         lanes.clear();
         foreign.set(None);
-        for pending in &self.pending {
-            for list in pending.recording.lock().iter().filter(|list| list.created > 0) {
-                if list.ids.len() == list.created {
-                    ids.extend(&list.ids);
-                    continue;
+        let mut has_local = false;
+        for is_local in [false, true] {
+            for pending in
+                self.pending.iter().take(if is_local && !has_local { 0 } else { usize::MAX })
+            {
+                for list in pending.recording.lock().iter_mut() {
+                    has_local |= list.local.as_ref().is_some_and(|local| !local.is_empty());
+                    let Some(list) = side(list, is_local).filter(|list| list.created > 0) else {
+                        continue;
+                    };
+                    if list.ids.len() == list.created {
+                        ids.extend(&list.ids);
+                        continue;
+                    }
+                    let ends =
+                        list.lanes.iter().skip(1).map(|(_, first)| *first).chain([list.created]);
+                    let parts = list.lanes.iter().zip(ends);
+                    lanes.extend(
+                        parts.map(|(&(lane, first), end)| {
+                            (lane, ids.len() + first..ids.len() + end)
+                        }),
+                    );
+                    storage.reserve_ids(is_local, list.created, ids);
                 }
-                let ends = list.lanes.iter().skip(1).map(|(_, first)| *first).chain([list.created]);
-                let parts = list.lanes.iter().zip(ends);
-                lanes.extend(
-                    parts.map(|(&(lane, first), end)| (lane, ids.len() + first..ids.len() + end)),
-                );
-                storage.reserve_ids(list.created, ids);
             }
         }
         lanes.sort_unstable_by_key(|(lane, _)| *lane);
+        has_local
     }
 
-    /// Returns whether a command that creates an entity may have been skipped.
-    fn apply(&mut self, world: &mut World, playing: Playing, faults: &mut Faults) -> bool {
-        let (clears, logged) =
-            (world.core.activity.clears, world.core.storage().despawned.entities().len());
-
+    /// Plays the commands that concern what is local, or the others. Returns whether one that creates an entity may have
+    /// been skipped.
+    fn apply(
+        &mut self,
+        world: &mut World,
+        (playing, is_local): (Playing, bool),
+        (clears, ids_before): (u64, &mut usize),
+        faults: &mut Faults,
+    ) -> bool {
+        let logged = world.core.storage().despawned.entities().len();
         let mut playback = Playback {
             world_id: world.core.id,
             world,
@@ -167,18 +207,19 @@ impl Queue {
             despawns: Despawns::default(),
             cleanup_only: playing == Playing::CleanupOnly,
             has_skipped: false,
+            is_local,
         };
-        let mut ids_before = 0;
         for pending in &self.pending {
             let mut lists = pending.recording.lock();
             self.order.clear();
-            for (index, list) in lists.iter().enumerate() {
+            for (index, list) in lists.iter_mut().enumerate() {
+                let Some(list) = side(list, is_local) else { continue };
                 let rebased = |run: &Run| Run {
-                    created_before: ids_before + run.created_before,
+                    created_before: *ids_before + run.created_before,
                     ..run.clone()
                 };
                 self.order.extend(list.runs.iter().map(|run| (index, rebased(run))));
-                ids_before += list.created;
+                *ids_before += list.created;
             }
             sort_and_merge(&mut self.order);
             playback.origin = pending.origin;
@@ -189,7 +230,7 @@ impl Queue {
             }
             for (list, run) in &self.order {
                 (playback.next_id, playback.is_continued) = (run.created_before, run.is_continued);
-                lists[*list].play(run, &mut playback);
+                side(&mut lists[*list], is_local).expect("it has the run").play(run, &mut playback);
                 if playback.lost_world() {
                     let message = "a closure replaced the world, so later commands were dropped";
                     playback.report(Err(Error::new(ErrorKind::WrongWorld, message.into())));
@@ -205,6 +246,12 @@ impl Queue {
         }
         playback.has_skipped || playback.cleanup_only
     }
+}
+
+/// A list, or its second one.
+#[inline]
+fn side(list: &mut CommandList, is_local: bool) -> Option<&mut CommandList> {
+    if is_local { list.local.as_deref_mut() } else { Some(list) }
 }
 
 /// Calls `work`, and puts its panic in `outcome` unless that has one.

@@ -8,9 +8,11 @@ use super::data::{CommandData, Element, Opaque, Removed};
 use super::filter::{ByQuery, ByValue, DeferredFilter, Since};
 use super::kinds::{Call, Despawn, Insert, Instantiate, Remove, Spawn, Write};
 use super::playback::Playback;
+use crate::access::Sort;
 use crate::component::kind::{Kind, Shared};
 use crate::component::{
-    AnyComponent, Buffer, BufferElement, Bundle, Component, Enableable, FromUser, Place, Sendable,
+    AnyComponent, Buffer, BufferElement, Bundle, Component, Enableable, FromUser, LocalEntity,
+    Part, Place, Sendable,
 };
 use crate::entity::Entity;
 use crate::error::{Error, Outcome};
@@ -72,7 +74,7 @@ impl CommandList {
         call: impl FnOnce(&mut Playback<'_>, Entity, C) -> Result<(), Error> + Copy + Send + 'static,
     ) {
         check_target(entity);
-        self.call(data, move |playback, data| {
+        self.list_for(entity.is_local()).call(data, move |playback, data| {
             let target = playback.target(entity);
             call(playback, target, data).or_else(|error| playback.unless_taken(target, error))
         });
@@ -88,7 +90,7 @@ impl CommandList {
         call: impl FnOnce(&mut Playback<'_>, Entity, C) -> Result<(), Error> + Copy + Send + 'static,
     ) {
         check_target(entity);
-        self.push(Write(entity, data, call));
+        self.list_for(entity.is_local()).push(Write(entity, data, call));
     }
 
     /// Spawns an entity, and returns its id. The entity exists from the playback on, and the id can be
@@ -99,8 +101,49 @@ impl CommandList {
     #[track_caller]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
         let () = FromUser::<B>::CHECK;
+        if const { B::TYPES.has_local() } {
+            let (rest, local) = Part::split(bundle);
+            let entity = self.spawn_row(rest, false);
+            self.insert_local_part(entity, local);
+            entity
+        } else {
+            self.spawn_row(bundle, false)
+        }
+    }
+
+    /// As [`spawn`](Self::spawn), for an entity that is [one player's own](World::spawn_local).
+    ///
+    /// Commands for local entities and local components play after the others of their playback point, and are skipped
+    /// if their target is gone.
+    #[track_caller]
+    pub fn spawn_local<B: Bundle>(&mut self, bundle: B) -> Entity {
+        let () = FromUser::<B>::CHECK;
+        if const { B::TYPES.has_local() } {
+            let (rest, local) = Part::split(bundle);
+            let entity = self.spawn_row((rest, LocalEntity), true);
+            self.insert_local_part(entity, local);
+            entity
+        } else {
+            self.spawn_row((bundle, LocalEntity), true)
+        }
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn spawn_row<B: Bundle>(&mut self, bundle: B, is_local: bool) -> Entity {
         let bundle = self.carry(bundle);
-        self.push_creating(Spawn(bundle))
+        self.list_for(is_local).push_creating(Spawn(bundle))
+    }
+
+    #[track_caller]
+    fn insert_local_part<B: Bundle>(&mut self, entity: Entity, part: Part<B, true>) {
+        let part = self.carry(part);
+        self.list_for(true).call_on(entity, part, |playback, entity, part| {
+            if playback.target_unless_gone(entity, "insert a local component into").is_some() {
+                playback.world.insert_local_part(entity, playback.unpack(part));
+            }
+            Ok(())
+        });
     }
 
     /// Instantiates a prefab, and returns the id of the copy as [`spawn`](Self::spawn) does.
@@ -108,7 +151,13 @@ impl CommandList {
     #[track_caller]
     pub fn instantiate(&mut self, prefab: Entity) -> Entity {
         check_target(prefab);
-        self.push_creating(Instantiate(prefab))
+        self.list_for(prefab.is_local()).push_creating(Instantiate(prefab))
+    }
+
+    /// As [`instantiate`](Self::instantiate), for copies that are [local](Self::spawn_local).
+    #[track_caller]
+    pub fn instantiate_local(&mut self, prefab: Entity) -> Entity {
+        self.list_for(true).instantiate(prefab)
     }
 
     /// Despawns an entity and its family, if it is still there.
@@ -116,7 +165,7 @@ impl CommandList {
     #[track_caller]
     pub fn despawn(&mut self, entity: Entity) {
         check_target(entity);
-        self.push(Despawn(entity));
+        self.list_for(entity.is_local()).push(Despawn(entity));
     }
 
     /// Adds components, and overwrites those that the entity has.
@@ -128,10 +177,25 @@ impl CommandList {
     #[doc(alias = "entity")]
     pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) {
         let () = FromUser::<B>::CHECK;
+        if const { B::TYPES.has_local() } {
+            let (rest, local) = Part::split(bundle);
+            if const { !B::TYPES.is_all_local() } {
+                self.insert_into_row(entity, rest);
+            }
+            self.insert_local_part(entity, local);
+        } else {
+            self.insert_into_row(entity, bundle);
+        }
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn insert_into_row<B: Bundle>(&mut self, entity: Entity, bundle: B) {
         let bundle = self.carry(bundle);
         check_target(entity);
-        self.note_insert(entity);
-        self.push(Insert(entity, bundle));
+        let list = self.list_for(entity.is_local());
+        list.note_insert(entity);
+        list.push(Insert(entity, bundle));
     }
 
     /// Overwrites a component, a whole buffer for one. It is a fault if the entity then lacks it.
@@ -140,16 +204,20 @@ impl CommandList {
     pub fn set<T: AnyComponent>(&mut self, entity: Entity, value: T) {
         let () = FromUser::<T>::CHECK;
         let value = self.carry(value);
-        self.write(entity, value, |playback, entity, value| {
-            if T::Kind::PLACE == Place::Table {
-                playback.world.core.carry_out_plan();
-            }
-            playback.world.set(entity, playback.unpack(value))?;
-            if const { T::SPEC.options.relations.is_guarded() } {
-                playback.despawn_orphans();
-            }
-            Ok(())
-        });
+        self.list_for(const { T::TYPES.has_local() }).write(
+            entity,
+            value,
+            |playback, entity, value| {
+                if T::Kind::PLACE == Place::Table {
+                    playback.world.core.carry_out_plan();
+                }
+                playback.world.set(entity, playback.unpack(value))?;
+                if const { T::SPEC.options.relations.is_guarded() } {
+                    playback.despawn_orphans();
+                }
+                Ok(())
+            },
+        );
     }
 
     /// Removes the components of `B`, if the entity is still there.
@@ -158,7 +226,16 @@ impl CommandList {
     pub fn remove<B: Bundle>(&mut self, entity: Entity) {
         let () = FromUser::<B>::CHECK;
         check_target(entity);
-        self.push(Remove::<B>(entity, PhantomData));
+        let list = self.list_for(entity.is_local());
+        if const { !B::TYPES.has_local() } {
+            return list.push(Remove::<B>(entity, PhantomData));
+        } else if const { !B::TYPES.is_all_local() } {
+            list.push(Remove::<Part<B, false>>(entity, PhantomData));
+        }
+        list.list_for(true).call_on(entity, (), |playback, entity, ()| {
+            playback.world.remove_local_part(&[entity], Part::<B, true>::TYPES);
+            Ok(())
+        });
     }
 
     /// Adds an element to the end of a buffer. It is a fault if the entity then lacks the buffer.
@@ -209,13 +286,17 @@ impl CommandList {
     ) {
         let () = FromUser::<B>::CHECK;
         let bundle = self.carry(bundle);
-        self.call_on(owner, bundle, |playback, owner, bundle| {
-            if const { B::TYPES.has_cleanup() } && !playback.world.is_living(owner) {
-                let bundle = playback.unpack(bundle);
-                return playback.insert_into_despawned(owner, bundle);
-            }
-            playback.for_members::<F, B>(owner, bundle, World::insert)
-        });
+        self.list_for(const { B::TYPES.is_all_local() }).call_on(
+            owner,
+            bundle,
+            |playback, owner, bundle| {
+                if const { B::TYPES.has_cleanup() } && !playback.world.is_living(owner) {
+                    let bundle = playback.unpack(bundle);
+                    return playback.insert_into_despawned(owner, bundle);
+                }
+                playback.for_members::<F, B>(owner, bundle, World::insert)
+            },
+        );
     }
 
     /// Sets `T` on the owner and each member of its group, to any depth, that passes the mask `F`.
@@ -227,9 +308,11 @@ impl CommandList {
     ) {
         let () = FromUser::<T>::CHECK;
         let value = self.carry(value);
-        self.call_on(owner, value, |playback, owner, value| {
-            playback.for_members::<F, T>(owner, value, World::set)
-        });
+        self.list_for(const { T::TYPES.has_local() }).call_on(
+            owner,
+            value,
+            |playback, owner, value| playback.for_members::<F, T>(owner, value, World::set),
+        );
     }
 
     /// Starts a command for all the entities that pass the filter `F` at playback.
@@ -240,7 +323,9 @@ impl CommandList {
     pub fn select<F: QueryFilter + 'static>(
         &mut self,
     ) -> DeferredSelection<'_, F, impl DeferredFilter<F> + use<F>> {
-        DeferredSelection { narrow: Since(self.since), list: self, marker: PhantomData }
+        let list = self
+            .list_for(const { F::TERM.count(Sort::Local) > 0 || F::TERM.requires_local_entity() });
+        DeferredSelection { narrow: Since(list.since), list, marker: PhantomData }
     }
 
     /// Runs a closure with the whole world. It returns nothing, or a `Result`.
@@ -276,13 +361,16 @@ impl CommandList {
         for entity in entities {
             check_target(entity);
         }
-        self.call(Opaque(closure), move |playback, Opaque(closure)| {
-            let targets = entities.map(|entity| playback.target(entity));
-            let result = closure(playback.world, targets).into_result();
-            targets.into_iter().fold(result, |result, target| {
-                result.or_else(|error| playback.unless_taken(target, error))
-            })
-        });
+        self.list_for(entities.iter().any(|it| it.is_local())).call(
+            Opaque(closure),
+            move |playback, Opaque(closure)| {
+                let targets = entities.map(|entity| playback.target(entity));
+                let result = closure(playback.world, targets).into_result();
+                targets.into_iter().fold(result, |result, target| {
+                    result.or_else(|error| playback.unless_taken(target, error))
+                })
+            },
+        );
     }
 }
 
@@ -321,22 +409,28 @@ impl<'a, F: QueryFilter + 'static, N: DeferredFilter<F>> DeferredSelection<'a, F
     pub fn insert<B: Bundle + Clone>(self, bundle: B) {
         let () = FromUser::<B>::CHECK;
         let (bundle, narrow) = (self.list.carry(bundle), self.narrow);
-        self.list.call((bundle, narrow), |playback, (bundle, narrow)| {
-            let bundle = playback.unpack(bundle);
-            // A selection that is empty would leave those of an earlier call.
-            playback.world.rules.orphans.clear();
-            narrow.narrow(playback.world.select::<F>()).insert(bundle)?;
-            playback.despawn_orphans();
-            Ok(())
-        });
+        self.list.list_for(const { B::TYPES.is_all_local() }).call(
+            (bundle, narrow),
+            |playback, (bundle, narrow)| {
+                let bundle = playback.unpack(bundle);
+                // A selection that is empty would leave those of an earlier call.
+                playback.world.rules.orphans.clear();
+                narrow.narrow(playback.world.select::<F>()).insert(bundle)?;
+                playback.despawn_orphans();
+                Ok(())
+            },
+        );
     }
 
     /// Records [`Selection::remove`](crate::Selection::remove).
     pub fn remove<B: Bundle>(self) {
         let () = FromUser::<B>::CHECK;
-        self.list.call((self.narrow, Removed::<B>(PhantomData)), |playback, (narrow, _)| {
-            narrow.narrow(playback.world.select::<F>()).remove::<B>().map(drop)
-        });
+        self.list.list_for(const { B::TYPES.is_all_local() }).call(
+            (self.narrow, Removed::<B>(PhantomData)),
+            |playback, (narrow, _)| {
+                narrow.narrow(playback.world.select::<F>()).remove::<B>().map(drop)
+            },
+        );
     }
 
     /// Records [`Selection::despawn`](crate::Selection::despawn).

@@ -60,6 +60,8 @@ impl Playback<'_> {
         let is_unborn = entity.is_placeholder() || core.storage().slots().is_reserved(entity);
         match (places.get(&entity), self.recorded) {
             (Some(&EXCUSED), _) => Fate::TakenByAnother,
+            // These play last, and a restore can take any entity away.
+            _ if self.is_local && !is_unborn => Fate::TakenByAnother,
             (Some(&place), _) if place >= *own_from => Fate::DespawnedByRecorder,
             (Some(&place), Recorded::InBuffer(played_at)) if place >= played_at => {
                 Fate::DespawnedByRecorder

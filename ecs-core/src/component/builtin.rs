@@ -18,6 +18,12 @@ pub struct Prefab;
 #[cfg_attr(feature = "serde", component(save = "ecs.disabled"))]
 pub struct Disabled;
 
+/// The tag of each entity from [`World::spawn_local`](crate::World::spawn_local), for filters. No bundle can hold it.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[component(no_save)]
+#[non_exhaustive]
+pub struct LocalEntity;
+
 /// Marks an entity that was switched off on its own, and so does not wake with its owner.
 #[derive(Component, Clone, Copy, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]

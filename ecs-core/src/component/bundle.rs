@@ -6,7 +6,7 @@ use std::mem::MaybeUninit;
 use super::form::{Form, write_lane};
 use super::kind::Kind;
 use super::thread_bound::ThreadBound;
-use super::{AnyComponent, AnyValue, ComponentType, Place, Prefab, Side, Stored};
+use super::{AnyComponent, AnyValue, ComponentType, LocalEntity, Place, Prefab, Side, Stored};
 use crate::entity::Entity;
 
 /// A component, a tuple of bundles, or a struct with `#[derive(Bundle)]`.
@@ -53,6 +53,13 @@ impl BundleTypes {
         }
     }
 
+    pub(crate) fn each(self, visit: &mut dyn FnMut(&'static ComponentType)) {
+        match self {
+            Self::One(ty) => visit(ty),
+            Self::Many(parts) => parts.iter().for_each(|part| part.each(visit)),
+        }
+    }
+
     /// Whether these are its types, in order. It does not allocate.
     pub(crate) fn types_are(self, mut types: impl Iterator<Item = &'static ComponentType>) -> bool {
         self.starts(&mut types) && types.next().is_none()
@@ -74,18 +81,21 @@ impl BundleTypes {
         }
     }
 
-    /// How many components are shared, how many managed, and how many cleanup components.
-    const fn census(self) -> [usize; 3] {
+    /// How many components are shared, how many managed, how many cleanup components, how many local, and how many
+    /// `LocalEntity`.
+    const fn census(self) -> [usize; 5] {
         match self {
             Self::One(ty) => [
                 matches!(ty.place, Place::Table) as usize,
                 ty.managed as usize,
                 ty.options.cleanup as usize,
+                ty.is_local() as usize,
+                (ty.options.key == LocalEntity::SPEC.options.key) as usize,
             ],
-            Self::Many([]) => [0; 3],
+            Self::Many([]) => [0; 5],
             Self::Many([first, rest @ ..]) => {
                 let (a, b) = (first.census(), Self::Many(rest).census());
-                [a[0] + b[0], a[1] + b[1], a[2] + b[2]]
+                [a[0] + b[0], a[1] + b[1], a[2] + b[2], a[3] + b[3], a[4] + b[4]]
             }
         }
     }
@@ -100,6 +110,37 @@ impl BundleTypes {
 
     pub(crate) const fn has_cleanup(self) -> bool {
         self.census()[2] > 0
+    }
+
+    pub(crate) const fn has_local(self) -> bool {
+        self.census()[3] > 0
+    }
+
+    /// Whether it has local components, and no others.
+    pub(crate) const fn is_all_local(self) -> bool {
+        self.has_local() && self.census()[3] == self.len()
+    }
+
+    pub(crate) const fn makes_local_entity(self) -> bool {
+        self.census()[4] > 0
+    }
+
+    /// Appends those of its components that are local, or the others.
+    const fn pick(self, is_local: bool, picked: &mut PickedTypes) {
+        match self {
+            Self::One(ty) if ty.is_local() == is_local => {
+                assert!(
+                    picked.1 < picked.0.len(),
+                    "a bundle with a local component holds at most 64 of each sort"
+                );
+                (picked.0[picked.1], picked.1) = (self, picked.1 + 1);
+            }
+            Self::One(_) | Self::Many([]) => {}
+            Self::Many([first, rest @ ..]) => {
+                first.pick(is_local, picked);
+                Self::Many(rest).pick(is_local, picked);
+            }
+        }
     }
 
     /// Whether any thread can place it with none of the user's code: each value is `Send`, has a row, and holds no id.
@@ -179,11 +220,17 @@ unsafe impl<T: AnyComponent> Bundle for T {
 pub(crate) struct FromUser<B>(std::marker::PhantomData<B>);
 
 impl<B: Bundle> FromUser<B> {
-    pub(crate) const CHECK: () = assert!(
-        !B::TYPES.has_sources(),
-        "a list of sources cannot be inserted, set or removed, since the world keeps it\nhelp: give the sources their \
-         links, or call `move_source` or `unlink_sources`"
-    );
+    pub(crate) const CHECK: () = {
+        assert!(
+            !B::TYPES.has_sources(),
+            "a list of sources cannot be inserted, set or removed, since the world keeps it\nhelp: give the sources their \
+             links, or call `move_source` or `unlink_sources`"
+        );
+        assert!(
+            !B::TYPES.makes_local_entity(),
+            "an entity is local from its spawn to its end, so `LocalEntity` cannot be inserted or removed\nhelp: call `spawn_local`"
+        );
+    };
 }
 
 macro_rules! tuple {
@@ -201,6 +248,84 @@ macro_rules! tuple {
     };
 }
 for_tuples!(tuple);
+
+/// Some types, and their number.
+type PickedTypes = ([BundleTypes; 64], usize);
+
+/// The local components of a bundle that has some, or its others. It owns only those.
+pub(crate) struct Part<B: Bundle, const LOCAL: bool>(MaybeUninit<B>);
+
+impl<B: Bundle, const LOCAL: bool> Part<B, LOCAL> {
+    const PICKED: &PickedTypes = &{
+        let mut picked = ([BundleTypes::Many(&[]); 64], 0);
+        if B::TYPES.has_local() {
+            B::TYPES.pick(LOCAL, &mut picked);
+        }
+        picked
+    };
+}
+
+impl<B: Bundle> Part<B, false> {
+    /// The others, and the local ones.
+    pub(crate) fn split(bundle: B) -> (Self, Part<B, true>) {
+        assert!(B::TYPES.has_local());
+        let bundle = MaybeUninit::new(bundle);
+        // SAFETY: A `MaybeUninit` owns nothing, and each part takes over only its own components.
+        (Self(unsafe { std::ptr::read(&bundle) }), Part(bundle))
+    }
+}
+
+impl<B: Bundle> Part<B, true> {
+    /// Hands over each component.
+    pub(crate) fn take_each(self, taker: &mut impl Taker) {
+        struct Taking<'a, K>(&'a mut K);
+        impl<K: Taker> Visitor for Taking<'_, K> {
+            fn component<T: AnyComponent>(&mut self, value: &mut T) {
+                // SAFETY: The part is forgotten, and shows each component once.
+                self.0.take(unsafe { std::ptr::read(value) });
+            }
+        }
+        std::mem::ManuallyDrop::new(self).visit_components(&mut Taking(taker));
+    }
+}
+
+/// Is given the components of a bundle.
+pub(crate) trait Taker {
+    fn take<T: AnyComponent>(&mut self, value: T);
+}
+
+// SAFETY: Both items keep the components of `B` that are of its sort, in order, and it owns no others.
+unsafe impl<B: Bundle, const LOCAL: bool> Bundle for Part<B, LOCAL> {
+    const TYPES: BundleTypes = BundleTypes::Many(Self::PICKED.0.split_at(Self::PICKED.1).0);
+
+    #[inline(always)]
+    fn visit_components<V: Visitor>(&mut self, visitor: &mut V) {
+        struct Picking<'a, V, const LOCAL: bool>(&'a mut V);
+        impl<V: Visitor, const LOCAL: bool> Visitor for Picking<'_, V, LOCAL> {
+            #[inline(always)]
+            fn component<T: AnyComponent>(&mut self, value: &mut T) {
+                if const { matches!(T::Kind::PLACE, Place::Local) == LOCAL } {
+                    self.0.component(value);
+                }
+            }
+        }
+        // SAFETY: A bundle only shows its components, and those of the other part are not looked at.
+        unsafe { &mut *self.0.as_mut_ptr() }.visit_components(&mut Picking::<V, LOCAL>(visitor));
+    }
+}
+
+impl<B: Bundle, const LOCAL: bool> Drop for Part<B, LOCAL> {
+    fn drop(&mut self) {
+        struct Dropping;
+        impl Visitor for Dropping {
+            fn component<T: AnyComponent>(&mut self, value: &mut T) {
+                // SAFETY: The part owns the component, and shows it once.
+                unsafe { std::ptr::drop_in_place(value) }
+            }
+        }
+        self.visit_components(&mut Dropping);
+    }
+}
 
 /// Rewrites the entity ids in every component of a bundle.
 #[inline]

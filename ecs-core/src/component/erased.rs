@@ -269,6 +269,11 @@ impl ComponentType {
         if matches!(self.place, Place::Row) { self.layout.size() } else { 0 }
     }
 
+    /// Whether it is a `local` component.
+    pub const fn is_local(&self) -> bool {
+        matches!(self.place, Place::Local)
+    }
+
     /// Whether a job can see the id in a row that it has not come to.
     pub(crate) const fn shows_id(&self) -> bool {
         self.has_first_id && matches!(self.place, Place::Row) && !self.lanes && !self.managed

@@ -28,6 +28,10 @@ pub enum Shared {}
 #[derive(Debug)]
 pub enum PerChunk {}
 
+/// One value per entity that is one player's own: `#[component(local)]`. `K` is [`Plain`] or [`Managed`].
+#[derive(Debug)]
+pub struct Local<K = Plain>(K);
+
 /// A kind that `T` can be of.
 ///
 /// Only this crate implements it.
@@ -40,6 +44,9 @@ pub trait Kind<T>: 'static {
     /// `T` itself unless `MANAGED` is set. Storage relies on that, and on the seal that keeps it so.
     #[doc(hidden)]
     type Stored: Send + Sync + 'static;
+    /// What a query needs beside a row's number to find its value.
+    #[doc(hidden)]
+    type Owners: Owners;
     #[doc(hidden)]
     const SEAL: Seal;
     #[doc(hidden)]
@@ -62,7 +69,7 @@ pub trait Kind<T>: 'static {
 
 /// The kinds in which each entity has a value of its own, so that `&mut T` can be had.
 ///
-/// Only this crate implements it, for the kinds whose place is the row.
+/// Only this crate implements it, for the kinds with a value for each entity.
 #[diagnostic::on_unimplemented(
     message = "`{T}` cannot be written through one entity, because many share the value or the world keeps track of it",
     label = "take `&{T}` instead",
@@ -78,6 +85,7 @@ pub trait PerEntity<T>: Kind<T> {
 macro_rules! stored_as_itself {
     () => {
         type Stored = T;
+        type Owners = ();
         #[inline(always)]
         fn wrap(value: T) -> T {
             value
@@ -126,6 +134,7 @@ impl<T: Send + Sync + Default + 'static> Kind<T> for PerChunk {
 
 impl<T: 'static> Kind<T> for Managed {
     type Stored = ThreadBound<T>;
+    type Owners = ();
     const SEAL: Seal = Seal;
     const PLACE: Place = Place::Row;
     const MANAGED: bool = true;
@@ -137,6 +146,63 @@ impl<T: 'static> Kind<T> for Managed {
     }
     fn peel_mut(stored: &mut ThreadBound<T>) -> &mut T {
         stored.get_mut()
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T, K: PerEntity<T>> Kind<T> for Local<K> {
+    type Stored = K::Stored;
+    type Owners = [*const (); 2];
+    const SEAL: Seal = Seal;
+    const PLACE: Place = Place::Local;
+    const MANAGED: bool = K::MANAGED;
+
+    #[inline(always)]
+    fn wrap(value: T) -> K::Stored {
+        K::wrap(value)
+    }
+
+    #[inline(always)]
+    fn peel(stored: &K::Stored) -> &T {
+        K::peel(stored)
+    }
+
+    #[inline(always)]
+    fn peel_mut(stored: &mut K::Stored) -> &mut T {
+        K::peel_mut(stored)
+    }
+}
+
+impl<T, K: PerEntity<T>> PerEntity<T> for Local<K> {
+    const SEAL: Seal = Seal;
+}
+
+/// Room for two addresses if the kind is local, and else for none.
+#[doc(hidden)]
+pub trait Owners: Copy {
+    fn new(addresses: [*const (); 2]) -> Self;
+    fn get(self) -> [*const (); 2];
+}
+
+impl Owners for () {
+    #[inline(always)]
+    fn new(_: [*const (); 2]) {}
+
+    #[inline(always)]
+    fn get(self) -> [*const (); 2] {
+        [std::ptr::null(); 2]
+    }
+}
+
+impl Owners for [*const (); 2] {
+    #[inline(always)]
+    fn new(addresses: Self) -> Self {
+        addresses
+    }
+
+    #[inline(always)]
+    fn get(self) -> Self {
+        self
     }
 }
 
@@ -190,7 +256,8 @@ impl ElementKind for Guarded {
 /// The kinds of which a chunk has a slice. Only this crate implements it.
 #[diagnostic::on_unimplemented(
     message = "a chunk has no slice of `{T}`",
-    note = "take a shared or chunk component as `&{T}`; a managed one cannot be used in a job"
+    note = "take a shared or chunk component as `&{T}`; a managed one cannot be used in a job",
+    note = "a local component lies in no chunk; take it in an entity job, or through a `Lookup`"
 )]
 pub trait InRows<T>: Kind<T, Stored = T> + sealed::InRows {}
 

@@ -25,9 +25,9 @@ mod thread_bound;
 
 pub use buffer::{AnyElement, Buffer, BufferElement};
 pub(crate) use builtin::{AwaitsCleanup, KeptInactive};
-pub use builtin::{Disabled, LinkedEntityGroup, Prefab};
+pub use builtin::{Disabled, LinkedEntityGroup, LocalEntity, Prefab};
 pub use bundle::{Bundle, BundleTypes, Visitor};
-pub(crate) use bundle::{FromUser, Sendable, ValueList, map_bundle};
+pub(crate) use bundle::{FromUser, Part, Sendable, Taker, ValueList, map_bundle};
 pub use departures::Departures;
 pub use erased::{
     AnyComponent, Component, ComponentFns, ComponentOptions, ComponentType, Enableable, Lends,

@@ -6,4 +6,6 @@ pub enum Place {
     Row,
     Chunk,
     Table,
+    /// One value per entity, in a list beside the tables.
+    Local,
 }

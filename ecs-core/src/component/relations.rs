@@ -131,6 +131,12 @@ impl Required {
              put it in a bundle instead"
         );
         assert!(
+            !matches!(T::Kind::PLACE, Place::Local)
+                && T::SPEC.options.key != super::LocalEntity::SPEC.options.key,
+            "what is local cannot be required, since a restore or a save does not bring it back; insert it where \
+             `Added` finds the other component"
+        );
+        assert!(
             !(has_value && matches!(T::Kind::PLACE, Place::Chunk)),
             "a `chunk` component starts as its default in each chunk; require it without a value"
         );

@@ -30,6 +30,8 @@ use crate::error::{Error, ErrorKind};
 #[repr(transparent)]
 pub struct Entity(u64, marker::Marker);
 
+/// Set in the ids of local entities, placeholders included.
+const LOCAL: u64 = 1 << 31;
 /// Set in placeholders and in no live id. Below it lie a lane, then an ordinal within the lane.
 const PLACEHOLDER: u64 = 1 << 63;
 const ORDINAL_BITS: u32 = 24;
@@ -40,7 +42,9 @@ impl Entity {
 
     pub(crate) const MAX_GENERATION: u32 = u32::MAX >> 1;
     pub(crate) const ORDINALS: u32 = 1 << ORDINAL_BITS;
-    pub(crate) const LANES: u64 = PLACEHOLDER >> ORDINAL_BITS;
+    pub(crate) const LANES: u64 = PLACEHOLDER >> (ORDINAL_BITS + 1);
+    /// Stands for a local entity that has no id yet.
+    pub(crate) const NEW_LOCAL: Self = Self::NULL.mirrored();
 
     #[inline]
     pub(crate) const fn new(index: u32, generation: u32) -> Self {
@@ -48,6 +52,8 @@ impl Entity {
     }
 
     /// The slot, which no other live entity of the world shares. Freed slots are reused.
+    ///
+    /// Those of [local](Self::is_local) entities count down from `u32::MAX`.
     #[inline]
     pub const fn index(self) -> u32 {
         self.0 as u32
@@ -71,6 +77,25 @@ impl Entity {
         self.0 & PLACEHOLDER != 0
     }
 
+    /// Whether it is one player's own, as from [`World::spawn_local`](crate::World::spawn_local).
+    #[inline]
+    pub const fn is_local(self) -> bool {
+        self.0 & LOCAL != 0
+    }
+
+    /// Turns a local id into the one that its own list of slots knows, and back.
+    #[inline]
+    pub(crate) const fn mirrored(self) -> Self {
+        Self::from_bits(self.0 ^ u32::MAX as u64)
+    }
+
+    /// A small number that no other live entity has, local or not.
+    #[inline]
+    pub(crate) const fn key(self) -> usize {
+        let index = self.index() as i32;
+        ((index << 1) ^ (index >> 31)) as u32 as usize
+    }
+
     /// The id as a number, for [`from_bits`](Self::from_bits). Its layout may change between releases.
     #[inline]
     pub const fn to_bits(self) -> u64 {
@@ -83,9 +108,16 @@ impl Entity {
         Self(bits, PhantomData)
     }
 
+    /// The lane with this number, which is below `LANES`, among the local ones or the others.
+    #[inline]
+    pub(crate) const fn lane(number: u64, is_local: bool) -> u64 {
+        let flag = LOCAL >> ORDINAL_BITS;
+        number % flag + flag * is_local as u64 + 2 * flag * (number % Self::LANES / flag)
+    }
+
     #[inline]
     pub(crate) const fn placeholder(lane: u64, ordinal: u32) -> Self {
-        Self::from_bits(PLACEHOLDER | (lane % Self::LANES) << ORDINAL_BITS | ordinal as u64)
+        Self::from_bits(PLACEHOLDER | lane << ORDINAL_BITS | ordinal as u64)
     }
 
     #[inline]
@@ -113,6 +145,8 @@ impl fmt::Display for Entity {
             f.write_str("Entity(null)")
         } else if self.is_placeholder() {
             write!(f, "Entity(placeholder {})", self.lane_and_ordinal().1)
+        } else if self.is_local() {
+            write!(f, "Entity(local {}v{})", !self.index(), self.generation())
         } else {
             write!(f, "Entity({}v{})", self.index(), self.generation())
         }

@@ -2,7 +2,7 @@
 
 use super::Entity;
 
-/// A bit for each index, so it must not be asked about a dead entity whose slot a member has.
+/// A bit for each slot, so it must not be asked about a dead entity whose slot a member has.
 #[derive(Clone, Default)]
 pub(crate) struct EntitySet {
     words: Vec<u64>,
@@ -13,14 +13,14 @@ pub(crate) struct EntitySet {
 impl EntitySet {
     #[inline]
     pub(crate) fn contains(&self, entity: Entity) -> bool {
-        let index = entity.index() as usize;
+        let index = entity.key();
         self.words.get(index / 64).is_some_and(|word| word >> (index % 64) & 1 != 0)
     }
 
     /// Whether it is new. The entity must have had a row, so that its index is small.
     #[inline]
     pub(crate) fn insert(&mut self, entity: Entity) -> bool {
-        let (place, bit) = (entity.index() as usize / 64, 1 << (entity.index() % 64));
+        let (place, bit) = (entity.key() / 64, 1 << (entity.key() % 64));
         if place >= self.words.len() {
             self.words.resize(place + 1, 0);
         }
@@ -48,7 +48,7 @@ impl EntitySet {
     pub(crate) fn remove(&mut self, entity: Entity) -> bool {
         let was_there = self.contains(entity);
         if was_there {
-            self.words[entity.index() as usize / 64] &= !(1 << (entity.index() % 64));
+            self.words[entity.key() / 64] &= !(1 << (entity.key() % 64));
         }
         was_there
     }

@@ -2,8 +2,12 @@
 //!
 //! A slot is free, reserved (its id is out but has no row yet) or placed. Freeing raises the
 //! generation; a slot that has run out of generations is never used again.
+//!
+//! Local entities have a second list of slots, so that they take no id from the others. Their indices lie past the end of
+//! the first, and only a lookup that has missed there comes to it.
 
 mod invariants;
+mod local;
 mod mirror;
 
 use super::Entity;
@@ -51,6 +55,9 @@ pub(crate) struct Entities {
     seals: Vec<Seal>,
     retired: usize,
     reserved: usize,
+    local: Option<Box<Entities>>,
+    /// Whether local entities seem not to exist.
+    pub(crate) hides_local: bool,
 }
 
 /// The slots, for reading.
@@ -78,10 +85,14 @@ impl Entities {
 
     /// How many ids have rows.
     pub(crate) fn len(&self) -> usize {
+        self.len_without_local() + self.shown_local().map_or(0, Self::len_without_local)
+    }
+
+    pub(crate) fn len_without_local(&self) -> usize {
         self.slots.len() - self.free.len() - self.retired - self.reserved
     }
 
-    /// A bound above every live index.
+    /// A bound above every live index that is not local.
     pub(crate) fn index_bound(&self) -> usize {
         self.slots.len()
     }
@@ -93,7 +104,11 @@ impl Entities {
 
     #[inline]
     pub(crate) fn locate(&self, entity: Entity) -> Option<Location> {
-        self.list().peek(entity).filter(|location| location.table != NO_TABLE)
+        let Some(slot) = self.slots.get(entity.index() as usize) else {
+            return self.locate_local(entity);
+        };
+        (slot.generation == entity.generation() && slot.location.table != NO_TABLE)
+            .then_some(slot.location)
     }
 
     /// Where the slot of an id is, or would be.
@@ -103,9 +118,10 @@ impl Entities {
     }
 
     pub(crate) fn is_reserved(&self, entity: Entity) -> bool {
-        self.slots
-            .get(entity.index() as usize)
-            .is_some_and(|slot| slot.generation == entity.generation() && slot.location == RESERVED)
+        match self.slots.get(entity.index() as usize) {
+            Some(slot) => slot.generation == entity.generation() && slot.location == RESERVED,
+            None => self.is_reserved_local(entity),
+        }
     }
 
     /// Makes room for `count` more ids.
@@ -192,8 +208,11 @@ impl Entities {
     #[inline]
     #[must_use]
     pub(crate) fn place_reserved(&mut self, entities: &[Entity], first: Location) -> bool {
+        if entities.first().is_some_and(|first| first.is_local()) {
+            return self.with_local(entities, |slots, ids| slots.place_reserved(ids, first));
+        }
         for (nth, &entity) in entities.iter().enumerate() {
-            if !self.is_reserved(entity) {
+            if entity.is_local() || !self.is_reserved(entity) {
                 entities[..nth].iter().for_each(|&placed| self.place_one(placed, RESERVED));
                 return false;
             }
@@ -212,7 +231,9 @@ impl Entities {
     /// Frees those of `entities` that are reserved. They stay dead.
     pub(crate) fn release(&mut self, entities: &[Entity]) {
         for &entity in entities.iter().rev() {
-            if self.is_reserved(entity) {
+            if entity.is_local() {
+                self.with_local(&[entity], Self::release);
+            } else if self.is_reserved(entity) {
                 self.reserved -= 1;
                 self.free_one(entity);
             }
@@ -244,6 +265,9 @@ impl Entities {
 
     /// Reserves the id of a dead entity again, unless its slot has gone to another since.
     pub(crate) fn reserve_again(&mut self, entity: Entity) -> bool {
+        if entity.is_local() {
+            return self.with_local(&[entity], |slots, ids| slots.reserve_again(ids[0]));
+        }
         let Some(&Slot { generation, location }) = self.slots.get(entity.index() as usize) else {
             return false;
         };
@@ -290,6 +314,9 @@ impl Entities {
     /// Records that `entities` now fill the rows from `first` on.
     #[inline]
     pub(crate) fn place(&mut self, entities: &[Entity], first: Location) {
+        if entities.first().is_some_and(|first| first.is_local()) {
+            return self.with_local(entities, |slots, ids| slots.place(ids, first));
+        }
         let slots = &mut *self.slots;
         for (entity, row) in entities.iter().zip(first.row..) {
             slots[entity.index() as usize].location = Location { table: first.table, row };
@@ -298,13 +325,18 @@ impl Entities {
 
     #[inline(always)]
     pub(crate) fn place_one(&mut self, entity: Entity, location: Location) {
-        self.slots[entity.index() as usize].location = location;
+        match self.slots.get_mut(entity.index() as usize) {
+            Some(slot) => slot.location = location,
+            None => self.place_local(entity, location),
+        }
     }
 
     #[inline(always)]
     pub(crate) fn free_one(&mut self, entity: Entity) {
-        self.slots[entity.index() as usize] =
-            Slot { generation: entity.generation() + 1, location: free_at(self.free.len()) };
+        let Some(slot) = self.slots.get_mut(entity.index() as usize) else {
+            return self.free_local(entity);
+        };
+        *slot = Slot { generation: entity.generation() + 1, location: free_at(self.free.len()) };
         if entity.generation() < Entity::MAX_GENERATION {
             self.free.push(entity.index());
         } else {
@@ -315,6 +347,9 @@ impl Entities {
     /// Frees live ids, such that the first of them is the first to be reused.
     #[inline]
     pub(crate) fn free(&mut self, entities: &[Entity]) {
+        if entities.first().is_some_and(|first| first.is_local()) {
+            return self.with_local(entities, Self::free);
+        }
         let (slots, kept, mut highest) = (&mut *self.slots, self.free.len(), 0);
         self.free.extend(entities.iter().rev().enumerate().map(|(nth, entity)| {
             highest |= entity.generation() + 1;
@@ -334,6 +369,7 @@ impl Entities {
         self.free.shrink_to_fit();
         self.drop_broken_seals();
         self.seals.shrink_to_fit();
+        self.local.iter_mut().for_each(|local| local.shrink_to_fit());
     }
 }
 

@@ -33,6 +33,9 @@ impl WorldState for Arc<AllStreams> {
     fn snapshot(&self) -> Result<Backlog, Error> {
         let streams = self.streams.lock();
         let unread = streams.iter().map(|stream| {
+            if stream.is_local {
+                return Unread::default();
+            }
             let state = &*stream.state.lock();
             let State {
                 entries: _,
@@ -59,7 +62,9 @@ impl WorldState for Arc<AllStreams> {
     fn restore(&mut self, backlog: &mut Backlog) {
         let streams = self.streams.lock();
         backlog.0.resize_with(streams.len(), Unread::default);
-        for (stream, unread) in streams.iter().zip(&mut backlog.0) {
+        for (stream, unread) in
+            streams.iter().zip(&mut backlog.0).filter(|(stream, _)| !stream.is_local)
+        {
             let state = &mut *stream.state.lock();
             let outgoing =
                 state.entries.drain(..).map(|it| (it.segment, it.position, it.vacancies));

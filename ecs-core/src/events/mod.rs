@@ -8,6 +8,7 @@
 mod backlog;
 mod cursor;
 mod list;
+mod marks;
 mod reader;
 mod recorder;
 mod stream;
@@ -17,6 +18,7 @@ use std::sync::Arc;
 pub use cursor::Cursor;
 pub use list::EventList;
 pub(crate) use list::{Blank, Segment};
+pub use marks::EventMarks;
 pub(crate) use reader::{Keep, Reader, Start};
 pub(crate) use recorder::Recorder;
 pub(crate) use stream::{AllStreams, Posting, Stream};

@@ -156,6 +156,8 @@ impl Reader {
 
     /// The stream must have the backlog that it had when the reader was at `cursor`.
     pub(crate) fn swap_cursor(&self, other: &mut Cursor) {
-        self.with(|cursor, _| std::mem::swap(cursor, other));
+        if !self.0.stream.is_local {
+            self.with(|cursor, _| std::mem::swap(cursor, other));
+        }
     }
 }

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
-use super::{Blank, Cursor, Segment};
+use super::{Blank, Cursor, EventMarks, Segment};
 use crate::error::{Error, ErrorKind};
 use crate::pool::TaskId;
 use crate::util::backlog::{Limit, Stall};
@@ -30,7 +30,9 @@ impl Counter {
 
 /// Only the main thread uses it.
 pub(crate) struct Stream {
-    pub(super) label: Label,
+    pub(crate) label: Label,
+    /// Whether its events are one player's own.
+    pub(crate) is_local: bool,
     pub(super) counter: Arc<Counter>,
     /// The memory of `World::send`.
     pub(super) outside: Spares<Blank>,
@@ -136,7 +138,13 @@ impl Stream {
             return Arc::clone(stream);
         }
         let (counter, outside) = (Arc::clone(&all.counter), core.spares());
-        let stream = Arc::new(Self { label, counter, outside, state: Mutex::default() });
+        let stream = Arc::new(Self {
+            label,
+            is_local: EventMarks::is_local(label.id),
+            counter,
+            outside,
+            state: Mutex::default(),
+        });
         core.release_on_shrink(Arc::downgrade(&stream) as _);
         Arc::clone(streams.push_mut(stream))
     }
@@ -260,7 +268,7 @@ impl AllStreams {
     }
 
     /// Drops every event. No job may be running.
-    pub(super) fn drop_events(&self) {
+    pub(crate) fn drop_events(&self) {
         let mut panics = Panics::default();
         self.each(|state| {
             for cursor in state.cursors.iter_mut().flatten() {

@@ -19,6 +19,7 @@ use crate::world::World;
 #[derive(Clone, Copy)]
 struct StateFns {
     label: Label,
+    is_local: bool,
     will_leave: fn(&World) -> bool,
     change: fn(&mut World),
     despawn_scoped: fn(&mut World),
@@ -38,20 +39,7 @@ impl World {
     #[track_caller]
     #[doc(alias = "init_state", alias = "insert_state")]
     pub fn set_state<S: States>(&mut self, state: S) -> &mut Self {
-        let label = Label::of::<S>();
-        let all = self.core.shared::<AllStates>();
-        let mut all = all.0.lock();
-        if !all.iter().any(|other| other.label.id == label.id) {
-            let place = all.partition_point(|other| (other.label.path)() < (label.path)());
-            let fns = StateFns {
-                label,
-                will_leave: will_leave::<S>,
-                change: change::<S>,
-                despawn_scoped: despawn_scoped::<S>,
-            };
-            all.insert(place, fns);
-        }
-        drop(all);
+        self.list_states::<S>();
         self.core.activity.states_are_due = true;
         match unstamped::<S>(self) {
             Some(present) => present.next = Some(state),
@@ -60,9 +48,28 @@ impl World {
         self
     }
 
+    pub(crate) fn list_states<S: States>(&mut self) {
+        let (label, all) = (Label::of::<S>(), self.core.shared::<AllStates>());
+        let mut all = all.0.lock();
+        if !all.iter().any(|other| other.label.id == label.id) {
+            let place = all.partition_point(|other| (other.label.path)() < (label.path)());
+            let fns = StateFns {
+                label,
+                is_local: S::IS_LOCAL,
+                will_leave: will_leave::<S>,
+                change: change::<S>,
+                despawn_scoped: despawn_scoped::<S>,
+            };
+            all.insert(place, fns);
+        }
+    }
+
     /// The state of type `S`, if the world has one.
     #[track_caller]
     pub fn state<S: States>(&self) -> Option<&S> {
+        if S::IS_LOCAL {
+            self.assert_local_read(&Label::of::<S>());
+        }
         let ResourceValue::<State<S>>(state) = self.state_of(StateType::of::<State<S>>()).1.typed();
         state.as_deref()
     }
@@ -73,9 +80,11 @@ impl World {
         all.into_iter().for_each(|half| half(self));
     }
 
-    pub(crate) fn will_leave_a_state(&self) -> bool {
+    /// Whether a local state is about to end, or another.
+    pub(crate) fn will_leave_a_state(&self, is_local: bool) -> bool {
+        let will_leave = |fns: &StateFns| fns.is_local == is_local && (fns.will_leave)(self);
         self.core.activity.states_are_due
-            && self.core.shared::<AllStates>().0.lock().iter().any(|fns| (fns.will_leave)(self))
+            && self.core.shared::<AllStates>().0.lock().iter().any(will_leave)
     }
 
     /// Makes all the changes that were asked for.
@@ -105,17 +114,24 @@ fn will_leave<S: States>(world: &World) -> bool {
 fn change<S: States>(world: &mut World) {
     if unstamped::<S>(world).is_some_and(State::change) {
         let cell = world.core.state_cell(StateType::of::<State<S>>());
-        cell.changed.store(world.core.version, Relaxed);
+        cell.changed.store(world.core.version(), Relaxed);
     }
 }
 
 fn despawn_scoped<S: States>(world: &mut World) {
     let left = unstamped::<S>(world).map(|state| std::mem::take(&mut state.left));
     let Some(left) = left.filter(|left| !left.is_empty()) else { return };
-    let scoped = world.query::<(Entity, &DespawnOnExit<S>), IncludeDisabled>();
-    let going = scoped.iter().filter(|(_, scope)| left.contains(&scope.0));
-    let going = Vec::from_iter(going.map(|(entity, _)| entity));
-    world.despawn_batch(&going);
+    world.outside_simulation(|world| {
+        let scoped = world.query::<(Entity, &DespawnOnExit<S>), IncludeDisabled>();
+        let going = scoped.iter().filter(|(_, scope)| left.contains(&scope.0));
+        let going = Vec::from_iter(going.map(|(entity, _)| entity));
+        world.despawn_batch(&going);
+    });
+}
+
+/// Whether the states that a pattern tests are local.
+pub const fn is_local_state<S: States>(_: fn(&S) -> bool) -> bool {
+    S::IS_LOCAL
 }
 
 /// If the world's state is `wanted`, a number for this stay in it.
@@ -143,7 +159,7 @@ impl CommandList {
     /// Changes the state, right after the other commands of the playback point. See [`World::set_state`].
     #[doc(alias = "NextState")]
     pub fn set_state<S: States>(&mut self, state: S) {
-        self.call(Request(state), |playback, Request(state)| {
+        self.list_for(S::IS_LOCAL).call(Request(state), |playback, Request(state)| {
             playback.world.set_state(state);
             Ok(())
         });

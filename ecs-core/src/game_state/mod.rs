@@ -10,7 +10,7 @@ use std::fmt::Debug;
 
 use ecs_macros::Component;
 
-pub use changes::state_if;
+pub use changes::{is_local_state, state_if};
 pub use value::State;
 
 use crate::component::{HashFn, StateHasher};
@@ -25,6 +25,8 @@ use crate::state::hash_with;
 pub trait States: Clone + Debug + PartialEq + Send + Sync + 'static {
     #[doc(hidden)]
     const STATE_HASH: Option<HashFn<Self>>;
+    #[doc(hidden)]
+    const IS_LOCAL: bool;
 }
 
 fn hash_state<S: States>(state: &S, hasher: &mut StateHasher) {

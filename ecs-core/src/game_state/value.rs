@@ -134,6 +134,7 @@ impl<S: States> Resource for State<S> {
     const IDENT: &'static str = "State";
     const KEY: u64 = 0;
     const NO_SNAPSHOT: bool = false;
+    const IS_LOCAL: bool = S::IS_LOCAL;
     const CUSTOM_STATE: bool = false;
     const ANCHOR: AnchorFn = || None;
     const ADDED_BY: &'static str = "world.set_state(..)";

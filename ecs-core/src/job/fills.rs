@@ -25,7 +25,7 @@ pub(super) fn claim_arrays(
     if !core.is_entered() {
         return Ok(());
     }
-    let (filled, filler) = (filled_by(job), (address, core.version));
+    let (filled, filler) = (filled_by(job), (address, core.version()));
     let mut unread = core.activity.unread_fills.borrow_mut();
     // A system that derives something runs again within a turn, and then replaces its own output.
     unread

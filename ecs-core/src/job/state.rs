@@ -195,7 +195,7 @@ impl JobState {
     /// As for `ParamList`.
     #[inline]
     pub(crate) fn readiness(&mut self, core: &WorldCore) -> Result<Readiness, Error> {
-        self.template.readiness(core, self.scheduled.since(None, core.version))
+        self.template.readiness(core, self.scheduled.since(None, core.version()))
     }
 
     /// As for `ParamList`.
@@ -218,11 +218,11 @@ impl JobState {
         if parallel {
             self.check_parallel();
         }
-        let (sequence, system_run) = (core.next_sequence(), self.system.map(|_| core.version));
+        let (sequence, system_run) = (core.next_sequence(), self.system.map(|_| core.version()));
         let narrowing = self.job_run().filters.narrowing(settings.narrowed_by.as_ref());
         let since = settings
             .since
-            .unwrap_or_else(|| self.scheduled.since(narrowing.as_ref(), core.version));
+            .unwrap_or_else(|| self.scheduled.since(narrowing.as_ref(), core.version()));
         let may_run = self.may_run(core, since, origin, sequence);
         if !matches!(may_run, Ok(true)) {
             may_run
@@ -249,7 +249,7 @@ impl JobState {
         job_run.info = RunInfo {
             parallel,
             placement,
-            version: core.version,
+            version: core.version(),
             since,
             sequence,
             time: core.time,

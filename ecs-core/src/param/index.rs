@@ -259,7 +259,7 @@ impl World {
         // The next call can then tell the writes before this one from those after it.
         self.checkpoint();
         let values = self.readable(ComponentType::of::<T>());
-        let keys = values.storage.index::<T>().keys(values, self.core.version, &[]);
+        let keys = values.storage.index::<T>().keys(values, self.core.version(), &[]);
         let matching = self.query();
         Index { is_exact: all_match(&keys, matching.view()), keys: Held::Own(keys), matching }
     }

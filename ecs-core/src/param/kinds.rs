@@ -17,6 +17,7 @@ use crate::entity::Entity;
 use crate::pool::Workers;
 use crate::query::{
     Cursor, Filters, NO_FILTERS, Query, QueryData, QueryFilter, QueryMask, QueryState, Touch,
+    check_mask,
 };
 use crate::state::{ErasedValue, Resource, ResourceValue, StateType};
 use crate::storage::Storage;
@@ -80,7 +81,7 @@ unsafe impl<D: QueryData, F: QueryFilter> SystemParam for Query<'_, D, F> {
 unsafe impl<F: QueryFilter> SystemParam for QueryMask<'_, F> {
     type Item<'w> = QueryMask<'w, F>;
     type Fetch = QueryMask<'static, ()>;
-    const ACCESS: Access = Access::QueryMask(F::TERM);
+    const ACCESS: Access = Access::QueryMask(check_mask(F::TERM));
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn fetch(args: &Args<'_>) -> Self::Fetch {

@@ -359,5 +359,5 @@ fn count(query_state: &mut QueryState, core: &WorldCore, since: u64) -> usize {
     if query_state.tests_rows() {
         core.wait_for_accesses(query_state.accesses());
     }
-    query_state.view(core.storage(), &NO_FILTERS, (core.version, since)).count()
+    query_state.view(core.storage(), &NO_FILTERS, (core.version(), since)).count()
 }

@@ -271,7 +271,7 @@ impl Losses {
         Self { subscriber, logs, entries, was_reset: false, inbox, fresh }
     }
 
-    fn take_turn(&mut self, has_edges: bool) {
+    fn take_turn(&mut self, has_edges: bool, sees_local: bool) {
         let Self { subscriber, logs, entries, was_reset, inbox, fresh: (entities, edges) } = self;
         entries.clear();
         subscriber.swap(inbox);
@@ -293,7 +293,7 @@ impl Losses {
                     what @ (Happening::Went | Happening::Hidden) => {
                         let is_new = is_first
                             | if has_edges { edges.remove(&edge) } else { entities.remove(entity) };
-                        if what == Happening::Went {
+                        if what == Happening::Went && (sees_local || !entity.is_local()) {
                             entries.push(Entry { entity, value, log, is_new });
                         }
                         value += 1;
@@ -334,7 +334,7 @@ impl<T: Removable> ParamState for RemovedState<T> {
 
     fn begin(&mut self, run: &RunSetup<'_>) {
         run.core.storage().flush_watches();
-        self.0.take_turn(T::Way::HAS_EDGES);
+        self.0.take_turn(T::Way::HAS_EDGES, !run.core.activity.is_simulating);
     }
 
     fn end(&mut self, _: Batches<'_, ()>, (): ()) {

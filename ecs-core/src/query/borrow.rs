@@ -325,10 +325,16 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         self.view().without_filters().unfiltered_rows()
     }
 
-    /// A number above the [index](Entity::index) of every entity of the world, to size a list that
+    /// A number above the [index](Entity::index) of every entity of the world that is not local, to size a list that
     /// has a place for each.
     pub fn index_bound(&self) -> usize {
         self.world.storage().slots().index_bound()
+    }
+
+    /// How many more places such a list needs for local entities. That of any entity is then
+    /// `entity.index().wrapping_add(local_index_bound)`.
+    pub fn local_index_bound(&self) -> u32 {
+        self.world.storage().slots().dense_places().1
     }
 
     /// The number of chunks in matching archetypes.
@@ -358,6 +364,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// If the query does not read or write `T`.
     #[track_caller]
     pub fn set_change_filter<T: AnyComponent>(&mut self) -> &mut Self {
+        const { super::chunk::check_in_chunks::<T>() };
         self.query_state.check_watched(ComponentType::of::<T>());
         self.change_filters(|filters| filters.add_changed(TypeId::of::<T>()))
     }

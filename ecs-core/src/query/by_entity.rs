@@ -68,6 +68,9 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
         let view = self.view();
         view.query_state.check_watched(ComponentType::of::<T>());
         view.filters.note_use(view.version);
+        if let Some((column, place)) = view.storage.local_value(TypeId::of::<T>(), entity) {
+            return column.version(place) > view.since;
+        }
         view.storage.row_of(entity).is_some_and(|(table, row)| {
             let column =
                 table.column(TypeId::of::<T>()).filter(|_| view.query_state.fits(table.archetype));

@@ -7,10 +7,12 @@ use std::ops::Deref;
 
 use super::{
     DynamicQuery, Filters, Query, QueryData, QueryFilter, QueryIter, QueryMask, QueryState,
+    check_mask,
 };
 use crate::access::{
     Access, AccessItem, LoopHints, Owner, Parameter, Signature, Term, accesses_of, check_exactly,
 };
+use crate::error::Error;
 use crate::pool::AccessId;
 use crate::world::{Version, World, WorldCore};
 
@@ -67,10 +69,19 @@ impl Cached {
         }
     }
 
+    #[inline]
+    #[track_caller]
+    fn check_local(&self, core: &WorldCore) {
+        if let Some(ty) = self.query_state.local.filter(|_| core.activity.is_simulating) {
+            panic!("{}", Error::reads_local(ty));
+        }
+    }
+
     /// Brings the query state up to date, and waits for the jobs that it conflicts with.
     #[inline]
     #[track_caller]
     pub(super) fn ready(&mut self, core: &WorldCore, narrowed_by: Option<&DynamicQuery>) {
+        self.check_local(core);
         if self.query_state.narrow(narrowed_by) {
             self.access_ids.truncate(self.accesses.len());
             self.access_ids.extend(core.access_ids(&self.query_state.accesses_of_conditions()));
@@ -174,6 +185,7 @@ impl World {
             }
             &*cached
         };
+        cached.check_local(&self.core);
         self.core.wait_for(&cached.access_ids);
         cached
     }
@@ -191,6 +203,7 @@ impl World {
     /// A test of archetypes against the filter `F`.
     #[track_caller]
     pub fn mask<F: QueryFilter>(&mut self) -> QueryMask<'_, F> {
+        const { check_mask(F::TERM) };
         let (core, cached) = self.cached::<(), F, ()>();
         cached.query_state.judge_archetypes(core.storage());
         QueryMask::new(core.storage(), &cached.query_state)

@@ -27,7 +27,7 @@ impl<N: Fn(&ChunkVersions) -> u64> Changes for ChangesIn<'_, '_, N> {
     #[inline(always)]
     fn column(&self, column: &Column) -> u64 {
         let may_have_entered = self.table.order.any_changed(self.view.since)
-            && self.view.has_transition(column.ty.id());
+            && self.view.has_transition(column.ty.id(), self.table.flags.local);
         (self.newer)(&column.versions)
             | self.flips()
             | if may_have_entered { self.order() } else { 0 }
@@ -70,11 +70,12 @@ impl<'w> View<'w> {
     /// Whether any entity has gained or lost a type such that it may match now. To gain the type
     /// `changed` is a write to it, and needs no help.
     #[inline(never)]
-    fn has_transition(&self, changed: TypeId) -> bool {
+    fn has_transition(&self, changed: TypeId, is_local: bool) -> bool {
         let by_value = self.filters.shared_types().map(|ty| (ty, Transition::Gained));
         let mut ways = self.query_state.ways_in.iter().copied().chain(by_value);
         ways.any(|way| {
-            way != (changed, Transition::Gained) && self.storage.last_transition(way) > self.since
+            way != (changed, Transition::Gained)
+                && self.storage.last_transition(way, is_local) > self.since
         })
     }
 }

@@ -74,6 +74,7 @@ impl<'a> Chunk<'a> {
     /// Whether the entities have `T`.
     #[inline]
     pub fn has<T: AnyComponent>(&self) -> bool {
+        const { check_in_chunks::<T>() };
         self.table.column(TypeId::of::<T>()).is_some()
     }
 
@@ -94,6 +95,7 @@ impl<'a> Chunk<'a> {
     #[inline]
     #[track_caller]
     pub fn changed<T: AnyComponent>(&self) -> bool {
+        const { check_in_chunks::<T>() };
         let changes = self.view.changes_in(self.table, self.chunk);
         self.watched::<T>().is_some_and(|column| changes.column(column) != 0)
     }
@@ -113,6 +115,7 @@ impl<'a> Chunk<'a> {
     #[inline(always)]
     #[track_caller]
     pub fn touched<T: AnyComponent>(&self) -> RowSet {
+        const { check_in_chunks::<T>() };
         let (chunk, since) = (self.chunk, self.view.since);
         let Some(column) = self.watched::<T>() else { return RowSet(0) };
         let all_if = |holds: bool| if holds { u128::MAX } else { 0 };
@@ -235,6 +238,14 @@ pub unsafe trait ChunkData: QueryData {
     unsafe fn columns<'a>(fetch: Self::Fetch, rows: Range<usize>) -> Self::Columns<'a>;
 }
 
+/// Fails the build for a local component.
+pub(super) const fn check_in_chunks<T: AnyComponent>() {
+    assert!(
+        !ComponentType::of::<T>().is_local(),
+        "a local component lies in no chunk, so a chunk has no one answer for it\nhelp: name it in the filter, as `With<T>` or `Changed<T>`"
+    );
+}
+
 /// How a kind of component is read a chunk at a time.
 pub trait ChunkKind<T>: Kind<T, Stored = T> {
     /// A slice, or the one value.
@@ -245,7 +256,7 @@ pub trait ChunkKind<T>: Kind<T, Stored = T> {
     /// # Safety
     ///
     /// As for `ChunkData::columns`.
-    unsafe fn read<'a>(fetch: (*const T, u32), rows: Range<usize>) -> Self::Read<'a>;
+    unsafe fn read<'a>(fetch: (*const T, u32, Self::Owners), rows: Range<usize>) -> Self::Read<'a>;
 }
 
 macro_rules! slices {
@@ -254,7 +265,7 @@ macro_rules! slices {
             type Read<'a> = &'a [T] where T: 'a;
 
             #[inline(always)]
-            unsafe fn read<'a>((first, _): (*const T, u32), rows: Range<usize>) -> &'a [T] {
+            unsafe fn read<'a>((first, ..): (*const T, u32, Self::Owners), rows: Range<usize>) -> &'a [T] {
                 // SAFETY: The rows exist, and the caller may read them.
                 unsafe { std::slice::from_raw_parts(first.add(rows.start), rows.len()) }
             }
@@ -269,7 +280,7 @@ macro_rules! one_value {
             type Read<'a> = &'a T;
 
             #[inline(always)]
-            unsafe fn read<'a>(fetch: (*const T, u32), rows: Range<usize>) -> &'a T {
+            unsafe fn read<'a>(fetch: (*const T, u32, Self::Owners), rows: Range<usize>) -> &'a T {
                 // SAFETY: A chunk has a first row, and all its rows see this value.
                 unsafe { <&T>::item(fetch, rows.start) }
             }
@@ -299,7 +310,7 @@ where
     const SEAL: Seal = Seal;
 
     #[inline(always)]
-    unsafe fn columns<'a>(first: *mut T, rows: Range<usize>) -> &'a mut [T] {
+    unsafe fn columns<'a>((first, _): Self::Fetch, rows: Range<usize>) -> &'a mut [T] {
         // SAFETY: The rows exist, and the caller may write them.
         unsafe { std::slice::from_raw_parts_mut(first.add(rows.start), rows.len()) }
     }
@@ -323,7 +334,8 @@ unsafe impl<T: AnyComponent> ChunkData for Has<T> {
     const SEAL: Seal = Seal;
 
     #[inline(always)]
-    unsafe fn columns<'a>(fetch: bool, rows: Range<usize>) -> Self::Columns<'a> {
+    unsafe fn columns<'a>(fetch: Self::Fetch, rows: Range<usize>) -> Self::Columns<'a> {
+        const { check_in_chunks::<T>() };
         // SAFETY: A chunk has a first row.
         unsafe { Self::item(fetch, rows.start) }
     }

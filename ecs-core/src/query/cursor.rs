@@ -21,6 +21,16 @@ pub(crate) enum Touch {
     Contended(usize),
 }
 
+impl Touch {
+    #[inline(always)]
+    pub(super) fn rows(self) -> std::ops::Range<usize> {
+        match self {
+            Self::Rows(start, end) => start..end,
+            Self::Row(row) | Self::Contended(row) => row..row + 1,
+        }
+    }
+}
+
 /// The sources of one table that have not been taken yet.
 pub struct Cursor<'w> {
     pub(super) table: &'w Table,

@@ -1,5 +1,6 @@
 //! What a query can fetch for each entity.
 
+use std::any::TypeId;
 use std::cell::Cell;
 use std::marker::PhantomData;
 use std::mem::{MaybeUninit, needs_drop};
@@ -9,13 +10,13 @@ use super::cursor::{Cursor, Source, Touch};
 use super::enabled::{BitPlace, BitsAt, Enabled, EnabledMut, SHORT_ROWS};
 use crate::access::{COPIED_BYTES, Term};
 use crate::component::form::{Room, Word, gather, scatter, tile_words, words_in};
-use crate::component::kind::{Form, Kind, Lanes, PerEntity, Plain};
+use crate::component::kind::{Form, Kind, Lanes, Owners, PerEntity, Plain};
 use crate::component::{
     AnyComponent, ComponentOptions, ComponentType, Enableable, Lane, LaneMut, Place, Stored,
     ValueMut, ValueRef,
 };
 use crate::entity::Entity;
-use crate::storage::Column;
+use crate::storage::{Column, LocalColumn};
 
 /// What a query yields for each entity: `&T`, `&mut T`, `Option<_>`, [`Entity`], [`Has`],
 /// [`Enabled`], [`EnabledMut`], an [aspect](crate::aspect),
@@ -211,11 +212,47 @@ unsafe impl QueryData for Entity {
     }
 }
 
-// SAFETY: It takes one column, and reads the value that the row sees.
+const fn is_local<T: AnyComponent>() -> bool {
+    matches!(T::Kind::PLACE, Place::Local)
+}
+
+/// For a local component: its column, which may be null, and the ids of the table's rows.
+type OwnersOf<T> = <<T as AnyComponent>::Kind as Kind<T>>::Owners;
+
+impl<'w> Cursor<'w> {
+    /// The first value of a local component, and the way from a row to its own. It takes no source.
+    #[inline(always)]
+    fn local<T: AnyComponent>(&self) -> (*mut Stored<T>, OwnersOf<T>) {
+        let column = self.of.0.local_column(TypeId::of::<T>());
+        let address = column.map_or(std::ptr::null(), std::ptr::from_ref);
+        let first = column.map_or(std::ptr::null_mut(), LocalColumn::data);
+        (first.cast(), Owners::new([address.cast(), self.table.entities().as_ptr().cast()]))
+    }
+
+    fn stamp_local(&self, ty: TypeId) {
+        let Some(column) = self.of.0.local_column(ty) else { return };
+        let places =
+            self.table.entities()[self.touch.rows()].iter().filter_map(|&it| column.place(it));
+        places.for_each(|place| column.stamp(place, self.version));
+    }
+}
+
+/// The place of a row's local value, if it has one.
+///
+/// # Safety
+/// `owners` is what `Cursor::local` gave for a table that has the row, and that is still borrowed.
+#[inline(always)]
+unsafe fn local_place<T: AnyComponent>(owners: OwnersOf<T>, row: usize) -> Option<usize> {
+    let [column, entities] = owners.get();
+    // SAFETY: Neither changes while a table is borrowed, and the row has an id.
+    unsafe { column.cast::<LocalColumn>().as_ref()?.place(*entities.cast::<Entity>().add(row)) }
+}
+
+// SAFETY: It takes one column unless the type is local, and reads the value that the row sees.
 unsafe impl<T: AnyComponent> QueryData for &T {
     type Item<'a> = ValueRef<'a, T>;
     type ReadOnly = Self;
-    type Fetch = (*const Stored<T>, u32);
+    type Fetch = (*const Stored<T>, u32, OwnersOf<T>);
     type Lent<'a> = &'a T;
     type Room = Room;
     type Flags = ();
@@ -224,29 +261,43 @@ unsafe impl<T: AnyComponent> QueryData for &T {
 
     #[inline(always)]
     unsafe fn fetch(cursor: &mut Cursor<'_>) -> Self::Fetch {
+        if const { is_local::<T>() } {
+            let (first, owners) = cursor.local::<T>();
+            return (first, 0, owners);
+        }
         // SAFETY: The next source is the column of `T`.
-        (unsafe { cursor.column() }.1.cast(), cursor.table.shift)
+        (
+            unsafe { cursor.column() }.1.cast(),
+            cursor.table.shift,
+            Owners::new([std::ptr::null(); 2]),
+        )
     }
 
     #[inline(always)]
-    unsafe fn item<'a>((first, shift): Self::Fetch, row: usize) -> ValueRef<'a, T> {
+    unsafe fn holds((.., owners): Self::Fetch, row: usize) -> bool {
+        // SAFETY: The row exists.
+        !is_local::<T>() || unsafe { local_place::<T>(owners, row) }.is_some()
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a>((first, shift, owners): Self::Fetch, row: usize) -> ValueRef<'a, T> {
         // SAFETY: The row exists, so its value does, and the caller may read it.
-        unsafe { T::ColumnForm::read(first, index_of::<T>(row, shift)) }
+        unsafe { T::ColumnForm::read(first, index_of::<T>(row, shift, owners)) }
     }
 
     #[inline(always)]
-    unsafe fn lend<'a>((first, shift): Self::Fetch, spot: Spot, room: *mut Room) -> &'a T {
+    unsafe fn lend<'a>((first, shift, owners): Self::Fetch, spot: Spot, room: *mut Room) -> &'a T {
         // SAFETY: The value exists and may be read. Only one that is `Copy` is read from a tile.
         T::Kind::peel(unsafe {
             match spot.copy_in::<T>(first.cast_mut(), false, room) {
                 true => &*room.cast(),
-                false => &*first.add(index_of::<T>(spot.row, shift)),
+                false => &*first.add(index_of::<T>(spot.row, shift, owners)),
             }
         })
     }
 
     #[inline(always)]
-    unsafe fn first_id((first, _): Self::Fetch, row: usize) -> Entity {
+    unsafe fn first_id((first, ..): Self::Fetch, row: usize) -> Entity {
         match const { if ComponentType::of::<T>().shows_id() { T::SPEC.first_id } else { None } } {
             // SAFETY: The type has a value per row in one piece, which the caller may read.
             Some(first_id) => first_id(T::Kind::peel(unsafe { &*first.add(row) })),
@@ -256,20 +307,27 @@ unsafe impl<T: AnyComponent> QueryData for &T {
 }
 
 /// The index of the value that a row sees.
+///
+/// # Safety
+/// As for `local_place`, if the type is local.
 #[inline(always)]
-fn index_of<T: AnyComponent>(row: usize, shift: u32) -> usize {
+unsafe fn index_of<T: AnyComponent>(row: usize, shift: u32, owners: OwnersOf<T>) -> usize {
     match T::Kind::PLACE {
         Place::Row => row,
         Place::Chunk => row >> shift,
         Place::Table => 0,
+        // SAFETY: The caller's terms are the same.
+        Place::Local => {
+            unsafe { local_place::<T>(owners, row) }.expect("the row was tested for it")
+        }
     }
 }
 
-// SAFETY: It takes one column, in which each row has a value of its own.
+// SAFETY: It takes one column unless the type is local, and each row has a value of its own.
 unsafe impl<'r, T: AnyComponent<Kind: PerEntity<T>>> QueryData for &'r mut T {
     type Item<'a> = ValueMut<'a, T>;
     type ReadOnly = &'r T;
-    type Fetch = *mut Stored<T>;
+    type Fetch = (*mut Stored<T>, OwnersOf<T>);
     type Lent<'a> = &'a mut T;
     type Room = Room;
     type Flags = ();
@@ -278,31 +336,41 @@ unsafe impl<'r, T: AnyComponent<Kind: PerEntity<T>>> QueryData for &'r mut T {
 
     #[inline(always)]
     unsafe fn fetch(cursor: &mut Cursor<'_>) -> Self::Fetch {
+        if const { is_local::<T>() } {
+            cursor.stamp_local(TypeId::of::<T>());
+            return cursor.local::<T>();
+        }
         // SAFETY: The next source is the column of `T`.
         let (column, first) = unsafe { cursor.column() };
         cursor.stamp_values(column, &T::SPEC.options);
-        first.cast()
+        (first.cast(), Owners::new([std::ptr::null(); 2]))
     }
 
     #[inline(always)]
-    unsafe fn item<'a>(first: Self::Fetch, row: usize) -> ValueMut<'a, T> {
+    unsafe fn holds((first, owners): Self::Fetch, row: usize) -> bool {
+        // SAFETY: Who may write the row may read it.
+        unsafe { <&T>::holds((first, 0, owners), row) }
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a>((first, owners): Self::Fetch, row: usize) -> ValueMut<'a, T> {
         // SAFETY: The row exists, and the caller may write it.
-        unsafe { T::ColumnForm::write(first, row) }
+        unsafe { T::ColumnForm::write(first, index_of::<T>(row, 0, owners)) }
     }
 
     #[inline(always)]
-    unsafe fn lend<'a>(first: Self::Fetch, spot: Spot, room: *mut Room) -> &'a mut T {
+    unsafe fn lend<'a>((first, owners): Self::Fetch, spot: Spot, room: *mut Room) -> &'a mut T {
         // SAFETY: The row exists and is the caller's, and `take_back` returns a value that is moved to the room.
         T::Kind::peel_mut(unsafe {
             match spot.copy_in::<T>(first, true, room) {
                 true => &mut *room.cast(),
-                false => &mut *first.add(spot.row),
+                false => &mut *first.add(index_of::<T>(spot.row, 0, owners)),
             }
         })
     }
 
     #[inline(always)]
-    unsafe fn take_back(first: Self::Fetch, spot: Spot, room: *mut Room) {
+    unsafe fn take_back((first, _): Self::Fetch, spot: Spot, room: *mut Room) {
         // SAFETY: These are the cases in which `copy_in` has moved the value to the room.
         unsafe {
             match spot.lane::<T>(first) {
@@ -316,9 +384,9 @@ unsafe impl<'r, T: AnyComponent<Kind: PerEntity<T>>> QueryData for &'r mut T {
     }
 
     #[inline(always)]
-    unsafe fn first_id(first: Self::Fetch, row: usize) -> Entity {
+    unsafe fn first_id((first, owners): Self::Fetch, row: usize) -> Entity {
         // SAFETY: Who may write the row may read it.
-        unsafe { <&T>::first_id((first, 0), row) }
+        unsafe { <&T>::first_id((first, 0, owners), row) }
     }
 }
 
@@ -476,25 +544,32 @@ pub struct Has<T>(bool, PhantomData<fn() -> T>);
 
 bool_like!(Has);
 
-// SAFETY: It takes one flag, and reaches nothing.
+// SAFETY: It takes one flag unless the type is local, and reaches no value.
 unsafe impl<T: AnyComponent> QueryData for Has<T> {
     type Item<'a> = Self;
     type ReadOnly = Self;
-    type Fetch = bool;
+    type Fetch = (bool, OwnersOf<T>);
     type Flags = ();
     const TERM: Term = Term::Has(ComponentType::of::<T>());
 
     __lends_items!();
 
     #[inline(always)]
-    unsafe fn fetch(cursor: &mut Cursor<'_>) -> bool {
+    unsafe fn fetch(cursor: &mut Cursor<'_>) -> Self::Fetch {
+        if const { is_local::<T>() } {
+            return (false, cursor.local::<T>().1);
+        }
         // SAFETY: The next source is the flag.
-        unsafe { cursor.flag() }
+        (unsafe { cursor.flag() }, Owners::new([std::ptr::null(); 2]))
     }
 
     #[inline(always)]
-    unsafe fn item<'a>(has: bool, _row: usize) -> Self::Item<'a> {
-        Self(has, PhantomData)
+    unsafe fn item<'a>((has, owners): Self::Fetch, row: usize) -> Self::Item<'a> {
+        // SAFETY: The row exists.
+        Self(
+            has || is_local::<T>() && unsafe { local_place::<T>(owners, row) }.is_some(),
+            PhantomData,
+        )
     }
 }
 
@@ -653,10 +728,7 @@ impl<'w> Cursor<'w> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn stamp_bits(&self, column: &Column) {
-        let rows = match self.touch {
-            Touch::Rows(start, end) => start..end,
-            Touch::Row(row) | Touch::Contended(row) => row..row + 1,
-        };
+        let rows = self.touch.rows();
         self.table.chunks_of(rows).for_each(|chunk| column.stamp_bits(chunk, self.version));
     }
 }

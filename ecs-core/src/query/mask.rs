@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 
 use super::Chunk;
 use super::state::QueryState;
+use crate::access::{Sort, Term};
 use crate::entity::Entity;
 use crate::storage::Storage;
 
@@ -14,6 +15,15 @@ pub struct QueryMask<'w, F> {
     storage: &'w Storage,
     query_state: &'w QueryState,
     marker: PhantomData<fn() -> F>,
+}
+
+/// Fails the build unless archetypes alone decide a filter.
+pub(crate) const fn check_mask(filter: Term) -> Term {
+    assert!(
+        filter.count(Sort::Local) == 0,
+        "a mask tests archetypes, and a local component is in none\nhelp: take a `Lookup<(), F>`, and call `contains`"
+    );
+    filter
 }
 
 impl<'w, F> QueryMask<'w, F> {

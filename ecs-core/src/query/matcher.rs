@@ -5,7 +5,7 @@ use std::any::TypeId;
 use super::row_filter::RowFilter;
 use crate::access::{Join, Leaf, Term, flatten};
 use crate::component::{AwaitsCleanup, ComponentType, Disabled, Prefab};
-use crate::storage::{Archetype, Transition};
+use crate::storage::{Archetype, Storage, Transition};
 
 type Ty = &'static ComponentType;
 
@@ -32,12 +32,23 @@ pub(super) struct Matcher {
     required: Vec<Ty>,
     /// The types whose absence, or cleared bit, some term asks for.
     excluded: Vec<Ty>,
-    /// Its readers and joins, each once.
+    /// Its readers, joins and tests of local components, each once.
     pub(super) specials: Vec<Term>,
     write_groups: bool,
     prefabs: bool,
     disabled: bool,
     ignore_enabled: bool,
+}
+
+/// What a leaf asks of a local component: `With`, `Without` or `Changed`.
+fn local_test(term: Term) -> Option<Term> {
+    let ty = term.local_type()?;
+    match term {
+        Term::Has(_) => None,
+        Term::Without(_) | Term::Absent(_) => Some(Term::Without(ty)),
+        Term::Changed(_) => Some(term),
+        _ => Some(Term::With(ty)),
+    }
 }
 
 impl Matcher {
@@ -56,6 +67,9 @@ impl Matcher {
             && !self.specials.contains(&term)
         {
             self.specials.push(term);
+        }
+        if let Some(test) = local_test(term).filter(|test| !self.specials.contains(test)) {
+            self.specials.push(test);
         }
         let term = match term {
             Term::Added(ty) | Term::SortedBy(ty) | Term::Join(&Join { path: ty, .. }) => {
@@ -142,6 +156,13 @@ impl Matcher {
             .chain(self.tested_groups().map(|ty| (ty.id(), Transition::LostGroupMember)))
     }
 
+    /// Whether some entity has each local component that it requires.
+    pub(super) fn has_its_locals(&self, storage: &Storage) -> bool {
+        let is_had =
+            |ty: Ty| storage.local_column(ty.id()).is_some_and(|it| !it.owners().is_empty());
+        self.required.iter().all(|ty| !ty.is_local() || is_had(ty))
+    }
+
     pub(super) fn wants_despawned(&self) -> bool {
         self.required.contains(&ComponentType::of::<AwaitsCleanup>())
     }
@@ -209,6 +230,10 @@ impl Matcher {
         let disabled = |ty: Ty, column| {
             if ty.options.enableable { RowFilter::Disabled(column) } else { RowFilter::Never }
         };
+        if let Some(test) = local_test(term) {
+            let added = matches!(term, Term::Added(_)).then(|| self.special(term));
+            return RowFilter::all(added.into_iter().chain([self.special(test)]));
+        }
         match term {
             Term::Read(ty)
             | Term::Write(ty)
@@ -261,6 +286,7 @@ impl Matcher {
         sources: &mut Vec<(usize, bool)>,
     ) {
         match term {
+            Term::Read(ty) | Term::Write(ty) | Term::Has(ty) if ty.is_local() => {}
             Term::Read(ty) | Term::Write(ty) | Term::Enabled(ty) | Term::EnabledMut(ty) => {
                 sources.push((archetype.column(ty.id()).expect("the archetype matches"), true));
             }

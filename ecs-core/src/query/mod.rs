@@ -94,6 +94,7 @@ pub use iter::QueryIter;
 pub use join::{Edges, Edit, Up, Via};
 pub(crate) use last_seen::{LastSeen, Narrowing};
 pub use mask::QueryMask;
+pub(crate) use mask::check_mask;
 pub(crate) use order::Order;
 pub use parallel::Distinct;
 pub(crate) use pieces::Piece;

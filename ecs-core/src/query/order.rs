@@ -157,13 +157,15 @@ impl View<'_> {
         };
         let each_target = each_end(link);
         depths.clear();
-        depths.resize(storage.slots().index_bound(), 0);
+        let (places, offset) = storage.slots().dense_places();
+        let place = |entity: Entity| entity.index().wrapping_add(offset) as usize;
+        depths.resize(places, 0);
         let mut depth_of = |start: Entity| {
-            stack.extend((depths[start.index() as usize] == 0).then_some(start));
+            stack.extend((depths[place(start)] == 0).then_some(start));
             while let Some(&entity) = stack.last() {
-                let (own, waiting, mut deepest) = (entity.index() as usize, stack.len(), 0);
+                let (own, waiting, mut deepest) = (place(entity), stack.len(), 0);
                 depths[own] = if depths[own] == 0 { OPEN } else { depths[own] };
-                each_target(entity, &mut |target| match depths[target.index() as usize] {
+                each_target(entity, &mut |target| match depths[place(target)] {
                     0 => stack.push(target),
                     OPEN => panic!(
                         "cannot order by `{link}`: {entity} lies on a cycle that a playback has yet to refuse"
@@ -174,7 +176,7 @@ impl View<'_> {
                     (depths[own], _) = (deepest + 1, stack.pop());
                 }
             }
-            depths[start.index() as usize] as usize - 1
+            depths[place(start)] as usize - 1
         };
         let each_row = |visit: &mut dyn FnMut(Entity, Location)| {
             for span in self.spans().fused() {

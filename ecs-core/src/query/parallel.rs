@@ -158,9 +158,10 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
             taken.iter_mut().for_each(|mark| *mark.get_mut() = 0);
             2
         });
-        taken.resize_with(view.storage.slots().index_bound(), AtomicU8::default);
+        let (places, offset) = view.storage.slots().dense_places();
+        taken.resize_with(taken.len().max(places), AtomicU8::default);
         let finder = Finder::new(view.storage, view.query_state);
-        Distinct { view, finder, round, taken, marker: PhantomData }
+        Distinct { view, finder, round, taken, offset, marker: PhantomData }
     }
 }
 
@@ -203,6 +204,8 @@ pub struct Distinct<'a, D> {
     /// are lower still.
     round: u8,
     taken: Vec<AtomicU8>,
+    /// What wraps an index around to its place there.
+    offset: u32,
     marker: PhantomData<fn(D) -> D>,
 }
 
@@ -218,7 +221,9 @@ impl<'a, D: QueryData> Distinct<'a, D> {
         // SAFETY: The finder was made for this view.
         let (mut cursor, row) = unsafe { self.finder.find(self.view, entity, Touch::Contended) }?;
         // Of two swaps, one sees the other's mark, whatever the ordering.
-        if self.taken[entity.index() as usize].swap(self.round, Relaxed) >= self.round - 1 {
+        if self.taken[entity.index().wrapping_add(self.offset) as usize].swap(self.round, Relaxed)
+            >= self.round - 1
+        {
             taken_twice(entity);
         }
         // SAFETY: The query is borrowed exclusively, and this row is handed out only now.
@@ -237,7 +242,8 @@ impl<'a, D: QueryData> Distinct<'a, D> {
         // SAFETY: The finder was made for this view.
         let (mut cursor, row) = unsafe { self.finder.find(self.view, entity, Touch::Contended) }?;
         // Once the mark says "read", every `take` fails, whether it is seen here or made here.
-        let (mark, read) = (&self.taken[entity.index() as usize], self.round - 1);
+        let (mark, read) =
+            (&self.taken[entity.index().wrapping_add(self.offset) as usize], self.round - 1);
         if mark.load(Relaxed) != read && mark.fetch_max(read, Relaxed) == self.round {
             taken_twice(entity);
         }

@@ -8,7 +8,7 @@ use super::row_filter::RowFilter;
 use super::{NO_FILTERS, QueryState, RowSet, View};
 use crate::access::{Sort, Term};
 use crate::entity::{Entity, EntitySet};
-use crate::storage::feed::{Happening, Inbox, Log, Subscriber};
+use crate::storage::feed::{Happening, Inbox, Log, Note, Subscriber};
 use crate::storage::{Archetype, RowTest, Storage, Subject};
 use crate::util::origin::Origin;
 use crate::world::WorldCore;
@@ -47,6 +47,10 @@ pub(crate) const fn check_watched(filter: Term) {
             == 0,
         "the filter of `Entered` or `Exited` cannot hold `Changed`, `Added`, `Entered`, a join or an order\nhelp: put \
          that beside `Entered<..>`, in a tuple"
+    );
+    assert!(
+        filter.count(Sort::Local) == 0,
+        "the filter of `Entered` or `Exited` cannot name a local component\nhelp: take `Added<T>` or `Removed<T>` of it"
     );
 }
 
@@ -106,7 +110,8 @@ impl Reader {
         if is_first {
             passed.clear();
         }
-        for note in inbox.unread.iter().flat_map(|log| &log.notes) {
+        let is_seen = |note: &&Note| !(note.entity.is_local() && core.activity.is_simulating);
+        for note in inbox.unread.iter().flat_map(|log| &log.notes).filter(is_seen) {
             let entity = note.entity;
             match note.what {
                 Happening::Came if filter.is_none() || fresh.insert(entity) => came.push(entity),
@@ -129,14 +134,14 @@ impl Reader {
                 rows.refresh(core.storage());
                 let since = if is_first { 0 } else { *seen - 1 };
                 compare(
-                    rows.view(core.storage(), &NO_FILTERS, (core.version, since)),
+                    rows.view(core.storage(), &NO_FILTERS, (core.version(), since)),
                     |entity, passes| match passes {
                         true if !tests_bits || passed.insert(entity) => came.push(entity),
                         false if passed.remove(entity) => went.push(Exit { entity, is_new: false }),
                         _ => {}
                     },
                 );
-                *seen = core.version;
+                *seen = core.version();
             }
         }
         fresh.clear();

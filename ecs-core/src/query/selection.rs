@@ -7,7 +7,9 @@ use std::marker::PhantomData;
 use super::{DynamicQuery, Filters, QueryFilter};
 use crate::access::Term;
 use crate::component::kind::{Kind, Shared};
-use crate::component::{AnyComponent, Bundle, Component, ComponentType, Enableable, FromUser};
+use crate::component::{
+    AnyComponent, Bundle, Component, ComponentType, Enableable, FromUser, Part,
+};
 use crate::entity::{Entity, EntitySet};
 use crate::error::{Error, ErrorKind};
 use crate::storage::operations::{Despawn, InsertClones, Remove};
@@ -86,7 +88,7 @@ impl<F: QueryFilter> Selection<'_, F> {
         cached.ready(core, self.narrowed_by.as_ref());
         cached.filters.list_tables(core.storage(), &cached.query_state);
         let view =
-            cached.query_state.view(core.storage(), &cached.filters, (core.version, self.since));
+            cached.query_state.view(core.storage(), &cached.filters, (core.version(), self.since));
         if whole_chunks {
             view.for_each_run_ignoring_bits(|table, run| rows.push(table, run));
         } else {
@@ -110,6 +112,20 @@ impl<F: QueryFilter> Selection<'_, F> {
     #[track_caller]
     pub fn insert<B: Bundle + Clone>(self, bundle: B) -> Result<usize, Error> {
         let () = FromUser::<B>::CHECK;
+        const {
+            assert!(
+                B::TYPES.is_all_local() || !B::TYPES.has_local(),
+                "a selection cannot insert local components together with others\nhelp: select twice"
+            )
+        };
+        if const { B::TYPES.has_local() } {
+            return self.apply(false, |world, rows| {
+                for entity in Vec::from_iter(entities(world.core.storage(), rows)) {
+                    world.insert_local_part(entity, Part::split(bundle.clone()).1);
+                }
+                Ok(())
+            });
+        }
         let lacks_cleanup = const { !B::TYPES.is_all_cleanup() };
         let (core, cached) = self.world.cached::<(), F, Selected>();
         cached.ready(core, self.narrowed_by.as_ref());
@@ -144,9 +160,22 @@ impl<F: QueryFilter> Selection<'_, F> {
     #[track_caller]
     pub fn remove<B: Bundle>(self) -> Result<usize, Error> {
         let () = FromUser::<B>::CHECK;
-        self.apply(false, |world, rows| match ruled::<B>(world, rows, Change::Remove)? {
-            Some(entities) => world.remove_ruled::<B>(&entities),
-            None => world.core.apply(Remove::<B>(RowTarget::Tables(rows), PhantomData)),
+        fn from_rows<B: Bundle>(world: &mut World, rows: &mut Rows) -> Result<(), Error> {
+            match ruled::<B>(world, rows, Change::Remove)? {
+                Some(entities) => world.remove_ruled::<B>(&entities),
+                None => world.core.apply(Remove::<B>(RowTarget::Tables(rows), PhantomData)),
+            }
+        }
+        if const { !B::TYPES.has_local() } {
+            return self.apply(false, from_rows::<B>);
+        }
+        self.apply(false, |world, rows| {
+            let selected = Vec::from_iter(entities(world.core.storage(), rows));
+            if const { !B::TYPES.is_all_local() } {
+                from_rows::<Part<B, false>>(world, rows)?;
+            }
+            world.remove_local_part(&selected, Part::<B, true>::TYPES);
+            Ok(())
         })
     }
 
@@ -179,6 +208,7 @@ impl<F: QueryFilter> Selection<'_, F> {
                     true => world.despawn_families(selected),
                     false => world.core.apply(Despawn(RowTarget::Tables(rows))),
                 }
+                world.settle_local();
                 Ok(())
             })
         })
@@ -206,7 +236,7 @@ impl<F: QueryFilter> Selection<'_, F> {
                 for run in runs {
                     column.bits.fill(run.clone(), enabled);
                     let chunks = storage.table(table).chunks_of(run.clone());
-                    chunks.for_each(|chunk| column.stamp_bits(chunk, world.core.version));
+                    chunks.for_each(|chunk| column.stamp_bits(chunk, world.core.version()));
                 }
             }
             Ok(())

@@ -1,5 +1,5 @@
 //! The tests of a query that take more than a row's own bits: readers, which pick out the entities that they have been
-//! told of, and joins, which test the far ends of its links.
+//! told of, joins, which test the far ends of its links, and tests of local components.
 
 use std::ops::Range;
 
@@ -7,6 +7,7 @@ use super::reader::Reader;
 use super::row_filter::RowFilter;
 use super::{QueryState, View};
 use crate::access::{Join, Term};
+use crate::component::ComponentType;
 use crate::entity::Entity;
 use crate::storage::feed::Subscriber;
 use crate::storage::{Storage, Table, low_bits};
@@ -17,6 +18,8 @@ pub(super) enum Special {
     /// With the query for its far ends, and whether every target of a single link passes that.
     Join(&'static Join, EndsFn, bool, Box<QueryState>),
     News(Box<News>),
+    /// `With`, `Without` or `Changed` of a local component.
+    Local(Term),
 }
 
 /// The entities that an `Added` or an `Entered` lets pass.
@@ -35,6 +38,7 @@ impl Special {
                 let ends = Rules::of(join.path).ends.expect("a path has ends");
                 Self::Join(join, ends, false, Box::new(QueryState::new(vec![join.far])))
             }
+            Term::With(_) | Term::Without(_) | Term::Changed(_) => Self::Local(term),
             term => Self::News(Box::new(News { term, reader: None, chunks: Vec::new() })),
         }
     }
@@ -43,6 +47,7 @@ impl Special {
     pub(super) fn duplicate(&self) -> Self {
         match self {
             Self::Join(join, ..) => Self::new(Term::Join(join)),
+            Self::Local(term) => Self::Local(*term),
             Self::News(news) => Self::News(Box::new(News {
                 term: news.term,
                 reader: news.reader.as_ref().map(Reader::fork),
@@ -143,7 +148,7 @@ impl QueryState {
     pub(super) fn far(&self, number: usize) -> &Self {
         match &self.specials[number] {
             Special::Join(.., far) => far,
-            Special::News(_) => unreachable!("a join has the number of a join"),
+            Special::News(_) | Special::Local(_) => unreachable!("a join has the number of a join"),
         }
     }
 }
@@ -158,12 +163,45 @@ impl View<'_> {
     pub(super) fn chunks_with_news(&self, table: &Table, chunks: Range<usize>) -> u64 {
         self.query_state.test(table.archetype).reduce(&|test| {
             let RowFilter::Special(number) = test else { return u128::MAX };
-            let Special::News(news) = &self.query_state.specials[*number] else { return u128::MAX };
+            let news = match &self.query_state.specials[*number] {
+                Special::News(news) => news,
+                Special::Local(Term::With(ty) | Term::Changed(ty)) => {
+                    return self.chunks_with_local(ty, table, chunks.clone());
+                }
+                _ => return u128::MAX,
+            };
             let entries = news.among(id_of(self.storage, table), chunks.clone());
             entries.map_or(u128::MAX, |entries| {
                 entries.fold(0, |mask, (chunk, _)| mask | 1 << (chunk - chunks.start))
             })
         }) as u64
+    }
+
+    /// As `chunks_with_news`, for a local component. A few owners are found faster from their side.
+    fn chunks_with_local(&self, ty: &ComponentType, table: &Table, chunks: Range<usize>) -> u128 {
+        let owners = self.storage.local_column(ty.id()).map_or(&[][..], |column| column.owners());
+        if owners.len() > 32 * chunks.len() {
+            return u128::MAX;
+        }
+        let (id, places) = (
+            id_of(self.storage, table),
+            owners.iter().filter_map(|&it| self.storage.slots().locate(it)),
+        );
+        let own = places.filter(|at| at.table == id).map(|at| at.row as usize >> table.shift);
+        own.filter(|it| chunks.contains(it))
+            .fold(0, |mask, chunk| mask | 1 << (chunk - chunks.start))
+    }
+
+    fn local_rows(&self, test: Term, table: &Table, rows: Range<usize>) -> u128 {
+        let column = test.local_type().and_then(|ty| self.storage.local_column(ty.id()));
+        let passes = |entity| match (test, column.and_then(|it| Some((it, it.place(entity)?)))) {
+            (Term::Without(_), value) => value.is_none(),
+            (Term::Changed(_), Some((column, place))) => column.version(place) > self.since,
+            (_, value) => value.is_some(),
+        };
+        let (first, entities) = (rows.start % (1 << table.shift), &table.entities()[rows]);
+        entities.iter().rev().fold(0, |mask, &entity| mask << 1 | u128::from(passes(entity)))
+            << first
     }
 
     /// Those of some rows of one chunk that a reader or a join lets pass, by their places in the chunk.
@@ -176,7 +214,8 @@ impl View<'_> {
                     .among(id_of(self.storage, table), chunk..chunk + 1)
                     .map_or(u128::MAX, |mut it| it.next().map_or(0, |it| it.1));
             }
-            Special::Join(_, _, true, _) if !self.storage.has_loose_ends => {
+            Special::Local(test) => return self.local_rows(*test, table, rows),
+            Special::Join(_, _, true, _) if !(self.storage.has_loose_ends || table.flags.local) => {
                 return low_bits(rows.len()) << (rows.start % (1 << table.shift));
             }
             Special::Join(join, ends, _, far) => {

@@ -122,6 +122,10 @@ pub(crate) struct QueryState {
     watched: TypeList,
     pub(crate) writes_bits: bool,
     pub(super) managed: Option<&'static ComponentType>,
+    /// A local component that its terms name.
+    pub(super) local: Option<&'static ComponentType>,
+    /// Whether it requires one that no entity has.
+    lacks_local: bool,
     /// A type whose writing can make more rows of a chunk match.
     pub(super) tests_own_writes: Option<&'static ComponentType>,
     /// What each of the matchers' `specials` needs.
@@ -153,6 +157,7 @@ impl QueryState {
         query_state.tests_own_writes = found.tests_own_writes();
         query_state.ways_in = query_state.matchers[0].ways_in().collect();
         (query_state.writes_bits, query_state.managed) = (found.writes_bits, found.managed);
+        query_state.local = terms.iter().find_map(|term| term.find_local());
         query_state.stride = found.sources;
         query_state.listing = u64::MAX;
         query_state.specials =
@@ -300,7 +305,7 @@ impl QueryState {
     /// Whether a matching archetype has entities.
     #[inline]
     pub(crate) fn has_rows(&self) -> bool {
-        !self.matches.is_empty()
+        !self.matches.is_empty() && !self.lacks_local
     }
 
     /// The table that matches, if there is one and all its rows do.
@@ -400,6 +405,8 @@ impl QueryState {
         static LISTINGS: AtomicU64 = AtomicU64::new(1);
         self.judge_archetypes(storage);
         self.specials.iter_mut().for_each(|special| special.refresh(storage));
+        self.lacks_local =
+            self.local.is_some() && !self.matchers.iter().any(|it| it.has_its_locals(storage));
         let epoch = &storage.tables().epoch;
         let changes = epoch.changes_since(self.built_at);
         if changes.clone().is_none_or(|mut changes| changes.any(|it| self.fits(it.archetype))) {

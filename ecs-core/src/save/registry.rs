@@ -48,7 +48,7 @@ impl SavedType {
     pub(super) fn kind(&self) -> SavedKind {
         match self.ty.place {
             Place::Row if self.ty.options.buffer => SavedKind::Buffer,
-            Place::Row => SavedKind::Plain,
+            Place::Row | Place::Local => SavedKind::Plain,
             Place::Table => SavedKind::Shared,
             Place::Chunk => SavedKind::Chunk,
         }

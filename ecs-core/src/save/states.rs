@@ -179,7 +179,7 @@ pub(super) fn stage_states(world: &World, from: &SaveReader<'_>) -> Result<State
     inventory::iter::<SavedResource>().for_each(|resource| _ = world.core.state_cell(resource.0));
     for ty in world.state_types() {
         if let Some(image) = world.state_of(ty).1.load_any(from)? {
-            images.push(ty, image, world.core.version);
+            images.push(ty, image, world.core.version());
         }
     }
     Ok(images)

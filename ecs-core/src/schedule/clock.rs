@@ -1,7 +1,9 @@
 //! The clock of a group that does not run once per frame.
+//!
+//! Its own time follows from its ticks alone. The clock around it decides only when those come.
 
 use crate::system::{Pace, Role, SystemSpec};
-use crate::world::Time;
+use crate::world::{GroupClock, Time};
 
 /// Whether a clock can keep to a step. A shorter one would take thousands of ticks a frame.
 pub(super) const fn is_step(seconds: f32) -> bool {
@@ -21,9 +23,19 @@ pub const fn check_step(spec: &SystemSpec) {
 #[derive(Clone, Copy)]
 pub(super) struct Clock {
     pace: Pace,
-    /// The time of the last tick. A pause moves it on. `None` before the first.
+    /// When the last tick came, by the clock around it. A pause moves it on. `None` before the first.
     last: Option<f64>,
-    ticks: u64,
+    /// That of the last tick.
+    pub(super) time: Time,
+    /// If the program gives it its ticks: the overstep that it has set.
+    pub(super) by_hand: Option<f32>,
+}
+
+/// A tick that is due.
+#[derive(Clone, Copy)]
+pub(super) struct Due {
+    at: Option<f64>,
+    pub(super) time: Time,
 }
 
 /// How far a clock may go in one run of its parent.
@@ -34,7 +46,12 @@ pub(super) struct Allowance {
 
 impl Clock {
     pub(super) fn new(pace: Pace) -> Option<Self> {
-        (pace != Pace::EveryFrame).then_some(Self { pace, last: None, ticks: 0 })
+        (pace != Pace::EveryFrame).then_some(Self {
+            pace,
+            last: None,
+            time: Time::default(),
+            by_hand: None,
+        })
     }
 
     pub(super) fn step(&self) -> Option<f32> {
@@ -80,38 +97,67 @@ impl Clock {
         Allowance { limit, outer }
     }
 
-    /// The time of the next tick, if one is due.
-    pub(super) fn next_tick(&self, allowance: &Allowance) -> Option<Time> {
-        let step = self.step()?;
-        let (elapsed, delta) = match (self.pace, self.last) {
-            (Pace::Variable(_), None) => (allowance.limit, allowance.outer.delta),
-            (_, None) => (allowance.limit, step),
+    /// The next tick, if one is due.
+    pub(super) fn next_tick(&self, allowance: &Allowance) -> Option<Due> {
+        let step = self.step().filter(|_| self.by_hand.is_none())?;
+        let (at, seconds) = match (self.pace, self.last) {
+            (Pace::Variable(_), None) => (allowance.limit, allowance.outer.delta.into()),
+            (_, None) => (allowance.limit, step.into()),
             (_, Some(last)) if allowance.limit - last < f64::from(step) => return None,
-            (Pace::Variable(_), Some(last)) => (allowance.limit, (allowance.limit - last) as f32),
+            (Pace::Variable(_), Some(last)) => (allowance.limit, allowance.limit - last),
             // A step that is lost in rounding would be due for ever.
-            (_, Some(last)) => ((last + f64::from(step)).max(last.next_up()), step),
+            (_, Some(last)) => ((last + f64::from(step)).max(last.next_up()), step.into()),
         };
-        let overstep = Self { last: Some(elapsed), ..*self }.overstep(allowance.outer);
-        Some(Time { elapsed, delta, tick: self.ticks + 1, overstep })
+        let overstep = Self { last: Some(at), ..*self }.overstep(allowance.outer);
+        Some(Due { at: Some(at), time: Time { overstep, ..self.time_after(seconds) } })
     }
 
-    /// `time` is what `next_tick` gave.
-    pub(super) fn begin_tick(&mut self, time: Time) {
-        (self.last, self.ticks) = (Some(time.elapsed), time.tick);
+    /// The tick that the program asks for.
+    pub(super) fn tick_by_hand(&self) -> Due {
+        Due { at: None, time: self.time_after(self.step().unwrap_or(0.0).into()) }
+    }
+
+    fn time_after(&self, seconds: f64) -> Time {
+        let elapsed = if self.time.tick == 0 { 0.0 } else { self.time.elapsed + seconds };
+        Time { elapsed, delta: seconds as f32, tick: self.time.tick + 1, overstep: 0.0 }
+    }
+
+    pub(super) fn begin_tick(&mut self, due: Due) {
+        (self.last, self.time) = (due.at, Time { overstep: 0.0, ..due.time });
+    }
+
+    /// Whether a frame has given it its last tick.
+    pub(super) fn has_followed_frames(&self) -> bool {
+        self.by_hand.is_none() && self.last.is_some()
     }
 
     /// Lets the time of the ticks that are due go by as a pause.
     pub(super) fn pass_over(&mut self, allowance: &Allowance) {
-        while let Some(time) = self.next_tick(allowance) {
-            self.last = Some(time.elapsed);
+        while let Some(due) = self.next_tick(allowance) {
+            self.last = due.at;
         }
     }
 
     /// How many steps `outer` is ahead of the last tick.
     pub(super) fn overstep(&self, outer: Time) -> f32 {
-        self.last
-            .zip(self.step())
-            .map_or(0.0, |(last, step)| ((outer.elapsed - last) / f64::from(step)) as f32)
+        let behind = |(last, step): (f64, f32)| ((outer.elapsed - last) / f64::from(step)) as f32;
+        self.by_hand.unwrap_or_else(|| self.last.zip(self.step()).map_or(0.0, behind))
+    }
+
+    /// Goes on from another clock, and is driven as before.
+    pub(super) fn go_on_from(&mut self, other: Self) {
+        *self = Self { by_hand: self.by_hand, ..other };
+    }
+
+    pub(super) fn describe(&self, name: &'static str, is_simulated: bool) -> GroupClock {
+        let (last, step) =
+            (self.last.filter(|_| self.by_hand.is_none()), self.step().unwrap_or(0.0));
+        GroupClock { name: name.into(), time: self.time, last, step, is_simulated }
+    }
+
+    /// Goes on from a clock of a save, or from the start.
+    pub(super) fn load(&mut self, saved: Option<&GroupClock>) {
+        (self.last, self.time) = saved.map(|it| (it.last, it.time)).unwrap_or_default();
     }
 }
 
@@ -124,7 +170,7 @@ mod tests {
         let mut clock = Clock::new(Pace::Fixed(0.01)).unwrap();
         let ticks = [1e15, 1e15 + 0.25].map(|elapsed| {
             let allowance = clock.allowance(Time { elapsed, ..Time::default() }, 0.3);
-            std::iter::from_fn(|| clock.next_tick(&allowance).map(|time| clock.begin_tick(time)))
+            std::iter::from_fn(|| clock.next_tick(&allowance).map(|due| clock.begin_tick(due)))
                 .take(100)
                 .count()
         });

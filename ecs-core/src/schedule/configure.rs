@@ -117,7 +117,12 @@ impl Configure<'_> {
     pub fn in_state<S: States>(self, state: S) -> Self {
         let text = format!("in_state({}::{state:?})", ShortName::of::<S>()).into();
         let test = move |world: &World| Ok(state_if(world, |now: &S| *now == state)?.is_some());
-        self.add_test(WorldTest { text, is_state: true, test: Rc::new(test) })
+        self.add_test(WorldTest {
+            text,
+            is_state: true,
+            is_local: S::IS_LOCAL,
+            test: Rc::new(test),
+        })
     }
 
     /// As the argument `run_if = condition`. The answer must follow from the world alone.
@@ -130,7 +135,7 @@ impl Configure<'_> {
             name => format!("run_if({name})"),
         };
         let test = Rc::new(move |world: &World| Ok(condition(world)));
-        self.add_test(WorldTest { text: text.into(), is_state: false, test })
+        self.add_test(WorldTest { text: text.into(), is_state: false, is_local: false, test })
     }
 
     fn add_test(self, test: WorldTest) -> Self {

@@ -4,7 +4,6 @@
 //! `T` would see it as it was some number of ticks ago, and that number depends on the frame rate.
 
 use super::Schedule;
-use super::frame::Body;
 use super::order::{Layout, ancestry};
 use crate::access::{Access, Parameter, Signature, accesses_of, leaves};
 use crate::component::ComponentType;
@@ -15,11 +14,7 @@ impl Schedule {
         let members = layout.steps.iter().map(|step| step.member);
         let is_inside = |&member: &usize| ancestry(member, &layout.parents).any(|it| it == group);
         let (inside, outside): (Vec<_>, Vec<_>) = members.partition(is_inside);
-        let derives = |member: usize| match &self.nodes[member].body {
-            Body::System(runner) => runner.system().derives(),
-            Body::Unbound(system) => system.derives(),
-            _ => &[],
-        };
+        let derives = |member: usize| self.nodes[member].derives();
         let reaches = |member: usize, ty: &ComponentType| {
             let spec = self.nodes[member].spec;
             self.reads_anything(member)
@@ -40,6 +35,23 @@ impl Schedule {
         }
         needed.reverse();
         needed
+    }
+
+    /// The systems outside the simulation that derive something, and may move rows for that. Once a frame, they would do so
+    /// at other ticks on each peer.
+    pub(super) fn restructuring(&self, layout: &Layout) -> Vec<usize> {
+        let restructures = |function: &&Signature| {
+            leaves(function.params)
+                .iter()
+                .any(|it| matches!(it.access, Access::World) || it.access.records())
+        };
+        let is_one = |&member: &usize| {
+            let node = &self.nodes[member];
+            !node.is_simulated
+                && !node.derives().is_empty()
+                && node.spec.stages.iter().flatten().any(restructures)
+        };
+        layout.steps.iter().map(|step| step.member).filter(is_one).collect()
     }
 
     /// Whether it has a `run_if`.

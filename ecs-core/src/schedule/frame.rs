@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use super::clock::Clock;
 use super::order::{Layout, Step, ancestry};
+use super::probe::Probe;
 use super::times::Times;
 use crate::commands::Point;
+use crate::component::ComponentType;
 use crate::events::Keep;
 use crate::param::Switch;
 use crate::system::condition::{Conditions, Reason, Skipped, Subject};
@@ -22,6 +24,12 @@ pub(super) struct Node {
     pub(super) implicit: bool,
     /// For a system with `on_enter` or `on_exit`: the stay in its state that it last saw, unless that was another state.
     pub(super) stay: Option<u64>,
+    /// Whether it is part of a declared simulation.
+    pub(super) is_simulated: bool,
+    /// Whether it is a group that is that and lies in one that is not, or the other way round.
+    pub(super) is_border: bool,
+    /// Whether snapshots and saves hold its state.
+    pub(super) is_kept: bool,
 }
 
 impl Node {
@@ -29,8 +37,20 @@ impl Node {
         if let Body::System(runner) = &self.body { &runner.status.switch } else { &self.switch }
     }
 
+    pub(super) fn clock(&self) -> Option<&Clock> {
+        if let Body::Group { clock, .. } = &self.body { clock.as_ref() } else { None }
+    }
+
     pub(super) fn has_clock(&self) -> bool {
-        matches!(self.body, Body::Group { clock: Some(_), .. })
+        self.clock().is_some()
+    }
+
+    pub(super) fn derives(&self) -> &'static [&'static ComponentType] {
+        match &self.body {
+            Body::System(runner) => runner.system().derives(),
+            Body::Unbound(system) => system.derives(),
+            _ => &[],
+        }
     }
 
     /// Why it did not run at its last turn, whatever the groups around it did.
@@ -45,6 +65,10 @@ impl Node {
         }
     }
 
+    fn has_no_conditions(&self) -> bool {
+        matches!(&self.body, Body::Group { conditions, .. } if conditions.is_only_switch())
+    }
+
     pub(super) fn is_enabled(&self) -> bool {
         self.switch().is_on()
     }
@@ -55,7 +79,11 @@ impl Node {
 pub(super) struct Tick {
     /// The systems from outside that run first.
     pub(super) derived: Vec<usize>,
-    /// Whether they also run before its conditions are tested, which may read what they derive.
+    /// For the outermost clock of a simulation: the systems from outside that derive something, and may move rows.
+    pub(super) restructuring: Vec<usize>,
+    /// Whether it is such a clock.
+    pub(super) ends_commands: bool,
+    /// Whether `derived` also run before its conditions are tested, which may read what they derive.
     pub(super) derives_for_conditions: bool,
     /// Where the plain `Commands` of its systems play. `None` if it has no system.
     pub(super) point: Option<Arc<Point>>,
@@ -95,6 +123,7 @@ pub(super) struct Frame<'a> {
     /// Within a tick, if there are `on_enter` or `on_exit` systems: where its events begin.
     pub(super) tick_began: Option<u64>,
     pub(super) times: Option<&'a mut Times>,
+    pub(super) probe: Option<&'a mut Probe>,
 }
 
 impl Frame<'_> {
@@ -103,6 +132,7 @@ impl Frame<'_> {
     pub(super) fn run(&mut self, steps: &[Step]) {
         match self.times {
             _ if self.has_lost_world() => {}
+            _ if self.probe.is_some() => self.run_probed(steps),
             Some(_) => self.run_timed(steps),
             None => self.run_untimed(steps),
         }
@@ -130,7 +160,9 @@ impl Frame<'_> {
                 Body::Group { conditions, clock: None, .. }
                     if node.switch.is_on()
                         && conditions.is_only_switch()
-                        && self.times.is_none() =>
+                        && !node.is_border
+                        && self.times.is_none()
+                        && self.probe.is_none() =>
                 {
                     continue;
                 }
@@ -148,28 +180,62 @@ impl Frame<'_> {
     }
 
     #[inline(never)]
-    fn run_group(&mut self, group: usize, within: &[Step]) {
+    pub(super) fn run_group(&mut self, group: usize, within: &[Step]) {
         self.derive_for_conditions(group);
         match self.check_group(group) {
             Ok(()) if self.nodes[group].has_clock() => self.run_ticks(group, within),
-            Ok(()) => self.run(within),
+            Ok(()) => self.on_side_of(group, |frame| frame.run(within)),
             Err(reason) => self.hold_back(group, within, reason),
         }
     }
 
-    fn derive_for_conditions(&mut self, group: usize) {
+    /// Calls `work` within the simulation or outside it, as the member is.
+    #[inline]
+    pub(super) fn on_side_of(&mut self, member: usize, work: impl FnOnce(&mut Self)) {
+        let is_simulated = self.nodes[member].is_simulated;
+        if is_simulated == self.world.core.activity.is_simulating || self.has_lost_world() {
+            return work(self);
+        }
+        self.world.set_simulating(is_simulated);
+        work(self);
+        if !self.has_lost_world() {
+            self.world.set_simulating(!is_simulated);
+        }
+    }
+
+    /// Gives a system a turn out of its place.
+    pub(super) fn run_alone(&mut self, member: usize) {
+        self.on_side_of(member, |frame| frame.run(&[Step { member, within: 0 }]));
+    }
+
+    pub(super) fn derive_for_conditions(&mut self, group: usize) {
         let node = &self.nodes[group];
         if matches!(&node.body, Body::Group { tick, .. } if tick.derives_for_conditions)
             && node.is_enabled()
         {
-            self.run_derived(group);
+            self.run_derived(group, |tick| &tick.derived);
         }
     }
 
     /// A tick can end the state of its group or of one around it, and the next must not depend on the frame that it falls in.
-    fn check_between_ticks(&mut self, group: usize) -> Result<(), Reason> {
+    pub(super) fn check_between_ticks(&mut self, group: usize) -> Result<(), Reason> {
         self.derive_for_conditions(group);
-        ancestry(group, &self.layout.parents).try_for_each(|group| self.check_group(group))
+        self.check_groups(Some(group))
+    }
+
+    /// Checks a group and those around it.
+    pub(super) fn check_groups(&mut self, first: Option<usize>) -> Result<(), Reason> {
+        let parents = &self.layout.parents;
+        for group in first.into_iter().flat_map(|first| ancestry(first, parents)) {
+            // The conditions of a group that is no part of the simulation may read what is local.
+            let mut result = Ok(());
+            match parents[group].filter(|_| !self.nodes[group].has_no_conditions()) {
+                Some(outer) => self.on_side_of(outer, |frame| result = frame.check_group(group)),
+                None => result = self.check_group(group),
+            }
+            result?;
+        }
+        Ok(())
     }
 
     /// A fault is logged.
@@ -199,7 +265,7 @@ impl Frame<'_> {
         })
     }
 
-    fn hold_back(&mut self, group: usize, within: &[Step], reason: Reason) {
+    pub(super) fn hold_back(&mut self, group: usize, within: &[Step], reason: Reason) {
         let node = &self.nodes[group];
         let (is_unmet, has_clock) = (matches!(reason, Reason::Unmet(_)), node.has_clock());
         let keep = match reason {
@@ -208,7 +274,7 @@ impl Frame<'_> {
             Reason::SwitchedOff => node.switch.keeps(),
             reason => reason.keeps(&self.world.core),
         };
-        self.stop(group, within, keep);
+        self.stop(group, within, keep, true);
         if is_unmet && !has_clock {
             self.play_points(within);
         }
@@ -227,86 +293,6 @@ impl Frame<'_> {
         }
     }
 
-    fn ticking(&mut self, group: usize) -> (&mut Clock, &Tick) {
-        match &mut self.nodes[group].body {
-            Body::Group { clock: Some(clock), tick, .. } => (clock, tick),
-            _ => unreachable!("only a group with a clock ticks"),
-        }
-    }
-
-    fn run_ticks(&mut self, group: usize, within: &[Step]) {
-        let (mut outer, max_delta, turn) = (self.world.core.time, self.max_delta, self.turn);
-        if self.follows_from.is_some() {
-            self.ticking(group).0.restart_if_ahead_of(outer);
-        }
-        let (allowance, mut last_began) = (self.ticking(group).0.allowance(outer, max_delta), None);
-        let around = self.world.core.activity.clock.replace(self.nodes[group].spec.label);
-        while let Some(time) = self.ticking(group).0.next_tick(&allowance) {
-            if let Some(Err(reason)) = last_began.map(|_| self.check_between_ticks(group)) {
-                self.ticking(group).0.pass_over(&allowance);
-                self.turn = 0.0;
-                self.hold_back(group, within, reason);
-                break;
-            }
-            self.ticking(group).0.begin_tick(time);
-            (self.world.core.time, self.turn) = (time, time.delta.into());
-            if let Some(first) = last_began.replace(self.world.core.next_sequence()) {
-                self.world.core.activity.end_turn(first);
-            }
-            let outer_tick = self.begin_tick_of_transitions(within);
-            self.run_derived(group);
-            self.run(within);
-            self.end_tick(group, self.follows_from);
-            self.change_states();
-            if self.has_lost_world() {
-                return;
-            }
-            self.tick_began = outer_tick;
-        }
-        if let (Body::Group { skipped, tick, .. }, None) = (&mut self.nodes[group].body, last_began)
-        {
-            *skipped = tick.point.as_ref().map(|_| Reason::NoTick);
-        }
-        for index in 0..self.ticking(group).1.measured.len() {
-            let group = self.ticking(group).1.measured[index];
-            let (id, (clock, tick)) = (self.nodes[group].spec.label.id, self.ticking(group));
-            let (overstep, is_main, has_systems) =
-                (clock.overstep(outer), tick.is_main, tick.point.is_some());
-            if self.follows_from.is_none() || has_systems {
-                self.world.core.set_overstep(id, overstep);
-            }
-            if is_main && self.follows_from.is_none() {
-                outer.overstep = overstep;
-            }
-        }
-        self.world.core.activity.clock = around;
-        (self.world.core.time, self.turn) = (outer, turn);
-    }
-
-    /// Runs the systems that derive what the group reads, unless their own groups are held back.
-    fn run_derived(&mut self, group: usize) {
-        if self.ticking(group).1.derived.is_empty() {
-            return;
-        }
-        let first = self.world.core.next_sequence();
-        for index in 0..self.ticking(group).1.derived.len() {
-            let member = self.ticking(group).1.derived[index];
-            let may_run = !self.has_lost_world()
-                && ancestry(member, &self.layout.parents).skip(1).all(|outer| {
-                    let Node { body: Body::Group { conditions, .. }, switch, .. } =
-                        &mut self.nodes[outer]
-                    else {
-                        return true;
-                    };
-                    conditions.check(Subject { switch, update: None }, self.world).is_ok()
-                });
-            if may_run {
-                self.run(&[Step { member, within: 0 }]);
-            }
-        }
-        self.end_tick(group, Some(first));
-    }
-
     /// Plays the plain `Commands` of a group with a clock: all, or those from sequence number `first` on.
     pub(super) fn end_tick(&mut self, group: usize, first: Option<u64>) {
         if let Body::Group { tick: Tick { point: Some(point), .. }, .. } = &self.nodes[group].body
@@ -317,51 +303,64 @@ impl Frame<'_> {
         }
     }
 
-    /// Plays what waits for the schedule's points, before its time.
-    pub(super) fn play_early(&mut self) {
-        for step in &self.layout.steps {
-            let node = &self.nodes[step.member];
-            if let Body::Point(Some(point)) = &node.body
-                && node.is_enabled()
-                && !self.has_lost_world()
+    /// Plays what waits for those of the schedule's points that are `wanted`: all, or from sequence number `first` on.
+    pub(super) fn play_all(&mut self, first: Option<u64>, wanted: impl Fn(&Node) -> bool) {
+        for &Step { member, .. } in &self.layout.steps {
+            if matches!(&self.nodes[member].body, Body::Point(Some(point)) if point.is_waiting())
+                && wanted(&self.nodes[member])
             {
-                play(point, None, self.world);
+                self.on_side_of(member, |frame| {
+                    if let (Body::Point(Some(point)), false) =
+                        (&frame.nodes[member].body, frame.has_lost_world())
+                    {
+                        play(point, first, frame.world);
+                    }
+                });
             }
         }
     }
 
-    /// Ends a frame that follows, by playing what it recorded for points that have had their turn.
-    #[inline]
-    pub(super) fn play_leftovers(&mut self) {
-        let Some(first) = self.follows_from else { return };
-        for step in &self.layout.steps {
-            if let (Body::Point(Some(point)), false) =
-                (&self.nodes[step.member].body, self.has_lost_world())
-            {
-                play(point, Some(first), self.world);
-            }
-        }
+    /// Plays all that has been recorded from sequence number `first` on, also for points that have had their turn.
+    pub(super) fn play_leftovers(&mut self, first: u64) {
+        self.play_all(Some(first), |_| true);
         if !self.has_lost_world() {
             self.world.play_recorded_from(first);
         }
     }
 
-    /// Passes over a member, and over all that lies within it. `keep` is as for `SystemRunner::stop`.
-    fn stop(&mut self, member: usize, mut within: &[Step], keep: Option<Keep>) {
-        let (first, has_lost_world) = (self.world.core.next_sequence(), self.has_lost_world());
-        match &mut self.nodes[member].body {
-            Body::System(runner) if !has_lost_world => runner.stop(self.world, keep),
-            Body::Group { clock: Some(clock), .. } => clock.pause(self.turn),
-            _ => {}
+    /// Passes over a member, and over all that lies within it. `keep` is as for `SystemRunner::stop`. `time_passes` unless a
+    /// clock around it stands still.
+    fn stop(
+        &mut self,
+        member: usize,
+        mut within: &[Step],
+        keep: Option<Keep>,
+        mut time_passes: bool,
+    ) {
+        let (first, node) = (self.world.core.next_sequence(), &mut self.nodes[member]);
+        if let Body::Group { clock: Some(clock), tick, .. } = &mut node.body {
+            clock.pause(if std::mem::take(&mut time_passes) { self.turn } else { 0.0 });
+            // To the simulation it is one more frame without a tick, of which peers have any number.
+            if tick.ends_commands {
+                return;
+            }
         }
-        while let [step, rest @ ..] = within {
-            let Node { body, switch, .. } = &self.nodes[step.member];
-            let own = switch.keeps().filter(|_| matches!(body, Body::Group { clock: None, .. }));
-            self.stop(step.member, &rest[..step.within], own.or(keep));
-            within = &rest[step.within..];
-        }
-        // What `on_stop` records is not to wait for the end of the pause.
-        self.end_tick(member, Some(first));
+        self.on_side_of(member, |frame| {
+            if let (false, Body::System(runner)) =
+                (frame.has_lost_world(), &mut frame.nodes[member].body)
+            {
+                runner.stop(frame.world, keep);
+            }
+            while let [step, rest @ ..] = within {
+                let Node { body, switch, .. } = &frame.nodes[step.member];
+                let own =
+                    switch.keeps().filter(|_| matches!(body, Body::Group { clock: None, .. }));
+                frame.stop(step.member, &rest[..step.within], own.or(keep), time_passes);
+                within = &rest[step.within..];
+            }
+            // What `on_stop` records is not to wait for the end of the pause.
+            frame.end_tick(member, Some(first));
+        });
     }
 }
 

@@ -48,6 +48,12 @@ impl Clone for Fields {
 }
 
 impl SystemRunner {
+    /// Makes it see everything as changed.
+    pub(super) fn forget_versions(&mut self) {
+        self.status.last_version = 0;
+        self.functions().for_each(ParamList::forget_versions);
+    }
+
     /// No job of its world may be running.
     fn snapshot(&mut self, left_out: &[TypeId], images: &mut ParamImages) -> Result<Member, Error> {
         let SystemStatus { name, version, last_version, ref switch, .. } = self.status;
@@ -74,17 +80,9 @@ impl SystemRunner {
 }
 
 impl ScheduleImage {
-    /// Binds the systems that have not met the world yet, without creating them.
     #[track_caller]
     pub(crate) fn of(schedule: &mut Schedule, world: &mut World) -> Result<Self, Error> {
-        schedule.check_world(world)?;
-        world.core.wait_all();
-        schedule.follow_reset(world);
-        if !schedule.created {
-            schedule.bind(world, Start::default())?;
-            schedule.created = false;
-        }
-        schedule.catch_up(&world.core);
+        schedule.meet(world)?;
         // The other fields follow from the members, or only concern reports.
         let Schedule {
             nodes,
@@ -105,6 +103,10 @@ impl ScheduleImage {
             printed: _,
             times: _,
             sharing: _,
+            simulation: _,
+            clocked: _,
+            ticks_in_a_row: _,
+            probe: _,
             id,
             revision,
             resets,
@@ -112,16 +114,26 @@ impl ScheduleImage {
             left_out,
         } = schedule;
         let (mut members, mut params) = (Vec::with_capacity(nodes.len()), ParamImages::default());
-        for Node { spec: _, body, switch, implicit: _, stay } in nodes {
+        for Node {
+            spec: _,
+            body,
+            switch,
+            implicit: _,
+            stay,
+            is_simulated: _,
+            is_border: _,
+            is_kept,
+        } in nodes
+        {
             let member = Member { switch: switch.clone(), ..Member::default() };
             members.push(match body {
-                Body::System(runner) => {
+                Body::System(runner) if *is_kept => {
                     Member { stay: *stay, ..runner.snapshot(left_out, &mut params)? }
                 }
                 Body::Group { conditions: _, clock, tick: _, skipped: _ } => {
                     Member { clock: *clock, ..member }
                 }
-                Body::Point(_) | Body::Unbound(_) | Body::Vacant => member,
+                Body::System(_) | Body::Point(_) | Body::Unbound(_) | Body::Vacant => member,
             });
         }
         Ok(Self {
@@ -150,14 +162,27 @@ impl ScheduleImage {
     }
 
     /// Swaps the state in. The world must have the events that it had then.
-    pub(crate) fn restore(&mut self, schedule: &mut Schedule, panics: &mut Panics) {
+    pub(crate) fn restore(
+        &mut self,
+        schedule: &mut Schedule,
+        core: &WorldCore,
+        panics: &mut Panics,
+    ) {
         let (left_out, mut images) = (&schedule.left_out, self.params.iter_mut());
         for (node, member) in schedule.nodes.iter_mut().zip(&mut self.members) {
             let Member { switch, clock, stay, fields, created, running, version, last_version } =
                 member;
-            (node.switch, node.stay) = (switch.clone(), *stay);
+            // Whether the simulation as a whole is paused is one player's own.
+            if node.is_kept && !(node.is_border && node.has_clock()) {
+                (node.switch, node.stay) = (switch.clone(), *stay);
+            }
             match &mut node.body {
-                Body::Group { clock: own, .. } => *own = *clock,
+                Body::Group { clock: Some(own), .. }
+                    if node.is_kept || !core.has_local_frames() =>
+                {
+                    clock.iter().for_each(|&clock| own.go_on_from(clock))
+                }
+                Body::System(runner) if !node.is_kept => runner.forget_versions(),
                 Body::System(runner) => {
                     (runner.created, runner.running) = (*created, *running);
                     schedule.created &= *created;
@@ -172,11 +197,30 @@ impl ScheduleImage {
             }
         }
         (schedule.seen, schedule.max_delta) = (self.seen, self.max_delta);
-        schedule.last_time = self.last_time;
+        if !core.has_local_frames() {
+            schedule.last_time = self.last_time;
+        }
     }
 }
 
 impl Schedule {
+    /// Waits for all jobs, and binds the systems that have not met the world yet, without creating them.
+    #[track_caller]
+    pub(crate) fn meet(&mut self, world: &mut World) -> Result<(), Error> {
+        self.check_world(world)?;
+        world.core.wait_all();
+        self.follow_reset(world);
+        if !self.created {
+            self.bind(world, Start::default())?;
+            self.created = false;
+        }
+        self.catch_up(&world.core);
+        if self.check_driver(world).is_ok() {
+            self.share_clocks(&mut world.core);
+        }
+        Ok(())
+    }
+
     /// Notes where the world is. If another schedule has wound it back past what the systems last
     /// saw, their versions mean nothing, and they see everything as changed.
     #[inline]
@@ -185,15 +229,14 @@ impl Schedule {
         if self.seen.branch != branch && !core.timeline.includes(self.seen) {
             self.forget_versions();
         }
-        self.seen = Moment { branch, version: core.version };
+        self.seen = Moment { branch, version: core.version() };
     }
 
     #[cold]
     fn forget_versions(&mut self) {
         for node in &mut self.nodes {
             if let Body::System(runner) = &mut node.body {
-                runner.status.last_version = 0;
-                runner.functions().for_each(ParamList::forget_versions);
+                runner.forget_versions();
             }
         }
     }

@@ -12,6 +12,7 @@ use super::configure::Config;
 use super::frame::{Body, Node, Tick};
 use super::order::{Layout, lay_out, parent_of};
 use super::plugin::PluginList;
+use super::probe::Probe;
 use super::sharing::SharingTrial;
 use super::standard;
 use super::times::Times;
@@ -75,7 +76,15 @@ pub struct Schedule {
     pub(super) printed: Vec<String>,
     /// `None` unless frames are timed.
     pub(super) times: Option<Times>,
-    pub(super) sharing: SharingTrial,
+    /// For frames, and for the ticks that the program asks for.
+    pub(super) sharing: [SharingTrial; 2],
+    /// The groups that have been declared the simulation.
+    pub(super) simulation: Vec<TypeId>,
+    /// The groups that have a clock and systems.
+    pub(super) clocked: Vec<usize>,
+    /// How many ticks the program has asked for since the last frame.
+    pub(super) ticks_in_a_row: u64,
+    pub(crate) probe: Option<Probe>,
     /// Tells this schedule from all others.
     pub(super) id: u64,
     /// Rises when a member is added, removed or configured.
@@ -128,7 +137,11 @@ impl Schedule {
             mistakes: Faults::default(),
             printed: Vec::new(),
             times: None,
-            sharing: SharingTrial::new(),
+            sharing: [SharingTrial::new(), SharingTrial::new()],
+            simulation: Vec::new(),
+            clocked: Vec::new(),
+            ticks_in_a_row: 0,
+            probe: None,
             id: SCHEDULES.fetch_add(1, Relaxed),
             revision: 0,
             resets: 0,
@@ -184,6 +197,7 @@ impl Schedule {
     /// Has the members laid out and bound again.
     pub(super) fn note_change(&mut self) {
         (self.layout, self.created, self.revision) = (None, false, self.revision + 1);
+        self.clocked.clear();
     }
 
     fn push(
@@ -203,7 +217,16 @@ impl Schedule {
             Role::System | Role::Job { .. } => system.map_or(Body::Vacant, Body::Unbound),
         };
         self.by_id.insert(spec.label.id, self.nodes.len());
-        self.nodes.push(Node { spec, body, switch: Switch::default(), implicit, stay: None });
+        self.nodes.push(Node {
+            spec,
+            body,
+            switch: Switch::default(),
+            implicit,
+            stay: None,
+            is_simulated: false,
+            is_border: false,
+            is_kept: true,
+        });
         self.note_change();
     }
 
@@ -212,7 +235,7 @@ impl Schedule {
     }
 
     #[track_caller]
-    fn index_of<S: System>(&self) -> usize {
+    pub(super) fn index_of<S: System>(&self) -> usize {
         match self.by_id.get(&TypeId::of::<S>()) {
             Some(&index) => index,
             None => panic!("`{}` is not in the schedule", ShortName::of::<S>()),
@@ -279,15 +302,20 @@ impl Schedule {
             "the step of `{}` cannot be {seconds} s: it must be finite, and at least 0.0001",
             G::SPEC.name
         );
+        self.clock_of::<G>().set_step(seconds);
+        self
+    }
+
+    #[track_caller]
+    pub(super) fn clock_of<G: Group>(&mut self) -> &mut Clock {
         let index = self.index_of::<G>();
         match &mut self.nodes[index].body {
-            Body::Group { clock: Some(clock), .. } => clock.set_step(seconds),
+            Body::Group { clock: Some(clock), .. } => clock,
             _ => panic!(
                 "group `{}` runs every frame; declare it with `fixed_step` or `variable_rate`",
                 G::SPEC.name
             ),
         }
-        self
     }
 
     /// Caps the time that one frame covers, and so how many fixed steps it can take. The default

@@ -1,7 +1,6 @@
 //! Binds the members of a schedule to a world, after any change to them.
 
 use super::Schedule;
-use super::clock::Clock;
 use super::configure::Config;
 use super::frame::{Body, Node, Tick};
 use super::order::{Layout, Step, ancestry};
@@ -25,8 +24,9 @@ impl Schedule {
     /// Sorts and binds the members, and returns them in the order of creation. New readers of events
     /// begin at `start`.
     #[cold]
-    pub(super) fn bind(&mut self, world: &World, start: Start) -> Result<Vec<usize>, Error> {
+    pub(super) fn bind(&mut self, world: &mut World, start: Start) -> Result<Vec<usize>, Error> {
         let layout = self.lay_out()?;
+        self.draw_border(&layout)?;
         for warning in &layout.warnings {
             if !self.printed.contains(warning) {
                 eprintln!("warning: {warning}");
@@ -68,6 +68,9 @@ impl Schedule {
             }
         }
         self.plan_ticks(&layout, core);
+        if matches!(start, Start::AfterLastFrame) {
+            self.tell_world(&mut world.core);
+        }
         self.created = true;
         Ok(self.layout.insert(layout).creation.clone())
     }
@@ -92,7 +95,10 @@ impl Schedule {
                 Body::System(runner) => Body::Unbound(runner.into_system()),
                 Body::Group { conditions, clock, tick, .. } => Body::Group {
                     conditions,
-                    clock: clock.and_then(|it| Clock::new(it.pace())),
+                    clock: clock.map(|mut clock| {
+                        clock.load(None);
+                        clock
+                    }),
                     tick,
                     skipped: None,
                 },
@@ -135,14 +141,24 @@ impl Schedule {
                 |&group: &usize| ancestry(group, &layout.parents).any(|it| it == outermost);
             of_use.map(|&(group, _)| group).filter(is_within).collect()
         };
+        self.clocked = groups.iter().filter(|it| it.1).map(|it| it.0).collect();
         for &(group, has_systems) in &groups {
             let node = &self.nodes[group];
+            let mut around = ancestry(group, &layout.parents).skip(1).map(|it| &self.nodes[it]);
+            let is_outermost =
+                node.is_simulated && !around.any(|it| it.is_simulated && it.has_clock());
             let planned = Tick {
                 derived: if has_systems && is_fixed(node) {
                     self.derived_for(group, layout)
                 } else {
                     Vec::new()
                 },
+                restructuring: if is_outermost && has_systems {
+                    self.restructuring(layout)
+                } else {
+                    Vec::new()
+                },
+                ends_commands: is_outermost,
                 point: has_systems.then(|| Point::of(core, node.spec.label, None)),
                 derives_for_conditions: ancestry(group, &layout.parents)
                     .any(|it| self.reads_anything(it)),

@@ -3,7 +3,7 @@
 //! Each such system remembers the stay in its state that it last saw, and runs when that has ended or another has begun.
 //! So a schedule that follows, or that has just taken over, catches up by the same rule.
 
-use super::frame::{Body, Frame};
+use super::frame::{Body, Frame, Node};
 use super::order::Step;
 use crate::error::{Error, ErrorKind};
 use crate::events::{AllStreams, Keep};
@@ -34,8 +34,10 @@ impl Frame<'_> {
         let drives = |frame: &Self| frame.follows_from.is_none() && !frame.has_lost_world();
         for round in 0..ROUNDS {
             // What was recorded in the old state is not to arrive in the new.
-            if drives(self) && self.world.will_leave_a_state() {
-                self.play_early();
+            if drives(self) && self.world.will_leave_a_state(false) {
+                self.play_all(None, Node::is_enabled);
+            } else if drives(self) && self.world.will_leave_a_state(true) {
+                self.play_local_commands();
             }
             if drives(self) {
                 self.world.change_states();
@@ -58,6 +60,13 @@ impl Frame<'_> {
         core.faults.push(core.next_sequence(), Error::new(ErrorKind::InvalidSchedule, message));
     }
 
+    /// For the end of a local state, which must not bring a command of the simulation forward.
+    fn play_local_commands(&mut self) {
+        if let Err(error) = self.world.play_local_commands() {
+            self.world.core.faults.push(self.world.core.next_sequence(), error);
+        }
+    }
+
     /// Runs the exits or the enters that are due, and plays their commands.
     fn run_transitions(&mut self, enters: bool, reports: bool) {
         let mut first = None;
@@ -65,8 +74,10 @@ impl Frame<'_> {
             let spec = self.nodes[member].spec;
             let transition = spec.transition.filter(|it| it.is_enter == enters);
             let Some(transition) = transition.filter(|_| !self.has_lost_world()) else { continue };
+            let mut now = Ok(None);
+            self.on_side_of(member, |frame| now = (transition.stay)(frame.world));
             let core = &self.world.core;
-            let now = (transition.stay)(self.world).unwrap_or_else(|error| {
+            let now = now.unwrap_or_else(|error| {
                 if reports {
                     let place = format_args!("system `{}`: `{}`", spec.name, transition.text);
                     core.faults.push(core.next_sequence(), error.within(&place));
@@ -81,7 +92,7 @@ impl Frame<'_> {
                 {
                     runner.update_params().for_each(|it| it.pass_over_events(Keep::From(began)));
                 }
-                self.run(&[Step { member, within: 0 }]);
+                self.run_alone(member);
             }
         }
         if let Some(first) = first.filter(|_| !self.has_lost_world()) {

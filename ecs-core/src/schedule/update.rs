@@ -10,7 +10,7 @@ use super::order::Layout;
 use crate::component::drop_returned;
 use crate::error::{Error, ErrorKind};
 use crate::events::Start;
-use crate::system::{Role, System};
+use crate::system::{Role, System, SystemRunner};
 use crate::util::backlog::Limit;
 use crate::util::name::Label;
 use crate::util::panics::Panics;
@@ -21,6 +21,20 @@ const BACKLOG_PERIOD: u64 = 8;
 /// How many frames a value may wait beyond the slowest group's tick before it is part of one.
 const BACKLOG_PATIENCE: u64 = 32;
 
+/// So many ticks without a frame show that the program runs no frames.
+const TICKS_ALONE: u64 = 1024;
+
+/// What a schedule is asked to run.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Pass {
+    /// A frame of so many seconds.
+    Update(f32),
+    /// A frame beside another schedule's.
+    Follow,
+    /// One tick of this group.
+    Tick(usize),
+}
+
 /// How a world stood when its systems began to run.
 #[derive(Clone, Copy)]
 struct Began {
@@ -28,6 +42,7 @@ struct Began {
     time: Time,
     version: u64,
     clock: Option<Label>,
+    is_simulating: bool,
     first: u64,
 }
 
@@ -58,12 +73,18 @@ impl Schedule {
                 format!("a frame cannot last {delta} s: the time must be finite and not negative");
             return Err(Error::new(ErrorKind::InvalidTime, message));
         }
+        self.check_driver(world)?;
+        self.run_frame(world, Pass::Update(delta)).map(drop)
+    }
+
+    #[inline]
+    pub(super) fn check_driver(&self, world: &World) -> Result<(), Error> {
         self.check_world(world)?;
         if !self.drives(world) && world.core.driver.strong_count() > 0 {
             let message = "another schedule updates this world, and a second would make its clock run twice as fast\nhelp: to run beside it, call `follow`; to run in its place, call `take_over` first";
             return Err(Error::new(ErrorKind::InvalidSchedule, message.to_owned()));
         }
-        self.run_frame(world, Some(delta))
+        Ok(())
     }
 
     /// Makes this the schedule that updates the world, as when a menu takes the place of the game.
@@ -89,14 +110,22 @@ impl Schedule {
             self.follow_reset(world);
             world.core.driver = Arc::downgrade(&self.token);
             let missed = (world.core.time.elapsed - self.last_time.elapsed).max(0.0);
-            for node in &mut self.nodes {
-                if let Body::Group { clock: Some(clock), .. } = &mut node.body {
+            for &group in &self.outer_clocks() {
+                if let Body::Group { clock: Some(clock), .. } = &mut self.nodes[group].body {
                     clock.pause(missed);
                 }
             }
             self.last_time = world.core.time;
         }
         Ok(self)
+    }
+
+    /// The groups whose clocks go by the frame's.
+    fn outer_clocks(&self) -> Vec<usize> {
+        let Ok(layout) = self.lay_out() else { return Vec::new() };
+        (0..self.nodes.len())
+            .filter(|&it| self.nodes[it].has_clock() && self.clock_label(it, &layout).is_none())
+            .collect()
     }
 
     #[inline]
@@ -121,57 +150,59 @@ impl Schedule {
     /// As for `update`.
     #[track_caller]
     pub fn follow(&mut self, world: &mut World) -> Result<(), Error> {
-        self.run_frame(world, None)
+        self.run_frame(world, Pass::Follow).map(drop)
     }
 
-    /// Without a `delta`, the frame follows another schedule.
+    /// Returns false for a tick that was denied.
     #[inline]
     #[track_caller]
-    fn run_frame(&mut self, world: &mut World, delta: Option<f32>) -> Result<(), Error> {
+    pub(super) fn run_frame(&mut self, world: &mut World, pass: Pass) -> Result<bool, Error> {
         self.check_world(world)?;
         self.mistakes.take()?;
         self.follow_reset(world);
-        let start = if delta.is_some() { Start::AfterLastFrame } else { Start::WithLastFrame };
+        let (follows, is_tick) = (pass == Pass::Follow, matches!(pass, Pass::Tick(_)));
+        let start = if follows { Start::WithLastFrame } else { Start::AfterLastFrame };
         let uncreated = if self.created { Vec::new() } else { self.bind(world, start)? };
         drop_returned();
-        if let (Some(delta), Some((_, streams))) = (delta, &self.bound_to) {
+        if let (false, Some((_, streams))) = (follows, &self.bound_to) {
             streams.begin_frame();
             self.take_over(world)?;
+            if world.core.clocks.are_loaded {
+                self.share_clocks(&mut world.core);
+            }
+        }
+        if let Pass::Update(delta) = pass {
             let (last, delta) = (world.core.time, delta.min(self.max_delta));
             let elapsed = if last.tick == 0 { 0.0 } else { last.elapsed + f64::from(delta) };
             world.core.time = Time { elapsed, delta, tick: last.tick + 1, ..last };
         }
         let (time, last) =
             (world.core.time, std::mem::replace(&mut self.last_time, world.core.time));
-        let turn = match delta {
-            Some(_) => time.delta.into(),
-            None => (time.elapsed - last.elapsed).max(0.0),
+        let turn = match pass {
+            Pass::Update(_) => time.delta.into(),
+            Pass::Follow => (time.elapsed - last.elapsed).max(0.0),
+            Pass::Tick(_) => 0.0,
         };
-        if delta.is_none() {
+        if follows {
             self.driver_oversteps.clone_from(&world.core.oversteps);
         }
         let sent_before =
-            self.bound_to.as_ref().filter(|_| delta.is_none()).map(|(_, streams)| streams.now());
-        let timed = self.sharing.begin_frame(&mut world.core);
+            self.bound_to.as_ref().filter(|_| follows).map(|(_, streams)| streams.now());
+        let timed = self.sharing[usize::from(is_tick)].begin_frame(&mut world.core);
         let stopwatch = self.times.as_mut().map(|times| times.begin_frame(&world.core));
+        let mut has_run = true;
         let first = self.guarded(world, |frame| {
             frame.turn = turn;
-            frame.follows_from = delta.is_none().then(|| frame.world.core.next_sequence());
-            let (first, creates) = (frame.world.core.next_sequence(), !uncreated.is_empty());
-            for member in uncreated {
-                if let (Body::System(runner), true) =
-                    (&mut frame.nodes[member].body, frame.world.core.id == frame.world_id)
-                {
-                    runner.create(frame.world);
-                }
-            }
-            if creates {
-                // A group's first tick may wait for what these commands spawn.
-                (0..frame.nodes.len()).for_each(|group| frame.end_tick(group, Some(first)));
+            frame.follows_from = follows.then(|| frame.world.core.next_sequence());
+            if !uncreated.is_empty() {
+                frame.call_each(&uncreated, SystemRunner::create);
             }
             frame.begin_states();
-            frame.run(&frame.layout.steps);
-            frame.play_leftovers();
+            match pass {
+                Pass::Tick(group) => has_run = frame.tick_by_hand(group),
+                _ => frame.run(&frame.layout.steps),
+            }
+            frame.follows_from.into_iter().for_each(|first| frame.play_leftovers(first));
             frame.pass_over_transitions();
         })?;
         if let Some(stopwatch) = stopwatch {
@@ -179,7 +210,7 @@ impl Schedule {
         }
         world.core.activity.sharing = Sharing::Unknown;
         if let Some(timed) = timed {
-            self.sharing.end_frame(timed, &world.core);
+            self.sharing[usize::from(is_tick)].end_frame(timed, &world.core);
         }
         let (_, streams) = self.bound_to.as_ref().expect("it was bound above");
         if let Some(position) = sent_before {
@@ -187,14 +218,18 @@ impl Schedule {
             std::mem::swap(&mut world.core.oversteps, &mut self.driver_oversteps);
             let slowest = &mut world.core.activity.slowest_follower;
             *slowest = slowest.max(self.slowest_step());
-            return world.core.faults.take(first);
+            return world.core.faults.take(first).map(|()| has_run);
         }
         streams.end_frame();
-        self.updates += 1;
-        if self.updates.is_multiple_of(BACKLOG_PERIOD) {
-            self.check_backlogs(world);
+        self.share_clocks(&mut world.core);
+        self.ticks_in_a_row = if is_tick { self.ticks_in_a_row + 1 } else { 0 };
+        if !(1..TICKS_ALONE).contains(&self.ticks_in_a_row) {
+            self.updates += 1;
+            if self.updates.is_multiple_of(BACKLOG_PERIOD) {
+                self.check_backlogs(world);
+            }
         }
-        world.core.faults.take(0)
+        world.core.faults.take(0).map(|()| has_run)
     }
 
     /// The longest step of a group that is running systems.
@@ -278,18 +313,7 @@ impl Schedule {
     #[track_caller]
     fn destroy_members(&mut self, world: &mut World, members: &[usize]) -> Result<(), Error> {
         self.follow_reset(world);
-        let first = self.guarded(world, |frame| {
-            let first = frame.world.core.next_sequence();
-            for &member in members {
-                if let (Body::System(runner), true) =
-                    (&mut frame.nodes[member].body, frame.world.core.id == frame.world_id)
-                {
-                    runner.destroy(frame.world);
-                }
-            }
-            // There may never be another tick.
-            (0..frame.nodes.len()).for_each(|group| frame.end_tick(group, Some(first)));
-        })?;
+        let first = self.guarded(world, |frame| frame.call_each(members, SystemRunner::destroy))?;
         world.core.faults.take(first)
     }
 
@@ -313,9 +337,11 @@ impl Schedule {
         run: impl FnOnce(&mut Frame<'_>),
     ) -> Result<u64, Error> {
         self.catch_up(&world.core);
-        let WorldCore { id: world_id, time, version, .. } = world.core;
+        let (WorldCore { id: world_id, time, .. }, version) = (&world.core, world.core.version());
+        let (world_id, time) = (*world_id, *time);
         let first = world.core.next_sequence();
-        let began = Began { world_id, time, version, clock: world.core.activity.clock, first };
+        let (clock, is_simulating) = (world.core.activity.clock, world.core.activity.is_simulating);
+        let began = Began { world_id, time, version, clock, is_simulating, first };
         let unreported_from = *self.unreported_from.get_or_insert(first);
         let entered = world.core.enter();
         let empty = Layout::default();
@@ -329,6 +355,7 @@ impl Schedule {
             follows_from: None,
             tick_began: None,
             times: self.times.as_mut(),
+            probe: self.probe.as_mut(),
         };
         if let Err(payload) = panic::catch_unwind(AssertUnwindSafe(|| run(&mut frame))) {
             self.recover(world, began, entered);
@@ -352,7 +379,7 @@ impl Schedule {
 
     #[cold]
     fn recover(&mut self, world: &mut World, began: Began, entered: Entered) {
-        let Began { world_id, time, version, clock, first } = began;
+        let Began { world_id, time, version, clock, is_simulating, first } = began;
         world.core.drain();
         // The panic may have come before some systems were created.
         self.created = false;
@@ -363,7 +390,7 @@ impl Schedule {
         }
         if world.core.id == world_id {
             (world.core.time, world.core.activity.clock) = (time, clock);
-            world.core.version += 1;
+            world.core.raise_version();
             world.core.activity.states_are_due = true;
             world.core.activity.sharing = Sharing::Unknown;
             // The ids of the commands that were discarded are settled with the rest.
@@ -371,6 +398,32 @@ impl Schedule {
             world.core.activity.end_turn(first);
             world.core.leave(entered);
             self.catch_up(&world.core);
+            let mut later = Panics::default();
+            later.hold(|| _ = world.set_simulating(is_simulating));
+            later.discard();
+        }
+    }
+}
+
+impl Frame<'_> {
+    /// Creates or destroys systems, and plays their plain commands: a group's first tick may wait for what those spawn, and
+    /// there may never be another.
+    #[cold]
+    fn call_each(&mut self, members: &[usize], call: fn(&mut SystemRunner, &mut World)) {
+        let first = self.world.core.next_sequence();
+        for &member in members {
+            self.on_side_of(member, |frame| {
+                if let (false, Body::System(runner)) =
+                    (frame.has_lost_world(), &mut frame.nodes[member].body)
+                {
+                    call(runner, frame.world);
+                }
+            });
+        }
+        for group in 0..self.nodes.len() {
+            if self.nodes[group].has_clock() {
+                self.on_side_of(group, |frame| frame.end_tick(group, Some(first)));
+            }
         }
     }
 }

@@ -13,6 +13,7 @@ use std::fmt;
 pub use digest::{Difference, Digest};
 
 use crate::error::{Error, ErrorKind};
+use crate::events::AllStreams;
 use crate::job::WorldJobs;
 use crate::schedule::{Schedule, ScheduleImage};
 use crate::world::{StateImages, Time, World, WorldImage};
@@ -131,7 +132,7 @@ impl Schedule {
         let restored = snapshot.world.restore(world, |world, panics| {
             states.commit(world, panics);
             _newer_jobs = Some(jobs.restore(world, &self.left_out, panics));
-            schedule.restore(self, panics);
+            schedule.restore(self, &world.core, panics);
         });
         restored.map_err(refused)?.resume();
         Ok(())
@@ -169,13 +170,16 @@ impl World {
             return Err(Error::new(ErrorKind::InvalidSchedule, message.to_owned()));
         }
         self.core.settle();
-        let (mut states, mut _jobs) = (None, None);
+        let (mut states, mut _jobs, mut of_local) = (None, None, self.discard_local());
+        self.core.declared = None;
         let restored = WorldImage::default().restore(self, |world, panics| {
             world.core.activity.resets += 1;
+            world.core.shared::<AllStreams>().drop_events();
             states.insert(StateImages::blank(world)).commit(world, panics);
             _jobs = Some(WorldJobs::default().restore(world, &[], panics));
         });
         restored?.resume();
+        of_local.resume();
         Ok(())
     }
 }

@@ -27,6 +27,8 @@ pub struct StateType {
     pub(crate) ident: &'static str,
     pub(crate) key: u64,
     pub(crate) no_snapshot: bool,
+    /// Whether it is one player's own. It is then `no_snapshot` too.
+    pub(crate) is_local: bool,
     /// Whether `WorldState::clear` counts as a write to the resource.
     pub(crate) acts_on_clear: bool,
     /// The call that gives a world such a resource.
@@ -53,6 +55,7 @@ impl StateType {
             ident: "",
             key: 0,
             no_snapshot: false,
+            is_local: false,
             acts_on_clear: false,
             added_by: "",
             blank,

@@ -25,6 +25,8 @@ pub trait Resource: WorldState + Send + Sync + Sized {
     #[doc(hidden)]
     const NO_SNAPSHOT: bool;
     #[doc(hidden)]
+    const IS_LOCAL: bool;
+    #[doc(hidden)]
     const CUSTOM_STATE: bool;
     #[doc(hidden)]
     const ANCHOR: crate::util::anchor::AnchorFn;
@@ -45,7 +47,8 @@ impl StateType {
                 kind: StateKind::Resource,
                 ident: T::IDENT,
                 key: T::KEY,
-                no_snapshot: T::NO_SNAPSHOT,
+                no_snapshot: T::NO_SNAPSHOT || T::IS_LOCAL,
+                is_local: T::IS_LOCAL,
                 acts_on_clear: T::CUSTOM_STATE,
                 added_by: T::ADDED_BY,
                 blank: || {

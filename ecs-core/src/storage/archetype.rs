@@ -11,8 +11,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use super::registry::{ComponentId, ComponentRegistry, Transition};
 use super::requirements::{self, Additions};
 use crate::component::{
-    AwaitsCleanup, Buffer, BundleTypes, ComponentType, Disabled, KeyKind, LinkedEntityGroup, Place,
-    Prefab, Required, Side, find_rivals,
+    AwaitsCleanup, Buffer, BundleTypes, ComponentType, Disabled, KeyKind, LinkedEntityGroup,
+    LocalEntity, Place, Prefab, Required, Side, find_rivals,
 };
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
@@ -59,6 +59,8 @@ pub(crate) struct Flags {
     pub(crate) ruled: bool,
     pub(crate) prefab: bool,
     pub(crate) disabled: bool,
+    /// Its entities are local.
+    pub(crate) local: bool,
 }
 
 impl Archetype {
@@ -66,6 +68,7 @@ impl Archetype {
         let row_bytes = size_of::<Entity>() + types.iter().map(|ty| ty.row_size()).sum::<usize>();
         let has = |id| types.iter().any(|ty| ty.id() == id);
         assert_eq!(find_rivals(&types), None, "an entity cannot have both");
+        assert!(!types.iter().any(|ty| ty.is_local()), "a local component lies in no table");
         let mut ruled =
             Vec::from_iter(types.iter().copied().filter(|ty| ty.relations().is_ruled()));
         ruled.sort_by_cached_key(ToString::to_string);
@@ -86,6 +89,7 @@ impl Archetype {
             ruled: !ruled.is_empty(),
             prefab: has(TypeId::of::<Prefab>()),
             disabled: has(TypeId::of::<Disabled>()),
+            local: has(TypeId::of::<LocalEntity>()),
         };
         Self {
             shift: (CHUNK_BYTES / row_bytes).max(1).ilog2().min(MAX_CHUNK_SHIFT),
@@ -118,7 +122,9 @@ pub(crate) enum Change {
     /// As `Despawn`, but the cleanup components that are derived go too.
     Clear,
     /// Leaves out `Prefab` and the cleanup components.
-    Instantiate,
+    Instantiate {
+        is_local: bool,
+    },
     /// Changes no type.
     Stay,
 }
@@ -213,7 +219,10 @@ impl Archetypes {
     fn note_transitions(&mut self, id: u32, version: u64) {
         let edge = &mut self.edges[id as usize];
         edge.noted_at = version;
-        edge.transitions.iter().for_each(|&(ty, it)| self.components.entry(ty).note(it, version));
+        let is_local = self.list[edge.to as usize].flags.local;
+        for &(ty, transition) in &edge.transitions {
+            self.components.entry(ty).note(transition, is_local, version);
+        }
     }
 
     /// The id of an edge. `parts` are those of the bundle that `change` names.
@@ -311,11 +320,16 @@ impl Archetypes {
             Change::Despawn | Change::Clear => {
                 let awaits_cleanup = ComponentType::of::<AwaitsCleanup>();
                 let is_cleared = |ty: Ty| change == Change::Clear && ty.options.derived;
-                types.retain(|ty| ty.options.cleanup && *ty != awaits_cleanup && !is_cleared(ty));
+                let stays = |ty: Ty| ty.options.cleanup || ty.id() == TypeId::of::<LocalEntity>();
+                types.retain(|ty| stays(ty) && *ty != awaits_cleanup && !is_cleared(ty));
                 types.push(awaits_cleanup);
             }
-            Change::Instantiate => {
-                types.retain(|ty| !ty.options.cleanup && ty.id() != TypeId::of::<Prefab>());
+            Change::Instantiate { is_local } => {
+                let local = ComponentType::of::<LocalEntity>();
+                types.retain(|&ty| {
+                    !ty.options.cleanup && ty.id() != TypeId::of::<Prefab>() && ty != local
+                });
+                types.extend(is_local.then_some(local));
             }
             Change::Remove(_) | Change::Strip(_) | Change::Complete(_) | Change::Stay => {}
         }

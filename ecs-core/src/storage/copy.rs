@@ -13,7 +13,7 @@ use super::Storage;
 use super::archetype::Change;
 use super::column::Column;
 use super::shared::SharedValues;
-use crate::component::{BundleTypes, ComponentType, Place};
+use crate::component::{BundleTypes, ComponentType, LocalEntity, Place};
 use crate::entity::{Entity, Location};
 use crate::error::{Error, ErrorKind};
 
@@ -27,6 +27,8 @@ pub(crate) struct Originals<'a> {
     pub(crate) elsewhere: Option<&'a Storage>,
     /// Types that the copies do not get.
     pub(crate) skipped: &'a [&'static ComponentType],
+    /// Whether the copies are local, whatever the originals are.
+    pub(crate) is_local: bool,
 }
 
 /// One original, and where its copies go.
@@ -127,7 +129,8 @@ impl Storage {
             "{}",
             super::spawn::REPLACED
         );
-        self.slots.make_room(count.saturating_mul(size) - reserved.len());
+        if originals.is_local { self.slots.local_pool() } else { &mut self.slots }
+            .make_room(count.saturating_mul(size) - reserved.len());
         let mut draft =
             Draft { storage: self, members: Few::new(), targets: Few::new(), count, done: (0, 0) };
         draft.plan(originals);
@@ -137,11 +140,11 @@ impl Storage {
 
         let (storage, start) = (&mut *draft.storage, ids.len());
         if reserved.is_empty() {
-            storage.slots.reserve_many(count * size, ids);
+            storage.slots.reserve_in(originals.is_local, count * size, ids);
         }
         for &root in reserved {
             ids.push(root);
-            storage.slots.reserve_many(size - 1, ids);
+            storage.slots.reserve_in(originals.is_local, size - 1, ids);
         }
         let ids = &ids[start..];
         storage.commit_copies(&members, &targets, ids, version);
@@ -160,7 +163,7 @@ impl Storage {
         let source = originals.elsewhere.unwrap_or(self);
         let needs_clone = |ty: &ComponentType| match ty.place {
             Place::Row => !ty.lanes,
-            Place::Chunk => false,
+            Place::Chunk | Place::Local => false,
             Place::Table => originals.elsewhere.is_some() || ty.has_ids(),
         };
         for &entity in originals.entities {
@@ -324,12 +327,18 @@ impl Draft<'_> {
         }
     }
 
-    fn table_for(&mut self, from: u32, Originals { elsewhere, skipped, .. }: Originals<'_>) -> u32 {
+    fn table_for(
+        &mut self,
+        from: u32,
+        Originals { elsewhere, skipped, is_local, .. }: Originals<'_>,
+    ) -> u32 {
         let Storage { archetypes, tables, .. } = &mut *self.storage;
         match elsewhere {
             None => {
-                let edge = archetypes
-                    .follow_plain(tables.list[from as usize].archetype, Change::Instantiate);
+                let edge = archetypes.follow_plain(
+                    tables.list[from as usize].archetype,
+                    Change::Instantiate { is_local },
+                );
                 let to = skipped.iter().fold(archetypes.edge(edge).to, |to, &ty| {
                     let edge = archetypes.follow(to, Change::Strip(ty.id()), &BundleTypes::One(ty));
                     archetypes.edge(edge.expect("it is never refused")).to
@@ -337,9 +346,12 @@ impl Draft<'_> {
                 tables.find(archetypes, to, &[], Some(from))
             }
             Some(source) => {
+                assert!(!is_local, "a copy from another world is never local");
                 let columns = || {
                     source.table(from).columns.iter().filter(|column| {
-                        !column.ty.options.cleanup && !skipped.contains(&column.ty)
+                        !column.ty.options.cleanup
+                            && !skipped.contains(&column.ty)
+                            && column.ty != ComponentType::of::<LocalEntity>()
                     })
                 };
                 let shared: SharedValues = columns()
@@ -368,7 +380,9 @@ impl Draft<'_> {
                         // SAFETY: The type is `Copy`, and nobody writes the original. `plan` made room for the row.
                         unsafe { column.copy_lanes(row, source, member.from.row as usize, 1) };
                     }
-                } else if column.ty.place == Place::Row {
+                } else if column.ty.place == Place::Row
+                    && column.ty != ComponentType::of::<LocalEntity>()
+                {
                     let clone = column.ty.clone.expect("checked to be `Clone`");
                     let from = same_column(&original.columns, column).row(member.from.row as usize);
                     // SAFETY: The original holds a value of the column's type that nobody writes.

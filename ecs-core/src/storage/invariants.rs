@@ -22,6 +22,7 @@ impl Storage {
         let mut rows = 0;
         for (table, id) in self.tables.list.iter().zip(0..) {
             check_table(table, &self.archetypes()[table.archetype as usize], now);
+            assert!(table.entities().iter().all(|it| it.is_local() == table.flags.local));
             for (&entity, row) in table.entities().iter().zip(0..) {
                 let location = Some(Location { table: id, row });
                 assert_eq!(self.slots.locate(entity), location, "the slot of {entity}");
@@ -87,7 +88,7 @@ fn check_table(table: &Table, archetype: &Archetype, now: u64) {
         let (values, chunk_values) = match ty.place {
             Place::Row => (capacity, 0),
             Place::Chunk => (chunks, chunks),
-            Place::Table => (0, 0),
+            Place::Table | Place::Local => (0, 0),
         };
         let stride = if ty.lanes { 0 } else { ty.row_size() };
         assert_eq!((column.stride, column.chunk_values), (stride, chunk_values), "`{ty}`");

@@ -21,6 +21,8 @@ pub(crate) mod index;
 mod invariants;
 #[cfg_attr(not(feature = "serde"), allow(dead_code))]
 mod load;
+mod local_columns;
+mod local_tables;
 mod mirror;
 #[allow(unsafe_code)]
 mod movers;
@@ -54,6 +56,7 @@ pub(crate) use copy::Originals;
 pub(crate) use epoch::{EpochOf, TableChange};
 #[cfg(feature = "serde")]
 pub(crate) use load::NewEntities;
+pub(crate) use local_columns::LocalColumn;
 pub(crate) use mirror::Image;
 pub(crate) use plan::Unplanned;
 pub(crate) use registry::Transition;
@@ -89,6 +92,8 @@ pub(crate) struct Storage {
     /// Whether a link may lead to an entity that a command has yet to spawn.
     pub(crate) has_loose_ends: bool,
     pub(crate) despawned: DespawnLog,
+    local_columns: Vec<LocalColumn>,
+    hidden: local_tables::Hidden,
 }
 
 impl Storage {
@@ -105,6 +110,8 @@ impl Storage {
             relinks: 0,
             has_loose_ends: false,
             despawned: DespawnLog::default(),
+            local_columns: Vec::new(),
+            hidden: Default::default(),
         }
     }
 
@@ -172,10 +179,14 @@ impl Storage {
         self.tables.epoch.raise(archetype::EMPTY, 0);
     }
 
-    /// The version at which that last happened to any entity, or zero.
+    /// The version at which that last happened to any local entity, or to any other; or zero.
     #[inline]
-    pub(crate) fn last_transition(&self, (ty, transition): (TypeId, Transition)) -> u64 {
-        self.archetypes.components.get(ty).map_or(0, |entry| entry.last(transition))
+    pub(crate) fn last_transition(
+        &self,
+        (ty, transition): (TypeId, Transition),
+        is_local: bool,
+    ) -> u64 {
+        self.archetypes.components.get(ty).map_or(0, |entry| entry.last(transition, is_local))
     }
 
     /// The table and row of a live entity.
@@ -186,8 +197,8 @@ impl Storage {
     }
 
     /// Appends ids that exist only once they are given rows.
-    pub(crate) fn reserve_ids(&mut self, count: usize, ids: &mut Vec<Entity>) {
-        self.slots.reserve_many(count, ids);
+    pub(crate) fn reserve_ids(&mut self, is_local: bool, count: usize, ids: &mut Vec<Entity>) {
+        self.slots.reserve_in(is_local, count, ids);
     }
 
     /// Frees those of `ids` that are still waiting for rows.
@@ -198,11 +209,13 @@ impl Storage {
     /// As `Entities::settle`.
     pub(crate) fn settle_ids(
         &mut self,
+        is_local: bool,
         taken: &mut Vec<Entity>,
         unused: &[Entity],
         abandoned: &[Entity],
     ) {
-        self.slots.settle(taken, unused, abandoned);
+        if is_local { self.slots.local_pool() } else { &mut self.slots }
+            .settle(taken, unused, abandoned);
     }
 }
 

@@ -266,7 +266,6 @@ impl Operation for Clear {
 }
 
 /// Frees entities whatever they have, for a change that a panic has cut short.
-#[cfg_attr(not(feature = "serde"), expect(dead_code))]
 pub(crate) struct Abandon<'a>(pub(crate) &'a [Entity]);
 
 impl Operation for Abandon<'_> {

@@ -34,8 +34,8 @@ pub(super) struct ComponentEntry {
     pub(super) ty: &'static ComponentType,
     /// The archetypes that have it, in rising order.
     pub(super) archetypes: Vec<u32>,
-    /// The version at which any entity last made each `Transition`, or zero.
-    transitions: [u64; 3],
+    /// The version at which any entity last made each `Transition`, or zero: one of the simulation, and a local one.
+    pub(super) transitions: [[u64; 3]; 2],
 }
 
 #[derive(Default)]
@@ -47,7 +47,11 @@ pub(super) struct ComponentRegistry {
 impl ComponentRegistry {
     pub(super) fn register(&mut self, ty: &'static ComponentType) -> ComponentId {
         *self.ids.entry(ty.id()).or_insert_with(|| {
-            self.entries.push(ComponentEntry { ty, archetypes: Vec::new(), transitions: [0; 3] });
+            self.entries.push(ComponentEntry {
+                ty,
+                archetypes: Vec::new(),
+                transitions: [[0; 3]; 2],
+            });
             ComponentId(self.entries.len() as u32 - 1)
         })
     }
@@ -62,7 +66,7 @@ impl ComponentRegistry {
     }
 
     pub(super) fn copy_transitions(&mut self, source: &Self) {
-        self.entries.iter_mut().for_each(|entry| entry.transitions = [0; 3]);
+        self.entries.iter_mut().for_each(|entry| entry.transitions = [[0; 3]; 2]);
         for theirs in &source.entries {
             let ours = self.register(theirs.ty);
             self.entry(ours).transitions = theirs.transitions;
@@ -72,11 +76,11 @@ impl ComponentRegistry {
 
 impl ComponentEntry {
     #[inline]
-    pub(super) fn last(&self, transition: Transition) -> u64 {
-        self.transitions[transition as usize]
+    pub(super) fn last(&self, transition: Transition, is_local: bool) -> u64 {
+        self.transitions[usize::from(is_local)][transition as usize]
     }
 
-    pub(super) fn note(&mut self, transition: Transition, version: u64) {
-        self.transitions[transition as usize] = version;
+    pub(super) fn note(&mut self, transition: Transition, is_local: bool, version: u64) {
+        self.transitions[usize::from(is_local)][transition as usize] = version;
     }
 }

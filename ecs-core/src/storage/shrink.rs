@@ -16,6 +16,7 @@ impl Storage {
         self.drop_unused_tables();
         self.slots.shrink_to_fit();
         self.despawned.shrink_to_fit();
+        self.local_columns.iter_mut().for_each(super::LocalColumn::shrink_to_fit);
         let tables = &mut self.tables;
         tables.epoch.raise_for_all();
         tables.spare = Spare::default();

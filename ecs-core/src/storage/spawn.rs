@@ -9,7 +9,7 @@ use super::archetype::{Change, EMPTY};
 use super::requirements::Made;
 use super::unpack::Unpacked;
 use super::{LastSpawn, Spread, Storage};
-use crate::component::{AwaitsCleanup, Bundle, Place, ValueList};
+use crate::component::{AwaitsCleanup, Bundle, LocalEntity, Place, ValueList};
 use crate::entity::{Entity, Location};
 use crate::error::Error;
 use crate::util::block::populate;
@@ -334,10 +334,17 @@ impl Storage {
                 self.strip_row((entity, at), edge, &[], version);
                 entity
             }),
-            None if self.slots.reserve_again(entity) => self
-                .spawn_batch(std::iter::once(()), Ids::Reserved(&[entity]), version)
-                .map(|()| entity),
-            None => self.spawn((), version),
+            None => {
+                let mut id = Vec::from_iter(self.slots.reserve_again(entity).then_some(entity));
+                self.slots.reserve_in(entity.is_local(), 1 - id.len(), &mut id);
+                match entity.is_local() {
+                    true => {
+                        self.spawn_batch(std::iter::once(LocalEntity), Ids::Reserved(&id), version)
+                    }
+                    false => self.spawn_batch(std::iter::once(()), Ids::Reserved(&id), version),
+                }
+                .map(|()| id[0])
+            }
         };
         revived.expect("no type comes twice")
     }

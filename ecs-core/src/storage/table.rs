@@ -125,7 +125,7 @@ impl Table {
         let (first, index) = match T::Kind::PLACE {
             Place::Row => (column.block.data(), row),
             Place::Chunk => (column.block.data(), row >> self.shift),
-            Place::Table => (column.data(), 0),
+            Place::Table | Place::Local => (column.data(), 0),
         };
         Some((column, first.cast(), index))
     }

@@ -54,7 +54,7 @@ pub(crate) struct Tables {
     pub(super) spare: Spare,
     pub(super) panics: Disposal,
     pub(crate) epoch: Epoch,
-    /// How often a table has lost its last row. Unlike the epoch, it is the same on every run.
+    /// How often a table that is not local has lost its last row. Unlike the epoch, it is the same on every run.
     pub(super) vacancies: u64,
     /// Storages that differ in this may know one table by different ids.
     pub(super) numbering: u64,
@@ -292,7 +292,7 @@ impl Tables {
         if occupied.is_empty() {
             self.occupied[archetype / 64] &= !(1 << (archetype % 64));
         }
-        self.vacancies += 1;
+        self.vacancies += u64::from(!self.list[id as usize].flags.local);
         self.note_change(id);
     }
 

@@ -18,7 +18,7 @@ pub(crate) trait LostValues: Any + Send + Sync {
     fn like(&self) -> Box<dyn LostValues>;
     fn append(&mut self, other: &mut dyn LostValues);
     fn clear(&mut self);
-    /// Takes the value out of an `Option`, if that is of its type.
+    /// Takes the value out of an `Option`, if that is of its type as it is stored.
     fn take_loose(&mut self, value: &mut dyn Any) -> bool;
 
     /// Takes the values of some rows, and appends a note for each.
@@ -81,8 +81,8 @@ impl<T: AnyComponent> LostValues for Lost<T> {
     }
 
     fn take_loose(&mut self, value: &mut dyn Any) -> bool {
-        let value = value.downcast_mut::<Option<T>>().and_then(Option::take);
-        value.map(|value| self.0.push(T::Kind::wrap(value))).is_some()
+        let value = value.downcast_mut::<Option<Stored<T>>>().and_then(Option::take);
+        value.map(|value| self.0.push(value)).is_some()
     }
 
     unsafe fn take_rows(

@@ -270,7 +270,7 @@ impl<P: Iterator<Item = (*mut u8, bool)>> Visitor for Writer<'_, P> {
                 Place::Row => return data.add(self.row).write(take(value)),
                 Place::Chunk => data.add(self.row >> self.shift).replace(take(value)),
                 Place::Table if self.shared_taken => return,
-                Place::Table => take(value),
+                Place::Table | Place::Local => take(value),
             };
             self.panics.hold(|| drop(old));
         }

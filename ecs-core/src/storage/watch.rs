@@ -130,7 +130,7 @@ impl Storage {
         }
     }
 
-    /// Notes a new edge of a link, or with `value` a lost one. What no log takes is dropped.
+    /// Notes a new edge of a link or a new local value, or with `value` a lost one. What no log takes is dropped.
     pub(crate) fn note_edge<R: 'static>(
         &mut self,
         holder: Ty,
@@ -198,6 +198,10 @@ impl Storage {
         self.watches.list.get_mut().iter_mut().for_each(Watch::cancel_within_step);
         self.conclude();
         Some(panics)
+    }
+
+    pub(crate) fn is_in_step(&self) -> bool {
+        self.watches.steps > 0
     }
 
     pub(crate) fn panics(&mut self) -> &mut Panics {

@@ -68,12 +68,13 @@ pub(crate) enum Skipped {
 pub(crate) struct WorldTest {
     pub(crate) text: Rc<str>,
     pub(crate) is_state: bool,
+    pub(crate) is_local: bool,
     pub(crate) test: Rc<dyn Fn(&World) -> Result<bool, Error>>,
 }
 
 impl From<&RunIf> for WorldTest {
-    fn from(&RunIf { text, is_state, test }: &RunIf) -> Self {
-        Self { text: text.into(), is_state, test: Rc::new(test) }
+    fn from(&RunIf { text, is_state, is_local, test }: &RunIf) -> Self {
+        Self { text: text.into(), is_state, is_local, test: Rc::new(test) }
     }
 }
 

@@ -307,8 +307,8 @@ impl SystemRunner {
         };
         #[cfg(feature = "tracing")]
         let _span = tracing::info_span!("system", name = status.name).entered();
-        world.core.version += 1;
-        status.version = world.core.version;
+        world.core.raise_version();
+        status.version = world.core.version();
         let sequence = world.core.next_sequence();
         if params.has_runs {
             begin(params, &mut self.blockers, &world.core);
@@ -326,7 +326,7 @@ impl SystemRunner {
         if stage == Stage::Update {
             status.last_version = status.version;
         }
-        world.core.version += 1;
+        world.core.raise_version();
         if let Err(error) = result {
             status.log(&world.core, sequence, error);
         }
@@ -510,7 +510,7 @@ mod tests {
         schedule.add(Watcher::default()).update(&mut world, 0.0).unwrap();
         for version in [1 << 31, 1 << 32, 1 << 63] {
             schedule.set_enabled::<Watcher>(false).update(&mut world, 0.0).unwrap();
-            world.core.version = version;
+            world.core.set_version(version);
             world.set(written, Health).unwrap();
             schedule.set_enabled::<Watcher>(true);
             (0..2).for_each(|_| schedule.update(&mut world, 0.0).unwrap());

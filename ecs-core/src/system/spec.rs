@@ -58,6 +58,8 @@ pub struct RunIf {
     pub text: &'static str,
     /// Whether it reads nothing but a state.
     pub is_state: bool,
+    /// Whether that state is local.
+    pub is_local: bool,
     /// Whether it holds.
     pub test: fn(&World) -> Result<bool, Error>,
 }
@@ -69,6 +71,8 @@ pub struct Transition {
     pub text: &'static str,
     /// Which of the two it is.
     pub is_enter: bool,
+    /// Whether the state is local.
+    pub is_local: bool,
     /// While the world is in such a state, a number for this stay in it.
     pub stay: fn(&World) -> Result<Option<u64>, Error>,
 }
@@ -94,6 +98,8 @@ pub struct SystemSpec {
     pub run_if: &'static [RunIf],
     /// With one, a system has no turn in its group.
     pub transition: Option<Transition>,
+    /// Whether it stays out of the simulation, wherever it runs.
+    pub local: bool,
     /// The kinds of world that `bootstrap` adds it to. None means all.
     pub worlds: &'static [Label],
     /// Where it is declared, as `file:line`.

@@ -22,6 +22,8 @@ pub(crate) struct Activity {
     pub(crate) resets: u64,
     /// The innermost group whose tick is running.
     pub(crate) clock: Option<Label>,
+    /// Whether a member of a declared simulation has its turn.
+    pub(crate) is_simulating: bool,
     /// The longest step of a group in any schedule that has followed.
     pub(crate) slowest_follower: f32,
     /// The arrays that a job has filled and nobody has read since, oldest first.

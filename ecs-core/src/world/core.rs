@@ -19,7 +19,7 @@ use smallvec::SmallVec;
 use super::activity::{Activity, Sharing};
 use super::cell::{OwnedStorage, SharedStorage, StateCell};
 use super::spares::AllSpares;
-use super::{NextIds, Spares, Time, Timeline};
+use super::{Declared, GroupClocks, NextIds, Spares, Time, Timeline};
 use crate::access::{AccessItem, Term, accesses_of_terms};
 use crate::entity::Entity;
 use crate::error::{Error, Faults};
@@ -65,7 +65,7 @@ pub(crate) struct WorldCore {
     pub(crate) dependencies: RefCell<Dependencies>,
     pub(super) blockers: RefCell<Vec<TaskId>>,
     /// What writes are stamped with. It starts at 1, so everything is newer than 0.
-    pub(crate) version: u64,
+    pub(super) version: Cell<u64>,
     pub(crate) timeline: Timeline,
     pub(crate) time: Time,
     pub(super) sequence: Cell<u64>,
@@ -79,6 +79,8 @@ pub(crate) struct WorldCore {
     pub(crate) driver: Weak<()>,
     /// The [`overstep`](Time::overstep) of each fixed-step group that has run.
     pub(crate) oversteps: Vec<(TypeId, f32)>,
+    pub(crate) clocks: GroupClocks,
+    pub(crate) declared: Option<Declared>,
 }
 
 impl WorldCore {
@@ -93,7 +95,7 @@ impl WorldCore {
             next_ids: Arc::default(),
             dependencies: RefCell::default(),
             blockers: RefCell::default(),
-            version: 1,
+            version: Cell::new(1),
             timeline: Timeline::new(),
             time: Time::default(),
             sequence: Cell::new(0),
@@ -104,12 +106,28 @@ impl WorldCore {
             activity: Activity::default(),
             driver: Weak::new(),
             oversteps: Vec::new(),
+            clocks: GroupClocks::default(),
+            declared: None,
         }
     }
 
     #[inline(always)]
     pub(crate) fn pool(&self) -> &Arc<Shared> {
         self.pool.shared()
+    }
+
+    #[inline(always)]
+    pub(crate) fn version(&self) -> u64 {
+        self.version.get()
+    }
+
+    #[inline(always)]
+    pub(crate) fn raise_version(&self) {
+        self.version.set(self.version.get() + 1);
+    }
+
+    pub(crate) fn set_version(&mut self, version: u64) {
+        self.version.set(version);
     }
 
     #[inline(always)]
@@ -130,7 +148,7 @@ impl WorldCore {
     #[inline(always)]
     #[track_caller]
     pub(crate) fn apply<O: Operation>(&mut self, operation: O) -> O::Output {
-        let version = self.version;
+        let version = self.version();
         self.storage_mut().apply(operation, version)
     }
 
@@ -155,7 +173,7 @@ impl WorldCore {
             workers.run_each(count, &|_, index| body(index))
         };
         let pays = workers.threads() > 1 && self.activity.sharing != Sharing::Costs;
-        change(self.storage.get_mut(), pays.then_some(&spread), self.version)
+        change(self.storage.get_mut(), pays.then_some(&spread), self.version.get())
     }
 
     /// The storage, once every job has finished.
@@ -196,6 +214,11 @@ impl WorldCore {
         if !self.ids_are_open.replace(true) {
             self.next_ids.open(self.storage.share());
         }
+    }
+
+    /// Whether the frame's clock is one player's own.
+    pub(crate) fn has_local_frames(&self) -> bool {
+        self.declared.as_ref().is_some_and(|declared| declared.is_driven)
     }
 
     pub(crate) fn overstep(&self, group: TypeId) -> f32 {

@@ -13,12 +13,12 @@ use super::{Timeline, World, WorldCore};
 use crate::access::{AccessItem, AccessKind};
 use crate::component::kind::{Form, Kind};
 use crate::component::{
-    AnyComponent, ComponentType, Enableable, Place, StateHasher, Unread, ValueMut, ValueRef,
+    AnyComponent, ComponentType, Enableable, Place, StateHasher, Stored, Unread, ValueMut, ValueRef,
 };
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::state::{AnyState, Resource, StateType, WorldState};
-use crate::storage::{self, Column, Readable, Table};
+use crate::storage::{self, Column, LocalColumn, Readable, Table};
 use crate::util::name::Label;
 
 impl World {
@@ -26,6 +26,11 @@ impl World {
     #[track_caller]
     pub(super) fn read<T: AnyComponent>(&self, entity: Entity) -> Option<ValueRef<'_, T>> {
         self.core.wait_for_access(AccessItem::values(Label::of::<T>(), false));
+        if const { matches!(T::Kind::PLACE, Place::Local) } {
+            let (column, place) = self.local_value::<T>(entity)?;
+            // SAFETY: The column is of `T` and has this place. Its writers have finished, as below.
+            return Some(unsafe { T::ColumnForm::read(column.data().cast(), place) });
+        }
         let (table, row) = self.core.storage().row_of(entity)?;
         debug_assert!(row < table.len(), "the slot of {entity} lies past its table");
         let (_, first, index) = table.value::<T>(row)?;
@@ -39,13 +44,36 @@ impl World {
     pub(crate) fn write<T: AnyComponent>(&mut self, entity: Entity) -> Option<ValueMut<'_, T>> {
         assert!(T::Kind::PLACE != Place::Table);
         self.core.wait_for_access(AccessItem::values(Label::of::<T>(), true));
-        let (table, row) = self.core.storage().row_of(entity)?;
-        debug_assert!(row < table.len(), "the slot of {entity} lies past its table");
-        let (column, first, index) = table.value::<T>(row)?;
-        column.versions.write_row(row, table.shift, self.core.version, &T::SPEC.options);
+        let (first, index) = self.open_value::<T>(entity)?;
         // SAFETY: The row holds a value that is not shared, its users have finished, and `&mut self`
         // rules out new ones.
         Some(unsafe { T::ColumnForm::write(first, index) })
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(super) fn local_value<T: AnyComponent>(
+        &self,
+        entity: Entity,
+    ) -> Option<(&LocalColumn, usize)> {
+        self.assert_local_read(ComponentType::of::<T>());
+        self.core.storage().local_value(TypeId::of::<T>(), entity)
+    }
+
+    /// Stamps an entity's value, and returns the first of its column and its index there.
+    #[inline(always)]
+    #[track_caller]
+    fn open_value<T: AnyComponent>(&self, entity: Entity) -> Option<(*mut Stored<T>, usize)> {
+        if const { matches!(T::Kind::PLACE, Place::Local) } {
+            let (column, place) = self.local_value::<T>(entity)?;
+            column.stamp(place, self.core.version());
+            return Some((column.data().cast(), place));
+        }
+        let (table, row) = self.core.storage().row_of(entity)?;
+        debug_assert!(row < table.len(), "the slot of {entity} lies past its table");
+        let (column, first, index) = table.value::<T>(row)?;
+        column.versions.write_row(row, table.shift, self.core.version(), &T::SPEC.options);
+        Some((first, index))
     }
 
     /// Waits for the writers of a type.
@@ -63,11 +91,9 @@ impl World {
         entity: Entity,
         body: impl FnOnce(&mut T, Beside<'_>),
     ) {
-        assert!(T::Kind::PLACE == Place::Row);
+        assert!(matches!(T::Kind::PLACE, Place::Row | Place::Local));
         self.core.wait_all();
-        let Some((table, row)) = self.core.storage().row_of(entity) else { return };
-        let Some((column, first, index)) = table.value::<T>(row) else { return };
-        column.versions.write_row(row, table.shift, self.core.version, &T::SPEC.options);
+        let Some((first, index)) = self.open_value::<T>(entity) else { return };
         // SAFETY: The row holds a value, and no job is running. `Beside` starts none, moves no row, and refuses
         // this value.
         let mut value = unsafe { T::ColumnForm::write(first, index) };
@@ -165,6 +191,10 @@ impl Beside<'_> {
         self.world.write::<T>(entity)
     }
 
+    pub(crate) fn has<T: AnyComponent>(&self, entity: Entity) -> bool {
+        self.world.has::<T>(entity)
+    }
+
     pub(crate) fn single_entity(&self, ty: &ComponentType) -> Result<Entity, Error> {
         self.world.single_entity(ty)
     }
@@ -210,7 +240,7 @@ impl WorldCore {
     ) -> WorldCell<'w> {
         // SAFETY: The caller has waited for the accesses.
         unsafe {
-            WorldCell::new(self.storage(), self.pool().workers(), (self.version, since), accesses)
+            WorldCell::new(self.storage(), self.pool().workers(), (self.version(), since), accesses)
         }
     }
 
@@ -242,7 +272,7 @@ impl ErasedValues<'_> {
         match self.column.ty.place {
             Place::Row => row,
             Place::Chunk => row >> self.table.shift,
-            Place::Table => 0,
+            Place::Table | Place::Local => 0,
         }
     }
 
@@ -288,9 +318,9 @@ impl TablesImage {
         // SAFETY: By the timelines, both sides had the same rows at version `common`, and every later
         // change to the rows of a chunk has stamped its order with a higher one.
         unsafe { core.storage_mut().copy_to(&mut self.image, common) };
-        self.timeline.end_at(&core.timeline, core.version);
+        self.timeline.end_at(&core.timeline, core.version());
         // Later writes must be told from those that were copied.
-        core.version += 1;
+        core.raise_version();
     }
 
     /// Resumes the panic of a destructor that `take` has held back.
@@ -304,6 +334,8 @@ impl TablesImage {
         let common = core.timeline.common_version(&self.timeline);
         // SAFETY: As in `take`.
         unsafe { core.storage_mut().copy_from(&self.image, common) };
-        core.version = core.timeline.branch_off(&self.timeline).unwrap_or(core.version) + 1;
+        let version = core.timeline.branch_off(&self.timeline).unwrap_or(core.version()) + 1;
+        core.set_version(version);
+        core.storage_mut().restamp_local(version);
     }
 }

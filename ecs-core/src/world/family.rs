@@ -123,6 +123,7 @@ impl World {
                 world.core.apply(Despawn(RowTarget::Each(family)))
             }
         });
+        self.settle_local();
     }
 
     /// Whether the entity exists and has not been despawned. Unlike
@@ -158,6 +159,7 @@ impl World {
             }
             Some(at) => self.core.apply(Despawn(RowTarget::One((entity, at)))),
         }
+        self.settle_local();
         Ok(())
     }
 

@@ -4,7 +4,8 @@ use std::any::TypeId;
 
 use super::direct::TablesImage;
 use super::rules::Waiting;
-use super::{Time, World, WorldCore};
+use super::{GroupClocks, Time, World, WorldCore};
+use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
 use crate::util::panics::Panics;
 
@@ -15,6 +16,7 @@ pub(crate) struct WorldImage {
     tables: TablesImage,
     time: Time,
     oversteps: Vec<(TypeId, f32)>,
+    clocks: GroupClocks,
     lanes: u64,
     waiting: Waiting,
 }
@@ -43,7 +45,8 @@ impl WorldImage {
             );
             return Err(Error::new(ErrorKind::NotCloneable, message));
         }
-        self.tables.take(&mut world.core);
+        world.settle_local();
+        world.with_local_hidden(|world| self.tables.take(&mut world.core));
 
         // Each field is named, so that a new one has to be judged: it is copied here, or is on the list
         // of states, or no later result depends on it.
@@ -69,7 +72,10 @@ impl WorldImage {
             activity: _,
             driver: _,
             oversteps,
+            clocks,
+            declared: _,
         } = core;
+        self.clocks.clone_from(clocks);
         self.oversteps.clone_from(oversteps);
         (self.world, self.time, self.lanes) = (Some(*id), *time, lanes.get());
         Ok(())
@@ -80,24 +86,33 @@ impl WorldImage {
         self.tables.resume_panic();
     }
 
-    /// Makes `world` what it was, or as new if this is empty, or changes nothing. `then` puts back the rest, before the
-    /// last hooks run. Returns the panics of hooks and destructors.
+    /// Makes `world` what it was, or as new if this is empty, or changes nothing. What is local stays, as far as its
+    /// entities do. `then` puts back the rest, before the last hooks run. Returns the panics of hooks and destructors.
     pub(crate) fn restore(
         &self,
         world: &mut World,
         then: impl FnOnce(&mut World, &mut Panics),
     ) -> Result<Panics, Error> {
         check_no_playback(world)?;
-        let mut panics =
-            if self.world.is_none() { world.discard_for_good() } else { Panics::default() };
-        let will_have = |entity, ty: &_| self.world.is_none() || self.tables.has(entity, ty);
+        let mut panics = Panics::default();
+        panics.hold(|| world.settle_local());
+        if self.world.is_none() {
+            let mut of_hooks = world.with_local_hidden(World::discard_for_good);
+            panics.hold(|| of_hooks.resume());
+        }
+        let will_have = |entity: Entity, ty: &_| {
+            entity.is_local() || self.world.is_none() || self.tables.has(entity, ty)
+        };
         let mut of_hooks = world.restoring(will_have, |world| {
+            world.with_local_hidden(|world| self.tables.restore(&mut world.core));
             let core = &mut world.core;
-            self.tables.restore(core);
             let mut of_tables = std::mem::take(core.storage_mut().panics());
-            core.time = self.time;
+            if !core.has_local_frames() {
+                core.time = self.time;
+                core.oversteps.clone_from(&self.oversteps);
+            }
             core.activity.states_are_due = true;
-            core.oversteps.clone_from(&self.oversteps);
+            core.clocks.clone_from(&self.clocks);
             core.lanes.set(self.lanes);
             core.storage_mut().has_loose_ends = self.waiting.is_open();
             world.rules.waiting.clone_from(&self.waiting);
@@ -105,6 +120,7 @@ impl WorldImage {
             panics.hold(|| of_tables.resume());
         });
         panics.hold(|| of_hooks.resume());
+        panics.hold(|| world.drop_local_where(|world, entity| !world.is_living(entity)));
         Ok(panics)
     }
 }

@@ -7,5 +7,5 @@ use super::World;
 #[inline]
 pub fn check_invariants(world: &World) {
     world.core.wait_all();
-    world.core.storage().check_invariants(world.core.version);
+    world.core.storage().check_invariants(world.core.version());
 }

@@ -4,6 +4,7 @@ mod activity;
 mod attachments;
 #[allow(unsafe_code)]
 mod cell;
+mod clocks;
 mod components;
 mod core;
 #[allow(unsafe_code)]
@@ -14,6 +15,7 @@ mod image;
 mod inspect;
 mod invariants;
 mod links;
+mod local;
 mod next_ids;
 mod prefab;
 mod resources;
@@ -32,6 +34,7 @@ pub(crate) use self::core::{FaultLog, WorldCore};
 pub(crate) use activity::{DespawnMark, Sharing, UnreadFill};
 pub(crate) use attachments::Attachments;
 pub(crate) use cell::{SharedStorage, StateCell, WorldCell};
+pub(crate) use clocks::{Declared, GroupClock, GroupClocks};
 pub use components::ComponentInfo;
 pub(crate) use direct::Beside;
 pub(crate) use entered::Entered;
@@ -57,7 +60,7 @@ use std::marker::PhantomData;
 
 use rustc_hash::FxHashSet;
 
-use crate::component::{Bundle, FromUser};
+use crate::component::{Bundle, FromUser, Part};
 use crate::entity::{Entities, Entity, Location};
 use crate::error::{Error, ErrorKind};
 use crate::pool::Workers;
@@ -209,6 +212,17 @@ impl World {
     #[inline(always)]
     #[track_caller]
     pub(crate) fn try_spawn<B: Bundle>(&mut self, bundle: B) -> Result<Entity, Error> {
+        if const { B::TYPES.has_local() } {
+            let (rest, local) = Part::split(bundle);
+            self.spawn_row(rest).inspect(|&entity| self.insert_local_part(entity, local))
+        } else {
+            self.spawn_row(bundle)
+        }
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn spawn_row<B: Bundle>(&mut self, bundle: B) -> Result<Entity, Error> {
         if !self.is_ruled_spawn::<B>() {
             return self.core.apply(Spawn(bundle));
         }
@@ -221,6 +235,24 @@ impl World {
 
     #[inline(always)]
     fn spawn_all<B: Bundle>(
+        &mut self,
+        bundles: impl Iterator<Item = B>,
+        ids: &mut Vec<Entity>,
+    ) -> Result<(), Error> {
+        if const { B::TYPES.has_local() } {
+            let (rest, local): (Vec<_>, Vec<_>) = bundles.map(Part::split).unzip();
+            self.spawn_rows(rest.into_iter(), ids)?;
+            ids.iter()
+                .zip(local)
+                .for_each(|(&entity, local)| self.insert_local_part(entity, local));
+            Ok(())
+        } else {
+            self.spawn_rows(bundles, ids)
+        }
+    }
+
+    #[inline(always)]
+    fn spawn_rows<B: Bundle>(
         &mut self,
         bundles: impl Iterator<Item = B>,
         ids: &mut Vec<Entity>,
@@ -267,7 +299,11 @@ impl World {
     /// If the bundle holds a type twice.
     #[track_caller]
     pub fn reserve<B: Bundle>(&mut self, additional: usize) {
-        expect_bundle::<B, _>(self.core.storage_mut().reserve::<B>(additional));
+        let storage = self.core.storage_mut();
+        expect_bundle::<B, _>(match const { B::TYPES.has_local() } {
+            true => storage.reserve::<Part<B, false>>(additional),
+            false => storage.reserve::<B>(additional),
+        });
     }
 
     /// Gives unused memory back to the allocator: that of tables and cached queries, and that which
@@ -296,7 +332,31 @@ impl World {
     #[track_caller]
     pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), Error> {
         let () = FromUser::<B>::CHECK;
-        let refusal = || format!("insert `{}` into", ShortName::of::<B>());
+        if const { B::TYPES.has_local() } {
+            let refusal = || format!("insert `{}` into", ShortName::of::<B>());
+            if !self.is_living(entity) {
+                return self.no_such_entity(&refusal(), entity).refusing(bundle);
+            }
+            let (rest, local) = Part::split(bundle);
+            if const { !B::TYPES.is_all_local() } {
+                self.insert_into_row::<B, _>(entity, rest)?;
+            }
+            self.insert_local_part(entity, local);
+            Ok(())
+        } else {
+            self.insert_into_row::<B, B>(entity, bundle)
+        }
+    }
+
+    /// `B` is all or part of the bundle `Named`.
+    #[inline(always)]
+    #[track_caller]
+    fn insert_into_row<Named, B: Bundle>(
+        &mut self,
+        entity: Entity,
+        bundle: B,
+    ) -> Result<(), Error> {
+        let refusal = || format!("insert `{}` into", ShortName::of::<Named>());
         let location = match self.locate(entity, refusal) {
             Ok(location) => location,
             Err(error) => return error.refusing(bundle),
@@ -317,9 +377,22 @@ impl World {
     #[track_caller]
     pub fn remove<B: Bundle>(&mut self, entity: Entity) -> Result<(), Error> {
         let () = FromUser::<B>::CHECK;
-        let refusal = || format!("remove `{}` from", ShortName::of::<B>());
+        if const { B::TYPES.has_local() } {
+            self.remove_from_row::<B, Part<B, false>>(entity)?;
+            self.remove_local_part(&[entity], Part::<B, true>::TYPES);
+            Ok(())
+        } else {
+            self.remove_from_row::<B, B>(entity)
+        }
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn remove_from_row<Named, B: Bundle>(&mut self, entity: Entity) -> Result<(), Error> {
+        let refusal = || format!("remove `{}` from", ShortName::of::<Named>());
         let location = self.locate(entity, refusal)?;
         match self.is_ruled::<B>(location.table, Change::Remove) {
+            _ if const { B::TYPES.len() == 0 } => Ok(()),
             true => self.remove_ruled::<B>(&[entity]),
             false => self.core.apply(Remove::<B>(RowTarget::One((entity, location)), PhantomData)),
         }

@@ -19,12 +19,35 @@ pub(crate) struct NextIds(Mutex<State>, Arc<()>);
 struct State {
     /// Present from `open` to `close`.
     storage: Option<SharedStorage>,
+    /// For the simulation's ids, and for local ones, which it keeps mirrored.
+    pools: [Pool; 2],
+}
+
+#[derive(Default)]
+struct Pool {
     /// The ids that the slots will give next, as far as they are spoken for.
     taken: Vec<Entity>,
     /// Taken and never shown to the program. The last comes out next.
     unused: Vec<Entity>,
     /// Shown to the program, and never to get a row.
     abandoned: Vec<Entity>,
+}
+
+impl Pool {
+    fn lists(&mut self) -> [&mut Vec<Entity>; 3] {
+        [&mut self.taken, &mut self.unused, &mut self.abandoned]
+    }
+}
+
+impl State {
+    /// The pool of an id, and the id as that knows it.
+    #[inline]
+    fn pool_of(&mut self, id: Entity) -> (&mut Pool, Entity) {
+        (
+            &mut self.pools[usize::from(id.is_local())],
+            if id.is_local() { id.mirrored() } else { id },
+        )
+    }
 }
 
 impl NextIds {
@@ -41,20 +64,26 @@ impl NextIds {
     /// # Panics
     ///
     /// If the world is full, or its structure has changed since the recording began.
-    pub(crate) fn take(&self, count: usize, ids: &mut Vec<Entity>) {
-        let State { storage, taken, unused, .. } = &mut *self.0.lock();
+    pub(crate) fn take(&self, is_local: bool, count: usize, ids: &mut Vec<Entity>) {
+        let State { storage, pools } = &mut *self.0.lock();
         let storage = storage.as_ref().expect("a system's commands are recorded during its run");
-        let slots = storage.slots();
+        let (Pool { taken, unused, .. }, none) =
+            (&mut pools[usize::from(is_local)], Entities::default());
+        let (slots, first) = (storage.slots().pool(is_local).unwrap_or(&none), ids.len());
         ids.extend((0..count).map(|_| {
             unused.pop().unwrap_or_else(|| *taken.push_mut(slots.upcoming_nth(taken.len())))
         }));
+        if is_local {
+            ids[first..].iter_mut().for_each(|id| *id = id.mirrored());
+        }
     }
 
     /// Whether a command has the id, and the slots have not been told.
     pub(super) fn has_taken(&self, slots: &Entities, entity: Entity) -> bool {
-        slots
-            .upcoming_place(entity)
-            .is_some_and(|place| self.0.lock().taken.get(place) == Some(&entity))
+        let (mut state, none) = (self.0.lock(), Entities::default());
+        let (pool, id) = state.pool_of(entity);
+        let place = slots.pool(entity.is_local()).unwrap_or(&none).upcoming_place(id);
+        place.is_some_and(|place| pool.taken.get(place) == Some(&id))
     }
 
     /// For a system to keep while it has ids in commands that it has not yet posted.
@@ -68,8 +97,9 @@ impl NextIds {
 
     /// Takes back ids that the program has not seen, such that the first comes out next.
     pub(crate) fn give_back(&self, ids: impl DoubleEndedIterator<Item = Entity>) {
-        let State { taken, unused, .. } = &mut *self.0.lock();
+        let mut state = self.0.lock();
         for id in ids.rev() {
+            let (Pool { taken, unused, .. }, id) = state.pool_of(id);
             if !unused.is_empty() || taken.pop_if(|last| *last == id).is_none() {
                 unused.push(id);
             }
@@ -79,19 +109,26 @@ impl NextIds {
     /// Takes back ids whose commands were dropped. They stay dead for good.
     #[cold]
     pub(crate) fn abandon(&self, ids: &[Entity]) {
-        self.0.lock().abandoned.extend(ids);
+        let mut state = self.0.lock();
+        for &id in ids {
+            let (pool, id) = state.pool_of(id);
+            pool.abandoned.push(id);
+        }
     }
 
     /// Tells the slots what was taken and given back.
     pub(super) fn settle(&self, storage: &mut Storage) {
-        let State { taken, unused, abandoned, .. } = &mut *self.0.lock();
-        storage.settle_ids(taken, unused, abandoned);
-        [taken, unused, abandoned].into_iter().for_each(Vec::clear);
+        for (pool, is_local) in self.0.lock().pools.iter_mut().zip([false, true]) {
+            if !is_local || pool.lists().iter().any(|ids| !ids.is_empty()) {
+                storage.settle_ids(is_local, &mut pool.taken, &pool.unused, &pool.abandoned);
+                pool.lists().into_iter().for_each(Vec::clear);
+            }
+        }
     }
 
-    /// A copy of `slots` as they will be once they are told, unless there is nothing to tell.
+    /// A copy of `slots` as those of the simulation will be once they are told, unless there is nothing to tell.
     pub(crate) fn settled(&self, slots: &Entities) -> Option<Entities> {
-        let State { taken, unused, abandoned, .. } = &*self.0.lock();
+        let Pool { taken, unused, abandoned } = &self.0.lock().pools[0];
         [taken, unused, abandoned].iter().any(|ids| !ids.is_empty()).then(|| {
             let mut slots = slots.clone();
             slots.settle(&mut taken.clone(), unused, abandoned);
@@ -101,7 +138,6 @@ impl NextIds {
 
     /// It must be settled.
     pub(crate) fn shrink_to_fit(&self) {
-        let State { taken, unused, abandoned, .. } = &mut *self.0.lock();
-        [taken, unused, abandoned].into_iter().for_each(Vec::shrink_to_fit);
+        self.0.lock().pools.iter_mut().flat_map(Pool::lists).for_each(Vec::shrink_to_fit);
     }
 }

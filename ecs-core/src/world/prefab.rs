@@ -11,7 +11,8 @@ impl World {
     /// Copies an entity and its [family](Self::despawn), and returns the copy of the entity.
     ///
     /// The copies lack [`Prefab`](crate::Prefab) and cleanup components. Where a component of
-    /// theirs names one of the copied entities, it names its copy instead.
+    /// theirs names one of the copied entities, it names its copy instead. Local children are not copied, and of local
+    /// components only those that are `Clone`.
     ///
     /// # Errors
     ///
@@ -29,7 +30,20 @@ impl World {
     /// ```
     #[track_caller]
     pub fn instantiate(&mut self, prefab: Entity) -> Result<Entity, Error> {
-        self.instantiate_with(prefab, 1, &[], |ids, _| ids[0])
+        self.instantiate_with((prefab, prefab.is_local()), 1, &[], |ids, _| ids[0])
+    }
+
+    /// As [`instantiate`](Self::instantiate), but the copies are [local](Self::spawn_local), as those of a local entity
+    /// always are.
+    ///
+    /// # Errors
+    ///
+    /// As for `instantiate`.
+    #[track_caller]
+    pub fn instantiate_local(&mut self, prefab: Entity) -> Result<Entity, Error> {
+        self.outside_simulation(|world| {
+            world.instantiate_with((prefab, true), 1, &[], |ids, _| ids[0])
+        })
     }
 
     /// As [`instantiate`](Self::instantiate), `count` times, column by column.
@@ -43,7 +57,7 @@ impl World {
         prefab: Entity,
         count: usize,
     ) -> Result<Vec<Entity>, Error> {
-        self.instantiate_with(prefab, count, &[], |ids, size| {
+        self.instantiate_with((prefab, prefab.is_local()), count, &[], |ids, size| {
             ids.iter().copied().step_by(size).collect()
         })
     }
@@ -52,7 +66,7 @@ impl World {
     #[track_caller]
     pub(crate) fn instantiate_with<R>(
         &mut self,
-        prefab: Entity,
+        (prefab, is_local): (Entity, bool),
         count: usize,
         reserved: &[Entity],
         report: impl FnOnce(&[Entity], usize) -> R,
@@ -61,7 +75,11 @@ impl World {
         self.locate(prefab, || "instantiate".to_owned())?;
         self.with_scratch(|world, Scratch { lists: [members, ids], .. }| {
             world.list_members(prefab, members)?;
-            world.copy(None, members, (count, reserved), ids)?;
+            members.retain(|member| is_local || !member.is_local());
+            world.copy(None, (members, is_local), (count, reserved), ids)?;
+            if !world.core.storage().local_columns().is_empty() {
+                world.copy_local_parts(members, ids);
+            }
             Ok(report(ids, members.len()))
         })
     }
@@ -70,19 +88,23 @@ impl World {
     fn copy(
         &mut self,
         from: Option<&Self>,
-        entities: &[Entity],
+        (entities, is_local): (&[Entity], bool),
         (count, reserved): (usize, &[Entity]),
         ids: &mut Vec<Entity>,
     ) -> Result<(), Error> {
-        let originals =
-            Originals { entities, elsewhere: from.map(|from| from.core.storage()), skipped: &[] };
+        let originals = Originals {
+            entities,
+            elsewhere: from.map(|from| from.core.storage()),
+            skipped: &[],
+            is_local,
+        };
         if !from.unwrap_or(self).has_rules(entities) && !self.has_waiting_links() {
             return self.core.apply(CopyEntities { originals, count, reserved, ids });
         }
         let originals =
             Originals { skipped: &from.unwrap_or(self).outer_lists(entities), ..originals };
         self.core.settle();
-        self.check_copies(from, entities, count)?;
+        self.check_copies(from, if is_local { &[] } else { entities }, count)?;
         self.step(|world| {
             world.core.apply(CopyEntities { originals, count, reserved, ids })?;
             world.adopt(ids, None);
@@ -144,7 +166,7 @@ impl World {
         source.walk_family(entities, Kin::Groups, &mut EntitySet::default(), &mut all);
         all.retain(|&member| source.is_living(member));
         ids.clear();
-        self.copy(Some(source), &all, (1, &[]), &mut ids)?;
+        self.copy(Some(source), (&all, false), (1, &[]), &mut ids)?;
         ids.truncate(entities.len());
         Ok(ids)
     }

@@ -44,7 +44,7 @@ impl World {
 
     #[track_caller]
     fn replace_resource<T: Resource>(&mut self, value: Option<T>) -> Option<T> {
-        let version = self.core.version;
+        let version = self.core.version();
         self.change_state(StateType::of::<T>(), |cell, state| {
             cell.changed.store(version, Relaxed);
             std::mem::replace(&mut state.typed_mut::<ResourceValue<T>>().0, value)
@@ -52,7 +52,11 @@ impl World {
     }
 
     /// Whether the world has a `T`. It waits for no job.
+    #[track_caller]
     pub fn has_resource<T: Resource>(&self) -> bool {
+        if T::IS_LOCAL {
+            self.assert_local_read(&StateType::of::<T>().label);
+        }
         self.core.state_cell(StateType::of::<T>()).is_present()
     }
 
@@ -63,6 +67,9 @@ impl World {
     /// If it has none.
     #[track_caller]
     pub fn resource<T: Resource>(&self) -> Result<&T, Error> {
+        if T::IS_LOCAL {
+            self.check_local_read(&StateType::of::<T>().label)?;
+        }
         let ResourceValue(value) = self.state_of(StateType::of::<T>()).1.typed();
         value.as_ref().ok_or_else(|| StateType::of::<T>().missing(None))
     }
@@ -74,7 +81,10 @@ impl World {
     /// If it has none.
     #[track_caller]
     pub fn resource_mut<T: Resource>(&mut self) -> Result<&mut T, Error> {
-        let version = self.core.version;
+        if T::IS_LOCAL {
+            self.check_local_read(&StateType::of::<T>().label)?;
+        }
+        let version = self.core.version();
         let (cell, state) = self.state_of_mut(StateType::of::<T>());
         cell.changed.store(version, Relaxed);
         let ResourceValue(value) = state.typed_mut();

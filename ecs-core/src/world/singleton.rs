@@ -32,7 +32,14 @@ impl World {
                 || table.flags.disabled && ty.id() != TypeId::of::<Disabled>()
         };
         let tables = self.core.storage().tables_with(ty.id()).filter(|table| !is_hidden(table));
-        let mut owners = tables.flat_map(|table| table.entities().iter().copied());
+        if ty.is_local() {
+            self.check_local_read(ty)?;
+        }
+        let storage = self.core.storage();
+        let local = storage.local_column(ty.id()).into_iter().flat_map(|column| column.owners());
+        let local =
+            local.filter(|&&it| storage.row_of(it).is_some_and(|(table, _)| !is_hidden(&table)));
+        let mut owners = tables.flat_map(Table::entities).chain(local).copied();
         match (owners.next(), owners.next()) {
             (Some(a), Some(b)) => Err(not_single(ty, &format!("both {a} and {b} have it"))),
             (owner, _) => Ok(owner),

@@ -27,7 +27,7 @@ impl World {
     /// Tells each state that the entities are going.
     pub(crate) fn clear_states(&mut self, is_due: impl Fn(StateKind) -> bool, panics: &mut Panics) {
         for ty in self.state_types().into_iter().filter(|ty| is_due(ty.kind)) {
-            let version = self.core.version;
+            let version = self.core.version();
             let (cell, state) = self.state_of_mut(ty);
             if ty.acts_on_clear {
                 cell.changed.store(version, Relaxed);

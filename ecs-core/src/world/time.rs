@@ -17,7 +17,7 @@ impl Time {
         self.delta
     }
 
-    /// The seconds since the first frame, in which it is zero.
+    /// The seconds since the first frame or tick, in which it is zero. A group's clock does not count its pauses.
     #[inline]
     #[doc(alias = "elapsed_secs")]
     pub fn elapsed(self) -> f64 {
@@ -34,6 +34,7 @@ impl Time {
     ///
     /// Outside a fixed-step group it refers to [`FixedStep`](crate::FixedStep), or if that has no
     /// systems, to the first such group that has. To name a group, take an [`Overstep`](crate::Overstep).
+    /// In a tick of a declared simulation it is zero.
     #[inline]
     pub fn overstep(self) -> f32 {
         self.overstep

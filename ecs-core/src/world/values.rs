@@ -37,7 +37,11 @@ impl World {
 
     /// Whether the entity exists and has `T`, enabled or not.
     #[inline]
+    #[track_caller]
     pub fn has<T: AnyComponent>(&self, entity: Entity) -> bool {
+        if const { matches!(T::Kind::PLACE, Place::Local) } {
+            return self.local_value::<T>(entity).is_some();
+        }
         self.column::<T>(entity).is_some()
     }
 
@@ -141,20 +145,20 @@ impl World {
             return Err(self.missing(if enabled { "enable" } else { "disable" }, ty, entity));
         };
         column.bits.set(row, enabled);
-        column.stamp_bits(row >> table.shift, self.core.version);
+        column.stamp_bits(row >> table.shift, self.core.version());
         Ok(())
     }
 
     /// The version that writes are stamped with now. It rises before and after each system.
     pub fn version(&self) -> Version {
-        Version(self.core.version)
+        Version(self.core.version())
     }
 
     /// Returns a version that all earlier writes are at or below and all later ones above, for
     /// [`Query::set_since`](crate::Query::set_since).
     pub fn checkpoint(&mut self) -> Version {
-        self.core.version += 1;
-        Version(self.core.version - 1)
+        self.core.raise_version();
+        Version(self.core.version() - 1)
     }
 
     /// The version at which `T` was last open to writing in the entity's chunk.
@@ -162,6 +166,11 @@ impl World {
     pub fn change_version<T: AnyComponent>(&self, entity: Entity) -> Option<Version> {
         self.core.wait_for_access(access::<T>(AccessKind::Values, false));
         self.core.wait_for_access(access::<T>(AccessKind::Bits, false));
+        if const { matches!(T::Kind::PLACE, Place::Local) } {
+            return self
+                .local_value::<T>(entity)
+                .map(|(column, place)| Version(column.version(place)));
+        }
         let (table, column, row) = self.column::<T>(entity)?;
         Some(Version(column.versions.version(row >> table.shift)))
     }
@@ -179,6 +188,8 @@ impl World {
         let archetypes = storage.archetypes().iter().enumerate();
         let with_type =
             archetypes.filter(|(_, archetype)| archetype.column(TypeId::of::<T>()).is_some());
+        let with_type =
+            with_type.filter(|(_, it)| !(it.flags.local && self.core.activity.is_simulating));
         with_type.map(|(index, _)| storage.tables().changes(index)).sum()
     }
 }

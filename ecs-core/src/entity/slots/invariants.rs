@@ -29,6 +29,6 @@ impl Entities {
         }
         assert_eq!(retired, self.retired, "the count of retired slots");
         assert_eq!(reserved, self.reserved, "the count of reserved slots");
-        placed
+        placed + self.shown_local().map_or(0, Self::check_invariants)
     }
 }

@@ -41,7 +41,7 @@ impl Entities {
     /// differ. Returns whether those are still to be copied, with `copy_live`. `source` has not changed
     /// since it, or what it is a copy of, was sealed.
     pub(crate) fn copy_from(&mut self, source: &Self, moved: usize) -> bool {
-        let Self { slots, free, seals, retired, reserved } = source;
+        let Self { slots, free, seals, retired, reserved, local: _, hides_local: _ } = source;
         self.drop_broken_seals();
         let last_shared = self.seals.iter().zip(seals).rposition(|(ours, theirs)| ours == theirs);
         let blocks = last_shared.map_or(0, |block| block + 1);

@@ -41,7 +41,8 @@ pub trait Indexed: AnyComponent + Send + Sync {
 /// The entities by key, and the key of each.
 pub struct Keys<T: Indexed> {
     pub(crate) store: T::Store,
-    by_index: Vec<Option<(Entity, T::Key)>>,
+    /// For the entities of the simulation, and for local ones.
+    by_index: [Vec<Option<(Entity, T::Key)>>; 2],
     pub(crate) len: usize,
     /// Rises with each change.
     pub(crate) revision: u64,
@@ -55,14 +56,19 @@ impl<T: Indexed> Clone for Keys<T> {
 
 impl<T: Indexed> Keys<T> {
     fn new(revision: u64) -> Arc<Self> {
-        Arc::new(Self { store: T::Store::default(), by_index: Vec::new(), len: 0, revision })
+        Arc::new(Self {
+            store: T::Store::default(),
+            by_index: Default::default(),
+            len: 0,
+            revision,
+        })
     }
 
     /// Readers share the keys only while none can differ, so they are all but never copied.
     #[inline]
     fn set(this: &mut Arc<Self>, entity: Entity, key: Option<&T::Key>) {
-        let index = entity.index() as usize;
-        let is_current = match (this.by_index.get(index).and_then(Option::as_ref), key) {
+        let (list, index) = (&this.by_index[entity.key() % 2], entity.key() / 2);
+        let is_current = match (list.get(index).and_then(Option::as_ref), key) {
             (Some((holder, old)), Some(new)) => *holder == entity && T::Store::are_equal(old, new),
             (old, new) => new.is_none() && old.is_none_or(|(holder, _)| *holder != entity),
         };
@@ -72,15 +78,15 @@ impl<T: Indexed> Keys<T> {
     }
 
     fn replace(&mut self, entity: Entity, key: Option<&T::Key>) {
-        let index = entity.index() as usize;
-        self.by_index.resize_with(self.by_index.len().max(index + 1), || None);
-        if let Some((holder, old)) = self.by_index[index].take() {
+        let (list, index) = (&mut self.by_index[entity.key() % 2], entity.key() / 2);
+        list.resize_with(list.len().max(index + 1), || None);
+        if let Some((holder, old)) = list[index].take() {
             self.store.remove(&old, holder);
             self.len -= 1;
         }
         if let Some(key) = key {
             self.store.insert(key, entity);
-            (self.by_index[index], self.len) = (Some((entity, key.clone())), self.len + 1);
+            (list[index], self.len) = (Some((entity, key.clone())), self.len + 1);
         }
         self.revision += 1;
     }
@@ -90,6 +96,8 @@ struct State<T: Indexed> {
     keys: Arc<Keys<T>>,
     /// Chunks with this version or a later one may have other keys. Zero if the index has to be built anew.
     seen: u64,
+    /// The same for local entities, which it cannot see while they are hidden.
+    seen_local: u64,
     /// Entities that may have other keys, whatever the versions say.
     suspects: Vec<Entity>,
 }
@@ -109,13 +117,13 @@ pub(super) type Indexes = Mutex<FxHashMap<TypeId, Arc<dyn AnyIndex>>>;
 impl<T: Indexed> AnyIndex for IndexOf<T> {
     fn rewind(&self, common: u64) {
         let state = self.0.lock();
-        let seen = &mut state.borrow_mut().seen;
-        *seen = (*seen).min(common + 1);
+        let State { seen, seen_local, .. } = &mut *state.borrow_mut();
+        (*seen, *seen_local) = ((*seen).min(common + 1), 0);
     }
 
     fn suspect(&self, entities: &[Entity]) {
         let state = self.0.lock();
-        let State { keys, seen, suspects } = &mut *state.borrow_mut();
+        let State { keys, seen, suspects, .. } = &mut *state.borrow_mut();
         if suspects.len() > 2 * keys.len + 1024 {
             (*seen, *suspects) = (0, Vec::new());
         } else if *seen > 0 {
@@ -130,6 +138,7 @@ impl Storage {
             IndexOf::<T>(ReentrantMutex::new(RefCell::new(State {
                 keys: Keys::new(0),
                 seen: 0,
+                seen_local: 0,
                 suspects: Vec::new(),
             })))
         };
@@ -147,34 +156,44 @@ impl<T: Indexed> IndexOf<T> {
     /// stamped with at least.
     pub(crate) fn keys(&self, values: Readable<'_>, now: u64, changed: &[Entity]) -> Arc<Keys<T>> {
         let (state, storage) = (self.0.lock(), values.storage);
-        let State { keys, seen: kept, suspects } = &mut *state.borrow_mut();
+        let State { keys, seen: kept, seen_local, suspects } = &mut *state.borrow_mut();
         // A panic in the user's `Hash`, `Ord` or `Clone` leaves this at zero.
         let seen = std::mem::take(kept);
         if seen == 0 {
-            *keys = Keys::new(keys.revision + 1);
+            (*keys, *seen_local) = (Keys::new(keys.revision + 1), 0);
         }
-        let update = |keys: &mut Arc<Keys<T>>, entity| {
+        let update = |keys: &mut Arc<Keys<T>>, entity: Entity| {
+            if entity.is_local() && storage.hides_local() {
+                return;
+            }
             let value =
                 storage.row_of(entity).and_then(|(table, row)| Some(values.rows::<T>(table)?(row)));
             Keys::set(keys, entity, value.as_deref().map(T::key));
         };
         suspects.drain(..).chain(changed.iter().copied()).for_each(|entity| update(keys, entity));
-        if seen == 0 || !Self::IS_UNIQUE {
+        if seen == 0 || !Self::IS_UNIQUE || *seen_local == 0 && !storage.hides_local() {
             let mut living = 0;
             for table in storage.tables_with(TypeId::of::<T>()) {
                 living += table.len();
                 let (value, entities) =
                     (values.rows::<T>(table).expect("it has the type"), table.entities());
-                each_written::<T>(table, seen, |row| {
-                    Keys::set(keys, entities[row], Some(value(row).key()))
-                });
+                each_written::<T>(
+                    table,
+                    if table.flags.local { *seen_local } else { seen },
+                    |row| Keys::set(keys, entities[row], Some(value(row).key())),
+                );
             }
-            if keys.len > 2 * living + 64 {
-                suspects.extend(keys.by_index.iter().flatten().map(|(entity, _)| entity));
+            if keys.len
+                > 2 * living + 64 + if storage.hides_local() { keys.by_index[1].len() } else { 0 }
+            {
+                suspects.extend(keys.by_index.iter().flatten().flatten().map(|(entity, _)| entity));
                 suspects.drain(..).for_each(|entity| update(keys, entity));
             }
         }
         *kept = now;
+        if !storage.hides_local() {
+            *seen_local = now;
+        }
         Arc::clone(keys)
     }
 }

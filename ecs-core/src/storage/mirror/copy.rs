@@ -68,6 +68,7 @@ impl Storage {
     ///
     /// As for `copy_to`.
     unsafe fn mirror(&mut self, source: &Self, common: u64, target: Target, spare: &mut Spare) {
+        assert!(self.hides_all_local() && source.hides_all_local(), "local rows are never copied");
         // No stamp tells that a table has got another id.
         let common = if self.tables.numbering == source.tables.numbering { common } else { 0 };
         let (mut staged, mut moved) = (Vec::new(), 0);
@@ -101,6 +102,8 @@ impl Storage {
             made: _,
             watches: _,
             indexes: _,
+            local_columns: _,
+            hidden: _,
         } = self;
         *relinks += 1;
         plan.assert_empty();
@@ -271,7 +274,7 @@ impl Staged {
     ) -> Option<Self> {
         let source = &pair.from.columns[address.1];
         let needs_values = match ty.place {
-            Place::Table => false,
+            Place::Table | Place::Local => false,
             Place::Chunk => true,
             Place::Row if ty.blank.is_some() => target == Target::World,
             Place::Row => ty.copying != Copying::Bits,

@@ -99,7 +99,7 @@ impl<'a> Pair<'a> {
 
 impl Table {
     /// Whether the tables have the same types and the same shared values.
-    pub(super) fn is_like(&self, other: &Self) -> bool {
+    pub(in super::super) fn is_like(&self, other: &Self) -> bool {
         let value = |column: &Column| column.shared().map(SharedValue::address);
         self.types == other.types
             && (!self.flags.shared

@@ -252,7 +252,7 @@ impl Storage {
     #[inline(always)]
     pub(crate) fn plan_despawn(&mut self, entity: Entity, at: Location) -> Result<(), Unplanned> {
         let flags = self.table(at.table).flags;
-        if self.plan.has(entity) || flags.chunk_values || flags.ruled {
+        if self.plan.has(entity) || flags.chunk_values || flags.ruled || flags.local {
             return Err(Unplanned::Blocked);
         } else if !flags.cleanup {
             self.plan_free(entity, at);

@@ -121,6 +121,7 @@ impl Routes {
         let written = || edge.parts.iter().filter(|_| has_values).map(|&(column, _)| column);
 
         if edge.is_ruled
+            || target.flags.local
             || !edge.required.is_empty()
             || written().any(|column| target.types[column].place != Place::Row)
             || source.flags.awaits_cleanup && (has_values || !is_first)

@@ -149,8 +149,8 @@ impl World {
         self.rules.orphans.clear();
         self.core.storage_mut().check_edge(0, change, &parts)?;
         let (mut claims, is_prefab) = (Claims::among(count), parts.has_prefab());
-        (0..count)
-            .try_for_each(|nth| self.vet((Entity::NULL, is_prefab), (bundles, nth), &mut claims))?;
+        let new = if parts.makes_local_entity() { Entity::NEW_LOCAL } else { Entity::NULL };
+        (0..count).try_for_each(|nth| self.vet((new, is_prefab), (bundles, nth), &mut claims))?;
         let entering =
             Types::from_slice(&self.core.storage_mut().edge(0, change, &parts)?.entering);
         self.step(|world| {

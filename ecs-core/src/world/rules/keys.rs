@@ -50,7 +50,7 @@ impl KeyFns {
             },
             rekey: |world, entity| {
                 let values = world.readable(ComponentType::of::<T>());
-                values.storage.index::<T>().keys(values, world.core.version, &[entity]);
+                values.storage.index::<T>().keys(values, world.core.version(), &[entity]);
             },
             in_order: |values, now, known, entities| {
                 let keys = values.storage.index::<T>().keys(values, now, &[]);
@@ -75,11 +75,11 @@ fn claim<T: Indexed>(
     );
     let (storage, mut holder) = (world.core.storage(), None);
     let holds = |other| {
-        storage
-            .row_of(other)
-            .is_some_and(|(it, _)| !it.flags.prefab && it.column(ty.id()).is_some())
+        storage.row_of(other).is_some_and(|(it, _)| {
+            !(it.flags.prefab || it.flags.local) && it.column(ty.id()).is_some()
+        })
     };
-    let keys = storage.index::<T>().keys(world.readable(ty), world.core.version, &[]);
+    let keys = storage.index::<T>().keys(world.readable(ty), world.core.version(), &[]);
     keys.store.holders(key, &mut |other| {
         holder = holder.or((other != entity && holds(other)).then_some(other))
     });
@@ -104,7 +104,7 @@ fn unique(ty: Ty) -> Option<&'static KeyFns> {
 }
 
 impl World {
-    /// Refuses a value whose unique key is taken. `entity` is null if it is new.
+    /// Refuses a value whose unique key is taken. `entity` is null if it is new. A local one claims none.
     pub(crate) fn claim_key(
         &self,
         ty: Ty,
@@ -112,8 +112,8 @@ impl World {
         entity: Entity,
         value: &dyn Any,
     ) -> Result<(), Error> {
-        let key =
-            unique(ty).filter(|_| !Rules::of(ty).link.is_some_and(|link| (link.is_void)(value)));
+        let is_void = || Rules::of(ty).link.is_some_and(|link| (link.is_void)(value));
+        let key = unique(ty).filter(|_| !entity.is_local() && !is_void());
         key.map_or(Ok(()), |key| (key.claim)(self, claims, entity, value))
     }
 

@@ -93,6 +93,8 @@ fn vet<R: Link>(world: &World, source: Entity, holder: &dyn Any) -> Result<bool,
     targets.try_fold(false, |_, target| check_cycle::<R>(world, source, target).map(|()| true))
 }
 
+/// Also refuses an edge from the simulation to a local entity.
+///
 /// It climbs from the target and descends from the source in turns, so it takes the time of the shorter.
 pub(in crate::world) fn check_cycle<R: Link>(
     world: &World,
@@ -114,7 +116,15 @@ pub(in crate::world) fn check_cycle<R: Link>(
         }
         false
     };
-    if R::IS_ACYCLIC && (source == target || world.has::<Sources<R>>(source) && closes_cycle()) {
+    if target.is_local() && !source.is_local() {
+        let message = format!(
+            "a `{}` cannot lead from an entity of the simulation to {target}\nhelp: link the other way round, or make both local",
+            ShortName::of::<R>()
+        );
+        return Err(Error::new(ErrorKind::LocalState, message));
+    } else if R::IS_ACYCLIC
+        && (source == target || world.has::<Sources<R>>(source) && closes_cycle())
+    {
         let link = ShortName::of::<R>();
         let message = format!(
             "a `{link}` from {source} to {target} would close a cycle\nhelp: to turn a pair around, unlink it first"
@@ -127,7 +137,13 @@ pub(in crate::world) fn check_cycle<R: Link>(
 /// Lists a source last on its target.
 pub(in crate::world) fn list_source<R: Link>(world: &mut World, target: Entity, source: Entity) {
     world.core.storage_mut().relinks += 1;
-    if let Some(list) = world.write::<Sources<R>>(target) {
+    if source.is_local() && !target.is_local() {
+        world.core.storage_mut().despawned.start_for_locals();
+        world
+            .rules
+            .local_edges
+            .insert((target, source, TypeId::of::<R>()), &const { LinkFns::of::<R>() });
+    } else if let Some(list) = world.write::<Sources<R>>(target) {
         list.add_source(source);
     } else if let Some(at) = world.core.storage().slots().locate(target) {
         let list = Sources::<R>::of_end(R::Source::new(source));
@@ -140,7 +156,10 @@ pub(in crate::world) fn list_source<R: Link>(world: &mut World, target: Entity, 
 
 pub(in crate::world) fn unlist_source<R: Link>(world: &mut World, target: Entity, source: Entity) {
     world.core.storage_mut().relinks += 1;
-    if world.rules.waiting.remove((TypeId::of::<R>(), source, target)) {
+    if source.is_local() && !target.is_local() {
+        world.rules.local_edges.remove(&(target, source, TypeId::of::<R>()));
+        return;
+    } else if world.rules.waiting.remove((TypeId::of::<R>(), source, target)) {
         return;
     }
     if let Some(list) = world.write::<Sources<R>>(target) {

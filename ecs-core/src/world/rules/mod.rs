@@ -10,10 +10,12 @@ mod changes;
 mod despawn;
 mod keys;
 mod links;
+mod local;
 mod waiting;
 mod whole_world;
 
-use std::any::Any;
+use std::any::{Any, TypeId};
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
@@ -105,10 +107,12 @@ pub(crate) enum Occasion {
     End,
 }
 
-/// What a world keeps for its rules. Only `waiting` outlasts a call or a playback.
+/// What a world keeps for its rules. Only `waiting` and `local_edges` outlast a call or a playback.
 #[derive(Default)]
 pub(crate) struct RuleState {
     pub(super) waiting: Waiting,
+    /// The edges from local entities to others, which no list of sources has: by target, source and link.
+    local_edges: BTreeMap<(Entity, Entity, TypeId), &'static LinkFns>,
     /// The `on_insert` hooks that are due.
     entered: Vec<(HookFn, Entity, Option<Entity>)>,
     /// The sources that the last change gave an `owned` link to a despawned target.
@@ -149,6 +153,9 @@ impl World {
             Some(mut panics) => {
                 if self.rules.play.is_some() {
                     panics.hold(|| self.play_commands_of_hooks());
+                }
+                if self.has_local_remains() {
+                    panics.hold(|| self.drop_local_remains());
                 }
                 panics.resume();
             }

@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Occasion, Ty, Waiting, World};
 use crate::entity::Entity;
+use crate::storage::operations::Abandon;
 use crate::util::panics::Panics;
 
 impl World {
@@ -56,7 +57,28 @@ impl World {
 
     /// For a reset or a drop. Returns the panics of the hooks.
     pub(crate) fn discard_for_good(&mut self) -> Panics {
-        self.on_occasion(Occasion::End, |world| world.discard_all(|_| true))
+        self.on_occasion(Occasion::End, |world| {
+            if !world.core.storage().hides_local() {
+                world.drop_local_where(|_, _| true);
+            }
+            world.discard_all(|_| true)
+        })
+    }
+
+    /// For a reset: takes away all that is local, as a drop of the world would. Returns the panics of the hooks.
+    pub(crate) fn discard_local(&mut self) -> Panics {
+        let mut panics = self.on_occasion(Occasion::End, |world| {
+            world.drop_local_where(|_, _| true);
+            let local = Vec::from_iter(world.entities().filter(|entity| entity.is_local()));
+            for (entity, ty) in
+                world.hooked_values(|_| true).into_iter().filter(|it| it.0.is_local())
+            {
+                world.run_discard_hook(ty, entity, None);
+            }
+            world.core.apply(Abandon(&local));
+        });
+        panics.hold(|| self.core.storage_mut().forget_local_ids());
+        panics
     }
 
     /// Calls `restore`, with the hooks of the `no_snapshot` values that it drops before, and of those that it makes
@@ -94,7 +116,9 @@ impl Drop for World {
             .storage()
             .archetypes()
             .iter()
-            .any(|it| it.ruled.iter().any(|ty| ty.relations().has_hooks));
+            .flat_map(|it| it.ruled.iter().copied())
+            .chain(self.core.storage().local_columns().iter().map(|column| column.ty))
+            .any(|ty| ty.relations().has_hooks);
         // A job that drops its own world cannot wait for the others, so no hook can run.
         if has_hooks && !self.core.pool().is_running_here() {
             self.core.drain();

@@ -1,0 +1,103 @@
+//! Ticks that the program asks for, one at a time.
+
+use super::Schedule;
+use super::order::ancestry;
+use super::update::Pass;
+use crate::error::{Error, ErrorKind};
+use crate::system::Group;
+use crate::world::{Time, World};
+
+impl Schedule {
+    /// Takes the clock of `G` away from the frames, so that only [`tick`](Self::tick) moves it.
+    ///
+    /// # Panics
+    ///
+    /// If `G` runs every frame.
+    #[track_caller]
+    pub fn drive<G: Group>(&mut self) -> &mut Self {
+        self.add_with_groups(G::SPEC);
+        let by_hand = &mut self.clock_of::<G>().by_hand;
+        if by_hand.is_none() {
+            *by_hand = Some(0.0);
+            self.note_change();
+        }
+        self
+    }
+
+    /// Runs exactly one tick of the group `G` and nothing else, as when the inputs for that tick have come. It implies
+    /// [`drive`](Self::drive).
+    ///
+    /// Returns false, with no tick run, while `G` or a group around it is paused or held back by a condition.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// let (mut world, mut schedule) = (World::new(), Schedule::new());
+    /// schedule.drive::<FixedStep>().update(&mut world, 0.1)?; // draws, and does not tick
+    /// schedule.tick::<FixedStep>(&mut world)?;
+    /// assert_eq!(schedule.time_of::<FixedStep>().tick(), 1);
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`update`](Self::update). Also if frames have been giving `G` its ticks, or it lies in a group with a clock.
+    ///
+    /// # Panics
+    ///
+    /// As for `update` and `drive`.
+    #[track_caller]
+    pub fn tick<G: Group>(&mut self, world: &mut World) -> Result<bool, Error> {
+        let refuse = |cause: &str| {
+            Err(Error::new(
+                ErrorKind::InvalidSchedule,
+                format!("cannot tick `{}`: {cause}", G::SPEC.name),
+            ))
+        };
+        self.add_with_groups(G::SPEC);
+        if self.clock_of::<G>().has_followed_frames() {
+            return refuse(
+                "frames have been ticking it\nhelp: call `drive` before the first `update`",
+            );
+        }
+        let (group, laid_out) =
+            (self.index_of::<G>(), self.layout.is_none().then(|| self.lay_out()).transpose()?);
+        let parents =
+            &laid_out.as_ref().or(self.layout.as_ref()).expect("it has been laid out").parents;
+        if ancestry(group, parents).skip(1).any(|outer| self.nodes[outer].has_clock()) {
+            return refuse("it lies in another group with a clock\nhelp: tick that one");
+        }
+        self.drive::<G>().check_driver(world)?;
+        self.run_frame(world, Pass::Tick(group))
+    }
+
+    /// For a group that the program [drives](Self::drive): says how far the frames from now on are ahead of its last tick,
+    /// in steps. It is what [`Time::overstep`] and [`Overstep`](crate::Overstep) give.
+    ///
+    /// # Panics
+    ///
+    /// If `steps` is negative or not finite, or `G` runs every frame.
+    #[track_caller]
+    pub fn set_overstep<G: Group>(&mut self, steps: f32) -> &mut Self {
+        assert!(
+            steps.is_finite() && steps >= 0.0,
+            "an overstep cannot be {steps}: it must be finite and not negative"
+        );
+        self.drive::<G>().clock_of::<G>().by_hand = Some(steps);
+        self
+    }
+
+    /// The clock of the group `G`, as its last tick saw it. Before the first it is all zeros.
+    ///
+    /// # Panics
+    ///
+    /// If `G` is not in the schedule, or runs every frame.
+    #[track_caller]
+    pub fn time_of<G: Group>(&self) -> Time {
+        let clock = self.nodes[self.index_of::<G>()].clock();
+        clock
+            .unwrap_or_else(|| {
+                panic!("group `{}` runs every frame, so its clock is the world's", G::SPEC.name)
+            })
+            .time
+    }
+}

@@ -1,0 +1,35 @@
+//! What a world knows of the schedule that updates it, for checksums and saves.
+
+use std::any::TypeId;
+use std::borrow::Cow;
+
+use super::Time;
+
+/// The clock of a group, as of the end of the last frame or tick.
+#[derive(Clone)]
+pub(crate) struct GroupClock {
+    pub(crate) name: Cow<'static, str>,
+    /// That of its last tick.
+    pub(crate) time: Time,
+    /// When that was, by the clock around it.
+    pub(crate) last: Option<f64>,
+    pub(crate) step: f32,
+    pub(crate) is_simulated: bool,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct GroupClocks {
+    /// Of the groups that have systems, in the order that they run.
+    pub(crate) list: Vec<GroupClock>,
+    /// Whether they come from a save, and no schedule has taken them over.
+    pub(crate) are_loaded: bool,
+}
+
+/// That a program has said which groups are its simulation.
+#[derive(Clone, Default)]
+pub(crate) struct Declared {
+    /// The components that systems outside those groups derive.
+    pub(crate) derived: Vec<TypeId>,
+    /// Whether the program gives it its ticks, so that the frame's clock means nothing to it.
+    pub(crate) is_driven: bool,
+}
