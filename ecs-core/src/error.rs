@@ -22,7 +22,7 @@ pub enum ErrorKind {
     Cycle,
     /// The simulation would depend on what is one player's own.
     LocalState,
-    /// Two runs that should agree do not. The [`source`](std::error::Error::source) is a [`Desync`](crate::Desync).
+    /// Two runs that should agree do not. [`Error::desync`] says where.
     Desync,
     /// Another entity holds the unique key.
     DuplicateKey,
@@ -78,7 +78,9 @@ pub enum ErrorKind {
     NewerSave,
     /// A save is past a limit of size or nesting.
     SaveLimit,
-    /// A save holds a component under a name that no type has.
+    /// A save is not of a whole world, so no game can resume from it.
+    NotResumable,
+    /// A save holds something under a name that no type or system has.
     UnknownComponent,
     /// A saved value does not fit the type that has its name now.
     ChangedComponent,

@@ -6,6 +6,7 @@
 use std::ffi::OsString;
 use std::fmt;
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use crate::error::{Error, ErrorKind};
 
@@ -31,6 +32,33 @@ static CAPPED: LazyLock<Result<Isa, OsString>> = LazyLock::new(|| {
     Ok(cap.min(detect()))
 });
 
+/// The set that is in use, which is never above `CAPPED`. It is no set until it is first asked for.
+static IN_USE: AtomicU8 = AtomicU8::new(u8::MAX);
+
+/// Keeps the instruction set of the whole process to itself, and puts it back when it is dropped.
+pub(crate) struct IsaChoice {
+    former: Isa,
+    _lock: parking_lot::ReentrantMutexGuard<'static, ()>,
+}
+
+impl IsaChoice {
+    pub(crate) fn new() -> Self {
+        static LOCK: parking_lot::ReentrantMutex<()> = parking_lot::ReentrantMutex::new(());
+        Self { _lock: LOCK.lock(), former: available() }
+    }
+
+    /// Makes the loops take no wider set than `isa`.
+    pub(crate) fn cap(&self, isa: Isa) {
+        IN_USE.store(isa.min(self.former) as u8, Relaxed);
+    }
+}
+
+impl Drop for IsaChoice {
+    fn drop(&mut self) {
+        self.cap(self.former);
+    }
+}
+
 impl Isa {
     /// The instruction set that most jobs use here.
     ///
@@ -40,7 +68,7 @@ impl Isa {
     ///
     /// If `ECS_ISA` has another value. Every job panics then.
     pub fn current() -> Result<Self, Error> {
-        Ok(Self::Avx2.min(Self::widest()?))
+        Self::widest().map(|_| Self::Avx2.min(available()))
     }
 
     /// Calls `body` in a copy that is compiled for the [current](Self::current) set, as a job's loop is. Only what is
@@ -122,10 +150,17 @@ impl Compiled for OfClosure {
 #[inline]
 pub(crate) fn available() -> Isa {
     #[cold]
-    fn refuse() -> Isa {
-        Isa::widest().unwrap_or_else(|error| panic!("{error}"))
+    fn choose() -> Isa {
+        let widest = Isa::widest().unwrap_or_else(|error| panic!("{error}"));
+        _ = IN_USE.compare_exchange(u8::MAX, widest as u8, Relaxed, Relaxed);
+        widest
     }
-    CAPPED.as_ref().map_or_else(|_| refuse(), |&isa| isa)
+    match IN_USE.load(Relaxed) {
+        0 => Isa::Baseline,
+        1 => Isa::Avx2,
+        2 => Isa::Avx512,
+        _ => choose(),
+    }
 }
 
 impl fmt::Display for Isa {

@@ -118,7 +118,7 @@ pub use query::{
     WriteGroups,
 };
 #[cfg(feature = "serde")]
-pub use save::{DroppedLink, Loaded, Loader, OldValue, Save};
+pub use save::{DroppedLink, Loaded, Loader, OldValue, PendingSave, Save};
 pub use schedule::{
     BeginFixedStep, BeginInitialization, BeginPresentation, BeginSimulation, BeginVariableRate,
     Configure, EndFixedStep, EndInitialization, EndVariableRate, FixedStep, Initialization,
@@ -126,7 +126,7 @@ pub use schedule::{
     Plugins, Presentation, Schedule, Simulation, SystemTest, Systems, Timing, Transform,
     VariableRate,
 };
-pub use snapshot::{Difference, Digest, Snapshot};
+pub use snapshot::{Desync, Difference, Digest, Snapshot, SyncReport};
 pub use state::{Resource, SaveReader, SaveWriter, WorldState};
 pub use storage::index::Indexed;
 pub use system::{Group, System};
@@ -187,11 +187,11 @@ pub mod __private {
     pub use crate::query::{Cursor, Spot};
     #[cfg(feature = "serde")]
     pub use crate::save::{
-        AfterLoad, Migrate, Saved, SavedLink, SavedResource, SavedType, Serde, load_state, migrate,
-        save_state,
+        AfterLoad, Migrate, Saved, SavedEvent, SavedLink, SavedResource, SavedStates, SavedType,
+        Serde, load_game_state, load_state, migrate, save_game_state, save_state,
     };
     pub use crate::schedule::{Constructible, Registration, check_step};
-    pub use crate::state::{Copied, hash_with, refuse_to_save};
+    pub use crate::state::{AsState, Copied, NotSaved, hash_with, refuse_to_save};
     pub use crate::storage::index::{ByOrd, ByTotalCmp, Hashed, Ordered};
     pub use crate::support::gate::{
         Bool, LacksDefault, Otherwise, Passed, Test, VisitsRows, WritesNoField, WritesOnlyItsRow,

@@ -174,6 +174,7 @@ pub(crate) fn parameters<'a>(
             name: #names,
             access: <#types as #param_trait>::ACCESS,
             clone_fn: #private::Probe::<#types>::CLONE_FN,
+            codec: { use #private::NotSaved as _; #private::Probe::<#types>::CODEC },
         }),*]
     }}
 }

@@ -69,21 +69,26 @@ fn reading(
             // The fields of a packed struct cannot be borrowed, so they are copied.
             let value = if is_packed(input) { quote!(&#binding) } else { quote!(#binding) };
             let treatment = treatment(field, errors);
-            statements.push(match &treatment {
+            let statement = match &treatment {
                 Treatment::Skip => continue,
-                Treatment::With(with) => quote_spanned!(glue_at(with)=> #with(#value, __hasher);),
+                Treatment::With(with) => {
+                    quote_spanned!(glue_at(with)=> __hasher.volatile(); #with(#value, __hasher);)
+                }
                 Treatment::Read => {
                     // Checked for all variants, so that a refusal does not wait for a rare value.
                     let reader = reader(&field.ty, &input.generics, krate);
                     readers.extend(quote!(let #name = #reader.checked(__hasher);));
                     quote!(#name.read(#value, __hasher);)
                 }
-            });
+            };
+            let field_name = member.to_token_stream().to_string();
+            statements.push(quote!(__hasher.enter(#field_name); #statement __hasher.leave();));
             bindings.push(quote!(#member: #binding));
             read.push((field.ty.clone(), matches!(treatment, Treatment::Read)));
         }
         let variant = matches!(input.data, Data::Enum(_))
-            .then(|| quote!(#krate::StateHash::state_hash(&#index, __hasher);));
+            .then(|| (index as u32, path.clone().into_iter().last().map(|name| name.to_string())))
+            .map(|(index, name)| quote!(__hasher.variant(#index, #name);));
         arms.extend(quote!(#path { #(#bindings,)* .. } => { #variant #(#statements)* }));
     }
     let this = if is_packed(input) || arms.is_empty() { quote!(*__this) } else { quote!(__this) };
@@ -137,7 +142,7 @@ pub(crate) fn of_component(
         };
         quote!(#probe::PACKED_HASH)
     } else {
-        quote!(::core::option::Option::Some(|__this, __hasher| { #body }))
+        quote!(::core::option::Option::Some(#[inline(always)] |__this, __hasher| { #body }))
     };
     let own = quote!(#probe::STATE_HASH);
     ComponentHash {
@@ -181,9 +186,15 @@ pub(crate) fn expand(input: &DeriveInput, errors: &mut Errors) -> syn::Result<To
     Ok(quote! {
         #[automatically_derived]
         impl #impl_generics #krate::StateHash for #name #type_generics #where_clause {
+            #[inline(always)]
             fn state_hash(&self, __hasher: &mut #krate::StateHasher) {
                 let __this = self;
                 #body
+            }
+
+            #[inline(always)]
+            fn is_frozen(&self) -> bool {
+                true
             }
         }
     })

@@ -255,7 +255,7 @@ impl System {
             quote!(#krate::Jobs<'_, Self>),
             if parallel { quote!(parallel) } else { quote!(single) },
         );
-        let parameters = quote!(&[#krate::__private::Parameter { name: #name, access: <#jobs as #krate::SystemParam>::ACCESS, clone_fn: ::core::option::Option::None }]);
+        let parameters = quote!(&[#krate::__private::Parameter { name: #name, access: <#jobs as #krate::SystemParam>::ACCESS, clone_fn: ::core::option::Option::None, codec: ::core::option::Option::None }]);
         let body = quote! {
             unsafe { __args.get::<#jobs>() }.#schedule(::core::default::Default::default());
             ::core::result::Result::Ok(())
@@ -296,6 +296,10 @@ impl System {
                 const CLONE: ::core::option::Option<fn(&Self) -> Self> = {
                     use #private::Fallback as _;
                     #private::Probe::<Self>::CLONE
+                };
+                const AS_STATE: ::core::option::Option<fn(&mut Self) -> #private::AsState<'_>> = {
+                    use #private::NotSaved as _;
+                    #private::Probe::<Self>::AS_STATE
                 };
             }
         });

@@ -67,7 +67,10 @@ impl<'a> State<'a> {
             // Without the feature, `SaveOptions::expand` has the one error.
             let when_saved = |on, off| quote!(#krate::__if_saves! { { #on } else { #off } });
             (
-                when_saved(quote!(#private::save_state(self, __to)), &unsaved.0),
+                when_saved(
+                    quote!(#private::save_state(self, const { use #private::Fallback as _; #private::Probe::<Self>::SENT_CLONE }, __to)),
+                    &unsaved.0,
+                ),
                 when_saved(
                     quote!(#ok(#private::load_state(__from)?.map(#private::Copied::loaded))),
                     &unsaved.1,

@@ -72,7 +72,11 @@ impl Branches {
         moved_folders: Lookup<&Parent, (Folder, AnyMoved)>,
         mut moved_roots: Query<(&Children, &LocalToWorld), (Absent<Parent>, AnyMoved)>,
         mut moved_branches: Query<(&Children, &Parent), (With<LocalToWorld>, AnyMoved)>,
-        moved_leaves: Query<(), (With<Parent>, Absent<Children>, AnyMoved)>,
+        moved_leaves: Query<(), (With<Parent>, Absent<Children>, Absent<LocalEntity>, AnyMoved)>,
+        local_leaves: Lookup<
+            (),
+            (With<Parent>, With<LocalToWorld>, Absent<Children>, With<LocalEntity>),
+        >,
         nodes: Lookup<(), (With<LocalToWorld>, InTree, Without<Prefab>)>,
         stock: Query<(), (Stock, InTree)>,
         custom: Query<(), (Custom, InTree)>,
@@ -81,7 +85,7 @@ impl Branches {
         workers: Workers,
     ) {
         let Self { backlog, progress, sweeps, meets_prefabs } = self;
-        progress.restart(nodes.index_bound());
+        progress.restart(nodes.index_bound(), nodes.local_index_bound());
         backlog.waiting().clear();
         let test =
             |entity| stock.contains(entity) || custom.contains(entity) || folders.contains(entity);
@@ -112,8 +116,9 @@ impl Branches {
             }
         }
 
-        // The counts decide only which way is taken, so each stops once that is plain.
-        let (enough, mut stale) = (leaves.count().div_ceil(SWEEP_FROM), 0);
+        // The counts decide only which way is taken, so each stops once that is plain. The ways stamp other rows, so local
+        // entities have no say.
+        let (enough, mut stale) = ((leaves.count() - local_leaves.count()).div_ceil(SWEEP_FROM), 0);
         let mut survey = |chunks: &mut dyn Iterator<Item = (Chunk, &[Children])>| {
             let mut count = 0;
             while (count < SHARE_FROM || stale < enough)
@@ -121,7 +126,9 @@ impl Branches {
             {
                 let mut rows = moved(chunk);
                 count += rows.len();
-                stale += rows.len() * rows.next().map_or(0, |first| lists[first].len());
+                if !chunk.entities()[0].is_local() {
+                    stale += rows.len() * rows.next().map_or(0, |first| lists[first].len());
+                }
             }
             count
         };

@@ -4,12 +4,13 @@
 //! sources however many types there are, and trees can mix them. The system is ordered against
 //! propagation, so its update is in a later module, `custom_system`.
 
+use std::hash::Hasher;
 use std::marker::PhantomData;
 use std::sync::{PoisonError, RwLock};
 
-use ecs_core::ComponentType;
 use ecs_core::kind::Plain;
 use ecs_core::prelude::*;
+use ecs_core::{ComponentType, StateHasher};
 use glam::Mat4;
 
 use crate::LocalTransform;
@@ -55,7 +56,10 @@ impl LocalMatrix for LocalTransform {
 
 /// The local matrix of an entity whose transform is of a custom type.
 #[derive(Component, Clone, Copy, Debug)]
-#[component(track_rows, no_save)]
+#[component(track_rows)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", component(save = "ecs.custom_matrix"))]
+#[cfg_attr(not(feature = "serde"), component(no_save))]
 pub(crate) struct CustomMatrix(pub(crate) Mat4);
 
 impl LocalMatrix for CustomMatrix {
@@ -65,15 +69,29 @@ impl LocalMatrix for CustomMatrix {
     }
 }
 
-/// Says that the entity's `CustomMatrix` comes from a `T`.
-#[derive(Component)]
-#[component(clone, no_save)]
-#[write_group(CustomMatrix)]
-pub(crate) struct MatrixFrom<T>(pub(crate) PhantomData<fn() -> T>);
+/// Says which type the entity's `CustomMatrix` comes from, by a hash of its name.
+#[derive(Component, Clone, Copy, PartialEq, Eq, Hash)]
+#[component(shared)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", component(save = "ecs.matrix_from"))]
+#[cfg_attr(not(feature = "serde"), component(no_save))]
+pub(crate) struct MatrixFrom(u64);
 
-impl<T> Clone for MatrixFrom<T> {
-    fn clone(&self) -> Self {
-        Self(PhantomData)
+impl MatrixFrom {
+    fn named(name: &str) -> Self {
+        let mut hasher = StateHasher::default();
+        name.state_hash(&mut hasher);
+        Self(hasher.finish())
+    }
+
+    /// There must be a system for `T`.
+    pub(crate) fn of<T: LocalMatrix>() -> Self {
+        let types = CUSTOM_TYPES.read().unwrap_or_else(PoisonError::into_inner);
+        types
+            .iter()
+            .find(|it| it.0 == ComponentType::of::<T>())
+            .expect("its system has listed it")
+            .2
     }
 }
 
@@ -86,12 +104,13 @@ type ReadMatrix = fn(&World, Entity) -> Option<Mat4>;
 
 /// The types that the program has made a system for. A world does not know its schedule, and is asked
 /// for matrices even before the first update.
-static CUSTOM_TYPES: RwLock<Vec<(&ComponentType, ReadMatrix)>> = RwLock::new(Vec::new());
+static CUSTOM_TYPES: RwLock<Vec<(&ComponentType, ReadMatrix, MatrixFrom)>> =
+    RwLock::new(Vec::new());
 
 /// How to read a member of the write group of `LocalToWorld`, if it is a transform type.
 pub(crate) fn matrix_reader(ty: &ComponentType) -> Option<ReadMatrix> {
     let types = CUSTOM_TYPES.read().unwrap_or_else(PoisonError::into_inner);
-    types.iter().find(|(other, _)| *other == ty).map(|&(_, read)| read)
+    types.iter().find(|it| it.0 == ty).map(|it| it.1)
 }
 
 impl<T: LocalMatrix> Default for CustomTransformSystem<T> {
@@ -99,7 +118,14 @@ impl<T: LocalMatrix> Default for CustomTransformSystem<T> {
         let ty = ComponentType::of::<T>();
         if matrix_reader(ty).is_none() {
             let read: ReadMatrix = |world, entity| world.get(entity).map(T::local_matrix);
-            CUSTOM_TYPES.write().unwrap_or_else(PoisonError::into_inner).push((ty, read));
+            let mut types = CUSTOM_TYPES.write().unwrap_or_else(PoisonError::into_inner);
+            let short = Some(MatrixFrom::named(&ty.to_string()))
+                .filter(|&short| types.iter().all(|it| it.2 != short));
+            types.push((
+                ty,
+                read,
+                short.unwrap_or_else(|| MatrixFrom::named(std::any::type_name::<T>())),
+            ));
         }
         Self(PhantomData)
     }

@@ -3,8 +3,8 @@
 
 use std::marker::PhantomData;
 
-use ecs_core::Error;
 use ecs_core::prelude::*;
+use ecs_core::{Error, QueryFilter};
 use glam::Mat4;
 
 use crate::custom::{CustomMatrix, CustomTransformSystem, LocalMatrix, MatrixFrom};
@@ -12,41 +12,54 @@ use crate::{LocalToWorld, LocalToWorldSystem, ParentSystem};
 
 /// An enabled `T` that no other member of the write group overrides.
 type InCharge<T> = (With<T>, WithAspect<&'static mut LocalToWorld>, WriteGroups);
-type New<T> = (InCharge<T>, Absent<MatrixFrom<T>>);
-type Plugged<T> = (InCharge<T>, With<MatrixFrom<T>>);
-/// A `CustomMatrix` that comes from no type.
-type Sourceless = (WithAspect<&'static mut CustomMatrix>, WriteGroups);
+/// Those of the entities that pass `F` whose matrix comes from `source`.
+fn plugged<F: QueryFilter>(
+    world: &mut World,
+    source: MatrixFrom,
+) -> Query<'_, Entity, (With<MatrixFrom>, F)> {
+    let mut query = world.query();
+    query.set_shared_filter(source);
+    query
+}
 
-/// Unplugs `T` where it is gone, disabled or overridden.
-fn unplug<T: LocalMatrix>(world: &mut World) -> Result<(), Error> {
-    let mut entities: Vec<_> = world.query::<Entity, With<MatrixFrom<T>>>().into_iter().collect();
-    let plugged = world.query::<(), Plugged<T>>();
-    entities.retain(|&entity| !plugged.contains(entity));
-    entities.into_iter().try_for_each(|entity| world.remove::<MatrixFrom<T>>(entity))?;
-    // The system of another type may have taken the matrix over earlier in this frame.
-    world.select::<Sourceless>().remove::<CustomMatrix>().map(drop)
+/// Unplugs `T` where it is gone, disabled or overridden, and plugs it in where it is in charge.
+fn replug<T: LocalMatrix>(world: &mut World, source: MatrixFrom) -> Result<(), Error> {
+    let mut gone = Vec::from_iter(plugged::<()>(world, source));
+    let in_charge = world.query::<(), InCharge<T>>();
+    gone.retain(|&entity| !in_charge.contains(entity));
+    gone.into_iter().try_for_each(|entity| world.remove::<(MatrixFrom, CustomMatrix)>(entity))?;
+
+    let others = world.query::<(Entity, &MatrixFrom), InCharge<T>>();
+    let others = Vec::from_iter(others.iter().filter(|(_, from)| **from != source).map(|it| it.0));
+    others.into_iter().try_for_each(|entity| world.insert(entity, source))?;
+    world
+        .select::<(InCharge<T>, Absent<MatrixFrom>)>()
+        .insert((source, CustomMatrix(Mat4::IDENTITY)))
+        .map(drop)
 }
 
 #[system(group = Transform, after = ParentSystem, before = LocalToWorldSystem, derives = LocalToWorld)]
 impl<T: LocalMatrix> CustomTransformSystem<T> {
     fn update(&mut self, world: &mut World, state: SystemState) -> Result<(), Error> {
-        let plugged = world.query::<(), Plugged<T>>().count();
-        if plugged < world.query::<(), With<MatrixFrom<T>>>().count() {
-            unplug::<T>(world)?;
+        let source = MatrixFrom::of::<T>();
+        let settled = plugged::<InCharge<T>>(world, source).count();
+        if settled < plugged::<()>(world, source).count()
+            || settled < world.query::<(), InCharge<T>>().count()
+        {
+            replug::<T>(world, source)?;
         }
-        if !world.query::<(), New<T>>().is_empty() {
-            world
-                .select::<New<T>>()
-                .insert((MatrixFrom::<T>(PhantomData), CustomMatrix(Mat4::IDENTITY)))?;
-        }
-        world.jobs().since(state.last_version()).parallel(CopyMatrices::<T>(PhantomData));
+        world
+            .jobs()
+            .with_shared(source)
+            .since(state.last_version())
+            .parallel(CopyMatrices::<T>(PhantomData));
         Ok(())
     }
 }
 
 struct CopyMatrices<T>(PhantomData<fn() -> T>);
 
-#[job(filter = (With<MatrixFrom<T>>, Or<(Changed<T>, OrderChanged)>))]
+#[job(filter = (With<MatrixFrom>, Or<(Changed<T>, OrderChanged)>))]
 impl<T: LocalMatrix> CopyMatrices<T> {
     fn execute(&self, transform: &T, matrix: &mut CustomMatrix) {
         matrix.0 = transform.local_matrix();

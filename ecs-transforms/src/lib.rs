@@ -41,6 +41,7 @@ mod parent_system;
 mod traverse;
 
 mod branches;
+mod guests;
 mod overwritten;
 mod progress;
 mod propagate;
@@ -50,6 +51,7 @@ mod walk;
 
 mod custom_system;
 mod edit;
+mod interpolation;
 mod world_matrix;
 
 #[cfg(test)]
@@ -62,6 +64,7 @@ pub use custom::{CustomTransformSystem, LocalMatrix};
 pub use edit::{EditHierarchy, HierarchyCommands};
 pub use error::TransformError;
 pub use glam;
+pub use interpolation::{Interpolated, Interpolation};
 pub use local_transform::LocalTransform;
 pub use parent_system::ParentSystem;
 pub use propagate::LocalToWorldSystem;
@@ -100,7 +103,7 @@ pub mod prelude {
     pub use crate::Convert;
     pub use crate::{
         Ancestors, Child, CustomTransformSystem, Descendants, EditHierarchy, HierarchyCommands,
-        LocalMatrix, LocalToWorld, LocalTransform, Parent, PostTransformMatrix, TransformSystems,
-        WorldMatrix,
+        Interpolated, Interpolation, LocalMatrix, LocalToWorld, LocalTransform, Parent,
+        PostTransformMatrix, TransformSystems, WorldMatrix,
     };
 }

@@ -3,8 +3,8 @@
 //! Flipping a bit moves no row and stamps no transform, so the entities that a bit holds are
 //! remembered from one update to the next. A world without any pays for two counts.
 
-use ecs_core::QueryMask;
 use ecs_core::prelude::*;
+use ecs_core::{QueryMask, WorldState};
 
 use crate::source::Stock;
 use crate::{LocalToWorld, LocalTransform};
@@ -13,7 +13,9 @@ type Placeable = (With<LocalTransform>, With<LocalToWorld>);
 
 /// Finds the subtrees that have to be placed again although nothing in them was written: those that an override has
 /// let go of by being disabled.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, WorldState)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", world_state(save = "ecs.parent_system"))]
 pub struct ParentSystem {
     /// The entities that a bit held at the last update, and those of them that nothing holds now.
     held: Vec<Entity>,

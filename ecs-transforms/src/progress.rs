@@ -24,11 +24,15 @@ pub(crate) struct Progress {
     bytes: Arc<[AtomicU8]>,
     /// The byte of the first step. Each update takes new ones, and so need not clear the old.
     base: u8,
+    /// The indices of local entities count down from the highest. This wraps them around to the first bytes.
+    locals: u32,
 }
 
 impl Progress {
-    /// Forgets everything, and makes room for the indices below `bound`.
-    pub(crate) fn restart(&mut self, bound: usize) {
+    /// Forgets everything, and makes room for so many entities that are not local, and so many that are.
+    pub(crate) fn restart(&mut self, bound: usize, locals: u32) {
+        let bound = bound + locals as usize;
+        self.locals = locals;
         if self.bytes.len() < bound {
             self.bytes = (0..bound + bound / 4).map(|_| AtomicU8::new(0)).collect();
         }
@@ -40,26 +44,31 @@ impl Progress {
     }
 
     #[inline(always)]
+    fn place(&self, entity: Entity) -> usize {
+        entity.index().wrapping_add(self.locals) as usize
+    }
+
+    #[inline(always)]
     pub(crate) fn is(&self, entity: Entity, step: Step) -> bool {
-        let byte = self.bytes.get(entity.index() as usize);
+        let byte = self.bytes.get(self.place(entity));
         byte.is_some_and(|byte| byte.load(Relaxed) == self.base + step as u8)
     }
 
     /// Whether the entity has a new matrix, once both walks are done.
     #[inline(always)]
     pub(crate) fn is_placed(&self, entity: Entity) -> bool {
-        let byte = self.bytes.get(entity.index() as usize);
+        let byte = self.bytes.get(self.place(entity));
         byte.is_some_and(|byte| byte.load(Relaxed).wrapping_sub(self.base) <= Step::Second as u8)
     }
 
     #[inline(always)]
     pub(crate) fn is_known(&self, entity: Entity) -> bool {
-        self.bytes.get(entity.index() as usize).is_some_and(|byte| byte.load(Relaxed) >= self.base)
+        self.bytes.get(self.place(entity)).is_some_and(|byte| byte.load(Relaxed) >= self.base)
     }
 
     /// The entity must exist.
     #[inline(always)]
     pub(crate) fn set(&self, entity: Entity, step: Step) {
-        self.bytes[entity.index() as usize].store(self.base + step as u8, Relaxed);
+        self.bytes[self.place(entity)].store(self.base + step as u8, Relaxed);
     }
 }

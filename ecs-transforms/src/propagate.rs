@@ -1,14 +1,15 @@
-//! Has the world matrices that are out of date recomputed: first roots, then branches, then leaves.
+//! Has the world matrices that are out of date recomputed: first roots, then branches, then leaves, then guests.
 
 use std::fmt;
 use std::marker::PhantomData;
 
-use ecs_core::Version;
 use ecs_core::prelude::*;
+use ecs_core::{Version, WorldState};
 
 use crate::branches::{AnyMoved, Branches};
 use crate::components::{Children, InTree};
 use crate::custom::CustomMatrix;
+use crate::guests::Guests;
 use crate::overwritten::Overwritten;
 use crate::progress::Progress;
 use crate::rows::{Leaves, MaybeMoved, Roots};
@@ -22,7 +23,9 @@ use crate::{LocalToWorld, LocalTransform, Parent, ParentSystem};
 /// An entity without a transform, or with a member of the write group of `LocalToWorld` that is
 /// not [plugged in](crate::LocalMatrix), keeps the matrix that it holds, and its children follow
 /// that. One without a `LocalToWorld` passes its parent's on.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, WorldState)]
+#[world_state(no_save)]
+#[state_hash(skip)]
 pub struct LocalToWorldSystem {
     branches: Branches,
     #[cfg(test)]
@@ -66,7 +69,7 @@ impl LocalToWorldSystem {
             Lookup<(), MayBeStale>,
             Marking,
             Inner,
-            OneOf<(LeafJobs<LocalTransform>, LeafJobs<CustomMatrix>)>,
+            OneOf<(LeafJobs<LocalTransform>, LeafJobs<CustomMatrix>, Jobs<Guests>)>,
         )>,
         custom: Query<(), Custom>,
         parents: Lookup<(), (With<Children>, With<LocalToWorld>, Without<Prefab>)>,
@@ -74,6 +77,7 @@ impl LocalToWorldSystem {
         stock_parents: Query<(), (With<Children>, Stock)>,
         custom_parents: Query<(), (With<Children>, Custom)>,
         in_trees: Lookup<(), InTree>,
+        local_children: Lookup<(), (With<LocalEntity>, With<Parent>)>,
         state: SystemState,
     ) {
         self.branches.meets_prefabs = !stray_prefabs.is_empty();
@@ -100,6 +104,9 @@ impl LocalToWorldSystem {
             place_leaves(steps.fourth().first(), self.branches.left_to_sweep(), since);
             if has_custom {
                 place_leaves(steps.fourth().second(), self.branches.left_to_sweep(), since);
+            }
+            if !local_children.is_empty() {
+                steps.fourth().third().run(Guests);
             }
         }
     }

@@ -86,11 +86,13 @@ pub struct Parameter {
     pub access: Access,
     /// Present if it keeps a value from run to run, and that value is `Clone`.
     pub clone_fn: Option<CloneFn>,
+    /// The same, if a save can hold that value.
+    pub codec: Option<&'static crate::state::ValueCodec>,
 }
 
 impl Parameter {
     pub(crate) const fn unnamed(access: Access) -> Self {
-        Self { name: "", access, clone_fn: None }
+        Self { name: "", access, clone_fn: None, codec: None }
     }
 }
 

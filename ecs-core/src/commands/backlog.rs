@@ -15,7 +15,7 @@ use crate::state::{SaveReader, SaveWriter, WorldState};
 
 /// Recordings that no recorder shares, and the turn of each.
 #[derive(Default)]
-pub(super) struct Backlog {
+pub(crate) struct Backlog {
     pending: Vec<Pending>,
     turns: Vec<Turn>,
 }
@@ -70,7 +70,7 @@ fn refusal(obstacle: Obstacle) -> Error {
     Error::new(ErrorKind::NotCloneable, message)
 }
 
-/// Snapshots hold the commands. Checksums and saves do not: their effects show once they have played.
+/// Snapshots hold the commands. Checksums do not, as their effects show once they have played, and saves refuse them.
 impl WorldState for Arc<AllPoints> {
     /// One for each point, in the order that the world made them.
     type Image = Vec<Backlog>;

@@ -25,6 +25,8 @@ pub use buffer::CommandBuffer;
 pub(crate) use data::{CommandData, Obstacle};
 pub(crate) use ids::{IdSource, Lease};
 pub use list::CommandList;
+#[cfg(feature = "serde")]
+pub(crate) use point::AllPoints;
 pub(crate) use point::Point;
 pub use point::{EndOfTick, EndSimulation, PlaybackPoint};
 pub(crate) use queue::{Pending, Recording};

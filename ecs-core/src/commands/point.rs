@@ -70,7 +70,7 @@ pub(crate) struct Point {
 
 /// The points of a world, oldest first. They never go away.
 #[derive(Default)]
-pub(super) struct AllPoints(pub(super) Mutex<Vec<Arc<Point>>>);
+pub(crate) struct AllPoints(pub(super) Mutex<Vec<Arc<Point>>>);
 
 impl Point {
     /// `clock` is as for [`EndOfTick::resolve`].

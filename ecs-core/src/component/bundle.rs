@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::mem::MaybeUninit;
+use std::ops::Range;
 
 use super::form::{Form, write_lane};
 use super::kind::Kind;
@@ -440,7 +441,7 @@ fn clone_bundle<B: Bundle>(bundle: &mut B) -> Result<B, &'static ComponentType> 
 pub(crate) struct ValueList {
     ty: &'static ComponentType,
     values: Box<AnyValue>,
-    write: unsafe fn(&mut AnyValue, usize, *mut u8, usize),
+    write: unsafe fn(&mut AnyValue, Range<usize>, *mut u8, usize),
     take_boxed: fn(&mut AnyValue, usize) -> Box<AnyValue>,
     clear: fn(&mut AnyValue),
 }
@@ -458,10 +459,12 @@ impl ValueList {
             ty: ComponentType::of::<T>(),
             values: Box::new(Vec::from_iter(values.into_iter().map(T::Kind::wrap).map(Some))),
             // SAFETY: The caller of `write` gives it a vacant place in a column of `T`.
-            write: |values, index, first, row| unsafe {
-                match take::<T>(values, index) {
-                    value if T::ColumnForm::IS_LANES => write_lane(first, row, value),
-                    value => first.cast::<Stored<T>>().add(row).write(value),
+            write: |values, indices, first, row| unsafe {
+                for (value, row) in typed::<T>(values)[indices].iter_mut().zip(row..) {
+                    match value.take().expect("a value goes to one row") {
+                        value if T::ColumnForm::IS_LANES => write_lane(first, row, value),
+                        value => first.cast::<Stored<T>>().add(row).write(value),
+                    }
                 }
             },
             take_boxed: |values, index| Box::new(take::<T>(values, index)),
@@ -477,15 +480,15 @@ impl ValueList {
         typed::<T>(&mut *self.values).push(Some(T::Kind::wrap(value)));
     }
 
-    /// Moves a value to a row of the column that starts at `first`.
+    /// Moves values to the rows from `row` on, of the column that starts at `first`.
     ///
     /// # Safety
     ///
-    /// The column is of the list's type and has a value per row, and the row is vacant and within its capacity.
+    /// The column is of the list's type and has a value per row, and the rows are vacant and within its capacity.
     #[inline]
-    pub(crate) unsafe fn write(&mut self, index: usize, first: *mut u8, row: usize) {
-        // SAFETY: The function was made for the list's type, and the caller has the place for it.
-        unsafe { (self.write)(&mut *self.values, index, first, row) }
+    pub(crate) unsafe fn write_many(&mut self, indices: Range<usize>, first: *mut u8, row: usize) {
+        // SAFETY: The function was made for the list's type, and the caller has the places for it.
+        unsafe { (self.write)(&mut *self.values, indices, first, row) }
     }
 
     pub(crate) fn take_boxed(&mut self, index: usize) -> Box<AnyValue> {

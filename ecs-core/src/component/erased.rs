@@ -6,6 +6,7 @@
 use std::alloc::Layout;
 use std::any::{Any, TypeId};
 use std::fmt;
+use std::ops::Range;
 use std::panic::{self, AssertUnwindSafe};
 
 use super::form::{Form, Rows, check_lanes};
@@ -187,6 +188,8 @@ pub struct ComponentType {
     pub(crate) is_hashed: bool,
     /// Takes a value that nobody writes meanwhile.
     pub(crate) state_hash: Option<unsafe fn(*const u8, &mut StateHasher)>,
+    /// Takes the first value of a column, and the indices of a block of values that nobody writes meanwhile.
+    pub(crate) hash_block: Option<unsafe fn(*mut u8, Range<usize>, &mut StateHasher)>,
     pub(crate) default: Option<unsafe fn(*mut u8)>,
     pub(crate) debug: Option<unsafe fn(*const u8, &mut fmt::Formatter<'_>) -> fmt::Result>,
     pub(crate) map_entities: Option<unsafe fn(*mut u8, Mapper<'_>)>,
@@ -199,6 +202,8 @@ pub(crate) type Strided = (*mut u8, usize);
 pub(crate) struct SharedHooks {
     pub(crate) hash: fn(&AnyValue) -> u64,
     pub(crate) eq: fn(&AnyValue, &AnyValue) -> bool,
+    /// Unlike `hash`, it is the same in every process.
+    pub(crate) state_hash: fn(&AnyValue, &mut StateHasher),
     /// A clone with its entities mapped, or `None` if the type is not `Clone`.
     pub(crate) copy: fn(&AnyValue, Mapper<'_>) -> Option<Box<AnyValue>>,
 }
@@ -247,11 +252,23 @@ impl ComponentType {
                 }),
                 None => None,
             },
+            hash_block: if spec.state_hash.is_some() && size_of::<T>() > 0 {
+                Some(hash_block::<T>)
+            } else {
+                None
+            },
             default: if T::Kind::DEFAULT.is_some() { Some(write_default::<T>) } else { None },
             debug: if spec.debug.is_some() { Some(debug::<T>) } else { None },
             map_entities: if spec.map_entities.is_some() { Some(map_entities::<T>) } else { None },
             shared: if is_shared {
-                Some(SharedHooks { hash: hash::<T>, eq: eq::<T>, copy: copy::<T> })
+                Some(SharedHooks {
+                    hash: hash::<T>,
+                    eq: eq::<T>,
+                    state_hash: |value, hasher| {
+                        T::SPEC.state_hash.iter().for_each(|read| read(typed(value), hasher))
+                    },
+                    copy: copy::<T>,
+                })
             } else {
                 None
             },
@@ -425,6 +442,26 @@ unsafe fn map_entities<T: AnyComponent>(value: *mut u8, map: Mapper<'_>) {
 unsafe fn hash_managed<T: AnyComponent>(value: *const u8, hasher: &mut StateHasher) {
     // SAFETY: The caller promises a stored `T` that nobody writes.
     T::SPEC.state_hash.expect(DESCRIBED)(T::Kind::peel(unsafe { &*value.cast() }), hasher);
+}
+
+/// # Safety
+///
+/// `first` starts a column of `T` that has values at `indices`, which nobody writes meanwhile.
+unsafe fn hash_block<T: AnyComponent>(
+    first: *mut u8,
+    indices: Range<usize>,
+    hasher: &mut StateHasher,
+) {
+    let start = indices.start;
+    hasher.write_block(
+        indices.len(),
+        #[inline(always)]
+        move |nth, hasher| {
+            // SAFETY: The index is one of the caller's.
+            let value = unsafe { T::ColumnForm::read(first.cast(), start + nth) };
+            T::SPEC.state_hash.expect(DESCRIBED)(&value, hasher);
+        },
+    );
 }
 
 /// The mapping of `T`, if it turns out to be one of the usual ways to hold ids.

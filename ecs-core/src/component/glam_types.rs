@@ -2,18 +2,12 @@
 
 use glam::*;
 
-use super::{StateHash, StateHasher};
+use super::frozen;
 use crate::entity::{MapEntities, Mapper};
 
 macro_rules! values {
     ($(|$this:ident, $hasher:ident| $read:expr => $($ty:ty),*;)*) => {$($(
-        impl StateHash for $ty {
-            #[inline]
-            fn state_hash(&self, $hasher: &mut StateHasher) {
-                let $this = self;
-                $read;
-            }
-        }
+        frozen! { for $ty: |$this, $hasher| $read; }
 
         impl MapEntities for $ty {
             const HOLDS_ENTITIES: bool = false;

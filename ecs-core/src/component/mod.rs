@@ -42,7 +42,7 @@ pub(crate) use probe::Copying;
 pub use probe::{Blank, CloneFn, CopyProof, Fallback, PackedHash, Probe, id_in};
 pub(crate) use relations::find_rivals;
 pub use relations::{ComponentSet, KeyKind, Relations, Required, RequiredDefault, SetName, Side};
-pub(crate) use state_hash::Unread;
 pub use state_hash::{HashFn, StateHash, StateHasher, ways};
+pub(crate) use state_hash::{Trace, Unread, frozen, hash_of};
 
 pub(crate) use thread_bound::drop_returned;

@@ -7,6 +7,7 @@ use std::any::Any;
 use std::fmt;
 use std::marker::PhantomData;
 
+use super::ways::{Own, Way};
 use super::{HashFn, StateHash, StateHasher};
 use crate::entity::Entity;
 
@@ -91,12 +92,18 @@ impl<T: fmt::Debug> Probe<T> {
 
 impl<T: StateHash> Probe<T> {
     /// `T::state_hash`.
-    pub const STATE_HASH: Option<HashFn<T>> = Some(T::state_hash);
+    pub const STATE_HASH: Option<HashFn<T>> = Some(<Own as Way<T>>::read);
 }
 
 impl<T: PackedHash> Probe<T> {
     /// `T::hash_copies`.
     pub const PACKED_HASH: Option<HashFn<T>> = Some(T::hash_copies);
+}
+
+impl<T: Clone + Send + 'static> Probe<T> {
+    /// Makes a clone for another thread.
+    pub const SENT_CLONE: Option<fn(&T) -> Box<dyn Any + Send>> =
+        Some(|value| Box::new(value.clone()));
 }
 
 /// The answers for a type that lacks the trait.
@@ -107,6 +114,8 @@ pub trait Fallback<T> {
     const COPY: CopyProof<T> = CopyProof(Copying::Always, PhantomData);
     /// Not a parameter that keeps a `Clone` value.
     const CLONE_FN: Option<CloneFn> = None;
+    /// Not `Clone` and `Send`.
+    const SENT_CLONE: Option<fn(&T) -> Box<dyn Any + Send>> = None;
     /// Not `Default`.
     const DEFAULT: Option<fn() -> T> = None;
     /// Not `Debug`.

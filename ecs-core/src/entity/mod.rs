@@ -15,6 +15,8 @@ pub use map::MapEntities;
 pub(crate) use marker::is_unwind_safe;
 pub use marker::{IdMarker, StandsFor};
 pub(crate) use set::EntitySet;
+#[cfg(feature = "serde")]
+pub(crate) use slots::saved::SavedIds;
 pub(crate) use slots::{Entities, Location, SlotList};
 
 use crate::error::{Error, ErrorKind};
@@ -65,10 +67,17 @@ impl Entity {
         (self.0 >> 32) as u32
     }
 
-    /// Whether this is [`Entity::NULL`].
+    /// Whether this is [`Entity::NULL`], or what a load has made of an id that named no entity of the save. Those differ
+    /// from each other as the ids did.
     #[inline]
     pub const fn is_null(self) -> bool {
-        self.0 == 0
+        self.generation() == 0 && !self.is_local()
+    }
+
+    /// What a load makes of the `nth` id that names no entity of the save.
+    #[cfg(feature = "serde")]
+    pub(crate) const fn lost(nth: usize) -> Self {
+        Self::new(nth as u32 + 1, 0)
     }
 
     /// Whether this stands for an entity that a command will create at playback.
@@ -141,8 +150,10 @@ impl Error {
 
 impl fmt::Display for Entity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.is_null() {
+        if *self == Self::NULL {
             f.write_str("Entity(null)")
+        } else if self.is_null() {
+            write!(f, "Entity(null {})", self.index())
         } else if self.is_placeholder() {
             write!(f, "Entity(placeholder {})", self.lane_and_ordinal().1)
         } else if self.is_local() {

@@ -57,3 +57,19 @@ impl EntitySet {
         self.used.drain(..).for_each(|place| self.words[place as usize] = 0);
     }
 }
+
+/// As a save keeps it, without local entities.
+#[cfg(feature = "serde")]
+impl EntitySet {
+    pub(crate) fn save(&self) -> Vec<u64> {
+        let mut words = Vec::from_iter(self.words.iter().map(|word| word & u64::MAX / 3));
+        words.truncate(words.iter().rposition(|&word| word != 0).map_or(0, |last| last + 1));
+        words
+    }
+
+    pub(crate) fn load(words: Vec<u64>) -> Self {
+        let mut set = Self { words, used: Vec::new() };
+        set.list_used();
+        set
+    }
+}

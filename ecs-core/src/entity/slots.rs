@@ -9,6 +9,8 @@
 mod invariants;
 mod local;
 mod mirror;
+#[cfg(feature = "serde")]
+pub(super) mod saved;
 
 use super::Entity;
 use crate::util::block_vec::BlockVec;

@@ -26,7 +26,7 @@ struct Unread {
     one_shots: Vec<(TypeId, u64)>,
 }
 
-/// Snapshots hold the events. Checksums and saves do not: a schedule that only draws sends some too.
+/// Checksums leave the events out: a schedule that only draws sends some too. Saves take them by way of `saved`.
 impl WorldState for Arc<AllStreams> {
     type Image = Backlog;
 
@@ -45,6 +45,8 @@ impl WorldState for Arc<AllStreams> {
                 cursors: _,
                 one_shots,
                 stall: _,
+                #[cfg(feature = "serde")]
+                    loaded: _,
             } = state;
             let awaited = state.entries_from(state.passed_by_all());
             let segments = awaited.map(|it| (Arc::clone(&it.segment), it.position, it.vacancies));

@@ -109,7 +109,13 @@ impl<T: Send + Sync + 'static> AnyEvents for EventList<T> {
 pub(crate) struct Segment(OnceLock<Box<dyn AnyEvents>>);
 
 impl Segment {
-    pub(super) fn len(&self) -> usize {
+    #[cfg(feature = "serde")]
+    pub(crate) fn of<T: Send + Sync + 'static>(events: Vec<T>) -> Arc<Self> {
+        let list: Box<dyn AnyEvents> = Box::new(EventList { events, ..EventList::default() });
+        Arc::new(Self(list.into()))
+    }
+
+    pub(crate) fn len(&self) -> usize {
         self.0.get().map_or(0, |list| list.len())
     }
 

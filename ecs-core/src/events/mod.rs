@@ -11,6 +11,8 @@ mod list;
 mod marks;
 mod reader;
 mod recorder;
+#[cfg(feature = "serde")]
+pub(crate) mod saved;
 mod stream;
 
 use std::sync::Arc;

@@ -17,7 +17,7 @@ use crate::world::{Release, ReturnTo, Spares, WorldCore};
 
 /// Gives out positions. Only the main thread uses it.
 #[derive(Default)]
-pub(super) struct Counter(AtomicU64);
+pub(super) struct Counter(pub(super) AtomicU64);
 
 impl Counter {
     #[inline]
@@ -54,6 +54,9 @@ pub(super) struct State {
     /// last frame.
     pub(super) one_shots: Vec<(TypeId, u64)>,
     pub(super) stall: Stall,
+    /// What a save has held for readers that are still to come, by their names.
+    #[cfg(feature = "serde")]
+    pub(super) loaded: Vec<(String, Cursor)>,
 }
 
 pub(super) struct Entry {
@@ -205,7 +208,7 @@ impl Stream {
 /// The streams of a world, oldest first. They never go away.
 #[derive(Default)]
 pub(crate) struct AllStreams {
-    counter: Arc<Counter>,
+    pub(super) counter: Arc<Counter>,
     pub(super) streams: Mutex<Vec<Arc<Stream>>>,
 }
 

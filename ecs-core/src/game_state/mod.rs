@@ -27,6 +27,16 @@ pub trait States: Clone + Debug + PartialEq + Send + Sync + 'static {
     const STATE_HASH: Option<HashFn<Self>>;
     #[doc(hidden)]
     const IS_LOCAL: bool;
+
+    #[doc(hidden)]
+    fn __save(_: &State<Self>, _: &mut crate::SaveWriter) -> Result<(), crate::Error> {
+        Ok(())
+    }
+
+    #[doc(hidden)]
+    fn __load(_: &crate::SaveReader<'_>) -> Result<Option<State<Self>>, crate::Error> {
+        Ok(None)
+    }
 }
 
 fn hash_state<S: States>(state: &S, hasher: &mut StateHasher) {

@@ -6,10 +6,9 @@ use std::ops::Deref;
 
 use super::{States, hash_state};
 use crate::component::StateHasher;
-use crate::error::{Error, ErrorKind};
+use crate::error::Error;
 use crate::state::{Copied, Resource, SaveReader, SaveWriter, WorldState};
 use crate::util::anchor::AnchorFn;
-use crate::util::name::ShortName;
 
 /// The state of type `S` that the world is in. It derefs to `S`.
 ///
@@ -32,13 +31,13 @@ use crate::util::name::ShortName;
 /// # Ok::<(), ecs_core::Error>(())
 /// ```
 pub struct State<S> {
-    current: S,
-    pub(super) next: Option<S>,
-    previous: Option<S>,
+    pub(crate) current: S,
+    pub(crate) next: Option<S>,
+    pub(crate) previous: Option<S>,
     /// The states that were left, until their entities are despawned.
-    pub(super) left: Vec<S>,
+    pub(crate) left: Vec<S>,
     /// Tells two stays apart, also across a restore: it is a hash of all the states so far.
-    pub(super) stay: u64,
+    pub(crate) stay: u64,
 }
 
 impl<S> Deref for State<S> {
@@ -108,23 +107,20 @@ impl<S: States> WorldState for State<S> {
     }
 
     fn checksum(&self, hasher: &mut StateHasher) {
+        // A request stamps nothing.
+        hasher.volatile();
         for state in [Some(&self.current), self.next.as_ref(), self.previous.as_ref()] {
             hasher.write_u8(state.is_some().into());
             state.into_iter().for_each(|state| hash_state(state, hasher));
         }
     }
 
-    fn save(&self, _: &mut SaveWriter) -> Result<(), Error> {
-        let ty = ShortName::of::<Self>();
-        let message = format!(
-            "cannot save `{ty}`: a save holds no states\nhelp: call `leave_out_of_saves::<{ty}>()`, and \
-             `set_state` after the load"
-        );
-        Err(Error::new(ErrorKind::NotSaveable, message))
+    fn save(&self, to: &mut SaveWriter) -> Result<(), Error> {
+        S::__save(self, to)
     }
 
-    fn load(_: &SaveReader<'_>) -> Result<Option<Copied<Self>>, Error> {
-        Ok(None)
+    fn load(from: &SaveReader<'_>) -> Result<Option<Copied<Self>>, Error> {
+        Ok(S::__load(from)?.map(Copied::loaded))
     }
 
     fn clear(&mut self) {}

@@ -56,6 +56,7 @@ impl Cost {
         let Some((work, rows_then)) = self.count(core) else { return Placement::SHARED };
         let (leaves_from, splits_from) = match core.activity.sharing {
             Sharing::Costs if work < HEAVY => return Placement::default(),
+            Sharing::Always => return Placement::SHARED,
             Sharing::Pays => FOR_THE_AWAKE,
             Sharing::Costs | Sharing::Unknown => FOR_SLEEPERS,
         };

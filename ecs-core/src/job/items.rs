@@ -1,6 +1,6 @@
 //! The parameters that only jobs have.
 
-use crate::param::ProbesClone;
+use crate::param::KeepsValue;
 
 /// Where the entity, or for a chunk job the chunk's first matching entity, lies in the job's query.
 ///
@@ -43,6 +43,6 @@ pub struct Fill<'a, T>(pub(super) &'a mut T);
 
 deref_to!(mut Fill.0: T);
 
-impl<T: Clone + Send + 'static> ProbesClone for Fill<'_, T> {
+impl<T> KeepsValue for Fill<'_, T> {
     type Value = Vec<T>;
 }

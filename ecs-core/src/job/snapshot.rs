@@ -24,6 +24,29 @@ impl WorldJobs {
         Ok(Self(jobs.collect::<Result<_, Error>>()?))
     }
 
+    /// A fault for each that keeps a value, since a save holds none of these jobs.
+    #[cfg(feature = "serde")]
+    pub(crate) fn check_for_save(
+        world: &mut World,
+        left_out: &[TypeId],
+        faults: &mut crate::error::Faults,
+    ) {
+        let jobs = world.jobs.0.values_mut().filter_map(|job| job.downcast_mut::<JobState>());
+        let keeping = jobs.filter_map(|job| {
+            let (mut saved, mut refusals) = Default::default();
+            job.lasting().0.save("", left_out, &mut saved, &mut refusals);
+            (refusals.take().is_err() || saved.values().any(|it| !it.values.is_empty()))
+                .then_some(job.signature.name)
+        });
+        for name in std::collections::BTreeSet::from_iter(keeping) {
+            let message = format!(
+                "cannot save the job `{name}`: it keeps a value from run to run, and `World::jobs` schedules it\nhelp: give its \
+                system the parameter `Jobs<{name}>`; or call `leave_out_of_saves` with the type of that value"
+            );
+            faults.push(Error::new(crate::ErrorKind::NotSaveable, message));
+        }
+    }
+
     /// Returns the jobs that did not exist yet, to be dropped. They would keep events waiting.
     pub(crate) fn restore(
         &mut self,

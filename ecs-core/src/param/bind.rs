@@ -13,9 +13,9 @@ use crate::access::{
     Access, AccessItem, Channel, Parameter, ResourceUse, Signature, Term, accesses_of,
     check_exactly, leaves,
 };
-use crate::error::{Error, ErrorKind};
+use crate::error::Error;
 use crate::query::{Filters, QueryState};
-use crate::state::{ErasedValue, SaveWriter, StateKind};
+use crate::state::{ErasedValue, StateKind};
 use crate::util::sort;
 
 /// Binds the job of a `Jobs` parameter. It is given what the parameters beside that one use.
@@ -70,18 +70,7 @@ impl Binder<'_> {
                 let maker = StateMaker::of(state);
                 (self.setup.channel, new_batch) = (state.channel, maker.batch);
                 self.states.extend((!maker.is_unit()).then_some(index));
-                let state = (maker.state)(&mut self.setup);
-                let mut written = SaveWriter(Vec::new());
-                if let (Ok(()), [value, ..]) = (state.save_any(&mut written), &written.0[..]) {
-                    let message = format!(
-                        "the state of `{}` asks to be saved as {:?}, but it belongs to a schedule, which no save holds\nhelp: keep that value in a resource, and name it in `Source` or `Output`",
-                        param.name, value.name
-                    );
-                    return Err(
-                        Error::new(ErrorKind::NotSaveable, message).within(&self.setup.owner)
-                    );
-                }
-                Slot::State(state)
+                Slot::State((maker.state)(&mut self.setup))
             }
             Access::Jobs(job) => {
                 let accesses = accesses_of(&leaves(beside), NO_FILTER);

@@ -5,25 +5,25 @@ use std::any::Any;
 use super::items::{Array, ArrayMut, Local};
 use crate::component::{CloneFn, Probe};
 
-/// A parameter that keeps a `Clone` value.
-pub trait ProbesClone {
+/// A parameter that keeps a value.
+pub trait KeepsValue {
     /// What it keeps.
-    type Value: Clone + Send + 'static;
+    type Value;
 }
 
-impl<T: Clone + Send + 'static> ProbesClone for Local<'_, T> {
+impl<T> KeepsValue for Local<'_, T> {
     type Value = T;
 }
 
-impl<T: Clone + Send + 'static> ProbesClone for Array<'_, T> {
+impl<T> KeepsValue for Array<'_, T> {
     type Value = Vec<T>;
 }
 
-impl<T: Clone + Send + 'static> ProbesClone for ArrayMut<'_, T> {
+impl<T> KeepsValue for ArrayMut<'_, T> {
     type Value = Vec<T>;
 }
 
-impl<P: ProbesClone> Probe<P> {
+impl<P: KeepsValue<Value: Clone + Send + 'static>> Probe<P> {
     /// Clones the parameter's value.
     pub const CLONE_FN: Option<CloneFn> = Some(keep::<P::Value>);
 }

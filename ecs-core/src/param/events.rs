@@ -299,7 +299,7 @@ impl ParamState for EventsState {
     }
 }
 
-/// As for the events themselves, only snapshots hold the place.
+/// A save holds the place with the events.
 impl WorldState for EventsState {
     type Image = Cursor;
 

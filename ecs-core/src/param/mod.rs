@@ -22,13 +22,15 @@ mod list;
 mod per_thread;
 mod reactions;
 mod run;
+#[cfg(feature = "serde")]
+pub(crate) mod saved;
 mod scratch;
 mod snapshot;
 mod status;
 mod tasks;
 
 pub(crate) use bind::BindJob;
-pub(crate) use clone_probe::ProbesClone;
+pub(crate) use clone_probe::KeepsValue;
 pub use commands::{Commands, Destination};
 pub use custom::{Batches, CallInfo, Param, ParamState};
 pub use events::{Emit, EventIter, Events};

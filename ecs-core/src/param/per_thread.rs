@@ -105,7 +105,8 @@ impl<T: Default + Send + 'static> Param for PerThread<'_, T> {
         (): &'w mut (),
         _: CallInfo,
     ) -> PerThread<'w, T> {
-        let place = &places.0[workers.seat()];
+        // In a sync test there can be more threads than places.
+        let place = places.0.get(workers.seat()).unwrap_or(&places.0[0]);
         let kept = place.lock().take();
         PerThread { value: Some(kept.unwrap_or_default()), place }
     }

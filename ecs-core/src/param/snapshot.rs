@@ -14,7 +14,7 @@ use crate::util::panics::Panics;
 
 /// An image for each slot of some lists, or `None` where there is nothing to keep.
 #[derive(Clone, Default)]
-pub(crate) struct ParamImages(Vec<Option<Image>>);
+pub(crate) struct ParamImages(pub(super) Vec<Option<Image>>);
 
 impl ParamImages {
     /// For `ParamList::restore`, which must be called on the same lists in the same order.
@@ -24,7 +24,7 @@ impl ParamImages {
 }
 
 /// What a slot keeps, unless that is left out.
-enum Kept<'a> {
+pub(super) enum Kept<'a> {
     State(&'a mut dyn AnyState),
     Filters(&'a mut Filters),
     Job(&'a mut ParamList, &'a mut LastSeen),
@@ -62,12 +62,16 @@ fn kept<'a>(
 
 /// No job of the list's world may be running during any of these.
 impl ParamList {
-    fn each_kept(&mut self, left_out: &[TypeId], mut visit: impl FnMut(Kept<'_>)) {
+    pub(super) fn each_kept(
+        &mut self,
+        left_out: &[TypeId],
+        mut visit: impl FnMut(Kept<'_>, &Parameter),
+    ) {
         let mut lasting = self.layout.lasting.lock();
         let slots = self.slots.iter_mut().zip(&mut self.batches[0].values).zip(&self.layout.params);
         for (index, ((slot, batch), param)) in slots.enumerate() {
             let away = lasting.iter_mut().find(|(other, _)| *other == index);
-            visit(kept(away.map_or(slot, |(_, slot)| slot), &mut **batch, param, left_out));
+            visit(kept(away.map_or(slot, |(_, slot)| slot), &mut **batch, param, left_out), param);
         }
     }
 
@@ -79,7 +83,7 @@ impl ParamList {
     ) -> Result<(), Error> {
         let (owner, mut result) = (self.layout.owner, Ok(()));
         images.0.extend(self.layout.subscribers.iter().map(|it| Some(Image::new(it.inbox()))));
-        self.each_kept(left_out, |kept| match kept {
+        self.each_kept(left_out, |kept, _| match kept {
             _ if result.is_err() => {}
             Kept::State(state) => {
                 let image = state.snapshot_any().map_err(|error| error.within(&owner));
@@ -107,7 +111,7 @@ impl ParamList {
         for (subscriber, image) in self.layout.subscribers.iter().zip(images.by_ref()) {
             image.iter_mut().for_each(|image| subscriber.swap(image.get()));
         }
-        self.each_kept(left_out, |kept| {
+        self.each_kept(left_out, |kept, _| {
             match (kept, images.next().expect("each slot has an image")) {
                 (Kept::State(state), Some(image)) => panics.hold(|| state.restore_any(image)),
                 (Kept::Filters(filters), Some(image)) => std::mem::swap(filters, image.get()),
@@ -123,7 +127,7 @@ impl ParamList {
 
     /// Makes its queries and jobs see everything as changed.
     pub(crate) fn forget_versions(&mut self) {
-        self.each_kept(&[], |kept| match kept {
+        self.each_kept(&[], |kept, _| match kept {
             Kept::Filters(filters) => *filters = Filters::default(),
             Kept::Job(_, scheduled) => *scheduled = LastSeen::default(),
             Kept::State(_) | Kept::Nothing => {}

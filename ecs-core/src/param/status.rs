@@ -69,6 +69,17 @@ impl Switch {
         }
     }
 
+    /// For one that has been off since this position of the events, or is on.
+    #[cfg(feature = "serde")]
+    pub(crate) fn off_since(position: Option<u64>) -> Self {
+        Self(Cell::new(position))
+    }
+
+    #[cfg(feature = "serde")]
+    pub(crate) fn position(&self) -> Option<u64> {
+        self.0.get()
+    }
+
     /// The events that are kept for its readers, if it is off.
     pub(crate) fn keeps(&self) -> Option<Keep> {
         self.0.get().map(Keep::Before)

@@ -32,7 +32,7 @@ mod workers;
 
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
-use std::sync::atomic::AtomicPtr;
+use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering::Relaxed};
 
 pub(crate) use dependencies::{AccessId, Dependencies, Private};
 pub(crate) use graph::{Failure, TaskId};
@@ -59,7 +59,7 @@ pub(crate) struct Shared {
     /// For threads that wait on something: a task finished, a section opened, or its helpers left.
     progress: Signal,
     /// Counts the calling thread.
-    threads: usize,
+    threads: AtomicUsize,
     pub(crate) timer: Timer,
 }
 
@@ -124,17 +124,11 @@ impl Pool {
             state: Mutex::default(),
             work: Signal::default(),
             progress: Signal::default(),
-            threads,
+            threads: threads.into(),
             timer: Timer::default(),
         };
         let mut pool = Self { shared: Arc::new(shared), threads: Vec::new() };
-        for seat in 1..threads {
-            let shared = Arc::clone(&pool.shared);
-            let thread = Builder::new().name(format!("ecs-worker-{seat}"));
-            pool.threads.push(
-                thread.spawn(move || shared.work(seat)).expect("cannot start a worker thread"),
-            );
-        }
+        pool.start_workers();
         pool
     }
 
@@ -142,29 +136,53 @@ impl Pool {
     pub(crate) fn shared(&self) -> &Arc<Shared> {
         &self.shared
     }
-}
 
-impl Drop for Pool {
-    fn drop(&mut self) {
+    /// Every task must have finished.
+    pub(crate) fn resize(&mut self, threads: usize) {
+        assert!(self.end_workers(), "a job is still running");
+        self.shared.state.lock().closing = false;
+        self.shared.threads.store(threads, Relaxed);
+        self.start_workers();
+    }
+
+    fn start_workers(&mut self) {
+        for seat in 1..self.shared.threads() {
+            let shared = Arc::clone(&self.shared);
+            let thread = Builder::new().name(format!("ecs-worker-{seat}"));
+            self.threads.push(
+                thread.spawn(move || shared.work(seat)).expect("cannot start a worker thread"),
+            );
+        }
+    }
+
+    /// Returns whether they have ended. Otherwise they will, after the last task.
+    fn end_workers(&mut self) -> bool {
         let mut state = self.shared.state.lock();
         state.closing = true;
         self.shared.work.raise_all(&state);
         // Tasks remain if one of them is dropping the world, and it cannot wait for itself.
         if !state.is_over() {
-            return;
+            return false;
         }
         drop(state);
         for thread in self.threads.drain(..) {
             // A worker catches every panic of the code that it runs.
             let _ = thread.join();
         }
+        true
+    }
+}
+
+impl Drop for Pool {
+    fn drop(&mut self) {
+        self.end_workers();
     }
 }
 
 impl Shared {
     #[inline]
     pub(crate) fn threads(&self) -> usize {
-        self.threads
+        self.threads.load(Relaxed)
     }
 
     /// The pool as the main thread uses it.

@@ -66,7 +66,7 @@ impl Workers<'_> {
     /// Calls `body` once with each index below `count`, and then resumes the first panic, if any.
     pub(crate) fn run_each(self, count: usize, body: &(dyn Fn(Workers<'_>, usize) + Sync)) {
         let pool = self.pool;
-        let lanes = pool.threads.min(count).min(MAX_LANES);
+        let lanes = pool.threads().min(count).min(MAX_LANES);
         if lanes <= 1 {
             return (0..count).for_each(|index| body(self, index));
         }

@@ -8,7 +8,7 @@ use super::Workers;
 impl Workers<'_> {
     /// How many threads there are, the calling one included.
     pub fn threads(self) -> usize {
-        self.pool.threads
+        self.pool.threads()
     }
 
     /// The number of this thread, below `threads`.

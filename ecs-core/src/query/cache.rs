@@ -41,6 +41,7 @@ impl<D: QueryData, F: QueryFilter> Described for (D, F) {
             name: "the query",
             access: Access::Query(Term::All(&[D::TERM, F::TERM])),
             clone_fn: None,
+            codec: None,
         }],
         filter: Term::All(&[]),
         mutates_self: false,

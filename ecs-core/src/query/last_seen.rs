@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::DynamicQuery;
-use crate::component::{AnyValue, ComponentType};
+use crate::component::{AnyValue, ComponentType, StateHash, StateHasher};
 
 /// The run-time conditions that pick out entities.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
@@ -22,6 +22,18 @@ pub(crate) struct Narrowing {
 impl Narrowing {
     fn is_none(&self) -> bool {
         self.shared.is_empty() && self.query.is_none()
+    }
+
+    /// Unlike its `Hash`, it is the same in every process.
+    #[cold]
+    fn fingerprint(&self) -> u64 {
+        let mut hasher = StateHasher::default();
+        format!("{:?}", self.query).state_hash(&mut hasher);
+        for SharedFilter { ty, value } in &self.shared {
+            StateHash::state_hash(*ty, &mut hasher);
+            ty.shared.iter().for_each(|hooks| (hooks.state_hash)(&**value, &mut hasher));
+        }
+        hasher.finish()
     }
 }
 
@@ -74,6 +86,30 @@ pub(crate) struct LastSeen {
     narrowed: FxHashMap<Narrowing, Runs>,
     /// How many narrowings were left when some were last forgotten.
     kept: usize,
+    /// The last runs that a save has held, by the fingerprints of their narrowings.
+    loaded: FxHashMap<u64, u64>,
+}
+
+/// The version of the last run that saw all, and the fingerprint and version of each later one that saw a part.
+#[cfg(feature = "serde")]
+pub(crate) type SavedRuns = (u64, Vec<(u64, u64)>);
+
+#[cfg(feature = "serde")]
+impl LastSeen {
+    pub(crate) fn save(&self) -> SavedRuns {
+        let mut parts = std::collections::BTreeMap::from_iter(self.loaded.clone());
+        parts.extend(
+            self.narrowed.iter().map(|(narrowing, runs)| (narrowing.fingerprint(), runs.1)),
+        );
+        (self.whole.1, parts.into_iter().filter(|part| part.1 > self.whole.1).collect())
+    }
+
+    /// No run lies after `version`.
+    pub(crate) fn load((whole, parts): &SavedRuns, version: u64) -> Self {
+        let loaded =
+            parts.iter().map(|&(fingerprint, run)| (fingerprint, run.min(version))).collect();
+        Self { whole: Runs(0, version.min(*whole)), loaded, ..Self::default() }
+    }
 }
 
 impl LastSeen {
@@ -81,7 +117,13 @@ impl LastSeen {
     #[inline]
     pub(crate) fn since(&self, narrowing: Option<&Narrowing>, run: u64) -> u64 {
         let runs = narrowing.and_then(|narrowing| self.narrowed.get(narrowing));
-        self.whole.before(run).max(runs.map_or(0, |runs| runs.before(run)))
+        let loaded = narrowing
+            .filter(|_| !self.loaded.is_empty())
+            .and_then(|it| self.loaded.get(&it.fingerprint()));
+        self.whole
+            .before(run)
+            .max(runs.map_or(0, |runs| runs.before(run)))
+            .max(*loaded.unwrap_or(&0))
     }
 
     /// Notes that `run` has looked. No more narrowings can matter than the world has `entities`.

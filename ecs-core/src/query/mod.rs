@@ -92,6 +92,8 @@ pub use filter::{
 };
 pub use iter::QueryIter;
 pub use join::{Edges, Edit, Up, Via};
+#[cfg(feature = "serde")]
+pub(crate) use last_seen::SavedRuns;
 pub(crate) use last_seen::{LastSeen, Narrowing};
 pub use mask::QueryMask;
 pub(crate) use mask::check_mask;

@@ -224,6 +224,29 @@ impl Filters {
     }
 }
 
+#[cfg(feature = "serde")]
+impl Filters {
+    /// What it will have seen when its next run begins.
+    pub(crate) fn save(&self) -> Option<super::SavedRuns> {
+        let History { mut seen, run, was_narrowed, .. } = *self.history.clone()?;
+        if !was_narrowed {
+            seen.note(None, run, 0);
+        }
+        if run == self.used_at.load(Relaxed) {
+            seen.note(self.narrowing(None), run, crate::entity::Entities::LIMIT / 4);
+        }
+        Some(seen.save())
+    }
+
+    pub(crate) fn load(seen: LastSeen) -> Self {
+        // No run has this version, so the next has none to end.
+        Self {
+            history: Some(Box::new(History { seen, run: u64::MAX, was_narrowed: true, since: 0 })),
+            ..Self::default()
+        }
+    }
+}
+
 impl Clone for Filters {
     fn clone(&self) -> Self {
         let Self { active, shared, changed, order, used_at, tables: _, history } = self;

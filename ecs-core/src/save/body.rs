@@ -1,21 +1,16 @@
-//! The records in the body of a save, and the checks that need no knowledge of the program's types.
+//! The body of a save of any format, once its numbers and counts are known to agree with each other.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::codec::{self, Items};
-use super::envelope::damaged;
+use super::codec::Items;
+use super::envelope::{self, damaged};
+use super::packed::Shape;
+use super::{format_1, format_2};
+use crate::entity::SavedIds;
 use crate::error::{Error, ErrorKind};
-
-/// The first item.
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Roster {
-    /// For each entity, whether it has not been despawned. Each thus takes a byte, and a save
-    /// cannot claim more entities than its size allows.
-    pub(super) living: Vec<bool>,
-}
+use crate::storage::{NewArchetype, NewRows};
 
 #[derive(Serialize, Deserialize, Clone, Copy, PartialEq, Eq)]
 #[serde(rename_all = "lowercase")]
@@ -24,12 +19,10 @@ pub(super) enum SavedKind {
     Buffer,
     Shared,
     Chunk,
-    /// One value that belongs to no entity. Format 1 has none.
-    Resource,
 }
 
 impl SavedKind {
-    /// Whether one value stands for several entities.
+    /// Whether one value stands for all rows of a run.
     pub(super) fn has_runs(self) -> bool {
         matches!(self, Self::Shared | Self::Chunk)
     }
@@ -41,109 +34,110 @@ impl fmt::Display for SavedKind {
     }
 }
 
-/// The item in front of the values of a component type.
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Heading<'a> {
+/// A name from a save, made fit for a message.
+pub(super) fn shown(name: &str) -> String {
+    format!("{:?}", format!("{name:.200}"))
+}
+
+pub(super) enum Encoding<'a> {
+    Items(Items<'a>),
+    /// The shape is fit, and there are at least as many bytes as values.
+    Packed(Shape, &'a [u8]),
+}
+
+/// The values of one component type.
+pub(super) struct Section<'a> {
     pub(super) name: &'a str,
     pub(super) version: u32,
     pub(super) kind: SavedKind,
-    /// The numbers of the entities that have it.
-    pub(super) entities: Vec<u32>,
-    /// If the kind has runs: how many of `entities` each value is for.
-    pub(super) runs: Vec<u32>,
-    /// Those of `entities` whose enabled bit is clear.
+    pub(super) len: usize,
+    pub(super) values: Encoding<'a>,
+    /// The places of the entities whose enabled bit is clear.
     pub(super) disabled: Vec<u32>,
 }
 
-impl Heading<'_> {
-    /// The entities of each value.
-    pub(super) fn owners(&self) -> impl Iterator<Item = &[u32]> {
-        let (mut rest, mut runs) = (&self.entities[..], self.runs.iter());
-        std::iter::from_fn(move || rest.split_off(..runs.next().map_or(1, |&run| run as usize)))
+impl Section<'_> {
+    pub(super) fn within(name: &str) -> impl Fn(Error) -> Error {
+        move |error| error.within(&format_args!("in {}", shown(name)))
     }
 
-    /// Components come before resources, each in the order of their names.
-    fn rank(&self) -> (bool, &str) {
-        (self.kind == SavedKind::Resource, self.name)
-    }
-
-    /// The name, made fit for a message.
-    pub(super) fn shown(&self) -> String {
-        format!("{:?}", format!("{:.200}", self.name))
+    /// What holds in every format. `earlier` are the sections before it.
+    pub(super) fn check_heading(name: &str, version: u32, earlier: &[Self]) -> Result<(), Error> {
+        if earlier.last().is_some_and(|last| last.name >= name) {
+            Err(damaged("the component is listed twice or out of order"))
+        } else if version == 0 {
+            Err(damaged("there is no version 0"))
+        } else {
+            Ok(())
+        }
     }
 }
 
-pub(super) struct Section<'a> {
-    pub(super) heading: Heading<'a>,
-    pub(super) values: Items<'a>,
+/// Who has what. An entity's *place* is its number less one, and a type is the place of its section.
+#[derive(Default)]
+pub(super) struct Layout {
+    pub(super) archetypes: Vec<NewArchetype>,
+    pub(super) runs: Vec<NewRows>,
+    /// Each place once, in the order of the rows.
+    pub(super) order: Vec<u32>,
 }
 
-/// A body whose numbers and counts agree with each other.
+impl Layout {
+    /// The place of each entity that has a type, and the index of its value.
+    pub(super) fn owners(&self, ty: usize, kind: SavedKind) -> impl Iterator<Item = (u32, usize)> {
+        let with_type = self.runs.iter().filter_map(move |run| {
+            let column = self.archetypes[run.archetype].types.binary_search(&(ty as u32)).ok()?;
+            Some((&self.order[run.rows.clone()], run.firsts[column] as usize))
+        });
+        let step = usize::from(!kind.has_runs());
+        with_type.flat_map(move |(places, first)| {
+            (0..).zip(places).map(move |(nth, &it)| (it, first + step * nth))
+        })
+    }
+
+    /// The number of the first entity that has a value.
+    pub(super) fn owner(&self, ty: usize, kind: SavedKind, value: usize) -> u32 {
+        self.owners(ty, kind).find(|&(_, index)| index == value).map_or(0, |(place, _)| place + 1)
+    }
+}
+
+/// What only the save of a whole world has.
+pub(super) struct Whole<'a> {
+    pub(super) ids: SavedIds,
+    /// It holds ids, and so is decoded later.
+    pub(super) game: &'a [u8],
+}
+
+#[derive(Default)]
 pub(super) struct Body<'a> {
-    pub(super) roster: Roster,
+    pub(super) layout: Layout,
+    /// By name.
     pub(super) sections: Vec<Section<'a>>,
+    pub(super) resources: Vec<format_2::Resource<'a>>,
+    pub(super) whole: Option<Whole<'a>>,
 }
 
 impl<'a> Body<'a> {
-    pub(super) fn parse(mut input: &'a [u8]) -> Result<Self, Error> {
-        let roster: Roster = codec::read(codec::take(&mut input)?).map_err(damaged)?;
-        let mut listed = vec![false; roster.living.len()];
-        let mut sections = Vec::<Section<'a>>::new();
-        while !input.is_empty() {
-            let heading: Heading<'a> = codec::read(codec::take(&mut input)?).map_err(damaged)?;
-            let within = |error: Error| error.within(&format_args!("in {}", heading.shown()));
-            if sections.last().is_some_and(|last| last.heading.rank() >= heading.rank()) {
-                return Err(within(damaged("the component is listed twice or out of order")));
-            }
-            let values = Items::of(codec::take(&mut input).map_err(within)?)
-                .ok_or_else(|| within(damaged("the values are not an array")))?;
-            check_counts(&heading, values.len).map_err(within)?;
-            check_numbers(&heading, &mut listed).map_err(within)?;
-            sections.push(Section { heading, values });
+    pub(super) fn parse(save: &'a [u8]) -> Result<Self, Error> {
+        match envelope::open(save)? {
+            (body, true) => format_1::parse(body),
+            (body, false) => format_2::parse(body),
         }
-        Ok(Self { roster, sections })
     }
 }
 
-fn check_counts(heading: &Heading<'_>, values: usize) -> Result<(), Error> {
-    let Heading { entities, runs, .. } = heading;
-    let agree = if heading.kind == SavedKind::Resource {
-        values == 1 && entities.is_empty() && runs.is_empty()
-    } else if heading.kind.has_runs() {
-        let covered = runs.iter().map(|&run| u64::from(run)).sum::<u64>();
-        runs.len() == values && !runs.contains(&0) && covered == entities.len() as u64
-    } else {
-        runs.is_empty() && entities.len() == values
-    };
-    if heading.version == 0 {
-        Err(damaged("there is no version 0"))
-    } else if !agree {
-        Err(damaged(format_args!("{values} values do not fit {} entities", entities.len())))
-    } else {
-        Ok(())
+/// Sets the mark of an entity, which must be clear.
+pub(super) fn list_once(listed: &mut [bool], number: u32) -> Result<(), Error> {
+    let count = listed.len();
+    match listed
+        .get_mut((number as usize).wrapping_sub(1))
+        .map(|mark| std::mem::replace(mark, true))
+    {
+        Some(false) => Ok(()),
+        Some(true) => Err(Error::new(
+            ErrorKind::DuplicateEntity,
+            format!("the save is damaged: entity {number} is listed twice"),
+        )),
+        None => Err(damaged(format_args!("it lists entity {number} of {count}"))),
     }
-}
-
-/// `listed` has a place for each entity. It is all false before, and again after a success.
-fn check_numbers(heading: &Heading<'_>, listed: &mut [bool]) -> Result<(), Error> {
-    let (count, place) = (listed.len(), |number: u32| (number as usize).wrapping_sub(1));
-    for &number in &heading.entities {
-        match listed.get_mut(place(number)).map(|mark| std::mem::replace(mark, true)) {
-            Some(false) => {}
-            Some(true) => {
-                let message = format!("the save is damaged: entity {number} is listed twice");
-                return Err(Error::new(ErrorKind::DuplicateEntity, message));
-            }
-            None => return Err(damaged(format_args!("it lists entity {number} of {count}"))),
-        }
-    }
-    for &number in &heading.disabled {
-        if !listed.get_mut(place(number)).is_some_and(std::mem::take) {
-            let cause = format!("entity {number} is disabled twice, or lacks the component");
-            return Err(damaged(cause));
-        }
-    }
-    heading.entities.iter().for_each(|&number| listed[place(number)] = false);
-    Ok(())
 }

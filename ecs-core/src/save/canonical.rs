@@ -58,7 +58,7 @@ impl<T: Serialize + ?Sized> Serialize for Canonical<'_, T> {
 
 /// Whether two types differ at most in their generic arguments. Serde says in no other way that
 /// an order means nothing, and maps that keep an order must not be sorted.
-fn same_generic<A, B>() -> bool {
+pub(super) fn same_generic<A, B>() -> bool {
     let name = type_name::<B>();
     name.find('<').is_some_and(|end| type_name::<A>().starts_with(&name[..=end]))
 }
@@ -181,10 +181,6 @@ impl<S: Serializer> Serializer for Filter<S> {
             entries.into_iter().map(|(key, value)| (sort_key(&key), key, value)).collect();
         if unordered {
             entries.sort_by(|a, b| a.0.cmp(&b.0));
-            // Keys that name entities outside the save are all written as null.
-            for tied in entries.chunk_by_mut(|a, b| a.0 == b.0).filter(|tied| tied.len() > 1) {
-                tied.sort_by_cached_key(|(.., value)| at.sort_key(value));
-            }
         }
         self.inner.collect_map(entries.iter().map(|(_, key, value)| (at.part(key), at.part(value))))
     }

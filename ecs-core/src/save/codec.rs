@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use rmp_serde::decode;
-use serde::de::IgnoredAny;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
 use super::bounded::{Bounded, Notes};
@@ -38,6 +38,11 @@ pub(super) fn take<'a>(input: &mut &'a [u8]) -> Result<&'a [u8], Error> {
     }
 }
 
+/// Takes the next item from `input`, and decodes it as a record of the format.
+pub(super) fn next<'a, T: Deserialize<'a>>(input: &mut &'a [u8]) -> Result<T, Error> {
+    read(take(input)?).map_err(damaged)
+}
+
 /// The items of an array that [`take`] has passed.
 #[derive(Clone, Copy)]
 pub(super) struct Items<'a> {
@@ -49,6 +54,10 @@ impl<'a> Items<'a> {
     pub(super) fn of(mut bytes: &'a [u8]) -> Option<Self> {
         let len = rmp::decode::read_array_len(&mut bytes).ok()? as usize;
         Some(Self { len, bytes })
+    }
+
+    pub(super) fn one(item: &'a [u8]) -> Self {
+        Self { len: 1, bytes: item }
     }
 
     /// The bytes of each item.
@@ -73,6 +82,21 @@ impl<'a> Items<'a> {
 pub(super) fn read<'a, T: Deserialize<'a>>(item: &'a [u8]) -> Result<T, String> {
     let mut deserializer = rmp_serde::Deserializer::from_read_ref(item);
     T::deserialize(Bounded::new(&mut deserializer, &Cell::default())).map_err(explain)
+}
+
+/// Decodes an item that [`take`] has passed, and says what it saw.
+pub(super) type Decode<T> = fn(&[u8]) -> Result<(T, Notes), String>;
+
+pub(super) fn decode<T: DeserializeOwned>(item: &[u8]) -> Result<(T, Notes), String> {
+    Items::one(item).read().next().expect("there is one")
+}
+
+/// For a type that may borrow from its input, which fails if it does.
+pub(super) fn decode_copying<T: Deserialize<'static>>(item: &[u8]) -> Result<(T, Notes), String> {
+    let notes = Cell::default();
+    let value = T::deserialize(Bounded::new(&mut rmp_serde::Deserializer::new(item), &notes))
+        .map_err(explain)?;
+    Ok((value, notes.get()))
 }
 
 /// The message can quote a string of the save, so it is kept short.

@@ -2,15 +2,21 @@
 
 use std::rc::Rc;
 
-use super::body::{Body, Heading, SavedKind, Section};
+use super::body::{Body, Layout, Section, shown};
 use super::column::Values;
 use super::depth::too_deep;
-use super::envelope;
+use super::envelope::damaged;
 use super::ids::Numbering;
+use super::migration::check_version;
+use super::packed::Unfit;
 use super::registry::{Registry, SavedType};
+use super::states::LoadedStates;
+use crate::component::ComponentType;
 use crate::error::{Error, ErrorKind, Faults};
+use crate::state::SaveReader;
+use crate::world::World;
 
-/// The most sections that one error lists.
+/// The most names that one error lists.
 const MAX_FAULTS: usize = 100;
 
 /// What to do with a name that no type has.
@@ -30,34 +36,34 @@ pub(super) struct DecodedSection<'a> {
 /// A save whose values are of the program's types.
 pub(super) struct Decoded<'a> {
     pub(super) ids: Rc<Numbering>,
-    pub(super) living: Vec<bool>,
-    pub(super) sections: Vec<DecodedSection<'a>>,
+    pub(super) layout: Layout,
+    /// `None` for one that is skipped.
+    pub(super) sections: Vec<Option<DecodedSection<'a>>>,
+    pub(super) states: LoadedStates,
     pub(super) skipped: Vec<String>,
-    pub(super) resources: Vec<Section<'a>>,
+    unknown: Unknown,
 }
 
 impl<'a> Decoded<'a> {
-    /// `ids` is given the number of entities, and says which ids they will have.
+    /// `ids` are those that the entities will have.
     pub(super) fn new(
-        bytes: &'a [u8],
+        world: &World,
+        body: Body<'a>,
         unknown: Unknown,
-        ids: impl FnOnce(usize) -> Result<Rc<Numbering>, Error>,
+        ids: Numbering,
     ) -> Result<Self, Error> {
-        let registry = Registry::get()?;
-        let Body { roster, mut sections } = Body::parse(envelope::open(bytes)?)?;
-        let resources = sections
-            .split_off(sections.partition_point(|it| it.heading.kind != SavedKind::Resource));
-
+        let (Body { layout, sections, resources, .. }, registry) = (body, Registry::get()?);
         let (mut known, mut skipped, mut refusals) = (Vec::new(), Vec::new(), Vec::new());
         for section in sections {
-            match registry.named(section.heading.name) {
-                Some(saved) => {
-                    refusals.extend(check_fit(&section.heading, saved).err());
-                    known.push((saved, section));
-                }
-                None if unknown == Unknown::Skip => skipped.push(section.heading.name.to_owned()),
-                None => refusals.push(no_such_type(&section.heading)),
+            let saved = registry.named(section.name);
+            match saved {
+                // No entity has it, and so it only tells the order of archetypes.
+                _ if section.len == 0 => {}
+                Some(saved) => refusals.extend(check_fit(&section, saved).err()),
+                None if unknown == Unknown::Skip => skipped.push(section.name.to_owned()),
+                None => refusals.push(no_such_type(section.name, "component")),
             }
+            known.push(saved.map(|saved| (saved, section)));
             if refusals.len() == MAX_FAULTS {
                 break;
             }
@@ -66,70 +72,90 @@ impl<'a> Decoded<'a> {
         refusals.into_iter().for_each(|refusal| faults.push(refusal));
         faults.take()?;
 
-        let ids = ids(roster.living.len())?;
+        let (ids, reader) = (Rc::new(ids), SaveReader::new(resources));
+        let read = |(ty, known): (usize, Option<_>)| {
+            known.map(|(saved, section)| read_values(saved, section, (&layout, ty))).transpose()
+        };
         let sections =
-            ids.apply(|| known.into_iter().map(read_values).collect::<Result<_, _>>())?;
-        Ok(Self { ids, living: roster.living, sections, skipped, resources })
+            ids.apply(|| known.into_iter().enumerate().map(read).collect::<Result<_, _>>())?;
+        let states = ids.apply(|| LoadedStates::new(world, &reader))?;
+        let mut decoded = Self { ids, layout, sections, states, skipped, unknown };
+        decoded
+            .pass_over(reader.unread().map(str::to_owned).collect(), "resource")
+            .map(|()| decoded)
+    }
+
+    /// For names of the save that no `noun` of the program has.
+    pub(super) fn pass_over(&mut self, names: Vec<String>, noun: &str) -> Result<(), Error> {
+        let mut faults = Faults::default();
+        names
+            .iter()
+            .take(MAX_FAULTS)
+            .filter(|_| self.unknown == Unknown::Refuse)
+            .for_each(|name| faults.push(no_such_type(name, noun)));
+        self.skipped.extend(names);
+        self.skipped.sort();
+        faults.take()
+    }
+
+    pub(super) fn type_of(&self, ty: usize) -> Option<&'static ComponentType> {
+        Some(self.sections.get(ty)?.as_ref()?.saved.ty)
     }
 }
 
-fn no_such_type(heading: &Heading<'_>) -> Error {
+fn no_such_type(name: &str, noun: &str) -> Error {
     let message = format!(
-        "the save holds {}, and no component of this program has that name\n\
+        "the save holds {}, and no {noun} of this program has that name\n\
          help: link the crate that declares it with its feature for saves, or use `Loader::skip_unknown`",
-        heading.shown()
+        shown(name)
     );
     Error::new(ErrorKind::UnknownComponent, message)
 }
 
-fn check_fit(heading: &Heading<'_>, saved: &SavedType) -> Result<(), Error> {
-    let refuse = |kind, cause: String| {
-        Err(Error::new(kind, format!("cannot load {:?} as `{}`: {cause}", saved.name, saved.ty)))
+fn check_fit(section: &Section<'_>, saved: &SavedType) -> Result<(), Error> {
+    let refusal = |(kind, cause)| {
+        Error::new(kind, format!("cannot load {:?} as `{}`: {cause}", saved.name, saved.ty))
     };
-    let versions = || format!("it has version {}, and the type {}", heading.version, saved.version);
-    if heading.version > saved.version {
-        refuse(ErrorKind::NewerSave, format!("{}\nhelp: load it with a newer program", versions()))
-    } else if heading.version < saved.version && !saved.migrates {
-        let cause = format!("{}\nhelp: give the type `migrate = some_function`", versions());
-        refuse(ErrorKind::ChangedComponent, cause)
-    } else if heading.kind != saved.kind() {
-        let cause = format!(
+    check_version(section.version, saved.version, saved.migrates).map_err(refusal)?;
+    let cause = if section.kind != saved.kind() {
+        format!(
             "it was saved as a {} component, and is now a {} one\n\
              help: keep a type of the old kind under this name, and convert after loading",
-            heading.kind,
+            section.kind,
             saved.kind()
-        );
-        refuse(ErrorKind::ChangedComponent, cause)
-    } else if !heading.disabled.is_empty() && !saved.ty.options.enableable {
-        let cause = "some entities have it disabled, and the type is not `enableable`";
-        refuse(ErrorKind::ChangedComponent, cause.to_owned())
+        )
+    } else if !section.disabled.is_empty() && !saved.ty.options.enableable {
+        "some entities have it disabled, and the type is not `enableable`".to_owned()
     } else {
-        Ok(())
-    }
+        return Ok(());
+    };
+    Err(refusal((ErrorKind::ChangedComponent, cause)))
 }
 
 fn read_values<'a>(
-    (saved, section): (&'static SavedType, Section<'a>),
+    saved: &'static SavedType,
+    section: Section<'a>,
+    (layout, ty): (&Layout, usize),
 ) -> Result<DecodedSection<'a>, Error> {
-    match (saved.codec.read)(&section) {
-        Ok(values) => Ok(DecodedSection { saved, section, values }),
-        Err((index, cause)) => {
-            let Heading { name, version, .. } = section.heading;
-            let owner = section.heading.owners().nth(index).expect("each value has owners")[0];
-            let mut message = format!(
-                "cannot load {name:?} version {version} of entity {owner} as `{}`: {cause}",
-                saved.ty
-            );
-            if cause == too_deep() {
-                return Err(Error::new(ErrorKind::SaveLimit, message));
-            }
-            if version == saved.version && cause.contains("\nhelp: ") {
-                message += "\nhelp: otherwise raise `version` and add `migrate`";
-            } else if version == saved.version {
-                message += "\nhelp: give a new field `#[serde(default)]`; \
-                            for another change, raise `version` and add `migrate`";
-            }
-            Err(Error::new(ErrorKind::ChangedComponent, message))
+    let (index, cause) = match (saved.codec.read)(&section) {
+        Ok(values) => return Ok(DecodedSection { saved, section, values }),
+        Err((_, cause)) if cause == Unfit.to_string() => {
+            return Err(Section::within(section.name)(damaged(cause)));
         }
+        Err(bad) => bad,
+    };
+    let (Section { name, version, .. }, owner) = (&section, layout.owner(ty, section.kind, index));
+    let mut message = format!(
+        "cannot load {name:?} version {version} of entity {owner} as `{}`: {cause}",
+        saved.ty
+    );
+    if cause == too_deep() {
+        return Err(Error::new(ErrorKind::SaveLimit, message));
     }
+    if *version == saved.version && cause.contains("\nhelp: ") {
+        message += "\nhelp: otherwise raise `version` and add `migrate`";
+    } else if *version == saved.version {
+        message += "\nhelp: give a new field `#[serde(default)]`; for another change, raise `version` and add `migrate`";
+    }
+    Err(Error::new(ErrorKind::ChangedComponent, message))
 }

@@ -1,185 +1,200 @@
-//! Writes a set of entities as a save, in an order that does not depend on where their rows are.
+//! Writes a save, in two steps. Only the first needs the world.
 
-use rustc_hash::FxHashMap;
+use std::fmt;
+use std::rc::Rc;
 
-use super::body::{Heading, Roster, SavedKind};
-use super::decode::{Decoded, DecodedSection, Unknown};
+use super::column::{BadValue, Written};
+use super::format_2::{Contents, Heading, Run};
+use super::game::Game;
 use super::ids::Numbering;
-use super::registry::{Registry, SavedType};
+use super::registry::Registry;
+use super::rows::{Rows, Scope};
 use super::states::write_states;
 use super::{Save, codec, envelope};
-use crate::component::ComponentType;
-use crate::entity::Entity;
+use crate::entity::{Entity, SavedIds};
 use crate::error::{Error, ErrorKind, Faults};
-use crate::storage::{Column, Table};
+use crate::state::{Encoded, SaveWriter};
+use crate::util::numbers::Numbers;
 use crate::world::World;
 
-/// `entities` exist and are distinct, and no job is running.
-pub(super) fn encode(
-    world: &World,
-    mut entities: Vec<Entity>,
-    with_states: bool,
-) -> Result<Save, Error> {
-    let registry = Registry::get()?;
-    entities.sort_unstable_by_key(|entity| entity.index());
-    let Census { entities, owners, left_out } = Census::take(world, registry, entities)?;
-    let ids = Numbering::new(entities);
+/// A copy of all that a save needs of a world, for another thread to [`finish`](Self::finish) while the game goes on.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # let (mut world, mut schedule) = (World::new(), Schedule::new());
+/// let pending = schedule.begin_save(&mut world)?;
+/// let saving = std::thread::spawn(|| pending.finish());
+/// schedule.update(&mut world, 0.01)?;
+/// let save = saving.join().unwrap()?;
+/// # Ok::<(), ecs_core::Error>(())
+/// ```
+#[must_use = "nothing is saved until it is finished"]
+pub struct PendingSave {
+    rows: Rows,
+    ids: Numbering,
+    /// With the game, encoded.
+    whole: Option<(SavedIds, Vec<u8>)>,
+    /// For each type.
+    sections: Vec<Encoded<Written, BadValue>>,
+    resources: SaveWriter,
+}
 
-    let mut bytes = envelope::begin();
-    let living = ids.entities.iter().map(|&entity| world.is_living(entity)).collect();
-    codec::write(&mut bytes, &Roster { living }).expect("a roster can be written");
-    for (saved, owners) in registry.types.iter().zip(owners) {
-        if !owners.is_empty() {
-            let heading = heading(world, saved, owners, &ids);
-            ids.apply(|| write_section(world, saved, &heading, &ids, &mut bytes))?;
+impl<T, E> Encoded<T, E> {
+    pub(super) fn finish(self) -> Result<T, E> {
+        match self {
+            Self::Done(encoded) => Ok(encoded),
+            Self::Later(encode) => encode(),
         }
     }
-    let has_resources = with_states && ids.apply(|| write_states(world, registry, &mut bytes))?;
-    envelope::seal(&mut bytes, has_resources);
-
-    let decoded = Decoded::new(&bytes, Unknown::Refuse, |_| Ok(ids.clone())).map_err(|error| {
-        Error::new(ErrorKind::NotSaveable, format!("the save would not load: {error}"))
-    })?;
-    for DecodedSection { saved, section, values } in decoded.sections {
-        let checked = ids.apply(|| values.check_round_trip(world, &section, &ids));
-        checked.map_err(|(entity, cause)| refusal(saved, entity, cause))?;
-    }
-    Ok(Save { bytes, entities: ids.entities.clone(), left_out })
 }
 
-/// Who has what.
-struct Census {
-    entities: Vec<Entity>,
-    /// For each type of the registry, the numbers of the entities that have it.
-    owners: Vec<Vec<u32>>,
-    left_out: Vec<&'static ComponentType>,
-}
-
-impl Census {
-    fn take(world: &World, registry: &Registry, mut entities: Vec<Entity>) -> Result<Self, Error> {
-        let (mut owners, mut missed) = (vec![Vec::new(); registry.types.len()], Vec::new());
-        let (mut by_archetype, mut count) = (FxHashMap::default(), 0);
-        let is_left_out = |ty: &ComponentType| world.left_out.of_saves.contains(&ty.id());
-        let place = |ty: &ComponentType| registry.place(ty).filter(|_| !is_left_out(ty));
-        entities.retain(|&entity| {
-            let (table, _) = row_of(world, entity);
-            let places: &Vec<_> = by_archetype.entry(table.archetype).or_insert_with(|| {
-                let types = || table.columns.iter().map(|column| column.ty);
-                missed.extend(types().filter(|ty| place(ty).is_none() && !ty.options.no_save));
-                types().filter_map(place).collect()
-            });
-            // A despawned entity exists only through its cleanup components.
-            let is_cleanup = |&place: &usize| registry.types[place].ty.options.cleanup;
-            let is_kept = world.is_living(entity) || places.iter().any(is_cleanup);
-            if is_kept {
-                count += 1;
-                places.iter().for_each(|&place| owners[place].push(count));
-            }
-            is_kept
-        });
-        missed.sort_by_key(|ty| ((ty.label.path)(), ty.id()));
-        missed.dedup();
-        let mut faults = Faults::default();
-        missed.iter().filter(|ty| !is_left_out(ty)).for_each(|ty| faults.push(unmarked(ty)));
-        faults.take().map(|()| Self { entities, owners, left_out: missed })
-    }
-}
-
-fn unmarked(ty: &ComponentType) -> Error {
-    let declared = ty.options.ident;
-    let to_save = if ty.managed {
-        "a managed value cannot be saved, so save what it is made from in another component"
-            .to_owned()
-    } else if ty.options.key == 0 {
-        "to save a generic component, wrap it in one of your own that has `save`".to_owned()
+/// Chooses the entities, and numbers them by index. No job is running.
+pub(super) fn choose(
+    world: &World,
+    scope: Scope,
+    faults: &mut Faults,
+) -> Result<(Rows, Rc<Numbering>), Error> {
+    let is_whole = !matches!(scope, Scope::Entities(_));
+    let rows = Rows::choose(world, Registry::get()?, scope, faults);
+    let mut entities = rows.ids.clone();
+    if is_whole && !entities.is_sorted_by_key(|entity| entity.index()) {
+        entities = vec![Entity::NULL; world.core.storage().slots().index_bound()];
+        rows.ids.iter().for_each(|&entity| entities[entity.index() as usize] = entity);
+        entities.retain(|entity| !entity.is_null());
     } else {
-        format!("to save it, give `{declared}` `#[component(save = \"stable.name\")]`")
-    };
-    let message = format!(
-        "cannot save `{ty}`: it has neither `save` nor `no_save`\n\
-         help: {to_save}\n\
-         help: to leave it out, give `{declared}` `#[component(no_save)]`; if another crate declares it, \
-         switch on that crate's feature for saves, or call `leave_out_of_saves::<{ty}>()`"
-    );
-    Error::new(ErrorKind::NotSaveable, message)
-}
-
-fn refusal(saved: &SavedType, entity: Entity, cause: &str) -> Error {
-    Error::new(ErrorKind::NotSaveable, format!("cannot save `{}` of {entity}: {cause}", saved.ty))
-}
-
-fn row_of(world: &World, entity: Entity) -> (&Table, usize) {
-    world.core.storage().row_of(entity).expect("only entities that exist are saved")
-}
-
-fn heading(
-    world: &World,
-    saved: &SavedType,
-    mut entities: Vec<u32>,
-    ids: &Numbering,
-) -> Heading<'static> {
-    let kind = saved.kind();
-    let locate = |number| {
-        let (table, row) = row_of(world, ids.entity(number));
-        (table, table.column(saved.ty.id()).expect("it is listed as an owner"), row)
-    };
-    let mut disabled = Vec::new();
-    if saved.ty.options.enableable {
-        disabled.extend(entities.iter().filter(|&&number| {
-            let (_, column, row) = locate(number);
-            !column.bits.get(row)
-        }));
+        entities.sort_unstable_by_key(|entity| entity.index());
     }
-    let runs = match kind {
-        SavedKind::Plain | SavedKind::Buffer | SavedKind::Resource => Vec::new(),
-        // Equal shared values have one address.
-        SavedKind::Shared => sort_into_runs(&mut entities, |number| Seat {
-            group: Column::data(locate(number).1).addr(),
-            run: 0,
-            row: 0,
-        }),
-        // Loading appends the rows in this order, which makes the same chunks again.
-        SavedKind::Chunk => sort_into_runs(&mut entities, |number| {
-            let (table, _, row) = locate(number);
-            Seat { group: std::ptr::from_ref(table).addr(), run: row >> table.shift, row }
-        }),
-    };
-    Heading { name: saved.name, version: saved.version, kind, entities, runs, disabled }
+    Ok((rows, Rc::new(Numbering::new(entities, |_| true))))
 }
 
-/// Where an entity goes in a section with runs.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Seat {
-    /// Only tells groups apart. They are ordered by their first entities.
-    group: usize,
-    run: usize,
-    row: usize,
+impl PendingSave {
+    /// `game` is given for a whole world. `faults` are those so far. Unless it `defers`, all values are encoded at once.
+    pub(super) fn new(
+        world: &World,
+        (rows, ids): (Rows, Rc<Numbering>),
+        game: Option<Game>,
+        defers: bool,
+        mut faults: Faults,
+    ) -> Result<Self, Error> {
+        let mut resources = SaveWriter { values: Vec::new(), defers };
+        if game.is_some() {
+            ids.apply(|| write_states(world, &mut resources, &mut faults))?;
+        }
+        faults.take()?;
+        let whole = game.map(|game| {
+            let (slots, mut bytes) = (world.core.storage().slots(), Vec::new());
+            ids.apply(|| codec::write(&mut bytes, &game)).expect("a record can be written");
+            (
+                SavedIds::of(
+                    world.core.next_ids.settled(slots).as_ref().unwrap_or(slots),
+                    &ids.entities,
+                ),
+                bytes,
+            )
+        });
+        let write = |ty: usize| {
+            (rows.types[ty].codec.write)(world, &rows.spans[ty], defers)
+                .map_err(|bad| rows.refusal(ty, bad))
+        };
+        let sections = ids.apply(|| (0..rows.types.len()).map(write).collect::<Result<_, _>>())?;
+        Ok(Self {
+            rows,
+            ids: Rc::into_inner(ids).expect("it is no longer applied"),
+            whole,
+            sections,
+            resources,
+        })
+    }
+
+    /// Encodes the values, and waits for the tasks among them.
+    ///
+    /// # Errors
+    ///
+    /// If a value would not load as it is.
+    pub fn finish(self) -> Result<Save, Error> {
+        let Self { mut rows, ids, whole, sections, resources } = self;
+        let (ids, (saved_ids, game)) = (Rc::new(ids), whole.unzip());
+        let runs = rows.layout.runs.iter().zip(std::mem::take(&mut rows.disabled)).map(
+            |(run, disabled)| {
+                let disabled = disabled
+                    .into_iter()
+                    .map(|(place, offsets)| (place, Numbers::new(offsets)))
+                    .collect();
+                Run(run.archetype as u32, run.rows.len() as u32, run.firsts.to_vec(), disabled)
+            },
+        );
+        let contents = Contents {
+            types: rows.types.len() as u32,
+            archetypes: rows
+                .layout
+                .archetypes
+                .iter()
+                .map(|it| (it.types.to_vec(), it.is_despawned))
+                .collect(),
+            runs: runs.collect(),
+            rows: Numbers::new(rows.ids.iter().map(|&entity| ids.number(entity))),
+            ids: saved_ids,
+        };
+        let finish = |(ty, section): (usize, Encoded<_, _>)| {
+            section.finish().map_err(|bad| rows.refusal(ty, bad))
+        };
+        let sections: Vec<Written> =
+            ids.apply(|| sections.into_iter().enumerate().map(finish).collect::<Result<_, _>>())?;
+
+        let mut bytes = envelope::begin();
+        codec::write(&mut bytes, &contents).expect("a record can be written");
+        bytes.extend(game.into_iter().flatten());
+        bytes.reserve(sections.iter().map(|it| it.bytes.len() + 512).sum());
+        for ((saved, spans), Written { shape, bytes: values }) in
+            rows.types.iter().zip(&rows.spans).zip(sections)
+        {
+            let len = spans.iter().map(|(_, rows)| rows.len() as u32).sum();
+            let heading = Heading {
+                name: saved.name,
+                version: saved.version,
+                kind: saved.kind(),
+                len,
+                shape,
+            };
+            codec::write(&mut bytes, &heading).expect("a record can be written");
+            // A `Vec` takes any write, and `seal` refuses a length that does not fit.
+            _ = heading.shape.map(|_| rmp::encode::write_bin_len(&mut bytes, values.len() as u32));
+            bytes.extend(values);
+        }
+        for value in resources.values {
+            codec::write(&mut bytes, &(value.name, value.version))
+                .expect("a record can be written");
+            bytes.extend(ids.apply(|| value.bytes.finish())?);
+        }
+        envelope::seal(&mut bytes)?;
+        let entities = Rc::into_inner(ids).expect("it is no longer applied").entities;
+        Ok(Save { bytes, entities, left_out: rows.left_out })
+    }
 }
 
-/// Returns the length of each run.
-fn sort_into_runs(entities: &mut Vec<u32>, seat: impl Fn(u32) -> Seat) -> Vec<u32> {
-    let mut firsts = FxHashMap::default();
-    let ranked = |number| {
-        let seat = seat(number);
-        (Seat { group: *firsts.entry(seat.group).or_insert(number as usize), ..seat }, number)
-    };
-    let mut seated: Vec<_> = entities.drain(..).map(ranked).collect();
-    seated.sort_unstable();
-    entities.extend(seated.iter().map(|&(_, number)| number));
-    let runs = seated.chunk_by(|(a, _), (b, _)| (a.group, a.run) == (b.group, b.run));
-    runs.map(|run| run.len() as u32).collect()
+impl Rows {
+    #[cold]
+    fn refusal(&self, ty: usize, (index, cause): BadValue) -> Error {
+        let (layout, saved) = (&self.layout, self.types[ty]);
+        let owners = layout.runs.iter().filter_map(|run| {
+            let first = run.firsts
+                [layout.archetypes[run.archetype].types.binary_search(&(ty as u32)).ok()?]
+                as usize;
+            let len = if saved.kind().has_runs() { 1 } else { run.rows.len() };
+            (first..first + len).contains(&index).then(|| self.ids[run.rows.start + index - first])
+        });
+        let entity = owners.into_iter().next().unwrap_or_default();
+        Error::new(
+            ErrorKind::NotSaveable,
+            format!("cannot save `{}` of {entity}: {cause}", saved.ty),
+        )
+    }
 }
 
-fn write_section(
-    world: &World,
-    saved: &SavedType,
-    heading: &Heading<'_>,
-    ids: &Numbering,
-    out: &mut Vec<u8>,
-) -> Result<(), Error> {
-    codec::write(out, heading).expect("a heading can be written");
-    codec::begin_array(out, heading.owners().count());
-    heading.owners().map(|owners| ids.entity(owners[0])).try_for_each(|entity| {
-        (saved.codec.write)(world, entity, out).map_err(|cause| refusal(saved, entity, &cause))
-    })
+impl fmt::Debug for PendingSave {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("PendingSave")
+            .field("entities", &self.ids.entities.len())
+            .finish_non_exhaustive()
+    }
 }

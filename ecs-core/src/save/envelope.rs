@@ -4,7 +4,7 @@ use crate::error::{Error, ErrorKind};
 
 /// The high bit and the line ends show up a transfer that took the save for text.
 const MAGIC: [u8; 8] = *b"\x89ECS\r\n\x1a\n";
-/// Format 2 adds resources to format 1.
+/// The format that is written.
 const VERSION: u32 = 2;
 pub(super) const HEADER_BYTES: usize = 20;
 const CHECKSUM_BYTES: usize = 4;
@@ -20,13 +20,19 @@ pub(super) fn begin() -> Vec<u8> {
     vec![0; HEADER_BYTES]
 }
 
-/// Fills in the header with the lowest format that has all of the body, and appends the checksum.
-pub(super) fn seal(bytes: &mut Vec<u8>, has_resources: bool) {
-    let version = if has_resources { VERSION } else { 1 };
+/// Fills in the header, and appends the checksum.
+pub(super) fn seal(bytes: &mut Vec<u8>) -> Result<(), Error> {
     let length = (bytes.len() + CHECKSUM_BYTES) as u64;
-    let header = [&MAGIC[..], &version.to_le_bytes(), &length.to_le_bytes()].concat();
+    if length > MAX_BYTES {
+        return Err(Error::new(
+            ErrorKind::SaveLimit,
+            format!("the save would have {length} bytes, and the limit is {MAX_BYTES}"),
+        ));
+    }
+    let header = [&MAGIC[..], &VERSION.to_le_bytes(), &length.to_le_bytes()].concat();
     bytes[..HEADER_BYTES].copy_from_slice(&header);
     bytes.extend(crc32fast::hash(bytes).to_le_bytes());
+    Ok(())
 }
 
 /// The length that a save claims. `start` is all of it, or at least its header.
@@ -78,12 +84,12 @@ pub(super) fn check_length(claimed: u64, actual: u64) -> Result<(), Error> {
     }
 }
 
-/// The body of a save that is whole.
-pub(super) fn open(bytes: &[u8]) -> Result<&[u8], Error> {
+/// The body of a save that is whole, and whether it has format 1.
+pub(super) fn open(bytes: &[u8]) -> Result<(&[u8], bool), Error> {
     check_length(claimed_length(bytes)?, bytes.len() as u64)?;
     let (covered, checksum) = bytes.split_at(bytes.len() - CHECKSUM_BYTES);
     if crc32fast::hash(covered).to_le_bytes() != checksum {
         return Err(damaged("its checksum does not match"));
     }
-    Ok(&covered[HEADER_BYTES..])
+    Ok((&covered[HEADER_BYTES..], covered[MAGIC.len()] == 1))
 }

@@ -11,8 +11,18 @@ fn failed(cause: io::Error) -> Error {
     Error::caused_by(ErrorKind::Io, cause.into())
 }
 
+/// Gives `load` the save in a file, and names that in any error.
+pub(super) fn with_bytes<R>(
+    path: &Path,
+    load: impl FnOnce(&[u8]) -> Result<R, Error>,
+) -> Result<R, Error> {
+    read(path)
+        .and_then(|bytes| load(&bytes))
+        .map_err(|error| error.within(&format_args!("cannot load {}", path.display())))
+}
+
 /// Reads past the header only if that fits the file, so a large file of another kind costs nothing.
-pub(super) fn read(path: &Path) -> Result<Vec<u8>, Error> {
+fn read(path: &Path) -> Result<Vec<u8>, Error> {
     let file = File::open(path).map_err(failed)?;
     let mut bytes = Vec::new();
     (&file).take(HEADER_BYTES as u64).read_to_end(&mut bytes).map_err(failed)?;

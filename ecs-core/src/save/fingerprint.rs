@@ -8,10 +8,9 @@ use std::any::type_name;
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
 
-use rmp_serde::MSGPACK_EXT_STRUCT_NAME;
 use rmp_serde::encode::Error;
 use serde::ser::{self, Serialize, Serializer};
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use twox_hash::XxHash3_64;
 
 use super::bounded::Lengths;
 
@@ -20,8 +19,6 @@ type Name = &'static str;
 /// Takes fingerprints, and keeps what it notices on the way.
 #[derive(Default)]
 pub(super) struct Fingerprinter {
-    /// Whether to pass over the keys of sets and maps that hold a null id, which a load merges.
-    merges_nulls: bool,
     /// The named fields that `skip_serializing_if` left out.
     pub(super) skipped: RefCell<Vec<Name>>,
     /// The tuples in which the places of the fields are not known, as behind a pointer.
@@ -29,13 +26,9 @@ pub(super) struct Fingerprinter {
 }
 
 impl Fingerprinter {
-    pub(super) fn merging_nulls() -> Self {
-        Self { merges_nulls: true, ..Self::default() }
-    }
-
     /// `None` if the value refuses to be serialized. It must not be too deep to be saved.
     pub(super) fn of(&self, value: &impl Serialize) -> Option<u64> {
-        let top = At { notes: self, memory: 0..0, in_reference: false };
+        let top = At { notes: self, memory: 0..0 };
         top.part(value).ok().map(|print| print.hash)
     }
 }
@@ -43,31 +36,28 @@ impl Fingerprinter {
 #[derive(Clone, Copy)]
 struct Print {
     hash: u64,
-    has_null: bool,
 }
 
 impl Print {
-    const NULL: Self = Self { hash: 0, has_null: true };
-
     #[inline]
     fn of(kind: &str) -> Self {
-        Self { hash: 0, has_null: false }.with(kind.as_bytes())
+        Self { hash: 0 }.with(kind.as_bytes())
     }
 
     #[inline]
     fn with(self, bytes: &[u8]) -> Self {
-        Self { hash: xxh3_64_with_seed(bytes, self.hash), ..self }
+        Self { hash: XxHash3_64::oneshot_with_seed(self.hash, bytes) }
     }
 
     #[inline]
     fn then(self, next: Self) -> Self {
-        Self { has_null: self.has_null || next.has_null, ..self.with(&next.hash.to_le_bytes()) }
+        self.with(&next.hash.to_le_bytes())
     }
 
     /// As `then`, where the order does not count.
     #[inline]
     fn plus(self, other: Self) -> Self {
-        Self { hash: self.hash.wrapping_add(other.hash), has_null: self.has_null || other.has_null }
+        Self { hash: self.hash.wrapping_add(other.hash) }
     }
 }
 
@@ -75,7 +65,6 @@ impl Print {
 struct At<'n> {
     notes: &'n Fingerprinter,
     memory: Range<usize>,
-    in_reference: bool,
 }
 
 fn image_of<T: ?Sized>(value: &T) -> Range<usize> {
@@ -89,7 +78,7 @@ impl<'n> At<'n> {
     }
 
     fn begin(self, print: Print, len: usize) -> Result<Compound<'n>, Error> {
-        Ok(Compound { at: self, print, len, key: Print::NULL })
+        Ok(Compound { at: self, print, len, key: print })
     }
 }
 
@@ -136,8 +125,7 @@ impl<'n> Serializer for At<'n> {
     }
 
     fn serialize_bytes(self, bytes: &[u8]) -> Result<Print, Error> {
-        let is_null = self.in_reference && bytes == [0; 4];
-        Ok(if is_null { Print::NULL } else { Print::of("bytes").with(bytes) })
+        Ok(Print::of("bytes").with(bytes))
     }
 
     fn serialize_none(self) -> Result<Print, Error> {
@@ -165,9 +153,7 @@ impl<'n> Serializer for At<'n> {
         name: Name,
         value: &T,
     ) -> Result<Print, Error> {
-        let in_reference = name == MSGPACK_EXT_STRUCT_NAME;
-        let inner = Self { in_reference, ..self }.part(value)?;
-        Ok(if in_reference && inner.has_null { Print::NULL } else { Print::of(name).then(inner) })
+        Ok(Print::of(name).then(self.part(value)?))
     }
 
     fn serialize_newtype_variant<T: Serialize + ?Sized>(
@@ -244,12 +230,6 @@ struct Compound<'n> {
 }
 
 impl Compound<'_> {
-    fn entry(&mut self, key: Print, entry: Print) {
-        if !(key.has_null && self.at.notes.merges_nulls) {
-            self.print = self.print.plus(entry);
-        }
-    }
-
     fn unnamed<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Error> {
         let (field, At { notes, memory, .. }) = (image_of(value), &self.at);
         if memory.start <= field.start && field.end <= memory.end {
@@ -262,10 +242,7 @@ impl Compound<'_> {
     }
 
     fn named<T: Serialize + ?Sized>(&mut self, name: Name, value: &T) -> Result<(), Error> {
-        let field = self.at.part(value)?;
-        // A field that skips a null id is written for a dead one, and skipped once that has loaded.
-        let is_null = field.has_null && field.hash == Print::NULL.hash;
-        self.print = self.print.plus(if is_null { field } else { Print::of(name).then(field) });
+        self.print = self.print.plus(Print::of(name).then(self.at.part(value)?));
         Ok(())
     }
 }
@@ -321,8 +298,7 @@ tuples_and_structs!(
 compounds! {
     SerializeSeq {
         fn serialize_element<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Error> {
-            let item = self.at.part(value)?;
-            self.entry(item, item);
+            self.print = self.print.plus(self.at.part(value)?);
             Ok(())
         }
     }
@@ -333,7 +309,7 @@ compounds! {
         }
 
         fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Error> {
-            self.entry(self.key, self.key.then(self.at.part(value)?));
+            self.print = self.print.plus(self.key.then(self.at.part(value)?));
             Ok(())
         }
     }

@@ -1,10 +1,9 @@
 //! Saves the lists of sources, for their order, and checks a load against the rules before it touches the world.
 
 use ecs_macros::{MapEntities, StateHash};
-use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::decode::{Decoded, DecodedSection};
+use super::decode::Decoded;
 use super::saved::Saved;
 use crate::component::link::{ListsSources, Source, SourceElement};
 use crate::component::{ComponentType, KeyKind, Prefab, find_rivals};
@@ -49,44 +48,42 @@ pub struct DroppedLink {
 }
 
 impl Decoded<'_> {
-    /// Refuses two members of a set on one entity, and a unique key that is taken.
+    /// Refuses two members of a set on one entity, and a unique key that is taken in `world` or in the save.
     pub(super) fn check_rules(&self, world: &World) -> Result<(), Error> {
-        fn owners(decoded: &DecodedSection<'_>) -> impl Iterator<Item = (u32, usize)> {
-            decoded
-                .section
-                .heading
-                .owners()
-                .zip(0..)
-                .flat_map(|(all, value)| all.iter().map(move |&it| (it, value)))
+        let layout = &self.layout;
+        let types =
+            Vec::from_iter(layout.archetypes.iter().map(|it| it.resolve(|ty| self.type_of(ty))));
+        let rivals = Vec::from_iter(types.iter().map(|types| find_rivals(types)));
+        if let Some((run, rivals)) =
+            layout.runs.iter().find_map(|run| Some((run, rivals[run.archetype].as_ref()?)))
+        {
+            let message = format!(
+                "entity {} of the save has {rivals}\nhelp: keep a type outside the set under one of those names, and convert after \
+                loading",
+                layout.order[run.rows.start] + 1
+            );
+            return Err(Error::new(ErrorKind::ChangedComponent, message));
         }
-        let of_type = |wanted: fn(&ComponentType) -> bool| {
-            self.sections.iter().filter(move |it| wanted(it.saved.ty))
-        };
-        let mut members = FxHashMap::default();
-        for decoded in of_type(|ty| ty.relations().set.is_some()) {
-            let ty = decoded.saved.ty;
-            for (number, _) in owners(decoded) {
-                let other =
-                    members.insert((number, ty.relations().set.map(|set| set.label.id)), ty);
-                if let Some(rivals) = other.and_then(|other| find_rivals(&[other, ty])) {
-                    let message = format!(
-                        "entity {number} of the save has {rivals}\nhelp: keep a type outside the set under one of those \
-                         names, and convert after loading"
-                    );
-                    return Err(Error::new(ErrorKind::ChangedComponent, message));
-                }
-            }
-        }
-        let (mut claims, mut prefabs) = (Claims::among(self.living.len()), None);
-        for decoded in of_type(|ty| ty.relations().key == KeyKind::Unique) {
-            let prefabs = prefabs.get_or_insert_with(|| {
-                FxHashSet::from_iter(
-                    of_type(|ty| ty == ComponentType::of::<Prefab>())
-                        .flat_map(owners)
-                        .map(|it| it.0),
-                )
+
+        let (mut claims, mut is_prefab) = (Claims::among(layout.order.len()), None);
+        let sections =
+            self.sections.iter().enumerate().filter_map(|(ty, it)| Some((ty, it.as_ref()?)));
+        for (ty, decoded) in
+            sections.filter(|(_, it)| it.saved.ty.relations().key == KeyKind::Unique)
+        {
+            let is_prefab = is_prefab.get_or_insert_with(|| {
+                let mut marks = vec![false; layout.order.len()];
+                let runs = layout
+                    .runs
+                    .iter()
+                    .filter(|run| types[run.archetype].contains(&ComponentType::of::<Prefab>()));
+                runs.flat_map(|run| &layout.order[run.rows.clone()])
+                    .for_each(|&place| marks[place as usize] = true);
+                marks
             });
-            for (number, value) in owners(decoded).filter(|(number, _)| !prefabs.contains(number)) {
+            for (place, value) in
+                layout.owners(ty, decoded.section.kind).filter(|it| !is_prefab[it.0 as usize])
+            {
                 let claimed = world.claim_key(
                     decoded.saved.ty,
                     &mut claims,
@@ -94,7 +91,7 @@ impl Decoded<'_> {
                     decoded.values.get(value),
                 );
                 claimed.map_err(|error| {
-                    error.within(&format_args!("cannot load entity {number} of the save"))
+                    error.within(&format_args!("cannot load entity {} of the save", place + 1))
                 })?;
             }
         }

@@ -5,23 +5,25 @@ use std::path::Path;
 
 use ecs_macros::{MapEntities, StateHash};
 
+use super::body::Body;
 use super::decode::{Decoded, Unknown};
 use super::file;
 use super::ids::Numbering;
 use super::links::DroppedLink;
-use super::states::stage_states;
+use super::sequel::Sequel;
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind};
-use crate::state::SaveReader;
-use crate::util::panics::Panics;
 use crate::world::World;
 
 impl World {
     /// Adds the entities of a [`Save`](crate::Save) to those of this world, under new ids. Its resources
     /// take the place of the world's own.
     ///
-    /// Where a component named a saved entity it names the new one, and any other id is null. Of the
-    /// entries of a map whose keys become null, one stays.
+    /// Where a component named a saved entity it names the new one. Any other id [is null](Entity::is_null), and differs from
+    /// the others as it did.
+    ///
+    /// A world without a living entity also takes from a whole save the clocks, the order of queries and the unread events,
+    /// and if it has never had an entity, the ids. For the state of systems too, use [`Schedule::resume`](crate::Schedule::resume).
     ///
     /// # Errors
     ///
@@ -51,7 +53,7 @@ impl World {
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Loader {
-    unknown: Unknown,
+    pub(super) unknown: Unknown,
 }
 
 impl Loader {
@@ -60,7 +62,7 @@ impl Loader {
         Self::default()
     }
 
-    /// Leaves out components whose name no type has, and lists them in [`Loaded::skipped`].
+    /// Leaves out what has a name that no type or system has, and lists them in [`Loaded::skipped`].
     pub fn skip_unknown(mut self) -> Self {
         self.unknown = Unknown::Skip;
         self
@@ -74,32 +76,46 @@ impl Loader {
     #[track_caller]
     pub fn load(&self, world: &mut World, bytes: &[u8]) -> Result<Loaded, Error> {
         world.core.settle();
-        let mut decoded = Decoded::new(bytes, self.unknown, |count| {
-            let upcoming = world.core.storage().slots().upcoming(count).ok_or_else(|| {
-                let message = format!("the world has no room for the save's {count} entities");
-                Error::new(ErrorKind::SaveLimit, message)
-            })?;
-            Ok(Numbering::new(upcoming))
+        let (mut body, storage) = (Body::parse(bytes)?, world.core.storage());
+        let (count, mut tables) = (body.layout.order.len(), storage.tables_in_order());
+        let whole = body
+            .whole
+            .take()
+            .filter(|_| tables.all(|(_, it)| it.flags.local || it.flags.awaits_cleanup));
+        drop(tables);
+        let (own_ids, slots) =
+            whole.as_ref().map(|whole| whole.own_ids(count)).transpose()?.unzip();
+        let own_ids = own_ids.filter(|_| storage.slots().index_bound() == 0);
+        let keeps_ids = own_ids.is_some();
+        let new_ids = || storage.slots().upcoming(count).map(|ids| Numbering::new(ids, |_| false));
+        let ids = own_ids.or_else(new_ids).ok_or_else(|| {
+            Error::new(
+                ErrorKind::SaveLimit,
+                format!("the world has no room for the save's {count} entities"),
+            )
         })?;
-        let reader = SaveReader::new(&decoded.resources);
-        let mut states = decoded.ids.apply(|| stage_states(world, &reader))?;
-        if let (Some(name), Unknown::Refuse) = (reader.unread().next(), self.unknown) {
-            let message = format!(
-                "the save holds {:?}, and no resource of this program has that name\nhelp: link the crate \
-                 that declares it with its feature for saves, or use `Loader::skip_unknown`",
-                format!("{name:.200}")
-            );
-            return Err(Error::new(ErrorKind::UnknownComponent, message));
-        }
-        decoded.skipped.extend(reader.unread().map(str::to_owned));
-        decoded.skipped.sort();
+        let mut decoded = Decoded::new(world, body, self.unknown, ids)?;
+        let sequel = whole
+            .zip(slots.as_ref())
+            .map(|(whole, slots)| Sequel::new(&whole, slots, &mut decoded, false))
+            .transpose()?;
         decoded.check_rules(world)?;
-        let (entities, dropped_links) = decoded.place(world, |world| {
-            let mut panics = Panics::default();
-            states.commit(world, &mut panics);
-            panics
+
+        if sequel.is_some() && world.may_order_archetypes() {
+            world.with_local_hidden(|world| {
+                world.core.storage_mut().order_archetypes(decoded.archetypes())
+            });
+        }
+        world
+            .core
+            .storage_mut()
+            .reserve_for_load(slots.filter(|_| keeps_ids), &decoded.ids.entities);
+        let mut states = std::mem::take(&mut decoded.states);
+        let dropped_links = decoded.place(world, true, |world, panics| {
+            states.commit(world, panics);
+            sequel.into_iter().for_each(|(sequel, _)| _ = sequel.commit(world, panics));
         });
-        Ok(Loaded { entities, skipped: decoded.skipped, dropped_links })
+        Ok(Loaded::of(decoded, dropped_links))
     }
 
     /// As [`World::load_file`].
@@ -109,9 +125,7 @@ impl Loader {
     /// As for `World::load_file`.
     #[track_caller]
     pub fn load_file(&self, world: &mut World, path: impl AsRef<Path>) -> Result<Loaded, Error> {
-        let path = path.as_ref();
-        let within = |error: Error| error.within(&format_args!("cannot load {}", path.display()));
-        self.load(world, &file::read(path).map_err(within)?).map_err(within)
+        file::with_bytes(path.as_ref(), |bytes| self.load(world, bytes))
     }
 }
 
@@ -124,6 +138,12 @@ pub struct Loaded {
 }
 
 impl Loaded {
+    pub(super) fn of(decoded: Decoded<'_>, dropped_links: Vec<DroppedLink>) -> Self {
+        let entities =
+            std::rc::Rc::into_inner(decoded.ids).expect("it is no longer applied").entities;
+        Self { entities, skipped: decoded.skipped, dropped_links }
+    }
+
     /// The new ids, in the order of [`Save::entities`](crate::Save::entities).
     pub fn entities(&self) -> &[Entity] {
         &self.entities

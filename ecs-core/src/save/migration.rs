@@ -4,7 +4,8 @@ use std::fmt;
 
 use serde::Deserialize;
 
-use super::codec;
+use super::saved::Saved;
+use super::{codec, renames};
 use crate::error::{Error, ErrorKind};
 
 type Cause = Box<dyn std::error::Error + Send + Sync>;
@@ -53,6 +54,34 @@ impl<'a> OldValue<'a> {
     /// If the value has another shape.
     pub fn read<T: Deserialize<'a>>(self) -> Result<T, Error> {
         codec::read(self.item).map_err(|cause| Error::new(ErrorKind::ChangedComponent, cause))
+    }
+}
+
+impl OldValue<'_> {
+    /// As the type has it now. Its version must be one that the type can read.
+    pub(super) fn read_saved<T: Saved>(self) -> Result<T, String> {
+        match T::MIGRATE {
+            Some(migrate) if self.version < T::VERSION => migrate(self),
+            _ => renames::read(self.item, codec::decode),
+        }
+    }
+}
+
+/// Refuses a saved version that a type cannot read.
+pub(super) fn check_version(
+    saved: u32,
+    own: u32,
+    migrates: bool,
+) -> Result<(), (ErrorKind, String)> {
+    let refuse = |kind, help: &str| {
+        Err((kind, format!("it has version {saved}, and the type {own}\nhelp: {help}")))
+    };
+    if saved > own {
+        refuse(ErrorKind::NewerSave, "load it with a newer program")
+    } else if saved < own && !migrates {
+        refuse(ErrorKind::ChangedComponent, "give the type `migrate = some_function`")
+    } else {
+        Ok(())
     }
 }
 

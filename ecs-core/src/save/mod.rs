@@ -1,12 +1,11 @@
-//! Saves: entities as bytes that later builds of a program can load. `docs/saves.md` has the format.
+//! Saves: a world, or some of its entities, as bytes that later builds of a program can load. `docs/save-format.md` has the
+//! formats.
 //!
-//! A save numbers its entities from 1 and has one section per component type, so it says nothing of
-//! ids, archetypes or chunk sizes.
+//! A save numbers its entities from 1, and has one section of values per component type.
 //!
-//! Loading has two steps. The first checks and decodes everything, with the ids that the world will
-//! hand out next, and only reads the world. The second moves the values in, and cannot be refused.
-//! Saving ends by running the first step on its own output, and comparing the result with the
-//! world, so what it accepts will load as it was.
+//! Loading has two steps. The first checks and decodes everything, with the ids that the entities will
+//! have, and only reads the world. The second moves the values in, and cannot be refused.
+//! Saving decodes its own output and compares that with the world, so what it accepts will load as it was.
 
 mod body;
 mod bounded;
@@ -17,23 +16,36 @@ mod decode;
 mod depth;
 mod encode;
 mod envelope;
+mod events;
 mod file;
 mod fingerprint;
+mod format_1;
+mod format_2;
+mod game;
+mod game_states;
 mod ids;
 mod links;
 mod load;
 mod migration;
 mod output;
+mod packed;
 mod place;
+mod reactions;
 mod registry;
 mod renames;
 #[cfg(not(target_os = "unknown"))]
 mod replace;
+mod resume;
 mod round_trip;
+mod rows;
 mod saved;
 mod saving;
+mod sequel;
 mod states;
 
+pub use encode::PendingSave;
+pub use events::SavedEvent;
+pub use game_states::{SavedStates, load_game_state, save_game_state};
 pub use links::{DroppedLink, SavedLink};
 pub use load::{Loaded, Loader};
 pub use migration::{Migrate, OldValue, migrate};

@@ -32,7 +32,7 @@ impl Save {
         self.bytes
     }
 
-    /// The ids that the saved entities had, by rising [`Entity::index`]. They are not in the bytes.
+    /// The ids that the saved entities had, by rising [`Entity::index`].
     pub fn entities(&self) -> &[Entity] {
         &self.entities
     }
@@ -53,6 +53,12 @@ impl Save {
         let path = path.as_ref();
         file::replace(path, &self.bytes)
             .map_err(|error| error.within(&format_args!("cannot write {}", path.display())))
+    }
+}
+
+impl AsRef<[u8]> for Save {
+    fn as_ref(&self) -> &[u8] {
+        &self.bytes
     }
 }
 

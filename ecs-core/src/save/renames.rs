@@ -10,9 +10,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 
-use super::codec::{self, Items};
+use super::codec::{self, Decode, Items};
 use super::fingerprint::Fingerprinter;
 
 /// Each costs a decoding of the value, so a forged one must not have thousands.
@@ -21,8 +20,14 @@ const MAX_LOST_NAMES: usize = 256;
 /// The name of no field.
 const NO_NAME: &str = "\0";
 
+/// The value of `item`, unless a field of it has been renamed.
+pub(super) fn read<T: Serialize>(item: &[u8], decode: Decode<T>) -> Result<T, String> {
+    let (value, notes) = decode(item)?;
+    if notes.may_ignore { check(&value, item, decode).map(|()| value) } else { Ok(value) }
+}
+
 /// `value` was decoded from `item`.
-pub(super) fn check<T: Serialize + DeserializeOwned>(value: &T, item: &[u8]) -> Result<(), String> {
+pub(super) fn check<T: Serialize>(value: &T, item: &[u8], decode: Decode<T>) -> Result<(), String> {
     let mut written = Vec::with_capacity(item.len());
     // A value that cannot be saved again has no keys to compare.
     if codec::write(&mut written, value).is_err() || written == item {
@@ -30,7 +35,7 @@ pub(super) fn check<T: Serialize + DeserializeOwned>(value: &T, item: &[u8]) -> 
     }
     let prints = Fingerprinter::default();
     let print = prints.of(value);
-    let decode = |item: &[u8]| Fingerprinter::default().of(&codec::read::<T>(item).ok()?);
+    let decode = |item: &[u8]| Fingerprinter::default().of(&decode(item).ok()?.0);
     find_rename(item, &written, &prints.skipped.borrow(), print, &decode)
 }
 

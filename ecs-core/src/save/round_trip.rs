@@ -18,7 +18,7 @@ const UNSURE: &str = "a tuple in it skips a field, and behind a pointer there is
 
 /// `copy` was decoded from the bytes of `original`, in which the `short` tuples lacked fields.
 pub(super) fn check<T: Serialize>(original: &T, copy: &T, short: Lengths) -> Result<(), Cause> {
-    let prints = Fingerprinter::merging_nulls();
+    let prints = Fingerprinter::default();
     // The variants of an untagged enum can look the same to serde.
     if discriminant(original) != discriminant(copy) || prints.of(original) != prints.of(copy) {
         Err(CHANGES)

@@ -3,9 +3,11 @@
 use std::any::TypeId;
 
 use super::Save;
-use super::encode::encode;
+use super::encode::{PendingSave, choose};
+use super::game::Game;
+use super::rows::Scope;
 use crate::entity::{Entity, EntitySet};
-use crate::error::{Error, ErrorKind};
+use crate::error::{Error, ErrorKind, Faults};
 use crate::query::{QueryFilter, Selection};
 use crate::world::{Kin, World};
 
@@ -13,7 +15,8 @@ impl World {
     /// Saves the resources and every entity, prefabs and disabled ones too. Each component has either
     /// `#[component(save = "stable.name")]` or `#[component(no_save)]`, and each resource likewise.
     ///
-    /// The clock, waiting commands and events, the state of systems and the order of rows are not saved.
+    /// It also holds the ids, the order of rows, the clocks and the unread events, and nothing that is local. For the state of
+    /// systems too, use [`Schedule::save`](crate::Schedule::save).
     ///
     /// ```
     /// use ecs_core::prelude::*;
@@ -35,23 +38,41 @@ impl World {
     ///
     /// # Errors
     ///
-    /// If a component has neither mark, two types of the program have one name, or a value would not
-    /// load as it is.
+    /// If a component, resource, state or unread event has neither mark, commands are waiting, two types of the program
+    /// have one name, or a value would not load as it is.
     #[track_caller]
     pub fn save(&self) -> Result<Save, Error> {
+        self.gather(Scope::World, false)?.finish()
+    }
+
+    /// The part of [`save`](Self::save) that needs the world. It clones what it can, and leaves the encoding for later.
+    ///
+    /// # Errors
+    ///
+    /// As for `save`.
+    #[track_caller]
+    pub fn begin_save(&self) -> Result<PendingSave, Error> {
+        self.gather(Scope::World, true)
+    }
+
+    #[track_caller]
+    fn gather(&self, scope: Scope, defers: bool) -> Result<PendingSave, Error> {
         self.core.wait_all();
-        encode(self, self.entities().collect(), true)
+        let (mut faults, is_whole) = (Faults::default(), matches!(scope, Scope::World));
+        let (rows, ids) = choose(self, scope, &mut faults)?;
+        let game = is_whole.then(|| ids.apply(|| Game::of(self, false, &mut faults)).0);
+        PendingSave::new(self, (rows, ids), game, defers, faults)
     }
 
     /// Leaves `T` out of every later save of this world, whole or partial, even if it has `save`.
     ///
-    /// It is for another crate's component or resource; one of your own says the same with `no_save`.
+    /// It is for another crate's component, resource, event or system, or the `T` of a `Local` or an array; one of your own says the same with `no_save`.
     pub fn leave_out_of_saves<T: 'static>(&mut self) -> &mut Self {
         self.left_out.of_saves.insert(TypeId::of::<T>());
         self
     }
 
-    /// As [`save`](Self::save), for `entities` and their [families](Self::despawn).
+    /// Saves `entities` and their [families](Self::despawn), and nothing else. Local ones are left out.
     ///
     /// # Errors
     ///
@@ -71,12 +92,13 @@ impl World {
         let mut family = Vec::new();
         chosen.clear();
         self.walk_family(entities, Kin::Family, &mut chosen, &mut family);
-        encode(self, family, false)
+        family.retain(|entity| !entity.is_local());
+        self.gather(Scope::Entities(family), false)?.finish()
     }
 }
 
 impl<F: QueryFilter> Selection<'_, F> {
-    /// As [`World::save`], for the selected entities and their families.
+    /// As [`World::save_entities`], for the selected ones.
     ///
     /// # Errors
     ///

@@ -150,9 +150,12 @@ impl Clock {
     }
 
     pub(super) fn describe(&self, name: &'static str, is_simulated: bool) -> GroupClock {
-        let (last, step) =
-            (self.last.filter(|_| self.by_hand.is_none()), self.step().unwrap_or(0.0));
-        GroupClock { name: name.into(), time: self.time, last, step, is_simulated }
+        GroupClock {
+            name: name.into(),
+            time: self.time,
+            last: self.last.filter(|_| self.by_hand.is_none()),
+            is_simulated,
+        }
     }
 
     /// Goes on from a clock of a save, or from the start.

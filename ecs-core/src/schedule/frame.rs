@@ -41,6 +41,11 @@ impl Node {
         if let Body::Group { clock, .. } = &self.body { clock.as_ref() } else { None }
     }
 
+    /// Whether the simulation as a whole is paused is one player's own.
+    pub(super) fn keeps_switch(&self) -> bool {
+        self.is_kept && !(self.is_border && self.has_clock())
+    }
+
     pub(super) fn has_clock(&self) -> bool {
         self.clock().is_some()
     }

@@ -172,8 +172,7 @@ impl ScheduleImage {
         for (node, member) in schedule.nodes.iter_mut().zip(&mut self.members) {
             let Member { switch, clock, stay, fields, created, running, version, last_version } =
                 member;
-            // Whether the simulation as a whole is paused is one player's own.
-            if node.is_kept && !(node.is_border && node.has_clock()) {
+            if node.keeps_switch() {
                 (node.switch, node.stay) = (switch.clone(), *stay);
             }
             match &mut node.body {
@@ -233,7 +232,7 @@ impl Schedule {
     }
 
     #[cold]
-    fn forget_versions(&mut self) {
+    pub(super) fn forget_versions(&mut self) {
         for node in &mut self.nodes {
             if let Body::System(runner) = &mut node.body {
                 runner.forget_versions();

@@ -14,6 +14,8 @@ mod order;
 mod overstep;
 mod plugin;
 mod probe;
+#[cfg(feature = "serde")]
+pub(crate) mod saved;
 mod setup;
 mod sharing;
 mod simulation;

@@ -15,6 +15,18 @@ pub(crate) struct Place {
     pub(crate) point: Option<&'static str>,
 }
 
+impl Place {
+    /// Outside the systems.
+    pub(crate) fn between_ticks(world: &World) -> Self {
+        let simulated = world.core.clocks.list.iter().find(|clock| clock.is_simulated);
+        Self {
+            tick: simulated.map_or(world.core.time, |clock| clock.time).tick,
+            systems: Vec::new(),
+            point: None,
+        }
+    }
+}
+
 pub(crate) struct Probe {
     pub(crate) look: Box<dyn FnMut(&World, Place)>,
     /// The systems that had commands waiting at the last look.

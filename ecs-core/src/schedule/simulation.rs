@@ -111,6 +111,15 @@ impl Schedule {
     pub(super) fn tell_world(&self, core: &mut WorldCore) {
         let outside = self.nodes.iter().filter(|node| !node.is_simulated);
         let is_driven = self.is_driven();
+        core.kept_systems.retain(|&name| self.nodes.iter().all(|node| node.spec.name != name));
+        core.kept_systems
+            .extend(self.nodes.iter().filter(|node| node.is_kept).map(|node| node.spec.name));
+        #[cfg(feature = "serde")]
+        {
+            crate::events::AllStreams::of(core).deliver_loaded();
+            core.storage().deliver_reactions();
+            core.storage().load_reactions(Vec::new());
+        }
         if !self.simulation.is_empty() {
             core.declared = Some(Declared {
                 derived: outside.flat_map(|node| node.derives()).map(|ty| ty.id()).collect(),
@@ -123,8 +132,11 @@ impl Schedule {
     #[inline]
     pub(super) fn share_clocks(&mut self, core: &mut WorldCore) {
         if core.clocks.are_loaded {
-            self.load_clocks(std::mem::take(&mut core.clocks).list);
+            let loaded = std::mem::take(&mut core.clocks);
+            core.time = if core.has_local_frames() { core.time } else { loaded.frame };
+            self.load_clocks(loaded.list);
         }
+        core.clocks.frame = core.time;
         core.clocks.list.clear();
         for node in self.clocked.iter().map(|&group| &self.nodes[group]) {
             core.clocks.list.extend(

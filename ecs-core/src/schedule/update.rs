@@ -188,7 +188,13 @@ impl Schedule {
         }
         let sent_before =
             self.bound_to.as_ref().filter(|_| follows).map(|(_, streams)| streams.now());
-        let timed = self.sharing[usize::from(is_tick)].begin_frame(&mut world.core);
+        let timed = match self.probe {
+            None => self.sharing[usize::from(is_tick)].begin_frame(&mut world.core),
+            Some(_) => {
+                world.core.activity.sharing = Sharing::Always;
+                None
+            }
+        };
         let stopwatch = self.times.as_mut().map(|times| times.begin_frame(&world.core));
         let mut has_run = true;
         let first = self.guarded(world, |frame| {

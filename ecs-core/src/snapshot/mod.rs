@@ -1,16 +1,25 @@
-//! Snapshots of a world and its schedule, and checksums to compare runs by.
+//! Snapshots of a world and its schedule, checksums to compare runs by, and the searches for a desync.
 //!
 //! A snapshot has four parts: the tables with the clock, the world's list of states, the jobs of
 //! `World::jobs`, and the schedule. All that can fail or panic comes before the first change.
 
 mod checksum;
+mod desync;
 mod digest;
+mod reading;
+mod recording;
+mod search;
+mod sums;
+mod survey;
+mod sync_test;
 mod unreadable;
 
 use std::any::TypeId;
 use std::fmt;
 
+pub use desync::Desync;
 pub use digest::{Difference, Digest};
+pub use sync_test::SyncReport;
 
 use crate::error::{Error, ErrorKind};
 use crate::events::AllStreams;

@@ -141,3 +141,12 @@ impl dyn AnyState {
         (self as &mut dyn Any).downcast_mut().expect("a state is filed under its own type")
     }
 }
+
+/// A system as its `WorldState`.
+#[cfg_attr(not(feature = "serde"), expect(dead_code))]
+pub struct AsState<'a>(pub(crate) &'a mut dyn AnyState);
+
+impl<T: WorldState + Send> crate::component::Probe<T> {
+    /// It is `WorldState`.
+    pub const AS_STATE: Option<fn(&mut T) -> AsState<'_>> = Some(|state| AsState(state));
+}

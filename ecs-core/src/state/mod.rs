@@ -12,13 +12,13 @@ mod world_state;
 
 pub(crate) use copied::not_clone;
 pub use copied::{Copied, hash_with};
-pub use erased::StateType;
 pub(crate) use erased::{AnyState, Image, StateKind};
+pub use erased::{AsState, StateType};
 pub use resource::Resource;
 pub(crate) use resource::ResourceValue;
 #[cfg(feature = "serde")]
-pub(crate) use saved::SavedValue;
-pub use saved::{SaveReader, SaveWriter, refuse_to_save};
+pub(crate) use saved::{Encoded, SavedValue, StoredValues};
+pub use saved::{NotSaved, SaveReader, SaveWriter, ValueCodec, refuse_to_save};
 pub use value::ErasedValue;
 pub use world_state::WorldState;
 pub(crate) use world_state::keeps_nothing;

@@ -62,6 +62,24 @@ impl ErasedValue {
         value.downcast_mut().expect("a value keeps its type")
     }
 
+    /// Writes what it holds, if anything.
+    #[cfg(feature = "serde")]
+    pub(crate) fn save_with(
+        &self,
+        codec: &super::ValueCodec,
+        to: &mut SaveWriter,
+    ) -> Result<(), Error> {
+        self.contents.as_deref().map_or(Ok(()), |value| (codec.write)(value, to))
+    }
+
+    #[cfg(feature = "serde")]
+    pub(crate) fn load_with(
+        codec: &super::ValueCodec,
+        from: &SaveReader<'_>,
+    ) -> Result<super::Image, Error> {
+        (codec.read)(from).map(|contents| super::Image::new(ValueImage(contents, None)))
+    }
+
     pub(crate) fn shrink_to_fit(&mut self) {
         (self.shrink)(&mut self.contents);
     }
@@ -76,7 +94,7 @@ impl Clone for ValueImage {
     }
 }
 
-/// Snapshots hold it. Checksums and saves do not: a schedule that only draws has such values too.
+/// Checksums leave it out, as a schedule that only draws has such values too. A save holds it with its system.
 impl WorldState for ErasedValue {
     type Image = ValueImage;
 

@@ -17,6 +17,11 @@ use crate::util::origin::Origin;
 use crate::util::slack::Slack;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(rename_all = "snake_case")
+)]
 pub(crate) enum Happening {
     Came,
     /// Where the log has values, this and `Hidden` stand for one each.
@@ -86,28 +91,28 @@ pub(crate) struct Inbox {
     pub(crate) passed: (EntitySet, u64),
 }
 
-struct Subscription {
-    inbox: Inbox,
+pub(super) struct Subscription {
+    pub(super) inbox: Inbox,
     /// The parameter's type, and who has it.
-    name: (String, Origin),
+    pub(super) name: (String, Origin),
     /// How often it has been emptied.
     turns: u64,
     stall: Stall,
 }
 
-struct State {
-    open: Log,
-    readers: Vec<Option<Subscription>>,
+pub(super) struct State {
+    pub(super) open: Log,
+    pub(super) readers: Vec<Option<Subscription>>,
     spare: Vec<Arc<Log>>,
 }
 
 pub(crate) struct Feed {
-    state: Mutex<State>,
+    pub(super) state: Mutex<State>,
     is_closed: AtomicBool,
 }
 
 impl State {
-    fn seal(&mut self) {
+    pub(super) fn seal(&mut self) {
         if !self.open.notes.is_empty() {
             let mut sealed = self.spare.pop().unwrap_or_else(|| Arc::new(self.open.like()));
             std::mem::swap(

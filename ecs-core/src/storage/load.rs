@@ -1,5 +1,6 @@
-//! Creates entities of any archetypes from a list of values per type, each straight in its own table.
+//! Creates entities of any archetypes from a list of values per type, each run of them straight in its table.
 
+use std::ops::Range;
 use std::panic::{self, AssertUnwindSafe};
 
 use rustc_hash::FxHashMap;
@@ -10,108 +11,105 @@ use super::shared::{SharedValue, SharedValues};
 use crate::component::{AwaitsCleanup, ComponentType, Place, ValueList};
 use crate::entity::Entity;
 
-/// Entities that are known by their places, from zero, and their components.
-pub(crate) struct NewEntities<'a> {
-    /// Whether each has not been despawned.
-    living: &'a [bool],
-    lists: Vec<ValueList>,
-    /// An entity's place, a list, and the place of its value there.
-    parts: Vec<(u32, u32, u32)>,
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct NewArchetype {
+    /// The places of its lists, rising.
+    pub(crate) types: SmallVec<[u32; 8]>,
+    pub(crate) is_despawned: bool,
 }
 
-impl<'a> NewEntities<'a> {
-    pub(crate) fn new(living: &'a [bool]) -> Self {
-        let mut entities = Self { living, lists: Vec::new(), parts: Vec::new() };
-        let despawned =
-            Vec::from_iter((0..).zip(living).filter(|(_, is_living)| !**is_living).map(|it| it.0));
-        entities.add(
-            ValueList::new(Vec::from_iter(despawned.iter().map(|_| AwaitsCleanup))),
-            despawned.into_iter().zip(0..),
-        );
-        entities
-    }
+/// Rows of one archetype whose values lie side by side in the lists. All have the same shared values, and a chunk
+/// component starts as its default.
+pub(crate) struct NewRows {
+    pub(crate) archetype: usize,
+    pub(crate) rows: Range<usize>,
+    /// For each of its types, the index of the first row's value.
+    pub(crate) firsts: SmallVec<[u32; 8]>,
+}
 
-    /// Adds a type, with each entity that has it and the place of its value. Only a shared value can be
-    /// for several entities, and a chunk component starts as its default.
-    pub(crate) fn add(&mut self, values: ValueList, owners: impl Iterator<Item = (u32, u32)>) {
-        assert!(self.lists.iter().all(|list| list.ty() != values.ty()), "each type has one list");
-        self.parts.extend(owners.map(|(entity, value)| (entity, self.lists.len() as u32, value)));
-        self.lists.push(values);
+pub(crate) struct NewEntities<'a> {
+    /// `None` for a type that is left out.
+    pub(crate) lists: Vec<Option<ValueList>>,
+    pub(crate) archetypes: &'a [NewArchetype],
+    pub(crate) runs: &'a [NewRows],
+    /// Those of the rows. They are reserved.
+    pub(crate) ids: &'a [Entity],
+}
+
+impl NewArchetype {
+    /// `type_of` gives `None` for a type that is left out.
+    pub(crate) fn resolve(
+        &self,
+        type_of: impl Fn(usize) -> Option<&'static ComponentType>,
+    ) -> Vec<&'static ComponentType> {
+        let marker = self.is_despawned.then(ComponentType::of::<AwaitsCleanup>);
+        self.types.iter().filter_map(|&ty| type_of(ty as usize)).chain(marker).collect()
     }
 }
 
 impl Storage {
-    /// Appends the rows in `order`, which has each place once, and returns the ids by place. After a
-    /// panic no entity remains.
-    pub(super) fn load(
+    /// Reserves `ids`. They are those that come next, unless they come with `slots` of their own.
+    pub(crate) fn reserve_for_load(
         &mut self,
-        mut entities: NewEntities<'_>,
-        order: &[u32],
-        version: u64,
-    ) -> Vec<Entity> {
-        let mut ids = Vec::new();
-        self.slots.reserve_many(entities.living.len(), &mut ids);
-        let placing = AssertUnwindSafe(|| self.place(&mut entities, order, &ids, version));
-        if let Err(payload) = panic::catch_unwind(placing) {
-            self.abandon(&ids, version);
-            self.slots.release(&ids);
+        slots: Option<crate::entity::Entities>,
+        ids: &[Entity],
+    ) {
+        if let Some(slots) = slots {
+            return self.slots.go_on_from(slots);
+        }
+        let mut reserved = Vec::new();
+        self.slots.reserve_many(ids.len(), &mut reserved);
+        assert!(reserved == ids, "a world hands out the ids that it announces");
+    }
+
+    /// After a panic no entity remains.
+    pub(super) fn load(&mut self, mut entities: NewEntities<'_>, version: u64) {
+        let NewEntities { archetypes, runs, ids, .. } = entities;
+        if let Err(payload) =
+            panic::catch_unwind(AssertUnwindSafe(|| self.place(&mut entities, version)))
+        {
+            self.abandon(ids, version);
+            self.slots.release(ids);
             panic::resume_unwind(payload);
         }
         // A despawned entity exists only through its cleanup components, which may all have been skipped.
-        for id in order
-            .iter()
-            .filter(|&&place| !entities.living[place as usize])
-            .map(|&place| ids[place as usize])
-        {
-            let at = self.slots.locate(id).expect("it was just placed");
-            if self
-                .table(at.table)
-                .columns
-                .iter()
-                .filter(|column| column.ty.options.cleanup)
-                .count()
-                == 1
-            {
-                self.free_row((id, at), version);
+        for run in runs.iter().filter(|run| archetypes[run.archetype].is_despawned) {
+            for &id in &ids[run.rows.clone()] {
+                let at = self.slots.locate(id).expect("it was just placed");
+                if self
+                    .table(at.table)
+                    .columns
+                    .iter()
+                    .filter(|column| column.ty.options.cleanup)
+                    .count()
+                    == 1
+                {
+                    self.free_row((id, at), version);
+                }
             }
         }
-        ids
     }
 
-    fn place(
-        &mut self,
-        entities: &mut NewEntities<'_>,
-        order: &[u32],
-        ids: &[Entity],
-        version: u64,
-    ) {
-        let NewEntities { living, lists, parts } = entities;
-        parts.sort_unstable();
-        let mut starts = vec![0; living.len() + 1];
-        parts.iter().for_each(|&(entity, ..)| starts[entity as usize + 1] += 1);
-        (1..starts.len()).for_each(|place| starts[place] += starts[place - 1]);
-        // For each set of lists: its archetype, and the place in the set of each column's list.
-        let mut archetypes = FxHashMap::<SmallVec<[u32; 16]>, (u32, Vec<usize>)>::default();
+    fn place(&mut self, entities: &mut NewEntities<'_>, version: u64) {
+        let NewEntities { lists, archetypes, runs, ids } = entities;
+        // For each that has been met: its id, and the place of each column among its types.
+        let mut known = vec![None; archetypes.len()];
         let mut interned = FxHashMap::<(u32, u32), SharedValue>::default();
-        for &place in order {
-            let own = &parts[starts[place as usize]..starts[place as usize + 1]];
-            let (archetype, sources) =
-                archetypes.entry(own.iter().map(|part| part.1).collect()).or_insert_with(|| {
-                    let types = Vec::<&ComponentType>::from_iter(
-                        own.iter().map(|part| lists[part.1 as usize].ty()),
-                    );
-                    let archetype = self.archetypes.intern(types.clone());
+        for run in *runs {
+            let types = &archetypes[run.archetype].types;
+            let (archetype, sources): &(u32, Vec<_>) =
+                known[run.archetype].get_or_insert_with(|| {
+                    let type_of = |list: usize| lists[list].as_ref().map(ValueList::ty);
+                    let id = self.archetypes.intern(archetypes[run.archetype].resolve(type_of));
                     let source =
-                        |ty| types.iter().position(|other| other == ty).expect("it is one of them");
-                    (
-                        archetype,
-                        self.archetypes()[archetype as usize].types.iter().map(source).collect(),
-                    )
+                        |&ty| types.iter().position(|&list| type_of(list as usize) == Some(ty));
+                    (id, self.archetypes()[id as usize].types.iter().map(source).collect())
                 });
             let mut shared = SharedValues::new();
-            for &(_, list, value) in own {
-                let values = &mut lists[list as usize];
-                if values.ty().place == Place::Table {
+            for (&list, &value) in types.iter().zip(&run.firsts) {
+                if let Some(values) =
+                    lists[list as usize].as_mut().filter(|it| it.ty().place == Place::Table)
+                {
                     let intern = || {
                         self.tables.shared.intern(values.ty(), values.take_boxed(value as usize))
                     };
@@ -119,9 +117,10 @@ impl Storage {
                 }
             }
             let table = self.tables.find(&self.archetypes, *archetype, &shared, None);
-            let source =
-                |column: usize| (own[sources[column]].1 as usize, own[sources[column]].2 as usize);
-            self.write_row((ids[place as usize], table), lists, source, version);
+            let source = |column: usize| {
+                sources[column].map(|it| (types[it] as usize, run.firsts[it] as usize))
+            };
+            self.write_rows((&ids[run.rows.clone()], table), lists, source, version);
         }
     }
 }

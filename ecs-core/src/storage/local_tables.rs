@@ -37,11 +37,18 @@ impl Storage {
     }
 
     pub(crate) fn hide_local(&mut self) {
+        (self.slots.hides_local, self.hidden.numbering) = (true, self.archetypes.numbering);
+        self.hide_tables_with(TypeId::of::<LocalEntity>());
+    }
+
+    /// Returns how many were hidden before.
+    pub(super) fn hide_tables_with(&mut self, ty: TypeId) -> usize {
         self.plan.assert_empty();
-        let Self { slots, archetypes, tables, hidden, .. } = self;
-        (slots.hides_local, hidden.numbering) = (true, archetypes.numbering);
-        let local = archetypes.components.get(TypeId::of::<LocalEntity>());
-        for &archetype in local.into_iter().flat_map(|entry| &entry.archetypes).rev() {
+        let Self { archetypes, tables, hidden, .. } = self;
+        let before = hidden.tables.len();
+        for &archetype in
+            archetypes.components.get(ty).into_iter().flat_map(|entry| &entry.archetypes).rev()
+        {
             while let Some(&id) = tables.occupied(archetype as usize).last() {
                 let table = &mut tables.list[id as usize];
                 let mut stand_in = match hidden.stand_ins.iter().rposition(|it| it.is_like(table)) {
@@ -56,12 +63,19 @@ impl Storage {
                 tables.emptied(id, archetypes);
             }
         }
+        before
     }
 
     /// It runs the `Hash` and `Eq` of shared values. After a panic in one, the next call goes on from there.
     pub(crate) fn show_local(&mut self) {
+        self.show_tables_from(0);
+        self.slots.hides_local = false;
+    }
+
+    /// Leaves so many hidden.
+    pub(super) fn show_tables_from(&mut self, first: usize) {
         let Self { slots, archetypes, tables, hidden, .. } = self;
-        while let Some((_, table)) = hidden.tables.last_mut() {
+        while let Some((_, table)) = hidden.tables[first..].last_mut() {
             // The simulation may have brought an equal value meanwhile.
             for value in table.columns.iter_mut().filter_map(|column| column.shared.as_mut()) {
                 if let Ok(equal) = tables.shared.find(value.ty, value.get()) {
@@ -83,7 +97,6 @@ impl Storage {
             hidden.stand_ins.extend((!stand_in.flags.shared).then_some(stand_in));
             tables.filled(id);
         }
-        slots.hides_local = false;
     }
 
     /// Lets local ids start over. There must be no local entity.

@@ -19,7 +19,7 @@ mod epoch;
 pub(crate) mod feed;
 pub(crate) mod index;
 mod invariants;
-#[cfg_attr(not(feature = "serde"), allow(dead_code))]
+#[cfg(feature = "serde")]
 mod load;
 mod local_columns;
 mod local_tables;
@@ -35,6 +35,8 @@ mod shared;
 mod shrink;
 #[allow(unsafe_code)]
 mod spawn;
+#[cfg(feature = "serde")]
+pub(crate) mod stamps;
 #[allow(unsafe_code)]
 mod table;
 #[allow(unsafe_code)]
@@ -44,6 +46,8 @@ mod tables;
 mod typed;
 #[allow(unsafe_code)]
 mod unpack;
+#[cfg(feature = "serde")]
+pub(crate) mod unread;
 mod versions;
 mod watch;
 
@@ -55,7 +59,7 @@ pub(crate) use column::{Column, ColumnPtr};
 pub(crate) use copy::Originals;
 pub(crate) use epoch::{EpochOf, TableChange};
 #[cfg(feature = "serde")]
-pub(crate) use load::NewEntities;
+pub(crate) use load::{NewArchetype, NewEntities, NewRows};
 pub(crate) use local_columns::LocalColumn;
 pub(crate) use mirror::Image;
 pub(crate) use plan::Unplanned;
@@ -162,6 +166,12 @@ impl Storage {
         &self.tables
     }
 
+    /// The tables with rows and their ids, in the order of iteration.
+    pub(crate) fn tables_in_order(&self) -> impl Iterator<Item = (u32, &Table)> {
+        let ids = (0..self.archetypes().len()).flat_map(|index| self.tables.occupied(index));
+        ids.map(|&id| (id, self.table(id)))
+    }
+
     /// The tables with rows that have the type, in the order of iteration.
     pub(crate) fn tables_with(&self, ty: TypeId) -> impl Iterator<Item = &Table> {
         let archetypes =
@@ -172,6 +182,25 @@ impl Storage {
     #[inline(always)]
     pub(crate) fn table(&self, id: u32) -> &Table {
         &self.tables.all()[id as usize]
+    }
+
+    /// Rises with every structural change to an entity that has the type.
+    pub(crate) fn changes_of(&self, ty: TypeId, counts_local: bool) -> u64 {
+        self.archetypes.components.get(ty).map_or(0, |entry| {
+            let counted = entry
+                .archetypes
+                .iter()
+                .filter(|&&it| counts_local || !self.archetypes()[it as usize].flags.local);
+            counted.fold(entry.past_changes, |sum, &it| {
+                sum.wrapping_add(self.tables.changes(it as usize))
+            })
+        })
+    }
+
+    /// For a load: lets an event be older than the last vacancy.
+    #[cfg(feature = "serde")]
+    pub(crate) fn note_vacancy(&mut self) {
+        self.tables.vacancies = self.tables.vacancies.max(1);
     }
 
     /// For a change outside the tables that conditions have to be checked again after.

@@ -198,9 +198,9 @@ impl Storage {
                 let list = made.list_of(required);
                 assert!(list.ty() == column.ty);
                 // SAFETY: The column is of the list's type, and the caller has the places.
-                rows.clone()
-                    .zip(first..)
-                    .for_each(|(row, index)| unsafe { list.write(index, column.data(), row) });
+                rows.clone().zip(first..).for_each(|(row, index)| unsafe {
+                    list.write_many(index..index + 1, column.data(), row)
+                });
             }
         }
     }

@@ -8,7 +8,6 @@ use std::ops::Range;
 
 use super::archetype::Change;
 use super::copy::Originals;
-use super::load::NewEntities;
 use super::rows::{Placed, RowTarget, Rows};
 use super::spawn::Ids;
 use super::{Spread, Storage};
@@ -133,16 +132,17 @@ impl Operation for CopyEntities<'_> {
     }
 }
 
-/// Creates entities with the ids that come next, appends their rows in the given order, and returns the ids.
-#[cfg_attr(not(feature = "serde"), expect(dead_code))]
-pub(crate) struct Load<'a>(pub(crate) NewEntities<'a>, pub(crate) &'a [u32]);
+/// Gives reserved ids their rows.
+#[cfg(feature = "serde")]
+pub(crate) struct Load<'a>(pub(crate) super::NewEntities<'a>);
 
+#[cfg(feature = "serde")]
 impl Operation for Load<'_> {
-    type Output = Vec<Entity>;
+    type Output = ();
 
     #[inline(always)]
-    fn run(self, storage: &mut Storage, Applying(version): Applying) -> Self::Output {
-        storage.load(self.0, self.1, version)
+    fn run(self, storage: &mut Storage, Applying(version): Applying) {
+        storage.load(self.0, version);
     }
 }
 

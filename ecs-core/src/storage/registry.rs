@@ -36,6 +36,8 @@ pub(super) struct ComponentEntry {
     pub(super) archetypes: Vec<u32>,
     /// The version at which any entity last made each `Transition`, or zero: one of the simulation, and a local one.
     pub(super) transitions: [[u64; 3]; 2],
+    /// The structural changes to entities with the type that no table counts any more.
+    pub(super) past_changes: u64,
 }
 
 #[derive(Default)]
@@ -51,6 +53,7 @@ impl ComponentRegistry {
                 ty,
                 archetypes: Vec::new(),
                 transitions: [[0; 3]; 2],
+                past_changes: 0,
             });
             ComponentId(self.entries.len() as u32 - 1)
         })
@@ -66,10 +69,13 @@ impl ComponentRegistry {
     }
 
     pub(super) fn copy_transitions(&mut self, source: &Self) {
-        self.entries.iter_mut().for_each(|entry| entry.transitions = [[0; 3]; 2]);
+        self.entries
+            .iter_mut()
+            .for_each(|entry| (entry.transitions, entry.past_changes) = Default::default());
         for theirs in &source.entries {
             let ours = self.register(theirs.ty);
-            self.entry(ours).transitions = theirs.transitions;
+            let ours = self.entry(ours);
+            (ours.transitions, ours.past_changes) = (theirs.transitions, theirs.past_changes);
         }
     }
 }

@@ -33,7 +33,6 @@ impl Storage {
     }
 
     fn drop_unused_tables(&mut self) {
-        static NUMBERINGS: AtomicU64 = AtomicU64::new(1);
         let (tables, slots) = (&mut self.tables, &mut self.slots);
         if tables.unused.is_empty() {
             return;
@@ -62,6 +61,14 @@ impl Storage {
             *id = new_ids[*id as usize];
         }
         tables.index_shared_values();
-        tables.numbering = NUMBERINGS.fetch_add(1, Relaxed);
+        tables.renumber();
+    }
+}
+
+impl super::Tables {
+    /// To be called when tables have got other ids.
+    pub(super) fn renumber(&mut self) {
+        static NUMBERINGS: AtomicU64 = AtomicU64::new(1);
+        self.numbering = NUMBERINGS.fetch_add(1, Relaxed);
     }
 }

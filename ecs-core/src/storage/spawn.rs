@@ -9,7 +9,7 @@ use super::archetype::{Change, EMPTY};
 use super::requirements::Made;
 use super::unpack::Unpacked;
 use super::{LastSpawn, Spread, Storage};
-use crate::component::{AwaitsCleanup, Bundle, LocalEntity, Place, ValueList};
+use crate::component::{AwaitsCleanup, Bundle, LocalEntity};
 use crate::entity::{Entity, Location};
 use crate::error::Error;
 use crate::util::block::populate;
@@ -350,29 +350,37 @@ impl Storage {
     }
 }
 
+#[cfg(feature = "serde")]
 impl Storage {
-    /// Gives a reserved id the next row of a table. For each column with a value per row, `source` names
-    /// a list of its type and a place there.
-    pub(super) fn write_row(
+    /// Gives reserved ids rows in a table. `source` says for a column which list has its values, and from where on.
+    pub(super) fn write_rows(
         &mut self,
-        (entity, id): (Entity, u32),
-        lists: &mut [ValueList],
-        source: impl Fn(usize) -> (usize, usize),
+        (entities, id): (&[Entity], u32),
+        lists: &mut [Option<crate::component::ValueList>],
+        source: impl Fn(usize) -> Option<(usize, usize)>,
         version: u64,
     ) {
-        self.tables.make_room(id, 1, &self.archetypes);
+        self.tables.make_room(id, entities.len(), &self.archetypes);
         let table = self.table(id);
+        let columns = table
+            .columns
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| it.ty.place == crate::component::Place::Row);
         for (index, column) in
-            table.columns.iter().enumerate().filter(|(_, it)| it.ty.place == Place::Row)
+            columns.filter(|(_, it)| it.ty != crate::ComponentType::of::<AwaitsCleanup>())
         {
-            let (list, place) = source(index);
-            let list = &mut lists[list];
-            assert!(list.ty() == column.ty, "a value goes to a column of its type");
-            // SAFETY: The column is of the list's type, and has room for one more row.
-            unsafe { list.write(place, column.data(), table.len()) };
+            let (list, first) = source(index).expect("each type has a list");
+            let list = lists[list]
+                .as_mut()
+                .filter(|it| it.ty() == column.ty)
+                .expect("a value goes to a column of its type");
+            // SAFETY: The column is of the list's type, and has room for these rows.
+            unsafe { list.write_many(first..first + entities.len(), column.data(), table.len()) };
         }
-        // SAFETY: Every column with a value per row was written, and `make_room` opened the chunk.
-        unsafe { self.commit(id, &[entity], version) };
+        // SAFETY: Every column with a value per row was written, but for a marker without data, and `make_room` opened
+        // the chunks.
+        unsafe { self.commit(id, entities, version) };
     }
 }
 

@@ -57,7 +57,7 @@ pub(crate) struct Tables {
     /// How often a table that is not local has lost its last row. Unlike the epoch, it is the same on every run.
     pub(super) vacancies: u64,
     /// Storages that differ in this may know one table by different ids.
-    pub(super) numbering: u64,
+    pub(crate) numbering: u64,
 }
 
 impl Tables {

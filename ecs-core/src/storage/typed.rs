@@ -21,6 +21,13 @@ pub(crate) trait LostValues: Any + Send + Sync {
     /// Takes the value out of an `Option`, if that is of its type as it is stored.
     fn take_loose(&mut self, value: &mut dyn Any) -> bool;
 
+    #[cfg(feature = "serde")]
+    fn get_any(&self, index: usize) -> &dyn Any;
+
+    /// Takes a value from a save, if it is of the log's type.
+    #[cfg(feature = "serde")]
+    fn push_any(&mut self, value: Box<crate::component::AnyValue>) -> bool;
+
     /// Takes the values of some rows, and appends a note for each.
     ///
     /// # Safety
@@ -85,6 +92,25 @@ impl<T: AnyComponent> LostValues for Lost<T> {
         value.map(|value| self.0.push(value)).is_some()
     }
 
+    #[cfg(feature = "serde")]
+    fn get_any(&self, index: usize) -> &dyn Any {
+        self.get(index)
+    }
+
+    #[cfg(feature = "serde")]
+    fn push_any(&mut self, value: Box<crate::component::AnyValue>) -> bool {
+        let Ok(value) = value.downcast::<Stored<T>>() else { return false };
+        match T::Kind::PLACE {
+            Place::Table => self.1.push(SharedValue::new(
+                ComponentType::of::<T>(),
+                0,
+                std::sync::Arc::new(*value),
+            )),
+            _ => self.0.push(*value),
+        }
+        true
+    }
+
     unsafe fn take_rows(
         &mut self,
         (table, rows): (&Table, Range<usize>),
@@ -126,6 +152,16 @@ impl<R: Link> LostValues for LostEdges<R> {
             .and_then(Option::take)
             .map(|edge| self.0.push(edge))
             .is_some()
+    }
+
+    #[cfg(feature = "serde")]
+    fn get_any(&self, index: usize) -> &dyn Any {
+        &self.0[index]
+    }
+
+    #[cfg(feature = "serde")]
+    fn push_any(&mut self, value: Box<crate::component::AnyValue>) -> bool {
+        value.downcast().map(|edge| self.0.push(*edge)).is_ok()
     }
 
     unsafe fn take_rows(

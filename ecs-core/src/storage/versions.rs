@@ -71,6 +71,13 @@ impl ChunkVersions {
         }
     }
 
+    /// Gives the first chunks these versions. The later ones must have none.
+    #[cfg(feature = "serde")]
+    pub(super) fn set_each(&mut self, versions: &[u64]) {
+        self.versions.iter_mut().zip(versions).for_each(|(ours, &it)| *ours.get_mut() = it);
+        *self.newest.get_mut() = versions.iter().copied().max().unwrap_or(0);
+    }
+
     /// The versions of the first `chunks` chunks.
     #[inline]
     pub(super) fn versions(&self, chunks: usize) -> impl Iterator<Item = u64> {

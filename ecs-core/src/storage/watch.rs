@@ -45,7 +45,7 @@ pub(super) struct Watch {
     pub(super) log: Log,
     /// The length of the log when the step began.
     step_from: usize,
-    feed: Arc<Feed>,
+    pub(super) feed: Arc<Feed>,
 }
 
 #[derive(Default)]
@@ -59,6 +59,9 @@ pub(super) struct Watches {
     pub(super) is_muted: bool,
     /// How many steps are open, each within the last.
     steps: usize,
+    /// What a save has held for readers that are still to come.
+    #[cfg(feature = "serde")]
+    pub(super) loaded: Mutex<Vec<super::unread::LoadedInbox>>,
 }
 
 /// What becomes of the values that a change does away with.
@@ -209,7 +212,7 @@ impl Storage {
     }
 
     /// For a restore: what has happened so far counts no longer.
-    pub(super) fn restart_watches(&mut self) {
+    pub(crate) fn restart_watches(&mut self) {
         for watch in self.watches.list.get_mut() {
             watch.flush();
             self.tables.panics.hold(|| watch.feed.restart());

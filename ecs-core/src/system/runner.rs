@@ -40,6 +40,8 @@ pub unsafe trait System: Sized + 'static {
     const CLONE: Option<fn(&Self) -> Self> = None;
 
     #[doc(hidden)]
+    const AS_STATE: Option<fn(&mut Self) -> crate::state::AsState<'_>> = None;
+    #[doc(hidden)]
     const DERIVES: &'static [&'static ComponentType] = &[];
 
     /// # Safety
@@ -66,6 +68,10 @@ pub(crate) trait AnySystem: Any {
     fn derives(&self) -> &'static [&'static ComponentType];
     /// `None` if the type is not `Clone`.
     fn duplicate(&self) -> Option<Box<dyn AnySystem>>;
+
+    /// `None` if the type is not `WorldState`.
+    #[cfg(feature = "serde")]
+    fn as_state(&mut self) -> Option<&mut dyn crate::state::AnyState>;
 }
 
 impl<S: System> AnySystem for S {
@@ -90,6 +96,11 @@ impl<S: System> AnySystem for S {
 
     fn duplicate(&self) -> Option<Box<dyn AnySystem>> {
         Some(Box::new(S::CLONE?(self)))
+    }
+
+    #[cfg(feature = "serde")]
+    fn as_state(&mut self) -> Option<&mut dyn crate::state::AnyState> {
+        Some(S::AS_STATE?(self).0)
     }
 }
 

@@ -7,6 +7,8 @@
 #[allow(unsafe_code)]
 mod priority;
 mod queue;
+#[cfg(feature = "serde")]
+mod saved;
 
 use std::any::TypeId;
 use std::fmt;
@@ -18,7 +20,7 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 pub(crate) use queue::TaskQueue;
 
-use crate::component::{StateHash, StateHasher};
+use crate::component::frozen;
 use crate::error::{Error, ErrorKind};
 use crate::util::name::Label;
 use crate::util::payload::{dispose, message_of};
@@ -75,7 +77,15 @@ struct Work<T> {
     cancellation: Cancellation,
     /// The value, or the message of the panic. Whoever asks first runs the body, and others wait for that.
     result: OnceLock<Result<T, String>>,
-    source: &'static Location<'static>,
+    source: Source,
+}
+
+/// Where a task has come from.
+enum Source {
+    Code(&'static Location<'static>),
+    /// With what its ticks count, as `Tick::unit` says it.
+    #[cfg(feature = "serde")]
+    Save(String),
 }
 
 impl<T> Work<T> {
@@ -112,7 +122,7 @@ impl<T: Send + Sync + 'static> Task<T> {
             body: Mutex::new(Some(body)),
             cancellation: Cancellation::default(),
             result: OnceLock::new(),
-            source: Location::caller(),
+            source: Source::Code(Location::caller()),
         });
         queue.push(Arc::downgrade(&work) as _);
         Self { handle: Arc::new(Handle(work)), due, marker: PhantomData }
@@ -128,15 +138,29 @@ impl<T> Task<T> {
     /// Drops it.
     pub fn cancel(self) {}
 
+    /// What its ticks count.
+    fn unit(&self) -> String {
+        match &self.handle.0.source {
+            Source::Code(_) => self.due.unit(),
+            #[cfg(feature = "serde")]
+            Source::Save(unit) => unit.clone(),
+        }
+    }
+
     pub(crate) fn poll(&self, now: Tick) -> Option<Result<&T, Error>> {
         let work = &*self.handle.0;
-        let failure = |cause: String| {
-            Error::new(ErrorKind::TaskFailed, format!("the task from {} {cause}", work.source))
+        let (source, is_its_clock): (&dyn fmt::Display, _) = match &work.source {
+            Source::Code(location) => (location, now.clock_id() == self.due.clock_id()),
+            #[cfg(feature = "serde")]
+            Source::Save(unit) => (&"a save", now.unit() == *unit),
         };
-        if now.clock_id() != self.due.clock_id() {
+        let failure = |cause: String| {
+            Error::new(ErrorKind::TaskFailed, format!("the task from {source} {cause}"))
+        };
+        if !is_its_clock {
             return Some(Err(failure(format!(
                 "counts {}, and was polled where time goes by {}\nhelp: start and poll it under one clock",
-                self.due.unit(),
+                self.unit(),
                 now.unit()
             ))));
         }
@@ -151,11 +175,9 @@ impl<T> Clone for Task<T> {
     }
 }
 
-/// To read the result would be to wait for it. It counts once a system has stored it.
-impl<T> StateHash for Task<T> {
-    fn state_hash(&self, hasher: &mut StateHasher) {
-        self.due.number.state_hash(hasher);
-    }
+// To read the result would be to wait for it. It counts once a system has stored it.
+frozen! {
+    [T] for Task<T>: |task, hasher| task.due.number.state_hash(hasher);
 }
 
 impl<T> fmt::Debug for Task<T> {

@@ -12,6 +12,8 @@ pub(crate) mod block;
 #[allow(unsafe_code)]
 pub(crate) mod block_vec;
 pub(crate) mod name;
+#[cfg(feature = "serde")]
+pub(crate) mod numbers;
 pub(crate) mod origin;
 pub(crate) mod panics;
 pub(crate) mod payload;

@@ -9,6 +9,14 @@ pub(crate) struct Origin {
     pub(crate) job: Option<&'static str>,
 }
 
+#[cfg(feature = "serde")]
+impl Origin {
+    /// What a save knows it by.
+    pub(crate) fn key(self) -> String {
+        [self.system, self.job].map(Option::unwrap_or_default).join("/")
+    }
+}
+
 impl fmt::Display for Origin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (self.system, self.job) {

@@ -38,6 +38,8 @@ pub(crate) struct Activity {
 /// What is known of handing light work to other threads.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Sharing {
+    /// In a search for a desync, whatever it costs.
+    Always,
     /// Outside a frame, where the workers may well be asleep.
     #[default]
     Unknown,

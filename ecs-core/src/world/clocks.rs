@@ -13,7 +13,6 @@ pub(crate) struct GroupClock {
     pub(crate) time: Time,
     /// When that was, by the clock around it.
     pub(crate) last: Option<f64>,
-    pub(crate) step: f32,
     pub(crate) is_simulated: bool,
 }
 
@@ -21,6 +20,8 @@ pub(crate) struct GroupClock {
 pub(crate) struct GroupClocks {
     /// Of the groups that have systems, in the order that they run.
     pub(crate) list: Vec<GroupClock>,
+    /// That of the frame.
+    pub(crate) frame: Time,
     /// Whether they come from a save, and no schedule has taken them over.
     pub(crate) are_loaded: bool,
 }
@@ -32,4 +33,12 @@ pub(crate) struct Declared {
     pub(crate) derived: Vec<TypeId>,
     /// Whether the program gives it its ticks, so that the frame's clock means nothing to it.
     pub(crate) is_driven: bool,
+}
+
+impl super::WorldCore {
+    /// Whether snapshots and saves hold the state of a system or job.
+    #[cfg(feature = "serde")]
+    pub(crate) fn keeps_state_of(&self, owner: crate::util::origin::Origin) -> bool {
+        owner.system.map_or(self.declared.is_none(), |name| self.kept_systems.contains(&name))
+    }
 }

@@ -81,6 +81,8 @@ pub(crate) struct WorldCore {
     pub(crate) oversteps: Vec<(TypeId, f32)>,
     pub(crate) clocks: GroupClocks,
     pub(crate) declared: Option<Declared>,
+    /// The names of the systems that update it and whose state counts.
+    pub(crate) kept_systems: Vec<&'static str>,
 }
 
 impl WorldCore {
@@ -108,12 +110,22 @@ impl WorldCore {
             oversteps: Vec::new(),
             clocks: GroupClocks::default(),
             declared: None,
+            kept_systems: Vec::new(),
         }
     }
 
     #[inline(always)]
     pub(crate) fn pool(&self) -> &Arc<Shared> {
         self.pool.shared()
+    }
+
+    /// Returns how many it had.
+    #[track_caller]
+    pub(crate) fn set_threads(&mut self, threads: usize) -> usize {
+        self.wait_all();
+        let former = self.pool().threads();
+        self.pool.resize(threads);
+        former
     }
 
     #[inline(always)]

@@ -258,8 +258,8 @@ impl WorldCore {
 /// A column whose writers have finished.
 #[derive(Clone, Copy)]
 pub(crate) struct ErasedValues<'w> {
-    table: &'w Table,
-    column: &'w Column,
+    pub(crate) table: &'w Table,
+    pub(crate) column: &'w Column,
 }
 
 impl ErasedValues<'_> {
@@ -276,15 +276,23 @@ impl ErasedValues<'_> {
         }
     }
 
-    #[inline]
-    pub(crate) fn hash(self, indices: Range<usize>, hasher: &mut StateHasher) {
-        assert!(indices.end <= self.len());
-        let ty = self.column.ty;
-        indices.for_each(|index| match ty.state_hash {
+    pub(crate) fn hash(self, index: usize, hasher: &mut StateHasher) {
+        assert!(index < self.len());
+        match self.column.ty.state_hash {
             // SAFETY: There is a value at the index, and nobody writes it.
             Some(read) => unsafe { self.column.with_value(index, |value| read(value, hasher)) },
-            None => hasher.miss(Unread::Component((ty.label.path)())),
-        });
+            None => hasher.miss(Unread::Component((self.column.ty.label.path)())),
+        }
+    }
+
+    /// Makes `hasher` start over with the values of at most one chunk.
+    pub(crate) fn hash_block(self, indices: Range<usize>, hasher: &mut StateHasher) {
+        assert!(indices.end <= self.len());
+        match self.column.ty.hash_block {
+            // SAFETY: There are values at the indices, and nobody writes them.
+            Some(read) => unsafe { read(self.column.data(), indices, hasher) },
+            None => hasher.miss(Unread::Component((self.column.ty.label.path)())),
+        }
     }
 
     /// Prints nothing if the type is not `Debug`.

@@ -74,6 +74,7 @@ impl WorldImage {
             oversteps,
             clocks,
             declared: _,
+            kept_systems: _,
         } = core;
         self.clocks.clone_from(clocks);
         self.oversteps.clone_from(oversteps);
@@ -122,6 +123,41 @@ impl WorldImage {
         panics.hold(|| of_hooks.resume());
         panics.hold(|| world.drop_local_where(|world, entity| !world.is_living(entity)));
         Ok(panics)
+    }
+}
+
+#[cfg(feature = "serde")]
+impl World {
+    /// Takes every entity of the simulation away as a restore would, with no hook, and goes on from `version`. `fill` is
+    /// called with the local entities hidden. Returns the panics of hooks and destructors, and of `fill`.
+    pub(crate) fn start_over_at(
+        &mut self,
+        version: u64,
+        fill: impl FnOnce(&mut Self, &mut Panics),
+    ) -> Result<Panics, Error> {
+        check_no_playback(self)?;
+        let mut panics = Panics::default();
+        panics.hold(|| self.settle_local());
+        panics.hold(|| self.drop_local_where(|_, entity| !entity.is_local()));
+        let start_over = |world: &mut Self| {
+            TablesImage::default().restore(&mut world.core);
+            world.core.set_version(version);
+            let storage = world.core.storage_mut();
+            storage.restamp_local(version);
+            let mut of_tables = std::mem::take(storage.panics());
+            (storage.has_loose_ends, world.rules.waiting) = Default::default();
+            fill(world, &mut panics);
+            panics.hold(|| of_tables.resume());
+        };
+        let mut of_hooks = self
+            .restoring(|entity, _| entity.is_local(), |world| world.with_local_hidden(start_over));
+        panics.hold(|| of_hooks.resume());
+        Ok(panics)
+    }
+
+    /// Whether nothing under way goes by the numbers of archetypes.
+    pub(crate) fn may_order_archetypes(&self) -> bool {
+        check_no_playback(self).is_ok() && !self.core.storage().is_in_step()
     }
 }
 

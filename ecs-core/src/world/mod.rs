@@ -36,7 +36,7 @@ pub(crate) use attachments::Attachments;
 pub(crate) use cell::{SharedStorage, StateCell, WorldCell};
 pub(crate) use clocks::{Declared, GroupClock, GroupClocks};
 pub use components::ComponentInfo;
-pub(crate) use direct::Beside;
+pub(crate) use direct::{Beside, ErasedValues};
 pub(crate) use entered::Entered;
 pub(crate) use family::Kin;
 pub(crate) use image::WorldImage;

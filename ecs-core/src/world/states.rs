@@ -93,6 +93,12 @@ impl StateImages {
         self.0.push((ty, image, changed));
     }
 
+    /// Adds the image of a new world.
+    #[cfg(feature = "serde")]
+    pub(crate) fn push_blank(&mut self, ty: &'static StateType) {
+        self.push(ty, (ty.blank)().snapshot_any().expect("a new world holds nothing"), 0);
+    }
+
     /// Swaps the images in. What they replace is dropped with `self`.
     pub(crate) fn commit(&mut self, world: &mut World, panics: &mut Panics) {
         for (ty, image, changed) in &mut self.0 {

@@ -50,13 +50,13 @@ impl Timeline {
     }
 
     /// The last version that a world and a snapshot have in common, or zero.
-    pub(super) fn common_version(&self, snapshot: &Self) -> u64 {
+    pub(crate) fn common_version(&self, snapshot: &Self) -> u64 {
         let shared = |end: &Moment| Some(self.end_of(end.branch)?.min(end.version));
         snapshot.past.iter().rev().find_map(shared).unwrap_or(0)
     }
 
     /// Becomes the timeline of a snapshot that holds all of `world`'s writes up to `version`.
-    pub(super) fn end_at(&mut self, world: &Self, version: u64) {
+    pub(crate) fn end_at(&mut self, world: &Self, version: u64) {
         self.past.clear();
         self.past.extend(&world.past[world.past.len().saturating_sub(REMEMBERED - 1)..]);
         self.past.push(Moment { branch: world.branch, version });

@@ -184,12 +184,6 @@ impl World {
     /// A number that differs from an earlier reading if an entity with `T` has been spawned,
     /// despawned or moved since.
     pub fn structure_counter<T: AnyComponent>(&self) -> u64 {
-        let storage = self.core.storage();
-        let archetypes = storage.archetypes().iter().enumerate();
-        let with_type =
-            archetypes.filter(|(_, archetype)| archetype.column(TypeId::of::<T>()).is_some());
-        let with_type =
-            with_type.filter(|(_, it)| !(it.flags.local && self.core.activity.is_simulating));
-        with_type.map(|(index, _)| storage.tables().changes(index)).sum()
+        self.core.storage().changes_of(TypeId::of::<T>(), !self.core.activity.is_simulating)
     }
 }

@@ -110,7 +110,7 @@ fn paused_time_is_not_made_up_for() {
     assert_eq!(frame(&mut schedule, &mut world, 1.0), "");
     schedule.set_enabled::<FixedStep>(true);
     assert_eq!(frame(&mut schedule, &mut world, 0.125), "");
-    assert_eq!(frame(&mut schedule, &mut world, 0.125), "2:1.25+0.25");
+    assert_eq!(frame(&mut schedule, &mut world, 0.125), "2:0.25+0.25");
 }
 
 #[test]

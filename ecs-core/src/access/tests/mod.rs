@@ -51,7 +51,7 @@ const NO_FILTER: Term = Term::All(&[]);
 
 /// Parameters that are named `a`, `b` and so on.
 const fn params<const N: usize>(needs: [Access; N]) -> [Parameter; N] {
-    let mut params = [Parameter { name: "", access: Access::Time, clone_fn: None }; N];
+    let mut params = [Parameter { name: "", access: Access::Time, clone_fn: None, codec: None }; N];
     let mut i = 0;
     while i < N {
         (params[i].name, params[i].access) = (["a", "b", "c", "d"][i], needs[i]);

@@ -5,13 +5,15 @@
 //! and the checksum is refused.
 
 mod containers;
+mod hasher;
+mod trace;
 mod values;
 pub mod ways;
 
-use std::fmt;
-use std::hash::Hasher;
-
-use xxhash_rust::xxh3::xxh3_64;
+pub use hasher::StateHasher;
+pub(crate) use hasher::hash_of;
+pub(crate) use trace::{Leaf, Trace};
+pub(crate) use values::frozen;
 
 /// Shows a `T` to a checksum.
 pub type HashFn<T> = fn(&T, &mut StateHasher);
@@ -48,16 +50,13 @@ pub type HashFn<T> = fn(&T, &mut StateHasher);
 pub trait StateHash {
     /// Shows the value to `hasher`.
     fn state_hash(&self, hasher: &mut StateHasher);
-}
 
-/// What a [`StateHash`] writes to.
-///
-/// It is a `Hasher` too, so `#[state_hash(with = Hash::hash)]` reads a field through its `Hash`.
-#[derive(Default)]
-pub struct StateHasher {
-    pub(crate) bytes: Vec<u8>,
-    /// The first part that could not be read.
-    pub(crate) unread: Option<Unread>,
+    /// Whether what [`state_hash`](Self::state_hash) shows can change only through `&mut self`, and so not by way of
+    /// a lock, a cell or an atomic. A checksum then reads the value again only after a write.
+    #[inline(always)]
+    fn is_frozen(&self) -> bool {
+        false
+    }
 }
 
 /// Why a value was not read in full.
@@ -77,66 +76,5 @@ impl Unread {
     /// For a part that depends on a generic parameter.
     fn in_generic(self) -> Self {
         if let Self::Type(name) = self { Self::Generic(name) } else { self }
-    }
-}
-
-impl StateHasher {
-    /// Reads each of `items` with `read`, such that their order does not count.
-    pub fn write_unordered<T>(
-        &mut self,
-        items: impl IntoIterator<Item = T>,
-        mut read: impl FnMut(T, &mut Self),
-    ) {
-        let (start, mut count, mut sum) = (self.bytes.len(), 0_u64, 0_u64);
-        for item in items {
-            read(item, self);
-            count += 1;
-            sum = sum.wrapping_add(xxh3_64(&self.bytes[start..]));
-            self.bytes.truncate(start);
-        }
-        (count, sum).state_hash(self);
-    }
-
-    /// As `floats.state_hash(self)`, in one write.
-    #[inline]
-    pub(crate) fn write_floats<const N: usize>(&mut self, floats: &[f32; N]) {
-        self.write(floats.map(|x| values::float_bits(x).to_le_bytes()).as_flattened());
-    }
-
-    #[cold]
-    pub(crate) fn miss(&mut self, unread: Unread) {
-        self.unread.get_or_insert(unread);
-    }
-}
-
-macro_rules! numbers {
-    ($($method:ident($ty:ty as $written:ty))*) => {$(
-        #[inline]
-        fn $method(&mut self, number: $ty) {
-            self.write(&(number as $written).to_le_bytes());
-        }
-    )*};
-}
-
-/// Numbers are little-endian, and `usize` and `isize` have 64 bits.
-impl Hasher for StateHasher {
-    #[inline]
-    fn write(&mut self, bytes: &[u8]) {
-        self.bytes.extend_from_slice(bytes);
-    }
-
-    numbers! {
-        write_u16(u16 as u16) write_u32(u32 as u32) write_u64(u64 as u64) write_u128(u128 as u128)
-        write_usize(usize as u64) write_isize(isize as i64)
-    }
-
-    fn finish(&self) -> u64 {
-        xxh3_64(&self.bytes)
-    }
-}
-
-impl fmt::Debug for StateHasher {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("StateHasher").finish_non_exhaustive()
     }
 }

@@ -5,7 +5,6 @@ use std::borrow::Cow;
 use std::cell::{Cell, OnceCell};
 use std::cmp::Ordering;
 use std::ffi::{CStr, CString, OsStr, OsString};
-use std::hash::Hasher;
 use std::marker::PhantomData;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::num::{NonZero, Saturating, Wrapping};
@@ -17,12 +16,39 @@ use std::time::Duration;
 
 use smallvec::SmallVec;
 
-use super::{StateHash, StateHasher};
+use super::ways::{Own, Way};
+use super::{Leaf, StateHash, StateHasher};
 use crate::component::ComponentType;
 use crate::entity::Entity;
 
+/// Implements `StateHash` for types that cannot change through `&self`, or that tell the hasher if they can.
+macro_rules! frozen {
+    ($($([$($generics:tt)*])? for $ty:ty: |$this:ident, $hasher:ident| $read:expr;)*) => {$(
+        impl<$($($generics)*)?> $crate::StateHash for $ty {
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            fn state_hash(&self, $hasher: &mut $crate::StateHasher) {
+                let $this = self;
+                $read;
+            }
+
+            #[inline(always)]
+            fn is_frozen(&self) -> bool {
+                true
+            }
+        }
+    )*};
+}
+pub(crate) use frozen;
+
 /// Each type counts as the value after its arrow does.
 macro_rules! read_as {
+    ($($([$($generics:tt)*])? for $ty:ty: $this:ident => $value:expr;)*) => {
+        frozen! { $([$($($generics)*)?] for $ty: |$this, hasher| Own::read(&$value, hasher);)* }
+    };
+}
+
+/// The same, for those that can change through `&self`.
+macro_rules! cells {
     ($($([$($generics:tt)*])? for $ty:ty: $this:ident => $value:expr;)*) => {$(
         impl<$($($generics)*)?> StateHash for $ty {
             #[inline]
@@ -35,45 +61,45 @@ macro_rules! read_as {
 }
 
 macro_rules! integers {
-    ($($ty:ty as $written:ty $(, $atomic:ident)?;)*) => {$(
-        impl StateHash for $ty {
-            #[inline]
-            fn state_hash(&self, hasher: &mut StateHasher) {
-                hasher.write(&(*self as $written).to_le_bytes());
-            }
-        }
-        read_as! {
-            for NonZero<$ty>: number => number.get();
-            $(for atomic::$atomic: number => number.load(Relaxed);)?
-        }
-    )*};
+    ($($leaf:ident: $($ty:ty as $written:ty $(| $atomic:ident)?),*;)*) => {$($(
+        frozen! { for $ty: |number, hasher| hasher.put(Leaf::$leaf, &(*number as $written).to_le_bytes()); }
+        read_as! { for NonZero<$ty>: number => number.get(); }
+        cells! { $(for atomic::$atomic: number => number.load(Relaxed);)? }
+    )*)*};
 }
 
 integers! {
-    u8 as u8, AtomicU8; u16 as u16, AtomicU16; u32 as u32, AtomicU32; u64 as u64, AtomicU64;
-    i8 as i8, AtomicI8; i16 as i16, AtomicI16; i32 as i32, AtomicI32; i64 as i64, AtomicI64;
-    u128 as u128; i128 as i128; usize as u64, AtomicUsize; isize as i64, AtomicIsize;
+    Unsigned: u8 as u8 | AtomicU8, u16 as u16 | AtomicU16, u32 as u32 | AtomicU32, u64 as u64 | AtomicU64,
+        u128 as u128, usize as u64 | AtomicUsize;
+    Signed: i8 as i8 | AtomicI8, i16 as i16 | AtomicI16, i32 as i32 | AtomicI32, i64 as i64 | AtomicI64,
+        i128 as i128, isize as i64 | AtomicIsize;
 }
 
-impl StateHash for str {
-    #[inline]
-    fn state_hash(&self, hasher: &mut StateHasher) {
-        hasher.write_usize(self.len());
-        hasher.write(self.as_bytes());
-    }
+frozen! {
+    for f32: |x, hasher| hasher.put(Leaf::F32, &float_bits(*x).to_le_bytes());
+    for f64: |x, hasher| hasher.put(Leaf::F64, &if x.is_nan() { u64::MAX } else { x.to_bits() }.to_le_bytes());
+    for bool: |flag, hasher| hasher.put(Leaf::Bool, &[u8::from(*flag)]);
+    for Entity: |id, hasher| hasher.put(Leaf::Entity, &id.to_bits().to_le_bytes());
+    for str: |text, hasher| {
+        hasher.write_len(text.len());
+        hasher.put(Leaf::Text, text.as_bytes())
+    };
+}
+
+cells! {
+    for atomic::AtomicBool: flag => flag.load(Relaxed);
+    [T: StateHash + Copy] for Cell<T>: cell => cell.get();
+    [T: StateHash] for OnceCell<T>: cell => cell.get();
+    [T: StateHash] for OnceLock<T>: cell => cell.get();
 }
 
 /// All NaNs count as one, since their payloads depend on the instruction set.
-#[inline]
+#[inline(always)]
 pub(super) fn float_bits(x: f32) -> u32 {
     if x.is_nan() { u32::MAX } else { x.to_bits() }
 }
 
 read_as! {
-    for f32: x => float_bits(*x);
-    for f64: x => if x.is_nan() { u64::MAX } else { x.to_bits() };
-    for bool: flag => u8::from(*flag);
-    for atomic::AtomicBool: flag => flag.load(Relaxed);
     for char: letter => u32::from(*letter);
     for Ordering: order => (*order as i8);
     for Duration: time => (time.as_secs(), time.subsec_nanos());
@@ -91,7 +117,6 @@ read_as! {
         IpAddr::V6(address) => Err(address),
     };
     for SocketAddr: address => (address.ip(), address.port());
-    for Entity: id => id.to_bits();
     for ComponentType: ty => ty.to_string();
     [T: ?Sized] for PhantomData<T>: _marker => ();
     [T: StateHash + ?Sized] for &T: value => (**value);
@@ -101,9 +126,6 @@ read_as! {
     [T: StateHash] for Range<T>: range => (&range.start, &range.end);
     [T: StateHash + PartialOrd] for RangeInclusive<T>: range =>
         (range.start(), range.end(), range.is_empty());
-    [T: StateHash + Copy] for Cell<T>: cell => cell.get();
-    [T: StateHash] for OnceCell<T>: cell => cell.get();
-    [T: StateHash] for OnceLock<T>: cell => cell.get();
     [A: smallvec::Array<Item: StateHash>] for SmallVec<A>: items => items.as_slice();
 }
 

@@ -122,9 +122,9 @@ impl<T: ?Sized, W: Way<T>> Way<T> for Generic<W> {
 
     #[inline]
     fn read(value: &T, hasher: &mut StateHasher) {
-        let was_whole = hasher.unread.is_none();
+        let was_whole = hasher.unread().is_none();
         W::read(value, hasher);
-        if was_whole && let Some(unread) = &mut hasher.unread {
+        if was_whole && let Some(unread) = hasher.unread() {
             *unread = unread.in_generic();
         }
     }
@@ -136,6 +136,9 @@ pub struct Own;
 impl<T: StateHash + ?Sized> Way<T> for Own {
     #[inline(always)]
     fn read(value: &T, hasher: &mut StateHasher) {
+        if !value.is_frozen() {
+            hasher.volatile();
+        }
         value.state_hash(hasher);
     }
 }
@@ -144,7 +147,7 @@ impl<T: StateHash + ?Sized> Way<T> for Own {
 pub struct Described;
 
 impl<T: AnyComponent> Way<T> for Described {
-    #[inline]
+    #[inline(always)]
     fn read(value: &T, hasher: &mut StateHasher) {
         read_by(&T::SPEC, value, hasher);
     }
@@ -154,7 +157,7 @@ impl<T: AnyComponent> Way<T> for Described {
 pub struct Element;
 
 impl<T: AnyElement> Way<T> for Element {
-    #[inline]
+    #[inline(always)]
     fn read(value: &T, hasher: &mut StateHasher) {
         read_by(&T::SPEC, value, hasher);
     }
@@ -179,7 +182,7 @@ impl<T: AsRef<[f32; N]>, const N: usize> Way<T> for Floats<N> {
         (size_of::<T>() != 4 * N && !is_register).then(no_way::<T>)
     }
 
-    #[inline]
+    #[inline(always)]
     fn read(value: &T, hasher: &mut StateHasher) {
         hasher.write_floats(value.as_ref());
     }
@@ -199,13 +202,12 @@ impl<T: Hash + Any> Way<T> for Hashed {
 
     #[inline]
     fn read(value: &T, hasher: &mut StateHasher) {
-        let (start, size, may_hold_usize) =
-            (hasher.bytes.len(), size_of::<T>(), align_of::<T>() >= 4);
+        let (start, size, may_hold_usize) = (hasher.start(), size_of::<T>(), align_of::<T>() >= 4);
         let mut count = Count { hasher, size, may_hold_usize, written: 0, is_doubtful: false };
         value.hash(&mut count);
         if count.is_doubtful || count.written < size || std::mem::needs_drop::<T>() {
             // It may be a `String` or a `usize` that is known only as a `T: Hash`.
-            hasher.bytes.truncate(start);
+            hasher.rewind(start);
             Field::<T, _>::new(Unknown).checked(hasher).read(value, hasher);
         }
     }

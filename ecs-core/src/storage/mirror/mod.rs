@@ -42,6 +42,36 @@ impl Storage {
         }
     }
 
+    /// Forgets the order that archetypes were made in, and makes these first. Local entities must be hidden, and all
+    /// others despawned.
+    #[cfg(feature = "serde")]
+    pub(crate) fn order_archetypes(
+        &mut self,
+        first: impl Iterator<Item = Vec<&'static ComponentType>>,
+    ) {
+        for index in 0..self.archetypes.components.entries.len() {
+            let changes = self.changes_of(self.archetypes.components.entries[index].ty.id(), false);
+            self.archetypes.components.entries[index].past_changes = changes;
+        }
+        let local =
+            self.hide_tables_with(std::any::TypeId::of::<crate::component::AwaitsCleanup>());
+        assert!(
+            self.hides_local() && self.tables.list.iter().all(|table| table.len() == 0),
+            "a row would be lost"
+        );
+        let Self { archetypes, tables, .. } = self;
+        let mut none = super::Tables::default();
+        none.vacancies = tables.vacancies;
+        archetypes.truncate(1);
+        // The hidden tables go by this, and have all lost their ids.
+        archetypes.numbering += 1;
+        tables.match_up(&none, archetypes, pair::Target::World, &mut Default::default());
+        tables.copy_lists(&none, archetypes, true);
+        tables.renumber();
+        first.for_each(|types| _ = archetypes.intern(types));
+        self.show_tables_from(local);
+    }
+
     /// Resumes the panic of a destructor that a copy has held back.
     pub(crate) fn resume_panic(&mut self) {
         self.tables.panics.resume();

@@ -11,10 +11,18 @@ use crate::util::block::Spare;
 
 impl Archetypes {
     pub(super) fn copy_from(&mut self, source: &Self) {
+        self.components.copy_transitions(&source.components);
+        self.edges.iter_mut().for_each(|edge| edge.noted_at = 0);
+        let same =
+            self.list.iter().zip(&source.list).take_while(|(a, b)| a.types == b.types).count();
+        self.truncate(same);
+        for archetype in &source.list[same..] {
+            self.intern(archetype.types.to_vec());
+        }
+    }
+
+    pub(super) fn truncate(&mut self, same: usize) {
         let Self { list, by_types, edges, edge_index, recent, sound, numbering, components } = self;
-        components.copy_transitions(&source.components);
-        edges.iter_mut().for_each(|edge| edge.noted_at = 0);
-        let same = list.iter().zip(&source.list).take_while(|(a, b)| a.types == b.types).count();
         if same < list.len() {
             list.truncate(same);
             by_types.retain(|_, id| (*id as usize) < same);
@@ -27,9 +35,6 @@ impl Archetypes {
             sound.get_mut().clear();
             recent.fill(None);
             *numbering += 1;
-        }
-        for archetype in &source.list[same..] {
-            self.intern(archetype.types.to_vec());
         }
     }
 }

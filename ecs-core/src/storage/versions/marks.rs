@@ -102,6 +102,34 @@ impl ChunkVersions {
         self.newest.store(version, Relaxed);
     }
 
+    /// The version at which a row was last written or moved in.
+    #[cfg(feature = "serde")]
+    pub(in super::super) fn mark_of(&self, at: At) -> u64 {
+        let (marks, low) = (&self.marks[at.chunk()], self.marked_at[at.row].load(Relaxed));
+        let latest = marks.latest.load(Relaxed);
+        latest.saturating_sub((latest as u32).wrapping_sub(low).into()).max(marks.floor())
+    }
+
+    /// Gives the rows of a chunk, which starts at `first`, these versions.
+    #[cfg(feature = "serde")]
+    pub(in super::super) fn set_marks(&mut self, first: At, versions: &[u64]) {
+        let (floor, latest) = (versions.iter().min(), versions.iter().max());
+        let (floor, latest) = (*floor.unwrap_or(&0), *latest.unwrap_or(&0));
+        let previous = versions.iter().filter(|&&it| it < latest).max().unwrap_or(&0);
+        let rows = versions.iter().rev().fold(0, |rows, &it| rows << 1 | u128::from(it == latest));
+        self.marks[first.chunk()] = ChangedRows {
+            rows: [rows as u64, (rows >> 64) as u64].map(AtomicU64::new),
+            latest: latest.into(),
+            previous: (*previous).into(),
+            floor: floor.into(),
+        };
+        self.marked_at[first.row..]
+            .iter_mut()
+            .zip(versions)
+            .for_each(|(low, &it)| *low.get_mut() = it as u32);
+        self.newest.fetch_max(latest, Relaxed);
+    }
+
     /// Some of the rows that `marked` gives, and none where that gives all.
     #[inline(always)]
     pub(crate) fn peek(&self, chunk: usize, since: u64) -> u128 {

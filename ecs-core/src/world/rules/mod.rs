@@ -145,6 +145,12 @@ impl World {
         result.expect("a step that panicked has passed that on")
     }
 
+    /// Within a step: none of the `on_insert` hooks that are due will run.
+    #[cfg(feature = "serde")]
+    pub(crate) fn forget_due_hooks(&mut self) {
+        self.rules.entered.clear();
+    }
+
     fn end_step(&mut self) {
         let mut entered = std::mem::take(&mut self.rules.entered);
         entered.drain(..).for_each(|(hook, entity, edge)| self.run_hook(hook, entity, edge));
