@@ -3,7 +3,7 @@
 //! A row ([`rows`]) names a piece of [`work`]. [`ours`] and [`peers`] each
 //! offer contestants for it, [`race`] measures them in turns, and [`report`]
 //! and [`chart`] show the result. [`scaling`] and [`threads`] vary what the
-//! rows hold fixed, [`long_work`] times searches and tasks, and [`snapshots`] rollback.
+//! rows hold fixed, [`long_work`] times searches and tasks, [`snapshots`] rollback and checksums, and [`saves`] saves.
 
 mod chart;
 mod contestant;
@@ -20,6 +20,7 @@ mod peers;
 mod race;
 mod report;
 mod rows;
+mod saves;
 mod scaling;
 mod snapshots;
 mod threads;
@@ -66,7 +67,7 @@ struct Args {
     #[arg(long, conflicts_with_all = RACE_ARGS)]
     long_work: bool,
 
-    /// Instead of the race, compare snapshots and restores with `memcpy`
+    /// Instead of the race, compare snapshots and checksums with `memcpy`, and saves with the last release
     #[arg(long, conflicts_with_all = RACE_ARGS)]
     snapshots: bool,
 
@@ -102,8 +103,8 @@ const THREADS: [Table; 3] = [
 
 const LONG_WORK: [Table; 2] = [("searches", long_work::searches), ("tasks", long_work::tasks)];
 
-const SNAPSHOTS: [Table; 2] =
-    [("snapshots", snapshots::copies), ("world checksums", snapshots::checksums)];
+const SNAPSHOTS: [Table; 3] =
+    [("snapshots", snapshots::copies), ("world checksums", snapshots::checksums), ("saves", saves::saves)];
 
 fn main() -> ExitCode {
     match run(&Args::parse()) {

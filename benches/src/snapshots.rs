@@ -1,4 +1,4 @@
-//! Compares what a snapshot and a restore cost with a `memcpy` of the same bytes.
+//! Compares what a snapshot, a restore and a checksum cost with a `memcpy` of the same bytes.
 
 use std::hint::black_box;
 use std::time::Instant;
@@ -66,8 +66,8 @@ struct Scene {
 }
 
 impl Scene {
-    fn new(size: usize) -> Self {
-        let (world, schedule) = (World::with_threads(1), Schedule::new());
+    fn new(size: usize, world: World) -> Self {
+        let schedule = Schedule::new();
         let mut scene = Self { world, schedule, snapshot: Snapshot::default(), size, turn: 0 };
         scene.spawn(size);
         scene
@@ -117,6 +117,13 @@ fn write_some(scene: &mut Scene) {
     cluster.into_iter().for_each(|entity| write(bodies.get_mut(entity).unwrap()));
 }
 
+fn write_scattered(scene: &mut Scene) {
+    scene.turn += 1;
+    let (mut random, all) = (fastrand::Rng::with_seed(scene.turn as u64), Vec::from_iter(scene.world.entities()));
+    let mut bodies = scene.world.query::<BodyMut, ()>();
+    (0..scene.size / 100).for_each(|_| write(bodies.get_mut(all[random.usize(..all.len())]).unwrap()));
+}
+
 fn replace_all(scene: &mut Scene) {
     scene.world.clear();
     scene.spawn(scene.size);
@@ -136,7 +143,7 @@ fn microseconds(work: impl FnOnce()) -> f64 {
 
 /// The medians of a snapshot, a restore and the two `memcpy`s that stand for them.
 fn measure(case: &Case, effort: Effort) -> Result<[f64; 4], Mismatch> {
-    let mut scene = Scene::new(effort.size(ENTITIES));
+    let mut scene = Scene::new(effort.size(ENTITIES), World::with_threads(1));
     let [mut live, mut kept] = [1, 2].map(|byte| vec![byte; scene.size * case.bytes]);
     let touch = |bytes: &mut [u8]| bytes.iter_mut().for_each(|byte| *byte = byte.wrapping_add(1));
     let mut readings: [Vec<f64>; 4] = Default::default();
@@ -193,19 +200,50 @@ pub fn copies(effort: Effort) -> Result<String, Mismatch> {
     ))
 }
 
+/// The medians of a checksum on one thread and on all, and of a `memcpy` of all that a first one reads.
+fn measure_checksum(size: usize, change: fn(&mut Scene), effort: Effort) -> Result<[f64; 3], Mismatch> {
+    let mut scenes = [World::with_threads(1), World::new()].map(|world| Scene::new(size, world));
+    let [mut live, mut kept] = [1_u8, 2].map(|byte| vec![byte; size * (COMPONENT_BYTES + size_of::<Entity>())]);
+    let mut readings: [Vec<f64>; 3] = Default::default();
+    for _ in 0..effort.pick(5, 1) {
+        let rounds = || (0..WARM_UP_ROUNDS + effort.pick(10, 1)).map(|round| round >= WARM_UP_ROUNDS);
+        for (scene, readings) in scenes.iter_mut().zip(&mut readings) {
+            for counts in rounds() {
+                change(scene);
+                let time = microseconds(|| _ = black_box(scene.world.checksum()));
+                readings.extend(counts.then_some(time));
+            }
+        }
+        for counts in rounds() {
+            live.iter_mut().for_each(|byte| *byte = byte.wrapping_add(1));
+            let time = microseconds(|| black_box(&mut kept).copy_from_slice(black_box(&live)));
+            readings[2].extend(counts.then_some(time));
+        }
+    }
+    // This makes it forget what it has read.
+    scenes[0].world.shrink_to_fit();
+    race::compare("checksum", vec![scenes[0].checksum("a first one"), scenes[1].checksum("a later one")])?;
+    Ok(readings.map(|mut readings| race::median(&mut readings)))
+}
+
 pub fn checksums(effort: Effort) -> Result<String, Mismatch> {
-    let scenes = [(); 2].map(|()| Scene::new(effort.size(ENTITIES)));
-    race::compare("checksum", vec![scenes[0].checksum("one"), scenes[1].checksum("another")])?;
-    let time = |work: fn(&World)| {
-        let readings = (0..effort.pick(21, 1)).map(|_| microseconds(|| work(&scenes[0].world)));
-        figure(race::median(&mut Vec::from_iter(readings)))
-    };
+    let changes: [(_, fn(&mut Scene)); 4] = [
+        ("Every entity", replace_all),
+        ("Every value", write_all),
+        ("1% of the values, side by side", write_some),
+        ("1% of the values, scattered", write_scattered),
+    ];
+    let mut lines = Vec::new();
+    for size in [ENTITIES, 10 * ENTITIES] {
+        for (name, change) in changes {
+            let [one, all, memcpy] = measure_checksum(effort.size(size), change, effort)?;
+            lines.push([size.to_string(), name.to_owned()].into_iter().chain([one, all, memcpy, all / memcpy].map(figure)));
+        }
+    }
     Ok(markdown::table(
-        "Reading the same world. Medians in µs:",
-        ["Call", "Time"],
-        [
-            [markdown::code("checksum"), time(|world| _ = black_box(world.checksum()))],
-            [markdown::code("digest"), time(|world| _ = black_box(world.digest()))],
-        ],
+        "A checksum of such a world. Medians in µs. The ratio is all threads over one `memcpy` of all values and ids, and its \
+         target is at most 2:",
+        ["Entities", "Changed", "One thread", "All threads", "`memcpy`", "Ratio"],
+        lines,
     ))
 }

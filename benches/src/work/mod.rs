@@ -14,6 +14,7 @@ pub mod kernels;
 pub mod movers;
 pub mod random;
 pub mod relations;
+pub mod saving;
 pub mod toggles;
 pub mod units;
 

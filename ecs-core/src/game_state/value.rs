@@ -1,11 +1,11 @@
 //! The resource that holds one state.
 
 use std::fmt;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::Hasher;
 use std::ops::Deref;
 
 use super::{States, hash_state};
-use crate::component::StateHasher;
+use crate::component::{StateHash, StateHasher};
 use crate::error::Error;
 use crate::state::{Copied, Resource, SaveReader, SaveWriter, WorldState};
 use crate::util::anchor::AnchorFn;
@@ -76,8 +76,8 @@ impl<S: States> State<S> {
         };
         self.left.push(self.current.clone());
         self.previous = Some(std::mem::replace(&mut self.current, next));
-        let mut hasher = DefaultHasher::new();
-        (self.stay, format!("{self:?}")).hash(&mut hasher);
+        let mut hasher = StateHasher::default();
+        (self.stay, format!("{self:?}")).state_hash(&mut hasher);
         self.stay = hasher.finish();
         true
     }

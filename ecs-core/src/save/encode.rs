@@ -93,8 +93,14 @@ impl PendingSave {
             )
         });
         let write = |ty: usize| {
-            (rows.types[ty].codec.write)(world, &rows.spans[ty], defers)
-                .map_err(|bad| rows.refusal(ty, bad))
+            let saved = rows.types[ty];
+            let write = |nulls_strangers| {
+                ids.nulls_strangers.set(nulls_strangers);
+                (saved.codec.write)(world, &rows.spans[ty], defers)
+            };
+            // In a part of a world the ids of the rest mean nothing, unless they tell the entries of a map or set apart.
+            let merged = (whole.is_none() && !saved.is_lossy).then(|| write(true).ok()).flatten();
+            merged.map_or_else(|| write(false), Ok).map_err(|bad| rows.refusal(ty, bad))
         };
         let sections = ids.apply(|| (0..rows.types.len()).map(write).collect::<Result<_, _>>())?;
         Ok(Self {

@@ -3,7 +3,7 @@
 //! Doing it there finds every id, however it is nested, and needs no `Clone`. Serde passes no
 //! context, so the thread that saves or loads holds the numbering for that long.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::fmt;
 use std::rc::Rc;
 
@@ -30,6 +30,8 @@ pub(super) struct Numbering {
     /// By the index of an entity, less `lowest`.
     numbers: Vec<u32>,
     lowest: u32,
+    /// Whether a stranger is written as null.
+    pub(super) nulls_strangers: Cell<bool>,
     /// Whether a stranger is read as the id that it was.
     keeps: fn(Entity) -> bool,
     /// What the others have become.
@@ -42,7 +44,14 @@ impl Numbering {
         let lowest = indices().min().unwrap_or(0);
         let mut numbers = vec![0; indices().max().map_or(0, |last| last - lowest + 1) as usize];
         indices().zip(1..).for_each(|(index, number)| numbers[(index - lowest) as usize] = number);
-        Self { entities, numbers, lowest, keeps, lost: RefCell::default() }
+        Self {
+            entities,
+            numbers,
+            lowest,
+            keeps,
+            nulls_strangers: Cell::new(false),
+            lost: RefCell::default(),
+        }
     }
 
     pub(super) fn number(&self, entity: Entity) -> u32 {
@@ -92,11 +101,13 @@ impl Serialize for Entity {
                 &(ty, serde_bytes::Bytes::new(bytes)),
             )
         };
-        match CURRENT.with_borrow(|numbering| Some(numbering.as_ref()?.number(*self))) {
-            Some(0) if *self != Self::NULL => {
+        match CURRENT.with_borrow(|numbering| {
+            numbering.as_ref().map(|it| (it.number(*self), it.nulls_strangers.get()))
+        }) {
+            Some((0, false)) if *self != Self::NULL => {
                 extension(serializer, STRANGER, &self.to_bits().to_be_bytes())
             }
-            Some(number) => extension(serializer, REFERENCE, &number.to_be_bytes()),
+            Some((number, _)) => extension(serializer, REFERENCE, &number.to_be_bytes()),
             None => serializer.serialize_u64(self.to_bits()),
         }
     }

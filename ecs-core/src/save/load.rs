@@ -19,8 +19,8 @@ impl World {
     /// Adds the entities of a [`Save`](crate::Save) to those of this world, under new ids. Its resources
     /// take the place of the world's own.
     ///
-    /// Where a component named a saved entity it names the new one. Any other id [is null](Entity::is_null), and differs from
-    /// the others as it did.
+    /// Where a component named a saved entity it names the new one. Any other id [is null](Entity::is_null), and no
+    /// entry of a map or set is lost for that.
     ///
     /// A world without a living entity also takes from a whole save the clocks, the order of queries and the unread events,
     /// and if it has never had an entity, the ids. For the state of systems too, use [`Schedule::resume`](crate::Schedule::resume).

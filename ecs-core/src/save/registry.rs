@@ -17,6 +17,7 @@ pub struct SavedType {
     pub(super) name: &'static str,
     pub(super) version: u32,
     pub(super) migrates: bool,
+    pub(super) is_lossy: bool,
     pub(super) after_load: Option<AfterLoad>,
     pub(super) codec: Codec,
 }
@@ -40,6 +41,7 @@ impl SavedType {
             name: F::Declared::NAME,
             version: F::Declared::VERSION,
             migrates: F::Declared::MIGRATE.is_some(),
+            is_lossy: F::Declared::IS_LOSSY,
             after_load: F::Declared::AFTER_LOAD,
             codec: column::codec::<F>(),
         }

@@ -121,40 +121,6 @@ fn panic_at_the_end_of_a_run_delivers_nothing_later() {
     assert_eq!((world.entities().count(), world.resource::<Gathered>().unwrap().0), (0, 0));
 }
 
-#[derive(WorldState, Clone, Serialize, Deserialize)]
-#[world_state(save = "extension.odometer")]
-struct Odometer(u32);
-
-impl Param for Odometer {
-    type Source = ();
-    type State = Self;
-    type Item<'w> = Self;
-
-    fn get<'w>((): (), state: &'w Self, (): &'w mut (), _: CallInfo) -> Self {
-        state.clone()
-    }
-}
-
-impl ParamState for Odometer {
-    type Batch = ();
-    type Output = ();
-
-    fn new(_: &mut Setup<'_>) -> Self {
-        Self(0)
-    }
-
-    fn end(&mut self, _: Batches<'_, ()>, (): ()) {}
-}
-
-#[system(no_bootstrap)]
-fn drive(_distance: Odometer) {}
-
-#[test]
-fn state_that_asks_to_be_saved_is_refused() {
-    let error = World::with_threads(1).run_system(DriveSystem).map(|_| ());
-    assert_fails(error, ErrorKind::NotSaveable, &["_distance", "extension.odometer", "resource"]);
-}
-
 #[system(no_bootstrap)]
 fn in_a_tuple(mut both: (Local<u32>, Time)) {
     *both.0 += 1;

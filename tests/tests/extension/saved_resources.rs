@@ -101,11 +101,3 @@ fn save_of_chosen_entities_holds_no_resource() {
         .unwrap();
     assert!(world.len() == 1 && !world.has_resource::<Quest>());
 }
-
-#[test]
-fn stored_file_of_format_2_loads() {
-    let stored = include_bytes!("../saves/version_2.save");
-    let mut world = World::new();
-    world.load(stored).unwrap();
-    assert_eq!((stored[8], world.checksum()), (2, quest().checksum()));
-}

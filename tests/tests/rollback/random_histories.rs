@@ -7,7 +7,7 @@ use ecs_tests::scaled;
 
 use crate::rollback::game::Game;
 
-/// The seed of a move, or `None` for a snapshot.
+/// The seed of a move, or `None` for a snapshot or a checksum.
 type History = Vec<Option<u64>>;
 
 fn replay(history: &History) -> Game {
@@ -52,6 +52,7 @@ fn snapshots_restored_in_any_order_leave_no_trace() {
             }
             if round % 15 == 0 {
                 assert_same(&game, &replay(&history), seed);
+                history.push(None);
             }
         }
         let token = Arc::clone(&game.token);

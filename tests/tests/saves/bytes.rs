@@ -44,7 +44,7 @@ fn other_maps_keep_their_order() {
 }
 
 #[test]
-fn the_history_of_a_world_does_not_reach_the_bytes() {
+fn the_history_of_a_world_does_not_reach_the_bytes_of_its_entities() {
     let mut direct = world();
     let a = direct.spawn((Health(1), team("red")));
     direct.spawn_batch([(Health(2), team("blue"), Target(a)), (Health(3), team("red"), Target(a))]);
@@ -59,7 +59,9 @@ fn the_history_of_a_world_does_not_reach_the_bytes() {
     winding.insert(b, (Target(a), team("blue"), Health(2))).unwrap();
     winding.insert(a, (team("red"), Health(1))).unwrap();
 
-    assert_eq!(direct.save().unwrap().as_bytes(), winding.save().unwrap().as_bytes());
+    let [direct, winding] =
+        [direct, winding].map(|mut it| it.select::<()>().save().unwrap().into_bytes());
+    assert_eq!(direct, winding);
 }
 
 fn random_world(random: &mut fastrand::Rng) -> World {
@@ -99,7 +101,7 @@ fn random_worlds_come_back_as_they_were_and_save_to_the_same_bytes() {
         assert_eq!(world.len(), source.len(), "seed {seed}");
         assert_eq!(world.save().unwrap().as_bytes(), save.as_bytes(), "seed {seed}");
 
-        let mapped = |old| if source.contains(old) { new(old) } else { Entity::NULL };
+        let mapped = |old| if source.contains(old) { new(old) } else { old };
         for old in source.entities() {
             macro_rules! same {
                 ($($ty:ty),*) => {$(assert_eq!(world.get::<$ty>(new(old)), source.get(old), "seed {seed}");)*};

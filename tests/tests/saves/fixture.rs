@@ -122,8 +122,13 @@ fn the_version_1_fixture_loads() {
     assert!(its_turret != turret && world.is_living(its_turret));
 }
 
-/// Holds for as long as version 1 is the one that is written.
 #[test]
-fn the_same_world_still_gives_the_bytes_of_the_fixture() {
-    assert_eq!(original().save().unwrap().as_bytes(), VERSION_1);
+fn the_fixture_loads_as_a_save_of_the_same_world_does_now() {
+    let digest = |save: &[u8]| {
+        let mut world = busy_world();
+        let loaded = world.load(save).unwrap();
+        world.save_entities(loaded.entities()).unwrap().into_bytes()
+    };
+    let save = original().save().unwrap();
+    assert_eq!((save.as_bytes()[8], digest(save.as_bytes())), (2, digest(VERSION_1)));
 }

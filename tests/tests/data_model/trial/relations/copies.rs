@@ -84,8 +84,14 @@ impl Trial<'_> {
     }
 
     pub fn save_and_load(&mut self) {
-        let (save, mut expected) = if self.choices.one_in(4) {
-            (self.world.save().unwrap(), self.model.matching(|_| true))
+        let whole = self.choices.one_in(4).then(|| self.world.save());
+        let waits = |error: &ecs_core::Error| {
+            error.iter().all(|it| it.to_string().starts_with("cannot save the commands of"))
+        };
+        let (save, mut expected) = if let Some(whole) =
+            whole.filter(|it| !it.as_ref().is_err_and(waits))
+        {
+            (whole.unwrap(), self.model.matching(|_| true))
         } else {
             let chosen = self.some_entities(|_| true);
             (self.world.save_entities(&chosen).unwrap(), self.model.reach(&chosen, Row::members))

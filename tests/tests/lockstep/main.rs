@@ -1,0 +1,14 @@
+//! One game on peers that differ: driven ticks, local state, saves that continue, checksums, and the search for a desync.
+
+#![forbid(unsafe_code)]
+
+mod checksums;
+mod common;
+mod desyncs;
+mod game;
+mod local;
+mod peers;
+mod player;
+mod resuming;
+mod ticks;
+mod transforms;
