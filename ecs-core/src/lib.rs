@@ -33,6 +33,7 @@
 //! | Feature | Adds |
 //! | --- | --- |
 //! | `glam` | `StateHash` and `MapEntities` for glam's types. `ecs-transforms` switches it on |
+//! | `libm` | `sin`, `exp` and their like in [`math`], which give the same bits on every platform |
 //! | `serde` | Saves: `World::save` and `World::load` |
 //! | `tracing` | A span for each system and job |
 
@@ -46,10 +47,12 @@ mod util;
 mod error;
 #[allow(unsafe_code)]
 mod isa;
+pub mod math;
 
 mod entity;
 
 mod component;
+mod random;
 
 mod state;
 
@@ -117,6 +120,7 @@ pub use query::{
     ReadOnlyData, RowSet, Selection, SortedBy, Up, Via, With, WithAspect, WithDisabled, Without,
     WriteGroups,
 };
+pub use random::Random;
 #[cfg(feature = "serde")]
 pub use save::{DroppedLink, Loaded, Loader, OldValue, Save};
 pub use schedule::{
@@ -131,6 +135,7 @@ pub use state::{Resource, SaveReader, SaveWriter, WorldState};
 pub use storage::index::Indexed;
 pub use system::{Group, System};
 pub use task::{Cancellation, Task};
+pub use util::sort_key::SortKey;
 pub use world::{ArchetypeInfo, ComponentInfo, Time, Version, World, WorldId};
 
 /// What most programs need: `use ecs_core::prelude::*`.

@@ -17,10 +17,8 @@ use super::playback::Playback;
 use crate::component::TypedBox;
 use crate::entity::Entity;
 use crate::util::slack::Slack;
+use crate::util::sort_key::{SortKey, UNKEYED};
 use crate::world::Version;
-
-/// The sort key of commands that were given none. They play last.
-const UNKEYED: usize = usize::MAX;
 
 pub(super) trait Command: CommandData {
     /// Whether `play` knows that changes may be planned. For any other command they are carried out first.
@@ -75,7 +73,7 @@ impl<C: Command> AnyCommandVec for CommandVec<C> {
 /// Neighbouring commands of one type and one sort key.
 #[derive(Clone)]
 pub(super) struct Run {
-    pub(super) key: usize,
+    pub(super) key: u64,
     /// Its place among the list's runs.
     pub(super) number: usize,
     pub(super) vec: usize,
@@ -95,7 +93,7 @@ pub(super) struct Run {
 pub struct CommandList {
     vecs: Vec<TypedBox<dyn AnyCommandVec>>,
     pub(super) runs: Vec<Run>,
-    key: usize,
+    key: u64,
     /// The lane of the next placeholder. An owned buffer takes one when it needs one.
     lane: Option<u64>,
     /// Each lane in use, and how many entities were created before it.
@@ -153,10 +151,11 @@ impl CommandList {
     ///
     /// The commands of one system run or job play in ascending order of their keys, and those
     /// without one last. Equal keys keep the order of the entities, so no key is needed to be
-    /// deterministic. `usize::MAX` is the same as none.
+    /// deterministic. `u64::MAX` or `usize::MAX` is the same as none.
     #[inline]
-    pub fn sort_key(&mut self, key: usize) -> &mut Self {
-        self.key = key;
+    #[track_caller]
+    pub fn sort_key(&mut self, key: impl SortKey) -> &mut Self {
+        self.key = key.widen();
         self
     }
 

@@ -4,15 +4,13 @@ use std::any::Any;
 use std::sync::{Arc, OnceLock};
 
 use crate::util::slack::Slack;
-
-/// The sort key of events that were given none. They come last.
-const UNKEYED: usize = usize::MAX;
+use crate::util::sort_key::UNKEYED;
 
 /// Events of one type, in the order they were sent.
 pub struct EventList<T> {
     pub(crate) events: Vec<T>,
     /// The sort keys of the first events. The rest have none.
-    keys: Vec<usize>,
+    keys: Vec<u64>,
     slack: Slack,
 }
 
@@ -23,7 +21,7 @@ impl<T> Default for EventList<T> {
 }
 
 impl<T> EventList<T> {
-    pub(crate) fn push_keyed(&mut self, key: usize, event: T) {
+    pub(crate) fn push_keyed(&mut self, key: u64, event: T) {
         self.keys.resize(self.events.len(), UNKEYED);
         self.keys.push(key);
         self.events.push(event);
@@ -31,7 +29,7 @@ impl<T> EventList<T> {
 
     /// The memory that it holds, in use or not.
     pub(crate) fn bytes(&self) -> usize {
-        self.events.capacity() * size_of::<T>() + self.keys.capacity() * size_of::<usize>()
+        self.events.capacity() * size_of::<T>() + self.keys.capacity() * size_of::<u64>()
     }
 
     /// Moves the events to the end of `merged`.
@@ -87,13 +85,13 @@ impl<T: Send + Sync + 'static> AnyEvents for EventList<T> {
         // The keys are followed by a permutation, in the same reused vector.
         let len = events.len();
         keys.resize(len, UNKEYED);
-        keys.extend(0..len);
+        keys.extend(0..len as u64);
         let (keys, sources) = keys.split_at_mut(len);
-        sources.sort_unstable_by_key(|&index| (keys[index], index));
+        sources.sort_unstable_by_key(|&index| (keys[index as usize], index));
         for start in 0..len {
             let mut place = start;
             loop {
-                let source = std::mem::replace(&mut sources[place], place);
+                let source = std::mem::replace(&mut sources[place], place as u64) as usize;
                 if source == start || source == place {
                     break;
                 }

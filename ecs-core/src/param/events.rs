@@ -13,6 +13,7 @@ use crate::error::Error;
 use crate::events::{Blank, Cursor, EventList, Posting, Reader, Segment, Stream};
 use crate::state::{SaveReader, SaveWriter, WorldState, keeps_nothing};
 use crate::util::name::Label;
+use crate::util::sort_key::SortKey;
 use crate::world::Spares;
 
 /// Sends events of type `T`, which each [`Events<T>`] sees once.
@@ -49,8 +50,9 @@ impl<T> Emit<'_, T> {
     }
 
     /// Sends an event that comes before those of this run with a higher key or with none.
-    pub fn send_keyed(&mut self, sort_key: usize, event: T) {
-        self.0.push_keyed(sort_key, event);
+    #[track_caller]
+    pub fn send_keyed(&mut self, sort_key: impl SortKey, event: T) {
+        self.0.push_keyed(sort_key.widen(), event);
     }
 }
 

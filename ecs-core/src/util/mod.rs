@@ -18,6 +18,7 @@ pub(crate) mod payload;
 pub(crate) mod sealed;
 pub(crate) mod slack;
 pub(crate) mod sort;
+pub(crate) mod sort_key;
 pub(crate) mod sync;
 pub(crate) mod trial;
 pub(crate) mod type_list;

@@ -1,0 +1,162 @@
+//! Random numbers as a plain value.
+//!
+//! The state is a counter, and a number is its XXH3 hash. That function's output is fixed by its
+//! specification, so a saved generator goes on the same way after any update of a dependency.
+
+use std::ops::Range;
+
+use ecs_macros::{Component, StateHash};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use crate::entity::Entity;
+
+/// 2⁶⁴ over the golden ratio. It is odd, so the counter visits every value before it repeats.
+const STEP: u64 = 0x9e37_79b9_7f4a_7c15;
+
+/// A seeded generator of random numbers, which gives the same ones on every platform and in every
+/// release. It is not for secrets.
+///
+/// Keep it as a component or in a field, and it is rolled back, checksummed and saved with the rest.
+/// Or keep only a seed, and derive a generator where you need one:
+///
+/// ```
+/// use ecs_core::Random;
+/// use ecs_core::prelude::*;
+///
+/// # #[derive(Component)] struct Position(f32);
+/// #[derive(Resource, Clone)]
+/// struct Seed(Random);
+///
+/// #[system(parallel)]
+/// fn jitter(entity: Entity, position: &mut Position, seed: Res<Seed>, time: Time) {
+///     let mut random = seed.0.fork(time.tick()).for_entity(entity);
+///     position.0 += random.between(-1.0, 1.0);
+/// }
+/// ```
+///
+/// A copy repeats the numbers of its original. That goes for the copies of a prefab too, so give each
+/// its own with [`for_entity`](Self::for_entity).
+#[derive(Component, StateHash, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", component(save = "ecs.random"))]
+#[doc(alias = "Rng")]
+pub struct Random(u64);
+
+/// What a generator is derived for. Equal numbers of different kinds give unrelated generators.
+enum Purpose {
+    Seed,
+    Key,
+    Entity,
+    Chunk,
+}
+
+impl Random {
+    /// A generator from any seed. Neighbouring seeds give unrelated numbers.
+    #[inline]
+    pub fn new(seed: u64) -> Self {
+        Self(0).derive(Purpose::Seed, seed)
+    }
+
+    /// Another generator, which follows from this one's state and a `key`, such as a tick.
+    #[inline]
+    #[must_use]
+    pub fn fork(self, key: u64) -> Self {
+        self.derive(Purpose::Key, key)
+    }
+
+    /// Another generator, which follows from this one's state and the entity's id.
+    #[inline]
+    #[must_use]
+    pub fn for_entity(self, entity: Entity) -> Self {
+        self.derive(Purpose::Entity, entity.to_bits())
+    }
+
+    /// Another generator, which follows from this one's state and a chunk's number, as
+    /// [`JobIndex`](crate::JobIndex) and [`CallInfo`](crate::CallInfo) give it.
+    #[inline]
+    #[must_use]
+    pub fn for_chunk(self, chunk: usize) -> Self {
+        self.derive(Purpose::Chunk, chunk as u64)
+    }
+
+    #[inline]
+    fn derive(self, purpose: Purpose, key: u64) -> Self {
+        let words = [self.0.to_le_bytes(), key.to_le_bytes()];
+        Self(xxh3_64_with_seed(words.as_flattened(), purpose as u64))
+    }
+
+    /// Any `u64`.
+    #[inline]
+    pub fn u64(&mut self) -> u64 {
+        self.0 = self.0.wrapping_add(STEP);
+        xxh3_64(&self.0.to_le_bytes())
+    }
+
+    /// Any `u32`.
+    #[inline]
+    pub fn u32(&mut self) -> u32 {
+        (self.u64() >> 32) as u32
+    }
+
+    /// A number from 0 up to, but not including, 1.
+    #[inline]
+    pub fn f32(&mut self) -> f32 {
+        (self.u32() >> 8) as f32 / (1 << 24) as f32
+    }
+
+    /// A number from 0 up to, but not including, 1.
+    #[inline]
+    pub fn f64(&mut self) -> f64 {
+        (self.u64() >> 11) as f64 / (1_u64 << 53) as f64
+    }
+
+    /// A number from `low` to `high`. Rounding can give `high` itself.
+    #[inline]
+    pub fn between(&mut self, low: f32, high: f32) -> f32 {
+        low + (high - low) * self.f32()
+    }
+
+    /// `true` with this probability: never at 0, and always at 1.
+    #[inline]
+    pub fn chance(&mut self, probability: f32) -> bool {
+        self.f32() < probability
+    }
+
+    /// A whole number in `range`.
+    ///
+    /// # Panics
+    ///
+    /// If the range is empty.
+    #[inline]
+    #[track_caller]
+    pub fn range(&mut self, range: Range<i32>) -> i32 {
+        assert!(!range.is_empty(), "cannot draw a number from the empty range {range:?}");
+        let count = range.end.abs_diff(range.start);
+        range.start.wrapping_add_unsigned(self.below(count.into()) as u32)
+    }
+
+    /// An index into a list of `len` items.
+    ///
+    /// # Panics
+    ///
+    /// If `len` is zero.
+    #[inline]
+    #[track_caller]
+    pub fn index(&mut self, len: usize) -> usize {
+        assert!(len > 0, "cannot draw an index into an empty list");
+        self.below(len as u64) as usize
+    }
+
+    /// Puts the items in a random order.
+    pub fn shuffle<T>(&mut self, items: &mut [T]) {
+        for last in (1..items.len()).rev() {
+            items.swap(last, self.index(last + 1));
+        }
+    }
+
+    /// It takes one draw whatever the count. No result is likelier than another by more than 2⁻⁶⁴.
+    #[inline]
+    fn below(&mut self, count: u64) -> u64 {
+        ((u128::from(self.u64()) * u128::from(count)) >> 64) as u64
+    }
+}
