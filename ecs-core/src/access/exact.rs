@@ -73,7 +73,9 @@ impl fmt::Display for AccessItem {
 /// Refuses a signature whose parameters conflict.
 #[inline(never)]
 pub(crate) fn check_exactly(signature: &Signature, parallel: bool) -> Result<(), Error> {
-    let uses = with_exact_keys(Uses::of(signature));
+    let mut uses = Uses::new();
+    uses.add_params(signature.params, signature.filter);
+    make_keys_exact(&mut uses);
     let mut params = 0..=signature.params.len();
     let fault = params.find_map(|param| find_fault(signature, &uses, param, parallel));
     match fault.or_else(|| find_group_conflict(&uses)) {
@@ -111,16 +113,22 @@ fn find_group_conflict(uses: &Uses) -> Option<Fault> {
 /// The accesses of parameters, but for `Jobs` and `OneOf`, which make theirs when they are used.
 #[inline(never)]
 pub(crate) fn accesses_of(params: &[Parameter], filter: Term) -> Vec<AccessItem> {
-    accesses(&with_exact_keys(Uses::of_params(params, filter)))
+    let mut uses = Uses::new();
+    uses.add_params(params, filter);
+    make_keys_exact(&mut uses);
+    accesses(&uses)
 }
 
 /// The accesses of one query that is all of `terms`.
 #[inline(never)]
 pub(crate) fn accesses_of_terms(terms: &[Term]) -> Vec<AccessItem> {
-    accesses(&with_exact_keys(Uses::of_terms(terms)))
+    let mut uses = Uses::new();
+    uses.add_terms(terms);
+    make_keys_exact(&mut uses);
+    accesses(&uses)
 }
 
-fn with_exact_keys(mut uses: Uses) -> Uses {
+fn make_keys_exact(uses: &mut Uses) {
     let (mut seen, earlier) = (Vec::new(), uses.earlier);
     let strays = |this: &Use| {
         this.role == Role::Follows
@@ -146,7 +154,6 @@ fn with_exact_keys(mut uses: Uses) -> Uses {
         };
         this.key = number(identity);
     }
-    uses
 }
 
 fn accesses(uses: &Uses) -> Vec<AccessItem> {

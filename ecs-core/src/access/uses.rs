@@ -126,24 +126,22 @@ pub(super) struct Uses {
 
 impl Uses {
     pub(super) const fn of(signature: &Signature) -> Self {
-        Self::of_params(signature.params, signature.filter)
-    }
-
-    pub(super) const fn of_params(params: &[Parameter], filter: Term) -> Self {
         let mut uses = Self::new();
-        uses.params(params, filter, None);
+        uses.add_params(signature.params, signature.filter);
         uses
     }
 
-    /// The uses of one view that is all of `terms`.
-    pub(super) const fn of_terms(terms: &[Term]) -> Self {
-        let mut uses = Self::new();
-        let site = Site::new(0, 0, false);
-        uses.terms(terms, site, Settings::of(terms));
-        uses
+    pub(super) const fn add_params(&mut self, params: &[Parameter], filter: Term) {
+        self.params(params, filter, None);
     }
 
-    const fn new() -> Self {
+    /// Adds the uses of one view that is all of `terms`.
+    pub(super) const fn add_terms(&mut self, terms: &[Term]) {
+        self.terms(terms, Site::new(0, 0, false), Settings::of(terms));
+    }
+
+    /// At run time, fill this in place. Without optimisation each move takes its size in stack again.
+    pub(super) const fn new() -> Self {
         let branches = [Branch { one_of: 0, outer: 0 }; BRANCHES];
         Self {
             list: [None; CAPACITY],
