@@ -87,8 +87,11 @@ impl Archetype {
             prefab: has(TypeId::of::<Prefab>()),
             disabled: has(TypeId::of::<Disabled>()),
         };
+        // The size of a row differs by platform, and the borders of chunks show in a run. Only chunk
+        // values still go by it: a save has one for each chunk, and a larger chunk would lose some.
+        let fitting = (CHUNK_BYTES / row_bytes).max(1).ilog2().min(MAX_CHUNK_SHIFT);
         Self {
-            shift: (CHUNK_BYTES / row_bytes).max(1).ilog2().min(MAX_CHUNK_SHIFT),
+            shift: if flags.chunk_values { fitting } else { MAX_CHUNK_SHIFT },
             is_incomplete: !flags.awaits_cleanup && requirements::find_unmet(&types).is_some(),
             ruled: ruled.into(),
             flags,

@@ -9,11 +9,16 @@ use crate::data::common::*;
 #[derive(Component, Clone)]
 struct Bytes<const N: usize>([u8; N]);
 
+/// With it, the size of a row decides that of a chunk.
+#[derive(Component, Clone, Copy, Default)]
+#[component(chunk)]
+struct BySize;
+
 #[test]
-fn chunk_holds_a_power_of_two_of_rows_and_at_least_one() {
+fn chunk_with_a_value_holds_a_power_of_two_of_rows_and_at_least_one() {
     fn check<const N: usize>(capacity: usize) {
         let mut world = world();
-        let ids = world.spawn_batch((0..130).map(|i| (Bytes([i; N]), Tag, Team(0))));
+        let ids = world.spawn_batch((0..130).map(|i| (Bytes([i; N]), Tag, Team(0), BySize)));
         let info = world.archetype_of(ids[0]).unwrap();
         assert_eq!(
             (info.chunk_capacity(), info.chunk_count()),

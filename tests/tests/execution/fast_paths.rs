@@ -15,6 +15,11 @@ struct Lit;
 #[derive(Component, Clone, Copy, Default)]
 struct Visits(u32);
 
+/// With it, the size of a row decides that of a chunk.
+#[derive(Component, Clone, Copy, Default)]
+#[component(chunk)]
+struct BySize;
+
 /// Makes chunks of 8 rows, so that several share a word of bits.
 #[derive(Component, Clone, Copy)]
 struct Ballast(#[allow(dead_code, reason = "only its size matters")] [u8; 1500]);
@@ -29,7 +34,9 @@ fn patterned(threads: usize, seed: u64) -> (World, Vec<Entity>) {
     let (mut world, mut rng) = (World::with_threads(threads), fastrand::Rng::with_seed(seed));
     let common = |number| (Number(number), Visits(0), Lit);
     let mut all = world.spawn_batch((0..9_000).map(common));
-    all.extend(world.spawn_batch((0..700).map(|number| (common(number), Ballast([0; 1500])))));
+    all.extend(
+        world.spawn_batch((0..700).map(|number| (common(number), Ballast([0; 1500]), BySize))),
+    );
     all.extend(world.spawn_batch((0..130).map(|number| (common(number), Team(number as u8 % 2)))));
     let mut rest = &all[..];
     while !rest.is_empty() {

@@ -13,6 +13,11 @@ struct Tag;
 #[component(no_save)]
 struct Ballast([u8; 600]);
 
+/// With it, the size of a row decides that of a chunk.
+#[derive(Component, Clone, Copy, Default)]
+#[component(chunk, no_save)]
+struct BySize;
+
 macro_rules! twin {
     ($module:ident, $ship:literal, $odd:literal, $($form:ident)?) => {
         mod $module {
@@ -77,7 +82,7 @@ macro_rules! twin {
                     3 => some.iter().for_each(|&id| world.insert(id, (Tag, odd)).unwrap()),
                     4 => some.iter().for_each(|&id| world.remove::<(Tag, Odd)>(id).unwrap()),
                     5 => some.iter().for_each(|&id| world.despawn(id).unwrap()),
-                    6 => _ = world.select::<Without<Tag>>().insert((Ballast([0; 600]), Handle([7; 3]))).unwrap(),
+                    6 => _ = world.select::<Without<Tag>>().insert((Ballast([0; 600]), BySize, Handle([7; 3]))).unwrap(),
                     7 => _ = world.select::<With<Ship>>().remove::<Ballast>().unwrap(),
                     8 => some.iter().for_each(|&id| world.set_enabled::<Ship>(id, rng.bool()).unwrap()),
                     9 => some.iter().for_each(|&id| world.value_mut::<Ship>(id).unwrap().escort = id),

@@ -26,6 +26,11 @@ struct Field([f32; 5]);
 #[component(enableable)]
 struct Awake;
 
+/// With it, the size of a row decides that of a chunk.
+#[derive(Component, Clone, Copy, Default)]
+#[component(chunk)]
+struct BySize;
+
 /// Makes the chunks of its table smaller than a tile.
 #[derive(Component, Clone, Copy)]
 struct Ballast([u8; 1000]);
@@ -153,7 +158,13 @@ fn matches_a_plain_loop<W: Way>() {
         for (awake, threads) in [(8, 1), (8, 3), (7, 1), (4, 3), (1, 1), (0, 1)] {
             let mut world = World::with_threads(threads);
             let mut rows = populate::<W>(&mut world, len, awake, (), &mut rng);
-            rows.extend(populate::<W>(&mut world, len, awake, Ballast([0; 1000]), &mut rng));
+            rows.extend(populate::<W>(
+                &mut world,
+                len,
+                awake,
+                (Ballast([0; 1000]), BySize),
+                &mut rng,
+            ));
             for _ in 0..2 {
                 world.jobs().parallel(W::new(u32::MAX));
                 rows.iter_mut()

@@ -47,6 +47,11 @@ struct Bounds(Vec<u32>);
 #[component(cleanup)]
 struct Handle;
 
+/// With it, the size of a row decides that of a chunk.
+#[derive(Component, Clone, Copy, Default)]
+#[component(chunk)]
+struct BySize;
+
 /// Makes chunks of eight rows.
 #[derive(Component, Clone, Copy)]
 struct Bulky([u64; 200]);
@@ -177,7 +182,7 @@ impl Game {
             1 => drop(world.spawn_batch(numbers.map(|n| (Health(n), team, Bounds::default())))),
             2 => drop(world.spawn_batch(numbers.map(|n| (owned(n), Hits(n.into()), Pose(n))))),
             3 => drop(world.spawn_batch(numbers.map(|n| Buffer::from([Item(n)])))),
-            4 => _ = world.spawn((Bulky([number.into(); 200]), Shield(number))),
+            4 => _ = world.spawn((Bulky([number.into(); 200]), BySize, Shield(number))),
             5 | 6 => _ = world.despawn(entity),
             7 => _ = world.insert(entity, team),
             8 => _ = world.insert(entity, (Tag, Handle)),
