@@ -2,9 +2,10 @@
 
 use bytemuck::{Pod, Zeroable};
 use ecs_core::Component;
+use ecs_core::math::max;
 use glam::{Mat3, Mat4, Quat, Vec3, Vec4};
 
-use crate::math::{axes, multiply, renormalise, rotation_of, sin_cos, turn};
+use crate::math::{axes, multiply, normalise, renormalise, rotation_of, sin_cos, turn};
 
 /// How far, relative to its size, a matrix may be from one that a `LocalTransform` can hold.
 const TOLERANCE: f32 = 1e-5;
@@ -91,7 +92,7 @@ impl LocalTransform {
     pub fn from_matrix(matrix: Mat4) -> Self {
         // Squared lengths and the determinant leave the range of `f32` long before the matrix does.
         let axes = Mat3::from_mat4(matrix).as_dmat3();
-        let longest = axes.x_axis.length().max(axes.y_axis.length()).max(axes.z_axis.length());
+        let longest = max(max(axes.x_axis.length(), axes.y_axis.length()), axes.z_axis.length());
         let sign = if axes.determinant() < 0.0 { -1.0 } else { 1.0 };
         Self {
             position: matrix.w_axis.truncate(),
@@ -224,7 +225,7 @@ impl LocalTransform {
         let Some(z) = self.mirrored(direction).try_normalize() else { return self };
         let x = self.mirrored(up).normalize_or_zero().cross(z);
         let x = if x.length_squared() > 1e-10 { x.normalize() } else { z.any_orthonormal_vector() };
-        self.with_rotation(Quat::from_mat3(&Mat3::from_cols(x, z.cross(x), z)).normalize())
+        self.with_rotation(normalise(Quat::from_mat3(&Mat3::from_cols(x, z.cross(x), z))))
     }
 
     /// A negative scale reverses every axis.

@@ -54,6 +54,14 @@ pub(crate) fn renormalise([x, y, z, w]: [f32; 4]) -> [f32; 4] {
     [x * factor, y * factor, z * factor, w * factor]
 }
 
+/// A quaternion at unit length. glam adds the squares in an order that depends on the processor.
+#[inline]
+pub(crate) fn normalise(rotation: Quat) -> Quat {
+    let [x, y, z, w] = rotation.to_array();
+    let length = ((x * x + z * z) + (y * y + w * w)).sqrt();
+    Quat::from_xyzw(x / length, y / length, z / length, w / length)
+}
+
 /// `vector` turned by a unit quaternion.
 #[inline(always)]
 pub(crate) fn turn([x, y, z, w]: [f32; 4], vector: Vec3) -> Vec3 {
@@ -93,7 +101,7 @@ pub(crate) fn rotation_of(matrix: &Mat4) -> Quat {
     let z = across(Some(x), y)
         .or_else(|| across(across(Some(x), z), Some(x)))
         .unwrap_or_else(|| across(Some(x), Some(Vec3::Y)).unwrap_or(Vec3::Z));
-    Quat::from_mat3(&glam::Mat3::from_cols(x, z.cross(x), z)).normalize()
+    normalise(Quat::from_mat3(&glam::Mat3::from_cols(x, z.cross(x), z)))
 }
 
 #[cfg(test)]

@@ -59,7 +59,7 @@ fn root_at(pose: Mat4, roots: &[(f32, usize)], nodes: &[Node]) -> Option<usize> 
     let near = &roots[place.saturating_sub(NEIGHBOURS)..roots.len().min(place + NEIGHBOURS)];
     let distance = |root: usize| {
         let difference = (nodes[root].matrix() - pose).to_cols_array();
-        difference.into_iter().map(f32::abs).fold(0.0, f32::max)
+        difference.into_iter().map(f32::abs).fold(0.0, ecs_core::math::max)
     };
     let near = near.iter().map(|&(_, root)| (distance(root), root));
     near.filter(|it| it.0 <= TOLERANCE).min_by(|a, b| a.0.total_cmp(&b.0)).map(|it| it.1)
