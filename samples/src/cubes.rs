@@ -5,6 +5,7 @@
 
 use ecs_baking::prelude::*;
 use ecs_baking::{Node, Scene, Tree};
+use ecs_core::math;
 use ecs_core::prelude::*;
 use ecs_transforms::prelude::*;
 use serde::Deserialize;
@@ -57,7 +58,7 @@ pub fn load(scene: &Tree, world: &mut World) -> Outcome<Scene> {
 
 /// How far a rotation about Y has turned, in degrees from 0 up to 360, to one decimal.
 pub fn heading(rotation: Quat) -> f32 {
-    let tenths = (20.0 * rotation.y.atan2(rotation.w).to_degrees()).round() as i32;
+    let tenths = (20.0 * math::atan2(rotation.y, rotation.w).to_degrees()).round() as i32;
     tenths.rem_euclid(3600) as f32 / 10.0
 }
 

@@ -35,7 +35,7 @@ fn start_of(index: usize) -> LocalTransform {
     let [x, z, layer] =
         [index % SIDE, index / SIDE % SIDE, index / (SIDE * SIDE)].map(|it| it as f32);
     let across = |place: f32| 1.5 * (place - 0.5 * (SIDE - 1) as f32) + 0.4 * (layer % 3.0 - 1.0);
-    let rotation = Quat::from_xyzw(0.1, 0.05 * (layer % 4.0), 0.0, 1.0).normalize();
+    let rotation = LocalTransform::IDENTITY.rotate_x(0.2).rotate_y(0.1 * (layer % 4.0)).rotation;
     LocalTransform { rotation, ..LocalTransform::from_xyz(across(x), 3.0 + 1.6 * layer, across(z)) }
 }
 

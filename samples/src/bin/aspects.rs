@@ -15,7 +15,7 @@ struct VerticalMovement<'a> {
 impl VerticalMovement<'_> {
     fn bob(&mut self, elapsed: f64) {
         let phase = elapsed * f64::from(self.speed.radians_per_second);
-        self.transform.position.y = phase.sin() as f32;
+        self.transform.position.y = math::sin(phase) as f32;
     }
 }
 

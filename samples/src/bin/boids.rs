@@ -48,7 +48,7 @@ struct Lure;
 pub struct Shark;
 
 /// Sums over some fish.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(StateHash, Clone, Copy, Debug, Default)]
 struct Crowd {
     /// Each fish adds 1 to `w`, which so counts them.
     positions: Vec4,
@@ -100,7 +100,8 @@ pub struct LurePosition(Vec3);
 #[system(parallel)]
 fn circle(transform: &mut LocalTransform, orbit: &Orbit, time: Time) {
     let angle = orbit.phase + orbit.radians_per_second * time.elapsed();
-    let direction = [angle.cos(), 0.3 * (2.0 * angle).sin(), angle.sin()].map(|n| n as f32);
+    let direction =
+        [math::cos(angle), 0.3 * math::sin(2.0 * angle), math::sin(angle)].map(|n| n as f32);
     transform.position = orbit.radius * Vec3::from(direction);
 }
 
@@ -145,14 +146,15 @@ pub fn steer(
     let count = crowd.positions.w;
     let alignment = (crowd.headings / count).truncate();
     let outwards = (boid.position - (crowd.positions / count).truncate()).normalize_or_zero();
-    let spacing = outwards * (count / COMPANY - 1.0).min(4.0);
+    let spacing = outwards * math::min(count / COMPANY - 1.0, 4.0);
 
     let to_lures = lures.iter().map(|lure| lure.0 - boid.position);
     let nearest = to_lures.min_by(|a, b| a.length_squared().total_cmp(&b.length_squared()));
     let hunger = nearest.unwrap_or_default().normalize_or_zero();
 
     let from_shark = boid.position - shark.position;
-    let fear = from_shark.normalize_or_zero() * (1.0 - from_shark.length() / SHARK_RANGE).max(0.0);
+    let fear =
+        from_shark.normalize_or_zero() * math::max(1.0 - from_shark.length() / SHARK_RANGE, 0.0);
 
     let urge = 1.5 * alignment + spacing + hunger + 20.0 * fear;
     boid.heading = (boid.heading + 1.5 * time.delta() * urge).normalize_or(boid.heading);

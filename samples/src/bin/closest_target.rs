@@ -150,7 +150,7 @@ pub fn build(mut world: World, args: Args) -> Outcome<App> {
     let walkers = world.instantiate_batch(prefab, args.units + args.targets)?;
     for (i, walker) in walkers.into_iter().enumerate() {
         let position = 200.0 * Vec3::new(random.f32() - 0.5, 0.0, random.f32() - 0.5);
-        let (sin, cos) = (TAU * random.f32()).sin_cos();
+        let (sin, cos) = math::sin_cos(TAU * random.f32());
         let motion = (LocalTransform::from_position(position), Direction(Vec3::new(cos, 0.0, sin)));
         if i < args.units {
             world.insert(walker, (motion, Nearest::NONE, Color::BLUE))?;

@@ -29,7 +29,7 @@ impl LocalMatrix for LocalTransform2D {
     fn local_matrix(&self) -> Mat4 {
         Mat4::from_scale_rotation_translation(
             Vec3::splat(self.scale),
-            Quat::from_rotation_z(self.degrees.to_radians()),
+            LocalTransform::IDENTITY.rotate_z(self.degrees.to_radians()).rotation,
             self.position.extend(0.0),
         )
     }
@@ -52,8 +52,8 @@ impl Bake for Transform2DAuthoring {
 
 #[system(parallel, filter = Without<Parent>)]
 fn sway(transform: &mut LocalTransform2D, time: Time) {
-    let scale = (2.0 * time.elapsed()).sin() as f32 + 1.0;
-    transform.position.x = 2.0 * time.elapsed().sin() as f32 - 1.0;
+    let scale = math::sin(2.0 * time.elapsed()) as f32 + 1.0;
+    transform.position.x = 2.0 * math::sin(time.elapsed()) as f32 - 1.0;
     transform.degrees += 180.0 * time.delta();
     transform.scale = if scale > 0.001 { scale } else { 0.0 };
 }

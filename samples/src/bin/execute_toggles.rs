@@ -89,7 +89,7 @@ struct VerticalMovement<'a> {
 #[system(parallel, require = RunAspects)]
 fn bob(cube: VerticalMovement, time: Time) {
     let phase = time.elapsed() * f64::from(cube.speed.radians_per_second);
-    cube.transform.position.y = phase.sin() as f32;
+    cube.transform.position.y = math::sin(phase) as f32;
 }
 
 fn build(mut world: World, toggles: ExecuteAuthoring) -> Outcome<App> {

@@ -18,7 +18,7 @@ pub struct Projectile {
 
 fn fire(world: &mut World, height: f32, color: Color) -> Result<(), ecs_core::Error> {
     let fired_at = world.time().elapsed();
-    let start = Vec3::new(-6.92, height + 0.3 * (5.0 * fired_at).sin() as f32, 8.88);
+    let start = Vec3::new(-6.92, height + 0.3 * math::sin(5.0 * fired_at) as f32, 8.88);
     let projectile = world.instantiate(world.single::<Spawner>()?.prefab)?;
     world.insert(projectile, (Projectile { start, fired_at }, color))
 }

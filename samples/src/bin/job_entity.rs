@@ -31,7 +31,10 @@ impl RotateAndStretch {
 
 #[system]
 fn rotate(time: Time, mut jobs: Jobs<RotateAndStretch>) {
-    jobs.parallel(RotateAndStretch { delta: time.delta(), height: time.elapsed().sin() as f32 });
+    jobs.parallel(RotateAndStretch {
+        delta: time.delta(),
+        height: math::sin(time.elapsed()) as f32,
+    });
 }
 
 /// Turns a cube from an entity job.

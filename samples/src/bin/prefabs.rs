@@ -40,7 +40,7 @@ fn spawn_wave(world: &mut World) -> Result<(), ecs_core::Error> {
     }
     let rain = world.single_mut::<Rain>()?;
     rain.waves += 1;
-    let (prefab, mut random) = (rain.prefab, fastrand::Rng::with_seed(rain.waves));
+    let (prefab, mut random) = (rain.prefab, Random::new(rain.waves));
     for cube in world.instantiate_batch(prefab, 500)? {
         let place = Vec3::new(random.f32() - 0.5, random.f32(), random.f32() - 0.5);
         world.set(cube, LocalTransform::from_position(20.0 * place))?;

@@ -23,8 +23,8 @@ struct PlaceOnCircle {
 #[job(filter = With<NewSpawn>)]
 impl PlaceOnCircle {
     fn execute(&self, transform: &mut LocalTransform, index: JobIndex) {
-        let mut random = fastrand::Rng::with_seed((self.first_seed + index.in_query) as u64);
-        let (sin, cos) = (TAU * random.f32()).sin_cos();
+        let mut random = Random::new((self.first_seed + index.in_query) as u64);
+        let (sin, cos) = math::sin_cos(TAU * random.f32());
         transform.position = 50.0 * Vec3::new(cos, 1.0, sin);
     }
 }

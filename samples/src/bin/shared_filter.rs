@@ -40,7 +40,7 @@ fn bob_group_one(
     counts.0 = [before, cubes.count(), cubes.unfiltered_count()];
 
     for (position, displacement) in cubes {
-        position.0 += displacement.0 * time.elapsed().cos() as f32 * time.delta();
+        position.0 += displacement.0 * math::cos(time.elapsed()) as f32 * time.delta();
     }
 }
 

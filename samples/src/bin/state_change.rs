@@ -17,7 +17,7 @@ pub struct Click(pub Vec3);
 impl Click {
     /// The click of that second: they go round the centre of the field.
     fn of_second(second: u64) -> Self {
-        Self(Quat::from_rotation_y(second as f32) * Vec3::new(100.0, 0.0, 0.0))
+        Self(100.0 * LocalTransform::IDENTITY.rotate_y(second as f32).left())
     }
 
     fn reaches(self, cube: &LocalTransform) -> bool {

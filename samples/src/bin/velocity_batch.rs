@@ -58,7 +58,7 @@ pub fn build(mut world: World, _: NoArgs) -> Outcome<App> {
     schedule.add_all((AdvanceSystem, ShowSystem));
     Ok(App::new(world, schedule, |world| {
         let moving = world.query::<&Translation, With<Velocity>>();
-        let reach = moving.iter().map(|at| at.0.length()).fold(0.0, f32::max);
+        let reach = moving.iter().map(|at| at.0.length()).fold(0.0, math::max);
         let (count, chunks) = (moving.count(), moving.chunk_count());
         Ok(format!("{count} particles in {chunks} chunks, the farthest {reach:.2} from the anchor"))
     }))

@@ -24,7 +24,7 @@ pub struct Tilt(pub f32);
 /// The stock system.
 #[system(parallel, filter = WriteGroups)]
 pub fn apply_tilt(rotation: &mut Rotation, tilt: &Tilt) {
-    rotation.0 = Quat::from_rotation_z(tilt.0);
+    rotation.0 = LocalTransform::IDENTITY.rotate_z(tilt.0).rotation;
 }
 
 /// Our input, which claims `Rotation` on the entities that have it.
@@ -38,7 +38,8 @@ pub struct AngleAxis {
 /// Our system. It needs no order relative to the stock one, since they never share an entity.
 #[system(parallel)]
 pub fn apply_angle_axis(rotation: &mut Rotation, input: &AngleAxis) {
-    rotation.0 = Quat::from_axis_angle(input.axis.normalize(), input.angle);
+    let (sin, cos) = math::sin_cos(0.5 * input.angle);
+    rotation.0 = Quat::from_vec4((sin * input.axis.normalize()).extend(cos));
 }
 
 #[system(parallel, after = (ApplyTiltSystem, ApplyAngleAxisSystem))]
