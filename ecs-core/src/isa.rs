@@ -91,6 +91,7 @@ pub trait Compiled {
 
 /// Calls `body` in the widest copy that `C` has and that is available. It takes AVX-512 only if `is_long`.
 #[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables, reason = "it has one copy"))]
 pub(crate) fn run<C: Compiled>(is_long: bool, body: impl FnOnce()) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: `available` is at most what `detect` found on this processor.

@@ -96,9 +96,10 @@ impl Node {
     /// With another rotation, which is made unit.
     pub fn with_rotation(mut self, rotation: Quat) -> Self {
         let unit = pose::normalise(rotation);
+        let squares: f32 = rotation.to_array().map(|part| part * part).iter().sum();
         self.pose.rotation = unit.unwrap_or(Quat::IDENTITY);
         self.require(unit.is_some(), "its rotation has no length")
-            .require(rotation.length().is_finite(), "its rotation is not finite")
+            .require(squares.is_finite(), "its rotation is not finite")
     }
 
     /// With another scale along each axis.
