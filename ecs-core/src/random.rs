@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use ecs_macros::{Component, StateHash};
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+use twox_hash::XxHash3_64;
 
 use crate::entity::Entity;
 
@@ -82,14 +82,14 @@ impl Random {
     #[inline]
     fn derive(self, purpose: Purpose, key: u64) -> Self {
         let words = [self.0.to_le_bytes(), key.to_le_bytes()];
-        Self(xxh3_64_with_seed(words.as_flattened(), purpose as u64))
+        Self(XxHash3_64::oneshot_with_seed(purpose as u64, words.as_flattened()))
     }
 
     /// Any `u64`.
     #[inline]
     pub fn u64(&mut self) -> u64 {
         self.0 = self.0.wrapping_add(STEP);
-        xxh3_64(&self.0.to_le_bytes())
+        XxHash3_64::oneshot(&self.0.to_le_bytes())
     }
 
     /// Any `u32`.

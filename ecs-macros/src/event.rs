@@ -24,7 +24,7 @@ pub(crate) fn expand(input: &DeriveInput, errors: &mut Errors) -> syn::Result<To
     let entry = quote!(#private::inventory::submit!(#private::SavedEvent::of::<#name>()););
     let saved = save.expand(name, &entry, &krate);
     // The mark is a type of its own, as the same type may be a component too.
-    let anchor = anchor::implementation(&krate, &quote!([#name; 0]), &input.generics, true);
+    let anchor = anchor::implementation(&krate, &quote!(&'static #name), &input.generics, true);
     Ok(quote! {
         #private::inventory::submit!(#private::EventMarks {
             label: #private::Label::of::<#name>(),

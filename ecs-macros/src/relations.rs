@@ -208,7 +208,7 @@ impl RelationOptions {
         let holder = if is_buffer { quote!(#krate::Buffer<Self>) } else { quote!(Self) };
         let hooks = self.hooks.iter().map(|(name, function)| {
             let value = if self.is_guarded() { quote!(&*__value) } else { quote!(&mut *__value) };
-            let call = quote_spanned!(function.span()=> |__value, __entity, __hook| (#function)(#value, __entity, __hook));
+            let call = quote_spanned!(crate::tokens::glue_at(function)=> |__value, __entity, __hook| (#function)(#value, __entity, __hook));
             match self.link {
                 Some(_) => quote!(.#name(|__world, __entity, __edge| #private::run_link_hook::<Self, _>(__world, __entity, __edge, #call))),
                 None => quote!(.#name(|__world, __entity, _| #private::run_hook::<#holder, _>(__world, __entity, #call))),

@@ -29,7 +29,7 @@ pub(crate) fn expand(input: &DeriveInput, errors: &mut Errors) -> syn::Result<To
         Some(_) => quote!(#krate::__if_saves! { {
             #signature { #private::save_game_state(__state, __to) }
             fn __load(__from: &#krate::SaveReader<'_>) -> #result<::core::option::Option<#krate::State<Self>>, #krate::Error> {
-                ::core::hint::black_box(<#private::Anchor as #private::Anchors<[#name; 1]>>::mark as fn() -> _);
+                ::core::hint::black_box(<#private::Anchor as #private::Anchors<&'static mut #name>>::mark as fn() -> _);
                 #private::load_game_state(__from)
             }
         } else {} }),
@@ -47,8 +47,9 @@ pub(crate) fn expand(input: &DeriveInput, errors: &mut Errors) -> syn::Result<To
     };
     let saved = save.expand(name, &entries, &krate);
     // The mark is a type of its own, as the same type may be a component too.
-    let anchor =
-        scope.map(|_| anchor::implementation(&krate, &quote!([#name; 1]), &input.generics, true));
+    let anchor = scope.map(|_| {
+        anchor::implementation(&krate, &quote!(&'static mut #name), &input.generics, true)
+    });
     Ok(quote! {
         #saved
         #anchor

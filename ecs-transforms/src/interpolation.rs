@@ -15,7 +15,7 @@ use crate::{LocalToWorld, LocalToWorldSystem, TransformSystems};
 /// use ecs_core::prelude::*;
 /// use ecs_transforms::prelude::*;
 ///
-/// #[system(each, group = FixedStep)]
+/// #[system(single, group = FixedStep)]
 /// fn fly(transform: &mut LocalTransform) {
 ///     transform.position.x += 4.0;
 /// }

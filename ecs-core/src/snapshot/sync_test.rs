@@ -38,7 +38,7 @@ impl Schedule {
     /// # #[derive(Component, Clone)] struct Mood { level: u64 }
     /// use std::hash::{BuildHasher, RandomState};
     ///
-    /// #[system(each, group = FixedStep)]
+    /// #[system(single, group = FixedStep)]
     /// fn brood(mood: &mut Mood) {
     ///     mood.level = RandomState::new().hash_one(0);
     /// }

@@ -111,8 +111,12 @@ struct Ant {
     trails: [Vec<usize>; 5],
 }
 
-#[derive(Component, Clone)]
-#[component(no_save)]
+#[derive(Event, Serialize, Deserialize)]
+#[event(save = "checksums.born")]
+struct Born(Entity);
+
+#[derive(Component, Clone, Serialize, Deserialize)]
+#[component(save = "checksums.digging")]
 struct Digging(Task<u64>);
 
 #[derive(Resource, Clone, Default, Serialize, Deserialize)]
@@ -126,21 +130,21 @@ fn breed(
     random: &mut Random,
     index: JobIndex,
     mut commands: Commands,
-    mut born: Emit<Entity>,
+    mut born: Emit<Born>,
 ) {
     ant.trails[random.index(5)].push(random.for_chunk(index.chunk).index(1000));
     if random.chance(0.1) {
         let child =
             commands.sort_key(random.u64()).spawn((Ant::default(), random.for_entity(entity)));
-        born.send_keyed(random.u64(), child);
+        born.send_keyed(random.u64(), Born(child));
     } else if random.chance(0.1) {
         commands.despawn(entity);
     }
 }
 
 #[system(no_bootstrap)]
-fn note_births(born: Events<Entity>, mut log: ResMut<Log>, tasks: Tasks, mut commands: Commands) {
-    let seed = born.iter().fold(Random::new(log.0), |seed, &child| seed.for_entity(child));
+fn note_births(born: Events<Born>, mut log: ResMut<Log>, tasks: Tasks, mut commands: Commands) {
+    let seed = born.iter().fold(Random::new(log.0), |seed, &Born(child)| seed.for_entity(child));
     log.0 += 1;
     commands.spawn(Digging(tasks.spawn(2, move |_| seed.fork(0).u64())));
 }
@@ -175,8 +179,13 @@ fn colony() {
     }
     console::print(&format!("colony: {:016x}", world.checksum()));
 
-    let (save, mut loaded) = (world.save().unwrap(), World::new());
-    loaded.load(save.as_bytes()).unwrap();
-    let (bytes, checksum) = (xxh3_64(save.as_bytes()), loaded.checksum());
-    console::print(&format!("save: bytes {bytes:016x}, loaded {checksum:016x}"));
+    let (save, mut guest, mut guests) =
+        (schedule.save(&mut world).unwrap(), World::new(), Schedule::new());
+    guests.add_all((BreedSystem, NoteBirthsSystem, DigSystem)).resume(&mut guest, &save).unwrap();
+    for (schedule, world) in [(&mut schedule, &mut world), (&mut guests, &mut guest)] {
+        (0..3).for_each(|_| schedule.update(world, 0.1).unwrap());
+    }
+    let (bytes, checksum) = (xxh3_64(save.as_bytes()), guest.checksum());
+    assert_eq!(checksum, world.checksum());
+    console::print(&format!("save: bytes {bytes:016x}, resumed {checksum:016x}"));
 }

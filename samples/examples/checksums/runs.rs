@@ -27,6 +27,24 @@ fn run<A: Args>(name: &str, build: fn(World, A) -> Outcome<App>, frames: u32, ar
     print(format!("{name} {args}").trim_end(), &mut app, frames);
 }
 
+#[path = "../../src/bin/rollback/game.rs"]
+mod tanks;
+
+/// The game of `rollback`, without a network.
+fn print_tanks() {
+    let mut world = World::new();
+    let mut schedule = tanks::set_up(&mut world);
+    for frame in 0..600 {
+        tanks::advance(
+            &mut schedule,
+            &mut world,
+            [0, 1].map(|player| tanks::buttons_of(player, frame)),
+        )
+        .unwrap();
+    }
+    console::print(&format!("rollback: world {:016x}", world.checksum()));
+}
+
 macro_rules! runs {
     ($($name:ident $path:literal $frames:literal: $($args:literal),+;)*) => {
         $(
@@ -35,6 +53,7 @@ macro_rules! runs {
         )*
 
         pub fn print_all() {
+            print_tanks();
             $($(run(stringify!($name), $name::build, $frames, $args);)+)*
         }
     };

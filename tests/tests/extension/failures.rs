@@ -3,9 +3,8 @@
 use std::cell::Cell;
 
 use ecs_core::prelude::*;
-use ecs_core::{Batches, CallInfo, ErrorKind, ItemOf, ParamState, Setup, WorldState};
+use ecs_core::{Batches, ErrorKind, ItemOf};
 use ecs_tests::assert_fails;
-use serde::{Deserialize, Serialize};
 
 use super::panic_of;
 

@@ -15,7 +15,7 @@ fn found(schedule: &mut Schedule, world: &mut World) -> Error {
     error
 }
 
-#[system(each, group = FixedStep)]
+#[system(single, group = FixedStep)]
 fn age(count: &mut Count) {
     count.0 += 1;
 }
@@ -35,7 +35,7 @@ fn it_finds_a_field_that_snapshots_leave_out() {
     }
     let (mut world, mut schedule) = driven((AgeSystem, Waves::default()));
     let error = found(schedule.leave_out::<Waves>(), &mut world);
-    let text = "desync in tick 3, by the commands of `Waves` at `FixedStep`: Entity(0v1) is [Count] in one run and no such entity in the other";
+    let text = "desync in tick 3, system `Waves`: Entity(0v1) is [Count] in one run and no such entity in the other";
     assert_eq!(
         (error.to_string(), error.desync().unwrap().system()),
         (text.to_owned(), Some("Waves"))
@@ -91,7 +91,7 @@ fn it_finds_a_result_that_follows_the_number_of_threads() {
 /// `f32::max` may give either of two zeros, and which one it gives follows the instruction set.
 #[test]
 fn it_finds_a_zero_whose_sign_follows_the_instruction_set() {
-    #[system(each, group = FixedStep)]
+    #[system(single, group = FixedStep)]
     fn clamp(at: &mut LocalTransform) {
         at.position.y = if Isa::current().unwrap() == Isa::Baseline { -0.0 } else { 0.0 };
     }
@@ -198,4 +198,16 @@ fn a_stray_message_ends_the_search_and_leaves_the_world() {
     );
     assert_fails(found, ErrorKind::InvalidDigest, &["the other peer's message"]);
     assert_eq!(counts(&mut world), [0]);
+}
+
+#[test]
+fn it_names_the_system_whose_command_differs() {
+    #[system(group = FixedStep)]
+    fn reward(unit: Single<Entity, With<Count>>, workers: Workers, mut commands: Commands) {
+        commands.insert(*unit, Count(workers.threads() as u32));
+    }
+    let (mut world, mut schedule) = driven((RewardSystem, AgeSystem));
+    world.spawn(Count(0));
+    let text = "desync in tick 1, by the commands of `reward` at `FixedStep`: `Count.0` of Entity(0v1) is 1 in one run and 3 in the other";
+    assert_eq!(found(&mut schedule, &mut world).to_string(), text);
 }

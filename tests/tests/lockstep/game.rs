@@ -39,10 +39,10 @@ components! {
     "game.gold" Gold(u32);
     "game.dice" Dice(Random);
     "game.stunned" [enableable] Stunned;
-    "game.team" [shared] #[derive(PartialEq, Eq, Hash)] Team(u8);
+    "game.team" [shared] #[derive(PartialEq, Eq, Hash)] Team(pub u8);
     "game.heat" [chunk] #[derive(Default)] Heat(u32);
     "game.item" [buffer] Item(u16);
-    "game.cell" Cell(#[index] u8);
+    "game.cell" Cell(#[index] pub u8);
     "game.hunts" [link] Hunts(Entity);
     "game.grudge" Grudge(Entity);
     "game.grave" [cleanup] Grave;
@@ -51,11 +51,11 @@ components! {
     "game.height" #[write_group(LocalToWorld)] Height(f32);
 }
 
-fn raise(banner: &mut Banner, mut hook: Hook) {
+fn raise(banner: &mut Banner, _: Entity, mut hook: Hook) {
     hook.resource_mut::<Ledger>().into_iter().for_each(|ledger| ledger.hooked += banner.0);
 }
 
-fn lower(banner: &mut Banner, mut hook: Hook) {
+fn lower(banner: &mut Banner, _: Entity, mut hook: Hook) {
     hook.resource_mut::<Ledger>().into_iter().for_each(|ledger| ledger.hooked -= banner.0);
 }
 
@@ -129,7 +129,7 @@ impl Commander {
                 1 => commands.insert(unit, Team(random.u8(..4))),
                 2 => commands.insert(unit, (Heat::default(), Buffer::from([Item(random.u16(..))]))),
                 3 => commands.insert(unit, (Hunts(other), Grudge(other))),
-                4 => commands.insert(unit, (Grave, Banner(random.i64(..9)))),
+                4 => commands.insert(unit, (Grave, Banner(random.i64(0..9)))),
                 5 => commands.remove::<(Cell, Banner)>(unit),
                 6 => {
                     _ = commands
@@ -248,20 +248,21 @@ fn look_around(
         .for_each(|grave| commands.remove::<Grave>(grave));
 }
 
-#[system(each, group = FixedStep)]
+#[system(single, group = FixedStep)]
 fn count_wealth(gold: &Gold, mut wealth: Fill<Wealth>) {
     *wealth = Wealth(gold.0);
 }
 
 #[system(group = Economy)]
-fn warm_up(
-    mut chunks: Query<&mut Heat>,
-    hits: Events<Hit>,
-    time: Time,
-    mut ledger: ResMut<Ledger>,
-) {
-    chunks.chunks_mut().for_each(|(chunk, heat)| heat.0 += chunk.len() as u32);
+fn tax(hits: Events<Hit>, time: Time, mut ledger: ResMut<Ledger>) {
     ledger.note(12, hits.len() as u64 ^ time.elapsed().to_bits());
+}
+
+#[system(group = Economy)]
+fn warm_up(world: &mut World) {
+    for unit in Vec::from_iter(world.query::<Entity, With<Heat>>()) {
+        world.get_chunk_mut::<Heat>(unit).unwrap().0 += 1;
+    }
 }
 
 #[system(group = FixedStep, in_state = Sky::Night)]
@@ -290,7 +291,13 @@ pub fn rules() -> Schedule {
         RoamSystem,
         SufferSystem,
     ));
-    schedule.add_all((LookAroundSystem, CountWealthSystem, WarmUpSystem, LightFireSystem));
+    schedule.add_all((
+        LookAroundSystem,
+        CountWealthSystem,
+        TaxSystem,
+        WarmUpSystem,
+        LightFireSystem,
+    ));
     schedule
 }
 

@@ -130,9 +130,9 @@ fn local_state_survives_a_restore_except_on_entities_that_go() {
 
 #[test]
 fn each_system_of_the_simulation_that_reads_what_is_local_is_refused_by_name() {
-    #[system(each, group = FixedStep)]
+    #[system(single, group = FixedStep)]
     fn by_component(_: &Selected) {}
-    #[system(each, group = FixedStep, filter = Without<Selected>)]
+    #[system(single, group = FixedStep, filter = Without<Selected>)]
     fn by_filter(_: &Count) {}
     #[system(group = FixedStep)]
     fn by_resource(_: Res<Camera>) {}
@@ -179,7 +179,7 @@ fn a_system_that_takes_the_world_sees_nothing_local_either() {
     world.insert_resource(Camera(0));
     assert_fails(
         schedule.tick::<FixedStep>(&mut world),
-        ErrorKind::LocalState,
+        ErrorKind::Failed,
         &["`peek`", "`Camera`"],
     );
     assert_eq!(world.len(), 2);

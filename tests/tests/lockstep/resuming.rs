@@ -253,6 +253,8 @@ fn switches_and_steps_resume_and_on_create_does_not_run_again() {
         fn on_create(&mut self, mut commands: Commands) {
             commands.spawn(Count(1));
         }
+
+        fn update(&mut self) {}
     }
     let ((mut host, mut hosts), (mut world, mut schedule)) =
         (frames((Founder, ReceiveSystem)), frames((Founder, ReceiveSystem)));

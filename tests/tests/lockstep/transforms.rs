@@ -26,7 +26,7 @@ fn local_trees_follow_their_parents_whether_those_are_local_or_not() {
 
 #[test]
 fn the_pose_between_two_ticks_turns_keeps_its_size_and_is_local() {
-    #[system(each, group = FixedStep)]
+    #[system(single, group = FixedStep)]
     fn spin(at: &mut LocalTransform) {
         *at = LocalTransform { position: at.position + 8.0 * Vec3::X, ..at.rotate_y(1.0) };
     }

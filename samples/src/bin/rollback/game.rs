@@ -2,6 +2,7 @@
 //!
 //! Its components and systems are `Clone`, and its inputs come in as events. That is all it takes.
 
+use ecs_core::Error;
 use ecs_core::prelude::*;
 use ecs_transforms::prelude::*;
 
@@ -13,7 +14,7 @@ const DRIVE: u8 = 4;
 const FIRE: u8 = 8;
 
 /// The buttons that each player holds in one frame.
-pub struct Buttons(pub [u8; 2]);
+struct Buttons([u8; 2]);
 
 /// Stands in for a player, who changes buttons several times a second.
 pub fn buttons_of(player: usize, frame: i32) -> u8 {
@@ -37,13 +38,12 @@ struct Crate;
 
 struct Points(Entity, u32);
 
-#[system]
+#[system(group = FixedStep)]
 fn drive(
     buttons: Events<Buttons>,
     mut tanks: Query<(Entity, &mut Tank, &mut LocalTransform)>,
     time: Time,
-    // These commands wait for the next frame, so snapshots hold them.
-    mut commands: Commands<BeginSimulation>,
+    mut commands: Commands,
 ) {
     let Some(Buttons(buttons)) = buttons.iter().last() else { return };
     for (owner, tank, transform) in &mut tanks {
@@ -59,7 +59,7 @@ fn drive(
     }
 }
 
-#[system(parallel)]
+#[system(parallel, group = FixedStep)]
 fn fly(
     entity: Entity,
     shell: &Shell,
@@ -85,7 +85,7 @@ fn fly(
 #[derive(Clone)]
 pub struct Supplies(fastrand::Rng);
 
-#[system]
+#[system(group = FixedStep)]
 impl Supplies {
     fn update(
         &mut self,
@@ -108,11 +108,29 @@ impl Supplies {
     }
 }
 
-#[system]
+#[system(group = FixedStep)]
 fn keep_score(points: Events<Points>, mut tanks: Query<&mut Tank>) {
     for &Points(tank, amount) in points {
         tanks.get_mut(tank).expect("tanks are never despawned").score += amount;
     }
+}
+
+/// A mistake that one peer can be told to make: it depends on something that the other lacks.
+#[derive(Resource)]
+#[resource(no_snapshot)]
+pub struct Cheat;
+
+#[system(single, group = FixedStep)]
+fn award_bonus(tank: &mut Tank, cheat: Option<Res<Cheat>>, time: Time) {
+    if cheat.is_some() && tank.player == 1 && time.tick() == 50 {
+        tank.score += 100;
+    }
+}
+
+/// Plays one tick.
+pub fn advance(schedule: &mut Schedule, world: &mut World, buttons: [u8; 2]) -> Result<(), Error> {
+    world.send(Buttons(buttons));
+    schedule.tick::<FixedStep>(world).map(drop)
 }
 
 /// Fills an empty world, and returns the rules.
@@ -123,6 +141,7 @@ pub fn set_up(world: &mut World) -> Schedule {
     }
     let mut schedule = Schedule::new();
     let supplies = Supplies(fastrand::Rng::with_seed(1));
-    schedule.add_all((DriveSystem, FlySystem, supplies, KeepScoreSystem));
+    schedule.simulate::<FixedStep>().drive::<FixedStep>();
+    schedule.add_all((DriveSystem, FlySystem, supplies, KeepScoreSystem, AwardBonusSystem));
     schedule
 }

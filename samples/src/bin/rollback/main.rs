@@ -2,11 +2,13 @@
 //!
 //! `game` holds the rules, `peer` turns the requests of ggrs into snapshots, and `link` stands in
 //! for the network. This file plays the game straight, under the sync test of ggrs, and between two
-//! peers, and checks that all four copies end alike.
+//! peers, and checks that all four copies end alike. With `--udp`, `processes` plays it over a real socket.
 
 pub(crate) mod game;
 pub(crate) mod link;
 pub(crate) mod peer;
+mod processes;
+mod udp;
 
 use std::cell::RefCell;
 use std::io::Write;
@@ -16,7 +18,9 @@ use std::time::Duration;
 
 use clap::{Parser, value_parser};
 use game::buttons_of;
-use ggrs::{P2PSession, PlayerType, SessionBuilder, SessionState};
+use ggrs::{
+    DesyncDetection, NonBlockingSocket, P2PSession, PlayerType, SessionBuilder, SessionState,
+};
 use link::{Link, Socket};
 use peer::{Config, Ending, MAX_PREDICTION, Peer};
 use samples::checksum::Checksum;
@@ -36,6 +40,15 @@ pub struct Args {
     /// Leave the crates' random numbers out of the snapshots, to see the mistake reported
     #[arg(long)]
     forget: bool,
+    /// Play as two processes, over UDP on loopback
+    #[arg(long, conflicts_with_all = ["delay", "loss"])]
+    udp: bool,
+    /// Have the second process give itself points in tick 50, to see the desync reported
+    #[arg(long, requires = "udp")]
+    cheat: bool,
+    /// Be that second process
+    #[arg(long, value_name = "PORT", hide = true)]
+    join: Option<u16>,
 }
 
 impl Args {
@@ -45,11 +58,7 @@ impl Args {
         if frames > 1_000_000_000 {
             return Err(format!("{frames} frames are more than ggrs can count").into());
         }
-        let mut peer = Peer::new(self.run.world(), frames as i32);
-        if self.forget {
-            peer.schedule.leave_out::<game::Supplies>();
-        }
-        Ok(peer)
+        Ok(Peer::new(self.run.world(), frames as i32, self.forget)?)
     }
 }
 
@@ -74,31 +83,39 @@ pub fn play_sync_test(peer: &mut Peer) -> Outcome {
     Ok(())
 }
 
-fn connect(player: usize, link: &Rc<RefCell<Link>>) -> Outcome<P2PSession<Config>> {
+fn connect(
+    player: usize,
+    socket: impl NonBlockingSocket<usize> + 'static,
+) -> Outcome<P2PSession<Config>> {
     let other = 1 - player;
     Ok(SessionBuilder::new()
         .with_max_prediction_window(MAX_PREDICTION)
         // A busy machine must not pass for a lost connection.
         .with_disconnect_timeout(Duration::from_secs(3600))
+        .with_desync_detection_mode(DesyncDetection::On { interval: 10 })
         .add_player(PlayerType::Local, player)?
         .add_player(PlayerType::Remote(other), other)?
-        .start_p2p_session(Socket { link: Rc::clone(link), address: player })?)
+        .start_p2p_session(socket)?)
+}
+
+/// Returns whether the peer has all the inputs of the game.
+fn play_a_frame(peer: &mut Peer, player: usize, session: &mut P2PSession<Config>) -> Outcome<bool> {
+    session.poll_remote_clients();
+    if session.current_state() == SessionState::Running {
+        session.add_local_input(player, buttons_of(player, session.current_frame()))?;
+        session.advance_frame()?.into_iter().try_for_each(|request| peer.handle(request))?;
+    }
+    Ok(session.current_state() == SessionState::Running
+        && session.confirmed_frame() >= peer.last_frame)
 }
 
 /// Plays until both peers have all the inputs. Each guesses the other's, and rolls back when wrong.
 pub fn play_online(peers: &mut [Peer; 2], link: &Rc<RefCell<Link>>) -> Outcome {
-    let (mut sessions, mut done) = ([connect(0, link)?, connect(1, link)?], [false; 2]);
+    let socket = |address| Socket { link: Rc::clone(link), address };
+    let (mut sessions, mut done) = ([connect(0, socket(0))?, connect(1, socket(1))?], [false; 2]);
     while done != [true; 2] {
         for (player, (peer, session)) in peers.iter_mut().zip(&mut sessions).enumerate() {
-            session.poll_remote_clients();
-            if session.current_state() == SessionState::Running {
-                session.add_local_input(player, buttons_of(player, session.current_frame()))?;
-                session
-                    .advance_frame()?
-                    .into_iter()
-                    .try_for_each(|request| peer.handle(request))?;
-                done[player] = session.confirmed_frame() >= peer.last_frame;
-            }
+            done[player] = play_a_frame(peer, player, session)?;
         }
         // ggrs sends a lost packet again by the wall clock.
         if !link.borrow_mut().tick() {
@@ -118,6 +135,11 @@ pub fn compare(name: &str, peer: &Peer, straight: &Ending) -> Outcome<Checksum> 
 }
 
 fn play(args: Args, out: &mut dyn Write) -> Outcome {
+    match args.join {
+        Some(port) => return processes::join(&args, port),
+        None if args.udp => return processes::host(&args, out),
+        None => {}
+    }
     let straight = play_straight(&mut args.peer()?)?;
     writeln!(out, "the tanks score {} and {}", straight.scores[0], straight.scores[1])?;
 

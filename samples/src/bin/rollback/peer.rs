@@ -1,11 +1,10 @@
 //! One copy of the game, which does what ggrs asks of it: save, load or advance.
 
 use ecs_core::prelude::*;
-use ecs_core::{Digest, Error, Snapshot};
+use ecs_core::{Desync, Digest, Error, Snapshot};
 use ggrs::{Frame, GgrsRequest};
-use samples::frames::DELTA;
 
-use super::game::{self, Buttons, Tank};
+use super::game::{self, Tank};
 
 /// How many frames a peer may run ahead of the inputs that it has.
 pub const MAX_PREDICTION: usize = 8;
@@ -39,12 +38,29 @@ pub struct Peer {
     /// A guess, until the inputs of all frames are known.
     pub ending: Option<Ending>,
     pub rollbacks: u32,
+    /// The game before its first frame, and the buttons since, for the search for a desync.
+    start: Snapshot,
+    inputs: Vec<[u8; 2]>,
 }
 
 impl Peer {
-    pub fn new(mut world: World, last_frame: Frame) -> Self {
-        let (schedule, snapshots) = (game::set_up(&mut world), Default::default());
-        Self { world, schedule, snapshots, last_frame, ending: None, rollbacks: 0 }
+    /// With `forgets`, its snapshots leave out the random numbers of the crates.
+    pub fn new(mut world: World, last_frame: Frame, forgets: bool) -> Result<Self, Error> {
+        let (mut schedule, snapshots) = (game::set_up(&mut world), Default::default());
+        if forgets {
+            schedule.leave_out::<game::Supplies>();
+        }
+        let start = schedule.snapshot(&mut world)?;
+        Ok(Self {
+            world,
+            schedule,
+            snapshots,
+            last_frame,
+            ending: None,
+            rollbacks: 0,
+            start,
+            inputs: Vec::new(),
+        })
     }
 
     pub fn handle(&mut self, request: GgrsRequest<Config>) -> Result<(), Error> {
@@ -61,6 +77,7 @@ impl Peer {
             }
             GgrsRequest::LoadGameState { frame, .. } => {
                 self.rollbacks += 1;
+                self.inputs.truncate(frame as usize);
                 schedule.restore(world, &snapshots[slot(frame)])
             }
             GgrsRequest::AdvanceFrame { inputs } => self.advance([inputs[0].0, inputs[1].0]),
@@ -68,8 +85,21 @@ impl Peer {
     }
 
     pub fn advance(&mut self, buttons: [u8; 2]) -> Result<(), Error> {
-        self.world.send(Buttons(buttons));
-        self.schedule.update(&mut self.world, DELTA)
+        self.inputs.push(buttons);
+        game::advance(&mut self.schedule, &mut self.world, buttons)
+    }
+
+    /// Finds where the first `frames` frames differ from those of the other peer, which does the same.
+    pub fn find_desync(
+        &mut self,
+        frames: usize,
+        exchange: impl FnMut(&[u8]) -> Result<Vec<u8>, Error>,
+    ) -> Result<Option<Desync>, Error> {
+        let inputs = &self.inputs[..frames.min(self.inputs.len())];
+        let step = |schedule: &mut Schedule, world: &mut World, nth| {
+            game::advance(schedule, world, inputs[nth as usize])
+        };
+        self.schedule.find_desync(&mut self.world, &self.start, inputs.len() as u64, step, exchange)
     }
 
     pub fn ending_now(&mut self) -> Ending {
