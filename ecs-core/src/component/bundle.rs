@@ -451,13 +451,13 @@ fn typed<T: AnyComponent>(values: &mut AnyValue) -> &mut Vec<Option<Stored<T>>> 
 }
 
 impl ValueList {
-    pub(crate) fn new<T: AnyComponent>(values: Vec<T>) -> Self {
+    pub(crate) fn of<T: AnyComponent>(values: Vec<Option<Stored<T>>>) -> Self {
         fn take<T: AnyComponent>(values: &mut AnyValue, index: usize) -> Stored<T> {
             typed::<T>(values)[index].take().expect("a value goes to one row")
         }
         Self {
             ty: ComponentType::of::<T>(),
-            values: Box::new(Vec::from_iter(values.into_iter().map(T::Kind::wrap).map(Some))),
+            values: Box::new(values),
             // SAFETY: The caller of `write` gives it a vacant place in a column of `T`.
             write: |values, indices, first, row| unsafe {
                 for (value, row) in typed::<T>(values)[indices].iter_mut().zip(row..) {

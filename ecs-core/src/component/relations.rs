@@ -109,7 +109,7 @@ impl<T: AnyComponent> MakeValue for fn() -> T {
     }
 
     fn list(&self) -> ValueList {
-        ValueList::new::<T>(Vec::new())
+        ValueList::of::<T>(Vec::new())
     }
 
     fn push_to(&self, list: &mut ValueList) {

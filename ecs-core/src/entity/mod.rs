@@ -16,7 +16,7 @@ pub(crate) use marker::is_unwind_safe;
 pub use marker::{IdMarker, StandsFor};
 pub(crate) use set::EntitySet;
 #[cfg(feature = "serde")]
-pub(crate) use slots::saved::SavedIds;
+pub(crate) use slots::saved::{SavedIds, SlotsCopy};
 pub(crate) use slots::{Entities, Location, SlotList};
 
 use crate::error::{Error, ErrorKind};

@@ -52,15 +52,16 @@ impl Tasks<'_> {
     /// Starts `work`, whose result arrives `ticks` [ticks](Time::tick) from now. In a group with a clock those are that
     /// group's, and elsewhere frames.
     ///
-    /// The result must follow from what `work` owns, and from nothing that can change meanwhile.
+    /// The result must follow from what `work` owns, and from nothing that can change meanwhile. It is `Fn`, since it runs
+    /// a second time if its tick comes while a busy machine leaves the first no time.
     #[track_caller]
     pub fn spawn<T: Send + Sync + 'static>(
         &self,
         ticks: u64,
-        work: impl FnOnce(&Cancellation) -> T + Send + 'static,
+        work: impl Fn(&Cancellation) -> T + Send + Sync + 'static,
     ) -> Task<T> {
         let due = Tick { number: self.now.number.saturating_add(ticks), ..self.now };
-        Task::start(&self.queue, due, Box::new(work))
+        Task::start(&self.queue, due, Arc::new(work))
     }
 
     /// `None` before the task's tick, even if the work has ended, and from then on its result.

@@ -3,7 +3,6 @@
 use std::any::Any;
 use std::marker::PhantomData;
 use std::ops::Range;
-use std::rc::Rc;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -11,7 +10,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use super::body::{Encoding, Section};
 use super::bounded::Lengths;
 use super::codec::{self, Items};
-use super::ids::Numbering;
+use super::ids::Ids;
 use super::migration::OldValue;
 use super::packed::{Input, Shape, Unfit, pack, transcode, unpack};
 use super::saved::Saved;
@@ -21,7 +20,7 @@ use crate::component::{
     AnyComponent, AnyElement, AnyValue, Buffer, ComponentType, Place, Stored, ValueList,
 };
 use crate::entity::Entity;
-use crate::state::Encoded;
+use crate::storage::Readable;
 use crate::world::World;
 
 /// How the type that has `save` makes up a component.
@@ -100,9 +99,14 @@ pub(super) struct Written {
     pub(super) bytes: Vec<u8>,
 }
 
+/// Encodes a section, on any thread and as often as it is called.
+pub(super) type Writing<'w> = Box<dyn FnMut() -> Result<Written, BadValue> + Send + 'w>;
+
 pub(super) struct Codec {
-    /// Takes the values of some rows. If it may defer and they can be cloned, it only does that.
-    pub(super) write: fn(&World, &[Span], bool) -> Result<Encoded<Written, BadValue>, BadValue>,
+    /// Borrows the values of some rows.
+    pub(super) write: for<'w> fn(&'w World, &'w [Span]) -> Writing<'w>,
+    /// The same with a copy of them, if they can be cloned.
+    pub(super) copy: fn(&World, &[Span]) -> Option<Writing<'static>>,
     pub(super) read: fn(&Section<'_>) -> Result<Box<dyn Values>, BadValue>,
     /// For a value that an entity has lost. Returns whether that is one edge.
     pub(super) write_lost: fn(&dyn Any, &mut Vec<u8>) -> Result<bool, String>,
@@ -111,7 +115,11 @@ pub(super) struct Codec {
 
 pub(super) const fn codec<F: Form>() -> Codec {
     Codec {
-        write: write::<F::Component, F>,
+        write: |world, spans| {
+            let values = world.readable(ComponentType::of::<F::Component>());
+            Box::new(move || encode::<F>(&InWorld(values, spans)))
+        },
+        copy: copy::<F::Component, F>,
         read: |section| Ok(Box::new(Typed::<F>::read(section)?)),
         write_lost: |value, out| match value.downcast_ref::<F::Component>() {
             Some(value) => codec::write(out, value).map(|()| false),
@@ -126,64 +134,80 @@ pub(super) const fn codec<F: Form>() -> Codec {
     }
 }
 
-type Visit<'a, T> = &'a mut dyn FnMut(&T) -> Result<(), String>;
+/// The values of a section, wherever they are.
+trait Source<T> {
+    fn len(&self) -> usize;
 
-/// Shows each value in turn, until one is refused.
-type Each<'a, T> = &'a dyn Fn(Visit<'_, T>) -> Result<(), BadValue>;
-
-fn write<T: AnyComponent + Serialize + DeserializeOwned, F: Form<Component = T>>(
-    world: &World,
-    spans: &[Span],
-    defers: bool,
-) -> Result<Encoded<Written, BadValue>, BadValue> {
-    let len = spans.iter().map(|(_, rows)| rows.len()).sum();
-    let Some(clone) = T::SPEC.clone.filter(|_| defers) else {
-        return encode::<F>(len, &|visit| each_in(world, spans, visit)).map(Encoded::Done);
-    };
-    let mut copies = Vec::<Stored<T>>::with_capacity(len);
-    each_in(world, spans, |value| {
-        copies.push(T::Kind::wrap(clone(value)));
-        Ok(())
-    })?;
-    Ok(Encoded::Later(Box::new(move || {
-        encode::<F>(len, &|visit| {
-            (0..)
-                .zip(&copies)
-                .try_for_each(|(index, it)| visit(T::Kind::peel(it)).map_err(|why| (index, why)))
-        })
-    })))
+    /// Shows each in turn, until one is refused.
+    fn each<E>(&self, visit: impl FnMut(&T) -> Result<(), E>) -> Result<(), E>;
 }
 
-fn each_in<T: AnyComponent>(
+struct InWorld<'w>(Readable<'w>, &'w [Span]);
+
+impl<T: AnyComponent> Source<T> for InWorld<'_> {
+    fn len(&self) -> usize {
+        self.1.iter().map(|(_, rows)| rows.len()).sum()
+    }
+
+    #[inline]
+    fn each<E>(&self, mut visit: impl FnMut(&T) -> Result<(), E>) -> Result<(), E> {
+        for (table, rows) in self.1 {
+            let value =
+                self.0.rows::<T>(self.0.storage.table(*table)).expect("the table has the type");
+            for row in rows.clone() {
+                visit(&value(row))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl<T: AnyComponent> Source<T> for Vec<Stored<T>> {
+    fn len(&self) -> usize {
+        self.len()
+    }
+
+    #[inline]
+    fn each<E>(&self, visit: impl FnMut(&T) -> Result<(), E>) -> Result<(), E> {
+        self.iter().map(T::Kind::peel).try_for_each(visit)
+    }
+}
+
+fn copy<T: AnyComponent, F: Form<Component = T>>(
     world: &World,
     spans: &[Span],
-    mut visit: impl FnMut(&T) -> Result<(), String>,
-) -> Result<(), BadValue> {
-    let (values, mut index) = (world.readable(ComponentType::of::<T>()), 0);
-    let mut visit = |value: &T| visit(value).map(|()| index += 1).map_err(|why| (index, why));
-    for (table, mut rows) in
-        spans.iter().map(|(id, rows)| (values.storage.table(*id), rows.clone()))
-    {
-        if T::Kind::PLACE == Place::Row {
-            let value = values.rows::<T>(table).expect("the table has the type");
-            rows.try_for_each(|row| visit(&value(row)))?;
-        } else {
-            rows.try_for_each(|row| {
-                visit(&world.value::<T>(table.entities()[row]).expect("the table has the type"))
-            })?;
-        }
+) -> Option<Writing<'static>> {
+    let (clone, values) = (T::SPEC.clone?, world.readable(ComponentType::of::<T>()));
+    let mut copies = Vec::<Stored<T>>::with_capacity(Source::<T>::len(&InWorld(values, spans)));
+    for (table, rows) in spans {
+        let value = values.rows::<T>(values.storage.table(*table)).expect("the table has the type");
+        copies.extend(rows.clone().map(|row| T::Kind::wrap(clone(&value(row)))));
     }
-    Ok(())
+    Some(Box::new(move || encode::<F>(&copies)))
 }
 
 /// Either way it decodes its own output, so what it accepts will load as it was.
-fn encode<F: Form>(len: usize, each: Each<'_, F::Component>) -> Result<Written, BadValue> {
+fn encode<F: Form>(values: &impl Source<F::Component>) -> Result<Written, BadValue> {
     // The value of a chunk may have to be found again.
-    if <F::Component as AnyComponent>::Kind::PLACE == Place::Row
-        && let Ok(written) = encode_packed::<F>(len, each)
-    {
-        return Ok(written);
+    if <F::Component as AnyComponent>::Kind::PLACE == Place::Row {
+        let (mut shape, mut bytes) =
+            (Shape::default(), Vec::with_capacity(values.len() * size_of::<F::Declared>().min(64)));
+        if values.each(|value| pack(value, &mut shape, &mut bytes)).is_ok()
+            && check_packed::<F>(values.len(), &shape, &bytes).is_ok()
+        {
+            return Ok(Written { shape: Some(shape), bytes });
+        }
     }
+    encode_items::<F>(values.len(), &|visit| {
+        let mut indices = 0..;
+        values
+            .each(|value| (indices.next(), visit(value)).1.map_err(|why| (indices.start - 1, why)))
+    })
+}
+
+type Each<'a, T> = &'a dyn Fn(&mut dyn FnMut(&T) -> Result<(), String>) -> Result<(), BadValue>;
+
+fn encode_items<F: Form>(len: usize, each: Each<'_, F::Component>) -> Result<Written, BadValue> {
     let mut bytes = Vec::new();
     codec::begin_array(&mut bytes, len);
     each(&mut |value| codec::write(&mut bytes, value))?;
@@ -194,7 +218,7 @@ fn encode<F: Form>(len: usize, each: Each<'_, F::Component>) -> Result<Written, 
         .read_items(Items::of(items).expect("it is an array"), F::Declared::VERSION)
         .map_err(unloadable)?;
     let (mut short, mut copies) =
-        (copies.short.iter().peekable(), copies.values.iter().enumerate());
+        (copies.short.iter().peekable(), (0..len).map(|index| (index, copies.value(index))));
     if !F::Declared::IS_LOSSY {
         each(&mut |original| {
             let (index, copy) = copies.next().expect("each was read");
@@ -208,24 +232,23 @@ fn encode<F: Form>(len: usize, each: Each<'_, F::Component>) -> Result<Written, 
     Ok(Written { shape: None, bytes })
 }
 
-fn encode_packed<F: Form>(len: usize, each: Each<'_, F::Component>) -> Result<Written, Unfit> {
-    let (mut shape, mut bytes) =
-        (Shape::default(), Vec::with_capacity(len * size_of::<F::Declared>().min(64)));
-    each(&mut |value| pack(value, &mut shape, &mut bytes).map_err(|Unfit| String::new()))
-        .map_err(|_| Unfit)?;
-    shape.is_fit().then_some(()).ok_or(Unfit)?;
-    let (mut input, mut same_shape, mut again) = (Input(&bytes), shape.clone(), Vec::new());
-    for _ in 0..len {
-        let (before, copy) = (input.0, unpack::<F::Component>(&shape, &mut input)?);
-        if !F::Declared::IS_LOSSY {
-            again.clear();
-            pack(&copy, &mut same_shape, &mut again)?;
-            (again == before[..before.len() - input.0.len()]).then_some(()).ok_or(Unfit)?;
+fn check_packed<F: Form>(len: usize, shape: &Shape, bytes: &[u8]) -> Result<(), Unfit> {
+    const BATCH: usize = 256;
+    let holds = |condition: bool| if condition { Ok(()) } else { Err(Unfit) };
+    holds(shape.is_fit())?;
+    let (mut input, mut same_shape, mut again) = (Input(bytes), shape.clone(), Vec::new());
+    for first in (0..len).step_by(BATCH) {
+        let before = input.0;
+        again.clear();
+        for _ in first..len.min(first + BATCH) {
+            let copy = unpack::<F::Component>(shape, &mut input)?;
+            if !F::Declared::IS_LOSSY {
+                pack(&copy, &mut same_shape, &mut again)?;
+            }
         }
+        holds(F::Declared::IS_LOSSY || again == before[..before.len() - input.0.len()])?;
     }
-    (input.0.is_empty() && same_shape == shape)
-        .then_some(Written { shape: Some(shape), bytes })
-        .ok_or(Unfit)
+    holds(input.0.is_empty() && same_shape == *shape)
 }
 
 /// The decoded values of a section.
@@ -242,12 +265,13 @@ pub(super) trait Values {
         world: &mut World,
         section: &Section<'_>,
         owners: &mut dyn Iterator<Item = (Entity, usize)>,
-        ids: &Rc<Numbering>,
+        ids: &Ids,
     );
 }
 
 struct Typed<F: Form> {
-    values: Vec<F::Component>,
+    /// As a `ValueList` has them, so that they need not be copied. Each is there until it is taken.
+    values: Vec<Option<Stored<F::Component>>>,
     /// The index of each value that had tuples with fields missing, rising.
     short: Vec<(usize, Lengths)>,
 }
@@ -269,7 +293,7 @@ impl<F: Form> Typed<F> {
             if section.version == F::Declared::VERSION
                 && let Ok(value) = unpack(shape, &mut input)
             {
-                read.values.push(value);
+                read.push(value);
                 continue;
             }
             input.0 = before;
@@ -285,8 +309,7 @@ impl<F: Form> Typed<F> {
         let mut each = (self.values.len()..).zip(items.split());
         if version != F::Declared::VERSION {
             for (index, item) in each {
-                self.values
-                    .push(Self::read_one(OldValue { version, item }).map_err(|why| (index, why))?);
+                self.push(Self::read_one(OldValue { version, item }).map_err(|why| (index, why))?);
             }
             return Ok(());
         }
@@ -299,9 +322,20 @@ impl<F: Form> Typed<F> {
             if notes.short != Lengths::default() {
                 self.short.push((index, notes.short));
             }
-            self.values.push(value);
+            self.push(value);
         }
         Ok(())
+    }
+
+    #[inline]
+    fn push(&mut self, value: F::Component) {
+        self.values.push(Some(<F::Component as AnyComponent>::Kind::wrap(value)));
+    }
+
+    fn value(&self, index: usize) -> &F::Component {
+        <F::Component as AnyComponent>::Kind::peel(
+            self.values[index].as_ref().expect("it has not been taken"),
+        )
     }
 
     fn read_one(old: OldValue<'_>) -> Result<F::Component, String> {
@@ -311,12 +345,12 @@ impl<F: Form> Typed<F> {
 
 impl<T: AnyComponent, F: Form<Component = T>> Values for Typed<F> {
     fn get(&self, index: usize) -> &dyn Any {
-        &self.values[index]
+        self.value(index)
     }
 
     fn take_list(&mut self) -> ValueList {
         let is_chunk = T::Kind::PLACE == Place::Chunk;
-        ValueList::new(if is_chunk { Vec::new() } else { std::mem::take(&mut self.values) })
+        ValueList::of::<T>(if is_chunk { Vec::new() } else { std::mem::take(&mut self.values) })
     }
 
     fn fill_chunks(
@@ -324,12 +358,12 @@ impl<T: AnyComponent, F: Form<Component = T>> Values for Typed<F> {
         world: &mut World,
         section: &Section<'_>,
         owners: &mut dyn Iterator<Item = (Entity, usize)>,
-        ids: &Rc<Numbering>,
+        ids: &Ids,
     ) {
         let Encoding::Items(items) = section.values else {
             unreachable!("the values of chunks are not packed")
         };
-        let mut values = Vec::from_iter(self.values.drain(..).map(Some).zip(items.split()));
+        let mut values = Vec::from_iter(self.values.drain(..).zip(items.split()));
         for (entity, index) in owners {
             let (row, (value, item)) = (world.core.storage().row_of(entity), &mut values[index]);
             let starts_chunk = row.is_some_and(|(table, row)| row % (1 << table.shift) == 0);
@@ -338,9 +372,12 @@ impl<T: AnyComponent, F: Form<Component = T>> Values for Typed<F> {
                 || ids.apply(|| Self::read_one(OldValue { version: section.version, item })).ok();
             if starts_chunk
                 && world.has::<T>(entity)
-                && let Some(value) = value.take().or_else(again)
+                && let Some(mut value) = value.take().or_else(|| again().map(T::Kind::wrap))
             {
-                *world.write::<T>(entity).expect("it has the component") = value;
+                std::mem::swap(
+                    &mut *world.write::<T>(entity).expect("it has the component"),
+                    T::Kind::peel_mut(&mut value),
+                );
             }
         }
     }

@@ -1,12 +1,10 @@
 //! The first step of a load: all that can be refused. It touches no world.
 
-use std::rc::Rc;
-
 use super::body::{Body, Layout, Section, shown};
 use super::column::Values;
 use super::depth::too_deep;
 use super::envelope::damaged;
-use super::ids::Numbering;
+use super::ids::{Ids, Numbering};
 use super::migration::check_version;
 use super::packed::Unfit;
 use super::registry::{Registry, SavedType};
@@ -35,7 +33,7 @@ pub(super) struct DecodedSection<'a> {
 
 /// A save whose values are of the program's types.
 pub(super) struct Decoded<'a> {
-    pub(super) ids: Rc<Numbering>,
+    pub(super) ids: Ids,
     pub(super) layout: Layout,
     /// `None` for one that is skipped.
     pub(super) sections: Vec<Option<DecodedSection<'a>>>,
@@ -72,7 +70,7 @@ impl<'a> Decoded<'a> {
         refusals.into_iter().for_each(|refusal| faults.push(refusal));
         faults.take()?;
 
-        let (ids, reader) = (Rc::new(ids), SaveReader::new(resources));
+        let (ids, reader) = (Ids::new(|| ids), SaveReader::new(resources));
         let read = |(ty, known): (usize, Option<_>)| {
             known.map(|(saved, section)| read_values(saved, section, (&layout, ty))).transpose()
         };

@@ -1,17 +1,17 @@
 //! Writes a save, in two steps. Only the first needs the world.
 
 use std::fmt;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::column::{BadValue, Written};
 use super::format_2::{Contents, Heading, Run};
 use super::game::Game;
-use super::ids::Numbering;
+use super::ids::{Ids, Numbering};
 use super::registry::Registry;
 use super::rows::{Rows, Scope};
 use super::states::write_states;
 use super::{Save, codec, envelope};
-use crate::entity::{Entity, SavedIds};
+use crate::entity::{Entity, SlotsCopy};
 use crate::error::{Error, ErrorKind, Faults};
 use crate::state::{Encoded, SaveWriter};
 use crate::util::numbers::Numbers;
@@ -31,9 +31,8 @@ use crate::world::World;
 #[must_use = "nothing is saved until it is finished"]
 pub struct PendingSave {
     rows: Rows,
-    ids: Numbering,
-    /// With the game, encoded.
-    whole: Option<(SavedIds, Vec<u8>)>,
+    ids: Ids,
+    whole: Option<(SlotsCopy, Game)>,
     /// For each type.
     sections: Vec<Encoded<Written, BadValue>>,
     resources: SaveWriter,
@@ -53,63 +52,65 @@ pub(super) fn choose(
     world: &World,
     scope: Scope,
     faults: &mut Faults,
-) -> Result<(Rows, Rc<Numbering>), Error> {
-    let is_whole = !matches!(scope, Scope::Entities(_));
+) -> Result<(Rows, Ids), Error> {
     let rows = Rows::choose(world, Registry::get()?, scope, faults);
-    let mut entities = rows.ids.clone();
-    if is_whole && !entities.is_sorted_by_key(|entity| entity.index()) {
-        entities = vec![Entity::NULL; world.core.storage().slots().index_bound()];
-        rows.ids.iter().for_each(|&entity| entities[entity.index() as usize] = entity);
-        entities.retain(|entity| !entity.is_null());
-    } else {
-        entities.sort_unstable_by_key(|entity| entity.index());
-    }
-    Ok((rows, Rc::new(Numbering::new(entities, |_| true))))
+    let (in_rows, bound) = (Arc::clone(&rows.ids), world.core.storage().slots().index_bound());
+    let by_index = move || {
+        let mut entities = Vec::new();
+        if in_rows.len() < bound / 8 {
+            entities.extend_from_slice(&in_rows);
+            entities.sort_unstable_by_key(|entity| entity.index());
+        } else {
+            entities.resize(bound, Entity::NULL);
+            in_rows.iter().for_each(|&entity| entities[entity.index() as usize] = entity);
+            entities.retain(|&entity| entity != Entity::NULL);
+        }
+        Numbering::new(entities, |_| true)
+    };
+    Ok((rows, Ids::new(by_index)))
 }
+
+/// With fewer entities no worker is woken.
+const SHARED_FROM: usize = 2048;
 
 impl PendingSave {
     /// `game` is given for a whole world. `faults` are those so far. Unless it `defers`, all values are encoded at once.
     pub(super) fn new(
         world: &World,
-        (rows, ids): (Rows, Rc<Numbering>),
+        (rows, ids): (Rows, Ids),
         game: Option<Game>,
         defers: bool,
         mut faults: Faults,
     ) -> Result<Self, Error> {
-        let mut resources = SaveWriter { values: Vec::new(), defers };
-        if game.is_some() {
+        let (mut resources, is_whole) = (SaveWriter { values: Vec::new(), defers }, game.is_some());
+        if is_whole {
             ids.apply(|| write_states(world, &mut resources, &mut faults))?;
         }
         faults.take()?;
+        let slots = world.core.storage().slots();
         let whole = game.map(|game| {
-            let (slots, mut bytes) = (world.core.storage().slots(), Vec::new());
-            ids.apply(|| codec::write(&mut bytes, &game)).expect("a record can be written");
-            (
-                SavedIds::of(
-                    world.core.next_ids.settled(slots).as_ref().unwrap_or(slots),
-                    &ids.entities,
-                ),
-                bytes,
-            )
+            (SlotsCopy::of(world.core.next_ids.settled(slots).as_ref().unwrap_or(slots)), game)
         });
-        let write = |ty: usize| {
-            let saved = rows.types[ty];
-            let write = |nulls_strangers| {
-                ids.nulls_strangers.set(nulls_strangers);
-                (saved.codec.write)(world, &rows.spans[ty], defers)
-            };
+
+        let (mut sections, mut due) = (Vec::new(), Vec::new());
+        for (ty, (saved, spans)) in rows.types.iter().zip(&rows.spans).enumerate() {
+            let copy = defers.then(|| (saved.codec.copy)(world, spans)).flatten();
+            due.extend(copy.is_none().then(|| (ty, (saved.codec.write)(world, spans), None)));
+            sections.push(copy.map(|write| Encoded::Later(write)));
+        }
+        let batch = if rows.ids.len() < SHARED_FROM { due.len().max(1) } else { 1 };
+        world.workers().for_each_mut(&mut due, batch, |_, (ty, write, written)| {
             // In a part of a world the ids of the rest mean nothing, unless they tell the entries of a map or set apart.
-            let merged = (whole.is_none() && !saved.is_lossy).then(|| write(true).ok()).flatten();
-            merged.map_or_else(|| write(false), Ok).map_err(|bad| rows.refusal(ty, bad))
-        };
-        let sections = ids.apply(|| (0..rows.types.len()).map(write).collect::<Result<_, _>>())?;
-        Ok(Self {
-            rows,
-            ids: Rc::into_inner(ids).expect("it is no longer applied"),
-            whole,
-            sections,
-            resources,
-        })
+            let merges = !is_whole && !rows.types[*ty].is_lossy;
+            let merged =
+                merges.then(|| ids.with_null_strangers().apply(&mut *write).ok()).flatten();
+            *written = Some(merged.map_or_else(|| ids.apply(write), Ok));
+        });
+        for (ty, _, written) in due {
+            sections[ty] =
+                written.transpose().map_err(|bad| rows.refusal(ty, bad))?.map(Encoded::Done);
+        }
+        Ok(Self { rows, ids, whole, sections: sections.into_iter().flatten().collect(), resources })
     }
 
     /// Encodes the values, and waits for the tasks among them.
@@ -119,7 +120,7 @@ impl PendingSave {
     /// If a value would not load as it is.
     pub fn finish(self) -> Result<Save, Error> {
         let Self { mut rows, ids, whole, sections, resources } = self;
-        let (ids, (saved_ids, game)) = (Rc::new(ids), whole.unzip());
+        let (slots, game) = whole.unzip();
         let runs = rows.layout.runs.iter().zip(std::mem::take(&mut rows.disabled)).map(
             |(run, disabled)| {
                 let disabled = disabled
@@ -139,7 +140,7 @@ impl PendingSave {
                 .collect(),
             runs: runs.collect(),
             rows: Numbers::new(rows.ids.iter().map(|&entity| ids.number(entity))),
-            ids: saved_ids,
+            ids: slots.map(|slots| slots.save(&ids.entities)),
         };
         let finish = |(ty, section): (usize, Encoded<_, _>)| {
             section.finish().map_err(|bad| rows.refusal(ty, bad))
@@ -149,7 +150,9 @@ impl PendingSave {
 
         let mut bytes = envelope::begin();
         codec::write(&mut bytes, &contents).expect("a record can be written");
-        bytes.extend(game.into_iter().flatten());
+        game.iter().for_each(|game| {
+            ids.apply(|| codec::write(&mut bytes, game)).expect("a record can be written")
+        });
         bytes.reserve(sections.iter().map(|it| it.bytes.len() + 512).sum());
         for ((saved, spans), Written { shape, bytes: values }) in
             rows.types.iter().zip(&rows.spans).zip(sections)
@@ -165,7 +168,7 @@ impl PendingSave {
             codec::write(&mut bytes, &heading).expect("a record can be written");
             // A `Vec` takes any write, and `seal` refuses a length that does not fit.
             _ = heading.shape.map(|_| rmp::encode::write_bin_len(&mut bytes, values.len() as u32));
-            bytes.extend(values);
+            bytes.extend_from_slice(&values);
         }
         for value in resources.values {
             codec::write(&mut bytes, &(value.name, value.version))
@@ -173,7 +176,7 @@ impl PendingSave {
             bytes.extend(ids.apply(|| value.bytes.finish())?);
         }
         envelope::seal(&mut bytes)?;
-        let entities = Rc::into_inner(ids).expect("it is no longer applied").entities;
+        let entities = ids.entities.clone();
         Ok(Save { bytes, entities, left_out: rows.left_out })
     }
 }
@@ -200,7 +203,7 @@ impl Rows {
 impl fmt::Debug for PendingSave {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("PendingSave")
-            .field("entities", &self.ids.entities.len())
+            .field("entities", &self.rows.ids.len())
             .finish_non_exhaustive()
     }
 }

@@ -3,10 +3,12 @@
 //! Doing it there finds every id, however it is nested, and needs no `Clone`. Serde passes no
 //! context, so the thread that saves or loads holds the numbering for that long.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::fmt;
-use std::rc::Rc;
+use std::ops::Deref;
+use std::sync::{Arc, LazyLock};
 
+use parking_lot::Mutex;
 use rmp_serde::MSGPACK_EXT_STRUCT_NAME;
 use rustc_hash::FxHashMap;
 use serde::de::{Error as _, Visitor};
@@ -21,7 +23,7 @@ const REFERENCE: i8 = 1;
 const STRANGER: i8 = 2;
 
 thread_local! {
-    static CURRENT: RefCell<Option<Rc<Numbering>>> = const { RefCell::new(None) };
+    static CURRENT: RefCell<Option<Ids>> = const { RefCell::new(None) };
 }
 
 /// The entities of a save, which are numbered from 1. Zero stands for null.
@@ -30,12 +32,10 @@ pub(super) struct Numbering {
     /// By the index of an entity, less `lowest`.
     numbers: Vec<u32>,
     lowest: u32,
-    /// Whether a stranger is written as null.
-    pub(super) nulls_strangers: Cell<bool>,
     /// Whether a stranger is read as the id that it was.
     keeps: fn(Entity) -> bool,
     /// What the others have become.
-    lost: RefCell<FxHashMap<Entity, Entity>>,
+    lost: Mutex<FxHashMap<Entity, Entity>>,
 }
 
 impl Numbering {
@@ -44,43 +44,75 @@ impl Numbering {
         let lowest = indices().min().unwrap_or(0);
         let mut numbers = vec![0; indices().max().map_or(0, |last| last - lowest + 1) as usize];
         indices().zip(1..).for_each(|(index, number)| numbers[(index - lowest) as usize] = number);
-        Self {
-            entities,
-            numbers,
-            lowest,
-            keeps,
-            nulls_strangers: Cell::new(false),
-            lost: RefCell::default(),
-        }
+        Self { entities, numbers, lowest, keeps, lost: Mutex::default() }
     }
 
+    #[inline]
     pub(super) fn number(&self, entity: Entity) -> u32 {
         let number = self.numbers.get(entity.index().wrapping_sub(self.lowest) as usize);
         number.copied().filter(|&number| self.entity(number) == entity).unwrap_or(0)
     }
 
     /// `number` is at most the number of entities.
+    #[inline]
     pub(super) fn entity(&self, number: u32) -> Entity {
         number.checked_sub(1).map_or(Entity::NULL, |place| self.entities[place as usize])
     }
 
     /// How many strangers have been given another id.
     pub(super) fn strangers(&self) -> usize {
-        self.lost.borrow().len()
+        self.lost.lock().len()
+    }
+
+    #[inline]
+    fn read(&self, ty: i8, bytes: &[u8]) -> Result<Entity, String> {
+        match (
+            ty,
+            bytes.try_into().map(u32::from_be_bytes),
+            bytes.try_into().map(u64::from_be_bytes),
+        ) {
+            (REFERENCE, Ok(number), _) if number as usize <= self.entities.len() => {
+                Ok(self.entity(number))
+            }
+            (REFERENCE, Ok(number), _) => Err(format!(
+                "it refers to entity {number}, and the save has {}",
+                self.entities.len()
+            )),
+            (STRANGER, _, Ok(bits)) => Ok(self.stranger(Entity::from_bits(bits))),
+            _ => Err("expected a reference to an entity".to_owned()),
+        }
     }
 
     fn stranger(&self, id: Entity) -> Entity {
         if (self.keeps)(id) {
             return id;
         }
-        let mut lost = self.lost.borrow_mut();
+        let mut lost = self.lost.lock();
         let next = Entity::lost(lost.len());
         *lost.entry(id).or_insert(next)
     }
+}
 
-    /// Makes the ids that `work` serializes or deserializes go through this numbering.
-    pub(super) fn apply<R>(self: &Rc<Self>, work: impl FnOnce() -> R) -> R {
-        struct Restore(Option<Rc<Numbering>>);
+/// A numbering, which is made when it is first needed.
+#[derive(Clone)]
+pub(super) struct Ids {
+    numbering: Arc<LazyLock<Numbering, Box<dyn FnOnce() -> Numbering + Send>>>,
+    /// Whether a stranger is written as null.
+    nulls_strangers: bool,
+}
+
+impl Ids {
+    pub(super) fn new(numbering: impl FnOnce() -> Numbering + Send + 'static) -> Self {
+        Self { numbering: Arc::new(LazyLock::new(Box::new(numbering))), nulls_strangers: false }
+    }
+
+    pub(super) fn with_null_strangers(&self) -> Self {
+        Self { nulls_strangers: true, ..self.clone() }
+    }
+
+    /// Makes the ids that `work` serializes or deserializes on this thread go through this numbering.
+    pub(super) fn apply<R>(&self, work: impl FnOnce() -> R) -> R {
+        struct Restore(Option<Ids>);
         impl Drop for Restore {
             fn drop(&mut self) {
                 CURRENT.set(self.0.take());
@@ -88,6 +120,15 @@ impl Numbering {
         }
         let _restore = Restore(CURRENT.replace(Some(self.clone())));
         work()
+    }
+}
+
+impl Deref for Ids {
+    type Target = Numbering;
+
+    #[inline]
+    fn deref(&self) -> &Numbering {
+        &self.numbering
     }
 }
 
@@ -102,7 +143,7 @@ impl Serialize for Entity {
             )
         };
         match CURRENT.with_borrow(|numbering| {
-            numbering.as_ref().map(|it| (it.number(*self), it.nulls_strangers.get()))
+            numbering.as_ref().map(|it| (it.number(*self), it.nulls_strangers))
         }) {
             Some((0, false)) if *self != Self::NULL => {
                 extension(serializer, STRANGER, &self.to_bits().to_be_bytes())
@@ -116,17 +157,16 @@ impl Serialize for Entity {
 /// In a load, the new id of the entity that was saved, or one that names none. Anywhere else, [`Entity::from_bits`].
 impl<'de> Deserialize<'de> for Entity {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match CURRENT.with_borrow(Clone::clone) {
-            Some(numbering) => deserializer
-                .deserialize_newtype_struct(MSGPACK_EXT_STRUCT_NAME, Reference(&numbering)),
-            None => u64::deserialize(deserializer).map(Self::from_bits),
+        match CURRENT.with_borrow(Option::is_some) {
+            true => deserializer.deserialize_newtype_struct(MSGPACK_EXT_STRUCT_NAME, Reference),
+            false => u64::deserialize(deserializer).map(Self::from_bits),
         }
     }
 }
 
-struct Reference<'a>(&'a Numbering);
+struct Reference;
 
-impl<'de> Visitor<'de> for Reference<'_> {
+impl<'de> Visitor<'de> for Reference {
     type Value = Entity;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -134,20 +174,9 @@ impl<'de> Visitor<'de> for Reference<'_> {
     }
 
     fn visit_newtype_struct<D: Deserializer<'de>>(self, inner: D) -> Result<Entity, D::Error> {
-        let count = self.0.entities.len();
         let (ty, Payload(bytes)) = Deserialize::deserialize(inner)?;
-        match (ty, &*bytes) {
-            (REFERENCE, &[a, b, c, d]) => match u32::from_be_bytes([a, b, c, d]) {
-                number if number as usize <= count => Ok(self.0.entity(number)),
-                number => Err(D::Error::custom(format_args!(
-                    "it refers to entity {number}, and the save has {count}"
-                ))),
-            },
-            (STRANGER, bits) if let Ok(bits) = bits.try_into() => {
-                Ok(self.0.stranger(Entity::from_bits(u64::from_be_bytes(bits))))
-            }
-            _ => Err(D::Error::custom("expected a reference to an entity")),
-        }
+        let read = |ids: &Option<Ids>| ids.as_ref().expect("it was just seen").read(ty, &bytes);
+        CURRENT.with_borrow(read).map_err(D::Error::custom)
     }
 }
 

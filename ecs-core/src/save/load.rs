@@ -139,8 +139,7 @@ pub struct Loaded {
 
 impl Loaded {
     pub(super) fn of(decoded: Decoded<'_>, dropped_links: Vec<DroppedLink>) -> Self {
-        let entities =
-            std::rc::Rc::into_inner(decoded.ids).expect("it is no longer applied").entities;
+        let entities = decoded.ids.entities.clone();
         Self { entities, skipped: decoded.skipped, dropped_links }
     }
 

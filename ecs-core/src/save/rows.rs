@@ -1,6 +1,7 @@
 //! Chooses the rows of a save, and cuts them into runs.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -39,7 +40,7 @@ pub(super) struct Rows {
     /// For each run: the place in the archetype of each type that some have disabled, and their places in the run.
     pub(super) disabled: Vec<Vec<(u32, Vec<u32>)>>,
     /// Those of the rows.
-    pub(super) ids: Vec<Entity>,
+    pub(super) ids: Arc<Vec<Entity>>,
     pub(super) left_out: Vec<Ty>,
 }
 
@@ -112,6 +113,9 @@ impl Rows {
             rows.layout.archetypes.extend((by_types.len() > new).then_some(archetype));
         }
         let mut counts = Counts { values: vec![0; places.len()], shared: FxHashMap::default() };
+        rows.ids = Arc::new(Vec::with_capacity(
+            picks.iter().flat_map(|pick| &pick.1).map(Range::len).sum(),
+        ));
         for (id, ranges) in picks {
             let table = storage.table(id);
             let archetype = by_id[&table.archetype];
@@ -140,7 +144,8 @@ impl Rows {
         counts: &mut Counts,
     ) {
         let (start, first_row) = (self.ids.len(), ranges[0].start);
-        ranges.iter().for_each(|rows| self.ids.extend_from_slice(&table.entities()[rows.clone()]));
+        let ids = Arc::make_mut(&mut self.ids);
+        ranges.iter().for_each(|rows| ids.extend_from_slice(&table.entities()[rows.clone()]));
         let (mut run, mut disabled) = (
             NewRows { archetype, rows: start..self.ids.len(), firsts: Default::default() },
             Vec::new(),

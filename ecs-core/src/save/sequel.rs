@@ -40,7 +40,7 @@ impl Sequel {
         decoded: &mut Decoded<'_>,
         resumes: bool,
     ) -> Result<(Self, Option<Systems>), Error> {
-        let (ids, mut unknown) = (std::rc::Rc::clone(&decoded.ids), Vec::new());
+        let (ids, mut unknown) = (decoded.ids.clone(), Vec::new());
         let sequel = ids.apply(|| {
             let game: Game = codec::read(whole.game).map_err(damaged)?;
             let (clocks, systems) = (game.clocks()?, game.systems.filter(|_| resumes));

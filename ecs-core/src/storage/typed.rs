@@ -341,12 +341,17 @@ impl<'w> Readable<'w> {
         table: &'w Table,
     ) -> Option<impl Fn(usize) -> ValueRef<'w, T>> {
         use crate::component::kind::Form;
-        assert!(self.ty == TypeId::of::<T>() && T::Kind::PLACE == Place::Row);
+        assert!(self.ty == TypeId::of::<T>() && T::Kind::PLACE != Place::Local);
         let ((_, first, _), len) = (table.value::<T>(0)?, table.len());
         Some(move |row| {
             assert!(row < len);
-            // SAFETY: The row holds a value, and the maker of `self` rules out writers.
-            unsafe { T::ColumnForm::read(first, row) }
+            let index = match T::Kind::PLACE {
+                Place::Row => row,
+                Place::Chunk => row >> table.shift,
+                Place::Table | Place::Local => 0,
+            };
+            // SAFETY: That is the value that the row sees, and the maker of `self` rules out writers.
+            unsafe { T::ColumnForm::read(first, index) }
         })
     }
 }

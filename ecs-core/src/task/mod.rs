@@ -9,21 +9,21 @@ mod priority;
 mod queue;
 #[cfg(feature = "serde")]
 mod saved;
+mod work;
 
 use std::any::TypeId;
 use std::fmt;
 use std::marker::PhantomData;
-use std::panic::{self, AssertUnwindSafe, Location, RefUnwindSafe, UnwindSafe};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
+use std::panic::{Location, RefUnwindSafe, UnwindSafe};
+use std::sync::Arc;
 
-use parking_lot::Mutex;
 pub(crate) use queue::TaskQueue;
+pub use work::Cancellation;
+use work::{Body, Source, Work};
 
 use crate::component::frozen;
 use crate::error::{Error, ErrorKind};
 use crate::util::name::Label;
-use crate::util::payload::{dispose, message_of};
 
 /// Work that [`Tasks::spawn`](crate::Tasks::spawn) has started, and the tick at which its result arrives.
 ///
@@ -57,73 +57,18 @@ impl Tick {
     }
 }
 
-/// Tells a task that nobody wants its result any more.
-#[derive(Debug, Default)]
-pub struct Cancellation(AtomicBool);
-
-impl Cancellation {
-    /// Once this is true, whatever the task returns is dropped unseen. Ask now and then, and return early.
-    #[inline]
-    pub fn is_cancelled(&self) -> bool {
-        self.0.load(Relaxed)
-    }
-}
-
-type Body<T> = Box<dyn FnOnce(&Cancellation) -> T + Send>;
-
-/// What the handles share with the thread that does the work.
-struct Work<T> {
-    body: Mutex<Option<Body<T>>>,
-    cancellation: Cancellation,
-    /// The value, or the message of the panic. Whoever asks first runs the body, and others wait for that.
-    result: OnceLock<Result<T, String>>,
-    source: Source,
-}
-
-/// Where a task has come from.
-enum Source {
-    Code(&'static Location<'static>),
-    /// With what its ticks count, as `Tick::unit` says it.
-    #[cfg(feature = "serde")]
-    Save(String),
-}
-
-impl<T> Work<T> {
-    fn result(&self) -> &Result<T, String> {
-        self.result.get_or_init(|| {
-            let body = self.body.lock().take().ok_or("it was cancelled")?;
-            panic::catch_unwind(AssertUnwindSafe(|| body(&self.cancellation))).map_err(|payload| {
-                let message = message_of(&*payload).unwrap_or("it gave no message").to_owned();
-                dispose(payload);
-                message
-            })
-        })
-    }
-}
-
-impl<T: Send + Sync> queue::Run for Work<T> {
-    fn run(&self) {
-        self.result();
-    }
-}
-
 struct Handle<T>(Arc<Work<T>>);
 
 impl<T> Drop for Handle<T> {
     fn drop(&mut self) {
-        self.0.cancellation.0.store(true, Relaxed);
+        self.0.cancel();
     }
 }
 
 impl<T: Send + Sync + 'static> Task<T> {
     #[track_caller]
     pub(crate) fn start(queue: &TaskQueue, due: Tick, body: Body<T>) -> Self {
-        let work = Arc::new(Work {
-            body: Mutex::new(Some(body)),
-            cancellation: Cancellation::default(),
-            result: OnceLock::new(),
-            source: Source::Code(Location::caller()),
-        });
+        let work = Arc::new(Work::new(body, Source::Code(Location::caller())));
         queue.push(Arc::downgrade(&work) as _);
         Self { handle: Arc::new(Handle(work)), due, marker: PhantomData }
     }

@@ -2,7 +2,7 @@
 //!
 //! The threads are not the pool's, which would be missing from a frame for as long as a task lasts. They start when
 //! they are needed, and give way to all others. Nothing relies on them: whoever needs a result does the work itself
-//! unless it has begun.
+//! unless one of them gets on with it.
 
 use std::collections::VecDeque;
 use std::panic::{self, AssertUnwindSafe};
@@ -11,14 +11,15 @@ use std::thread::Builder;
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
-use super::priority::give_way;
+use super::priority::{ThreadClock, give_way};
 use crate::pool::in_background;
 use crate::state::keeps_nothing;
 use crate::util::payload::dispose;
 use crate::world::WorldCore;
 
 pub(super) trait Run: Send + Sync {
-    fn run(&self);
+    /// `clock` is that of this thread, if it gives way to others.
+    fn run(&self, clock: Option<ThreadClock>);
 }
 
 /// Its threads end with it, each once its task has. They are not waited for.
@@ -70,7 +71,7 @@ impl TaskQueue {
 
 impl Shared {
     fn work(&self) {
-        give_way();
+        let clock = give_way();
         let mut state = self.state.lock();
         while !state.closed {
             let Some(task) = state.waiting.pop_front() else {
@@ -78,7 +79,8 @@ impl Shared {
                 continue;
             };
             // The result of a task that was cancelled meanwhile is dropped here.
-            let run = AssertUnwindSafe(|| task.upgrade().into_iter().for_each(|task| task.run()));
+            let run =
+                AssertUnwindSafe(|| task.upgrade().into_iter().for_each(|task| task.run(clock)));
             MutexGuard::unlocked(&mut state, || {
                 in_background(|| panic::catch_unwind(run).unwrap_or_else(dispose))
             });

@@ -18,12 +18,7 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Task<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let (number, unit, result): (_, _, Result<T, String>) =
             Deserialize::deserialize(deserializer)?;
-        let work = Work {
-            body: None.into(),
-            cancellation: Default::default(),
-            result: result.into(),
-            source: Source::Save(unit),
-        };
+        let work = Work::of(None, result.into(), Source::Save(unit));
         Ok(Self {
             handle: Arc::new(Handle(Arc::new(work))),
             due: Tick { clock: None, number },

@@ -11,8 +11,9 @@ pub(crate) struct Numbers(ByteBuf);
 
 impl Numbers {
     pub(crate) fn new(numbers: impl IntoIterator<Item = impl Into<u64>>) -> Self {
-        let (mut bytes, mut last) = (Vec::new(), 0_u64);
-        for number in numbers.into_iter().map(Into::into) {
+        let numbers = numbers.into_iter().map(Into::into);
+        let (mut bytes, mut last) = (Vec::with_capacity(numbers.size_hint().0), 0_u64);
+        for number in numbers {
             match number.wrapping_sub(std::mem::replace(&mut last, number)).cast_signed() {
                 small @ 0..128 => bytes.push(small as u8),
                 step => _ = rmp::encode::write_sint(&mut bytes, step),

@@ -197,3 +197,26 @@ fn checksums_read_the_tick_and_a_task_outlives_its_world() {
     assert_ne!(early, late);
     assert_eq!(World::with_threads(1).tasks().poll(&task).unwrap().unwrap(), &3);
 }
+
+/// To sleep on the task thread stands in for a machine that leaves it no time.
+#[test]
+#[cfg(all(target_os = "linux", not(miri)))]
+fn whoever_needs_a_task_that_gets_no_time_runs_it_and_cancels_the_first_run() {
+    let (world, [started, ended]) = (World::with_threads(2), [(); 2].map(|()| Gate::default()));
+    let (gates, poller) = ([started.clone(), ended.clone()], std::thread::current().id());
+    let task = world.tasks().spawn(0, move |cancellation| {
+        if std::thread::current().id() == poller {
+            return "the second run";
+        }
+        gates[0].open();
+        (0..600)
+            .take_while(|_| !cancellation.is_cancelled())
+            .for_each(|_| std::thread::sleep(std::time::Duration::from_millis(50)));
+        gates[1].open();
+        "the first run"
+    });
+    started.wait();
+    assert_eq!(world.tasks().poll(&task).unwrap().unwrap(), &"the second run");
+    ended.wait();
+    assert_eq!(world.tasks().poll(&task).unwrap().unwrap(), &"the second run");
+}

@@ -162,11 +162,6 @@ const STORED: &[u8] = include_bytes!("game.save");
 #[test]
 fn the_stored_save_of_format_2_goes_on_as_the_game_does() {
     let (mut peer, checksums) = (Peer::new(0), reference(3).0);
-    if STORED.is_empty() {
-        (0..40).for_each(|nth| peer.play(3, nth));
-        std::fs::write("tests/lockstep/game.save", peer.schedule.save(&mut peer.world).unwrap())
-            .unwrap();
-    }
     assert_eq!(STORED[8], 2);
     peer.schedule.resume(&mut peer.world, STORED).unwrap();
     for nth in 40..TICKS {

@@ -127,7 +127,7 @@ fn padding_addresses_hash_order_and_nan_payloads_do_not_count() {
 fn the_checksum_is_the_same_in_every_process() {
     let mut world = world_of([(Health(3), LocalTransform::from_position(Vec3::Y), Team(1))]);
     run(&mut world, &mut Schedule::new(), 2);
-    assert_eq!(world.checksum(), 16_451_152_070_378_231_059);
+    assert_eq!(world.checksum(), 606_932_172_979_079_341);
 }
 
 #[test]

@@ -16,16 +16,22 @@ pub(crate) struct SavedIds {
     free: Numbers,
 }
 
-impl SavedIds {
-    /// `entities` are in the order of their indices.
-    pub(crate) fn of(slots: &Entities, entities: &[Entity]) -> Self {
-        Self {
-            generations: Numbers::new(slots.slots.iter().map(|slot| slot.generation)),
-            indices: Numbers::new(entities.iter().map(|entity| entity.index())),
-            free: Numbers::new(slots.free.iter().copied()),
-        }
+/// The generations and the free list.
+pub(crate) struct SlotsCopy(Vec<u32>, Vec<u32>);
+
+impl SlotsCopy {
+    pub(crate) fn of(slots: &Entities) -> Self {
+        Self(slots.slots.iter().map(|slot| slot.generation).collect(), slots.free.clone())
     }
 
+    /// `entities` are in the order of their indices.
+    pub(crate) fn save(self, entities: &[Entity]) -> SavedIds {
+        let indices = Numbers::new(entities.iter().map(|entity| entity.index()));
+        SavedIds { generations: Numbers::new(self.0), indices, free: Numbers::new(self.1) }
+    }
+}
+
+impl SavedIds {
     /// The ids of the entities, and slots in which those are reserved. `None` if the lists contradict each other.
     pub(crate) fn read(&self) -> Option<(Vec<Entity>, Entities)> {
         let (generations, indices) = (self.generations.read::<u32>()?, self.indices.read::<u32>()?);

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use rmp::Marker;
 use rmp_serde::MSGPACK_EXT_STRUCT_NAME;
 use serde::ser::{self, Impossible, Serialize, Serializer};
 
@@ -47,6 +48,10 @@ fn begin(shape: &mut Shape, new: impl FnOnce() -> Shape) {
 fn write_int(out: &mut Vec<u8>, number: u64) {
     match number {
         0..128 => out.push(number as u8),
+        128..256 => out.extend_from_slice(&[Marker::U8.to_u8(), number as u8]),
+        256..65_536 => {
+            out.extend_from_slice(&[Marker::U16.to_u8(), (number >> 8) as u8, number as u8])
+        }
         _ => _ = rmp::encode::write_uint(out, number),
     }
 }
@@ -55,7 +60,9 @@ impl<'a> Packer<'a> {
     /// `leaf` has no parts.
     #[inline(always)]
     fn leaf(self, leaf: fn() -> Shape) -> Result<&'a mut Vec<u8>, Unfit> {
-        if std::mem::discriminant(self.shape) != std::mem::discriminant(&leaf()) {
+        if std::mem::discriminant(self.shape)
+            != std::mem::discriminant(&*std::mem::ManuallyDrop::new(leaf()))
+        {
             matches!(self.shape, Shape::Never).then(|| begin(self.shape, leaf)).ok_or(Unfit)?;
         }
         Ok(self.out)
