@@ -86,6 +86,7 @@ fn expand_configured(
 /// | `track_rows` | `Chunk::touched` tells single rows apart |
 /// | `clone` | for a generic type: it is `Clone` |
 /// | `no_snapshot` | `Default`; its values are left out of snapshots and checksums |
+/// | `local` | one player's own: adding it moves no row, and it is in no snapshot, checksum or save |
 /// | `requires(A, B = B(1))` | adding it adds those that the entity lacks, as their default or with this value |
 /// | `exclusive = Set` | adding it removes any other member of that [set](macro@component_set) |
 /// | `on_insert = f`, `on_discard = f` | `fn(&mut Self, Entity, Hook)` runs for each value that enters or leaves the world. It may return a `Result` |
@@ -361,7 +362,7 @@ pub fn system(args: TokenStream, item: TokenStream) -> TokenStream {
 /// It is placed, and given requirements and conditions, with the arguments of `#[system]`. With
 /// `fixed_step = seconds` it runs once per step, and with `variable_rate = seconds` at most once a
 /// frame, when that time has gathered. Either gives it a clock of its own, and must be at least
-/// 0.0001 seconds.
+/// 0.0001 seconds. With `local` it is no part of a simulation that it lies in.
 ///
 /// ```
 /// # use ecs_core::prelude::*;
@@ -415,6 +416,7 @@ pub fn playback_point(args: TokenStream, item: TokenStream) -> TokenStream {
 /// | `save = "stable.name"` | `World::save` holds it. `version`, `migrate` and `lossy` are as for a component |
 /// | `no_save` | Saves leave it out. With neither mark, a save is refused |
 /// | `no_snapshot` | Snapshots and checksums leave it out, so it need not be `Clone` |
+/// | `local` | It is one player's own: in no snapshot, checksum or save, and the simulation cannot read it |
 /// | `clone` | A generic type is a resource only where it is `Clone`, and snapshots can then copy it |
 /// | `custom_state` | You implement `WorldState` and `Default` |
 /// | `crate = path` | Where `ecs_core` is |
@@ -428,6 +430,7 @@ pub fn derive_resource(item: TokenStream) -> TokenStream {
 /// Makes the values of an enum or a struct the states that a game can be in. It must be `Clone`, `Debug` and `PartialEq`.
 ///
 /// Systems and groups name them in `in_state`, `on_enter` and `on_exit`. Checksums read the fields as for a component.
+/// `#[states(..)]` takes `save = "stable.name"`, `no_save` or `local`, as [a resource](macro@Resource) does.
 ///
 /// ```
 /// # use ecs_core::prelude::*;

@@ -7,8 +7,10 @@ use ecs_transforms::prelude::*;
 #[expect(dead_code, reason = "only the types and `busy_world` are needed")]
 #[path = "../../tests/tests/saves/common.rs"]
 mod common;
+mod seal;
 
 use common::*;
+use seal::resealed;
 
 /// Some fields of a component in the seeds.
 #[derive(Component, Serialize, Deserialize)]
@@ -31,17 +33,6 @@ enum Order {
 
 #[derive(Serialize, Deserialize)]
 struct Chain(Option<Box<Chain>>);
-
-/// Puts the true length and checksum in, which a fuzzer would not hit on.
-fn resealed(save: &[u8]) -> Vec<u8> {
-    let mut bytes = save.to_vec();
-    if let Some(covered @ 20..) = bytes.len().checked_sub(4) {
-        bytes[12..20].copy_from_slice(&(save.len() as u64).to_le_bytes());
-        let checksum = crc32fast::hash(&bytes[..covered]);
-        bytes[covered..].copy_from_slice(&checksum.to_le_bytes());
-    }
-    bytes
-}
 
 libfuzzer_sys::fuzz_target!(|save: &[u8]| {
     let mut world = busy_world();

@@ -45,6 +45,7 @@ pages! {
     inspecting: "docs/inspecting.md",
     transforms: "docs/transforms.md",
     rollback: "docs/rollback.md",
+    lockstep: "docs/lockstep.md",
     saves: "docs/saves.md",
     authoring: "docs/authoring.md",
     limits: "docs/limits.md",

@@ -218,7 +218,9 @@ fn resource_that_cannot_be_kept_is_refused_by_name_until_it_is_left_out() {
     assert!(world.has_resource::<Connection>() && !world.has_resource::<Dice>());
     assert_eq!(world.resource::<Log>().unwrap().0, [1]);
     assert_eq!(world.checksum(), World::new().checksum());
-    assert_eq!(world.save().unwrap().as_bytes(), World::new().save().unwrap().as_bytes());
+    let mut later = World::new();
+    later.load(world.save().unwrap().as_bytes()).unwrap();
+    assert!(!later.has_resource::<Connection>() && !later.has_resource::<Log>());
 }
 
 #[system(no_bootstrap)]

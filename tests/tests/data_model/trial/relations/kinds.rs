@@ -121,7 +121,8 @@ impl Modelled for Buffer<LinkedEntityGroup> {
     }
 
     fn read(&self) -> Value {
-        self.iter().map(|member| (member.0, 0)).collect()
+        // A load keeps the ids of the dead distinct, and the model does not.
+        self.iter().map(|it| (if it.0.is_null() { Entity::NULL } else { it.0 }, 0)).collect()
     }
 }
 
