@@ -9,6 +9,7 @@ use crate::component::link::{Link, Path};
 use crate::component::{AnyComponent, Component, ComponentType, Enableable, ValueMut, ValueRef};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind, Outcome};
+use crate::events::EventMarks;
 use crate::state::{Resource, StateType};
 use crate::util::name::Label;
 use crate::util::panics::Panics;
@@ -20,7 +21,8 @@ const ROUNDS: usize = 1000;
 /// The world, as the `on_insert` and `on_discard` hooks of a component see it.
 ///
 /// A hook runs on the main thread, with no job running. It can read and write values and send events. It changes the
-/// structure through [`commands`](Self::commands).
+/// structure through [`commands`](Self::commands). Beside a declared simulation, one for a local entity or component may change
+/// only what is local.
 ///
 /// ```
 /// use ecs_core::Error;
@@ -51,6 +53,8 @@ const ROUNDS: usize = 1000;
 pub struct Hook<'w> {
     world: Beside<'w>,
     occasion: Occasion,
+    /// Whether it runs for something local beside a declared simulation, which it then must not change.
+    is_local: bool,
 }
 
 impl Hook<'_> {
@@ -85,7 +89,7 @@ impl Hook<'_> {
         &mut self,
         entity: Entity,
     ) -> Option<ValueMut<'_, T>> {
-        if let Err(error) = self.check_write(Label::of::<T>(), T::SPEC.options.no_snapshot) {
+        if let Err(error) = self.check_component::<T>(entity) {
             let core = self.world.core();
             core.faults.push(core.next_sequence(), error);
             return None;
@@ -108,7 +112,7 @@ impl Hook<'_> {
         entity: Entity,
         enabled: bool,
     ) -> Result<(), Error> {
-        self.check_write(Label::of::<T>(), false)?;
+        self.check_write(Label::of::<T>(), false, entity.is_local())?;
         self.world.set_enabled::<T>(entity, enabled)
     }
 
@@ -130,8 +134,8 @@ impl Hook<'_> {
     /// As for that, and in a restore unless `T` is `no_snapshot`.
     #[track_caller]
     pub fn single_mut<T: Component<Kind: PerEntity<T>>>(&mut self) -> Result<&mut T, Error> {
-        self.check_write(Label::of::<T>(), T::SPEC.options.no_snapshot)?;
         let entity = self.world.single_entity(ComponentType::of::<T>())?;
+        self.check_component::<T>(entity)?;
         Ok(self.world.write::<T>(entity).expect("it was just found"))
     }
 
@@ -150,19 +154,26 @@ impl Hook<'_> {
     ///
     /// As for that, and in a restore unless `T` is `no_snapshot`.
     pub fn resource_mut<T: Resource>(&mut self) -> Result<&mut T, Error> {
-        self.check_write(Label::of::<T>(), StateType::of::<T>().no_snapshot)?;
+        self.check_write(Label::of::<T>(), StateType::of::<T>().no_snapshot, T::IS_LOCAL)?;
         self.world.resource_mut()
     }
 
-    /// As [`World::time`].
+    /// As [`World::time`]. Between two ticks of a declared simulation, a hook for what is not local gets the clock of the last.
     pub fn time(&self) -> Time {
-        self.world.core().time
+        let core = self.world.core();
+        let is_between =
+            !(self.is_local || core.activity.is_simulating || core.activity.clock.is_some());
+        core.clocks.of_simulation().filter(|_| is_between).unwrap_or(core.time)
     }
 
     /// As [`World::send`]. In a restore the event is dropped.
     pub fn send<T: Send + Sync + 'static>(&mut self, event: T) {
-        if self.occasion == Occasion::Change {
-            self.world.core().send(event);
+        let (core, label) = (self.world.core(), Label::of::<T>());
+        if self.occasion != Occasion::Change {
+        } else if self.is_local && !EventMarks::is_local(label.id) {
+            core.faults.push(core.next_sequence(), crossing(&format_args!("send `{label}`")));
+        } else {
+            core.send(event);
         }
     }
 
@@ -185,8 +196,17 @@ impl Hook<'_> {
         list
     }
 
-    fn check_write(&self, ty: Label, is_left_out: bool) -> Result<(), Error> {
-        if self.occasion != Occasion::Restore || is_left_out {
+    fn check_component<T: AnyComponent>(&self, entity: Entity) -> Result<(), Error> {
+        let is_local = entity.is_local() || ComponentType::of::<T>().is_local();
+        self.check_write(Label::of::<T>(), T::SPEC.options.no_snapshot, is_local)
+    }
+
+    fn check_write(&self, ty: Label, is_left_out: bool, is_local: bool) -> Result<(), Error> {
+        if is_left_out || is_local {
+            return Ok(());
+        } else if self.is_local {
+            return Err(crossing(&format_args!("write `{ty}`")));
+        } else if self.occasion != Occasion::Restore {
             return Ok(());
         }
         let message = format!(
@@ -195,6 +215,15 @@ impl Hook<'_> {
         );
         Err(Error::new(ErrorKind::InvalidHook, message))
     }
+}
+
+#[cold]
+fn crossing(action: &dyn fmt::Display) -> Error {
+    let message = format!(
+        "a hook for something local cannot {action}, which is part of the simulation\nhelp: have it return early if \
+         `entity.is_local()`"
+    );
+    Error::new(ErrorKind::LocalState, message)
 }
 
 impl Drop for Hook<'_> {
@@ -267,7 +296,16 @@ fn call<T: AnyComponent, R: Outcome>(
     hook: impl FnOnce(Hook<'_>) -> R,
 ) {
     let occasion = world.rules().occasion;
-    if let Err(error) = hook(Hook { world: world.reborrow(), occasion }).into_result() {
+    let is_local = world.core().declared.is_some()
+        && (entity.is_local() || ComponentType::of::<T>().is_local());
+    let count =
+        |world: &mut Beside<'_>| is_local.then(|| recorded(&mut world.rules().commands).kept.len());
+    let before = count(&mut world);
+    let result = hook(Hook { world: world.reborrow(), occasion, is_local }).into_result();
+    let has_crossed = count(&mut world) != before;
+    if let Some(error) =
+        result.err().or(has_crossed.then(|| crossing(&"record a command for an entity")))
+    {
         let place = format_args!("a hook of `{}` on {entity}", ComponentType::of::<T>());
         world.core().faults.push(world.core().next_sequence(), error.within(&place));
     }

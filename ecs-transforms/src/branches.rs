@@ -195,6 +195,10 @@ impl Branches {
                     {
                         parent = next.0;
                     }
+                    // `Guests` places it, and the walk may have taken its parent.
+                    if entity.is_local() && !parent.is_local() {
+                        continue;
+                    }
                     let above = match walk.branches.read(parent) {
                         Some((_, (world, ..))) => &world.0,
                         None => roots.get(parent).map_or(&Mat4::IDENTITY, |(_, world)| &world.0),

@@ -506,6 +506,11 @@ const fn name(signature: &Signature, param: usize) -> &'static str {
     if param < signature.params.len() { signature.params[param].name } else { "filter" }
 }
 
+const fn names_local(signature: &Signature, param: usize) -> bool {
+    param < signature.params.len()
+        && matches!(signature.params[param].access, Access::Query(term) if term.count(Sort::Local) > 0)
+}
+
 /// The parameter with its field, and the job if the use is one that the parameter schedules.
 const fn describe_user(text: &mut Text, signature: &Signature, this: &Use) {
     let dot = if this.site.field.is_empty() { "" } else { "." };
@@ -561,6 +566,12 @@ const fn describe_conflict(
                 &["\nhelp: ask for the resource once, or borrow them in turn with `OneOf<(A, B)>`"]
             }
         });
+    } else if names_local(signature, writer.site.param) && names_local(signature, other.site.param)
+    {
+        text.add(&[
+            "\nhelp: a local component does not keep two queries apart; take one query with `Has<T>`, or borrow them in ",
+            "turn with `OneOf<(A, B)>`",
+        ]);
     } else {
         text.add(&[
             "\nhelp: keep them to different entities, with `With<T>` on one and `Without<T>` on ",

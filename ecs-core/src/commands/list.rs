@@ -21,7 +21,7 @@ use crate::component::TypedBox;
 use crate::entity::Entity;
 use crate::util::slack::Slack;
 use crate::util::sort_key::{SortKey, UNKEYED};
-use crate::world::Version;
+use crate::world::{Version, WorldCore};
 
 pub(super) trait Command: CommandData {
     /// Whether `play` knows that changes may be planned. For any other command they are carried out first.
@@ -87,6 +87,25 @@ pub(super) struct Run {
     pub(super) is_continued: bool,
 }
 
+/// Where a recorder stands to a declared simulation.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Standing {
+    /// None is declared, or the recorder is no system.
+    Unknown,
+    Inside,
+    Outside,
+}
+
+impl Standing {
+    pub(crate) fn of(core: &WorldCore) -> Self {
+        match core.declared {
+            None => Self::Unknown,
+            Some(_) if core.activity.is_simulating => Self::Inside,
+            Some(_) => Self::Outside,
+        }
+    }
+}
+
 /// Records commands. [`Commands`](crate::Commands) and [`CommandBuffer`](super::CommandBuffer)
 /// deref to it, so a helper that takes `&mut CommandList` works with both.
 ///
@@ -119,6 +138,7 @@ pub struct CommandList {
     slack: Slack,
     /// What the change filters of its selections compare with.
     pub(crate) since: Version,
+    pub(crate) standing: Standing,
     pub(super) local: Option<Box<CommandList>>,
     /// Whether it is such a second list.
     is_local: bool,
@@ -142,6 +162,7 @@ impl CommandList {
             kept_bytes: 0,
             slack: Slack::default(),
             since: Version::default(),
+            standing: Standing::Unknown,
             local: None,
             is_local: false,
         }
@@ -167,6 +188,7 @@ impl CommandList {
             self.local.get_or_insert_with(|| Box::new(Self { is_local: true, ..Self::new() }));
         local.source.set_to(&self.source);
         (local.key, local.in_job, local.since) = (self.key, self.in_job, self.since);
+        local.standing = self.standing;
         local.lane = Some(*self.lane.get_or_insert_with(owned_lane));
         local
     }
@@ -177,7 +199,7 @@ impl CommandList {
     }
 
     /// The number of commands, without those of the second list.
-    pub(super) fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.runs.iter().map(|run| run.range.len()).sum()
     }
 
@@ -359,6 +381,7 @@ impl CommandList {
             kept_bytes: _,
             slack: _,
             since,
+            standing,
             local: _,
             is_local: _,
         } = self;
@@ -380,6 +403,7 @@ impl CommandList {
             hold: None,
             in_job: *in_job,
             since: *since,
+            standing: *standing,
             local: None,
             is_local: false,
         })

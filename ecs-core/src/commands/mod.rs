@@ -25,6 +25,7 @@ pub use buffer::CommandBuffer;
 pub(crate) use data::{CommandData, Obstacle};
 pub(crate) use ids::{IdSource, Lease};
 pub use list::CommandList;
+pub(crate) use list::Standing;
 #[cfg(feature = "serde")]
 pub(crate) use point::AllPoints;
 pub(crate) use point::Point;

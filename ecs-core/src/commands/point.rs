@@ -250,14 +250,14 @@ impl World {
         found
     }
 
-    /// Plays those of all waiting commands that concern what is local.
+    /// Plays the waiting commands that concern what is local, as far as they can go before the others.
     pub(crate) fn play_local_commands(&mut self) -> Result<(), Error> {
         self.core.wait_all();
         let mut local = Queue::default();
         for point in self.points_recorded_from(0) {
-            local
-                .pending
-                .extend(point.queue.lock().0.pending.iter().filter_map(Pending::take_local));
+            let (queue, _) = &*point.queue.lock();
+            let free = queue.pending.iter().filter(|it| it.can_play_local_first());
+            local.pending.extend(free.filter_map(Pending::take_local));
         }
         local.play(self, Playing::Point)
     }

@@ -8,9 +8,9 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::CommandList;
 use super::list::Run;
 use super::playback::{Despawns, Placeholders, Playback, Recorded};
+use super::{CommandList, Standing};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind, Faults};
 use crate::pool::{Shared, TaskId};
@@ -45,6 +45,15 @@ impl Pending {
         let local = lists.iter_mut().filter_map(|list| list.local.take_if(|it| !it.is_empty()));
         let local = Vec::from_iter(local.map(CommandList::around));
         (!local.is_empty()).then(|| Self::finished(Arc::new(Mutex::new(local)), self.origin))
+    }
+
+    /// Whether its commands for what is local can play before its others. The simulation knows no local state, and what a
+    /// recording spawns may be their target.
+    pub(super) fn can_play_local_first(&self) -> bool {
+        let lists = self.recording.lock();
+        lists
+            .iter()
+            .all(|list| list.created == 0 && (list.is_empty() || list.standing != Standing::Inside))
     }
 
     pub(super) fn len(&self) -> usize {

@@ -3,11 +3,11 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::CommandList;
 use super::data::{CommandData, Element, Opaque, Removed};
 use super::filter::{ByQuery, ByValue, DeferredFilter, Since};
 use super::kinds::{Call, Despawn, Insert, Instantiate, Remove, Spawn, Write};
 use super::playback::Playback;
+use super::{CommandList, Standing};
 use crate::access::Sort;
 use crate::component::kind::{Kind, Shared};
 use crate::component::{
@@ -323,8 +323,11 @@ impl CommandList {
     pub fn select<F: QueryFilter + 'static>(
         &mut self,
     ) -> DeferredSelection<'_, F, impl DeferredFilter<F> + use<F>> {
-        let list = self
-            .list_for(const { F::TERM.count(Sort::Local) > 0 || F::TERM.requires_local_entity() });
+        // Outside the simulation any filter may pass local entities.
+        let list = self.list_for(
+            const { F::TERM.count(Sort::Local) > 0 || F::TERM.requires_local_entity() }
+                || self.standing == Standing::Outside,
+        );
         DeferredSelection { narrow: Since(list.since), list, marker: PhantomData }
     }
 
@@ -404,10 +407,25 @@ impl<'a, F: QueryFilter + 'static, N: DeferredFilter<F>> DeferredSelection<'a, F
         DeferredSelection { list, narrow: (narrow, ByQuery(conditions)), marker }
     }
 
+    /// Records a fault if one player's own components would choose what the simulation changes, and returns whether it has.
+    fn refuse_local_choice(&mut self) -> bool {
+        let is_refused = const { F::TERM.count(Sort::Local) > 0 && !F::TERM.requires_local_entity() }
+            && self.list.standing == Standing::Inside;
+        if is_refused {
+            self.list.call((), |_, ()| {
+                F::TERM.find_local().map_or(Ok(()), |ty| Err(Error::reads_local(ty)))
+            });
+        }
+        is_refused
+    }
+
     /// Records [`Selection::insert`](crate::Selection::insert).
     #[track_caller]
-    pub fn insert<B: Bundle + Clone>(self, bundle: B) {
+    pub fn insert<B: Bundle + Clone>(mut self, bundle: B) {
         let () = FromUser::<B>::CHECK;
+        if const { !B::TYPES.is_all_local() } && self.refuse_local_choice() {
+            return;
+        }
         let (bundle, narrow) = (self.list.carry(bundle), self.narrow);
         self.list.list_for(const { B::TYPES.is_all_local() }).call(
             (bundle, narrow),
@@ -423,8 +441,11 @@ impl<'a, F: QueryFilter + 'static, N: DeferredFilter<F>> DeferredSelection<'a, F
     }
 
     /// Records [`Selection::remove`](crate::Selection::remove).
-    pub fn remove<B: Bundle>(self) {
+    pub fn remove<B: Bundle>(mut self) {
         let () = FromUser::<B>::CHECK;
+        if const { !B::TYPES.is_all_local() } && self.refuse_local_choice() {
+            return;
+        }
         self.list.list_for(const { B::TYPES.is_all_local() }).call(
             (self.narrow, Removed::<B>(PhantomData)),
             |playback, (narrow, _)| {
@@ -434,14 +455,20 @@ impl<'a, F: QueryFilter + 'static, N: DeferredFilter<F>> DeferredSelection<'a, F
     }
 
     /// Records [`Selection::despawn`](crate::Selection::despawn).
-    pub fn despawn(self) {
+    pub fn despawn(mut self) {
+        if self.refuse_local_choice() {
+            return;
+        }
         self.list.call(self.narrow, |playback, narrow| {
             narrow.narrow(playback.world.select::<F>()).despawn().map(drop)
         });
     }
 
     /// Records [`Selection::set_enabled`](crate::Selection::set_enabled).
-    pub fn set_enabled<T: AnyComponent + Enableable>(self, enabled: bool) {
+    pub fn set_enabled<T: AnyComponent + Enableable>(mut self, enabled: bool) {
+        if self.refuse_local_choice() {
+            return;
+        }
         self.list.call(self.narrow, move |playback, narrow| {
             narrow.narrow(playback.world.select::<F>()).set_enabled::<T>(enabled).map(drop)
         });

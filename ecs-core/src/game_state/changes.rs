@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::{DespawnOnExit, State, States};
 use crate::commands::{CommandData, CommandList, Obstacle};
 use crate::entity::Entity;
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 use crate::query::IncludeDisabled;
 use crate::state::{ResourceValue, StateType, keeps_nothing};
 use crate::util::name::Label;
@@ -33,7 +33,8 @@ keeps_nothing!([] Arc<AllStates>);
 
 impl World {
     /// Asks for the state `state`. A schedule makes the change when its next frame begins, or within a frame at its next
-    /// playback point. Of several requests the last counts, and one for the current state changes nothing.
+    /// playback point. Of several requests the last counts, and one for the current state changes nothing. Where the program
+    /// [drives](crate::Schedule::drive) a declared simulation, a state that is not local waits for the next `tick`.
     ///
     /// The first call for a type gives the world that state at once.
     #[track_caller]
@@ -74,9 +75,9 @@ impl World {
         state.as_deref()
     }
 
-    fn each_state(&mut self, half: fn(&StateFns) -> fn(&mut Self)) {
+    fn each_state(&mut self, half: impl Fn(&StateFns) -> Option<fn(&mut Self)>) {
         let all: SmallVec<[_; 4]> =
-            self.core.shared::<AllStates>().0.lock().iter().map(half).collect();
+            self.core.shared::<AllStates>().0.lock().iter().filter_map(half).collect();
         all.into_iter().for_each(|half| half(self));
     }
 
@@ -87,15 +88,15 @@ impl World {
             && self.core.shared::<AllStates>().0.lock().iter().any(will_leave)
     }
 
-    /// Makes all the changes that were asked for.
-    pub(crate) fn change_states(&mut self) {
+    /// Makes the changes that were asked for.
+    pub(crate) fn change_states(&mut self, only_local: bool) {
         self.core.activity.states_are_due = false;
-        self.each_state(|fns| fns.change);
+        self.each_state(|fns| (fns.is_local || !only_local).then_some(fns.change));
     }
 
     /// Despawns the entities of the states that have been left.
     pub(crate) fn despawn_scoped(&mut self) {
-        self.each_state(|fns| fns.despawn_scoped);
+        self.each_state(|fns| Some(fns.despawn_scoped));
     }
 }
 
@@ -124,7 +125,16 @@ fn despawn_scoped<S: States>(world: &mut World) {
     world.outside_simulation(|world| {
         let scoped = world.query::<(Entity, &DespawnOnExit<S>), IncludeDisabled>();
         let going = scoped.iter().filter(|(_, scope)| left.contains(&scope.0));
-        let going = Vec::from_iter(going.map(|(entity, _)| entity));
+        let mut going = Vec::from_iter(going.map(|(entity, _)| entity));
+        if S::IS_LOCAL && let Some(entity) = going.iter().find(|it| !it.is_local()) {
+            let message = format!(
+                "the end of a `{}` cannot despawn {entity}: the state is one player's own, and the entity is not\nhelp: make it \
+                 with `spawn_local`",
+                Label::of::<S>()
+            );
+            world.core.faults.push(world.core.next_sequence(), Error::new(ErrorKind::LocalState, message));
+            going.retain(|it| it.is_local());
+        }
         world.despawn_batch(&going);
     });
 }

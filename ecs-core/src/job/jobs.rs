@@ -306,10 +306,15 @@ impl World {
     ///
     /// # Panics
     ///
-    /// If the parameters of `J` conflict.
+    /// If the parameters of `J` conflict, or it would show the simulation something local.
     #[inline]
     #[track_caller]
     pub fn jobs<J: Job>(&mut self) -> Jobs<'_, J> {
+        if self.core.activity.is_simulating
+            && let Some(error) = crate::param::local_read(J::SIGNATURE, true)
+        {
+            panic!("{error}");
+        }
         let state = self.jobs.get_or_insert(TypeId::of::<J>(), || {
             JobState::for_world(J::SIGNATURE, &self.core).unwrap_or_else(|error| panic!("{error}"))
         });

@@ -9,7 +9,9 @@ use super::custom::{Batches, CallInfo, Param, ParamState};
 use super::list::misbound;
 use super::run::{Redirect, RunSetup, Sender, Setup};
 use crate::access::Channel;
-use crate::commands::{CommandList, EndOfTick, IdSource, Pending, PlaybackPoint, Point, Recording};
+use crate::commands::{
+    CommandList, EndOfTick, IdSource, Pending, PlaybackPoint, Point, Recording, Standing,
+};
 use crate::state::keeps_nothing;
 use crate::util::name::Label;
 use crate::world::{Spares, Version};
@@ -120,6 +122,7 @@ pub struct CommandsState {
     point: Arc<Point>,
     ids: IdSource,
     first_lane: u64,
+    standing: Standing,
     spares: Spares<Recording>,
     /// The recording of the run, until `end` has filled it.
     unfilled: Option<Recording>,
@@ -146,7 +149,16 @@ impl ParamState for CommandsState {
             Some(_) => IdSource::Placeholders,
         };
         let (point, spares) = (Point::of(core, label, setup.clock), core.spares());
-        Self { label, point, ids, first_lane: 0, spares, unfilled: None, unposted: None }
+        Self {
+            label,
+            point,
+            ids,
+            first_lane: 0,
+            standing: Standing::Unknown,
+            spares,
+            unfilled: None,
+            unposted: None,
+        }
     }
 
     fn fork(&self) -> Option<Self> {
@@ -155,7 +167,7 @@ impl ParamState for CommandsState {
     }
 
     fn begin(&mut self, run: &RunSetup<'_>) {
-        self.first_lane = run.core.take_lanes(run.lanes);
+        (self.first_lane, self.standing) = (run.core.take_lanes(run.lanes), Standing::of(run.core));
         // A job's place in the queue is taken before anyone knows whether it records.
         if run.is_job {
             self.ids = run.lease.cloned().map_or(IdSource::Placeholders, IdSource::Leased);
@@ -166,7 +178,7 @@ impl ParamState for CommandsState {
     #[inline(always)]
     fn open(&self, CommandBatch(list): &mut CommandBatch, call: CallInfo) {
         list.begin(&self.ids, call.batch);
-        list.since = Version(call.since);
+        (list.since, list.standing) = (Version(call.since), self.standing);
     }
 
     fn end(&mut self, batches: Batches<'_, CommandBatch>, (): ()) {

@@ -19,6 +19,7 @@ mod items;
 #[allow(unsafe_code)]
 mod kinds;
 mod list;
+mod locality;
 mod per_thread;
 mod reactions;
 mod run;
@@ -40,6 +41,7 @@ pub use index::{Index, Matches};
 pub use items::{Array, ArrayMut, Local, Res, ResMut, Single};
 pub use kinds::OneOf;
 pub(crate) use list::{AnyJob, BatchParams, ParamList, Readiness, Slot, misbound};
+pub(crate) use locality::local_read;
 pub use per_thread::PerThread;
 pub use reactions::{ByEdge, Exited, Removable, Removal, Removals, Removed};
 pub(crate) use run::Redirect;

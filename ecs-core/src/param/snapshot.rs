@@ -109,7 +109,7 @@ impl ParamList {
         panics: &mut Panics,
     ) {
         for (subscriber, image) in self.layout.subscribers.iter().zip(images.by_ref()) {
-            image.iter_mut().for_each(|image| subscriber.swap(image.get()));
+            image.iter_mut().for_each(|image| subscriber.restore(image.get()));
         }
         self.each_kept(left_out, |kept, _| {
             match (kept, images.next().expect("each slot has an image")) {

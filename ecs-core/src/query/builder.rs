@@ -137,5 +137,10 @@ const fn plain<F: QueryFilter>() -> Term {
         "a query that is built at run time cannot hold `Added`, `Entered`, a join or an order\nhelp: put that in the \
          filter of the job or selection that it narrows"
     );
+    assert!(
+        F::TERM.count(Sort::Local) == 0,
+        "a query that is built at run time cannot name a local component\nhelp: put that in the filter of the job or \
+         selection that it narrows"
+    );
     F::TERM
 }

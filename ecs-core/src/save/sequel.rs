@@ -75,7 +75,10 @@ impl Sequel {
         if !core.has_local_frames() && !core.is_entered() {
             core.time = self.clocks.frame;
         }
-        core.clocks = self.clocks;
+        let former = std::mem::replace(&mut core.clocks, self.clocks).list;
+        for clock in &mut core.clocks.list {
+            clock.is_simulated = former.iter().any(|it| it.is_simulated && it.name == clock.name);
+        }
         panics.hold(|| core.storage().load_reactions(self.reactions));
         let (positions, former) = self.events.commit(world);
         former.into_iter().for_each(|segment| panics.hold(|| drop(segment)));

@@ -46,6 +46,10 @@ impl Node {
         self.is_kept && !(self.is_border && self.has_clock())
     }
 
+    pub(super) fn awaits_creation_in_tick(&self) -> bool {
+        self.is_simulated && matches!(&self.body, Body::System(runner) if !runner.created)
+    }
+
     pub(super) fn has_clock(&self) -> bool {
         self.clock().is_some()
     }
@@ -127,6 +131,8 @@ pub(super) struct Frame<'a> {
     pub(super) follows_from: Option<u64>,
     /// Within a tick, if there are `on_enter` or `on_exit` systems: where its events begin.
     pub(super) tick_began: Option<u64>,
+    /// Whether it is a frame beside a simulation that the program drives, and so must leave that alone.
+    pub(super) is_beside: bool,
     pub(super) times: Option<&'a mut Times>,
     pub(super) probe: Option<&'a mut Probe>,
 }
@@ -208,9 +214,25 @@ impl Frame<'_> {
         }
     }
 
+    /// As `on_side_of`, for work that can fall between two ticks. The simulation then sees the clock of its last.
+    pub(super) fn out_of_turn(&mut self, member: usize, work: impl FnOnce(&mut Self)) {
+        let clocks = self.layout.steps.iter().map(|step| &self.nodes[step.member]);
+        let is_between =
+            self.nodes[member].is_simulated && self.world.core.activity.clock.is_none();
+        let last = clocks.filter(|node| is_between && node.is_simulated).find_map(Node::clock);
+        let Some(last) = last.map(|clock| clock.time).filter(|_| !self.has_lost_world()) else {
+            return self.on_side_of(member, work);
+        };
+        let outer = std::mem::replace(&mut self.world.core.time, last);
+        self.on_side_of(member, work);
+        if !self.has_lost_world() {
+            self.world.core.time = outer;
+        }
+    }
+
     /// Gives a system a turn out of its place.
     pub(super) fn run_alone(&mut self, member: usize) {
-        self.on_side_of(member, |frame| frame.run(&[Step { member, within: 0 }]));
+        self.out_of_turn(member, |frame| frame.run(&[Step { member, within: 0 }]));
     }
 
     pub(super) fn derive_for_conditions(&mut self, group: usize) {

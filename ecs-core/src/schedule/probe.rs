@@ -18,9 +18,8 @@ pub(crate) struct Place {
 impl Place {
     /// Outside the systems.
     pub(crate) fn between_ticks(world: &World) -> Self {
-        let simulated = world.core.clocks.list.iter().find(|clock| clock.is_simulated);
         Self {
-            tick: simulated.map_or(world.core.time, |clock| clock.time).tick,
+            tick: world.core.clocks.of_simulation().unwrap_or(world.core.time).tick,
             systems: Vec::new(),
             point: None,
         }

@@ -34,13 +34,13 @@ impl Frame<'_> {
         let drives = |frame: &Self| frame.follows_from.is_none() && !frame.has_lost_world();
         for round in 0..ROUNDS {
             // What was recorded in the old state is not to arrive in the new.
-            if drives(self) && self.world.will_leave_a_state(false) {
+            if drives(self) && !self.is_beside && self.world.will_leave_a_state(false) {
                 self.play_all(None, Node::is_enabled);
             } else if drives(self) && self.world.will_leave_a_state(true) {
                 self.play_local_commands();
             }
             if drives(self) {
-                self.world.change_states();
+                self.world.change_states(self.is_beside);
             }
             self.run_transitions(false, is_first && round == 0);
             if drives(self) {
@@ -69,10 +69,11 @@ impl Frame<'_> {
 
     /// Runs the exits or the enters that are due, and plays their commands.
     fn run_transitions(&mut self, enters: bool, reports: bool) {
-        let mut first = None;
+        let (mut first, mut simulated) = (None, None);
         for &member in &self.layout.transitions {
             let spec = self.nodes[member].spec;
-            let transition = spec.transition.filter(|it| it.is_enter == enters);
+            let waits = self.is_beside && self.nodes[member].is_simulated;
+            let transition = spec.transition.filter(|it| it.is_enter == enters && !waits);
             let Some(transition) = transition.filter(|_| !self.has_lost_world()) else { continue };
             let mut now = Ok(None);
             self.on_side_of(member, |frame| now = (transition.stay)(frame.world));
@@ -87,6 +88,7 @@ impl Frame<'_> {
             let before = std::mem::replace(&mut self.nodes[member].stay, now);
             if now != before && if enters { now } else { before }.is_some() {
                 first.get_or_insert_with(|| core.next_sequence());
+                simulated = simulated.or(self.nodes[member].is_simulated.then_some(member));
                 if let (Body::System(runner), Some(began)) =
                     (&mut self.nodes[member].body, self.tick_began)
                 {
@@ -96,7 +98,10 @@ impl Frame<'_> {
             }
         }
         if let Some(first) = first.filter(|_| !self.has_lost_world()) {
-            self.world.play_recorded_from(first);
+            match simulated {
+                Some(member) => self.out_of_turn(member, |it| it.world.play_recorded_from(first)),
+                None => self.world.play_recorded_from(first),
+            }
         }
     }
 
@@ -115,11 +120,13 @@ impl Frame<'_> {
         self.tick_began.replace(self.world.core.shared::<AllStreams>().now())
     }
 
-    /// At the end of a frame. Those systems may never run again, and must keep no event waiting.
+    /// At the end of a frame. Those systems may never run again, and must keep no event waiting. For those of the
+    /// simulation, time passes only if that `has_run`.
     #[inline]
-    pub(super) fn pass_over_transitions(&mut self) {
+    pub(super) fn pass_over_transitions(&mut self, has_run: bool) {
         for &member in &self.layout.transitions {
-            if let Body::System(runner) = &mut self.nodes[member].body {
+            let node = &mut self.nodes[member];
+            if let (true, Body::System(runner)) = (has_run || !node.is_simulated, &mut node.body) {
                 runner.pass_over(&[Stage::Update]);
             }
         }

@@ -13,6 +13,7 @@ use crate::events::Start;
 use crate::system::{Role, System, SystemRunner};
 use crate::util::backlog::Limit;
 use crate::util::name::Label;
+use crate::util::origin::Origin;
 use crate::util::panics::Panics;
 use crate::world::{Entered, Sharing, Time, World, WorldCore};
 
@@ -162,7 +163,14 @@ impl Schedule {
         self.follow_reset(world);
         let (follows, is_tick) = (pass == Pass::Follow, matches!(pass, Pass::Tick(_)));
         let start = if follows { Start::WithLastFrame } else { Start::AfterLastFrame };
-        let uncreated = if self.created { Vec::new() } else { self.bind(world, start)? };
+        let mut uncreated = if self.created { Vec::new() } else { self.bind(world, start)? };
+        let is_beside = matches!(pass, Pass::Update(_)) && world.core.has_local_frames();
+        if is_beside && !uncreated.is_empty() {
+            self.created = !uncreated.iter().any(|&it| self.nodes[it].awaits_creation_in_tick());
+            uncreated.retain(|&it| !self.nodes[it].is_simulated);
+        }
+        // Frames have passed over the states that are not local.
+        world.core.activity.states_are_due |= is_tick && world.core.has_local_frames();
         drop_returned();
         if let (false, Some((_, streams))) = (follows, &self.bound_to) {
             streams.begin_frame();
@@ -198,7 +206,7 @@ impl Schedule {
         let stopwatch = self.times.as_mut().map(|times| times.begin_frame(&world.core));
         let mut has_run = true;
         let first = self.guarded(world, |frame| {
-            frame.turn = turn;
+            (frame.turn, frame.is_beside) = (turn, is_beside);
             frame.follows_from = follows.then(|| frame.world.core.next_sequence());
             if !uncreated.is_empty() {
                 frame.call_each(&uncreated, SystemRunner::create);
@@ -209,7 +217,7 @@ impl Schedule {
                 _ => frame.run(&frame.layout.steps),
             }
             frame.follows_from.into_iter().for_each(|first| frame.play_leftovers(first));
-            frame.pass_over_transitions();
+            frame.pass_over_transitions(has_run && !is_beside);
         })?;
         if let Some(stopwatch) = stopwatch {
             self.file_times(stopwatch);
@@ -260,7 +268,13 @@ impl Schedule {
         let limit = Limit { values: self.backlog_limit, patience, now: (self.updates, elapsed) };
         let (faults, sequence) = (Arc::clone(&world.core.faults), world.core.next_sequence());
         world.check_command_backlogs(&limit, |error| faults.push(sequence, error));
+        let is_simulated = |owner: Origin| {
+            self.nodes.iter().any(|node| node.is_simulated && Some(node.spec.name) == owner.system)
+        };
         world.core.storage().each_feed(|feed| {
+            if !self.simulation.is_empty() {
+                feed.drop_local_logs(is_simulated);
+            }
             feed.check_backlog(&limit, &mut |error| faults.push(sequence, error))
         });
         if let Some((_, streams)) = &self.bound_to {
@@ -360,6 +374,7 @@ impl Schedule {
             turn: 0.0,
             follows_from: None,
             tick_began: None,
+            is_beside: false,
             times: self.times.as_mut(),
             probe: self.probe.as_mut(),
         };
@@ -418,7 +433,7 @@ impl Frame<'_> {
     fn call_each(&mut self, members: &[usize], call: fn(&mut SystemRunner, &mut World)) {
         let first = self.world.core.next_sequence();
         for &member in members {
-            self.on_side_of(member, |frame| {
+            self.out_of_turn(member, |frame| {
                 if let (false, Body::System(runner)) =
                     (frame.has_lost_world(), &mut frame.nodes[member].body)
                 {
@@ -428,7 +443,7 @@ impl Frame<'_> {
         }
         for group in 0..self.nodes.len() {
             if self.nodes[group].has_clock() {
-                self.on_side_of(group, |frame| frame.end_tick(group, Some(first)));
+                self.out_of_turn(group, |frame| frame.end_tick(group, Some(first)));
             }
         }
     }

@@ -109,6 +109,8 @@ pub(super) struct State {
 pub(crate) struct Feed {
     pub(super) state: Mutex<State>,
     is_closed: AtomicBool,
+    /// Whether it is of a local component, which no restore winds back.
+    pub(super) is_local: bool,
 }
 
 impl State {
@@ -128,9 +130,9 @@ impl State {
 }
 
 impl Feed {
-    pub(super) fn new(open: Log) -> Self {
+    pub(super) fn new(open: Log, is_local: bool) -> Self {
         let state = Mutex::new(State { open, readers: Vec::new(), spare: Vec::new() });
-        Self { state, is_closed: AtomicBool::new(false) }
+        Self { state, is_closed: AtomicBool::new(false), is_local }
     }
 
     /// Whether its last reader has gone.
@@ -158,6 +160,17 @@ impl Feed {
         for Subscription { inbox, turns, .. } in state.readers.iter_mut().flatten() {
             dropped.append(&mut inbox.unread);
             (inbox.has_read, inbox.was_reset, *turns) = (false, true, *turns + 1);
+        }
+        drop(state);
+    }
+
+    /// Spares the readers that see no local entity the logs that tell of nothing else, as in a pause of the simulation.
+    pub(crate) fn drop_local_logs(&self, is_simulated: impl Fn(Origin) -> bool) {
+        let (mut state, mut dropped) = (self.state.lock(), Vec::new());
+        state.seal();
+        for reader in state.readers.iter_mut().flatten().filter(|it| is_simulated(it.name.1)) {
+            let is_local = |log: &mut Arc<Log>| log.notes.iter().all(|note| note.entity.is_local());
+            dropped.extend(reader.inbox.unread.extract_if(.., is_local));
         }
         drop(state);
     }
@@ -212,6 +225,13 @@ impl Subscriber {
         let ours = state.readers[self.0.1].as_mut().expect("it has subscribed");
         ours.turns += 1;
         std::mem::swap(&mut ours.inbox, other);
+    }
+
+    /// Takes the inbox of a snapshot.
+    pub(crate) fn restore(&self, inbox: &mut Inbox) {
+        if !self.0.0.is_local {
+            self.swap(inbox);
+        }
     }
 
     /// A copy of its inbox, for a snapshot.

@@ -23,6 +23,8 @@ pub(crate) struct LocalColumn {
     values: Box<dyn Any + Send + Sync>,
     data: ColumnPtr,
     fns: &'static LocalFns,
+    /// How many values have come and gone.
+    pub(super) changes: u64,
 }
 
 /// For one type.
@@ -37,6 +39,7 @@ impl LocalColumn {
         assert!(T::Kind::PLACE == Place::Local);
         Self {
             ty: ComponentType::of::<T>(),
+            changes: 0,
             places: Vec::new(),
             owners: Vec::new(),
             versions: Vec::new(),
@@ -61,6 +64,12 @@ impl LocalColumn {
     pub(crate) fn place(&self, entity: Entity) -> Option<usize> {
         let place = *self.places.get(entity.key())? as usize;
         (self.owners.get(place) == Some(&entity)).then_some(place)
+    }
+
+    /// An earlier entity of the same slot that still has a value.
+    pub(crate) fn former_owner(&self, entity: Entity) -> Option<Entity> {
+        let owner = *self.owners.get(*self.places.get(entity.key())? as usize)?;
+        (owner.key() == entity.key() && owner != entity).then_some(owner)
     }
 
     pub(crate) fn owners(&self) -> &[Entity] {
@@ -124,7 +133,7 @@ impl Storage {
         &mut columns[place]
     }
 
-    /// Within a step, for an entity that has a row.
+    /// Within a step, for an entity that has a row and no former owner of its slot.
     pub(crate) fn insert_local<T: AnyComponent>(&mut self, entity: Entity, value: T, version: u64) {
         self.despawned.start_for_locals();
         let (column, value) = (self.local_column_mut::<T>(), T::Kind::wrap(value));
@@ -133,11 +142,8 @@ impl Storage {
             column.stamp(place, version);
             return self.tables.panics.hold(|| drop(old));
         }
-        let former = column.places.get(entity.key()).and_then(|&it| column.owners.get(it as usize));
-        if let Some(&former) = former.filter(|former| former.key() == entity.key()) {
-            self.remove_local::<T>(former);
-        }
-        let column = self.local_column_mut::<T>();
+        debug_assert_eq!(column.former_owner(entity), None, "its hook has to run first");
+        column.changes += 1;
         column.places.resize(column.places.len().max(entity.key() + 1), 0);
         column.places[entity.key()] = column.owners.len() as u32;
         column.owners.push(entity);
@@ -152,6 +158,7 @@ impl Storage {
     fn remove_local<T: AnyComponent>(&mut self, entity: Entity) {
         let column = self.local_column_mut::<T>();
         let Some(place) = column.place(entity) else { return };
+        column.changes += 1;
         column.owners.swap_remove(place);
         column.versions.swap_remove(place);
         let value = column.change::<T, _>(|values| values.swap_remove(place));

@@ -186,6 +186,9 @@ impl Storage {
 
     /// Rises with every structural change to an entity that has the type.
     pub(crate) fn changes_of(&self, ty: TypeId, counts_local: bool) -> u64 {
+        if let Some(column) = self.local_column(ty) {
+            return if counts_local { column.changes } else { 0 };
+        }
         self.archetypes.components.get(ty).map_or(0, |entry| {
             let counted = entry
                 .archetypes

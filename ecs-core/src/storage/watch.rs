@@ -101,7 +101,8 @@ impl Storage {
             return join(&watch.feed);
         }
         let (subject, log) = make();
-        let feed = Arc::new(Feed::new(log.like()));
+        let is_local = matches!(subject, Subject::Gains(ty) | Subject::Losses(ty) if ty.is_local());
+        let feed = Arc::new(Feed::new(log.like(), is_local));
         self.watches.is_active.store(true, Relaxed);
         self.watches.has_grown.store(true, Relaxed);
         join(&list.push_mut(Watch { key, subject, log, step_from: 0, feed }).feed)
@@ -211,9 +212,9 @@ impl Storage {
         &mut self.tables.panics
     }
 
-    /// For a restore: what has happened so far counts no longer.
+    /// For a restore: what has happened so far counts no longer, unless it was to a local component.
     pub(crate) fn restart_watches(&mut self) {
-        for watch in self.watches.list.get_mut() {
+        for watch in self.watches.list.get_mut().iter_mut().filter(|it| !it.feed.is_local) {
             watch.flush();
             self.tables.panics.hold(|| watch.feed.restart());
         }

@@ -39,6 +39,10 @@ impl World {
         if spec.update().is_none() {
             return Err(did_not_run(spec.name, &"it is a group or a playback point"));
         }
+        let functions = spec.stages.iter().flatten().filter(|_| self.core.activity.is_simulating);
+        if let Some(error) = { functions }.find_map(|it| crate::param::local_read(it, true)) {
+            return Err(error.within(&runner.status.origin()));
+        }
         let sent_before = runner.status.streams.now();
         let entered = self.core.enter();
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| {

@@ -26,6 +26,13 @@ pub(crate) struct GroupClocks {
     pub(crate) are_loaded: bool,
 }
 
+impl GroupClocks {
+    /// That of the last tick of a declared simulation.
+    pub(crate) fn of_simulation(&self) -> Option<Time> {
+        self.list.iter().find(|clock| clock.is_simulated).map(|clock| clock.time)
+    }
+}
+
 /// That a program has said which groups are its simulation.
 #[derive(Clone, Default)]
 pub(crate) struct Declared {

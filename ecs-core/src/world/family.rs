@@ -211,7 +211,8 @@ impl World {
                     }
                     world.insert(member, Disabled)
                 })
-            })
+            })?;
+            world.set_guests_active(members, active)
         })
     }
 

@@ -49,7 +49,9 @@ impl World {
             it.count_sources() < holder.ends().len().min(8)
                 && !it.iter().any(|it| it.far() == source)
         });
-        let place = if is_new && !self.has_waiting_links() {
+        // No list has the edges from local entities to others.
+        let is_listed = source.is_local() == target.is_local() && !self.has_waiting_links();
+        let place = if is_new && is_listed {
             None
         } else {
             holder.ends().iter().position(|it| it.far() == target)
@@ -123,7 +125,7 @@ impl World {
                 sources.iter().for_each(|&source| world.remove_edge::<R>(source, target));
             });
         });
-        Ok(())
+        self.unlink_guests::<R>(target)
     }
 
     /// Moves `source` to `place` in the [`Sources<R>`] of `target`, or last if there is no such place.

@@ -160,3 +160,44 @@ fn a_checksum_that_a_system_takes_sees_its_writes_and_hides_none_from_the_next()
     (0..2).for_each(|_| schedule.add(WriteAndLookSystem).update(&mut world, 0.0).unwrap());
     assert_eq!(counts(&mut world), [4]);
 }
+
+#[test]
+fn a_shared_cell_in_a_component_is_never_stale() {
+    use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+    use std::sync::{Arc, Mutex};
+    type Cell = Arc<AtomicU32>;
+    #[derive(Component, Clone)]
+    struct A(Cell);
+    #[derive(Component, Clone)]
+    struct B(Arc<Mutex<u32>>);
+    #[derive(Component)]
+    struct C(Vec<AtomicU32>);
+    #[derive(Component, Clone)]
+    #[component(buffer)]
+    struct D(Cell);
+    #[derive(Clone, StateHash)]
+    struct Inner(Cell);
+    #[derive(Component, Clone)]
+    struct E(Option<Inner>);
+    let mut world = World::with_threads(1);
+    let (d, e) = (Arc::new(AtomicU32::new(0)), Arc::new(AtomicU32::new(0)));
+    let it = world.spawn((
+        A(Arc::default()),
+        B(Arc::default()),
+        C(vec![AtomicU32::new(0)]),
+        Buffer::from([D(d.clone())]),
+        E(Some(Inner(e.clone()))),
+    ));
+    let mut sums = vec![world.checksum()];
+    world.get::<A>(it).unwrap().0.store(1, Relaxed);
+    sums.push(world.checksum());
+    *world.get::<B>(it).unwrap().0.lock().unwrap() = 1;
+    sums.push(world.checksum());
+    world.get::<C>(it).unwrap().0[0].store(1, Relaxed);
+    sums.push(world.checksum());
+    d.store(1, Relaxed);
+    sums.push(world.checksum());
+    e.store(1, Relaxed);
+    sums.push(world.checksum());
+    assert_eq!(Vec::from_iter(sums.windows(2).map(|it| it[0] != it[1])), [true; 5]);
+}

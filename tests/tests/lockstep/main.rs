@@ -2,11 +2,13 @@
 
 #![forbid(unsafe_code)]
 
+mod border;
 mod checksums;
 mod common;
 mod desyncs;
 mod game;
 mod local;
+mod mixture;
 mod peers;
 mod player;
 mod resuming;

@@ -394,3 +394,13 @@ fn the_state_of_a_parameter_resumes() {
     schedule.update(&mut world, 0.01).unwrap();
     assert_eq!(counts(&mut world), [0, 1, 2]);
 }
+
+#[test]
+fn a_world_that_loads_a_declared_game_has_its_checksum() {
+    let [(mut host, mut hosts), (mut guest, mut guests)] = [driven(()), driven(())];
+    host.spawn(Count(1));
+    (0..3).for_each(|_| tick(&mut hosts, &mut host));
+    guests.update(&mut guest, 0.01).unwrap();
+    guest.load(host.save().unwrap().as_bytes()).unwrap();
+    assert_eq!(guest.checksum(), host.checksum());
+}

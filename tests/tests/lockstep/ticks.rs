@@ -82,3 +82,87 @@ fn a_group_that_frames_have_ticked_is_not_ticked_by_hand() {
         &["`FixedStep`", "call `drive`"],
     );
 }
+
+#[derive(States, Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[states(save = "border.phase")]
+enum Phase {
+    Lobby,
+    Battle,
+}
+
+#[test]
+fn on_enter_does_not_see_the_frames_clock() {
+    #[system(on_enter = Phase::Battle)]
+    fn begin(time: Time, mut commands: Commands) {
+        commands.spawn(Count(time.tick() as u32));
+    }
+    let play = |frames: u32| {
+        let (mut world, mut schedule) = driven((BeginSystem,));
+        world.set_state(Phase::Lobby);
+        tick(&mut schedule, &mut world);
+        (0..frames).for_each(|_| schedule.update(&mut world, 0.01).unwrap());
+        world.set_state(Phase::Battle);
+        tick(&mut schedule, &mut world);
+        counts(&mut world)
+    };
+    assert_eq!(play(0), play(5));
+}
+
+#[test]
+fn a_hook_that_on_create_causes_does_not_see_the_frames_clock() {
+    #[derive(Component, Clone)]
+    #[component(on_insert = stamp)]
+    struct Born(u64);
+    fn stamp(born: &mut Born, _: Entity, hook: Hook) {
+        born.0 = hook.time().tick();
+    }
+    #[system(group = FixedStep)]
+    impl Setup {
+        fn on_create(&mut self, mut commands: Commands) {
+            commands.spawn(Born(0));
+        }
+        fn update(&mut self) {}
+    }
+    struct Setup;
+    let play = |frames: u32| {
+        let (mut world, mut schedule) = driven((Setup,));
+        (0..frames).for_each(|_| schedule.update(&mut world, 0.01).unwrap());
+        tick(&mut schedule, &mut world);
+        world.checksum()
+    };
+    assert_eq!(play(0), play(5));
+}
+
+#[test]
+fn a_state_that_is_set_between_ticks_changes_after_the_same_inputs() {
+    struct Order;
+    #[system(on_enter = Phase::Battle)]
+    fn begin(orders: Events<Order>, mut commands: Commands) {
+        commands.spawn(Count(orders.len() as u32));
+    }
+    let play = |frames: u32| {
+        let (mut world, mut schedule) = driven((BeginSystem,));
+        world.set_state(Phase::Lobby);
+        tick(&mut schedule, &mut world);
+        world.send(Order);
+        (0..frames).for_each(|_| schedule.update(&mut world, 0.01).unwrap());
+        world.set_state(Phase::Battle);
+        tick(&mut schedule, &mut world);
+        counts(&mut world)
+    };
+    assert_eq!(play(0), play(2));
+}
+
+#[test]
+fn a_frame_with_no_tick_does_not_change_a_state_of_the_simulation() {
+    #[system(on_enter = Phase::Battle)]
+    fn begin(mut commands: Commands) {
+        commands.spawn(Count(1));
+    }
+    let (mut world, mut schedule) = driven((BeginSystem,));
+    world.set_state(Phase::Lobby);
+    tick(&mut schedule, &mut world);
+    let checksum = world.set_state(Phase::Battle).checksum();
+    schedule.update(&mut world, 0.01).unwrap();
+    assert_eq!(world.checksum(), checksum);
+}

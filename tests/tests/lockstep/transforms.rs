@@ -59,3 +59,16 @@ fn the_pose_between_two_ticks_turns_keeps_its_size_and_is_local() {
     assert!(draw(&mut world, 0.25).abs_diff_eq(after(2.0), 1e-4));
     assert_eq!(world.checksum(), checksum, "what drawing derives does not count");
 }
+
+#[test]
+fn a_local_tree_under_an_inner_node_can_move_with_it() {
+    let (mut world, mut schedule) = driven(TransformSystems);
+    let at = LocalTransform::from_xyz(1.0, 0.0, 0.0);
+    let tank = world.spawn(at);
+    let turret = world.spawn((at, Parent(tank)));
+    world.spawn((at, Parent(turret)));
+    let ring = world.spawn_local((at, Parent(turret)));
+    let glow = world.spawn_local((at, Parent(ring)));
+    schedule.update(&mut world, 0.01).unwrap();
+    assert_eq!(world.get::<LocalToWorld>(glow).unwrap().position().x, 4.0);
+}

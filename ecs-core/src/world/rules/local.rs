@@ -11,8 +11,11 @@ use smallvec::SmallVec;
 
 use super::{Ty, World};
 use crate::component::link::Link;
-use crate::component::{AnyComponent, Bundle, BundleTypes, ComponentType, Part, Side, Taker};
+use crate::component::{
+    AnyComponent, Bundle, BundleTypes, ComponentType, KeptInactive, Part, Side, Taker,
+};
 use crate::entity::Entity;
+use crate::error::Error;
 
 impl World {
     /// The local entities that link to `target` with `R`, where that is an entity of the simulation. Its
@@ -34,6 +37,7 @@ impl World {
         impl Taker for Inserting<'_> {
             fn take<T: AnyComponent>(&mut self, value: T) {
                 let (Self(world, entity), ty) = (self, ComponentType::of::<T>());
+                world.free_local_slot(ty, *entity);
                 world.run_discard_hook(ty, *entity, None);
                 let version = world.core.version();
                 world.core.storage_mut().insert_local(*entity, value, version);
@@ -63,6 +67,53 @@ impl World {
         self.core.storage_mut().remove_local_of(ty.id(), entity);
     }
 
+    /// Takes away the value of a despawned entity that had the slot of this one, and is still in the log.
+    fn free_local_slot(&mut self, ty: Ty, entity: Entity) {
+        let former =
+            self.core.storage().local_column(ty.id()).and_then(|it| it.former_owner(entity));
+        former.into_iter().for_each(|former| self.remove_local(ty, former));
+    }
+
+    /// Has the local entities that an `owned` link ties to `members` follow those, as the rest of a family does.
+    pub(in crate::world) fn set_guests_active(
+        &mut self,
+        members: &[Entity],
+        active: bool,
+    ) -> Result<(), Error> {
+        if self.rules.local_edges.is_empty() {
+            return Ok(());
+        }
+        let edges = members.iter().flat_map(|&it| {
+            self.edges_from_local(it).map(move |(source, link)| (it, source, link))
+        });
+        let is_owned = |edge: &_| {
+            matches!(
+                (self.rules.local_edges[edge].holder)().relations().side,
+                Side::Link { owned: true, .. }
+            )
+        };
+        let guests = Vec::from_iter(edges.filter(is_owned).map(|(_, source, _)| source));
+        self.outside_simulation(|world| {
+            guests.into_iter().try_for_each(|guest| match world.is_living(guest) {
+                true if !(active && world.has::<KeptInactive>(guest)) => {
+                    world.set_active(guest, active)
+                }
+                _ => Ok(()),
+            })
+        })
+    }
+
+    /// Removes the edges of `R` that lead from local entities to `target`.
+    pub(in crate::world) fn unlink_guests<R: Link>(&mut self, target: Entity) -> Result<(), Error> {
+        if self.edges_from_local(target).next().is_none() {
+            return Ok(());
+        }
+        self.outside_simulation(|world| {
+            let guests = Vec::from_iter(world.local_sources::<R>(target));
+            guests.into_iter().try_for_each(|guest| world.unlink::<R>(guest, target))
+        })
+    }
+
     fn local_types(&self) -> SmallVec<[Ty; 8]> {
         let columns = self.core.storage().local_columns().iter();
         columns.filter(|column| !column.owners().is_empty()).map(|column| column.ty).collect()
@@ -84,6 +135,7 @@ impl World {
                 let mut map =
                     |entity| places.get(&entity).map_or(entity, |&place: &usize| set[place]);
                 for (&from, &to) in originals.iter().zip(set) {
+                    world.free_local_slot(ty, to);
                     if world.is_living(to)
                         && world.core.storage_mut().copy_local_of(
                             ty.id(),
