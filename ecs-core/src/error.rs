@@ -60,6 +60,10 @@ pub enum ErrorKind {
     WrongWorld,
     /// A snapshot is empty or of another schedule, or cannot be taken or restored just now.
     InvalidSnapshot,
+    /// A [`Timeline`](crate::Timeline) has no record of what was asked for.
+    NotRecorded,
+    /// It has to wait until the frame that is being [stepped through](crate::Timeline::step_system) has ended.
+    WithinFrame,
     /// A text is not what a [`Digest`](crate::Digest) prints.
     InvalidDigest,
     /// [`World::run_system`](crate::World::run_system) or a [`SystemTest`](crate::SystemTest) found that the system should not run.

@@ -85,6 +85,7 @@ mod schedule;
 mod save;
 mod snapshot;
 mod support;
+mod timeline;
 
 pub use access::Variant;
 pub use commands::{
@@ -127,16 +128,17 @@ pub use schedule::{
     BeginFixedStep, BeginInitialization, BeginPresentation, BeginSimulation, BeginVariableRate,
     Configure, EndFixedStep, EndInitialization, EndVariableRate, FixedStep, Initialization,
     JobInfo, LateSimulation, MemberId, MemberInfo, MemberKind, NoBootstrap, Overstep, Plugin,
-    Plugins, Presentation, Schedule, Simulation, SystemTest, Systems, Timing, Transform,
-    VariableRate,
+    Plugins, Presentation, Schedule, Simulation, Stepped, SystemTest, Systems, Timing, Transform,
+    Turn, VariableRate,
 };
-pub use snapshot::{Desync, Difference, Digest, Snapshot, SyncReport};
+pub use snapshot::{Desync, Difference, Digest, Replay, Snapshot, SyncReport};
 pub use state::{Resource, SaveReader, SaveWriter, WorldState};
 pub use storage::index::Indexed;
 pub use system::{Group, System};
 pub use task::{Cancellation, Task};
+pub use timeline::{Divergence, Held, History, RecordOptions, Timeline, Write};
 pub use util::sort_key::SortKey;
-pub use world::{ArchetypeInfo, ComponentInfo, Time, Version, World, WorldId};
+pub use world::{ArchetypeInfo, By, ComponentInfo, Time, Version, World, WorldId};
 
 /// What most programs need: `use ecs_core::prelude::*`.
 pub mod prelude {

@@ -46,6 +46,7 @@ pages! {
     transforms: "docs/transforms.md",
     rollback: "docs/rollback.md",
     lockstep: "docs/lockstep.md",
+    time_travel: "docs/time-travel.md",
     saves: "docs/saves.md",
     authoring: "docs/authoring.md",
     limits: "docs/limits.md",

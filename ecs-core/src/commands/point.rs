@@ -14,7 +14,7 @@ use crate::util::backlog::{Limit, Stall};
 use crate::util::name::Label;
 use crate::util::origin::Origin;
 use crate::util::sort;
-use crate::world::{Release, World, WorldCore};
+use crate::world::{By, Release, World, WorldCore};
 
 /// A place where commands are played. Declare one with [`playback_point`](crate::playback_point).
 #[diagnostic::on_unimplemented(
@@ -106,6 +106,11 @@ impl Point {
         self.waiting.load(Relaxed)
     }
 
+    /// As far as the jobs that record have finished.
+    pub(crate) fn has_commands(&self) -> bool {
+        self.is_waiting() && self.queue.lock().0.has_commands()
+    }
+
     #[inline]
     #[track_caller]
     pub(crate) fn play(&self, world: &mut World) -> Result<(), Error> {
@@ -130,7 +135,7 @@ impl Point {
         // A closure that plays may record for this point again, so the queue is taken out.
         let (mut queue, mut turns) = std::mem::take(&mut *self.queue.lock());
         self.waiting.store(false, Relaxed);
-        let result = queue.play(world, playing);
+        let result = self.play_queue(&mut queue, world, playing);
         if !self.is_waiting() {
             turns.clear();
             *self.queue.lock() = (queue, turns);
@@ -158,7 +163,21 @@ impl Point {
             turns.truncate(older);
             newer.pending = queue.pending.split_off(older);
         }
-        newer.play(world, Playing::Point)
+        self.play_queue(&mut newer, world, Playing::Point)
+    }
+
+    #[inline(always)]
+    fn play_queue(
+        &self,
+        queue: &mut Queue,
+        world: &mut World,
+        playing: Playing,
+    ) -> Result<(), Error> {
+        let former =
+            world.begin_act(|| By::Commands { point: self.label.to_string(), system: None });
+        let result = queue.play(world, playing);
+        world.end_act(former);
+        result
     }
 
     /// Drops the recordings that were left empty, and returns an error if too much has waited for too

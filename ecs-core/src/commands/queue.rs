@@ -246,6 +246,7 @@ impl Queue {
                     return true;
                 }
             }
+            playback.world.note_recorder(pending.origin);
             if let Some(foreign) = self.placeholders.foreign.take() {
                 let message = format!(
                     "a recorded value holds {foreign} of another `CommandBuffer`, and got the null entity in its place\nhelp: play that buffer first, and record what its `resolve` returns"

@@ -231,6 +231,14 @@ impl AllStreams {
         self.counter.next()
     }
 
+    /// Whether an event that is not local has been sent since `now` gave `position`. No job may be running.
+    pub(crate) fn any_sent_since(&self, position: u64) -> bool {
+        let has_new = |it: &Arc<Stream>| {
+            it.state.lock().entries_from(position).any(|entry| entry.segment.len() > 0)
+        };
+        self.streams.lock().iter().filter(|it| !it.is_local).any(has_new)
+    }
+
     /// Frees the events of earlier frames that no reader awaits.
     #[inline]
     pub(crate) fn begin_frame(&self) {

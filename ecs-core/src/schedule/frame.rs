@@ -12,7 +12,7 @@ use crate::events::Keep;
 use crate::param::Switch;
 use crate::system::condition::{Conditions, Reason, Skipped, Subject};
 use crate::system::{AnySystem, SystemRunner, SystemSpec};
-use crate::world::World;
+use crate::world::{By, World};
 
 /// A member of a schedule.
 pub(super) struct Node {
@@ -266,7 +266,7 @@ impl Frame<'_> {
     }
 
     /// A fault is logged.
-    fn check_group(&mut self, group: usize) -> Result<(), Reason> {
+    pub(super) fn check_group(&mut self, group: usize) -> Result<(), Reason> {
         let Node { body: Body::Group { conditions, skipped, .. }, switch, spec, .. } =
             &mut self.nodes[group]
         else {
@@ -376,7 +376,9 @@ impl Frame<'_> {
             if let (false, Body::System(runner)) =
                 (frame.has_lost_world(), &mut frame.nodes[member].body)
             {
+                let former = frame.world.begin_act(|| By::System(runner.status.name));
                 runner.stop(frame.world, keep);
+                frame.world.end_act(former);
             }
             while let [step, rest @ ..] = within {
                 let Node { body, switch, .. } = &frame.nodes[step.member];

@@ -107,6 +107,9 @@ impl ScheduleImage {
             clocked: _,
             ticks_in_a_row: _,
             probe: _,
+            stepping: _,
+            is_in_step: _,
+            touches: _,
             id,
             revision,
             resets,
@@ -149,6 +152,7 @@ impl ScheduleImage {
     }
 
     pub(crate) fn check(&self, schedule: &Schedule, world: &World) -> Result<(), Error> {
+        schedule.check_between_frames()?;
         let cause = if self.id != schedule.id {
             "it was taken by another schedule"
         } else if self.resets != world.core.activity.resets {
@@ -207,6 +211,7 @@ impl Schedule {
     #[track_caller]
     pub(crate) fn meet(&mut self, world: &mut World) -> Result<(), Error> {
         self.check_world(world)?;
+        self.check_between_frames()?;
         world.core.wait_all();
         self.follow_reset(world);
         if !self.created {
@@ -224,8 +229,8 @@ impl Schedule {
     /// saw, their versions mean nothing, and they see everything as changed.
     #[inline]
     pub(super) fn catch_up(&mut self, core: &WorldCore) {
-        let branch = core.timeline.branch();
-        if self.seen.branch != branch && !core.timeline.includes(self.seen) {
+        let branch = core.lineage.branch();
+        if self.seen.branch != branch && !core.lineage.includes(self.seen) {
             self.forget_versions();
         }
         self.seen = Moment { branch, version: core.version() };

@@ -15,6 +15,7 @@ use super::plugin::PluginList;
 use super::probe::Probe;
 use super::sharing::SharingTrial;
 use super::standard;
+use super::stepping::Stepping;
 use super::times::Times;
 use crate::error::{Error, ErrorKind, Faults};
 use crate::events::AllStreams;
@@ -85,6 +86,12 @@ pub struct Schedule {
     /// How many ticks the program has asked for since the last frame.
     pub(super) ticks_in_a_row: u64,
     pub(crate) probe: Option<Probe>,
+    /// The frame that is being stepped through, between two steps.
+    pub(super) stepping: Option<Box<Stepping>>,
+    /// Whether one of those steps is running.
+    pub(super) is_in_step: bool,
+    /// Rises when the program may have changed the state of a member.
+    pub(crate) touches: u64,
     /// Tells this schedule from all others.
     pub(super) id: u64,
     /// Rises when a member is added, removed or configured.
@@ -142,6 +149,9 @@ impl Schedule {
             clocked: Vec::new(),
             ticks_in_a_row: 0,
             probe: None,
+            stepping: None,
+            is_in_step: false,
+            touches: 0,
             id: SCHEDULES.fetch_add(1, Relaxed),
             revision: 0,
             resets: 0,
@@ -243,6 +253,7 @@ impl Schedule {
     }
 
     pub(super) fn switch(&mut self, member: usize, on: bool) {
+        self.touches += u64::from(on != self.nodes[member].is_enabled());
         self.nodes[member].switch().set(on, self.bound_to.as_ref().map(|(_, streams)| &**streams));
     }
 
@@ -263,6 +274,7 @@ impl Schedule {
 
     /// The system `S`, to change its fields.
     pub fn get_mut<S: System>(&mut self) -> Option<&mut S> {
+        self.touches += 1;
         let system: &mut dyn Any = match &mut self.nodes[*self.by_id.get(&TypeId::of::<S>())?].body
         {
             Body::Unbound(system) => &mut **system,
@@ -303,6 +315,7 @@ impl Schedule {
             G::SPEC.name
         );
         self.clock_of::<G>().set_step(seconds);
+        self.touches += 1;
         self
     }
 
@@ -327,7 +340,7 @@ impl Schedule {
     #[track_caller]
     pub fn set_max_delta(&mut self, seconds: f32) -> &mut Self {
         assert!(seconds > 0.0, "the longest frame cannot be {seconds} s: it must be above zero");
-        self.max_delta = seconds;
+        (self.max_delta, self.touches) = (seconds, self.touches + 1);
         self
     }
 

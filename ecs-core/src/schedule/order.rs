@@ -24,7 +24,7 @@ pub(super) struct Step {
     pub(super) within: usize,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Layout {
     pub(super) steps: Vec<Step>,
     /// The systems that run on a change of state, in order. They have no step.
@@ -37,6 +37,15 @@ pub(super) struct Layout {
     pub(super) creation: Vec<usize>,
     /// The constraints that can have no effect.
     pub(super) warnings: Vec<String>,
+}
+
+impl Layout {
+    /// The places of the steps that lie within a group.
+    pub(super) fn within(&self, group: usize) -> std::ops::Range<usize> {
+        let place =
+            self.steps.iter().position(|step| step.member == group).expect("it is laid out");
+        place + 1..place + 1 + self.steps[place].within
+    }
 }
 
 /// What the program has said of a member's place, beside its attribute.

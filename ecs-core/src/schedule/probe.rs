@@ -2,7 +2,7 @@
 
 use super::frame::{Body, Frame};
 use super::order::Step;
-use crate::world::World;
+use crate::world::{By, World};
 
 /// Where in a frame a probe is.
 #[derive(Clone, PartialEq, Eq)]
@@ -46,7 +46,13 @@ impl Frame<'_> {
         {
             let own;
             (own, steps) = steps.split_at(1 + within);
+            let node = &self.nodes[member];
+            let former = match node.body {
+                Body::System(_) => self.world.begin_act(|| By::System(node.spec.name)),
+                _ => None,
+            };
             self.run_untimed(own);
+            self.world.end_act(former);
             if !matches!(self.nodes[member].body, Body::Group { .. }) {
                 self.look_at(member);
             }

@@ -256,7 +256,7 @@ impl Schedule {
         panics: &mut Panics,
     ) {
         self.forget_versions();
-        self.seen = Moment { branch: world.core.timeline.branch(), version: world.core.version() };
+        self.seen = Moment { branch: world.core.lineage.branch(), version: world.core.version() };
         self.share_clocks(&mut world.core);
         self.last_time = world.core.time;
         let Some(LoadedSchedule { members, params, arrays, left_out, .. }) = loaded else { return };

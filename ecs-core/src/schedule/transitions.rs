@@ -126,7 +126,9 @@ impl Frame<'_> {
     pub(super) fn pass_over_transitions(&mut self, has_run: bool) {
         for &member in &self.layout.transitions {
             let node = &mut self.nodes[member];
-            if let (true, Body::System(runner)) = (has_run || !node.is_simulated, &mut node.body) {
+            if let (true, Body::System(runner)) =
+                (has_run && !self.is_beside || !node.is_simulated, &mut node.body)
+            {
                 runner.pass_over(&[Stage::Update]);
             }
         }

@@ -15,7 +15,7 @@ use crate::util::backlog::Limit;
 use crate::util::name::Label;
 use crate::util::origin::Origin;
 use crate::util::panics::Panics;
-use crate::world::{Entered, Sharing, Time, World, WorldCore};
+use crate::world::{By, Entered, Sharing, Time, World, WorldCore};
 
 /// Every so many updates look for backlogs.
 const BACKLOG_PERIOD: u64 = 8;
@@ -27,13 +27,20 @@ const TICKS_ALONE: u64 = 1024;
 
 /// What a schedule is asked to run.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Pass {
+pub(crate) enum Pass {
     /// A frame of so many seconds.
     Update(f32),
     /// A frame beside another schedule's.
     Follow,
     /// One tick of this group.
     Tick(usize),
+}
+
+/// What a pass has to know before its first member.
+pub(super) struct Opening {
+    uncreated: Vec<usize>,
+    turn: f64,
+    is_beside: bool,
 }
 
 /// How a world stood when its systems began to run.
@@ -79,7 +86,7 @@ impl Schedule {
     }
 
     #[inline]
-    pub(super) fn check_driver(&self, world: &World) -> Result<(), Error> {
+    pub(crate) fn check_driver(&self, world: &World) -> Result<(), Error> {
         self.check_world(world)?;
         if !self.drives(world) && world.core.driver.strong_count() > 0 {
             let message = "another schedule updates this world, and a second would make its clock run twice as fast\nhelp: to run beside it, call `follow`; to run in its place, call `take_over` first";
@@ -157,7 +164,57 @@ impl Schedule {
     /// Returns false for a tick that was denied.
     #[inline]
     #[track_caller]
-    pub(super) fn run_frame(&mut self, world: &mut World, pass: Pass) -> Result<bool, Error> {
+    pub(crate) fn run_frame(&mut self, world: &mut World, pass: Pass) -> Result<bool, Error> {
+        if self.stepping.is_some() {
+            self.finish_stepping(world)?;
+        }
+        let (follows, is_tick) = (pass == Pass::Follow, matches!(pass, Pass::Tick(_)));
+        let opening = self.open_pass(world, pass)?;
+        if follows {
+            self.driver_oversteps.clone_from(&world.core.oversteps);
+        }
+        let sent_before =
+            self.bound_to.as_ref().filter(|_| follows).map(|(_, streams)| streams.now());
+        let timed = match self.probe {
+            None => self.sharing[usize::from(is_tick)].begin_frame(&mut world.core),
+            Some(_) => {
+                world.core.activity.sharing = Sharing::Always;
+                None
+            }
+        };
+        let stopwatch = self.times.as_mut().map(|times| times.begin_frame(&world.core));
+        let mut has_run = true;
+        let first = self.guarded(world, |frame| {
+            frame.follows_from = follows.then(|| frame.world.core.next_sequence());
+            frame.open(&opening);
+            match pass {
+                Pass::Tick(group) => has_run = frame.tick_by_hand(group),
+                _ => frame.run(&frame.layout.steps),
+            }
+            frame.follows_from.into_iter().for_each(|first| frame.play_leftovers(first));
+            frame.pass_over_transitions(has_run);
+        })?;
+        if let Some(stopwatch) = stopwatch {
+            self.file_times(stopwatch);
+        }
+        world.core.activity.sharing = Sharing::Unknown;
+        if let Some(timed) = timed {
+            self.sharing[usize::from(is_tick)].end_frame(timed, &world.core);
+        }
+        if let Some((position, (_, streams))) = sent_before.zip(self.bound_to.as_ref()) {
+            streams.drop_empty(position);
+            std::mem::swap(&mut world.core.oversteps, &mut self.driver_oversteps);
+            let slowest = &mut world.core.activity.slowest_follower;
+            *slowest = slowest.max(self.slowest_step());
+            return world.core.faults.take(first).map(|()| has_run);
+        }
+        self.close_pass(world, is_tick).map(|()| has_run)
+    }
+
+    /// Binds the systems and moves the clock.
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn open_pass(&mut self, world: &mut World, pass: Pass) -> Result<Opening, Error> {
         self.check_world(world)?;
         self.mistakes.take()?;
         self.follow_reset(world);
@@ -191,49 +248,13 @@ impl Schedule {
             Pass::Follow => (time.elapsed - last.elapsed).max(0.0),
             Pass::Tick(_) => 0.0,
         };
-        if follows {
-            self.driver_oversteps.clone_from(&world.core.oversteps);
-        }
-        let sent_before =
-            self.bound_to.as_ref().filter(|_| follows).map(|(_, streams)| streams.now());
-        let timed = match self.probe {
-            None => self.sharing[usize::from(is_tick)].begin_frame(&mut world.core),
-            Some(_) => {
-                world.core.activity.sharing = Sharing::Always;
-                None
-            }
-        };
-        let stopwatch = self.times.as_mut().map(|times| times.begin_frame(&world.core));
-        let mut has_run = true;
-        let first = self.guarded(world, |frame| {
-            (frame.turn, frame.is_beside) = (turn, is_beside);
-            frame.follows_from = follows.then(|| frame.world.core.next_sequence());
-            if !uncreated.is_empty() {
-                frame.call_each(&uncreated, SystemRunner::create);
-            }
-            frame.begin_states();
-            match pass {
-                Pass::Tick(group) => has_run = frame.tick_by_hand(group),
-                _ => frame.run(&frame.layout.steps),
-            }
-            frame.follows_from.into_iter().for_each(|first| frame.play_leftovers(first));
-            frame.pass_over_transitions(has_run && !is_beside);
-        })?;
-        if let Some(stopwatch) = stopwatch {
-            self.file_times(stopwatch);
-        }
-        world.core.activity.sharing = Sharing::Unknown;
-        if let Some(timed) = timed {
-            self.sharing[usize::from(is_tick)].end_frame(timed, &world.core);
-        }
-        let (_, streams) = self.bound_to.as_ref().expect("it was bound above");
-        if let Some(position) = sent_before {
-            streams.drop_empty(position);
-            std::mem::swap(&mut world.core.oversteps, &mut self.driver_oversteps);
-            let slowest = &mut world.core.activity.slowest_follower;
-            *slowest = slowest.max(self.slowest_step());
-            return world.core.faults.take(first).map(|()| has_run);
-        }
+        Ok(Opening { uncreated, turn, is_beside })
+    }
+
+    /// After the last member, unless the schedule follows.
+    #[inline(always)]
+    pub(super) fn close_pass(&mut self, world: &mut World, is_tick: bool) -> Result<(), Error> {
+        let (_, streams) = self.bound_to.as_ref().expect("the pass has bound it");
         streams.end_frame();
         self.share_clocks(&mut world.core);
         self.ticks_in_a_row = if is_tick { self.ticks_in_a_row + 1 } else { 0 };
@@ -243,7 +264,7 @@ impl Schedule {
                 self.check_backlogs(world);
             }
         }
-        world.core.faults.take(0).map(|()| has_run)
+        world.core.faults.take(0)
     }
 
     /// The longest step of a group that is running systems.
@@ -300,6 +321,7 @@ impl Schedule {
             return Err(Error::new(ErrorKind::InvalidSchedule, message));
         };
         self.check_world(world)?;
+        self.finish_stepping(world)?;
         let result = self.destroy_members(world, &[index]);
         // Its destructor may panic, so it is dropped once the schedule is whole again.
         let _removed = self.nodes.remove(index);
@@ -319,6 +341,7 @@ impl Schedule {
     #[track_caller]
     pub fn destroy(mut self, world: &mut World) -> Result<(), Error> {
         self.check_world(world)?;
+        self.finish_stepping(world)?;
         self.destroy_members(world, &self.destruction_order())
     }
 
@@ -337,7 +360,7 @@ impl Schedule {
         world.core.faults.take(first)
     }
 
-    pub(super) fn check_world(&self, world: &World) -> Result<(), Error> {
+    pub(crate) fn check_world(&self, world: &World) -> Result<(), Error> {
         match self.bound_to {
             Some((id, _)) if id != world.core.id => {
                 let message =
@@ -351,7 +374,7 @@ impl Schedule {
     /// Runs systems and waits for their jobs, and tidies up after a panic. Returns the sequence number
     /// at which its faults begin.
     #[track_caller]
-    fn guarded(
+    pub(super) fn guarded(
         &mut self,
         world: &mut World,
         run: impl FnOnce(&mut Frame<'_>),
@@ -390,7 +413,9 @@ impl Schedule {
         }
         self.check_world(world)?;
         if world.core.id == world_id {
-            world.core.activity.end_turn(first);
+            if !self.is_in_step {
+                world.core.activity.end_turn(first);
+            }
             world.core.leave(entered);
         }
         self.catch_up(&world.core);
@@ -427,6 +452,16 @@ impl Schedule {
 }
 
 impl Frame<'_> {
+    /// All that comes before the first member.
+    #[inline(always)]
+    pub(super) fn open(&mut self, opening: &Opening) {
+        (self.turn, self.is_beside) = (opening.turn, opening.is_beside);
+        if !opening.uncreated.is_empty() {
+            self.call_each(&opening.uncreated, SystemRunner::create);
+        }
+        self.begin_states();
+    }
+
     /// Creates or destroys systems, and plays their plain commands: a group's first tick may wait for what those spawn, and
     /// there may never be another.
     #[cold]
@@ -437,7 +472,10 @@ impl Frame<'_> {
                 if let (false, Body::System(runner)) =
                     (frame.has_lost_world(), &mut frame.nodes[member].body)
                 {
+                    let by = || By::System(runner.status.name);
+                    let former = frame.world.begin_act(by);
                     call(runner, frame.world);
+                    frame.world.end_act(former);
                 }
             });
         }

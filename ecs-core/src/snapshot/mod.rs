@@ -6,19 +6,24 @@
 mod checksum;
 mod desync;
 mod digest;
+mod mark;
 mod reading;
 mod recording;
+mod replay;
 mod search;
 mod sums;
 mod survey;
 mod sync_test;
 mod unreadable;
+mod weight;
 
 use std::any::TypeId;
 use std::fmt;
 
 pub use desync::Desync;
 pub use digest::{Difference, Digest};
+pub(crate) use mark::Mark;
+pub use replay::Replay;
 pub use sync_test::SyncReport;
 
 use crate::error::{Error, ErrorKind};
@@ -48,6 +53,12 @@ impl Snapshot {
     /// The world's clock when the snapshot was taken.
     pub fn time(&self) -> Time {
         self.world.time()
+    }
+
+    /// Whether it is of these two, as they are set up now.
+    pub(crate) fn fits(&self, schedule: &Schedule, world: &World) -> bool {
+        self.world.is_of(world)
+            && self.rest.as_ref().is_some_and(|rest| rest.schedule.check(schedule, world).is_ok())
     }
 }
 

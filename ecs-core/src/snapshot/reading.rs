@@ -49,9 +49,12 @@ impl<'w> Reading<'w> {
 
     /// Whether the values of a type count. That an entity has it always does.
     pub(super) fn counts(self, ty: &ComponentType) -> bool {
-        let is_derived =
-            self.1.core.declared.as_ref().is_some_and(|it| it.derived.contains(&ty.id()));
-        ty.is_hashed && !is_derived && !self.1.left_out.of_checksums.contains(&ty.id())
+        ty.is_hashed && !self.is_derived(ty) && !self.1.left_out.of_checksums.contains(&ty.id())
+    }
+
+    /// Whether a system outside the declared simulation computes it.
+    pub(super) fn is_derived(self, ty: &ComponentType) -> bool {
+        self.1.core.declared.as_ref().is_some_and(|it| it.derived.contains(&ty.id()))
     }
 
     pub(super) fn resources(self) -> impl Iterator<Item = &'static StateType> {

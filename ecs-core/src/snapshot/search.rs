@@ -59,8 +59,9 @@ impl Schedule {
         exchange: Exchange<'_>,
     ) -> Result<Option<Desync>, Error> {
         let mut replay = |wanted| {
-            self.restore(world, start)
-                .and_then(|()| Recording::of(self, world, 0..ticks, step, wanted))
+            self.restore(world, start).and_then(|()| {
+                world.replaying(|world| Recording::of(self, world, 0..ticks, step, wanted))
+            })
         };
         let Recording { mut places, checksums, .. } = replay(Wanted::Nowhere)?;
         let Some(offset) = first_difference(

@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use crate::component::{ComponentType, Copying, Place, StateHash, StateHasher, Unread};
 use crate::state::StateType;
 use crate::storage::{Table, low_bits};
-use crate::world::{ErasedValues, Timeline, World};
+use crate::world::{ErasedValues, Lineage, World};
 
 /// The chunks of one column that a thread takes at a time.
 const WINDOW: usize = 32;
@@ -44,7 +44,7 @@ struct TableSums {
 
 #[derive(Default)]
 pub(super) struct Sums {
-    timeline: Timeline,
+    lineage: Lineage,
     /// The last version that the world shares with that.
     common: u64,
     numbering: u64,
@@ -117,7 +117,7 @@ impl Sums {
         let numbering = world.core.storage().tables().numbering;
         let is_numbered_alike = std::mem::replace(&mut self.numbering, numbering) == numbering;
         self.common =
-            if is_numbered_alike { world.core.timeline.common_version(&self.timeline) } else { 0 };
+            if is_numbered_alike { world.core.lineage.common_version(&self.lineage) } else { 0 };
     }
 
     /// After all has been asked.
@@ -126,7 +126,7 @@ impl Sums {
         if !world.core.is_entered() {
             world.core.raise_version();
         }
-        self.timeline.end_at(&world.core.timeline, world.core.version() - 1);
+        self.lineage.end_at(&world.core.lineage, world.core.version() - 1);
     }
 
     /// Reads the chunks that may have changed, and forgets the tables that are not `wanted`. Returns what could not be read.

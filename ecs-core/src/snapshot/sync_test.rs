@@ -92,7 +92,7 @@ impl Schedule {
                 });
                 let wanted = Wanted::Unlike(first.checksums.clone());
                 let again = on_other_threads(world, |world| {
-                    Recording::of(self, world, nth..nth + 1, step, wanted)
+                    world.replaying(|world| Recording::of(self, world, nth..nth + 1, step, wanted))
                 });
                 isa.cap(Isa::Avx512);
                 let again = again?;
@@ -147,7 +147,9 @@ impl Schedule {
             .as_ref()
             .map_or((again.places.len() - 1, &at_end), |(index, survey)| (*index, survey));
         self.restore(world, before)?;
-        let ours = Recording::of(self, world, nth..nth + 1, step, Wanted::At(index))?.survey;
+        let ours = world
+            .replaying(|world| Recording::of(self, world, nth..nth + 1, step, Wanted::At(index)))?
+            .survey;
         self.restore(world, after)?;
         // What differs only once can still be seen at the end of the tick.
         let spots = ours

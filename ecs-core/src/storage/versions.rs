@@ -95,6 +95,10 @@ impl ChunkVersions {
         self.marks.get(chunk).into_iter().for_each(|marks| prefetch(marks));
     }
 
+    pub(crate) fn newest(&self) -> u64 {
+        self.newest.load(Relaxed)
+    }
+
     /// Whether any chunk may have changed after `since`.
     #[inline(always)]
     pub(crate) fn any_changed(&self, since: u64) -> bool {

@@ -13,7 +13,7 @@ pub(crate) struct Activity {
     /// another world in place at its end thus still lets go of this one.
     pub(super) entered: Arc<()>,
     /// How many of the outermost have ended.
-    pub(super) ended: u64,
+    pub(crate) ended: u64,
     /// Each playback that creates entities holds a clone.
     pub(crate) creating: Arc<()>,
     /// How often the world has been cleared. Only a change in it matters.
@@ -30,6 +30,9 @@ pub(crate) struct Activity {
     pub(crate) unread_fills: RefCell<Vec<UnreadFill>>,
     /// Whether a state may have a change to make, or a schedule one to catch up with. It only saves looking.
     pub(crate) states_are_due: bool,
+    /// How often a state that is not local has been asked for. Only a change in it matters.
+    pub(crate) state_requests: u64,
+    pub(crate) witness: Option<Box<super::Witness>>,
     pub(crate) sharing: Sharing,
     /// What the jobs of this frame took when they were last timed.
     pub(crate) job_work: Cell<Duration>,

@@ -19,7 +19,7 @@ use smallvec::SmallVec;
 use super::activity::{Activity, Sharing};
 use super::cell::{OwnedStorage, SharedStorage, StateCell};
 use super::spares::AllSpares;
-use super::{Declared, GroupClocks, NextIds, Spares, Time, Timeline};
+use super::{Declared, GroupClocks, Lineage, NextIds, Spares, Time};
 use crate::access::{AccessItem, Term, accesses_of_terms};
 use crate::entity::Entity;
 use crate::error::{Error, Faults};
@@ -66,7 +66,7 @@ pub(crate) struct WorldCore {
     pub(super) blockers: RefCell<Vec<TaskId>>,
     /// What writes are stamped with. It starts at 1, so everything is newer than 0.
     pub(super) version: Cell<u64>,
-    pub(crate) timeline: Timeline,
+    pub(crate) lineage: Lineage,
     pub(crate) time: Time,
     pub(super) sequence: Cell<u64>,
     pub(super) lanes: Cell<u64>,
@@ -98,7 +98,7 @@ impl WorldCore {
             dependencies: RefCell::default(),
             blockers: RefCell::default(),
             version: Cell::new(1),
-            timeline: Timeline::new(),
+            lineage: Lineage::new(),
             time: Time::default(),
             sequence: Cell::new(0),
             lanes: Cell::new(0),

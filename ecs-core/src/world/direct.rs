@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::cell::{StateCell, WorldCell};
 use super::rules::RuleState;
-use super::{Timeline, World, WorldCore};
+use super::{Lineage, World, WorldCore};
 use crate::access::{AccessItem, AccessKind};
 use crate::component::kind::{Form, Kind};
 use crate::component::{
@@ -308,12 +308,16 @@ impl ErasedValues<'_> {
 #[derive(Default)]
 pub(super) struct TablesImage {
     image: storage::Image,
-    timeline: Timeline,
+    lineage: Lineage,
 }
 
 impl TablesImage {
     pub(super) fn len(&self) -> usize {
         self.image.len()
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.image.bytes()
     }
 
     pub(super) fn has(&self, entity: Entity, ty: &ComponentType) -> bool {
@@ -322,11 +326,11 @@ impl TablesImage {
 
     /// It changes nothing if a `Clone` panics. Call `resume_panic` afterwards.
     pub(super) fn take(&mut self, core: &mut WorldCore) {
-        let common = core.timeline.common_version(&self.timeline);
-        // SAFETY: By the timelines, both sides had the same rows at version `common`, and every later
+        let common = core.lineage.common_version(&self.lineage);
+        // SAFETY: By the lineages, both sides had the same rows at version `common`, and every later
         // change to the rows of a chunk has stamped its order with a higher one.
         unsafe { core.storage_mut().copy_to(&mut self.image, common) };
-        self.timeline.end_at(&core.timeline, core.version());
+        self.lineage.end_at(&core.lineage, core.version());
         // Later writes must be told from those that were copied.
         core.raise_version();
     }
@@ -339,10 +343,10 @@ impl TablesImage {
     /// Puts the tables and the version back. It changes nothing if a `Clone` panics.
     /// Call the storage's `resume_panic` afterwards.
     pub(super) fn restore(&self, core: &mut WorldCore) {
-        let common = core.timeline.common_version(&self.timeline);
+        let common = core.lineage.common_version(&self.lineage);
         // SAFETY: As in `take`.
         unsafe { core.storage_mut().copy_from(&self.image, common) };
-        let version = core.timeline.branch_off(&self.timeline).unwrap_or(core.version()) + 1;
+        let version = core.lineage.branch_off(&self.lineage).unwrap_or(core.version()) + 1;
         core.set_version(version);
         core.storage_mut().restamp_local(version);
     }

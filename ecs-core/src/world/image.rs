@@ -26,6 +26,11 @@ impl WorldImage {
         self.tables.len()
     }
 
+    /// Without what the values own.
+    pub(crate) fn bytes(&self) -> usize {
+        self.tables.bytes()
+    }
+
     pub(crate) fn time(&self) -> Time {
         self.time
     }
@@ -62,7 +67,7 @@ impl WorldImage {
             dependencies: _,
             blockers: _,
             version: _,
-            timeline: _,
+            lineage: _,
             time,
             sequence: _,
             lanes,

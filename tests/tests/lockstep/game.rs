@@ -72,7 +72,7 @@ enum Sky {
     Night,
 }
 
-#[derive(Event, Serialize, Deserialize)]
+#[derive(Event, Clone, Serialize, Deserialize)]
 #[event(save = "game.order")]
 pub struct Order(pub u64);
 

@@ -12,5 +12,8 @@ mod mixture;
 mod peers;
 mod player;
 mod resuming;
+mod stepping;
 mod ticks;
 mod transforms;
+mod travel;
+mod writers;

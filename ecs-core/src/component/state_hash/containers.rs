@@ -81,8 +81,8 @@ containers! {
     };
     [T] Reverse<T>: (T W) |value, hasher| W::read(&value.0, hasher);
     [T: ?Sized] Box<T>: (T W) |value, hasher| W::read(value, hasher);
-    [T: ?Sized] Rc<T>: (T W) |value, hasher| W::read(value, hasher);
-    [T: ?Sized] Arc<T>: (T W) |value, hasher| W::read(value, hasher);
+    [T: ?Sized] Rc<T>: (T W) |value, hasher| hasher.shared(|hasher| W::read(value, hasher));
+    [T: ?Sized] Arc<T>: (T W) |value, hasher| hasher.shared(|hasher| W::read(value, hasher));
     [T: ?Sized] Mutex<T>: (T W) |lock, hasher| guarded::<Mutex<T>, T, W>(unless_held(lock.try_lock()), hasher);
     [T: ?Sized] RwLock<T>: (T W) |lock, hasher| guarded::<RwLock<T>, T, W>(unless_held(lock.try_read()), hasher);
     [T: ?Sized] RefCell<T>: (T W) |cell, hasher| guarded::<RefCell<T>, T, W>(cell.try_borrow().ok(), hasher);

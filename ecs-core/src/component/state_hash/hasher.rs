@@ -44,6 +44,10 @@ struct Room {
     unread: Option<Unread>,
     /// Whether a part may change without a write.
     is_volatile: bool,
+    /// The bytes that were read and have been replaced by their hash.
+    folded: usize,
+    /// Whether it only counts the bytes that a clone would copy.
+    is_weighing: bool,
     trace: Option<Trace>,
     /// For the blocks of long lists.
     inner: Option<StateHasher>,
@@ -76,8 +80,16 @@ impl Room {
 impl Default for StateHasher {
     fn default() -> Self {
         let (tail, unread, trace, inner) = Default::default();
-        let room =
-            Box::new(Room { head: [0; HEAD], tail, unread, is_volatile: false, trace, inner });
+        let room = Box::new(Room {
+            head: [0; HEAD],
+            tail,
+            unread,
+            is_volatile: false,
+            folded: 0,
+            is_weighing: false,
+            trace,
+            inner,
+        });
         Self { len: 0, is_tracing: false, room }
     }
 }
@@ -100,6 +112,7 @@ impl StateHasher {
                     trace.split_off(start.marks),
                 ));
             }
+            self.room.folded = self.room.folded.wrapping_add(self.len - start.bytes);
             self.rewind(start);
         }
         count.state_hash(self);
@@ -153,6 +166,7 @@ impl StateHasher {
     #[inline(never)]
     fn write_blocks<T>(&mut self, items: &[T], read: impl Fn(&T, &mut Self) + Copy) {
         let mut inner = self.room.inner.take().unwrap_or_default();
+        inner.room.is_weighing = self.room.is_weighing;
         for block in items.chunks(BLOCK) {
             inner.write_block(
                 block.len(),
@@ -160,6 +174,7 @@ impl StateHasher {
                 |nth, hasher| read(&block[nth], hasher),
             );
             inner.finish().state_hash(self);
+            self.room.folded = self.room.folded.wrapping_add(inner.take_weight());
         }
         let (unread, is_volatile) = inner.take_notes();
         self.room.unread = self.room.unread.or(unread);
@@ -226,6 +241,30 @@ impl StateHasher {
     #[inline(always)]
     pub fn volatile(&mut self) {
         self.room.is_volatile = true;
+    }
+}
+
+/// What estimates the memory that values own.
+impl StateHasher {
+    pub(crate) fn weighing() -> Self {
+        let mut hasher = Self::default();
+        hasher.room.is_weighing = true;
+        hasher
+    }
+
+    /// Reads what clones of a value share.
+    #[inline]
+    pub(super) fn shared(&mut self, read: impl FnOnce(&mut Self)) {
+        if !self.room.is_weighing {
+            read(self);
+        }
+    }
+
+    /// How many bytes it has read since the last call. It forgets them.
+    pub(crate) fn take_weight(&mut self) -> usize {
+        let weight = self.len.wrapping_add(std::mem::take(&mut self.room.folded));
+        self.clear();
+        weight
     }
 }
 

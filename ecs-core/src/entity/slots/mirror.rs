@@ -74,6 +74,10 @@ impl Entities {
         let id = |&index: &u32| Entity::new(index, self.slots[index as usize].generation);
         self.free.iter().rev().map(id)
     }
+
+    pub(crate) fn bytes(&self) -> usize {
+        size_of_val(&self.slots[..]) + size_of_val(&self.free[..])
+    }
 }
 
 #[cfg(test)]

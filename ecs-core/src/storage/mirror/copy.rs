@@ -25,6 +25,10 @@ impl Image {
         self.0.slots.len()
     }
 
+    pub(crate) fn bytes(&self) -> usize {
+        self.0.tables.bytes() + self.0.slots.bytes()
+    }
+
     /// Whether the entity exists in it, and has the type.
     pub(crate) fn has(&self, entity: crate::entity::Entity, ty: &ComponentType) -> bool {
         let archetype =
@@ -47,7 +51,7 @@ impl Storage {
     pub(crate) unsafe fn copy_to(&mut self, image: &mut Image, common: u64) {
         self.slots.seal();
         let mut spare = std::mem::take(&mut self.tables.spare);
-        // SAFETY: The caller's timeline gave `common`, so equal stamps mean equal entities.
+        // SAFETY: The caller's lineage gave `common`, so equal stamps mean equal entities.
         unsafe { image.0.mirror(self, common, Target::Image, &mut spare) };
         self.tables.spare = spare;
     }
@@ -59,7 +63,7 @@ impl Storage {
     /// As for `copy_to`.
     pub(crate) unsafe fn copy_from(&mut self, image: &Image, common: u64) {
         let mut spare = std::mem::take(&mut self.tables.spare);
-        // SAFETY: The caller's timeline gave `common`, so equal stamps mean equal entities.
+        // SAFETY: The caller's lineage gave `common`, so equal stamps mean equal entities.
         unsafe { self.mirror(&image.0, common, Target::World, &mut spare) };
         self.tables.spare = spare;
     }

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 /// How many earlier branches are remembered. To forget one only makes a copy skip less.
 const REMEMBERED: usize = 64;
 
-/// A version of one branch. The default lies on no timeline.
+/// A version of one branch. The default lies on no lineage.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Moment {
     pub(crate) branch: u64,
@@ -17,9 +17,9 @@ pub(crate) struct Moment {
 
 /// The branches that lead to a state, oldest first, each with the last version that does.
 #[derive(Default)]
-pub(crate) struct Timeline {
+pub(crate) struct Lineage {
     past: Vec<Moment>,
-    /// The branch that is still growing. A snapshot's timeline has none.
+    /// The branch that is still growing. A snapshot's lineage has none.
     branch: u64,
 }
 
@@ -28,7 +28,7 @@ fn new_branch() -> u64 {
     BRANCHES.fetch_add(1, Relaxed)
 }
 
-impl Timeline {
+impl Lineage {
     pub(super) fn new() -> Self {
         Self { past: Vec::new(), branch: new_branch() }
     }
@@ -55,14 +55,14 @@ impl Timeline {
         snapshot.past.iter().rev().find_map(shared).unwrap_or(0)
     }
 
-    /// Becomes the timeline of a snapshot that holds all of `world`'s writes up to `version`.
+    /// Becomes the lineage of a snapshot that holds all of `world`'s writes up to `version`.
     pub(crate) fn end_at(&mut self, world: &Self, version: u64) {
         self.past.clear();
         self.past.extend(&world.past[world.past.len().saturating_sub(REMEMBERED - 1)..]);
         self.past.push(Moment { branch: world.branch, version });
     }
 
-    /// Becomes the timeline of a world that goes on from `snapshot`, and returns the version at which that
+    /// Becomes the lineage of a world that goes on from `snapshot`, and returns the version at which that
     /// was taken, if it ever was.
     pub(super) fn branch_off(&mut self, snapshot: &Self) -> Option<u64> {
         self.past.clone_from(&snapshot.past);
