@@ -136,7 +136,7 @@ pub use storage::index::Indexed;
 pub use system::{Group, System};
 pub use task::{Cancellation, Task};
 pub use util::sort_key::SortKey;
-pub use world::{ArchetypeInfo, ComponentInfo, Time, Version, World, WorldId};
+pub use world::{ArchetypeInfo, ComponentInfo, Patch, Patched, Time, Version, World, WorldId};
 
 /// What most programs need: `use ecs_core::prelude::*`.
 pub mod prelude {

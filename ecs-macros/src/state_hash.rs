@@ -70,7 +70,10 @@ fn reading(
             let value = if is_packed(input) { quote!(&#binding) } else { quote!(#binding) };
             let treatment = treatment(field, errors);
             let statement = match &treatment {
-                Treatment::Skip => continue,
+                Treatment::Skip => {
+                    statements.push(quote!(__hasher.skipped();));
+                    continue;
+                }
                 Treatment::With(with) => {
                     quote_spanned!(glue_at(with)=> __hasher.volatile(); #with(#value, __hasher);)
                 }

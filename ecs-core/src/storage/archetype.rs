@@ -128,6 +128,8 @@ pub(crate) enum Change {
     Instantiate {
         is_local: bool,
     },
+    /// Leads to the archetype with this id.
+    Become(u32),
     /// Changes no type.
     Stay,
 }
@@ -334,6 +336,7 @@ impl Archetypes {
                 });
                 types.extend(is_local.then_some(local));
             }
+            Change::Become(to) => types = self.list[to as usize].types.to_vec(),
             Change::Remove(_) | Change::Strip(_) | Change::Complete(_) | Change::Stay => {}
         }
         Ok((types, required))

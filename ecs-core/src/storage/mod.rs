@@ -23,6 +23,8 @@ mod invariants;
 mod load;
 mod local_columns;
 mod local_tables;
+#[allow(unsafe_code)]
+mod loose;
 mod mirror;
 #[allow(unsafe_code)]
 mod movers;
@@ -61,6 +63,7 @@ pub(crate) use epoch::{EpochOf, TableChange};
 #[cfg(feature = "serde")]
 pub(crate) use load::{NewArchetype, NewEntities, NewRows};
 pub(crate) use local_columns::LocalColumn;
+pub(crate) use loose::Loose;
 pub(crate) use mirror::Image;
 pub(crate) use plan::Unplanned;
 pub(crate) use registry::Transition;

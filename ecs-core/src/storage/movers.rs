@@ -403,7 +403,7 @@ impl Storage {
     /// - `edge` starts at the archetype of the row.
     /// - The caller writes every added column that has a size or a destructor, before anything
     ///   can unwind.
-    unsafe fn move_row(
+    pub(super) unsafe fn move_row(
         &mut self,
         (entity, from): Placed,
         edge: u32,

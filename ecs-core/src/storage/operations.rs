@@ -218,6 +218,22 @@ impl Operation for Follow {
     }
 }
 
+/// Removes some types from an entity and gives it values, one for each type at most, in one move. It adds nothing
+/// that is required.
+pub(crate) struct Rewrite<'a>(
+    pub(crate) Entity,
+    pub(crate) &'a [&'static crate::component::ComponentType],
+    pub(crate) Vec<super::Loose>,
+);
+
+impl Operation for Rewrite<'_> {
+    type Output = ();
+
+    fn run(self, storage: &mut Storage, Applying(version): Applying) {
+        storage.rewrite(self.0, self.1, self.2, version);
+    }
+}
+
 /// Frees the rows, or strips them down to their cleanup components.
 pub(crate) struct Despawn<'a>(pub(crate) RowTarget<'a>);
 

@@ -314,7 +314,7 @@ impl Storage {
 #[derive(Clone, Copy)]
 pub(crate) struct Readable<'w> {
     pub(crate) storage: &'w Storage,
-    ty: TypeId,
+    pub(super) ty: TypeId,
 }
 
 impl<'w> Readable<'w> {

@@ -118,7 +118,7 @@ impl World {
             let has_rules = world.list_from_below(roots, kin, scratch);
             let Scratch { lists: [family, ends], set, .. } = scratch;
             if has_rules {
-                world.despawn_ruled(family, set, ends)
+                world.despawn_ruled(family, set, ends, false)
             } else {
                 world.core.apply(Despawn(RowTarget::Each(family)))
             }

@@ -17,6 +17,7 @@ mod invariants;
 mod links;
 mod local;
 mod next_ids;
+mod patch;
 mod prefab;
 mod resources;
 mod rules;
@@ -43,6 +44,7 @@ pub(crate) use image::WorldImage;
 pub use inspect::ArchetypeInfo;
 pub use invariants::check_invariants;
 pub(crate) use next_ids::NextIds;
+pub use patch::{Patch, Patched};
 #[cfg(feature = "serde")]
 pub(crate) use rules::Claims;
 pub use rules::Rules;

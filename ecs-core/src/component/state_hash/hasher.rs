@@ -44,6 +44,8 @@ struct Room {
     unread: Option<Unread>,
     /// Whether a part may change without a write.
     is_volatile: bool,
+    /// Whether a field has been passed over for its `#[state_hash(skip)]`.
+    has_skipped: bool,
     trace: Option<Trace>,
     /// For the blocks of long lists.
     inner: Option<StateHasher>,
@@ -75,9 +77,16 @@ impl Room {
 
 impl Default for StateHasher {
     fn default() -> Self {
-        let (tail, unread, trace, inner) = Default::default();
-        let room =
-            Box::new(Room { head: [0; HEAD], tail, unread, is_volatile: false, trace, inner });
+        let (tail, unread, is_volatile, has_skipped, trace, inner) = Default::default();
+        let room = Box::new(Room {
+            head: [0; HEAD],
+            tail,
+            unread,
+            is_volatile,
+            has_skipped,
+            trace,
+            inner,
+        });
         Self { len: 0, is_tracing: false, room }
     }
 }
@@ -164,6 +173,7 @@ impl StateHasher {
         let (unread, is_volatile) = inner.take_notes();
         self.room.unread = self.room.unread.or(unread);
         self.room.is_volatile |= is_volatile;
+        self.room.has_skipped |= inner.take_skipped();
         self.room.inner = Some(inner);
     }
 
@@ -219,6 +229,18 @@ impl StateHasher {
     /// What could not be read since the last call, and whether anything may change without a write.
     pub(crate) fn take_notes(&mut self) -> (Option<Unread>, bool) {
         (self.room.unread.take(), std::mem::take(&mut self.room.is_volatile))
+    }
+
+    /// Whether a field has been passed over since the last call.
+    pub(crate) fn take_skipped(&mut self) -> bool {
+        std::mem::take(&mut self.room.has_skipped)
+    }
+
+    /// Notes that a field is passed over.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn skipped(&mut self) {
+        self.room.has_skipped = true;
     }
 
     /// Notes that the value may change without a write.

@@ -11,7 +11,7 @@ use crate::storage::operations::Despawn;
 
 impl World {
     /// The ruled types that an entity loses when it is despawned.
-    fn lost_with_despawn(&self, entity: Entity) -> SmallVec<[Ty; 4]> {
+    pub(super) fn lost_with_despawn(&self, entity: Entity) -> SmallVec<[Ty; 4]> {
         let ruled = self.core.storage().archetype_of(entity).map_or(&[][..], |it| &it.ruled);
         ruled.iter().copied().filter(|ty| !ty.options.cleanup).collect()
     }
@@ -31,12 +31,14 @@ impl World {
         true
     }
 
-    /// `family` has each of `members` once, sources before their owners.
+    /// `family` has each of `members` once, sources before their owners. With `is_discarded`, the caller has run the
+    /// `on_discard` hooks.
     pub(in crate::world) fn despawn_ruled(
         &mut self,
         family: &[Entity],
         members: &EntitySet,
         ends: &mut Vec<Entity>,
+        is_discarded: bool,
     ) {
         // Visits the edges between a member and the rest of the world: the member's type, and the far end.
         let mut each_crossing =
@@ -49,7 +51,7 @@ impl World {
             };
         let has_outside_sources = |ty: Ty| ty.relations().side == Side::Sources { owned: false };
         self.step(|world| {
-            for &member in family {
+            for &member in if is_discarded { &[] } else { family } {
                 let types = world.lost_with_despawn(member);
                 for &list in types.iter().filter(|ty| has_outside_sources(ty)) {
                     if let Some(holder) = Rules::of(list)

@@ -2,6 +2,8 @@
 
 use std::any::{Any, TypeId};
 
+use rustc_hash::FxHashSet;
+
 use super::{Rules, Ty, World};
 use crate::component::{ComponentType, KeyKind};
 use crate::entity::{Entity, Mapper};
@@ -13,11 +15,17 @@ use crate::storage::index::{Indexed, Store};
 pub(crate) struct Claims {
     /// A store for each type. `None` for a change that has one value of each.
     stores: Option<Vec<(TypeId, Box<dyn Any>)>>,
+    /// The holders that give up their keys in the same change, each with the type.
+    released: FxHashSet<(TypeId, Entity)>,
 }
 
 impl Claims {
     pub(crate) fn among(entities: usize) -> Self {
-        Self { stores: (entities > 1).then(Vec::new) }
+        Self { stores: (entities > 1).then(Vec::new), released: FxHashSet::default() }
+    }
+
+    pub(super) fn after(released: FxHashSet<(TypeId, Entity)>) -> Self {
+        Self { stores: Some(Vec::new()), released }
     }
 }
 
@@ -77,7 +85,7 @@ fn claim<T: Indexed>(
     let holds = |other| {
         storage.row_of(other).is_some_and(|(it, _)| {
             !(it.flags.prefab || it.flags.local) && it.column(ty.id()).is_some()
-        })
+        }) && !claims.released.contains(&(ty.id(), other))
     };
     let keys = storage.index::<T>().keys(world.readable(ty), world.core.version(), &[]);
     keys.store.holders(key, &mut |other| {

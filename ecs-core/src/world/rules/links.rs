@@ -31,6 +31,7 @@ pub(super) struct LinkFns {
     pub(super) relink: fn(&mut World, Entity, &[Entity]),
     pub(super) unlist_source: fn(&mut World, Entity, Entity),
     pub(super) cut: fn(&mut World, Entity, &dyn Fn(Entity) -> bool),
+    pub(super) reorder: fn(&mut World, Entity, &[Entity]),
     pub(super) resume: fn(&mut World, Entity, Entity) -> Result<(), Error>,
     pub(super) adopt: fn(&mut World, &[Entity], &EntitySet, Option<&mut Vec<(Entity, Entity)>>),
 }
@@ -49,6 +50,7 @@ impl LinkFns {
             relink: relink::<R>,
             unlist_source: unlist_source::<R>,
             cut: cut::<R>,
+            reorder: reorder::<R>,
             resume: resume::<R>,
             adopt: adopt::<R>,
         }
@@ -323,6 +325,21 @@ fn relink<R: Link>(world: &mut World, source: Entity, old: &[Entity]) {
     old.iter()
         .filter(|&&target| !is.has(target))
         .for_each(|&target| unlist_source::<R>(world, target, source));
+}
+
+/// Puts those sources of `target` that `order` names in that order. The others keep their places.
+fn reorder<R: Link>(world: &mut World, target: Entity, order: &[Entity]) {
+    let Some(list) = world.get::<Sources<R>>(target) else { return };
+    let listed = FxHashSet::from_iter(list.iter().map(End::far));
+    let is_named = FxHashSet::from_iter(order);
+    let mut order = order.iter().copied().filter(|source| listed.contains(source));
+    let next =
+        |source| is_named.contains(&source).then(|| order.next()).flatten().unwrap_or(source);
+    let sorted = Vec::from_iter(list.iter().map(End::far).map(next));
+    if !list.iter().map(End::far).eq(sorted.iter().copied()) {
+        let list = world.write::<Sources<R>>(target).expect("it was just read").closed();
+        list.iter_mut().zip(sorted).for_each(|(entry, source)| *entry = R::Source::new(source));
+    }
 }
 
 /// For an edge that has waited for its target, which has now been spawned or never will be.

@@ -11,6 +11,7 @@ mod despawn;
 mod keys;
 mod links;
 mod local;
+mod patch;
 mod waiting;
 mod whole_world;
 
