@@ -8,6 +8,7 @@ use ecs_core::{Entity, Error, World, WorldId};
 
 use crate::components::MeshIndex;
 use crate::import::Extra;
+use crate::outline::Outline;
 
 /// Where the nodes of the baked file or tree are in a list of entities.
 #[derive(Default, ecs_core::StateHash)]
@@ -35,6 +36,7 @@ pub struct Baked {
     pub(crate) world: World,
     pub(crate) entities: Vec<Entity>,
     pub(crate) directory: Arc<Directory>,
+    pub(crate) outline: Outline,
     pub(crate) files: Vec<SourceFile>,
     pub(crate) warnings: Vec<String>,
     pub(crate) extras: Vec<Extra>,
@@ -49,7 +51,7 @@ impl Baked {
     #[track_caller]
     pub fn load(&self, world: &mut World) -> Result<Scene, Error> {
         let entities = world.copy_from(&self.world, &self.entities)?;
-        Ok(Scene { world: world.id(), entities, directory: self.directory.clone() })
+        Ok(Scene { world: world.id(), entities, directory: self.directory.clone(), handle: None })
     }
 
     /// The entities as a save, which [`World::load`] takes without any glTF or baker.
@@ -109,13 +111,25 @@ impl Baked {
 /// One loaded copy of a [`Baked`]. Dropping it leaves the entities in the world.
 #[derive(Clone, ecs_core::MapEntities, ecs_core::StateHash)]
 pub struct Scene {
-    world: WorldId,
-    entities: Vec<Entity>,
-    directory: Arc<Directory>,
+    pub(crate) world: WorldId,
+    pub(crate) entities: Vec<Entity>,
+    pub(crate) directory: Arc<Directory>,
+    /// Present for a copy of a live scene, of which the world keeps the current form.
+    #[state_hash(skip)]
+    pub(crate) handle: Option<CopyId>,
+}
+
+/// Names one copy of a live scene.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct CopyId {
+    pub(crate) world: WorldId,
+    /// The id of the live scene, which differs from run to run.
+    pub(crate) source: u64,
+    pub(crate) number: u64,
 }
 
 impl Scene {
-    /// Every entity that the load created, those of prefabs included.
+    /// Every entity of the bake that it shows, those of prefabs included.
     pub fn entities(&self) -> &[Entity] {
         &self.entities
     }
@@ -151,24 +165,6 @@ impl Scene {
     /// The entity that the properties of the scene itself were baked to, if it has any.
     pub fn scene_entity(&self) -> Option<Entity> {
         Some(self.entities[self.directory.scene?])
-    }
-
-    /// Despawns those of its entities that are left. Instances made from its prefabs stay.
-    ///
-    /// # Panics
-    ///
-    /// If it was loaded into another world, where its ids mean other entities.
-    #[track_caller]
-    pub fn unload(self, world: &mut World) {
-        assert!(
-            world.id() == self.world,
-            "cannot unload a scene from a world that it was not loaded into"
-        );
-        for entity in self.entities {
-            if world.is_living(entity) {
-                world.despawn(entity).expect("it is alive");
-            }
-        }
     }
 }
 

@@ -16,7 +16,7 @@ use crate::authoring::usage::TransformUsage;
 use crate::bake::{self, Bake, BakeStage, Baker, ExtraBaker, Settings, Source};
 use crate::baked::Baked;
 use crate::diagnostics::error::BakeError;
-use crate::import::{Importer, Notes};
+use crate::import::{Importer, Notes, Tracker};
 use crate::limits::Limits;
 
 /// Bakes files and trees. Set it up once, and use it for any number of them.
@@ -145,9 +145,13 @@ impl Bakery {
     ///
     /// See [`BakeErrorKind`](crate::BakeErrorKind).
     pub fn bake_file(&self, path: impl AsRef<Path>) -> Result<Baked, BakeError> {
-        let path = path.as_ref();
-        let (tree, notes) = self.importer().read_file(path)?;
-        bake::run(&self.settings, Source::new(tree, Some(path.to_owned())), notes)
+        self.bake_tracked(path.as_ref(), Tracker::default())
+    }
+
+    /// As `bake_file`, and tells `tracker` of the other files that the result depends on.
+    pub(crate) fn bake_tracked(&self, path: &Path, tracker: Tracker) -> Result<Baked, BakeError> {
+        let (tree, notes) = self.importer(&tracker).read_file(path)?;
+        bake::run(&self.settings, Source::new(tree, Some(path.to_owned())), notes, tracker)
     }
 
     /// As [`bake_file`](Self::bake_file), for the content of a file.
@@ -156,9 +160,9 @@ impl Bakery {
     ///
     /// As for [`bake_file`](Self::bake_file).
     pub fn bake_bytes(&self, bytes: &[u8]) -> Result<Baked, BakeError> {
-        let (tree, notes) =
-            self.importer().read_bytes(bytes, self.settings.import.prefab_folder.as_deref())?;
-        bake::run(&self.settings, Source::new(tree, None), notes)
+        let (folder, tracker) = (self.settings.import.prefab_folder.as_deref(), Tracker::default());
+        let (tree, notes) = self.importer(&tracker).read_bytes(bytes, folder)?;
+        bake::run(&self.settings, Source::new(tree, None), notes, tracker)
     }
 
     /// As [`bake_file`](Self::bake_file), for a tree built in code.
@@ -167,11 +171,16 @@ impl Bakery {
     ///
     /// If a baker or a baking system fails.
     pub fn bake_tree(&self, tree: &Tree) -> Result<Baked, BakeError> {
-        bake::run(&self.settings, Source::new(tree.clone(), None), Notes::default())
+        bake::run(
+            &self.settings,
+            Source::new(tree.clone(), None),
+            Notes::default(),
+            Tracker::default(),
+        )
     }
 
-    fn importer(&self) -> Importer<'_> {
-        Importer::new(&self.settings.import, self.scene, 0)
+    fn importer<'a>(&'a self, tracker: &'a Tracker) -> Importer<'a> {
+        Importer::new(&self.settings.import, self.scene, 0, tracker)
     }
 }
 

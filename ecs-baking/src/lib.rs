@@ -40,6 +40,9 @@
 //! Baking fills a world of its own, so a failure leaves yours untouched. The manual's page on this
 //! is `docs/authoring.md`.
 //!
+//! A [`LiveScene`] can be baked again while it is loaded, and the game keeps its state. With the
+//! feature `watch`, a `SceneWatcher` does that whenever the file is saved.
+//!
 //! With the feature `serde`, `Baked::save` gives a save. A program that only loads such saves can
 //! switch off the default feature `bakery`, and with it all but the components.
 
@@ -61,6 +64,9 @@ mod authoring;
 mod import;
 
 #[cfg(feature = "bakery")]
+mod outline;
+
+#[cfg(feature = "bakery")]
 mod baked;
 
 #[cfg(feature = "bakery")]
@@ -68,6 +74,9 @@ mod bake;
 
 #[cfg(feature = "bakery")]
 mod bakery;
+
+#[cfg(feature = "bakery")]
+mod live;
 
 pub use components::{BakingOnly, Hidden, InstanceIndex, MeshIndex, NodeIndex, NodeName, Static};
 // A save of a scene holds its components, which are found only if it is linked.
@@ -86,7 +95,11 @@ pub use {
     ecs_baking_macros::Bake,
     import::{Extra, ExtraOwner},
     limits::Limits,
+    live::{LiveScene, Rebake, SceneChanges, SceneHandle},
 };
+
+#[cfg(feature = "watch")]
+pub use live::SceneWatcher;
 
 /// What most programs need: `use ecs_baking::prelude::*`.
 pub mod prelude {

@@ -139,6 +139,7 @@ impl<'a> Baker<'a> {
     /// prefab, disabled, hidden or static if the node is.
     pub fn additional_entity(&mut self, usage: TransformUsage) -> Entity {
         let slot = self.state.add_slot(self.origin, Role::Additional);
+        self.state.slots[slot].baker = self.turn.name.0;
         let entity = self.state.ask(slot, usage, self.world);
         self.created.insert(entity);
         entity

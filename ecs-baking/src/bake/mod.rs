@@ -11,6 +11,7 @@ mod groups;
 mod layout;
 mod losses;
 mod nodes;
+mod outline;
 mod output;
 mod prefabs;
 mod settings;
@@ -27,16 +28,27 @@ pub(crate) use state::Source;
 
 use crate::baked::Baked;
 use crate::diagnostics::error::BakeError;
-use crate::import::Notes;
+use crate::import::{Notes, Tracker};
 use state::State;
 
-pub(crate) fn run(settings: &Settings, source: Source, notes: Notes) -> Result<Baked, BakeError> {
+pub(crate) fn run(
+    settings: &Settings,
+    source: Source,
+    notes: Notes,
+    tracker: Tracker,
+) -> Result<Baked, BakeError> {
     let path = source.path.clone();
-    steps(settings, source, notes).map_err(|error| error.in_file(path.as_deref()))
+    steps(settings, source, notes, tracker).map_err(|error| error.in_file(path.as_deref()))
 }
 
-fn steps(settings: &Settings, source: Source, notes: Notes) -> Result<Baked, BakeError> {
-    let (mut state, mut world) = (State::default(), World::with_threads(1).without_hooks());
+fn steps(
+    settings: &Settings,
+    source: Source,
+    notes: Notes,
+    tracker: Tracker,
+) -> Result<Baked, BakeError> {
+    let (mut state, mut world) =
+        (State { tracker, ..State::default() }, World::with_threads(1).without_hooks());
     let tree = source.tree.clone();
     state.add_source(source, notes, &settings.import.limits)?;
     tree.forest().roots.iter().chain(&tree.forest().scene_node).for_each(|&root| state.reach(root));

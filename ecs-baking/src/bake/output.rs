@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::layout::Layout;
 use super::losses::{self, Inspector};
+use super::outline;
 use super::settings::Settings;
 use super::state::{Role, State};
 use crate::authoring::node::NodeKind;
@@ -74,6 +75,7 @@ pub(super) fn finish(
     }
 
     let directory = output.directory(&originals).into();
+    let outline = outline::draw_up(&state, &baking, &output.slots, &originals);
     let files = state.sources.into_iter().map(|source| SourceFile {
         mesh_names: source.tree.forest().mesh_names.clone(),
         path: source.path,
@@ -82,6 +84,7 @@ pub(super) fn finish(
         world,
         entities,
         directory,
+        outline,
         files: files.collect(),
         warnings: state.notes.warnings.iter().map(BakeError::to_string).collect(),
         extras: state.notes.extras,

@@ -48,13 +48,14 @@ fn open(import: &ImportSettings, state: &mut State, path: PathBuf) -> Result<usi
     if let Some(&file) = state.by_spelling.get(&path) {
         return Ok(file);
     }
+    state.tracker.note(&path);
     let known = path.canonicalize().ok().and_then(|canonical| state.by_path.get(&canonical));
     let file = match known {
         Some(&file) => file,
         None => {
             paths::check_regular(&path)?;
             limits::check(state.sources.len(), import.limits.prefab_files, "prefab files")?;
-            let importer = Importer::new(import, None, state.nodes);
+            let importer = Importer::new(import, None, state.nodes, &state.tracker);
             let (tree, notes) = importer.read_file(&path)?;
             state.add_source(Source::new(tree, Some(path.clone())), notes, &import.limits)?
         }

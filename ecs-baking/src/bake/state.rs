@@ -12,7 +12,7 @@ use crate::authoring::tree::Tree;
 use crate::authoring::usage::TransformUsage;
 use crate::components::{InstanceIndex, NodeIndex};
 use crate::diagnostics::error::{BakeError, BakeErrorKind};
-use crate::import::{Extra, Notes};
+use crate::import::{Extra, Notes, Tracker};
 use crate::limits::{self, Limits};
 
 /// A tree that takes part in a bake.
@@ -45,6 +45,8 @@ pub(super) enum Role {
 pub(super) struct Slot {
     pub(super) origin: NodeIndex,
     pub(super) role: Role,
+    /// The baker that created it, if it is additional.
+    pub(super) baker: &'static str,
     /// Null until it is asked for.
     pub(super) entity: Entity,
     pub(super) usage: TransformUsage,
@@ -79,6 +81,7 @@ pub(super) struct State {
     /// The transform components that bakers have added by name, and not through a requirement.
     pub(super) own_transforms: FxHashSet<(Entity, TypeId)>,
     pub(super) notes: Notes,
+    pub(super) tracker: Tracker,
     /// The nodes of all sources together.
     pub(super) nodes: usize,
 }
@@ -115,6 +118,7 @@ impl State {
         self.slots.push(Slot {
             origin,
             role,
+            baker: "",
             entity: Entity::NULL,
             usage: TransformUsage::NONE,
             is_reached: role != Role::Primary,

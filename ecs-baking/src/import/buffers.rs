@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use data_url::DataUrl;
 use rustc_hash::FxHashMap;
@@ -44,7 +44,7 @@ struct Buffer<'a> {
 enum Source<'a> {
     Memory(Cow<'a, [u8]>),
     /// Opened for each read, since there may be more buffers than a process can keep open.
-    File(std::path::PathBuf),
+    File(PathBuf),
 }
 
 impl<'a> Buffers<'a> {
@@ -79,6 +79,19 @@ impl<'a> Buffers<'a> {
         });
         bytes.map_err(|error| error.within(format_args!("buffer {index}")))
     }
+}
+
+/// The files that the buffers name, whether or not a bake has to read them.
+pub(super) fn files(
+    list: Option<&RawValue>,
+    folder: Option<&Path>,
+) -> impl Iterator<Item = PathBuf> {
+    let mut list = List::<BufferData>::new(list);
+    (0..list.len()).filter_map(move |index| {
+        let buffer = list.get(index).ok()?;
+        paths::resolve_uri(folder, buffer.uri.as_ref().filter(|uri| !uri.starts_with("data:"))?)
+            .ok()
+    })
 }
 
 fn open<'a>(

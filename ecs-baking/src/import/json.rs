@@ -94,6 +94,10 @@ impl<'a, T: Deserialize<'a>> List<'a, T> {
         Self { items: json.map(lax).unwrap_or_default(), parsed: FxHashMap::default() }
     }
 
+    pub(super) fn len(&self) -> usize {
+        self.items.len()
+    }
+
     pub(super) fn get(&mut self, index: usize) -> Result<Rc<T>, BakeError> {
         let json = self.items.get(index).ok_or_else(|| {
             let cause = format_args!("it does not exist; the file has {}", self.items.len());

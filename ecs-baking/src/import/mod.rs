@@ -19,6 +19,7 @@ mod properties;
 mod registry;
 mod settings;
 mod shared;
+mod tracker;
 mod value;
 
 use std::path::Path;
@@ -28,6 +29,7 @@ use glam::{Mat4, Quat};
 pub(crate) use extras::Notes;
 pub use extras::{Extra, ExtraOwner};
 pub(crate) use settings::ImportSettings;
+pub(crate) use tracker::Tracker;
 
 use crate::authoring::forest::Forest;
 use crate::authoring::index::Index;
@@ -55,6 +57,7 @@ pub(crate) struct Importer<'a> {
     scene: Option<usize>,
     /// The nodes and instances of the files that were read before, which count towards the limit.
     earlier_nodes: usize,
+    tracker: &'a Tracker,
 }
 
 impl<'a> Importer<'a> {
@@ -62,8 +65,15 @@ impl<'a> Importer<'a> {
         settings: &'a ImportSettings,
         scene: Option<usize>,
         earlier_nodes: usize,
+        tracker: &'a Tracker,
     ) -> Self {
-        Self { registry: &settings.registry, limits: &settings.limits, scene, earlier_nodes }
+        Self {
+            registry: &settings.registry,
+            limits: &settings.limits,
+            scene,
+            earlier_nodes,
+            tracker,
+        }
     }
 
     pub(crate) fn read_file(self, path: &Path) -> Result<(Tree, Notes), BakeError> {
@@ -80,6 +90,9 @@ impl<'a> Importer<'a> {
     ) -> Result<(Tree, Notes), BakeError> {
         let (json, chunk) = container::open(bytes, self.limits)?;
         let mut document = Document::parse(&json, self.registry, self.limits)?;
+        if self.tracker.is_on() {
+            buffers::files(document.buffers, folder).for_each(|path| self.tracker.note(&path));
+        }
         let misnumbered = hierarchy::cut_misnumbered(&mut document);
         let parents = hierarchy::parents(&document.nodes)?;
         let (scene, roots) =

@@ -12,6 +12,7 @@ mod extensions;
 mod extras;
 mod files;
 mod instances;
+mod live;
 mod losses;
 mod messages;
 mod owners;

@@ -1,0 +1,113 @@
+//! Applies the difference between two bakes to the scenes that were loaded from the older.
+
+use std::fmt;
+use std::sync::Arc;
+
+use ecs_core::{Entity, Error, Patch, Patched, World};
+
+use crate::baked::{Baked, Scene};
+use crate::components::NodeIndex;
+
+/// How many entities a re-bake has touched, in all copies together. It prints as one line.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SceneChanges {
+    /// The new ones.
+    pub spawned: usize,
+    /// Those that are no longer in the file, and what the game had attached to them.
+    pub despawned: usize,
+    /// The others of which a component, an enabled bit or the order of children was written.
+    pub changed: usize,
+}
+
+impl SceneChanges {
+    /// Whether the world is as it was.
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+impl fmt::Display for SceneChanges {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "{} spawned, {} despawned, {} changed",
+            self.spawned, self.despawned, self.changed
+        )
+    }
+}
+
+impl Baked {
+    /// Makes `scenes`, which show `old`, show this bake. Only what differs between the two is written, so the rest
+    /// stays as the game has left it. `docs/authoring.md` has the rules.
+    ///
+    /// The scenes are yours to keep, so a rollback does not restore them. A [`LiveScene`](crate::LiveScene) keeps
+    /// them in the world.
+    ///
+    /// # Errors
+    ///
+    /// If a scene is of another world or bake, or is listed twice; if a component cannot be compared; or if the
+    /// result would have a unique key twice, or a cycle of parents. Neither the world nor a scene is changed then.
+    #[track_caller]
+    pub fn update_scenes(
+        &self,
+        old: &Self,
+        scenes: &mut [Scene],
+        world: &mut World,
+    ) -> Result<SceneChanges, Error> {
+        for (index, scene) in scenes.iter().enumerate() {
+            let cause = if scene.world != world.id() {
+                "it was loaded into another world"
+            } else if scene.handle.is_some() {
+                "it belongs to a `LiveScene`; apply a `Rebake` of that instead"
+            } else if !Arc::ptr_eq(&scene.directory, &old.directory) {
+                "it does not show the bake that is given as the old one"
+            } else {
+                continue;
+            };
+            return Err(Error::other(format!("cannot update scene {index}: {cause}")));
+        }
+        self.patch(old, scenes, world)
+    }
+
+    /// As `update_scenes`, for scenes that are known to show `old` in `world`.
+    #[track_caller]
+    pub(super) fn patch(
+        &self,
+        old: &Self,
+        scenes: &mut [Scene],
+        world: &mut World,
+    ) -> Result<SceneChanges, Error> {
+        if scenes.is_empty() {
+            return Ok(SceneChanges::default());
+        }
+        let origins = self.outline.origins(&old.outline, self.len());
+        let name = |position| match self.file(0) {
+            Some(file) => format!("{}: {}", file.display(), self.outline.describe(position)),
+            None => self.outline.describe(position),
+        };
+        let versions = [old, self].map(|baked| (&baked.world, &baked.entities[..]));
+        let patch = Patch::between(versions[0], versions[1], &origins, &name)?;
+        let copies = Vec::from_iter(scenes.iter().map(|scene| old.own_entities(scene, world)));
+        let Patched { copies, spawned, despawned, changed, .. } =
+            world.apply_patch(&patch, &Vec::from_iter(copies.iter().map(Vec::as_slice)))?;
+        for (scene, entities) in scenes.iter_mut().zip(copies) {
+            (scene.entities, scene.directory) = (entities, self.directory.clone());
+        }
+        Ok(SceneChanges { spawned, despawned, changed })
+    }
+
+    /// The entities of a scene, with null for each id that has gone to a stranger, as resuming a saved game can
+    /// have it.
+    fn own_entities(&self, scene: &Scene, world: &World) -> Vec<Entity> {
+        let own = scene.entities.iter().zip(&self.entities).map(|(&entity, &original)| {
+            let is_stranger = world.is_living(entity)
+                && self
+                    .world
+                    .get::<NodeIndex>(original)
+                    .is_some_and(|it| world.get(entity) != Some(it));
+            if is_stranger { Entity::NULL } else { entity }
+        });
+        own.collect()
+    }
+}
