@@ -57,6 +57,24 @@ pub fn run(
     Ok(stopwatch.timing())
 }
 
+/// Updates the world sixty times a second, `frames` times or else for ever. It calls `between` before each frame.
+pub fn run_in_real_time(
+    schedule: &mut Schedule,
+    world: &mut World,
+    frames: Option<u32>,
+    mut between: impl FnMut(&mut World),
+) -> Result<Timing, Error> {
+    let (mut stopwatch, mut due) = (Stopwatch::default(), Instant::now());
+    while frames != Some(stopwatch.frames) {
+        between(world);
+        stopwatch.update(schedule, world)?;
+        // The time that a slow frame has lost is not made up for.
+        due = (due + Duration::from_secs_f32(DELTA)).max(Instant::now());
+        std::thread::sleep(due.saturating_duration_since(Instant::now()));
+    }
+    Ok(stopwatch.timing())
+}
+
 /// A bar on standard error, if that is a terminal. It clears itself at the end.
 pub fn progress(things: &'static str, total: u64) -> ProgressBar {
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} {msg}, {eta} left");

@@ -328,3 +328,50 @@ fn a_closed_output_pipe_is_one_line() {
         assert_fails(scene(args).stdout(writer).output().unwrap(), &["standard output"]);
     }
 }
+
+#[cfg(feature = "watch")]
+#[test]
+fn watching_reports_each_bake_and_failure_in_one_line_and_goes_on() {
+    use std::io::{BufRead, BufReader};
+    use std::process::{Child, Stdio};
+    use std::time::Duration;
+
+    struct Running(Child);
+    impl Drop for Running {
+        fn drop(&mut self) {
+            _ = (self.0.kill(), self.0.wait());
+        }
+    }
+
+    let folder = TempDir::new().unwrap();
+    let save = |content: &str| {
+        fs::write(folder.path().join("draft"), content).unwrap();
+        fs::rename(folder.path().join("draft"), folder.path().join("level.gltf")).unwrap();
+    };
+    save(&gltf(json!([{"name": "Door"}])));
+    let mut command = scene("level.gltf --watch --headless --copies 2");
+    let mut running = Running(command.current_dir(&folder).stderr(Stdio::piped()).spawn().unwrap());
+    let (sender, lines) = std::sync::mpsc::channel();
+    let stderr = BufReader::new(running.0.stderr.take().unwrap());
+    std::thread::spawn(move || stderr.lines().try_for_each(|line| sender.send(line.unwrap())));
+    let next = || lines.recv_timeout(Duration::from_secs(60)).unwrap();
+    // One save may be seen twice.
+    let next_but = |repeat: &str| std::iter::repeat_with(next).find(|it| it != repeat).unwrap();
+
+    assert_eq!(next(), "watching: level.gltf");
+    save("{");
+    let failure = next();
+    assert!(failure.starts_with("error: level.gltf: "), "{failure}");
+    save(&gltf(json!([{"name": "Door", "translation": [1, 0, 0]}, {"name": "Lamp"}])));
+    assert_eq!(next_but(&failure), "rebaked: level.gltf: 2 spawned, 0 despawned, 2 changed");
+}
+
+#[cfg(feature = "watch")]
+#[test]
+fn watching_needs_a_file_and_ends_after_the_frames_asked_for() {
+    assert_fails(scene("--watch").output().unwrap(), &["FILE"]);
+    let run = |args| scene(args).arg(mobile("glb")).output().unwrap();
+    let watched = run("--watch --headless --frames 3 --json");
+    assert!(watched.status.success(), "{watched:?}");
+    assert_eq!(watched.stdout, printed(run("--headless --frames 3 --json")).into_bytes());
+}

@@ -9,8 +9,8 @@ use std::process::ExitCode;
 use clap::Parser;
 use ecs_baking::prelude::*;
 use ecs_baking::{Baked, Hidden, InstanceIndex, Scene};
-use ecs_core::Isa;
 use ecs_core::prelude::*;
+use ecs_core::{Error, Isa};
 use ecs_transforms::prelude::*;
 use indicatif::ProgressIterator;
 use samples::checksum::Checksum;
@@ -50,6 +50,11 @@ struct Args {
     /// and the number, mesh and world matrix of each GPU instance
     #[arg(long)]
     json: bool,
+
+    /// Run in real time until stopped, and bake the file again whenever it is saved
+    #[cfg(feature = "watch")]
+    #[arg(long, requires = "file")]
+    watch: bool,
 }
 
 #[system(parallel)]
@@ -59,13 +64,18 @@ fn rotate(transform: &mut LocalTransform, speed: &RotationSpeed, time: Time) {
 
 fn main() -> ExitCode {
     cli::run(|args: Args, out| {
-        let baked = bake(&args)?;
-        baked.warnings().iter().for_each(|warning| cli::report("warning", warning));
-        let mut world = args.run.world();
-        let scene = load(&baked, args.copies, &mut world)?;
-
-        let mut schedule = Schedule::new();
+        let (mut world, mut schedule) = (args.run.world(), Schedule::new());
         schedule.add(RotateSystem).add_all(TransformSystems);
+        #[cfg(feature = "watch")]
+        if let Some(path) = args.file.as_deref().filter(|_| args.watch) {
+            return watch(&args, path, &mut schedule, &mut world, out);
+        }
+        let baked = match &args.file {
+            Some(path) => bakery(&args).bake_file(path)?,
+            None => bakery(&args).bake_bytes(EMBEDDED)?,
+        };
+        warn_of(&baked);
+        let scene = load(baked.len(), args.copies, || baked.load(&mut world))?;
         let timing = play(&args, &mut schedule, &mut world)?;
 
         if args.json {
@@ -76,7 +86,46 @@ fn main() -> ExitCode {
     })
 }
 
-fn bake(args: &Args) -> Result<Baked, BakeError> {
+/// Runs in real time, and has the copies follow the file.
+#[cfg(feature = "watch")]
+fn watch(
+    args: &Args,
+    path: &std::path::Path,
+    schedule: &mut Schedule,
+    world: &mut World,
+    out: &mut dyn Write,
+) -> Outcome {
+    let mut watcher = ecs_baking::SceneWatcher::new(bakery(args), path)?;
+    let mut shown = watcher.scene().latest();
+    warn_of(&shown.baked());
+    let first = load(shown.baked().len(), args.copies, || watcher.scene().load(world))?;
+    cli::report("watching", &path.display().to_string());
+
+    let between_frames = |world: &mut World| {
+        let Some(outcome) = watcher.poll() else { return };
+        let applied = outcome.map_err(Into::into).and_then(|rebake| -> Outcome<_> {
+            check_size(rebake.baked().len(), args.copies)?;
+            Ok((rebake.apply(world)?, rebake))
+        });
+        match applied {
+            Ok((changes, rebake)) => {
+                shown = rebake;
+                warn_of(&shown.baked());
+                cli::report("rebaked", &format!("{}: {changes}", path.display()));
+            }
+            Err(error) => cli::report("error", &error.to_string()),
+        }
+    };
+    let timing = frames::run_in_real_time(schedule, world, args.run.frames, between_frames)?;
+
+    if args.json {
+        print_nodes(&shown.baked(), first.get(world).expect("it is never unloaded"), world, out)
+    } else {
+        print_summary(timing, world, out)
+    }
+}
+
+fn bakery(args: &Args) -> Bakery {
     // With the whole hierarchy kept, an object under a stretched parent turns within that stretch,
     // as it does in Blender.
     let mut bakery =
@@ -85,24 +134,29 @@ fn bake(args: &Args) -> Result<Baked, BakeError> {
     if let Some(index) = args.scene {
         bakery = bakery.with_scene(index);
     }
-    match &args.file {
-        Some(path) => bakery.bake_file(path),
-        None => bakery.bake_bytes(EMBEDDED),
-    }
+    bakery
 }
 
-/// Returns the first copy.
-fn load(baked: &Baked, copies: usize, world: &mut World) -> Outcome<Scene> {
-    let size = baked.len();
+fn warn_of(baked: &Baked) {
+    baked.warnings().iter().for_each(|warning| cli::report("warning", warning));
+}
+
+fn check_size(size: usize, copies: usize) -> Outcome {
     if size.saturating_mul(copies) > MAX_ENTITIES {
         return Err(format!(
             "--copies {copies} of {size} entities is past the limit of {MAX_ENTITIES} entities"
         )
         .into());
     }
-    let first = baked.load(world)?;
+    Ok(())
+}
+
+/// Loads `copies` of `size` entities each, and returns the first.
+fn load<S>(size: usize, copies: usize, mut one: impl FnMut() -> Result<S, Error>) -> Outcome<S> {
+    check_size(size, copies)?;
+    let first = one()?;
     for _ in (1..copies).progress_with(frames::progress("copies", copies as u64)) {
-        baked.load(world)?;
+        one()?;
     }
     Ok(first)
 }
