@@ -2,7 +2,7 @@
 
 use super::frame::{Body, Frame};
 use super::order::Step;
-use crate::world::World;
+use crate::world::{By, World};
 
 /// Where in a frame a probe is.
 #[derive(Clone, PartialEq, Eq)]
@@ -18,9 +18,8 @@ pub(crate) struct Place {
 impl Place {
     /// Outside the systems.
     pub(crate) fn between_ticks(world: &World) -> Self {
-        let simulated = world.core.clocks.list.iter().find(|clock| clock.is_simulated);
         Self {
-            tick: simulated.map_or(world.core.time, |clock| clock.time).tick,
+            tick: world.core.clocks.of_simulation().unwrap_or(world.core.time).tick,
             systems: Vec::new(),
             point: None,
         }
@@ -47,7 +46,13 @@ impl Frame<'_> {
         {
             let own;
             (own, steps) = steps.split_at(1 + within);
+            let node = &self.nodes[member];
+            let former = match node.body {
+                Body::System(_) => self.world.begin_act(|| By::System(node.spec.name)),
+                _ => None,
+            };
             self.run_untimed(own);
+            self.world.end_act(former);
             if !matches!(self.nodes[member].body, Body::Group { .. }) {
                 self.look_at(member);
             }

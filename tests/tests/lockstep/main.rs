@@ -2,13 +2,18 @@
 
 #![forbid(unsafe_code)]
 
+mod border;
 mod checksums;
 mod common;
 mod desyncs;
 mod game;
 mod local;
+mod mixture;
 mod peers;
 mod player;
 mod resuming;
+mod stepping;
 mod ticks;
 mod transforms;
+mod travel;
+mod writers;

@@ -44,6 +44,10 @@ struct Room {
     unread: Option<Unread>,
     /// Whether a part may change without a write.
     is_volatile: bool,
+    /// The bytes that were read and have been replaced by their hash.
+    folded: usize,
+    /// Whether it only counts the bytes that a clone would copy.
+    is_weighing: bool,
     /// Whether a field has been passed over for its `#[state_hash(skip)]`.
     has_skipped: bool,
     trace: Option<Trace>,
@@ -77,13 +81,15 @@ impl Room {
 
 impl Default for StateHasher {
     fn default() -> Self {
-        let (tail, unread, is_volatile, has_skipped, trace, inner) = Default::default();
+        let (tail, unread, trace, inner) = Default::default();
         let room = Box::new(Room {
             head: [0; HEAD],
             tail,
             unread,
-            is_volatile,
-            has_skipped,
+            is_volatile: false,
+            folded: 0,
+            is_weighing: false,
+            has_skipped: false,
             trace,
             inner,
         });
@@ -109,6 +115,7 @@ impl StateHasher {
                     trace.split_off(start.marks),
                 ));
             }
+            self.room.folded = self.room.folded.wrapping_add(self.len - start.bytes);
             self.rewind(start);
         }
         count.state_hash(self);
@@ -162,6 +169,7 @@ impl StateHasher {
     #[inline(never)]
     fn write_blocks<T>(&mut self, items: &[T], read: impl Fn(&T, &mut Self) + Copy) {
         let mut inner = self.room.inner.take().unwrap_or_default();
+        inner.room.is_weighing = self.room.is_weighing;
         for block in items.chunks(BLOCK) {
             inner.write_block(
                 block.len(),
@@ -169,6 +177,7 @@ impl StateHasher {
                 |nth, hasher| read(&block[nth], hasher),
             );
             inner.finish().state_hash(self);
+            self.room.folded = self.room.folded.wrapping_add(inner.take_weight());
         }
         let (unread, is_volatile) = inner.take_notes();
         self.room.unread = self.room.unread.or(unread);
@@ -248,6 +257,30 @@ impl StateHasher {
     #[inline(always)]
     pub fn volatile(&mut self) {
         self.room.is_volatile = true;
+    }
+}
+
+/// What estimates the memory that values own.
+impl StateHasher {
+    pub(crate) fn weighing() -> Self {
+        let mut hasher = Self::default();
+        hasher.room.is_weighing = true;
+        hasher
+    }
+
+    /// Reads what clones of a value share.
+    #[inline]
+    pub(super) fn shared(&mut self, read: impl FnOnce(&mut Self)) {
+        if !self.room.is_weighing {
+            read(self);
+        }
+    }
+
+    /// How many bytes it has read since the last call. It forgets them.
+    pub(crate) fn take_weight(&mut self) -> usize {
+        let weight = self.len.wrapping_add(std::mem::take(&mut self.room.folded));
+        self.clear();
+        weight
     }
 }
 
