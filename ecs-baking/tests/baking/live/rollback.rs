@@ -1,5 +1,7 @@
 //! Re-bakes among snapshots, checksums and saves.
 
+use ecs_core::Timeline;
+
 use super::*;
 
 #[test]
@@ -78,4 +80,30 @@ fn one_rebake_serves_worlds_on_several_threads() {
     });
     let [ours, theirs] = threads.map(|thread| thread.join().unwrap());
     assert_eq!((ours, ours.0), (theirs, 1));
+}
+
+#[test]
+fn a_timeline_seeks_across_a_recorded_rebake() {
+    let Game { mut world, level, copy } = Game::new(&paths(&["Door", "Hay"]));
+    let (world, schedule, mut timeline) = (&mut world, &mut Schedule::new(), Timeline::new());
+    schedule.add_all(TransformSystems);
+    timeline.record(schedule, world, Default::default()).unwrap();
+    let mut moments = Vec::new();
+    for frame in 0..6 {
+        if frame == 3 {
+            let rebake = level.rebake(bake(&paths(&["Lamp", "Lamp/Door"])));
+            timeline.edit(schedule, world, "rebake", move |_, world| rebake.apply(world)).unwrap();
+        }
+        timeline.update(schedule, world, 0.1).unwrap();
+        moments.push((
+            timeline.current(world),
+            world.checksum(),
+            copy.get(world).unwrap().find("Lamp"),
+        ));
+    }
+    assert!(moments[1].2.is_none() && moments[4].2.is_some());
+    for (tick, checksum, lamp) in [1, 4, 0, 5].map(|frame| moments[frame]) {
+        timeline.seek(schedule, world, tick).unwrap();
+        assert_eq!((world.checksum(), copy.get(world).unwrap().find("Lamp")), (checksum, lamp));
+    }
 }
