@@ -88,8 +88,8 @@ impl<'w> Reading<'w> {
 
 // Each process has other ids for its worlds, as it has other addresses, and other versions.
 frozen! {
-    for WorldId: |_id, _hasher| ();
-    for Version: |_version, _hasher| ();
+    for WorldId: |_id, _hasher| {};
+    for Version: |_version, _hasher| {};
     for Time: |time, hasher| {
         let Time { elapsed, tick, delta, overstep } = time;
         let fields: [(_, &dyn StateHash); 4] = [("tick", tick), ("elapsed", elapsed), ("delta", delta), ("overstep", overstep)];
