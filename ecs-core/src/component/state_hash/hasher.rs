@@ -48,6 +48,8 @@ struct Room {
     folded: usize,
     /// Whether it only counts the bytes that a clone would copy.
     is_weighing: bool,
+    /// Whether a field has been passed over for its `#[state_hash(skip)]`.
+    has_skipped: bool,
     trace: Option<Trace>,
     /// For the blocks of long lists.
     inner: Option<StateHasher>,
@@ -87,6 +89,7 @@ impl Default for StateHasher {
             is_volatile: false,
             folded: 0,
             is_weighing: false,
+            has_skipped: false,
             trace,
             inner,
         });
@@ -179,6 +182,7 @@ impl StateHasher {
         let (unread, is_volatile) = inner.take_notes();
         self.room.unread = self.room.unread.or(unread);
         self.room.is_volatile |= is_volatile;
+        self.room.has_skipped |= inner.take_skipped();
         self.room.inner = Some(inner);
     }
 
@@ -234,6 +238,18 @@ impl StateHasher {
     /// What could not be read since the last call, and whether anything may change without a write.
     pub(crate) fn take_notes(&mut self) -> (Option<Unread>, bool) {
         (self.room.unread.take(), std::mem::take(&mut self.room.is_volatile))
+    }
+
+    /// Whether a field has been passed over since the last call.
+    pub(crate) fn take_skipped(&mut self) -> bool {
+        std::mem::take(&mut self.room.has_skipped)
+    }
+
+    /// Notes that a field is passed over.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn skipped(&mut self) {
+        self.room.has_skipped = true;
     }
 
     /// Notes that the value may change without a write.
