@@ -18,6 +18,11 @@ use crate::rotation::{RotationSpeed, RotationSpeedAuthoring};
 #[bake(usage = RENDERABLE)]
 pub struct Color(pub [f32; 3]);
 
+/// As [`Color`], which it overrides, for what only one player sees.
+#[derive(Component, Clone, Copy, Debug, PartialEq)]
+#[component(local)]
+pub struct Tint(pub [f32; 3]);
+
 #[allow(missing_docs, reason = "the names say it all")]
 impl Color {
     pub const BLACK: Self = Self([0.0, 0.0, 0.0]);

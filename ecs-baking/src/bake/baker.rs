@@ -4,8 +4,8 @@ use std::any::{Any, TypeId};
 use std::fmt;
 
 use disqualified::ShortName;
-use ecs_core::kind::{PerChunk, PerEntity};
-use ecs_core::{AnyComponent, Component, ComponentType, Enableable, Entity, World};
+use ecs_core::kind::PerEntity;
+use ecs_core::{AnyComponent, Bundle, Component, ComponentType, Enableable, Entity, World};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::state::{Request, Role, State};
@@ -172,40 +172,38 @@ impl<'a> Baker<'a> {
         self.state.slots[self.slot].has_group = true;
     }
 
-    /// Adds a component that the entity does not have yet.
+    /// Adds a component, or a bundle of them, that the entity does not have yet.
     ///
     /// The bake fails, later, if the result has a cleanup component or the
     /// [value of a chunk component](crate::Bakery::with_chunk_default), since no load can copy those.
-    pub fn insert<T: AnyComponent>(&mut self, entity: Entity, component: T) {
-        let ty = ShortName::of::<T>();
-        let is_own = entity == self.state.slots[self.slot].entity || self.created.contains(&entity);
-        if entity.is_null() || !is_own {
-            self.fail(format!(
-                "cannot add `{ty}` to an entity that is not its node's, and that it did not create"
-            ));
-        } else if let Some(first) = self.added.insert((entity, TypeId::of::<T>()), self.turn) {
-            self.fail(format!("cannot add `{ty}`: `{}` has added it already", first.name));
-        } else if let Some((rival, first)) = self.rival_of::<T>(entity) {
-            self.fail(format!(
-                "cannot add `{ty}`: `{}` has added `{rival}`, which excludes it",
-                first.name
-            ));
-        } else if let Err(error) = self.world.insert(entity, component) {
-            self.fault.get_or_insert(error.into());
-        } else if TypeId::of::<T::Kind>() == TypeId::of::<PerChunk>() && size_of::<T>() > 0 {
-            self.state.chunk_values.insert(TypeId::of::<T>());
-        } else if transforms::ADDED.contains(&TypeId::of::<T>()) {
-            self.state.own_transforms.insert((entity, TypeId::of::<T>()));
+    pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) {
+        let types = ComponentType::all_of::<B>();
+        if let Some((ty, cause)) = types.iter().find_map(|ty| Some((ty, self.claim(entity, ty)?))) {
+            return self.fail(format!("cannot add `{ty}`{cause}"));
+        } else if let Err(error) = self.world.insert(entity, bundle) {
+            return _ = self.fault.get_or_insert(error.into());
+        }
+        for ty in types {
+            if ty.has_chunk_value() {
+                self.state.chunk_values.insert(ty.id());
+            } else if transforms::ADDED.contains(&ty.id()) {
+                self.state.own_transforms.insert((entity, ty.id()));
+            }
         }
     }
 
-    /// Another member of the set of `T` that a baker has added.
-    fn rival_of<T: AnyComponent>(&self, entity: Entity) -> Option<(&'static ComponentType, Turn)> {
+    /// Notes that this baker adds a type. Returns the end of a sentence if it may not.
+    fn claim(&mut self, entity: Entity, ty: &'static ComponentType) -> Option<String> {
+        let is_own = entity == self.state.slots[self.slot].entity || self.created.contains(&entity);
+        if entity.is_null() || !is_own {
+            return Some(" to an entity that is not its node's, and that it did not create".into());
+        } else if let Some(first) = self.added.insert((entity, ty.id()), self.turn) {
+            return Some(format!(": `{}` has added it already", first.name));
+        }
         let types = self.world.archetype_of(entity)?.types();
-        let rival = *types.iter().find(|it| {
-            it.id() != TypeId::of::<T>() && it.shares_set_with(ComponentType::of::<T>())
-        })?;
-        Some((rival, *self.added.get(&(entity, rival.id()))?))
+        let rival = types.iter().find(|it| it.id() != ty.id() && it.shares_set_with(ty))?;
+        let first = self.added.get(&(entity, rival.id()))?;
+        Some(format!(": `{}` has added `{rival}`, which excludes it", first.name))
     }
 
     /// A component that this baker added, to change it. `None` for any other.

@@ -215,6 +215,16 @@ impl ComponentType {
         const { &Self::describe::<T>() }
     }
 
+    /// Those of the components of a bundle, in its order.
+    pub fn all_of<B: super::Bundle>() -> Vec<&'static Self> {
+        B::TYPES.types()
+    }
+
+    /// Whether it is a `chunk` component that is more than a tag.
+    pub fn has_chunk_value(&self) -> bool {
+        self.place == Place::Chunk && self.layout.size() > 0
+    }
+
     const fn describe<T: AnyComponent>() -> Self {
         if T::ColumnForm::IS_LANES {
             check_lanes::<T>();

@@ -23,6 +23,7 @@ use crate::query::QueryData;
 ///     velocity.0 += gravity.0 * time.delta();
 /// }
 /// ```
+// Not `Clone`, so that `res.clone()` clones the value.
 pub struct Res<'w, T> {
     pub(super) value: &'w T,
     pub(super) is_changed: bool,
@@ -43,14 +44,6 @@ impl<'w, T> Res<'w, T> {
         self.value
     }
 }
-
-impl<T> Clone for Res<'_, T> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<T> Copy for Res<'_, T> {}
 
 /// Writes the world's [resource](macro@crate::Resource) `T`. It derefs to `T`, and only a mutable
 /// deref counts as a change.

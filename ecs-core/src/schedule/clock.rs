@@ -29,6 +29,8 @@ pub(super) struct Clock {
     pub(super) time: Time,
     /// If the program gives it its ticks: the overstep that it has set.
     pub(super) by_hand: Option<f32>,
+    /// It stands still from this tick on.
+    pub(super) last_tick: u64,
 }
 
 /// A tick that is due.
@@ -51,6 +53,7 @@ impl Clock {
             last: None,
             time: Time::default(),
             by_hand: None,
+            last_tick: u64::MAX,
         })
     }
 
@@ -126,6 +129,10 @@ impl Clock {
         (self.last, self.time) = (due.at, Time { overstep: 0.0, ..due.time });
     }
 
+    pub(super) fn has_ended(&self) -> bool {
+        self.time.tick >= self.last_tick
+    }
+
     /// Whether a frame has given it its last tick.
     pub(super) fn has_followed_frames(&self) -> bool {
         self.by_hand.is_none() && self.last.is_some()
@@ -146,7 +153,7 @@ impl Clock {
 
     /// Goes on from another clock, and is driven as before.
     pub(super) fn go_on_from(&mut self, other: Self) {
-        *self = Self { by_hand: self.by_hand, ..other };
+        *self = Self { by_hand: self.by_hand, last_tick: self.last_tick, ..other };
     }
 
     pub(super) fn describe(&self, name: &'static str, is_simulated: bool) -> GroupClock {

@@ -18,8 +18,8 @@ impl Schedule {
         self.add_with_groups(G::SPEC);
         let by_hand = &mut self.clock_of::<G>().by_hand;
         if by_hand.is_none() {
-            *by_hand = Some(0.0);
-            self.note_change();
+            // The world has to be told, but snapshots still fit.
+            (*by_hand, self.created) = (Some(0.0), false);
         }
         self
     }
@@ -83,6 +83,28 @@ impl Schedule {
             "an overstep cannot be {steps}: it must be finite and not negative"
         );
         self.drive::<G>().clock_of::<G>().by_hand = Some(steps);
+        self
+    }
+
+    /// Stops the clock of `G` once it has run the tick `last`, however many a frame is due; or with `None` lets it go on. It is
+    /// for a test, a replay or a save that has to end at an exact tick.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// let (mut world, mut schedule) = (World::new(), Schedule::new());
+    /// schedule.set_last_tick::<FixedStep>(Some(20));
+    /// (0..5).try_for_each(|_| schedule.update(&mut world, 0.25))?;
+    /// assert_eq!(schedule.time_of::<FixedStep>().tick(), 20);
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// If `G` runs every frame.
+    #[track_caller]
+    pub fn set_last_tick<G: Group>(&mut self, last: Option<u64>) -> &mut Self {
+        self.add_with_groups(G::SPEC);
+        self.clock_of::<G>().last_tick = last.unwrap_or(u64::MAX);
         self
     }
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::clock::Clock;
+use super::gates::Gates;
 use super::order::{Layout, Step, ancestry};
 use super::probe::Probe;
 use super::times::Times;
@@ -28,6 +29,8 @@ pub(super) struct Node {
     pub(super) is_simulated: bool,
     /// Whether it is a group that is that and lies in one that is not, or the other way round.
     pub(super) is_border: bool,
+    /// Whether it is such a group, or lies around one that is part of the simulation.
+    pub(super) is_gate: bool,
     /// Whether snapshots and saves hold its state.
     pub(super) is_kept: bool,
 }
@@ -135,6 +138,7 @@ pub(super) struct Frame<'a> {
     pub(super) is_beside: bool,
     pub(super) times: Option<&'a mut Times>,
     pub(super) probe: Option<&'a mut Probe>,
+    pub(super) gates: Option<&'a mut Gates>,
 }
 
 impl Frame<'_> {
@@ -171,7 +175,7 @@ impl Frame<'_> {
                 Body::Group { conditions, clock: None, .. }
                     if node.switch.is_on()
                         && conditions.is_only_switch()
-                        && !node.is_border
+                        && !node.is_gate
                         && self.times.is_none()
                         && self.probe.is_none() =>
                 {
@@ -265,8 +269,17 @@ impl Frame<'_> {
         Ok(())
     }
 
-    /// A fault is logged.
     pub(super) fn check_group(&mut self, group: usize) -> Result<(), Reason> {
+        let Some(gates) = self.gates.take_if(|_| self.nodes[group].is_gate) else {
+            return self.check_conditions(group);
+        };
+        let result = gates.pass(group, || self.check_conditions(group));
+        self.gates = Some(gates);
+        result
+    }
+
+    /// A fault is logged.
+    fn check_conditions(&mut self, group: usize) -> Result<(), Reason> {
         let Node { body: Body::Group { conditions, skipped, .. }, switch, spec, .. } =
             &mut self.nodes[group]
         else {

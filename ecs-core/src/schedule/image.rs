@@ -107,6 +107,7 @@ impl ScheduleImage {
             clocked: _,
             ticks_in_a_row: _,
             probe: _,
+            gates: _,
             stepping: _,
             is_in_step: _,
             touches: _,
@@ -125,6 +126,7 @@ impl ScheduleImage {
             stay,
             is_simulated: _,
             is_border: _,
+            is_gate: _,
             is_kept,
         } in nodes
         {

@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::clock::{Clock, is_step};
 use super::configure::Config;
 use super::frame::{Body, Node, Tick};
+use super::gates::Gates;
 use super::order::{Layout, lay_out, parent_of};
 use super::plugin::PluginList;
 use super::probe::Probe;
@@ -86,6 +87,8 @@ pub struct Schedule {
     /// How many ticks the program has asked for since the last frame.
     pub(super) ticks_in_a_row: u64,
     pub(crate) probe: Option<Probe>,
+    /// A timeline has them note or replay one pass.
+    pub(crate) gates: Gates,
     /// The frame that is being stepped through, between two steps.
     pub(super) stepping: Option<Box<Stepping>>,
     /// Whether one of those steps is running.
@@ -149,6 +152,7 @@ impl Schedule {
             clocked: Vec::new(),
             ticks_in_a_row: 0,
             probe: None,
+            gates: Gates::default(),
             stepping: None,
             is_in_step: false,
             touches: 0,
@@ -235,6 +239,7 @@ impl Schedule {
             stay: None,
             is_simulated: false,
             is_border: false,
+            is_gate: false,
             is_kept: true,
         });
         self.note_change();
@@ -253,7 +258,8 @@ impl Schedule {
     }
 
     pub(super) fn switch(&mut self, member: usize, on: bool) {
-        self.touches += u64::from(on != self.nodes[member].is_enabled());
+        self.touches +=
+            u64::from(on != self.nodes[member].is_enabled() && self.nodes[member].keeps_switch());
         self.nodes[member].switch().set(on, self.bound_to.as_ref().map(|(_, streams)| &**streams));
     }
 

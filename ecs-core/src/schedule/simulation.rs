@@ -61,6 +61,11 @@ impl Schedule {
                 sides[member] != layout.parents[member].is_some_and(|outer| sides[outer]);
             node.is_kept = !is_declared || sides[member] || !node.derives().is_empty();
         }
+        self.nodes.iter_mut().for_each(|node| node.is_gate = node.is_border);
+        for member in (0..self.nodes.len()).filter(|&member| sides[member]) {
+            let outside = ancestry(member, &layout.parents).filter(|&outer| !sides[outer]);
+            outside.for_each(|outer| self.nodes[outer].is_gate = true);
+        }
         let mut refusals = Faults::default();
         for member in (0..self.nodes.len()).filter(|&member| sides[member]) {
             let spec = self.nodes[member].spec;

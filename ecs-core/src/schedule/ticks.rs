@@ -63,7 +63,11 @@ impl Frame<'_> {
         ticks: &mut Ticks,
     ) -> Option<Due> {
         let due = self.ticking(group).0.next_tick(&ticks.allowance)?;
-        if let Some(Err(reason)) = ticks.last_began.map(|_| self.check_between_ticks(group)) {
+        if self.ticking(group).0.has_ended() {
+            self.ticking(group).0.pass_over(&ticks.allowance);
+            return None;
+        } else if let Some(Err(reason)) = ticks.last_began.map(|_| self.check_between_ticks(group))
+        {
             self.ticking(group).0.pass_over(&ticks.allowance);
             self.turn = 0.0;
             self.hold_back(group, within, reason);
@@ -128,7 +132,9 @@ impl Frame<'_> {
 
     /// `None` if a pause or a condition denies the tick.
     pub(super) fn begin_by_hand(&mut self, group: usize, within: &[Step]) -> Option<Due> {
-        if let Err(reason) = self.check_between_ticks(group) {
+        if self.ticking(group).0.has_ended() {
+            return None;
+        } else if let Err(reason) = self.check_between_ticks(group) {
             self.hold_back(group, within, reason);
             return None;
         }

@@ -256,6 +256,7 @@ impl Schedule {
     pub(super) fn close_pass(&mut self, world: &mut World, is_tick: bool) -> Result<(), Error> {
         let (_, streams) = self.bound_to.as_ref().expect("the pass has bound it");
         streams.end_frame();
+        self.gates.is_on = false;
         self.share_clocks(&mut world.core);
         self.ticks_in_a_row = if is_tick { self.ticks_in_a_row + 1 } else { 0 };
         if !(1..TICKS_ALONE).contains(&self.ticks_in_a_row) {
@@ -400,6 +401,7 @@ impl Schedule {
             is_beside: false,
             times: self.times.as_mut(),
             probe: self.probe.as_mut(),
+            gates: Some(&mut self.gates).filter(|gates| gates.is_on),
         };
         if let Err(payload) = panic::catch_unwind(AssertUnwindSafe(|| run(&mut frame))) {
             self.recover(world, began, entered);
@@ -427,6 +429,7 @@ impl Schedule {
     fn recover(&mut self, world: &mut World, began: Began, entered: Entered) {
         let Began { world_id, time, version, clock, is_simulating, first } = began;
         world.core.drain();
+        self.gates.is_on = false;
         // The panic may have come before some systems were created.
         self.created = false;
         for node in &mut self.nodes {

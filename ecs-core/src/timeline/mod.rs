@@ -245,7 +245,10 @@ impl Timeline {
             let pass = recorded.unwrap_or(live);
             schedule.begin_stepping(world, pass)?;
             self.open = Some(Open { pass, is_replay: recorded.is_some(), is_touched: false });
-            self.record.iter_mut().for_each(|record| record.set_mark(schedule, world));
+            if let Some(record) = &mut self.record {
+                record.begin_gates(schedule);
+                record.set_mark(schedule, world);
+            }
         }
         self.step(schedule, world, false)
     }
@@ -351,6 +354,7 @@ impl Timeline {
             return result.map(|()| true);
         }
         self.deliver_inputs(schedule, world);
+        self.record.iter().for_each(|record| record.begin_gates(schedule));
         let ended = world.core.activity.ended;
         let (result, pass) = run(schedule, world);
         if let Some(record) = self.record.as_mut().filter(|_| world.core.activity.ended != ended) {

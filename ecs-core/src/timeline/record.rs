@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 
 use crate::error::{Error, ErrorKind};
-use crate::schedule::{Pass, Schedule};
+use crate::schedule::{Denial, Pass, Schedule};
 use crate::snapshot::{Mark, Snapshot};
 use crate::world::{By, World};
 
@@ -67,7 +67,7 @@ pub(super) enum Happening {
         is_change: bool,
     },
     Edit(Edit),
-    Pass(Pass),
+    Pass(Pass, Box<[Denial]>),
 }
 
 pub(super) struct Entry {
@@ -149,6 +149,14 @@ impl Record {
         self.cursor < self.entries.len()
     }
 
+    /// Before a pass: a new one, or the one at the cursor.
+    pub(super) fn begin_gates(&self, schedule: &mut Schedule) {
+        schedule.gates.begin(match self.entries.get(self.cursor).map(|entry| &entry.what) {
+            Some(Happening::Pass(_, denials)) => Some(denials),
+            _ => None,
+        });
+    }
+
     pub(super) fn set_mark(&mut self, schedule: &Schedule, world: &mut World) {
         self.mark = Some(Mark::new(schedule, world));
     }
@@ -225,7 +233,8 @@ impl Record {
         if self.entries.is_empty() {
             return;
         }
-        self.push(Happening::Pass(pass), world, 0);
+        let denials = &schedule.gates.denials[..];
+        self.push(Happening::Pass(pass, denials.into()), world, size_of_val(denials));
         self.since_checksum += 1;
         let by_size = 1 + (world.len() / ENTITIES_PER_FRAME) as u32;
         if self.since_checksum >= self.options.check_every.unwrap_or(by_size) {

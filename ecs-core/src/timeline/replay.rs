@@ -96,7 +96,7 @@ impl Record {
             return Ok(None);
         }
         let pass = |(entry, place): (&Entry, usize)| {
-            if let Happening::Pass(pass) = entry.what { Some((pass, place)) } else { None }
+            if let Happening::Pass(pass, _) = entry.what { Some((pass, place)) } else { None }
         };
         let next = self.entries.range(self.cursor..).zip(self.cursor..).find_map(pass);
         self.play_to(next.map_or(self.entries.len(), |(_, place)| place), schedule, world)?;
@@ -144,7 +144,10 @@ impl Record {
             Happening::Keyframe { is_change: false, .. } => {}
             Happening::Keyframe { snapshot, .. } => schedule.restore(world, snapshot)?,
             Happening::Edit(edit) => world.replaying(|world| edit.apply(schedule, world)),
-            Happening::Pass(pass) => _ = world.replaying(|world| schedule.run_frame(world, *pass)),
+            &Happening::Pass(pass, _) => {
+                self.begin_gates(schedule);
+                _ = world.replaying(|world| schedule.run_frame(world, pass));
+            }
         }
         self.cursor += 1;
         Ok(())

@@ -237,7 +237,7 @@ impl Record {
             let by = match &entry.what {
                 Happening::Keyframe { .. } => By::Outside,
                 Happening::Edit(edit) => edit.by.clone(),
-                Happening::Pass(_) => By::StateChange,
+                Happening::Pass(..) => By::StateChange,
             };
             let former = world.begin_act(|| by);
             self.play_entry(schedule, world)?;

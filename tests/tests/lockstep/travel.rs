@@ -320,3 +320,36 @@ fn systems_can_tell_a_replay() {
     game.run(1);
     assert_eq!(*heard.lock().unwrap(), [(1, false), (2, false), (1, true), (2, true), (3, false)]);
 }
+
+#[test]
+fn a_pause_of_the_players_own_is_replayed_as_it_was_whatever_it_is_now() {
+    #[derive(States, Clone, Debug, PartialEq)]
+    #[states(local)]
+    struct Paused(bool);
+    for is_driven in [false, true] {
+        let mut game = Game::new((AgeSystem,));
+        game.schedule.simulate::<FixedStep>().configure::<AgeSystem>().in_group::<FixedStep>();
+        game.schedule.configure::<FixedStep>().in_state(Paused(false));
+        if is_driven {
+            game.schedule.drive::<FixedStep>();
+        }
+        game.world.set_state(Paused(false)).spawn(Count(0));
+        game.record(every(100)).unwrap();
+        let mut checksums = std::collections::BTreeMap::new();
+        for frame in 0..20 {
+            let Game { world, schedule, timeline } = &mut game;
+            world.set_state(Paused((5..9).contains(&frame) || frame > 16));
+            schedule.set_enabled::<FixedStep>(frame != 12);
+            if is_driven {
+                timeline.tick::<FixedStep>(schedule, world).unwrap();
+            }
+            timeline.update(schedule, world, 0.03).unwrap();
+            checksums.insert(timeline.current(world), world.checksum());
+        }
+        assert_eq!(checksums.len(), if is_driven { 12 } else { 20 });
+        for (tick, checksum) in checksums.into_iter().rev() {
+            game.seek(tick).unwrap();
+            assert_eq!(game.world.checksum(), checksum, "tick {tick}");
+        }
+    }
+}

@@ -100,8 +100,11 @@ impl Trial<'_> {
         saved.sort();
         expected.sort();
         assert_eq!(saved, expected);
+        // An empty world would also take the unread reactions of a whole save, which the model does not follow.
+        let part = self.world.save_entities(save.entities()).unwrap();
         self.bring_back(save.entities(), Route::Save, |world| {
-            let loaded = world.load(save.as_bytes())?;
+            let is_empty = !world.entities().any(|it| world.is_living(it));
+            let loaded = world.load(if is_empty { &part } else { &save }.as_bytes())?;
             assert_eq!(loaded.dropped_links(), []);
             Ok(loaded.entities().to_vec())
         });
