@@ -170,6 +170,13 @@ impl Bakery {
         bake::run(&self.settings, Source::new(tree.clone(), None), Notes::default())
     }
 
+    /// For `ecs-reflect`.
+    #[cfg(feature = "reflect")]
+    #[doc(hidden)]
+    pub fn authoring_types(&self) -> impl Iterator<Item = ecs_reflect_serde::Traceable> {
+        self.settings.import.registry.traceables()
+    }
+
     fn importer(&self) -> Importer<'_> {
         Importer::new(&self.settings.import, self.scene, 0)
     }

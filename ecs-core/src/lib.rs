@@ -34,6 +34,7 @@
 //! | --- | --- |
 //! | `glam` | `StateHash` and `MapEntities` for glam's types. `ecs-transforms` switches it on |
 //! | `libm` | `sin`, `exp` and their like in [`math`], which give the same bits on every platform |
+//! | `reflect` | Access to saved types by name. `ecs-reflect` switches it on |
 //! | `serde` | Saves: `World::save` and `World::load` |
 //! | `tracing` | A span for each system and job |
 
@@ -195,6 +196,8 @@ pub mod __private {
         AfterLoad, Migrate, Saved, SavedEvent, SavedLink, SavedResource, SavedStates, SavedType,
         Serde, load_game_state, load_state, migrate, save_game_state, save_state,
     };
+    #[cfg(feature = "reflect")]
+    pub use crate::save::{Reflected, ReflectedResource, boxed_default};
     pub use crate::schedule::{Constructible, Registration, check_step};
     pub use crate::state::{AsState, Copied, NotSaved, hash_with, refuse_to_save};
     pub use crate::storage::index::{ByOrd, ByTotalCmp, Hashed, Ordered};
@@ -209,6 +212,8 @@ pub mod __private {
     pub use crate::util::name::Label;
     pub use crate::world::Rules;
     pub use crate::world::check_invariants;
+    #[cfg(feature = "reflect")]
+    pub use crate::world::{Dynamic, DynamicFns, DynamicValue};
     #[cfg(feature = "serde")]
     pub use serde;
 }

@@ -13,7 +13,7 @@ use crate::entity_fields::{Mapping, mapping};
 use crate::id_search::{Generic, imports};
 use crate::parts::is_packed;
 use crate::relations::RelationOptions;
-use crate::save::SaveOptions;
+use crate::save::{SaveOptions, serde_skips};
 use crate::state_hash::{self, ComponentHash};
 use crate::tokens::{display, static_generics};
 
@@ -235,6 +235,7 @@ pub(crate) fn expand(input: &DeriveInput, errors: &mut Errors) -> syn::Result<To
     });
     let of = if options.is("buffer") { quote!(of_buffer) } else { quote!(of) };
     let entry = quote!(#krate::__private::inventory::submit!(#krate::__private::SavedType::#of::<#name>()););
+    let entry = quote!(#entry #krate::__reflect!(#of #name););
     let saved = options.save.expand(name, &entry, krate);
     let anchor = (!is_generic)
         .then(|| anchor::implementation(krate, name, &input.generics, options.save.has_name()));
@@ -338,7 +339,7 @@ fn spec(
     let (no_save, derived) = (options.save.no_save, options.derived.is_some());
     let (ident, probe) =
         (input.ident.unraw().to_string(), quote!(#krate::__private::Probe::<Self>));
-    let some = quote!(::core::option::Option::Some);
+    let (some, serde_skips) = (quote!(::core::option::Option::Some), serde_skips(input));
     let (key, first_id) = (type_key(input, "", krate), first_id(input, krate));
     // A generic type is compiled where it is used, so nothing of it would lead to this crate.
     let anchor = if input.generics.params.is_empty() {
@@ -382,6 +383,7 @@ fn spec(
                 no_save: #no_save,
                 no_snapshot: #no_snapshot || #is_local,
                 skips_state_hash: #skips_state_hash,
+                serde_skips: #serde_skips,
                 holds_entities: __holds_entities,
                 reach: #reach,
                 write_groups: &[#(#krate::ComponentType::of::<#write_groups>),*],

@@ -239,6 +239,7 @@ impl LinkOptions {
             }
             #named
             #private::inventory::submit!(#private::SavedType::of_buffer::<#source>());
+            #krate::__reflect!(of_buffer #source);
         } else {} })
     }
 }

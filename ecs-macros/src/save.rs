@@ -140,6 +140,20 @@ impl SaveOptions {
     }
 }
 
+/// Whether serde leaves out one of the type's own fields.
+pub(crate) fn serde_skips(input: &DeriveInput) -> bool {
+    let fields = match &input.data {
+        Data::Struct(data) => Vec::from_iter(&data.fields),
+        Data::Enum(data) => data.variants.iter().flat_map(|variant| &variant.fields).collect(),
+        Data::Union(_) => Vec::new(),
+    };
+    let attrs = fields.iter().flat_map(|field| &field.attrs);
+    attrs.filter(|attr| attr.path().is_ident("serde")).any(|attr| {
+        let words = ["skip", "skip_serializing", "skip_deserializing"];
+        words.iter().any(|word| mentions(attr.meta.to_token_stream(), word))
+    })
+}
+
 /// Serde would try such a variant again and again on the same data, until the stack runs out.
 fn check_untagged(input: &DeriveInput, errors: &mut Errors) {
     let Data::Enum(data) = &input.data else { return };

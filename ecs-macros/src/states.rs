@@ -44,6 +44,7 @@ pub(crate) fn expand(input: &DeriveInput, errors: &mut Errors) -> syn::Result<To
         }
         #private::inventory::submit!(#private::SavedResource::of_states::<#name>());
         #private::inventory::submit!(#private::SavedType::of::<#krate::DespawnOnExit<#name>>());
+        #krate::__reflect!(states #name);
     };
     let saved = save.expand(name, &entries, &krate);
     // The mark is a type of its own, as the same type may be a component too.

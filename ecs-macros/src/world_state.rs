@@ -8,7 +8,7 @@ use syn::{DeriveInput, Generics, parse_quote};
 use crate::anchor;
 use crate::args::{Args, Errors};
 use crate::component::{clone_fn, type_key};
-use crate::save::SaveOptions;
+use crate::save::{SaveOptions, serde_skips};
 use crate::state_hash::{self, ComponentHash};
 use crate::tokens::static_generics;
 
@@ -135,7 +135,10 @@ pub(crate) fn expand_resource(
     let (private, key) = (quote!(#krate::__private), type_key(input, " as a resource", krate));
     let entry = quote!(#private::inventory::submit!(#private::SavedResource::of::<#name>()););
     let (world_state, from_image) = match &custom {
-        None => (state.implement(&entry, errors), quote!(__image.take())),
+        None => (
+            state.implement(&quote!(#entry #krate::__reflect!(resource #name);), errors),
+            quote!(__image.take()),
+        ),
         Some(_) => (
             if is_generic {
                 TokenStream::new()
@@ -149,7 +152,7 @@ pub(crate) fn expand_resource(
             },
         ),
     };
-    let is_custom = custom.is_some();
+    let (is_custom, serde_skips) = (custom.is_some(), serde_skips(input));
     // The mark is a type of its own, as the same type may be a component too.
     let (marked, is_listed) =
         (quote!(::std::boxed::Box<#name>), custom.is_some() || state.save.has_name());
@@ -171,6 +174,7 @@ pub(crate) fn expand_resource(
             const NO_SNAPSHOT: ::core::primitive::bool = #no_snapshot;
             const IS_LOCAL: ::core::primitive::bool = #is_local;
             const CUSTOM_STATE: ::core::primitive::bool = #is_custom;
+            const SERDE_SKIPS: ::core::primitive::bool = #serde_skips;
             const ANCHOR: fn() -> ::core::option::Option<&'static #private::Mark> = #mark;
 
             fn from_image(__image: &mut Self::Image) -> ::core::option::Option<Self> { #from_image }

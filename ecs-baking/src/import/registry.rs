@@ -24,6 +24,8 @@ pub(super) struct AuthoringType {
     pub(super) path: &'static str,
     /// Reads it from JSON text.
     pub(super) read: fn(&str, Dialect) -> Result<Authoring, BakeError>,
+    #[cfg(feature = "reflect")]
+    traceable: ecs_reflect_serde::Traceable,
 }
 
 pub(crate) struct Registry {
@@ -47,6 +49,8 @@ impl Registry {
             id: TypeId::of::<T>(),
             path: type_name::<T>(),
             read: |json, dialect| value::read::<T>(json, dialect).map(T::into),
+            #[cfg(feature = "reflect")]
+            traceable: ecs_reflect_serde::Traceable::of::<T>(),
         };
         let meaning = self.by_name.entry(name.to_owned()).or_insert(Meaning::Authoring(new));
         assert!(
@@ -55,6 +59,11 @@ impl Registry {
             new.path
         );
         self.by_path.insert(new.path, new);
+    }
+
+    #[cfg(feature = "reflect")]
+    pub(crate) fn traceables(&self) -> impl Iterator<Item = ecs_reflect_serde::Traceable> {
+        self.by_path.values().map(|ty| ty.traceable)
     }
 
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> {

@@ -126,6 +126,8 @@ pub struct ComponentOptions {
     pub no_snapshot: bool,
     /// Whether `#[state_hash(skip)]` leaves all of it out of checksums.
     pub skips_state_hash: bool,
+    /// Whether one of its own fields has `#[serde(skip)]` or the like.
+    pub serde_skips: bool,
     /// Whether a field can hold entities, whatever the generic arguments are.
     pub holds_entities: bool,
     /// Present for a generic type: what its arguments add to that.

@@ -198,6 +198,7 @@ pub const fn source_fns<S: SourceElement<Link: ListsSources>>(
             no_save,
             no_snapshot: false,
             skips_state_hash: false,
+            serde_skips: false,
             holds_entities: true,
             reach: None,
             write_groups: &[],

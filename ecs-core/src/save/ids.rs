@@ -159,6 +159,9 @@ impl<'de> Deserialize<'de> for Entity {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         match CURRENT.with_borrow(Option::is_some) {
             true => deserializer.deserialize_newtype_struct(MSGPACK_EXT_STRUCT_NAME, Reference),
+            #[cfg(feature = "reflect")]
+            false => super::reflected::deserialize_id(deserializer),
+            #[cfg(not(feature = "reflect"))]
             false => u64::deserialize(deserializer).map(Self::from_bits),
         }
     }

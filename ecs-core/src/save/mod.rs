@@ -31,6 +31,8 @@ mod output;
 mod packed;
 mod place;
 mod reactions;
+#[cfg(feature = "reflect")]
+mod reflected;
 mod registry;
 mod renames;
 #[cfg(not(target_os = "unknown"))]
@@ -50,6 +52,8 @@ pub use links::{DroppedLink, SavedLink};
 pub use load::{Loaded, Loader};
 pub use migration::{Migrate, OldValue, migrate};
 pub use output::Save;
+#[cfg(feature = "reflect")]
+pub use reflected::{Reflected, ReflectedResource, boxed_default};
 pub use registry::SavedType;
 pub use saved::{AfterLoad, Saved, Serde};
 pub use states::{SavedResource, load_state, save_state};

@@ -31,6 +31,8 @@ pub trait Resource: WorldState + Send + Sync + Sized {
     #[doc(hidden)]
     const ANCHOR: crate::util::anchor::AnchorFn;
     #[doc(hidden)]
+    const SERDE_SKIPS: bool = false;
+    #[doc(hidden)]
     const ADDED_BY: &'static str = "world.insert_resource(..)";
 
     /// Makes the value for a world that lacks it.

@@ -5,6 +5,7 @@
 //! despawns. Nobody finds it meanwhile, since it is filed under the whole id.
 
 use std::any::{Any, TypeId};
+use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::{ColumnPtr, Storage};
@@ -30,6 +31,7 @@ struct LocalFns {
     remove: fn(&mut Storage, Entity),
     copy: fn(&mut Storage, [Entity; 2], Mapper<'_>, u64) -> bool,
     shrink: fn(&mut LocalColumn),
+    debug: fn(&LocalColumn, usize, &mut fmt::Formatter<'_>) -> fmt::Result,
 }
 
 impl LocalColumn {
@@ -46,6 +48,12 @@ impl LocalColumn {
                 remove: Storage::remove_local::<T>,
                 copy: Storage::copy_local::<T>,
                 shrink: |column| column.change::<T, _>(Vec::shrink_to_fit),
+                debug: |column, place, f| match (T::SPEC.debug, column.values.downcast_ref()) {
+                    (Some(debug), Some::<&Vec<Stored<T>>>(all)) => {
+                        debug(T::Kind::peel(&all[place]), f)
+                    }
+                    _ => Ok(()),
+                },
             },
         }
     }
@@ -81,6 +89,11 @@ impl LocalColumn {
     #[inline(always)]
     pub(crate) fn stamp(&self, place: usize, version: u64) {
         self.versions[place].store(version, Relaxed);
+    }
+
+    /// Prints nothing if the type is not `Debug`. Its writers must have finished.
+    pub(crate) fn fmt(&self, place: usize, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (self.fns.debug)(self, place, f)
     }
 
     pub(super) fn shrink_to_fit(&mut self) {

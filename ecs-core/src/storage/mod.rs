@@ -15,6 +15,8 @@ mod column;
 mod copy;
 mod despawn;
 mod despawn_log;
+#[cfg(feature = "reflect")]
+mod dynamic;
 mod epoch;
 pub(crate) mod feed;
 pub(crate) mod index;

@@ -2,5 +2,6 @@
 
 pub(crate) mod gate;
 pub(crate) mod habits;
+mod reflect_gate;
 mod save_gate;
 pub(crate) mod zeros;

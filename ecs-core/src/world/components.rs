@@ -6,22 +6,30 @@ use super::World;
 use crate::access::Term;
 use crate::component::{AnyComponent, ComponentType, Side};
 use crate::entity::{Entity, Location};
-use crate::storage::Column;
+use crate::storage::{Column, LocalColumn};
 
 /// One component of one entity. It prints as its value, or else as its type.
 #[derive(Clone, Copy)]
 pub struct ComponentInfo<'w> {
     world: &'w World,
-    at: Location,
-    column: &'w Column,
-    /// The column's place in its table.
-    index: usize,
+    home: Home<'w>,
+}
+
+#[derive(Clone, Copy)]
+enum Home<'w> {
+    /// With the column's place in its table.
+    Table(Location, &'w Column, usize),
+    /// With the value's place in the column.
+    Local(&'w LocalColumn, usize),
 }
 
 impl<'w> ComponentInfo<'w> {
     /// Its type.
     pub fn ty(self) -> &'static ComponentType {
-        self.column.ty
+        match self.home {
+            Home::Table(_, column, _) => column.ty,
+            Home::Local(column, _) => column.ty,
+        }
     }
 
     /// Whether its type is in the [write group](crate::write_group) of `T`.
@@ -31,30 +39,42 @@ impl<'w> ComponentInfo<'w> {
 
     /// Its enabled bit, if the type is enableable.
     pub fn enabled(self) -> Option<bool> {
+        let Home::Table(at, column, _) = self.home else { return None };
         self.ty().options.enableable.then(|| {
             self.world.core.wait_for_term(Term::Read(self.ty()));
-            self.column.bits.get(self.at.row as usize)
+            column.bits.get(at.row as usize)
         })
     }
 
     /// Its value, if the type is `Debug` and not managed.
     pub fn value(self) -> Option<impl fmt::Debug + 'w> {
         (self.ty().debug.is_some() && !self.ty().managed).then(|| {
-            fmt::from_fn(move |f| {
-                let values = self.world.erased_values(self.at.table, self.index);
-                values.fmt(values.index_of(self.at.row as usize), f)
+            fmt::from_fn(move |f| match self.home {
+                Home::Table(at, _, index) => {
+                    let values = self.world.erased_values(at.table, index);
+                    values.fmt(values.index_of(at.row as usize), f)
+                }
+                Home::Local(column, place) => {
+                    self.world.readable(column.ty);
+                    column.fmt(place, f)
+                }
             })
         })
     }
 }
 
 impl World {
-    /// The entity's components, in the order of its archetype's types. A dead entity has none.
+    /// The entity's components, in the order of its archetype's types, and then its local ones, which the simulation
+    /// does not see. A dead entity has none.
     pub fn components_of(&self, entity: Entity) -> impl Iterator<Item = ComponentInfo<'_>> {
         let storage = self.core.storage();
         storage.slots().locate(entity).into_iter().flat_map(move |at| {
             let columns = storage.table(at.table).columns.iter().enumerate();
-            columns.map(move |(index, column)| ComponentInfo { world: self, at, column, index })
+            let local =
+                storage.local_columns().iter().filter(|_| !self.core.activity.is_simulating);
+            (columns.map(move |(index, column)| Home::Table(at, column, index)))
+                .chain(local.filter_map(move |it| Some(Home::Local(it, it.place(entity)?))))
+                .map(|home| ComponentInfo { world: self, home })
         })
     }
 

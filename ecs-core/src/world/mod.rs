@@ -46,6 +46,8 @@ pub(crate) use next_ids::NextIds;
 #[cfg(feature = "serde")]
 pub(crate) use rules::Claims;
 pub use rules::Rules;
+#[cfg(feature = "reflect")]
+pub use rules::{Dynamic, DynamicFns, DynamicValue};
 pub(crate) use rules::{EndsFn, Occasion};
 pub(crate) use spares::{Release, ReturnTo, Spares};
 pub(crate) use states::StateImages;

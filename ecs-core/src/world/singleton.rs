@@ -23,7 +23,7 @@ impl World {
         self.find_single_of(ComponentType::of::<T>())
     }
 
-    fn find_single_of(&self, ty: &ComponentType) -> Result<Option<Entity>, Error> {
+    pub(super) fn find_single_of(&self, ty: &ComponentType) -> Result<Option<Entity>, Error> {
         if ty.options.enableable {
             return Err(not_single(ty, "it is enableable; use a query, which tests the bits"));
         }

@@ -16,7 +16,7 @@ use crate::world::WorldCore;
 type Types = SmallVec<[Ty; 4]>;
 
 /// A bundle for each entity of a change, with their type erased.
-trait Bundles {
+pub(super) trait Bundles {
     /// Shows the guarded components of one.
     fn visit(&mut self, nth: usize, visit: &mut dyn FnMut(Ty, &dyn Any));
     /// One of them, in an `Option`.
@@ -181,7 +181,7 @@ impl World {
         }
     }
 
-    fn change_ruled(
+    pub(super) fn change_ruled(
         &mut self,
         entities: &[Entity],
         (change, parts): (Change, BundleTypes),

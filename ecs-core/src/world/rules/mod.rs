@@ -8,6 +8,8 @@
 mod adopt;
 mod changes;
 mod despawn;
+#[cfg(feature = "reflect")]
+mod dynamic;
 mod keys;
 mod links;
 mod local;
@@ -20,6 +22,8 @@ use std::ops::Range;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
+#[cfg(feature = "reflect")]
+pub use dynamic::{Dynamic, DynamicFns, DynamicValue};
 pub(crate) use keys::Claims;
 use keys::KeyFns;
 use links::LinkFns;
