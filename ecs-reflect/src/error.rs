@@ -10,8 +10,10 @@ use ecs_core::Entity;
 pub enum ErrorKind {
     /// The entity does not exist, or was despawned and cannot take the change.
     NoSuchEntity,
-    /// No type has the name, or several do.
+    /// No type has the name.
     UnknownType,
+    /// Several types have the name.
+    AmbiguousName,
     /// The type exists, and cannot be read or written.
     NotReflected,
     /// The entity lacks the component.

@@ -65,7 +65,10 @@ fn only<T>(
         1 => return Ok(found.remove(0)),
         _ => format!("{name} may be `{}`\nhelp: give the whole path", paths.join("` or `")),
     };
-    Err(Error::new(ErrorKind::UnknownType, message))
+    Err(Error::new(
+        if paths.is_empty() { ErrorKind::UnknownType } else { ErrorKind::AmbiguousName },
+        message,
+    ))
 }
 
 impl Types {

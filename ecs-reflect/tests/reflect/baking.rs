@@ -55,7 +55,10 @@ fn all_that_is_offered_to_blender_bakes_as_skein_exports_it() {
     let schema = types.register_bakery(&bakery).brp_schema();
     let offered = schema.iter().filter(|(_, entry)| entry["reflectTypes"][0] == "Component");
     let offered = Vec::from_iter(offered.map(|(path, _)| path));
-    assert_eq!(Vec::from_iter(offered.iter().map(|it| ecs_reflect::short_path(it))), ["Static", "Disabled", "Door"]);
+    assert_eq!(
+        Vec::from_iter(offered.iter().map(|it| ecs_reflect::short_path(it))),
+        ["Static", "Disabled", "Door"]
+    );
 
     let door = json!({"swing": {"Limited": {"degrees": 90.0}}, "hinge": [0.0, 1.0, 0.0], "lever": "Lever", "rubble": null, "keys": []});
     let file = json!({
@@ -65,7 +68,8 @@ fn all_that_is_offered_to_blender_bakes_as_skein_exports_it() {
             {"name": "Lever", "extras": {"skein": [{offered[0]: {}}, {offered[1]: {}}]}},
         ],
     });
-    let (baked, mut world) = (bakery.bake_bytes(file.to_string().as_bytes()).unwrap(), World::new());
+    let (baked, mut world) =
+        (bakery.bake_bytes(file.to_string().as_bytes()).unwrap(), World::new());
     assert!(baked.warnings().is_empty() && baked.other_extras().is_empty());
     baked.load(&mut world).unwrap();
     let &Opens(degrees, lever) = world.single().unwrap();

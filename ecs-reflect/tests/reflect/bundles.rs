@@ -46,10 +46,15 @@ fn hooks_see_a_bundle_of_edits_as_they_see_a_typed_one() {
 
     named.init_resource::<Log>();
     for edit in [
-        Edit::Spawn { components: bundle([("Engine", json!({})), ("Fuel", json!(5)), ("Burning", json!({}))]) },
+        Edit::Spawn {
+            components: bundle([("Engine", json!({})), ("Fuel", json!(5)), ("Burning", json!({}))]),
+        },
         Edit::set(entity, "Fuel", "", 6),
         Edit::Remove { entity, components: ["Burning", "Fuel", "Engine"].map(Into::into).into() },
-        Edit::Insert { entity, components: bundle([("Engine", json!({})), ("Burning", json!({}))]) },
+        Edit::Insert {
+            entity,
+            components: bundle([("Engine", json!({})), ("Burning", json!({}))]),
+        },
     ] {
         edit.apply(&types, &mut named).unwrap();
     }
@@ -68,7 +73,10 @@ fn readers_are_told_what_an_edit_has_added_and_removed() {
     let (types, mut world, mut schedule) = (Types::new(), World::new(), Schedule::new());
     let entity = world.init_resource::<Log>().spawn(());
     schedule.add(WatchSystem).update(&mut world, 0.1).unwrap();
-    for edit in [Edit::insert(entity, "Health", json!({"now": 1, "most": 2})), Edit::remove(entity, "Health")] {
+    for edit in [
+        Edit::insert(entity, "Health", json!({"now": 1, "most": 2})),
+        Edit::remove(entity, "Health"),
+    ] {
         edit.apply(&types, &mut world).unwrap();
         schedule.update(&mut world, 0.1).unwrap();
     }
@@ -83,11 +91,17 @@ fn a_refusal_by_a_rule_leaves_the_rest_of_the_bundle_undone() {
     let taken = bundle([("Burning", json!({})), ("Seat", json!(1))]);
     for (edit, word) in [
         (Edit::Remove { entity, components: vec!["Burning".into(), "Fuel".into()] }, "requires"),
-        (Edit::Remove { entity: prefab, components: vec!["Burning".into(), "Prefab".into()] }, "unique"),
+        (
+            Edit::Remove { entity: prefab, components: vec!["Burning".into(), "Prefab".into()] },
+            "unique",
+        ),
         (Edit::Insert { entity: other, components: taken.clone() }, "unique"),
         (Edit::Spawn { components: taken }, "unique"),
         (Edit::set(other, "Seat", "", 1), "unique"),
-        (Edit::Spawn { components: bundle([("Seat", json!(7)), ("test.seat", json!(8))]) }, "twice"),
+        (
+            Edit::Spawn { components: bundle([("Seat", json!(7)), ("test.seat", json!(8))]) },
+            "twice",
+        ),
     ] {
         assert_refused(&types, &mut world, edit, ErrorKind::Refused, &[word]);
     }
@@ -109,7 +123,13 @@ fn a_member_of_a_set_takes_the_place_of_another() {
     let (types, mut world) = (Types::new(), World::new());
     let entity = world.spawn(Walking);
     let components = bundle([("Running", json!({})), ("Walking", json!({}))]);
-    assert_refused(&types, &mut world, Edit::Insert { entity, components }, ErrorKind::Refused, &["Gait"]);
+    assert_refused(
+        &types,
+        &mut world,
+        Edit::Insert { entity, components },
+        ErrorKind::Refused,
+        &["Gait"],
+    );
     Edit::insert(entity, "Running", ()).apply(&types, &mut world).unwrap();
     assert!(world.has::<Running>(entity) && !world.has::<Walking>(entity));
 }
@@ -119,15 +139,31 @@ fn a_parent_is_written_through_the_world_under_either_name() {
     let (types, mut world) = (Types::new(), World::new());
     let [top, middle, leaf, dead] = [(); 4].map(|()| world.spawn(()));
     world.despawn(dead).unwrap();
-    Edit::insert(middle, "bevy_ecs::hierarchy::ChildOf", top.to_bits()).apply(&types, &mut world).unwrap();
-    Edit::Reparent { entities: vec![leaf], parent: Some(middle) }.apply(&types, &mut world).unwrap();
+    Edit::insert(middle, "bevy_ecs::hierarchy::ChildOf", top.to_bits())
+        .apply(&types, &mut world)
+        .unwrap();
+    Edit::Reparent { entities: vec![leaf], parent: Some(middle) }
+        .apply(&types, &mut world)
+        .unwrap();
     assert_eq!(types.get(&world, top, "Buffer<Child>"), Ok(json!([middle.to_bits()])));
 
     for (edit, kind, word) in [
         (Edit::set(middle, "Parent", "", leaf.to_bits()), ErrorKind::Cycle, "cycle"),
-        (Edit::Reparent { entities: vec![leaf, top], parent: Some(top) }, ErrorKind::Cycle, "cycle"),
-        (Edit::Reparent { entities: vec![leaf, dead], parent: None }, ErrorKind::NoSuchEntity, "not exist"),
-        (Edit::Reparent { entities: vec![leaf], parent: Some(dead) }, ErrorKind::NoSuchEntity, "not exist"),
+        (
+            Edit::Reparent { entities: vec![leaf, top], parent: Some(top) },
+            ErrorKind::Cycle,
+            "cycle",
+        ),
+        (
+            Edit::Reparent { entities: vec![leaf, dead], parent: None },
+            ErrorKind::NoSuchEntity,
+            "not exist",
+        ),
+        (
+            Edit::Reparent { entities: vec![leaf], parent: Some(dead) },
+            ErrorKind::NoSuchEntity,
+            "not exist",
+        ),
         (Edit::set(leaf, "Parent", "", dead.to_bits()), ErrorKind::Refused, "not exist"),
         (Edit::set(top, "Buffer<Child>", "", json!([])), ErrorKind::Refused, "links"),
         (Edit::remove(top, "Buffer<Child>"), ErrorKind::Refused, "links"),

@@ -34,7 +34,13 @@ pub fn assert_mentions(text: &str, words: &[&str]) {
 
 /// The edit is refused with these words, and leaves the checksum as it was.
 #[track_caller]
-pub fn assert_refused(types: &Types, world: &mut World, edit: Edit, kind: ErrorKind, words: &[&str]) {
+pub fn assert_refused(
+    types: &Types,
+    world: &mut World,
+    edit: Edit,
+    kind: ErrorKind,
+    words: &[&str],
+) {
     let before = (world.checksum(), world.archetypes().count());
     let error = edit.apply(types, world).expect_err("it should be refused");
     assert_eq!(error.kind(), kind, "{error}");

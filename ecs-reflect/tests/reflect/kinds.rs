@@ -41,8 +41,20 @@ fn an_entity_that_only_cleanup_components_hold_is_still_listed() {
     Edit::Despawn { entity }.apply(&types, &mut world).unwrap();
     Edit::set(entity, "Socket", "", 81).apply(&types, &mut world).unwrap();
     assert_eq!(types.get(&world, entity, "Socket"), Ok(json!(81)));
-    assert_refused(&types, &mut world, Edit::insert(entity, "Burning", ()), ErrorKind::NoSuchEntity, &["despawned"]);
-    assert_refused(&types, &mut world, Edit::remove(entity, "AwaitsCleanup"), ErrorKind::Refused, &["only the world"]);
+    assert_refused(
+        &types,
+        &mut world,
+        Edit::insert(entity, "Burning", ()),
+        ErrorKind::NoSuchEntity,
+        &["despawned"],
+    );
+    assert_refused(
+        &types,
+        &mut world,
+        Edit::remove(entity, "AwaitsCleanup"),
+        ErrorKind::Refused,
+        &["only the world"],
+    );
     Edit::remove(entity, "Socket").apply(&types, &mut world).unwrap();
     assert!(!world.contains(entity));
 }
@@ -51,7 +63,8 @@ fn an_entity_that_only_cleanup_components_hold_is_still_listed() {
 fn a_write_leaves_the_enabled_bit_alone() {
     let (types, mut world) = (Types::new(), World::new());
     let entity = world.spawn((Shield(1), Burning));
-    let flip = |component: &str| Edit::SetEnabled { entity, component: component.into(), enabled: false };
+    let flip =
+        |component: &str| Edit::SetEnabled { entity, component: component.into(), enabled: false };
     flip("Shield").apply(&types, &mut world).unwrap();
     for edit in [Edit::set(entity, "Shield", "", 2), Edit::insert(entity, "Shield", 3)] {
         edit.apply(&types, &mut world).unwrap();
@@ -59,7 +72,13 @@ fn a_write_leaves_the_enabled_bit_alone() {
     }
     assert_eq!(types.get(&world, entity, "Shield"), Ok(json!(3)));
     assert_eq!(types.is_enabled(&world, entity, "Shield"), Ok(false));
-    assert_refused(&types, &mut world, flip("Burning"), ErrorKind::InvalidValue, &["no enabled bit"]);
+    assert_refused(
+        &types,
+        &mut world,
+        flip("Burning"),
+        ErrorKind::InvalidValue,
+        &["no enabled bit"],
+    );
 }
 
 #[test]
@@ -73,10 +92,17 @@ fn a_write_to_a_shared_component_moves_only_its_entity() {
 #[test]
 fn a_buffer_is_an_array_whose_length_only_a_whole_write_changes() {
     let (types, mut world) = (Types::new(), World::new());
-    let (entity, name) = (world.spawn(Buffer::from([Waypoint(1)])), "Buffer<reflect::kinds::Waypoint>");
+    let (entity, name) =
+        (world.spawn(Buffer::from([Waypoint(1)])), "Buffer<reflect::kinds::Waypoint>");
     assert_eq!(paths_of(&types, &world, entity), [name]);
     assert_eq!(types.brp_schema()[name]["kind"], "List");
-    assert_refused(&types, &mut world, Edit::set(entity, name, "[1]", 2), ErrorKind::InvalidValue, &["length is 1"]);
+    assert_refused(
+        &types,
+        &mut world,
+        Edit::set(entity, name, "[1]", 2),
+        ErrorKind::InvalidValue,
+        &["length is 1"],
+    );
     Edit::set(entity, "Buffer<Waypoint>", "", json!([1, 2, 3])).apply(&types, &mut world).unwrap();
     Edit::set(entity, "test.waypoint", "[2]", 9).apply(&types, &mut world).unwrap();
     assert_eq!(world.get::<Buffer<Waypoint>>(entity).unwrap()[..], [1, 2, 9].map(Waypoint));
@@ -132,14 +158,24 @@ fn local_components_and_entities_are_like_others_and_stay_out_of_the_checksum() 
         assert!(edit.check(&types, &world).unwrap().is_local);
         edit.apply(&types, &mut world).unwrap();
     }
-    assert_eq!(paths_of(&types, &world, entity), ["reflect::common::Burning", "reflect::kinds::Glow"]);
+    assert_eq!(
+        paths_of(&types, &world, entity),
+        ["reflect::common::Burning", "reflect::kinds::Glow"]
+    );
     assert_eq!(format!("{:?}", world.debug(entity)), format!("{entity} {{Burning, Glow(2)}}"));
 
-    let components = bundle([("Shield", json!(3)), ("Glow", json!(4)), ("Parent", entity.to_bits().into())]);
+    let components =
+        bundle([("Shield", json!(3)), ("Glow", json!(4)), ("Parent", entity.to_bits().into())]);
     let spark = Edit::SpawnLocal { components }.apply(&types, &mut world).unwrap().unwrap();
     assert!(spark.is_local());
     assert_eq!(["Shield", "Glow"].map(|name| types.get(&world, spark, name).unwrap()), [3, 4]);
-    assert_refused(&types, &mut world, Edit::remove(spark, "LocalEntity"), ErrorKind::Refused, &["LocalEntity"]);
+    assert_refused(
+        &types,
+        &mut world,
+        Edit::remove(spark, "LocalEntity"),
+        ErrorKind::Refused,
+        &["LocalEntity"],
+    );
     let edit = Edit::Reparent { entities: vec![entity], parent: Some(spark) };
     assert_refused(&types, &mut world, edit, ErrorKind::Refused, &["simulation"]);
 

@@ -37,7 +37,7 @@ fn an_ambiguous_name_lists_its_candidates() {
     let (types, mut world) = (Types::new(), World::new());
     let entity = world.spawn((Health, crate::common::Health::default()));
     let error = types.get(&world, entity, "Health").unwrap_err();
-    assert_eq!(error.kind(), ErrorKind::UnknownType);
+    assert_eq!(error.kind(), ErrorKind::AmbiguousName);
     assert_mentions(&error.to_string(), &["reflect::common::Health", "candidates::Health"]);
     assert!(types.get(&world, entity, "test.health").is_ok());
 }
@@ -46,12 +46,21 @@ fn an_ambiguous_name_lists_its_candidates() {
 fn a_type_that_is_not_reflected_is_listed_and_removed_but_not_read() {
     let (types, mut world) = (Types::new(), World::new());
     let entity = world.spawn((Secret(1), Burning));
-    assert_eq!(paths_of(&types, &world, entity), ["reflect::common::Burning", "reflect::common::Secret"]);
+    assert_eq!(
+        paths_of(&types, &world, entity),
+        ["reflect::common::Burning", "reflect::common::Secret"]
+    );
     assert!(types.components(&world).iter().any(|it| it.path() == "reflect::common::Secret"));
 
     let error = types.get(&world, entity, "reflect::common::Secret").unwrap_err();
     assert_mentions(&error.to_string(), &["Secret", "Serialize", "save =", "register::<Secret>"]);
-    assert_refused(&types, &mut world, Edit::insert(entity, "Secret", 2), ErrorKind::NotReflected, &["Secret"]);
+    assert_refused(
+        &types,
+        &mut world,
+        Edit::insert(entity, "Secret", 2),
+        ErrorKind::NotReflected,
+        &["Secret"],
+    );
 
     Edit::remove(entity, "Secret").apply(&types, &mut world).unwrap();
     assert!(!world.has::<Secret>(entity) && world.has::<Burning>(entity));

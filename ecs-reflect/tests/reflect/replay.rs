@@ -12,7 +12,12 @@ fn edits_give_the_same_result_again_after_a_rollback() {
     let (types, mut world) = (Types::new(), World::new());
     let [entity, other] = [(); 2].map(|()| world.spawn((Health::default(), Secret(1))));
     let edits = [
-        Edit::Spawn { components: bundle([("LocalTransform", json!(LocalTransform::IDENTITY)), ("Burning", json!({}))]) },
+        Edit::Spawn {
+            components: bundle([
+                ("LocalTransform", json!(LocalTransform::IDENTITY)),
+                ("Burning", json!({})),
+            ]),
+        },
         Edit::set(entity, "Health", "now", 3),
         Edit::remove(entity, "Secret"),
         Edit::Reparent { entities: vec![other], parent: Some(entity) },
@@ -22,7 +27,9 @@ fn edits_give_the_same_result_again_after_a_rollback() {
         Edit::Spawn { components: Vec::new() },
     ];
     let play = |world: &mut World| {
-        Vec::from_iter(edits.iter().map(|edit| (edit.apply(&types, world).unwrap(), world.checksum())))
+        Vec::from_iter(
+            edits.iter().map(|edit| (edit.apply(&types, world).unwrap(), world.checksum())),
+        )
     };
     let mut schedule = Schedule::new();
     let snapshot = schedule.snapshot(&mut world).unwrap();

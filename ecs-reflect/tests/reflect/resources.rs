@@ -40,7 +40,13 @@ fn a_resource_is_listed_read_and_written_once_the_world_has_it() {
     let (mut types, mut world) = (Types::new(), World::new());
     types.register_resource::<Volume>();
     assert_eq!(types.resource(&world, "Wind").unwrap_err().kind(), ErrorKind::MissingResource);
-    assert_refused(&types, &mut world, set("Wind", "speed", json!(1)), ErrorKind::MissingResource, &["Wind"]);
+    assert_refused(
+        &types,
+        &mut world,
+        set("Wind", "speed", json!(1)),
+        ErrorKind::MissingResource,
+        &["Wind"],
+    );
     insert("Wind", json!({"speed": 1})).apply(&types, &mut world).unwrap();
     insert("Volume", json!(3)).apply(&types, &mut world).unwrap();
     assert_eq!(listed(&types, &world), ["Wind", "Volume"]);
@@ -61,7 +67,10 @@ fn a_write_to_a_state_asks_for_the_change() {
     assert_eq!(types.resource(&world, "Screen"), Ok(json!("Title")));
     assert_eq!(types.get(&world, logo, "DespawnOnExit<Screen>"), Ok(json!("Title")));
     Schedule::new().update(&mut world, 0.1).unwrap();
-    assert_eq!((types.resource(&world, "Screen"), world.contains(logo)), (Ok(json!("Game")), false));
+    assert_eq!(
+        (types.resource(&world, "Screen"), world.contains(logo)),
+        (Ok(json!("Game")), false)
+    );
 }
 
 #[test]
@@ -74,5 +83,11 @@ fn a_component_is_a_resource_while_exactly_one_entity_has_it() {
 
     world.spawn(Health::default());
     assert_eq!(listed(&types, &world), [""; 0]);
-    assert_refused(&types, &mut world, set("Health", "now", json!(0)), ErrorKind::MissingResource, &["both"]);
+    assert_refused(
+        &types,
+        &mut world,
+        set("Health", "now", json!(0)),
+        ErrorKind::MissingResource,
+        &["both"],
+    );
 }

@@ -104,7 +104,10 @@ fn the_schema_covers_every_variant_of_a_recursive_type() {
     let Shape::Enum(variants) = &types.schema()[path] else { panic!() };
     assert_eq!(Vec::from_iter(variants.iter().map(|it| it.name)), ["Sum", "Negated", "Number"]);
     assert_eq!(variants[0].fields, Some(Shape::Tuple(vec![path.into(); 2])));
-    assert_eq!(types.schema()[&format!("({path}, bool)")], Shape::Tuple(vec![path.into(), "bool".into()]));
+    assert_eq!(
+        types.schema()[&format!("({path}, bool)")],
+        Shape::Tuple(vec![path.into(), "bool".into()])
+    );
 }
 
 #[test]
@@ -118,16 +121,21 @@ fn types_that_serde_calls_the_same_get_different_paths() {
 
 #[test]
 fn the_schema_is_the_same_bytes_each_time() {
-    let text = |types: Types| format!("{} {}", types.json_schema(), Value::from(types.brp_schema()));
+    let text =
+        |types: Types| format!("{} {}", types.json_schema(), Value::from(types.brp_schema()));
     assert_eq!(text(types()), text(types()));
 }
 
 #[test]
 fn every_reference_of_the_brp_schema_resolves() {
     fn visit(value: &Value, found: &mut Vec<String>) {
-        found.extend(value["$ref"].as_str().map(|it| it.strip_prefix("#/$defs/").unwrap().to_owned()));
+        found.extend(
+            value["$ref"].as_str().map(|it| it.strip_prefix("#/$defs/").unwrap().to_owned()),
+        );
         let items = value.as_array().into_iter().flatten();
-        items.chain(value.as_object().into_iter().flat_map(|it| it.values())).for_each(|it| visit(it, found));
+        items
+            .chain(value.as_object().into_iter().flat_map(|it| it.values()))
+            .for_each(|it| visit(it, found));
     }
     let (schema, mut found) = (types().brp_schema(), vec!["u64".to_owned(), "u128".to_owned()]);
     visit(&schema.clone().into(), &mut found);
@@ -168,14 +176,18 @@ fn the_brp_schema_has_the_entries_that_clients_know() {
     }
     let map = &schema["alloc::collections::btree::map::BTreeMap<i16, char>"];
     assert_eq!([&map["keyType"], &map["valueType"]], [&reference("i16"), &reference("char")]);
-    assert_eq!(["u8", "i16", "f32", "bool"].map(|it| schema[it]["type"].clone()), ["uint", "int", "float", "boolean"]);
+    assert_eq!(
+        ["u8", "i16", "f32", "bool"].map(|it| schema[it]["type"].clone()),
+        ["uint", "int", "float", "boolean"]
+    );
 }
 
 #[test]
 fn only_what_skein_can_export_is_marked_as_a_component() {
     let types = types();
     let schema = types.brp_schema();
-    let is_marked = |name| schema[types.find(name).unwrap().path()]["reflectTypes"] == json!(["Component"]);
+    let is_marked =
+        |name| schema[types.find(name).unwrap().path()]["reflectTypes"] == json!(["Component"]);
     assert_eq!(["Health", "Burning", "LocalTransform"].map(is_marked), [true; 3]);
     assert_eq!(["Target", "LocalToWorld", "Hard", "Everything", "Wind"].map(is_marked), [false; 5]);
 }
@@ -192,7 +204,8 @@ fn every_value_that_is_read_is_valid_against_the_json_schema() {
         sizes: (old::Size(1), Size(f32::NAN), Wrapper { inner: 1 }, Wrapper { inner: false }),
         named: [-128, 127],
     };
-    let top = world.spawn((hard, everything(), Burning, Health::default(), LocalTransform::IDENTITY));
+    let top =
+        world.spawn((hard, everything(), Burning, Health::default(), LocalTransform::IDENTITY));
     world.spawn((Parent(top), Target(top)));
 
     let (mut schemas, mut compiler) = (boon::Schemas::new(), boon::Compiler::new());

@@ -37,7 +37,12 @@ pub fn everything() -> Everything {
         floats: vec![0.1, -0.0, f32::NAN, f32::INFINITY, f32::NEG_INFINITY, 7.038531e-26, f32::MAX],
         double: 0.1 + 0.2,
         wide: (u128::MAX, -5, u64::MAX),
-        orders: vec![Order::Wait, Order::Go(Vec3::X), Order::Trade(1, -1), Order::Guard { radius: 2.0 }],
+        orders: vec![
+            Order::Wait,
+            Order::Go(Vec3::X),
+            Order::Trade(1, -1),
+            Order::Guard { radius: 2.0 },
+        ],
         by_number: [(-3, 'x')].into(),
         maybe: Some(Some(true)),
         title: None,
@@ -50,10 +55,19 @@ fn a_value_reads_as_json_and_writing_that_back_keeps_the_checksum() {
     let (types, mut world) = (Types::new(), World::new());
     let entity = world.spawn(everything());
     let (before, read) = (world.checksum(), types.get(&world, entity, "Everything").unwrap());
-    assert_eq!(read["floats"].as_array().unwrap()[..5], *json!([0.1, -0.0, "NaN", "inf", "-inf"]).as_array().unwrap());
+    assert_eq!(
+        read["floats"].as_array().unwrap()[..5],
+        *json!([0.1, -0.0, "NaN", "inf", "-inf"]).as_array().unwrap()
+    );
     assert_eq!(read["wide"], json!([u128::MAX.to_string(), -5, u64::MAX]));
-    assert_eq!(read["orders"], json!(["Wait", {"Go": [1.0, 0.0, 0.0]}, {"Trade": [1, -1]}, {"Guard": {"radius": 2.0}}]));
-    assert_eq!((&read["by_number"], &read["who"], read.get("title")), (&json!({"-3": "x"}), &json!(0), None));
+    assert_eq!(
+        read["orders"],
+        json!(["Wait", {"Go": [1.0, 0.0, 0.0]}, {"Trade": [1, -1]}, {"Guard": {"radius": 2.0}}])
+    );
+    assert_eq!(
+        (&read["by_number"], &read["who"], read.get("title")),
+        (&json!({"-3": "x"}), &json!(0), None)
+    );
 
     Edit::set(entity, "Everything", "", read).apply(&types, &mut world).unwrap();
     assert_eq!(world.checksum(), before);
@@ -91,12 +105,16 @@ fn a_path_leads_through_fields_items_axes_variants_and_newtypes() {
     ] {
         Edit::set(entity, component, path, value).apply(&types, &mut world).unwrap();
     }
-    let (transform, all) = (world.get::<LocalTransform>(entity).unwrap(), world.get::<Everything>(entity).unwrap());
+    let (transform, all) =
+        (world.get::<LocalTransform>(entity).unwrap(), world.get::<Everything>(entity).unwrap());
     assert_eq!((transform.position, transform.rotation.w), (Vec3::new(4.0, 0.0, 0.0), -1.0));
     assert_eq!(world.get::<LocalToWorld>(entity).unwrap().position().x, 9.5);
     let gone = [Vec3::new(1.0, 2.0, 3.0), Vec3::new(1.0, 0.0, 3.0)].map(Order::Go);
     assert_eq!((&all.orders[..2], &all.orders[3]), (&gone[..], &Order::Guard { radius: 5.0 }));
-    assert_eq!((all.wide.1, all.by_number[&-3], all.title.as_deref()), (i128::MIN, 'y', Some("Sir")));
+    assert_eq!(
+        (all.wide.1, all.by_number[&-3], all.title.as_deref()),
+        (i128::MIN, 'y', Some("Sir"))
+    );
 }
 
 #[test]
@@ -129,7 +147,13 @@ fn a_type_with_a_skipped_field_refuses_a_path() {
     types.register::<Own>().register::<Nested>();
     let entity = world.spawn((Own::default(), Nested(1, Inner { cache: 5 })));
     for (name, path) in [("Own", "size"), ("Nested", ".0")] {
-        assert_refused(&types, &mut world, Edit::set(entity, name, path, 2), InvalidValue, &["skips", name]);
+        assert_refused(
+            &types,
+            &mut world,
+            Edit::set(entity, name, path, 2),
+            InvalidValue,
+            &["skips", name],
+        );
     }
     Edit::set(entity, "Own", "", json!({"size": 2, "area": 0})).apply(&types, &mut world).unwrap();
     assert_eq!(world.get::<Own>(entity).unwrap().size, 2);
@@ -160,10 +184,28 @@ fn a_bad_write_names_the_entity_the_type_and_the_path_and_changes_nothing() {
         let edit = Edit::set(entity, name, path, value);
         assert_refused(&types, &mut world, edit, InvalidValue, &[&id, name, path, cause]);
     }
-    assert_refused(&types, &mut world, Edit::set(entity, "Mana", "", 1), UnknownType, &[&id, "Mana"]);
-    assert_refused(&types, &mut world, Edit::set(entity, "Target", "", 0), MissingComponent, &[&id, "Target"]);
+    assert_refused(
+        &types,
+        &mut world,
+        Edit::set(entity, "Mana", "", 1),
+        UnknownType,
+        &[&id, "Mana"],
+    );
+    assert_refused(
+        &types,
+        &mut world,
+        Edit::set(entity, "Target", "", 0),
+        MissingComponent,
+        &[&id, "Target"],
+    );
     let components = bundle([("Burning", json!({})), ("Health", json!({"now": 1, "most": []}))]);
-    assert_refused(&types, &mut world, Edit::Insert { entity, components }, InvalidValue, &[&id, "Health", ".most"]);
+    assert_refused(
+        &types,
+        &mut world,
+        Edit::Insert { entity, components },
+        InvalidValue,
+        &[&id, "Health", ".most"],
+    );
     world.despawn(entity).unwrap();
     assert_refused(&types, &mut world, Edit::set(entity, "Health", "now", 1), NoSuchEntity, &[&id]);
 }
@@ -193,7 +235,9 @@ fn a_flattened_type_is_read_and_written_by_the_same_rules() {
 
     let (mut types, mut world) = (Types::new(), World::new());
     let entity = world.spawn(());
-    Edit::insert(entity, "Turret", json!({"angle": "inf"})).apply(types.register::<Turret>(), &mut world).unwrap();
+    Edit::insert(entity, "Turret", json!({"angle": "inf"}))
+        .apply(types.register::<Turret>(), &mut world)
+        .unwrap();
     Edit::set(entity, "Turret", "at", 2).apply(&types, &mut world).unwrap();
     assert_eq!(types.get(&world, entity, "Turret"), Ok(json!({"angle": "inf", "at": 2})));
     let edit = Edit::insert(entity, "Turret", json!({"angle": 1, "ta": 2}));
