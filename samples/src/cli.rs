@@ -14,7 +14,7 @@ pub type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 /// The arguments that every sample takes. Include them with `#[command(flatten)]`.
 #[derive(Args, Clone, Copy, Debug)]
 pub struct RunArgs {
-    /// Frames of 1/60 s to run [default: 600, or in a window until it is closed]
+    /// Frames of 1/60 s to run [default: 600, or with a window or --remote until it is stopped]
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     pub frames: Option<u32>,
 
@@ -25,6 +25,12 @@ pub struct RunArgs {
     /// Open no window. Only a build with `--features window` opens one
     #[arg(long)]
     pub headless: bool,
+
+    /// Run in real time, and serve the world to Blender or an inspector on this port of 127.0.0.1.
+    /// They look at 15702, and 0 takes a free one
+    #[cfg(not(target_family = "wasm"))]
+    #[arg(long, value_name = "PORT", allow_negative_numbers = true)]
+    pub remote: Option<u16>,
 }
 
 impl RunArgs {

@@ -8,13 +8,13 @@ use ecs_baking::{Node, Scene, Tree};
 use ecs_core::math;
 use ecs_core::prelude::*;
 use ecs_transforms::prelude::*;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::cli::Outcome;
 use crate::rotation::{RotationSpeed, RotationSpeedAuthoring};
 
 /// Red, green and blue, each from 0 to 1.
-#[derive(Component, Bake, Deserialize, Clone, Copy, Debug, PartialEq)]
+#[derive(Component, Bake, Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
 #[bake(usage = RENDERABLE)]
 pub struct Color(pub [f32; 3]);
 

@@ -31,10 +31,10 @@ impl Stopwatch {
     /// Updates the world once.
     pub fn update(&mut self, schedule: &mut Schedule, world: &mut World) -> Result<(), Error> {
         let start = Instant::now();
-        schedule.update(world, DELTA)?;
+        let result = schedule.update(world, DELTA);
         *if self.frames == 0 { &mut self.first } else { &mut self.later } += start.elapsed();
-        self.frames += 1;
-        Ok(())
+        self.frames = self.frames.saturating_add(1);
+        result
     }
 
     /// The frames so far.

@@ -8,6 +8,8 @@ pub mod cli;
 pub mod cubes;
 pub mod frames;
 pub mod prelude;
+#[cfg(not(target_family = "wasm"))]
+pub mod remote;
 pub mod rotation;
 pub mod spawner;
 #[cfg(feature = "window")]

@@ -2,10 +2,10 @@
 
 use ecs_baking::prelude::*;
 use ecs_core::prelude::*;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 /// How fast an entity turns about its own Y axis.
-#[derive(Component, Clone, Copy, Debug, PartialEq)]
+#[derive(Component, Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
 pub struct RotationSpeed {
     /// Positive is anticlockwise, seen from above.
     pub radians_per_second: f32,

@@ -16,6 +16,7 @@ use indicatif::ProgressIterator;
 use samples::checksum::Checksum;
 use samples::cli::{self, Outcome, RunArgs};
 use samples::frames::{self, Timing};
+use samples::remote::Remote;
 use samples::rotation::{RotationSpeed, RotationSpeedAuthoring};
 use serde::Serialize;
 
@@ -76,7 +77,7 @@ fn main() -> ExitCode {
     })
 }
 
-fn bake(args: &Args) -> Result<Baked, BakeError> {
+fn bakery(args: &Args) -> Bakery {
     // With the whole hierarchy kept, an object under a stretched parent turns within that stretch,
     // as it does in Blender.
     let mut bakery =
@@ -85,6 +86,11 @@ fn bake(args: &Args) -> Result<Baked, BakeError> {
     if let Some(index) = args.scene {
         bakery = bakery.with_scene(index);
     }
+    bakery
+}
+
+fn bake(args: &Args) -> Result<Baked, BakeError> {
+    let bakery = bakery(args);
     match &args.file {
         Some(path) => bakery.bake_file(path),
         None => bakery.bake_bytes(EMBEDDED),
@@ -108,14 +114,19 @@ fn load(baked: &Baked, copies: usize, world: &mut World) -> Outcome<Scene> {
 }
 
 fn play(args: &Args, schedule: &mut Schedule, world: &mut World) -> Outcome<Timing> {
+    let remote = Remote::start(&args.run, |types| types.register_bakery(&bakery(args)))?;
     #[cfg(feature = "window")]
     if !args.run.headless {
         let mut viewer = samples::window::Viewer::open()?;
+        viewer.set_remote(remote);
         match &args.file {
             Some(path) => viewer.use_meshes(&std::fs::read(path)?, path.parent()),
             None => viewer.use_meshes(EMBEDDED, None),
         }
         return viewer.run(schedule, world, args.run.frames);
+    }
+    if let Some(remote) = remote {
+        return Ok(remote.run(schedule, world, args.run.frames));
     }
     Ok(frames::run(schedule, world, args.run.frames)?)
 }

@@ -26,6 +26,7 @@ use self::models::Models;
 use self::playback::Playback;
 use crate::cli::{self, Outcome};
 use crate::frames::{Stopwatch, Timing};
+use crate::remote::Remote;
 
 /// An open window.
 pub struct Viewer {
@@ -37,6 +38,7 @@ pub struct Viewer {
     inspecting: bool,
     controls: Option<Box<dyn FnMut(&mut Ui)>>,
     on_click: Option<Box<dyn FnMut(&mut Schedule, Vec3)>>,
+    remote: Option<Remote>,
     /// Last, since the nodes must be dropped while its graphics device is there.
     window: Window,
 }
@@ -67,6 +69,7 @@ impl Viewer {
             inspecting: true,
             controls: None,
             on_click: None,
+            remote: None,
             window,
         })
     }
@@ -98,6 +101,11 @@ impl Viewer {
         self.on_click = Some(Box::new(on_click));
     }
 
+    /// Has the server answer before each picture, also while the game is paused.
+    pub fn set_remote(&mut self, remote: Option<Remote>) {
+        self.remote = remote;
+    }
+
     /// Updates and draws the world until the window is closed, or `limit` frames have run.
     pub fn run(
         mut self,
@@ -109,7 +117,14 @@ impl Viewer {
         while limit != Some(stopwatch.timing().frames) {
             if self.playback.take_frame(Instant::now()) {
                 schedule.set_timing(self.inspecting);
-                stopwatch.update(schedule, world)?;
+                let frame = stopwatch.update(schedule, world);
+                match &mut self.remote {
+                    Some(remote) => remote.note_frame(frame),
+                    None => frame?,
+                }
+            }
+            if let Some(remote) = &mut self.remote {
+                remote.serve(world);
             }
             self.draw_scene(world);
             self.draw_interface(schedule, world);

@@ -6,6 +6,7 @@ mod hello_cube;
 mod jobs;
 mod mispredictions;
 mod programs;
+mod remote;
 #[cfg(feature = "ggrs")]
 mod rollback;
 mod simulations;

@@ -21,7 +21,7 @@ pub fn buttons_of(player: usize, frame: i32) -> u8 {
     fastrand::Rng::with_seed(2 * (frame as u64 / (11 + player as u64)) + player as u64).u8(..16)
 }
 
-#[derive(Component, Clone, Copy, Debug)]
+#[derive(Component, Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Tank {
     pub player: usize,
     pub score: u32,

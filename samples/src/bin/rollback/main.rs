@@ -25,23 +25,25 @@ use link::{Link, Socket};
 use peer::{Config, Ending, MAX_PREDICTION, Peer};
 use samples::checksum::Checksum;
 use samples::cli::{self, Outcome, RunArgs};
+use samples::remote::Remote;
 
 /// Plays a two-player game with rollback, over a simulated network. It opens no window.
+/// With --remote it plays only one copy, since an edit would make peers disagree.
 #[derive(Parser)]
 pub struct Args {
     #[command(flatten)]
     run: RunArgs,
     /// Frames that a packet takes
-    #[arg(long, value_name = "N", default_value_t = 4, value_parser = value_parser!(u8).range(..=60), allow_negative_numbers = true)]
+    #[arg(long, value_name = "N", default_value_t = 4, conflicts_with = "remote", value_parser = value_parser!(u8).range(..=60), allow_negative_numbers = true)]
     delay: u8,
     /// Percent of the packets that are lost
-    #[arg(long, value_name = "N", default_value_t = 10, value_parser = value_parser!(u8).range(..=50), allow_negative_numbers = true)]
+    #[arg(long, value_name = "N", default_value_t = 10, conflicts_with = "remote", value_parser = value_parser!(u8).range(..=50), allow_negative_numbers = true)]
     loss: u8,
     /// Leave the crates' random numbers out of the snapshots, to see the mistake reported
-    #[arg(long)]
+    #[arg(long, conflicts_with = "remote")]
     forget: bool,
     /// Play as two processes, over UDP on loopback
-    #[arg(long, conflicts_with_all = ["delay", "loss"])]
+    #[arg(long, conflicts_with_all = ["delay", "loss", "remote"])]
     udp: bool,
     /// Have the second process give itself points in tick 50, to see the desync reported
     #[arg(long, requires = "udp")]
@@ -134,7 +136,20 @@ pub fn compare(name: &str, peer: &Peer, straight: &Ending) -> Outcome<Checksum> 
     }
 }
 
+/// Plays one copy straight, in real time.
+fn play_served(args: &Args, remote: Remote, out: &mut dyn Write) -> Outcome {
+    let (Peer { mut world, mut schedule, .. }, mut frame) = (args.peer()?, -1_i32);
+    remote.run_with(&mut world, args.run.frames, |world| {
+        frame = frame.saturating_add(1);
+        game::advance(&mut schedule, world, [0, 1].map(|player| buttons_of(player, frame)))
+    });
+    Ok(writeln!(out, "{}", Checksum(world.checksum()))?)
+}
+
 fn play(args: Args, out: &mut dyn Write) -> Outcome {
+    if let Some(remote) = Remote::start(&args.run, |types| types.register::<game::Tank>())? {
+        return play_served(&args, remote, out);
+    }
     match args.join {
         Some(port) => return processes::join(&args, port),
         None if args.udp => return processes::host(&args, out),
