@@ -20,7 +20,6 @@ macro_rules! __reflect {
     };
     (Reflected::$entry:ident::<$($argument:ty),*>, $ty:ty) => {
         $crate::__private::inventory::submit!($crate::__private::Reflected::$entry::<$($argument),*>(|| {
-            #[allow(unused_imports)]
             use $crate::__private::Fallback as _;
             $crate::__private::boxed_default($crate::__private::Probe::<$ty>::DEFAULT)
         }));

@@ -90,29 +90,33 @@ pub(super) struct Pass<'a> {
     pub(super) outcome: Option<Outcome>,
 }
 
+const MISSING: &str = "missing field `";
+
 /// Ends a pass.
 #[derive(Debug)]
 pub(super) enum Stop {
     Other,
-    Missing(&'static str),
+    Missing(String),
     Duplicate(&'static str),
 }
 
 impl Display for Stop {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("the trace has ended")
+        match self {
+            Self::Missing(field) => write!(f, "{MISSING}{field}`"),
+            _ => f.write_str("the trace has ended"),
+        }
     }
 }
 
 impl std::error::Error for Stop {}
 
 impl de::Error for Stop {
-    fn custom<T: Display>(_: T) -> Self {
-        Self::Other
-    }
-
-    fn missing_field(field: &'static str) -> Self {
-        Self::Missing(field)
+    /// A missing field is known by serde's words, since the field's type may wrap that error in one of its own.
+    fn custom<T: Display>(cause: T) -> Self {
+        let cause = cause.to_string();
+        let field = cause.split_once(MISSING).and_then(|(_, rest)| rest.split_once('`'));
+        field.map_or(Self::Other, |(field, _)| Self::Missing(field.to_owned()))
     }
 
     fn duplicate_field(field: &'static str) -> Self {
@@ -226,9 +230,9 @@ impl<'p, 'a> Probe<'p, 'a> {
             Some(Stop::Duplicate(name)) if is_repeating => {
                 self.pass.outcome = Some(Outcome::Named(name));
             }
-            Some(Stop::Missing(name)) if !is_repeating && fields.contains(name) => {
+            Some(Stop::Missing(name)) if !is_repeating => {
                 let required = self.pass.memory.required.entry(key).or_default();
-                if !required.contains(name) {
+                if let Some(name) = fields.iter().find(|it| *it == name && !required.contains(it)) {
                     required.push(name);
                     self.pass.outcome = Some(Outcome::Retry);
                 }

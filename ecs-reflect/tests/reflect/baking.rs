@@ -19,6 +19,7 @@ struct Lever(NodeRef);
 struct Door {
     swing: Swing,
     hinge: Vec3,
+    frame: NodeRef,
     lever: Option<Lever>,
     rubble: Option<PrefabRef>,
     keys: Vec<String>,
@@ -31,6 +32,7 @@ impl Bake for Door {
     fn bake(&self, baker: &mut Baker) -> Result<(), BakeError> {
         let Swing::Limited { degrees } = self.swing else { return Ok(()) };
         assert!(self.hinge == Vec3::Y && self.rubble.is_none() && self.keys.is_empty());
+        assert_eq!(self.frame, NodeRef::default());
         let lever = baker.entity_of(&self.lever.as_ref().unwrap().0, TransformUsage::NONE)?;
         let entity = baker.entity(TransformUsage::NONE);
         baker.insert(entity, Opens(degrees, lever));
@@ -41,7 +43,10 @@ impl Bake for Door {
 #[test]
 fn an_authoring_type_is_in_the_schema_by_deserialize_alone() {
     let schema = Types::new().register_bakery(&Bakery::new().with::<Door>()).brp_schema();
-    assert_eq!(schema["reflect::baking::Door"]["required"], json!(["swing", "hinge", "keys"]));
+    assert_eq!(
+        schema["reflect::baking::Door"]["required"],
+        json!(["swing", "hinge", "frame", "keys"])
+    );
     for name in ["NodeRef", "PrefabRef"] {
         let entry = schema.values().find(|entry| entry["shortPath"] == name).unwrap();
         assert_eq!([&entry["kind"], &entry["type"]], ["Value", "string"]);
@@ -60,7 +65,7 @@ fn all_that_is_offered_to_blender_bakes_as_skein_exports_it() {
         ["Static", "Disabled", "Door"]
     );
 
-    let door = json!({"swing": {"Limited": {"degrees": 90.0}}, "hinge": [0.0, 1.0, 0.0], "lever": "Lever", "rubble": null, "keys": []});
+    let door = json!({"swing": {"Limited": {"degrees": 90.0}}, "hinge": [0.0, 1.0, 0.0], "frame": "", "lever": "Lever", "rubble": null, "keys": []});
     let file = json!({
         "asset": {"version": "2.0"},
         "nodes": [
