@@ -43,6 +43,8 @@ pages! {
     access_safety: "docs/access-safety.md",
     determinism: "docs/determinism.md",
     inspecting: "docs/inspecting.md",
+    reflection: "docs/reflection.md",
+    remote: "docs/remote.md",
     transforms: "docs/transforms.md",
     rollback: "docs/rollback.md",
     lockstep: "docs/lockstep.md",
