@@ -21,6 +21,8 @@ macro_rules! __reflect {
     (Reflected::$entry:ident::<$($argument:ty),*>, $ty:ty) => {
         $crate::__private::inventory::submit!($crate::__private::Reflected::$entry::<$($argument),*>(|| {
             use $crate::__private::Fallback as _;
+            // This keeps the import in use where the type is `Default`.
+            _ = $crate::__private::Probe::<::core::convert::Infallible>::DEFAULT;
             $crate::__private::boxed_default($crate::__private::Probe::<$ty>::DEFAULT)
         }));
     };
