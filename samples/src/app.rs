@@ -69,7 +69,7 @@ impl App {
         }
         #[cfg(not(target_family = "wasm"))]
         if let Some(remote) = remote {
-            return Ok(remote.run(&mut self.schedule, &mut self.world, run.frames));
+            return Ok(remote.run(&mut self.schedule, &mut self.world, run.frames, |_| {}));
         }
         Ok(frames::run(&mut self.schedule, &mut self.world, run.frames)?)
     }

@@ -9,8 +9,8 @@ use std::process::ExitCode;
 use clap::Parser;
 use ecs_baking::prelude::*;
 use ecs_baking::{Baked, Hidden, InstanceIndex, Scene};
-use ecs_core::Isa;
 use ecs_core::prelude::*;
+use ecs_core::{Error, Isa};
 use ecs_transforms::prelude::*;
 use indicatif::ProgressIterator;
 use samples::checksum::Checksum;
@@ -51,6 +51,11 @@ struct Args {
     /// and the number, mesh and world matrix of each GPU instance
     #[arg(long)]
     json: bool,
+
+    /// Run in real time until stopped, and bake the file again whenever it is saved
+    #[cfg(feature = "watch")]
+    #[arg(long, requires = "file")]
+    watch: bool,
 }
 
 #[system(parallel)]
@@ -60,13 +65,18 @@ fn rotate(transform: &mut LocalTransform, speed: &RotationSpeed, time: Time) {
 
 fn main() -> ExitCode {
     cli::run(|args: Args, out| {
-        let baked = bake(&args)?;
-        baked.warnings().iter().for_each(|warning| cli::report("warning", warning));
-        let mut world = args.run.world();
-        let scene = load(&baked, args.copies, &mut world)?;
-
-        let mut schedule = Schedule::new();
+        let (mut world, mut schedule) = (args.run.world(), Schedule::new());
         schedule.add(RotateSystem).add_all(TransformSystems);
+        #[cfg(feature = "watch")]
+        if let Some(path) = args.file.as_deref().filter(|_| args.watch) {
+            return watch(&args, path, &mut schedule, &mut world, out);
+        }
+        let baked = match &args.file {
+            Some(path) => bakery(&args).bake_file(path)?,
+            None => bakery(&args).bake_bytes(EMBEDDED)?,
+        };
+        warn_of(&baked);
+        let scene = load(baked.len(), args.copies, || baked.load(&mut world))?;
         let timing = play(&args, &mut schedule, &mut world)?;
 
         if args.json {
@@ -75,6 +85,48 @@ fn main() -> ExitCode {
             print_summary(timing, &mut world, out)
         }
     })
+}
+
+/// Runs in real time, and has the copies follow the file.
+#[cfg(feature = "watch")]
+fn watch(
+    args: &Args,
+    path: &std::path::Path,
+    schedule: &mut Schedule,
+    world: &mut World,
+    out: &mut dyn Write,
+) -> Outcome {
+    let mut watcher = ecs_baking::SceneWatcher::new(bakery(args), path)?;
+    let mut shown = watcher.scene().latest();
+    warn_of(&shown.baked());
+    let first = load(shown.baked().len(), args.copies, || watcher.scene().load(world))?;
+    cli::report("watching", &path.display().to_string());
+
+    let between_frames = |world: &mut World| {
+        let Some(outcome) = watcher.poll() else { return };
+        let applied = outcome.map_err(Into::into).and_then(|rebake| -> Outcome<_> {
+            check_size(rebake.baked().len(), args.copies)?;
+            Ok((rebake.apply(world)?, rebake))
+        });
+        match applied {
+            Ok((changes, rebake)) => {
+                shown = rebake;
+                warn_of(&shown.baked());
+                cli::report("rebaked", &format!("{}: {changes}", path.display()));
+            }
+            Err(error) => cli::report("error", &error.to_string()),
+        }
+    };
+    let timing = match serve(args)? {
+        Some(remote) => remote.run(schedule, world, args.run.frames, between_frames),
+        None => frames::run_in_real_time(schedule, world, args.run.frames, between_frames)?,
+    };
+
+    if args.json {
+        print_nodes(&shown.baked(), first.get(world).expect("it is never unloaded"), world, out)
+    } else {
+        print_summary(timing, world, out)
+    }
 }
 
 fn bakery(args: &Args) -> Bakery {
@@ -89,32 +141,36 @@ fn bakery(args: &Args) -> Bakery {
     bakery
 }
 
-fn bake(args: &Args) -> Result<Baked, BakeError> {
-    let bakery = bakery(args);
-    match &args.file {
-        Some(path) => bakery.bake_file(path),
-        None => bakery.bake_bytes(EMBEDDED),
-    }
+fn serve(args: &Args) -> Outcome<Option<Remote>> {
+    Remote::start(&args.run, |types| types.register_bakery(&bakery(args)))
 }
 
-/// Returns the first copy.
-fn load(baked: &Baked, copies: usize, world: &mut World) -> Outcome<Scene> {
-    let size = baked.len();
+fn warn_of(baked: &Baked) {
+    baked.warnings().iter().for_each(|warning| cli::report("warning", warning));
+}
+
+fn check_size(size: usize, copies: usize) -> Outcome {
     if size.saturating_mul(copies) > MAX_ENTITIES {
         return Err(format!(
             "--copies {copies} of {size} entities is past the limit of {MAX_ENTITIES} entities"
         )
         .into());
     }
-    let first = baked.load(world)?;
+    Ok(())
+}
+
+/// Loads `copies` of `size` entities each, and returns the first.
+fn load<S>(size: usize, copies: usize, mut one: impl FnMut() -> Result<S, Error>) -> Outcome<S> {
+    check_size(size, copies)?;
+    let first = one()?;
     for _ in (1..copies).progress_with(frames::progress("copies", copies as u64)) {
-        baked.load(world)?;
+        one()?;
     }
     Ok(first)
 }
 
 fn play(args: &Args, schedule: &mut Schedule, world: &mut World) -> Outcome<Timing> {
-    let remote = Remote::start(&args.run, |types| types.register_bakery(&bakery(args)))?;
+    let remote = serve(args)?;
     #[cfg(feature = "window")]
     if !args.run.headless {
         let mut viewer = samples::window::Viewer::open()?;
@@ -126,7 +182,7 @@ fn play(args: &Args, schedule: &mut Schedule, world: &mut World) -> Outcome<Timi
         return viewer.run(schedule, world, args.run.frames);
     }
     if let Some(remote) = remote {
-        return Ok(remote.run(schedule, world, args.run.frames));
+        return Ok(remote.run(schedule, world, args.run.frames, |_| {}));
     }
     Ok(frames::run(schedule, world, args.run.frames)?)
 }
