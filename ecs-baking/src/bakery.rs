@@ -179,6 +179,13 @@ impl Bakery {
         )
     }
 
+    /// For `ecs-reflect`.
+    #[cfg(feature = "reflect")]
+    #[doc(hidden)]
+    pub fn authoring_types(&self) -> impl Iterator<Item = ecs_reflect_serde::Traceable> {
+        self.settings.import.registry.traceables()
+    }
+
     fn importer<'a>(&'a self, tracker: &'a Tracker) -> Importer<'a> {
         Importer::new(&self.settings.import, self.scene, 0, tracker)
     }

@@ -31,10 +31,10 @@ impl Stopwatch {
     /// Updates the world once.
     pub fn update(&mut self, schedule: &mut Schedule, world: &mut World) -> Result<(), Error> {
         let start = Instant::now();
-        schedule.update(world, DELTA)?;
+        let result = schedule.update(world, DELTA);
         *if self.frames == 0 { &mut self.first } else { &mut self.later } += start.elapsed();
-        self.frames += 1;
-        Ok(())
+        self.frames = self.frames.saturating_add(1);
+        result
     }
 
     /// The frames so far.
@@ -64,15 +64,23 @@ pub fn run_in_real_time(
     frames: Option<u32>,
     mut between: impl FnMut(&mut World),
 ) -> Result<Timing, Error> {
-    let (mut stopwatch, mut due) = (Stopwatch::default(), Instant::now());
-    while frames != Some(stopwatch.frames) {
+    let mut stopwatch = Stopwatch::default();
+    for () in in_real_time(frames) {
         between(world);
         stopwatch.update(schedule, world)?;
-        // The time that a slow frame has lost is not made up for.
-        due = (due + Duration::from_secs_f32(DELTA)).max(Instant::now());
-        std::thread::sleep(due.saturating_duration_since(Instant::now()));
     }
     Ok(stopwatch.timing())
+}
+
+/// Yields when each frame is due, `frames` times or else for ever.
+pub fn in_real_time(frames: Option<u32>) -> impl Iterator<Item = ()> {
+    let mut due = Instant::now();
+    (0..frames.map_or(u64::MAX, u64::from)).map(move |_| {
+        // The time that a slow frame has lost is not made up for.
+        due = due.max(Instant::now());
+        std::thread::sleep(due.saturating_duration_since(Instant::now()));
+        due += Duration::from_secs_f32(DELTA);
+    })
 }
 
 /// A bar on standard error, if that is a terminal. It clears itself at the end.

@@ -50,6 +50,8 @@ pub use patch::{Patch, Patched};
 #[cfg(feature = "serde")]
 pub(crate) use rules::Claims;
 pub use rules::Rules;
+#[cfg(feature = "reflect")]
+pub use rules::{Dynamic, DynamicFns, DynamicValue};
 pub(crate) use rules::{EndsFn, Occasion};
 pub(crate) use spares::{Release, ReturnTo, Spares};
 pub(crate) use states::StateImages;

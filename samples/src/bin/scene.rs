@@ -16,6 +16,7 @@ use indicatif::ProgressIterator;
 use samples::checksum::Checksum;
 use samples::cli::{self, Outcome, RunArgs};
 use samples::frames::{self, Timing};
+use samples::remote::Remote;
 use samples::rotation::{RotationSpeed, RotationSpeedAuthoring};
 use serde::Serialize;
 
@@ -116,7 +117,10 @@ fn watch(
             Err(error) => cli::report("error", &error.to_string()),
         }
     };
-    let timing = frames::run_in_real_time(schedule, world, args.run.frames, between_frames)?;
+    let timing = match serve(args)? {
+        Some(remote) => remote.run(schedule, world, args.run.frames, between_frames),
+        None => frames::run_in_real_time(schedule, world, args.run.frames, between_frames)?,
+    };
 
     if args.json {
         print_nodes(&shown.baked(), first.get(world).expect("it is never unloaded"), world, out)
@@ -135,6 +139,10 @@ fn bakery(args: &Args) -> Bakery {
         bakery = bakery.with_scene(index);
     }
     bakery
+}
+
+fn serve(args: &Args) -> Outcome<Option<Remote>> {
+    Remote::start(&args.run, |types| types.register_bakery(&bakery(args)))
 }
 
 fn warn_of(baked: &Baked) {
@@ -162,14 +170,19 @@ fn load<S>(size: usize, copies: usize, mut one: impl FnMut() -> Result<S, Error>
 }
 
 fn play(args: &Args, schedule: &mut Schedule, world: &mut World) -> Outcome<Timing> {
+    let remote = serve(args)?;
     #[cfg(feature = "window")]
     if !args.run.headless {
         let mut viewer = samples::window::Viewer::open()?;
+        viewer.set_remote(remote);
         match &args.file {
             Some(path) => viewer.use_meshes(&std::fs::read(path)?, path.parent()),
             None => viewer.use_meshes(EMBEDDED, None),
         }
         return viewer.run(schedule, world, args.run.frames);
+    }
+    if let Some(remote) = remote {
+        return Ok(remote.run(schedule, world, args.run.frames, |_| {}));
     }
     Ok(frames::run(schedule, world, args.run.frames)?)
 }
