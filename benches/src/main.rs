@@ -24,6 +24,7 @@ mod saves;
 mod scaling;
 mod snapshots;
 mod threads;
+mod tools;
 mod work;
 
 use std::fs::{self, File};
@@ -71,8 +72,12 @@ struct Args {
     #[arg(long, conflicts_with_all = RACE_ARGS)]
     snapshots: bool,
 
+    /// Instead of the race, measure what an idle server and recording cost a frame
+    #[arg(long, conflicts_with_all = RACE_ARGS)]
+    tools: bool,
+
     /// Instead of the race, count the instructions that each row takes us; needs valgrind
-    #[arg(long, conflicts_with_all = ["json", "all", "chart", "scaling", "threads", "long_work", "snapshots", "check"])]
+    #[arg(long, conflicts_with_all = ["json", "all", "chart", "scaling", "threads", "long_work", "snapshots", "tools", "check"])]
     instructions: bool,
 
     /// What `--instructions` runs under valgrind
@@ -103,8 +108,13 @@ const THREADS: [Table; 3] = [
 
 const LONG_WORK: [Table; 2] = [("searches", long_work::searches), ("tasks", long_work::tasks)];
 
-const SNAPSHOTS: [Table; 3] =
-    [("snapshots", snapshots::copies), ("world checksums", snapshots::checksums), ("saves", saves::saves)];
+const TOOLS: [Table; 1] = [("tools", tools::costs)];
+
+const SNAPSHOTS: [Table; 3] = [
+    ("snapshots", snapshots::copies),
+    ("world checksums", snapshots::checksums),
+    ("saves", saves::saves),
+];
 
 fn main() -> ExitCode {
     match run(&Args::parse()) {
@@ -120,7 +130,7 @@ fn main() -> ExitCode {
 /// Returns whether all checksums agreed, or what is wrong with the arguments.
 fn run(args: &Args) -> Result<bool, String> {
     let effort = if args.check { Effort::Check } else { Effort::Full };
-    let races = !args.scaling && !args.threads && !args.long_work && !args.snapshots;
+    let races = !args.scaling && !args.threads && !args.long_work && !args.snapshots && !args.tools;
     let checks_all = races && args.check && args.filter.is_none();
     if cfg!(debug_assertions) && !args.check {
         complain("note: this is a debug build, and the targets are for `--release`");
@@ -136,11 +146,12 @@ fn run(args: &Args) -> Result<bool, String> {
 
     peers::init();
     let mut agreed = !races || race_rows(args)?;
-    let topics: [(bool, &[Table]); 4] = [
+    let topics: [(bool, &[Table]); 5] = [
         (args.scaling, &SCALING),
         (args.threads, &THREADS),
         (args.long_work, &LONG_WORK),
         (args.snapshots, &SNAPSHOTS),
+        (args.tools, &TOOLS),
     ];
     for (wanted, tables) in topics {
         for (name, table) in tables.iter().filter(|_| wanted || checks_all) {

@@ -119,9 +119,11 @@ fn write_some(scene: &mut Scene) {
 
 fn write_scattered(scene: &mut Scene) {
     scene.turn += 1;
-    let (mut random, all) = (fastrand::Rng::with_seed(scene.turn as u64), Vec::from_iter(scene.world.entities()));
+    let (mut random, all) =
+        (fastrand::Rng::with_seed(scene.turn as u64), Vec::from_iter(scene.world.entities()));
     let mut bodies = scene.world.query::<BodyMut, ()>();
-    (0..scene.size / 100).for_each(|_| write(bodies.get_mut(all[random.usize(..all.len())]).unwrap()));
+    (0..scene.size / 100)
+        .for_each(|_| write(bodies.get_mut(all[random.usize(..all.len())]).unwrap()));
 }
 
 fn replace_all(scene: &mut Scene) {
@@ -201,12 +203,18 @@ pub fn copies(effort: Effort) -> Result<String, Mismatch> {
 }
 
 /// The medians of a checksum on one thread and on all, and of a `memcpy` of all that a first one reads.
-fn measure_checksum(size: usize, change: fn(&mut Scene), effort: Effort) -> Result<[f64; 3], Mismatch> {
+fn measure_checksum(
+    size: usize,
+    change: fn(&mut Scene),
+    effort: Effort,
+) -> Result<[f64; 3], Mismatch> {
     let mut scenes = [World::with_threads(1), World::new()].map(|world| Scene::new(size, world));
-    let [mut live, mut kept] = [1_u8, 2].map(|byte| vec![byte; size * (COMPONENT_BYTES + size_of::<Entity>())]);
+    let [mut live, mut kept] =
+        [1_u8, 2].map(|byte| vec![byte; size * (COMPONENT_BYTES + size_of::<Entity>())]);
     let mut readings: [Vec<f64>; 3] = Default::default();
     for _ in 0..effort.pick(5, 1) {
-        let rounds = || (0..WARM_UP_ROUNDS + effort.pick(10, 1)).map(|round| round >= WARM_UP_ROUNDS);
+        let rounds =
+            || (0..WARM_UP_ROUNDS + effort.pick(10, 1)).map(|round| round >= WARM_UP_ROUNDS);
         for (scene, readings) in scenes.iter_mut().zip(&mut readings) {
             for counts in rounds() {
                 change(scene);
@@ -222,7 +230,10 @@ fn measure_checksum(size: usize, change: fn(&mut Scene), effort: Effort) -> Resu
     }
     // This makes it forget what it has read.
     scenes[0].world.shrink_to_fit();
-    race::compare("checksum", vec![scenes[0].checksum("a first one"), scenes[1].checksum("a later one")])?;
+    race::compare(
+        "checksum",
+        vec![scenes[0].checksum("a first one"), scenes[1].checksum("a later one")],
+    )?;
     Ok(readings.map(|mut readings| race::median(&mut readings)))
 }
 
@@ -237,7 +248,11 @@ pub fn checksums(effort: Effort) -> Result<String, Mismatch> {
     for size in [ENTITIES, 10 * ENTITIES] {
         for (name, change) in changes {
             let [one, all, memcpy] = measure_checksum(effort.size(size), change, effort)?;
-            lines.push([size.to_string(), name.to_owned()].into_iter().chain([one, all, memcpy, all / memcpy].map(figure)));
+            lines.push(
+                [size.to_string(), name.to_owned()]
+                    .into_iter()
+                    .chain([one, all, memcpy, all / memcpy].map(figure)),
+            );
         }
     }
     Ok(markdown::table(

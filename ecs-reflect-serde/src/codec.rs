@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 
 use crate::error::{Error, catching};
 use crate::trace::Traceable;
-use crate::value::{Node, Reader, Writer, find_unknown_field, replace};
+use crate::value::{Node, Reader, Writer, find_unknown_field, follow, replace};
 
 /// The functions for one type. Those that take a value panic if it is of another.
 #[derive(Clone, Copy)]
@@ -37,6 +37,15 @@ impl Codec {
     /// If its `Serialize` fails.
     pub fn encode(&self, value: &dyn Any) -> Result<Node, Error> {
         catching(|| (self.write)(value))
+    }
+
+    /// The branch of `value` at `path`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`encode`](Self::encode), or if there is no such path.
+    pub fn encode_at(&self, value: &dyn Any, path: &str) -> Result<Node, Error> {
+        Ok(std::mem::replace(follow(&mut self.encode(value)?, path)?.0, Node::Null))
     }
 
     /// A copy of `value` with a new branch at `path`. `input` is as for [`decode`](Self::decode), and is first told

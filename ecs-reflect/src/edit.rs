@@ -69,6 +69,20 @@ enum Change {
 }
 
 impl Edit {
+    /// An estimate of the memory that its values own, for the budget of a record that keeps it.
+    pub fn bytes(&self) -> usize {
+        match self {
+            Self::Set { value, .. }
+            | Self::SetResource { value, .. }
+            | Self::InsertResource { value, .. } => json::bytes(value),
+            Self::Insert { components, .. } | Self::Spawn { components } => {
+                components.iter().map(|(name, value)| name.len() + json::bytes(value)).sum()
+            }
+            Self::Reparent { entities, .. } => size_of_val(&entities[..]),
+            _ => 0,
+        }
+    }
+
     /// An [`Edit::Set`].
     pub fn set(
         entity: Entity,

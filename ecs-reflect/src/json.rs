@@ -6,7 +6,11 @@ use ecs_reflect_serde::{Codec, Error, MAX_DEPTH, Node, non_finite, too_deep};
 use serde_json::{Number, Value};
 
 pub(crate) fn encode(codec: &Codec, value: &dyn Any) -> Result<Value, crate::Error> {
-    codec.encode(value).and_then(|node| to_json(&node)).map_err(crate::Error::of_value)
+    encode_at(codec, value, "")
+}
+
+pub(crate) fn encode_at(codec: &Codec, value: &dyn Any, path: &str) -> Result<Value, crate::Error> {
+    codec.encode_at(value, path).and_then(|node| to_json(&node)).map_err(crate::Error::of_value)
 }
 
 pub(crate) fn decode(codec: &Codec, json: &Value) -> Result<Box<dyn Any>, crate::Error> {
@@ -87,4 +91,16 @@ fn to_json(node: &Node) -> Result<Value, Error> {
             Value::Object(entries.collect::<Result<_, Error>>()?)
         }
     })
+}
+
+pub(crate) fn bytes(json: &Value) -> usize {
+    size_of::<Value>()
+        + match json {
+            Value::String(text) => text.len(),
+            Value::Array(items) => items.iter().map(bytes).sum(),
+            Value::Object(entries) => {
+                entries.iter().map(|(key, value)| key.len() + bytes(value)).sum()
+            }
+            _ => 0,
+        }
 }

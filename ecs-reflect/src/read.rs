@@ -27,7 +27,16 @@ impl NamedComponent<'_> {
     ///
     /// If the entity does not exist or lacks it, it is not reflected, or it cannot be encoded.
     pub fn get(self, world: &World, entity: Entity) -> Result<Value, Error> {
-        self.lend(world, entity, |ty, value| json::encode(&ty.codec, value))
+        self.get_at(world, entity, "")
+    }
+
+    /// The part of that value at a path, such as `slots[2].position.x`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`get`](Self::get), or if there is no such part.
+    pub fn get_at(self, world: &World, entity: Entity, path: &str) -> Result<Value, Error> {
+        self.lend(world, entity, |ty, value| json::encode_at(&ty.codec, value, path))
             .map_err(|error| error.during(format_args!("read `{}` of {entity}", self.path())))
     }
 

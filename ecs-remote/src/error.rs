@@ -15,6 +15,7 @@ pub(crate) const MISSING_COMPONENT: i32 = -23403;
 pub(crate) const CYCLE: i32 = -23404;
 pub(crate) const BAD_RESOURCE: i32 = -23501;
 pub(crate) const MISSING_RESOURCE: i32 = -23502;
+pub(crate) const TIME_TRAVEL: i32 = -23601;
 
 /// The most bytes of a message, which may quote the request.
 const LONGEST: usize = 2000;
@@ -49,5 +50,12 @@ impl From<ecs_reflect::Error> for RpcError {
             _ => BAD_COMPONENT,
         };
         Self::new(code, error)
+    }
+}
+
+/// What a timeline refuses, or the faults of a frame that it has run.
+impl From<ecs_core::Error> for RpcError {
+    fn from(error: ecs_core::Error) -> Self {
+        Self::new(TIME_TRAVEL, error)
     }
 }

@@ -14,6 +14,10 @@ pub struct Limits {
     pub batch: usize,
     /// The names of types in one list of a request: 1,000.
     pub names: usize,
+    /// The frames that one `ecs.step_frame` runs: 3,600.
+    pub frames: u32,
+    /// The most that `ecs.record` may set as its budget of bytes: 4 GiB.
+    pub record_bytes: u64,
     /// The bytes of a reply: 64 MiB. A query that would give more is an error, and so is the rest of a batch that has
     /// given as much. While this much is unread, further requests wait.
     pub reply_bytes: usize,
@@ -32,6 +36,8 @@ impl Default for Limits {
             body_bytes: 4 << 20,
             batch: 1000,
             names: 1000,
+            frames: 3600,
+            record_bytes: 4 << 30,
             reply_bytes: 64 << 20,
             timeout: Duration::from_secs(10),
             connections: 64,

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::{fmt, io};
 
-use ecs_core::World;
+use ecs_core::{Schedule, Timeline, World};
 use ecs_reflect::Types;
 
 use crate::http::Listener;
@@ -126,8 +126,30 @@ impl Server {
     ///
     /// It never waits for a client. Once [`Limits::budget`] is spent, it leaves the rest for the next call.
     pub fn serve(&mut self, world: &mut World) -> usize {
+        self.answer(None, world)
+    }
+
+    /// As [`serve`](Self::serve), for a game whose frames run through a [`Timeline`]. Clients can then pause, step and
+    /// seek, and their edits are recorded. Call it in a pause too.
+    pub fn serve_with(
+        &mut self,
+        timeline: &mut Timeline,
+        schedule: &mut Schedule,
+        world: &mut World,
+    ) -> usize {
+        self.answer(Some((timeline, schedule)), world)
+    }
+
+    fn answer(
+        &mut self,
+        mut time: Option<(&mut Timeline, &mut Schedule)>,
+        world: &mut World,
+    ) -> usize {
         let Some(Running { queue, session, .. }) = &mut self.running else { return 0 };
-        queue.serve(|call, room| Context { session, world, room }.answer(call))
+        queue.serve(|call, room| {
+            let time = time.as_mut().map(|(timeline, schedule)| (&mut **timeline, &mut **schedule));
+            Context { session, world, time, room }.answer(call)
+        })
     }
 }
 

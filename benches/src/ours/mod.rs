@@ -14,7 +14,7 @@ mod relations;
 mod structure;
 mod systems;
 mod toggles;
-mod units;
+pub mod units;
 pub mod unmatched;
 
 pub use common::Game;

@@ -88,7 +88,7 @@ fn switch_off(unit: Entity, slot: &Slot, time: Time, mut commands: Commands) {
     }
 }
 
-fn game<const HAS_BIT: bool>(threads: usize, size: usize) -> Game {
+pub fn game<const HAS_BIT: bool>(threads: usize, size: usize) -> Game {
     let game = Game::new(threads).with(SteerSystem).with(AdvanceSystem);
     let game = match HAS_BIT {
         true => game.with(SwitchOnSystem).with(SwitchOffSystem),

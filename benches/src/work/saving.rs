@@ -41,7 +41,12 @@ pub fn world(size: usize) -> World {
     let mut world = World::new();
     let units = world.spawn_batch((0..size).map(|n| {
         let (x, stance) = (n as f32 / 7.0, [Stance::Idle, Stance::Moving, Stance::Fighting][n % 3]);
-        (Position { x, y: -x, z: 1.0 }, Velocity([x, 0.5, -x]), Health { now: n as u32 % 500, most: 500 }, stance)
+        (
+            Position { x, y: -x, z: 1.0 },
+            Velocity([x, 0.5, -x]),
+            Health { now: n as u32 % 500, most: 500 },
+            stance,
+        )
     }));
     for (n, &unit) in units.iter().enumerate().step_by(4) {
         world.insert(unit, Target(units[n * 7919 % size])).unwrap();
@@ -71,7 +76,20 @@ pub fn measure(size: usize, rounds: usize) -> [f64; 3] {
         let loaded = later.load(save.as_bytes()).unwrap();
         (later, loaded)
     });
-    let values = |world: &World, it| (world.get::<Position>(it).copied(), world.get::<Health>(it).copied(), world.has::<Target>(it));
-    assert!(later.len() == size && save.entities().iter().zip(loaded.entities()).all(|(&a, &b)| values(&world, a) == values(&later, b)));
+    let values = |world: &World, it| {
+        (
+            world.get::<Position>(it).copied(),
+            world.get::<Health>(it).copied(),
+            world.has::<Target>(it),
+        )
+    };
+    assert!(
+        later.len() == size
+            && save
+                .entities()
+                .iter()
+                .zip(loaded.entities())
+                .all(|(&a, &b)| values(&world, a) == values(&later, b))
+    );
     [saving, loading, save.as_bytes().len() as f64 / 1e6]
 }

@@ -181,7 +181,8 @@ impl<'a> Baker<'a> {
         if let Some((ty, cause)) = types.iter().find_map(|ty| Some((ty, self.claim(entity, ty)?))) {
             return self.fail(format!("cannot add `{ty}`{cause}"));
         } else if let Err(error) = self.world.insert(entity, bundle) {
-            return _ = self.fault.get_or_insert(error.into());
+            self.fault.get_or_insert(error.into());
+            return;
         }
         for ty in types {
             if ty.has_chunk_value() {

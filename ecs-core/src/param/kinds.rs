@@ -178,7 +178,7 @@ unsafe impl<T: Resource> SystemParam for Option<Res<'_, T>> {
 
     #[inline(always)]
     unsafe fn item<'a>(fetch: &mut Self::Fetch, _: usize) -> Self::Item<'a> {
-        *fetch
+        fetch.as_ref().map(|res| Res { value: res.value, is_changed: res.is_changed })
     }
 }
 

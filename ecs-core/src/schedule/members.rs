@@ -82,7 +82,7 @@ pub struct Schedule {
     pub(super) sharing: [SharingTrial; 2],
     /// The groups that have been declared the simulation.
     pub(super) simulation: Vec<TypeId>,
-    /// The groups whose clocks count: those with systems, and the one that `overstep` refers to.
+    /// The groups with clocks, in the order that they run.
     pub(super) clocked: Vec<usize>,
     /// How many ticks the program has asked for since the last frame.
     pub(super) ticks_in_a_row: u64,

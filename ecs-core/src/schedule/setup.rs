@@ -141,8 +141,7 @@ impl Schedule {
                 |&group: &usize| ancestry(group, &layout.parents).any(|it| it == outermost);
             of_use.map(|&(group, _)| group).filter(is_within).collect()
         };
-        self.clocked =
-            groups.iter().filter(|it| it.1 || main == Some(it.0)).map(|it| it.0).collect();
+        self.clocked = groups.iter().map(|it| it.0).collect();
         for &(group, has_systems) in &groups {
             let node = &self.nodes[group];
             let mut around = ancestry(group, &layout.parents).skip(1).map(|it| &self.nodes[it]);

@@ -18,7 +18,7 @@ pub(crate) struct GroupClock {
 
 #[derive(Clone, Default)]
 pub(crate) struct GroupClocks {
-    /// Of the groups whose clocks count, in the order that they run.
+    /// In the order that the groups run.
     pub(crate) list: Vec<GroupClock>,
     /// That of the frame.
     pub(crate) frame: Time,

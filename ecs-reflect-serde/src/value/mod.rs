@@ -10,7 +10,7 @@ mod write;
 
 use std::borrow::Cow;
 
-pub(crate) use path::replace;
+pub(crate) use path::{follow, replace};
 pub(crate) use read::Reader;
 pub(crate) use unknown::find_unknown_field;
 pub(crate) use write::Writer;

@@ -24,10 +24,20 @@ fn split(path: &str) -> Option<(&str, &str)> {
 
 /// Puts what `make` returns at `path`. That is told how many levels lie around it.
 pub(crate) fn replace(
-    mut node: &mut Node,
+    node: &mut Node,
     path: &str,
     make: impl FnOnce(usize) -> Result<Node, Error>,
 ) -> Result<(), Error> {
+    let (branch, depth) = follow(node, path)?;
+    *branch = make(depth).map_err(|error| error.under(path))?;
+    Ok(())
+}
+
+/// The branch at `path`, and how many levels lie around it.
+pub(crate) fn follow<'a>(
+    mut node: &'a mut Node,
+    path: &str,
+) -> Result<(&'a mut Node, usize), Error> {
     let (mut rest, mut depth) = (path, 0);
     while !rest.is_empty() {
         let passed = &path[..path.len() - rest.len()];
@@ -37,8 +47,7 @@ pub(crate) fn replace(
         node = child(node, step, &mut depth).map_err(|error| error.under(passed))?;
         rest = after;
     }
-    *node = make(depth).map_err(|error| error.under(path))?;
-    Ok(())
+    Ok((node, depth))
 }
 
 /// An option takes no step, and the name of a variant may be left out.

@@ -8,17 +8,19 @@ mod id;
 mod query;
 mod registry;
 mod resources;
+mod time;
+mod writers;
 
 use std::io::Write;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
-use ecs_core::{Entity, World};
+use ecs_core::{Entity, Schedule, Timeline, World};
 use ecs_reflect::{Edit, Types};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use crate::error::{INTERNAL, INVALID_PARAMS, RpcError, UNKNOWN_METHOD};
+use crate::error::{INTERNAL, INVALID_PARAMS, RpcError, TIME_TRAVEL, UNKNOWN_METHOD};
 use crate::limits::Limits;
 use crate::rpc::{Call, Reply};
 
@@ -44,6 +46,15 @@ const METHODS: &[(&str, Method)] = &[
     ("world.mutate_resources", resources::mutate),
     ("ecs.get_enabled", components::get_enabled),
     ("ecs.set_enabled", components::set_enabled),
+    ("ecs.pause", time::pause),
+    ("ecs.resume", time::resume),
+    ("ecs.step_frame", time::step_frame),
+    ("ecs.step_system", time::step_system),
+    ("ecs.record", time::record),
+    ("ecs.stop_recording", time::stop_recording),
+    ("ecs.history", time::history),
+    ("ecs.seek", time::seek),
+    ("ecs.last_writer", writers::last_writer),
 ];
 
 /// What lasts from one request to the next.
@@ -65,6 +76,7 @@ impl Session {
 pub(crate) struct Context<'a> {
     pub(crate) session: &'a mut Session,
     pub(crate) world: &'a mut World,
+    pub(crate) time: Option<(&'a mut Timeline, &'a mut Schedule)>,
     /// The bytes that are left for its reply.
     pub(crate) room: usize,
 }
@@ -93,7 +105,23 @@ impl Context<'_> {
     /// The one way in which a request changes the world. It returns the entity of a spawn.
     fn write(&mut self, edit: Edit) -> Result<Option<Entity>, RpcError> {
         id::check_ids_in(&edit, self.types(), self.world)?;
-        Ok(edit.apply(&self.session.types, self.world)?)
+        let Some((timeline, schedule)) = &mut self.time else {
+            return Ok(edit.apply(&self.session.types, self.world)?);
+        };
+        let (types, bytes) = (Arc::clone(&self.session.types), edit.bytes());
+        let apply = move |_: &mut Schedule, world: &mut World| {
+            edit.apply(&types, world).map_err(RpcError::from)
+        };
+        timeline
+            .edit(schedule, self.world, "remote", apply)
+            .inspect(|_| timeline.count_bytes(bytes))
+    }
+
+    fn timeline(&mut self) -> Result<(&mut Timeline, &mut Schedule, &mut World), RpcError> {
+        let cause = "this game does not offer time travel\nhelp: run its frames through a `Timeline`, and call `serve_with`";
+        let (timeline, schedule) =
+            self.time.as_mut().ok_or_else(|| RpcError::new(TIME_TRAVEL, cause))?;
+        Ok((timeline, schedule, self.world))
     }
 
     /// `write`, for a method whose result is null.

@@ -4,6 +4,7 @@ use std::io::{ErrorKind, Read, Write};
 use std::net::{Ipv4Addr, TcpStream};
 use std::time::{Duration, Instant};
 
+use ecs_core::Timeline;
 use ecs_core::prelude::*;
 use ecs_reflect::Types;
 use ecs_remote::{Builder, Limits, Server};
@@ -77,6 +78,7 @@ impl Response {
 pub struct Game {
     pub world: World,
     pub server: Server,
+    pub time: Option<(Timeline, Schedule)>,
 }
 
 impl Game {
@@ -88,6 +90,7 @@ impl Game {
         Self {
             world: World::with_threads(1),
             server: builder.port(0).start_in_any_build(types).unwrap(),
+            time: None,
         }
     }
 
@@ -108,7 +111,12 @@ impl Game {
     #[track_caller]
     pub fn serve_until(&mut self, mut is_done: impl FnMut(usize) -> bool) {
         let start = Instant::now();
-        while !is_done(self.server.serve(&mut self.world)) {
+        while !is_done(match &mut self.time {
+            Some((timeline, schedule)) => {
+                self.server.serve_with(timeline, schedule, &mut self.world)
+            }
+            None => self.server.serve(&mut self.world),
+        }) {
             assert!(start.elapsed() < Duration::from_secs(120), "it hangs");
             std::thread::sleep(Duration::from_micros(200));
         }

@@ -10,3 +10,4 @@ mod queries;
 mod registry;
 mod resources;
 mod serving;
+mod time;

@@ -211,3 +211,17 @@ fn it_names_the_system_whose_command_differs() {
     let text = "desync in tick 1, by the commands of `reward` at `FixedStep`: `Count.0` of Entity(0v1) is 1 in one run and 3 in the other";
     assert_eq!(found(&mut schedule, &mut world).to_string(), text);
 }
+
+#[test]
+fn a_sound_game_passes_with_frames_and_with_ticks_that_nothing_has_announced() {
+    for by_tick in [false, true] {
+        let (mut world, mut schedule) = (World::with_threads(1), Schedule::new());
+        world.spawn(Count(0));
+        let report =
+            schedule.add(AgeSystem).sync_test(&mut world, 20, |schedule, world, _| match by_tick {
+                true => schedule.tick::<FixedStep>(world).map(drop),
+                false => schedule.update(world, 1.0 / 60.0),
+            });
+        assert_eq!(report.map(|it| (it.rollbacks, it.saves)).unwrap(), (20, 3));
+    }
+}
