@@ -19,7 +19,12 @@ macro_rules! pages {
 
 pages! {
     readme: "README.md",
-    getting_started: "docs/getting-started.md",
+    guide_first_entities: "docs/guide/first-entities.md",
+    guide_systems_and_jobs: "docs/guide/systems-and-jobs.md",
+    guide_commands: "docs/guide/commands.md",
+    guide_hierarchies: "docs/guide/hierarchies.md",
+    guide_fixed_step: "docs/guide/fixed-step.md",
+    guide_saving: "docs/guide/saving.md",
     unity: "docs/unity.md",
     bevy: "docs/bevy.md",
     components: "docs/components.md",
