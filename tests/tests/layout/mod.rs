@@ -1,5 +1,7 @@
 //! Holds the source of `ecs-core` to what the manual says of it.
 
+mod manual;
+
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
