@@ -94,7 +94,7 @@ impl Builder<'_> {
     }
 }
 
-#[system(group = FixedStep, before = Thinking)]
+#[system(group = Thinking, last)]
 pub fn obey(
     orders: Events<Order>,
     mut halls: Query<(&mut Hall, &Team)>,
@@ -203,13 +203,14 @@ pub fn build(
     }
 }
 
-#[system(group = Thinking, after = BuildSystem, before = crate::work::SetOutSystem)]
+/// It comes last, so that its commands overrule those that have just sent a worker out.
+#[system(group = Thinking, last)]
 pub fn draft(
     mut halls: Query<(Entity, &mut Hall, &Team)>,
     mut resting: Query<(Entity, &LocalTransform), (With<Resting>, With<Team>)>,
     uniforms: Uniforms,
     (colony, time): (Res<Colony>, Time),
-    mut commands: Commands<EndFixedStep>,
+    mut commands: Commands,
 ) {
     for (seat, hall, &team) in &mut halls {
         // Its temper changes each half minute, so that the fortunes of war do too.

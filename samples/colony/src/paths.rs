@@ -2,8 +2,8 @@
 
 use crate::prelude::*;
 
-/// The ticks that a search is given.
-const SEARCH_TICKS: u64 = 12;
+/// The ticks of [`Thinking`] that a search is given.
+const SEARCH_TICKS: u64 = 2;
 
 #[derive(PartialEq)]
 pub struct Paths;
@@ -51,7 +51,7 @@ impl Pathfinder<'_> {
     }
 }
 
-#[system(single, group = FixedStep)]
+#[system(single, group = Thinking, first)]
 pub fn take_routes(
     walker: Entity,
     searching: &Searching,
@@ -66,7 +66,7 @@ pub fn take_routes(
     Ok(())
 }
 
-#[system(parallel, group = FixedStep, after = TakeRoutesSystem)]
+#[system(parallel, group = FixedStep, after = Thinking)]
 pub fn walk(
     transform: &mut LocalTransform,
     route: &mut Buffer<Waypoint>,
