@@ -7,7 +7,7 @@ use ecs_reflect_serde::Codec;
 use serde::Deserializer;
 
 use super::saved::{Saved, Serde};
-use crate::component::{AnyComponent, HashFn, StateHasher};
+use crate::component::{AnyComponent, AnyElement, Buffer, HashFn, StateHasher};
 use crate::entity::Entity;
 use crate::game_state::{State, States};
 use crate::state::Resource;
@@ -112,9 +112,14 @@ impl Reflected {
         }
     }
 
-    /// The component `T`, which is `Declared` or a buffer of that.
-    pub const fn saved<T: AnyComponent + Serde, Declared: Saved>(default: DefaultFn) -> Self {
-        Self { save_name: Some(Declared::NAME), default, ..Self::component::<T>() }
+    /// As `component`, with the name in saves.
+    pub const fn saved<T: AnyComponent + Saved>(default: DefaultFn) -> Self {
+        Self { save_name: Some(T::NAME), default, ..Self::component::<T>() }
+    }
+
+    /// The same for `Buffer<T>`.
+    pub const fn saved_buffer<T: AnyElement + Saved>(default: DefaultFn) -> Self {
+        Self { save_name: Some(T::NAME), default, ..Self::component::<Buffer<T>>() }
     }
 
     /// As `resource`, with the name in saves.

@@ -6,10 +6,10 @@
 #[macro_export]
 macro_rules! __reflect {
     (of $ty:ty) => {
-        $crate::__reflect!(Reflected::saved::<$ty, $ty>, $ty);
+        $crate::__reflect!(Reflected::saved::<$ty>, $ty);
     };
     (of_buffer $ty:ty) => {
-        $crate::__reflect!(Reflected::saved::<$crate::Buffer<$ty>, $ty>, $crate::Buffer<$ty>);
+        $crate::__reflect!(Reflected::saved_buffer::<$ty>, $crate::Buffer<$ty>);
     };
     (resource $ty:ty) => {
         $crate::__reflect!(Reflected::saved_resource::<$ty>, $ty);
@@ -18,8 +18,8 @@ macro_rules! __reflect {
         $crate::__reflect!(Reflected::saved_states::<$ty>, $ty);
         $crate::__reflect!(of $crate::DespawnOnExit<$ty>);
     };
-    (Reflected::$entry:ident::<$($argument:ty),*>, $ty:ty) => {
-        $crate::__private::inventory::submit!($crate::__private::Reflected::$entry::<$($argument),*>(|| {
+    (Reflected::$entry:ident::<$saved:ty>, $ty:ty) => {
+        $crate::__private::inventory::submit!($crate::__private::Reflected::$entry::<$saved>(|| {
             use $crate::__private::Fallback as _;
             // This keeps the import in use where the type is `Default`.
             _ = $crate::__private::Probe::<::core::convert::Infallible>::DEFAULT;
