@@ -6,7 +6,7 @@
 use std::any::Any;
 use std::fmt::{self, Display};
 
-use ecs_core::__private::{Dynamic, DynamicFns, DynamicValue, Reflected};
+use ecs_core::__private::{Dynamic, DynamicFns, DynamicValue, Reflected, ReflectedResource};
 use ecs_core::{ComponentType, Entity, World};
 use ecs_reflect_serde::collect_ids;
 use ecs_transforms::Parent;
@@ -53,7 +53,7 @@ pub enum Edit {
 pub struct Checked {
     /// The ids inside the values that the edit would write.
     pub ids: Vec<Entity>,
-    /// Whether it touches only local entities and components, which no rollback undoes.
+    /// Whether it touches only local entities, components and resources, which no rollback undoes.
     pub is_local: bool,
 }
 
@@ -65,7 +65,7 @@ enum Change {
     Spawn { is_local: bool, parts: Vec<DynamicValue> },
     Despawn(Entity),
     Reparent(Vec<Entity>, Option<Entity>),
-    Resource(fn(&mut World, Box<dyn Any>), Box<dyn Any>),
+    Resource(ReflectedResource, Box<dyn Any>),
 }
 
 impl Edit {
@@ -171,7 +171,7 @@ impl Edit {
 }
 
 fn to_resource(ty: &Reflected, value: Box<dyn Any>) -> Change {
-    Change::Resource(ty.resource.expect("it was found as a resource").set, value)
+    Change::Resource(ty.resource.expect("it was found as a resource"), value)
 }
 
 /// A copy of `old` with `value` at `path`.
@@ -253,7 +253,7 @@ impl Change {
             Self::SetEnabled(entity, ..) | Self::Despawn(entity) => entity.is_local(),
             Self::Spawn { is_local, .. } => *is_local,
             Self::Reparent(entities, _) => entities.iter().all(|entity| entity.is_local()),
-            Self::Resource(..) => false,
+            Self::Resource(resource, _) => resource.is_local,
         }
     }
 
@@ -275,7 +275,7 @@ impl Change {
                     None => world.remove::<Parent>(entity),
                 })?
             }
-            Self::Resource(set, value) => set(world, value),
+            Self::Resource(resource, value) => (resource.set)(world, value),
         }
         Ok(None)
     }

@@ -37,6 +37,8 @@ inventory::collect!(Reflected);
 /// For a resource or a type of states.
 #[derive(Clone, Copy)]
 pub struct ReflectedResource {
+    /// Whether it is one player's own.
+    pub is_local: bool,
     /// The world's value.
     pub get: fn(&World) -> Option<&dyn Any>,
     /// `insert_resource` or `set_state`.
@@ -94,6 +96,7 @@ impl Reflected {
         Self {
             skips_fields: T::SERDE_SKIPS,
             resource: Some(ReflectedResource {
+                is_local: T::IS_LOCAL,
                 get: |world| Some(world.resource::<T>().ok()?),
                 set: |world, value| _ = world.insert_resource::<T>(*value.downcast().expect(TYPED)),
             }),
@@ -105,6 +108,7 @@ impl Reflected {
     pub const fn states<S: States + Serde>() -> Self {
         Self {
             resource: Some(ReflectedResource {
+                is_local: S::IS_LOCAL,
                 get: |world| Some(world.resource::<State<S>>().ok()?.get()),
                 set: |world, value| _ = world.set_state::<S>(*value.downcast().expect(TYPED)),
             }),

@@ -50,6 +50,8 @@ fn a_resource_is_listed_read_and_written_once_the_world_has_it() {
     insert("Wind", json!({"speed": 1})).apply(&types, &mut world).unwrap();
     insert("Volume", json!(3)).apply(&types, &mut world).unwrap();
     assert_eq!(listed(&types, &world), ["Wind", "Volume"]);
+    let edits = [set("Wind", "speed", json!(1)), set("Volume", "", json!(1))];
+    assert_eq!(edits.map(|edit| edit.check(&types, &world).unwrap().is_local), [false, true]);
 
     let since = world.checkpoint();
     assert_eq!(types.resource(&world, "test.wind"), Ok(json!({"speed": 1.0})));
