@@ -7,7 +7,7 @@ use ecs_reflect_serde::Codec;
 use serde::Deserializer;
 
 use super::saved::{Saved, Serde};
-use crate::component::{AnyComponent, HashFn, StateHasher};
+use crate::component::{AnyComponent, AnyElement, Buffer, HashFn, StateHasher};
 use crate::entity::Entity;
 use crate::game_state::{State, States};
 use crate::state::Resource;
@@ -37,6 +37,8 @@ inventory::collect!(Reflected);
 /// For a resource or a type of states.
 #[derive(Clone, Copy)]
 pub struct ReflectedResource {
+    /// Whether it is one player's own.
+    pub is_local: bool,
     /// The world's value.
     pub get: fn(&World) -> Option<&dyn Any>,
     /// `insert_resource` or `set_state`.
@@ -94,6 +96,7 @@ impl Reflected {
         Self {
             skips_fields: T::SERDE_SKIPS,
             resource: Some(ReflectedResource {
+                is_local: T::IS_LOCAL,
                 get: |world| Some(world.resource::<T>().ok()?),
                 set: |world, value| _ = world.insert_resource::<T>(*value.downcast().expect(TYPED)),
             }),
@@ -105,6 +108,7 @@ impl Reflected {
     pub const fn states<S: States + Serde>() -> Self {
         Self {
             resource: Some(ReflectedResource {
+                is_local: S::IS_LOCAL,
                 get: |world| Some(world.resource::<State<S>>().ok()?.get()),
                 set: |world, value| _ = world.set_state::<S>(*value.downcast().expect(TYPED)),
             }),
@@ -112,9 +116,14 @@ impl Reflected {
         }
     }
 
-    /// The component `T`, which is `Declared` or a buffer of that.
-    pub const fn saved<T: AnyComponent + Serde, Declared: Saved>(default: DefaultFn) -> Self {
-        Self { save_name: Some(Declared::NAME), default, ..Self::component::<T>() }
+    /// As `component`, with the name in saves.
+    pub const fn saved<T: AnyComponent + Saved>(default: DefaultFn) -> Self {
+        Self { save_name: Some(T::NAME), default, ..Self::component::<T>() }
+    }
+
+    /// The same for `Buffer<T>`.
+    pub const fn saved_buffer<T: AnyElement + Saved>(default: DefaultFn) -> Self {
+        Self { save_name: Some(T::NAME), default, ..Self::component::<Buffer<T>>() }
     }
 
     /// As `resource`, with the name in saves.
