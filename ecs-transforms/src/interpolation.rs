@@ -4,10 +4,10 @@ use ecs_core::prelude::*;
 use ecs_core::{Plugin, Plugins, Schedule};
 use glam::{Mat3, Mat4};
 
-use crate::{LocalToWorld, LocalToWorldSystem, TransformSystems};
+use crate::{LocalToWorld, TransformSystems};
 
 /// Where to draw an entity that moves in [`FixedStep`]: between its [`LocalToWorld`] before the last tick and after it, by the
-/// frame's [`overstep`](Time::overstep). [`Interpolation`] keeps it up to date.
+/// frame's [`overstep`](Time::overstep). [`Interpolation`] brings it up to date at the start of [`Presentation`].
 ///
 /// It is local, so each peer gives it to the entities that it likes. A child needs one of its own.
 ///
@@ -71,7 +71,7 @@ fn remember_poses(world: &LocalToWorld, pose: &mut Interpolated) {
     pose.before = Some(world.0);
 }
 
-#[system(no_bootstrap, parallel, group = Transform, after = LocalToWorldSystem)]
+#[system(no_bootstrap, parallel, group = Presentation, first, after = BeginPresentation)]
 fn interpolate(world: &LocalToWorld, pose: &mut Interpolated, ahead: Overstep<FixedStep>) {
     pose.matrix =
         pose.before.map_or(world.0, |before| between(before, world.0, ahead.get().clamp(0.0, 1.0)));
@@ -82,7 +82,9 @@ fn between(from: Mat4, to: Mat4, part: f32) -> Mat4 {
     let (a, b) = (Mat3::from_mat4(from), Mat3::from_mat4(to));
     let straight = |a: Mat3, b: Mat3| a + (b - a) * part;
     let is_flat = |it: Mat3| it.determinant() == 0.0;
-    let axes = if a == b || is_flat(a) || is_flat(b) {
+    let axes = if a == b {
+        b
+    } else if is_flat(a) || is_flat(b) {
         straight(a, b)
     } else {
         let [p, q] = [from, to].map(|it| it.to_scale_rotation_translation().1.normalize());

@@ -108,6 +108,10 @@ impl Context<'_> {
         let Some((timeline, schedule)) = &mut self.time else {
             return Ok(edit.apply(&self.session.types, self.world)?);
         };
+        // What is one player's own is in no record.
+        if edit.check(&self.session.types, self.world)?.is_local && !timeline.is_within_frame() {
+            return Ok(edit.apply(&self.session.types, self.world)?);
+        }
         let (types, bytes) = (Arc::clone(&self.session.types), edit.bytes());
         let apply = move |_: &mut Schedule, world: &mut World| {
             edit.apply(&types, world).map_err(RpcError::from)

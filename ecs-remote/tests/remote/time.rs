@@ -148,3 +148,15 @@ fn bad_requests_change_nothing() {
     assert_eq!(game.call("ecs.history", Value::Null), json!({"first": 0, "last": 5, "current": 5}));
     assert_eq!(Game::new().fail("ecs.pause", Value::Null), -23601);
 }
+
+#[test]
+fn an_edit_of_something_local_keeps_the_later_record() {
+    let (mut game, _) = recorded(6);
+    let spark = game.world.spawn_local(Health { now: 0 }).to_bits();
+    game.call("ecs.seek", json!({"tick": 2}));
+    game.call("world.mutate_components", set(spark, 9));
+    assert_eq!(
+        (health(&mut game, spark), game.call("ecs.history", Value::Null)["last"].clone()),
+        (json!(9), json!(6))
+    );
+}

@@ -6,7 +6,7 @@ use crate::work::{Delivered, Good, Patch, Resting};
 use crate::zones::{District, Stores};
 
 /// In food and in wood. That of a store is for each 1,000 units.
-const WORKER_COST: u32 = 3;
+const WORKER_COST: u32 = 2;
 const SQUAD_COST: u32 = 4 * SQUAD as u32;
 const STORE_COST: f32 = 60.0;
 
@@ -239,7 +239,7 @@ pub fn judge(
     let mut victors = Vec::new();
     for (hall, health, team) in halls.iter_mut().filter(|(_, health, _)| health.now <= 0) {
         victors.extend((health.most > 0).then_some(team.enemy()));
-        (*health, hall.wood) = (colony.health_of_building(2500.0), hall.wood + colony.store_cost());
+        (*health, hall.wood) = (colony.health_of_building(900.0), hall.wood + colony.store_cost());
     }
     for (hall, _, &team) in halls.iter_mut().filter(|(.., team)| victors.contains(team)) {
         (hall.rounds_won, hall.wood) = (hall.rounds_won + 1, 0);

@@ -75,12 +75,12 @@ fn show_sign(prefabs: Single<&Prefabs>, mut commands: Commands) {
     commands.insert(sign, DespawnOnExit(Screen::Paused));
 }
 
-#[system(single, before = Transform, filter = (With<MeshIndex>, Without<Tint>))]
+#[system(single, filter = (With<MeshIndex>, Without<Tint>))]
 fn dress(entity: Entity, team: &Team, mut commands: Commands) {
     commands.insert(entity, Tint(team.color().into()));
 }
 
-#[system(single, before = Transform, filter = (Or<(With<Walker>, With<Item>, With<Ring>)>, Without<Interpolated>))]
+#[system(single, filter = (Or<(With<Walker>, With<Item>, With<Ring>)>, Without<Interpolated>))]
 fn smooth(entity: Entity, mut commands: Commands) {
     commands.insert(entity, Interpolated::default());
 }
@@ -93,13 +93,13 @@ fn bruise(tint: &mut Tint, health: &Health, team: &Team) {
 }
 
 /// A click selects the nearest unit, and with a soldier all of his squad.
-#[system(before = Transform)]
+#[system(group = Initialization)]
 fn select(
     clicks: Events<Click>,
     units: Query<(Entity, &LocalToWorld, Option<&InSquad>), With<Unit>>,
     squads: Lookup<&Sources<InSquad>, With<Squad>>,
     prefabs: Single<&Prefabs>,
-    mut commands: Commands,
+    mut commands: Commands<EndInitialization>,
 ) {
     let Some(&Click(point)) = clicks.iter().last() else { return };
     commands.select::<With<Selected>>().remove::<Selected>();
@@ -123,14 +123,14 @@ fn select(
     }
 }
 
-#[system(before = Transform)]
+#[system(group = Initialization)]
 fn kindle(
     (clashes, clicks): (Events<Clash>, Events<Click>),
     sparks: Query<(), With<Spark>>,
     prefabs: Single<&Prefabs>,
     replay: Option<Res<Replay>>,
     time: Time,
-    mut commands: Commands,
+    mut commands: Commands<EndInitialization>,
 ) {
     let bursts = clashes.iter().map(|it| (it.place, if it.is_fatal { 7 } else { 2 }));
     let bursts = clicks.iter().map(|it| (on_ground(it.0), 5)).chain(bursts);
@@ -147,7 +147,7 @@ fn kindle(
     }
 }
 
-#[system(single, before = Transform)]
+#[system(single)]
 fn fly(
     entity: Entity,
     spark: &mut Spark,

@@ -72,3 +72,15 @@ fn a_local_tree_under_an_inner_node_can_move_with_it() {
     schedule.update(&mut world, 0.01).unwrap();
     assert_eq!(world.get::<LocalToWorld>(glow).unwrap().position().x, 4.0);
 }
+
+#[test]
+fn a_pose_that_a_command_adds_is_right_in_that_frame() {
+    #[system(single, filter = (With<LocalToWorld>, Without<Interpolated>))]
+    fn smooth(entity: Entity, mut commands: Commands) {
+        commands.insert(entity, Interpolated::default());
+    }
+    let (mut world, mut schedule) = driven((SmoothSystem,));
+    let unit = world.spawn(LocalTransform::from_xyz(3.0, 0.0, 0.0));
+    schedule.add_plugin(&mut world, Interpolation).unwrap().update(&mut world, 0.01).unwrap();
+    assert_eq!(world.get::<Interpolated>(unit).unwrap().matrix().w_axis.x, 3.0);
+}
