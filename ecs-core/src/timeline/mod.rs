@@ -64,6 +64,7 @@ struct Open {
     is_replay: bool,
     /// Whether the program has written to the world between two steps.
     is_touched: bool,
+    last_step: Option<Stepped>,
 }
 
 impl Timeline {
@@ -196,6 +197,11 @@ impl Timeline {
         self.open.is_some()
     }
 
+    /// Within a frame, what [`step_system`](Self::step_system) last returned, and so what comes next.
+    pub fn last_step(&self) -> Option<Stepped> {
+        self.open?.last_step
+    }
+
     /// The tick that the world is at.
     pub fn current(&self, world: &World) -> u64 {
         record::tick_of(world)
@@ -244,7 +250,12 @@ impl Timeline {
             }
             let pass = recorded.unwrap_or(live);
             schedule.begin_stepping(world, pass)?;
-            self.open = Some(Open { pass, is_replay: recorded.is_some(), is_touched: false });
+            self.open = Some(Open {
+                pass,
+                is_replay: recorded.is_some(),
+                is_touched: false,
+                last_step: None,
+            });
             self.record.iter_mut().for_each(|record| record.set_mark(schedule, world));
         }
         self.step(schedule, world, false)
@@ -379,7 +390,7 @@ impl Timeline {
         };
         if schedule.is_stepping() {
             record.into_iter().for_each(|record| record.set_mark(schedule, world));
-            self.open = open;
+            self.open = open.map(|open| Open { last_step: result.as_ref().ok().copied(), ..open });
             return result;
         }
         match open.zip(record) {

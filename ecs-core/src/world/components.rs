@@ -1,10 +1,11 @@
 //! An entity's components one by one, for tools that do not know their types.
 
 use std::fmt;
+use std::hash::Hasher;
 
 use super::World;
 use crate::access::Term;
-use crate::component::{AnyComponent, ComponentType, Side};
+use crate::component::{AnyComponent, ComponentType, Side, StateHasher};
 use crate::entity::{Entity, Location};
 use crate::storage::{Column, LocalColumn};
 
@@ -12,6 +13,7 @@ use crate::storage::{Column, LocalColumn};
 #[derive(Clone, Copy)]
 pub struct ComponentInfo<'w> {
     world: &'w World,
+    entity: Entity,
     home: Home<'w>,
 }
 
@@ -61,6 +63,34 @@ impl<'w> ComponentInfo<'w> {
             })
         })
     }
+
+    /// A hash of its value, by which to tell that it has changed. `None` if it is local or managed, or a checksum cannot read
+    /// all of it.
+    pub fn checksum(self) -> Option<u64> {
+        let (Home::Table(at, _, index), false) = (self.home, self.ty().managed) else {
+            return None;
+        };
+        let (values, mut hasher) =
+            (self.world.erased_values(at.table, index), StateHasher::default());
+        values.hash(values.index_of(at.row as usize), &mut hasher);
+        hasher.take_notes().0.is_none().then(|| hasher.finish())
+    }
+
+    /// The entities that it leads to, if it is a link.
+    pub fn targets(self) -> Option<Vec<Entity>> {
+        matches!(self.ty().relations().side, Side::Link { .. }).then(|| self.far_ends())
+    }
+
+    /// The entities that it lists, if it is the [`Sources`](crate::Sources) of a link.
+    pub fn sources(self) -> Option<Vec<Entity>> {
+        matches!(self.ty().relations().side, Side::Sources { .. }).then(|| self.far_ends())
+    }
+
+    fn far_ends(self) -> Vec<Entity> {
+        let mut ends = Vec::new();
+        self.world.far_ends(self.ty(), self.entity, &mut ends);
+        ends
+    }
 }
 
 impl World {
@@ -74,7 +104,7 @@ impl World {
                 storage.local_columns().iter().filter(|_| !self.core.activity.is_simulating);
             (columns.map(move |(index, column)| Home::Table(at, column, index)))
                 .chain(local.filter_map(move |it| Some(Home::Local(it, it.place(entity)?))))
-                .map(|home| ComponentInfo { world: self, home })
+                .map(move |home| ComponentInfo { world: self, entity, home })
         })
     }
 
