@@ -1,42 +1,43 @@
 //! Shows a world in a window, with an inspector, while its schedule runs.
 //!
-//! The window only reads the world. Unless you switch a system off or use a sample's own controls,
-//! a run ends with the same checksum as one without a window.
+//! Its frames run through a timeline, which records them. Unless you edit the game or use a sample's
+//! own controls, a run ends with the same checksum as one without a window.
 
 mod camera;
 mod guides;
-mod inspector;
+mod keys;
 mod meshes;
 mod models;
 mod panics;
 mod playback;
 
 use std::path::Path;
-use std::time::Instant;
 
-use ecs_core::{Schedule, World};
+use ecs_core::{RecordOptions, Schedule, Timeline, World};
+use ecs_inspector::Inspector;
 use ecs_transforms::prelude::{LocalToWorld, Vec3};
 pub use kiss3d;
-use kiss3d::egui::{self, Align2, Ui};
-use kiss3d::prelude::{Color, Key, Light, SceneNode3d, Window};
+use kiss3d::egui::{self, Align2, Rect, Ui};
+use kiss3d::prelude::{Color, Light, SceneNode3d, Window};
 
 use self::camera::Camera;
-use self::inspector::Inspector;
+use self::keys::Keys;
 use self::models::Models;
 use self::playback::Playback;
 use crate::cli::{self, Outcome};
-use crate::frames::{Stopwatch, Timing};
+use crate::frames::Timing;
 
 /// An open window.
 pub struct Viewer {
     root: SceneNode3d,
     models: Models,
     camera: Camera,
-    playback: Playback,
+    keys: Keys,
     inspector: Inspector,
     inspecting: bool,
     controls: Option<Box<dyn FnMut(&mut Ui)>>,
     on_click: Option<Box<dyn FnMut(&mut Schedule, Vec3)>>,
+    between_frames: Vec<Box<dyn FnMut(&mut Timeline, &mut Schedule, &mut World) -> Outcome>>,
     /// Last, since the nodes must be dropped while its graphics device is there.
     window: Window,
 }
@@ -54,7 +55,7 @@ impl Viewer {
         window.set_background_color(Color::new(0.03, 0.035, 0.05, 1.0));
         window.set_shadows_enabled(false);
         window.set_ambient(0.3);
-        window.rebind_close_key(Some(Key::Escape));
+        window.rebind_close_key(None);
         window.egui_context().set_theme(egui::Theme::Dark);
         let mut root = SceneNode3d::empty();
         root.add_light(Light::directional([-0.3, -1.0, -0.6].into()));
@@ -62,11 +63,12 @@ impl Viewer {
             models: Models::cubes(&mut root),
             root,
             camera: Camera::new(),
-            playback: Playback::new(),
-            inspector: Inspector::default(),
+            keys: Keys::default(),
+            inspector: Inspector::new(),
             inspecting: true,
             controls: None,
             on_click: None,
+            between_frames: Vec::new(),
             window,
         })
     }
@@ -74,6 +76,11 @@ impl Viewer {
     /// The renderer's scene, to add nodes of your own to.
     pub fn root(&mut self) -> &mut SceneNode3d {
         &mut self.root
+    }
+
+    /// The inspector, to give it more types.
+    pub fn inspector(&mut self) -> &mut Inspector {
+        &mut self.inspector
     }
 
     /// Draws the meshes of a glTF file in place of cubes. `folder` holds the files that it names.
@@ -98,27 +105,59 @@ impl Viewer {
         self.on_click = Some(Box::new(on_click));
     }
 
+    /// Has `call` called before each picture, also in a pause and between the steps of a frame. The
+    /// inspector shows its errors.
+    pub fn add_between_frames(
+        &mut self,
+        call: impl FnMut(&mut Timeline, &mut Schedule, &mut World) -> Outcome + 'static,
+    ) {
+        self.between_frames.push(Box::new(call));
+    }
+
     /// Updates and draws the world until the window is closed, or `limit` frames have run.
+    ///
+    /// A frame that fails pauses the game, and the inspector shows why.
+    ///
+    /// # Errors
+    ///
+    /// That of a new frame, if there is a `limit`: nobody may be there to go on.
     pub fn run(
         mut self,
         schedule: &mut Schedule,
         world: &mut World,
         limit: Option<u32>,
     ) -> Outcome<Timing> {
-        let mut stopwatch = Stopwatch::default();
-        while limit != Some(stopwatch.timing().frames) {
-            if self.playback.take_frame(Instant::now()) {
+        let (mut timeline, mut playback) = (Timeline::new(), Playback::new(world));
+        if let Err(error) = timeline.record(schedule, world, RecordOptions::default()) {
+            cli::report("warning", &error.to_string());
+        }
+        while limit.is_none_or(|limit| playback.frames(world) < limit) && !self.keys.wants_to_quit {
+            let is_live = !timeline.is_in_past();
+            if !timeline.is_within_frame() {
                 schedule.set_timing(self.inspecting);
-                stopwatch.update(schedule, world)?;
+            }
+            match playback.update(&mut timeline, schedule, world) {
+                Err(error) if is_live && limit.is_some() => return Err(error.into()),
+                Err(error) => {
+                    timeline.pause();
+                    self.inspecting = true;
+                    self.inspector.report(error);
+                }
+                Ok(()) => {}
+            }
+            for call in &mut self.between_frames {
+                call(&mut timeline, schedule, world)
+                    .unwrap_or_else(|error| self.inspector.report(error));
             }
             self.draw_scene(world);
-            self.draw_interface(schedule, world);
+            self.draw_interface(&mut timeline, schedule, world);
             let frame = self.window.render_3d(&mut self.root, &mut self.camera.orbit);
             if !pollster::block_on(frame) {
                 break;
             }
         }
-        Ok(stopwatch.timing())
+        keys::finish_frame(&mut timeline, schedule, world)?;
+        Ok(playback.timing(world))
     }
 
     fn draw_scene(&mut self, world: &mut World) {
@@ -131,24 +170,30 @@ impl Viewer {
         }
     }
 
-    fn draw_interface(&mut self, schedule: &mut Schedule, world: &World) {
-        let Self { window, playback, camera, inspector, inspecting, controls, .. } = self;
+    fn draw_interface(
+        &mut self,
+        timeline: &mut Timeline,
+        schedule: &mut Schedule,
+        world: &mut World,
+    ) {
+        let Self { window, keys, camera, inspector, inspecting, controls, .. } = self;
         let mut click = None;
         window.draw_ui(|context| {
-            bar(context, "toolbar", Align2::CENTER_TOP, |ui| {
-                playback.show(ui);
+            let view = match *inspecting {
+                true => inspector.show(context, timeline, schedule, world),
+                false => context.content_rect(),
+            };
+            bar(context, "toolbar", view, Align2::CENTER_TOP, |ui| {
                 if ui.button("Fit").on_hover_text("Bring everything into view").clicked() {
                     camera.fit();
                 }
                 ui.checkbox(inspecting, "Inspector");
-                ui.monospace(format!("frame {:<6}", world.time().tick()));
             });
             if let Some(controls) = controls {
-                bar(context, "controls", Align2::CENTER_BOTTOM, controls);
+                bar(context, "controls", view, Align2::CENTER_BOTTOM, controls);
             }
-            if *inspecting {
-                inspector.show(context, schedule, world);
-            }
+            keys.handle(context, timeline, schedule, world)
+                .unwrap_or_else(|error| inspector.report(error));
             click = click_in_scene(context);
         });
         let point = click.and_then(|pixel| camera.ground_point(pixel, window));
@@ -169,11 +214,14 @@ fn open_window() -> Result<Window, String> {
     panics::to_error(|| pollster::block_on(Window::new_with_size(&title, 1280, 760)))
 }
 
-/// A row of widgets at an edge of the window.
-fn bar(context: &egui::Context, id: &str, edge: Align2, widgets: impl FnOnce(&mut Ui)) {
-    egui::Area::new(egui::Id::new(id)).anchor(edge, -8.0 * edge.to_sign()).show(context, |ui| {
-        egui::Frame::popup(ui.style()).show(ui, |ui| ui.horizontal(widgets));
-    });
+/// A row of widgets at an edge of the `view`.
+fn bar(context: &egui::Context, id: &str, view: Rect, edge: Align2, widgets: impl FnOnce(&mut Ui)) {
+    egui::Area::new(egui::Id::new(id))
+        .pivot(edge)
+        .fixed_pos(edge.pos_in_rect(&view.shrink(8.0)))
+        .show(context, |ui| {
+            egui::Frame::popup(ui.style()).show(ui, |ui| ui.horizontal(widgets));
+        });
 }
 
 /// The pixel that was clicked, unless a widget is in front of it. A drag is no click.

@@ -1,50 +1,56 @@
-//! Decides when the next frame runs: in step with the clock, or one at a time while paused.
+//! Runs the frames of a timeline in step with the clock, and times them.
 
 use std::time::{Duration, Instant};
 
-use kiss3d::egui::{Button, Key, Ui};
+use ecs_core::{Error, Schedule, Timeline, World};
 
-use crate::frames::DELTA;
+use crate::frames::{DELTA, Timing};
 
 pub(super) struct Playback {
-    paused: bool,
-    stepping: bool,
     due: Instant,
+    /// The world's tick before the first frame.
+    start: u64,
+    /// How many frames were timed, and what the first and all later ones took. Steps and seeks are not timed.
+    timed: u32,
+    first: Duration,
+    later: Duration,
 }
 
 impl Playback {
-    pub(super) fn new() -> Self {
-        Self { paused: false, stepping: false, due: Instant::now() }
+    pub(super) fn new(world: &World) -> Self {
+        let (first, later) = Default::default();
+        Self { due: Instant::now(), start: world.time().tick(), timed: 0, first, later }
     }
 
-    /// Whether to run a frame before the next picture. A slow machine never catches up: it shows
-    /// every frame, in slow motion.
-    pub(super) fn take_frame(&mut self, now: Instant) -> bool {
-        if self.paused {
-            return std::mem::take(&mut self.stepping);
-        }
+    /// Runs a frame if one is due. A slow machine never catches up: it shows every frame, in slow
+    /// motion.
+    pub(super) fn update(
+        &mut self,
+        timeline: &mut Timeline,
+        schedule: &mut Schedule,
+        world: &mut World,
+    ) -> Result<(), Error> {
+        let (now, period) = (Instant::now(), Duration::from_secs_f32(DELTA));
         // The slack keeps a display of 60 Hz from missing a frame through jitter.
-        let period = Duration::from_secs_f32(DELTA);
-        let is_due = now + period / 2 >= self.due;
-        if is_due {
-            self.due = now.max(self.due + period);
+        if now + period / 2 < self.due {
+            return Ok(());
         }
-        is_due
+        self.due = now.max(self.due + period);
+        if timeline.update(schedule, world, DELTA)? {
+            *if self.timed == 0 { &mut self.first } else { &mut self.later } += now.elapsed();
+            self.timed += 1;
+        }
+        Ok(())
     }
 
-    pub(super) fn show(&mut self, ui: &mut Ui) {
-        // A widget that has the focus takes the keys for itself.
-        let listening = ui.memory(|memory| memory.focused().is_none());
-        let pressed = |ui: &Ui, key| listening && ui.input(|input| input.key_pressed(key));
-        let pause = Button::new(if self.paused { "Play" } else { "Pause" });
-        if ui.add_sized([48.0, 18.0], pause).on_hover_text("Space").clicked()
-            || pressed(ui, Key::Space)
-        {
-            self.paused = !self.paused;
-        }
-        if ui.button("Step").on_hover_text("Right arrow").clicked() || pressed(ui, Key::ArrowRight)
-        {
-            (self.paused, self.stepping) = (true, true);
-        }
+    /// The frames that lead to where the world is, however often each was played.
+    pub(super) fn frames(&self, world: &World) -> u32 {
+        world.time().tick().saturating_sub(self.start).try_into().unwrap_or(u32::MAX)
+    }
+
+    pub(super) fn timing(&self, world: &World) -> Timing {
+        let Self { timed, first, later, .. } = *self;
+        let per_frame = if timed > 1 { later / (timed - 1) } else { first };
+        Timing { frames: self.frames(world), first, per_frame }
     }
 }

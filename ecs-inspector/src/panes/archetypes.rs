@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use ecs_core::{Entity, World};
-use kiss3d::egui::{ProgressBar, RichText, ScrollArea, Ui};
+use egui::{ProgressBar, RichText, ScrollArea, Ui};
 
 pub(super) fn show(ui: &mut Ui, world: &World, selected: Option<Entity>) {
     let selected = selected.and_then(|entity| world.archetype_of(entity));

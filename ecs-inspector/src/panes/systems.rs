@@ -2,31 +2,42 @@
 
 use std::time::Duration;
 
-use ecs_core::{MemberInfo, MemberKind, Schedule, Timing};
-use kiss3d::egui::{Align, Id, Layout, RichText, ScrollArea, Ui};
+use ecs_core::{MemberInfo, MemberKind, Timing};
+use egui::{Align, Checkbox, Layout, RichText, Ui};
 
-pub(super) fn show(ui: &mut Ui, schedule: &mut Schedule) {
-    let roots = match schedule.members() {
+use super::scrolling;
+use crate::game::Game;
+
+pub(super) fn show(ui: &mut Ui, game: &mut Game) {
+    let roots = match game.schedule.members() {
         Ok(roots) => roots,
         Err(error) => {
             ui.label(error.to_string());
             return;
         }
     };
-    let id = Id::new("every member");
+    let id = ui.id().with("every member");
     let mut all = ui.data(|data| data.get_temp(id)).unwrap_or(false);
     ui.checkbox(&mut all, RichText::new("Playback points and empty groups").weak());
     ui.data_mut(|data| data.insert_temp(id, all));
     ui.horizontal(|ui| {
-        ui.weak("Frame: mean and wait in ms");
-        show_timing(ui, schedule.frame_timing());
+        let timing = game.schedule.frame_timing();
+        if timing.is_some() {
+            ui.weak("Frame: mean and wait in ms");
+            show_timing(ui, timing);
+        } else if ui.button("Measure times").on_hover_text("From the next frame on").clicked() {
+            game.schedule.set_timing(true);
+        }
     });
-    ScrollArea::vertical().auto_shrink(false).show(ui, |ui| show_all(ui, schedule, &roots, all));
+    scrolling(ui, |ui| show_all(ui, game, &roots, all));
 }
 
-fn show_all(ui: &mut Ui, schedule: &mut Schedule, members: &[MemberInfo], all: bool) {
-    for member in members.iter().filter(|member| all || has_system(member)) {
-        ui.horizontal(|ui| show_one(ui, schedule, member));
+fn show_all(ui: &mut Ui, game: &mut Game, members: &[MemberInfo], all: bool) {
+    for member in members {
+        if !(all || has_system(member) || holds_next(game, member)) {
+            continue;
+        }
+        ui.horizontal(|ui| show_one(ui, game, member));
         for job in member.jobs.iter().filter(|_| member.skipped.is_none()) {
             ui.horizontal(|ui| {
                 let variant = job.variant.map_or(String::new(), |variant| format!("{variant}, "));
@@ -36,7 +47,7 @@ fn show_all(ui: &mut Ui, schedule: &mut Schedule, members: &[MemberInfo], all: b
             });
         }
         if member.kind == MemberKind::Group {
-            ui.indent(member.id, |ui| show_all(ui, schedule, &member.members, all));
+            ui.indent(member.id, |ui| show_all(ui, game, &member.members, all));
         }
     }
 }
@@ -45,15 +56,36 @@ fn has_system(member: &MemberInfo) -> bool {
     member.kind == MemberKind::System || member.members.iter().any(has_system)
 }
 
-fn show_one(ui: &mut Ui, schedule: &mut Schedule, member: &MemberInfo) {
+fn is_next(game: &Game, member: &MemberInfo) -> bool {
+    let next = game.timeline.last_step().and_then(|step| step.next);
+    next.is_some_and(|turn| (turn.name, turn.kind) == (member.name, member.kind))
+}
+
+fn holds_next(game: &Game, member: &MemberInfo) -> bool {
+    is_next(game, member) || member.members.iter().any(|member| holds_next(game, member))
+}
+
+fn show_one(ui: &mut Ui, game: &mut Game, member: &MemberInfo) {
     let name = match member.kind {
         MemberKind::Group => RichText::new(member.name).strong(),
         MemberKind::PlaybackPoint => RichText::new(member.name).italics(),
         _ => RichText::new(member.name),
     };
     let mut enabled = member.enabled;
-    if ui.checkbox(&mut enabled, name).changed() {
-        schedule.set_member_enabled(member.id, enabled);
+    if ui.add_enabled(game.is_editable(), Checkbox::new(&mut enabled, name)).changed() {
+        let id = member.id;
+        game.edit_schedule(move |schedule| _ = schedule.set_member_enabled(id, enabled));
+    }
+    if is_next(game, member) {
+        let mark = ui.colored_label(ui.visuals().warn_fg_color, "⏴ next");
+        let last = ui.data_mut(|data| {
+            let id = egui::Id::new("ecs-inspector next member");
+            data.get_temp_mut_or(id, None).replace(member.id)
+        });
+        if last != Some(member.id) {
+            mark.scroll_to_me(None);
+        }
+        return;
     }
     match &member.skipped {
         Some(reason) => {
