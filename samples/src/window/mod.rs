@@ -26,6 +26,7 @@ use self::models::Models;
 use self::playback::Playback;
 use crate::cli::{self, Outcome};
 use crate::frames::Timing;
+use crate::remote::Remote;
 
 /// An open window.
 pub struct Viewer {
@@ -38,6 +39,7 @@ pub struct Viewer {
     controls: Option<Box<dyn FnMut(&mut Ui)>>,
     on_click: Option<Box<dyn FnMut(&mut Schedule, Vec3)>>,
     between_frames: Vec<Box<dyn FnMut(&mut Timeline, &mut Schedule, &mut World) -> Outcome>>,
+    remote: Option<Remote>,
     /// Last, since the nodes must be dropped while its graphics device is there.
     window: Window,
 }
@@ -69,6 +71,7 @@ impl Viewer {
             controls: None,
             on_click: None,
             between_frames: Vec::new(),
+            remote: None,
             window,
         })
     }
@@ -114,6 +117,11 @@ impl Viewer {
         self.between_frames.push(Box::new(call));
     }
 
+    /// Has the server answer before each picture, also while the game is paused.
+    pub fn set_remote(&mut self, remote: Option<Remote>) {
+        self.remote = remote;
+    }
+
     /// Updates and draws the world until the window is closed, or `limit` frames have run.
     ///
     /// A frame that fails pauses the game, and the inspector shows why.
@@ -137,6 +145,10 @@ impl Viewer {
                 schedule.set_timing(self.inspecting);
             }
             match playback.update(&mut timeline, schedule, world) {
+                Err(error) if is_live && let Some(remote) = &mut self.remote => {
+                    self.inspector.report(&error);
+                    remote.note_frame(Err(error));
+                }
                 Err(error) if is_live && limit.is_some() => return Err(error.into()),
                 Err(error) => {
                     timeline.pause();
@@ -144,6 +156,9 @@ impl Viewer {
                     self.inspector.report(error);
                 }
                 Ok(()) => {}
+            }
+            if let Some(remote) = &mut self.remote {
+                remote.serve(world);
             }
             for call in &mut self.between_frames {
                 call(&mut timeline, schedule, world)
