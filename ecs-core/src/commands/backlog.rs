@@ -25,6 +25,7 @@ impl Backlog {
         let mut backlog = Self::default();
         for (Pending { recording, origin, .. }, &turn) in pending.iter().zip(turns) {
             let mut lists = recording.lock();
+            #[allow(clippy::len_zero, reason = "`is_empty` also counts the local commands")]
             let lists = lists.iter_mut().filter(|list| list.len() > 0);
             let lists: Result<Vec<_>, _> = lists.map(CommandList::duplicate).collect();
             let lists = lists.map_err(|obstacle| refusal(obstacle).within(origin))?;

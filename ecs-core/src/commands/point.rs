@@ -260,6 +260,7 @@ impl World {
         let mut found = Vec::new();
         for point in self.core.shared::<AllPoints>().0.lock().iter() {
             let (queue, _) = &*point.queue.lock();
+            #[allow(clippy::len_zero, reason = "`is_empty` also counts the local commands")]
             let has_commands =
                 |it: &&Pending| it.recording.lock().iter().any(|list| list.len() > 0);
             found.extend(

@@ -62,7 +62,7 @@ impl EntitySet {
 #[cfg(feature = "serde")]
 impl EntitySet {
     pub(crate) fn save(&self) -> Vec<u64> {
-        let mut words = Vec::from_iter(self.words.iter().map(|word| word & u64::MAX / 3));
+        let mut words = Vec::from_iter(self.words.iter().map(|word| word & (u64::MAX / 3)));
         words.truncate(words.iter().rposition(|&word| word != 0).map_or(0, |last| last + 1));
         words
     }

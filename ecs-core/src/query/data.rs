@@ -316,8 +316,8 @@ unsafe fn index_of<T: AnyComponent>(row: usize, shift: u32, owners: OwnersOf<T>)
         Place::Row => row,
         Place::Chunk => row >> shift,
         Place::Table => 0,
-        // SAFETY: The caller's terms are the same.
         Place::Local => {
+            // SAFETY: The caller's terms are the same.
             unsafe { local_place::<T>(owners, row) }.expect("the row was tested for it")
         }
     }

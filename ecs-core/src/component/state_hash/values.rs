@@ -28,7 +28,7 @@ macro_rules! frozen {
             #[cfg_attr(not(debug_assertions), inline(always))]
             fn state_hash(&self, $hasher: &mut $crate::StateHasher) {
                 let $this = self;
-                $read;
+                $read
             }
 
             #[inline(always)]

@@ -354,7 +354,7 @@ fields! {
 }
 
 #[inline(always)]
-fn named<'a>((known, shape): &'a mut (String, Shape), name: Name) -> Result<&'a mut Shape, Unfit> {
+fn named((known, shape): &mut (String, Shape), name: Name) -> Result<&mut Shape, Unfit> {
     if known != name {
         std::hint::cold_path();
         matches!(shape, Shape::Never).then(|| *known = name.to_owned()).ok_or(Unfit)?;
