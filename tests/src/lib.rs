@@ -42,7 +42,6 @@ pages! {
     commands_and_events: "docs/commands-and-events.md",
     access_safety: "docs/access-safety.md",
     determinism: "docs/determinism.md",
-    inspecting: "docs/inspecting.md",
     transforms: "docs/transforms.md",
     rollback: "docs/rollback.md",
     lockstep: "docs/lockstep.md",

@@ -152,7 +152,8 @@ fn drag(
         if has_focus() {
             ui.data_mut(|data| data.insert_temp(id.with("start"), number));
         }
-        match typed.take() {
+        // egui offers the text once more in the picture after the field was left, even by Escape.
+        match typed.take().filter(|_| kept.is_some()) {
             Some(text) => (text != exact(start)).then_some(Input::Typed(text)),
             None => (number != start).then_some(Input::Dragged(number)),
         }

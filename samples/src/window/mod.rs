@@ -25,8 +25,10 @@ use self::keys::Keys;
 use self::models::Models;
 use self::playback::Playback;
 use crate::cli::{self, Outcome};
+use crate::cubes;
 use crate::frames::Timing;
 use crate::remote::Remote;
+use crate::rotation::RotationSpeed;
 
 /// An open window.
 pub struct Viewer {
@@ -61,12 +63,14 @@ impl Viewer {
         window.egui_context().set_theme(egui::Theme::Dark);
         let mut root = SceneNode3d::empty();
         root.add_light(Light::directional([-0.3, -1.0, -0.6].into()));
+        let mut inspector = Inspector::new();
+        inspector.types_mut().register::<cubes::Color>().register::<RotationSpeed>();
         Ok(Self {
             models: Models::cubes(&mut root),
             root,
             camera: Camera::new(),
             keys: Keys::default(),
-            inspector: Inspector::new(),
+            inspector,
             inspecting: true,
             controls: None,
             on_click: None,
@@ -124,7 +128,7 @@ impl Viewer {
 
     /// Updates and draws the world until the window is closed, or `limit` frames have run.
     ///
-    /// A frame that fails pauses the game, and the inspector shows why.
+    /// A frame that fails pauses the game, and the inspector shows why. With a server the game goes on.
     ///
     /// # Errors
     ///
