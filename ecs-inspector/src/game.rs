@@ -5,7 +5,7 @@ use std::error::Error;
 use std::fmt::Display;
 use std::sync::Arc;
 
-use ecs_core::{Entity, Schedule, Timeline, World};
+use ecs_core::{Entity, Schedule, Stepped, Timeline, World};
 use ecs_reflect::{Edit, Types};
 
 use crate::panes::Pane;
@@ -23,13 +23,22 @@ pub(crate) struct Shared {
     pub(crate) must_reveal: bool,
     /// Rises with each action, after which all that was read earlier is out of date.
     pub(crate) revision: u64,
+    /// The tick and the step at which the game was last seen to be paused.
+    stop: Option<(u64, Option<Stepped>)>,
     /// Why the last action in each pane failed.
     pub(crate) errors: HashMap<Pane, String>,
 }
 
 impl Shared {
     pub(crate) fn new(types: Arc<Types>) -> Self {
-        Self { types, selected: None, must_reveal: false, revision: 0, errors: HashMap::new() }
+        Self {
+            types,
+            selected: None,
+            must_reveal: false,
+            revision: 0,
+            stop: None,
+            errors: HashMap::new(),
+        }
     }
 
     pub(crate) fn go_to(&mut self, entity: Option<Entity>) {
@@ -56,6 +65,13 @@ impl Game<'_> {
         self.is_editable() && self.timeline.history().is_ok()
     }
 
+    /// Raises the revision if the game has stopped at another place, as when the program steps it.
+    pub(crate) fn note_stop(&mut self) {
+        let place = (self.timeline.current(self.world), self.timeline.last_step());
+        let stop = self.timeline.is_paused().then_some(place);
+        self.shared.revision += u64::from(std::mem::replace(&mut self.shared.stop, stop) != stop);
+    }
+
     /// Does what the user has asked for. If that fails, the pane shows why.
     pub(crate) fn attempt<R, E: Display>(
         &mut self,
@@ -64,6 +80,7 @@ impl Game<'_> {
         self.shared.revision += 1;
         self.shared.errors.remove(&self.pane);
         let result = action(self.timeline, self.schedule, self.world);
+        self.note_stop();
         result.map_err(|error| self.shared.errors.insert(self.pane, error.to_string())).ok()
     }
 

@@ -21,7 +21,7 @@ pub(crate) fn short_id(entity: Entity) -> String {
 }
 
 pub(crate) fn name_and_id(world: &World, entity: Entity) -> String {
-    format!("{} {}", name(world, entity), short_id(entity))
+    format!("{} · {}", name(world, entity), short_id(entity))
 }
 
 /// The entities for which each word of `query` is a part of their name or of that of a component, or is their id.

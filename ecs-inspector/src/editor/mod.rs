@@ -153,7 +153,12 @@ impl<'a> Editor<'a> {
             let opens_at_first = self.path.is_empty() || self.path.0.len() < 3 && count <= Some(4);
             let mut is_open = ui.data(|data| data.get_temp(id)).unwrap_or(opens_at_first);
             let line = ui.horizontal(|ui| {
-                if self.label(ui, label, count.map(|_| is_open)) {
+                if self.label(
+                    ui,
+                    label,
+                    count.map(|_| is_open),
+                    !matches!(ty.shape, Shape::Vector { .. }),
+                ) {
                     is_open = !is_open;
                     ui.data_mut(|data| data.insert_temp(id, is_open));
                 }
@@ -177,15 +182,17 @@ impl<'a> Editor<'a> {
         shown.inner
     }
 
-    /// Fills the row up to the column of lines. Returns whether the user has opened or closed it.
-    fn label(&self, ui: &mut Ui, label: &str, is_open: Option<bool>) -> bool {
+    /// Fills the row up to the column of lines, or with `may_grow` up to its middle if the label needs that. Returns
+    /// whether the user has opened or closed it.
+    fn label(&self, ui: &mut Ui, label: &str, is_open: Option<bool>, may_grow: bool) -> bool {
         let size = vec2((self.column - ui.cursor().left()).max(40.0), ui.spacing().interact_size.y);
         let (arrow, sense) = match is_open {
             Some(true) => ("⏷ ", Sense::click()),
             Some(false) => ("⏵ ", Sense::click()),
             None => ("", Sense::hover()),
         };
-        let shown = ui.allocate_ui_with_layout(size, Layout::left_to_right(Align::Center), |ui| {
+        let room = if may_grow { size.max(vec2(0.5 * ui.available_width(), 0.0)) } else { size };
+        let shown = ui.allocate_ui_with_layout(room, Layout::left_to_right(Align::Center), |ui| {
             ui.set_min_size(size);
             let text = format!("{arrow}{}", excerpt(label, 200));
             ui.add(Label::new(text).truncate().selectable(false).sense(sense)).clicked()

@@ -79,7 +79,7 @@ impl<'a> Editor<'a> {
                     }
                     None => {
                         ui.horizontal(|ui| {
-                            editor.label(ui, field.name, None);
+                            editor.label(ui, field.name, None, true);
                             ui.weak("left out by serde");
                             if ui.add_enabled(editor.is_editable, Button::new("Set")).clicked() {
                                 editor.changed(&blank(editor.types, &field.ty));
@@ -94,7 +94,7 @@ impl<'a> Editor<'a> {
     fn matrix(&mut self, ui: &mut Ui, item: Type, height: usize, items: &mut [Value]) {
         for (index, (column, axis)) in items.chunks_mut(height).zip(AXES).enumerate() {
             ui.horizontal(|ui| {
-                self.label(ui, &format!("{axis}_axis"), None);
+                self.label(ui, &format!("{axis}_axis"), None, false);
                 self.matrix_column(ui, item, index * height, column);
             });
         }

@@ -7,7 +7,8 @@ use std::cell::Cell;
 use std::ops::RangeInclusive;
 
 use ecs_reflect::Value;
-use egui::{DragValue, Key, TextEdit, Ui, vec2};
+use egui::text::{CCursor, CCursorRange};
+use egui::{DragValue, Id, Key, TextEdit, Ui, vec2};
 
 use crate::debug_text::excerpt;
 use crate::widgets::named;
@@ -148,7 +149,9 @@ fn drag(
                 typed.set(Some(text.trim().to_owned()));
                 None
             });
-        named(ui.add(field), slot.name);
+        if named(ui.add(field), slot.name).clicked() {
+            select_all(ui, id, &exact(number));
+        }
         if has_focus() {
             ui.data_mut(|data| data.insert_temp(id.with("start"), number));
         }
@@ -159,6 +162,13 @@ fn drag(
         }
     });
     shown.inner
+}
+
+/// egui selects only as many letters as the short text had.
+fn select_all(ui: &Ui, id: Id, text: &str) {
+    let mut state = TextEdit::load_state(ui.ctx(), id).unwrap_or_default();
+    state.cursor.set_char_range(Some(CCursorRange::two(CCursor::new(0), CCursor::new(text.len()))));
+    state.store(ui.ctx(), id);
 }
 
 fn exact(number: f64) -> String {

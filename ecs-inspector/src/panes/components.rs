@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use ecs_core::{ComponentInfo, ComponentType, Entity, World};
-use ecs_reflect::{Edit, TypeInfo};
+use ecs_reflect::{Edit, TypeInfo, Types};
+use ecs_transforms::LocalTransform;
 use egui::collapsing_header::CollapsingState;
 use egui::{Checkbox, Label, RichText, Sense, Ui};
 
@@ -43,12 +44,10 @@ impl Components {
         });
         scrolling(ui, |ui| {
             ui.scope(|ui| self.new.show_draft(ui, game, entity));
-            let mut types = Vec::from_iter(game.world.components_of(entity).map(ComponentInfo::ty));
-            // The program's own types matter most.
-            types.sort_by_cached_key(|&ty| {
-                let path = game.shared.types.component(ty).path();
-                (path.trim_start_matches("Buffer<").starts_with("ecs_"), ty.to_string())
-            });
+            let mut components = Vec::from_iter(game.world.components_of(entity));
+            components
+                .sort_by_cached_key(|&it| (rank(&game.shared.types, it), it.ty().to_string()));
+            let types = Vec::from_iter(components.into_iter().map(ComponentInfo::ty));
             if self.answer.as_ref().is_some_and(|answer| !types.contains(&answer.ty)) {
                 self.show_answer(ui, game);
             }
@@ -160,6 +159,16 @@ impl Components {
             game.shared.go_to(outcome.go_to);
         }
         (reading.settle(ui, outcome.change), outcome.question)
+    }
+}
+
+/// What the user is most likely to edit comes first: the program's own types, and the pose.
+fn rank(types: &Types, component: ComponentInfo) -> u8 {
+    match types.component(component.ty()).path() {
+        _ if component.sources().is_some() => 3,
+        _ if component.ty() == ComponentType::of::<LocalTransform>() => 1,
+        path if path.trim_start_matches("Buffer<").starts_with("ecs_") => 2,
+        _ => 0,
     }
 }
 

@@ -9,6 +9,7 @@ mod resources;
 mod systems;
 mod timeline;
 
+use egui::style::ScrollStyle;
 use egui::{Frame, Label, Panel, RichText, ScrollArea, Ui};
 
 use crate::debug_text::excerpt;
@@ -71,8 +72,13 @@ pub(crate) struct Panes {
 
 impl Panes {
     pub(crate) fn show(&mut self, ui: &mut Ui, game: &mut Game) {
+        game.note_stop();
         let revision = game.shared.revision;
         ui.push_id(game.pane, |ui| {
+            if game.pane != Pane::Timeline && !game.is_editable() {
+                // A frame is stepped through to read the values.
+                ui.visuals_mut().disabled_alpha = 0.8;
+            }
             // At the foot, where it moves no field from under the pointer.
             if game.pane != Pane::Timeline && game.shared.errors.contains_key(&game.pane) {
                 let foot = Panel::bottom(ui.id().with("error"))
@@ -122,6 +128,8 @@ fn show_error(ui: &mut Ui, game: &mut Game) {
 
 /// Fills the rest of a pane.
 fn scrolling(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
+    // A floating bar would cover the buttons at the end of each row.
+    ui.spacing_mut().scroll = ScrollStyle::solid();
     ScrollArea::vertical().auto_shrink(false).show(ui, contents);
 }
 

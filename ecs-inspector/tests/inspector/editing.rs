@@ -23,6 +23,15 @@ fn a_typed_number_is_written_and_its_neighbours_keep_their_bits() {
 }
 
 #[test]
+fn a_click_selects_all_the_digits_of_a_number() {
+    let (mut rig, hero) = Rig::new(hero);
+    rig.click("Health.ratio");
+    rig.write("2");
+    rig.press(Key::Enter);
+    assert_eq!(rig.get::<Health>(hero).ratio, 2.0);
+}
+
+#[test]
 fn a_u64_keeps_all_its_digits() {
     let (mut rig, hero) = Rig::new(hero);
     for seed in [u64::MAX - 2, 5, (1 << 53) + 1] {

@@ -11,7 +11,7 @@ use crate::game::*;
 use crate::rig::Rig;
 
 fn button_of(name: &str, entity: Entity) -> String {
-    format!("{name} {}v{}", entity.index(), entity.generation())
+    format!("{name} · {}v{}", entity.index(), entity.generation())
 }
 
 #[test]

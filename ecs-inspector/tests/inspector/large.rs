@@ -66,6 +66,16 @@ fn a_large_value_is_paged_and_read_again_only_when_it_has_changed() {
 }
 
 #[test]
+fn a_large_value_is_up_to_date_at_once_when_the_program_steps_the_game() {
+    let (mut rig, entity) = terrain(20_000);
+    let app = rig.app();
+    app.world.get_mut::<Terrain>(entity).unwrap().level = 4;
+    app.timeline.step_frame(&mut app.schedule, &mut app.world).unwrap();
+    rig.draw();
+    assert_eq!(rig.node("Terrain.level").value().unwrap(), "4");
+}
+
+#[test]
 fn a_drag_in_a_large_value_is_written_at_its_end() {
     let (mut rig, entity) = terrain(20_000);
     let held = rig.drag("Terrain.level", 40.0);

@@ -119,6 +119,10 @@ impl Rig {
     pub fn type_in(&mut self, name: &str, text: &str) {
         self.click(name);
         self.0.key_press_modifiers(Modifiers::COMMAND, Key::A);
+        self.write(text);
+    }
+
+    pub fn write(&mut self, text: &str) {
         self.0.event(Event::Text(text.to_owned()));
         self.draw();
     }

@@ -115,6 +115,7 @@ fn recording_is_switched_off_and_on_and_a_refusal_is_shown() {
     let (mut rig, hero) = Rig::new(hero);
     rig.click("Record");
     rig.play(4);
+    rig.assert_shows("Record the game to go back");
     assert!(!rig.is_enabled("Who changed Age?") && !rig.is_enabled("Step back"));
     rig.app().world.insert(hero, Unique(String::new())).unwrap();
     rig.click("Record");
