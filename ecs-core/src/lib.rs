@@ -139,7 +139,7 @@ pub use system::{Group, System};
 pub use task::{Cancellation, Task};
 pub use timeline::{Divergence, Held, History, RecordOptions, Timeline, Write};
 pub use util::sort_key::SortKey;
-pub use world::{ArchetypeInfo, By, ComponentInfo, Time, Version, World, WorldId};
+pub use world::{ArchetypeInfo, By, ComponentInfo, Patch, Patched, Time, Version, World, WorldId};
 
 /// What most programs need: `use ecs_core::prelude::*`.
 pub mod prelude {

@@ -89,7 +89,7 @@ impl Game<'_> {
         let types = Arc::clone(&self.shared.types);
         self.attempt(|timeline, schedule, world| -> Result<_, Box<dyn Error>> {
             // No seek undoes a change to what is local, so a replay must not make it a second time.
-            if edit.check(&types, world)?.is_local {
+            if is_local(&edit, &types, world)? {
                 return Ok(edit.apply(&types, world)?);
             }
             let bytes = owned_bytes(&edit);
@@ -119,6 +119,16 @@ impl Game<'_> {
             timeline.seek(schedule, world, tick)
         });
     }
+}
+
+fn is_local(edit: &Edit, types: &Types, world: &World) -> Result<bool, ecs_reflect::Error> {
+    Ok(match edit {
+        // A check would decode the whole value once more.
+        Edit::Set { entity, component, .. } => {
+            entity.is_local() || types.find_component(world, component)?.ty().is_local()
+        }
+        _ => edit.check(types, world)?.is_local,
+    })
 }
 
 fn owned_bytes(edit: &Edit) -> usize {

@@ -1,7 +1,6 @@
 //! `--remote`: serves a sample's world to Blender or an inspector while it runs in real time.
 
 use std::io::{self, Write};
-use std::time::{Duration, Instant};
 
 use ecs_core::{Error, Schedule, World};
 use ecs_reflect::Types;
@@ -9,7 +8,7 @@ use ecs_remote::Server;
 
 use crate::cli::{self, Outcome, RunArgs};
 use crate::cubes::Color;
-use crate::frames::{DELTA, Stopwatch, Timing};
+use crate::frames::{self, Stopwatch, Timing};
 use crate::rotation::RotationSpeed;
 
 /// A sample's server.
@@ -48,10 +47,19 @@ impl Remote {
         self.fault = fault;
     }
 
-    /// Updates the world in step with the clock, `frames` times or until the process is stopped.
-    pub fn run(self, schedule: &mut Schedule, world: &mut World, frames: Option<u32>) -> Timing {
+    /// As [`frames::run_in_real_time`], with the requests served after each frame.
+    pub fn run(
+        self,
+        schedule: &mut Schedule,
+        world: &mut World,
+        frames: Option<u32>,
+        mut between: impl FnMut(&mut World),
+    ) -> Timing {
         let mut stopwatch = Stopwatch::default();
-        self.run_with(world, frames, |world| stopwatch.update(schedule, world));
+        self.run_with(world, frames, |world| {
+            between(world);
+            stopwatch.update(schedule, world)
+        });
         stopwatch.timing()
     }
 
@@ -62,13 +70,9 @@ impl Remote {
         frames: Option<u32>,
         mut frame: impl FnMut(&mut World) -> Result<(), Error>,
     ) {
-        let (mut due, mut count) = (Instant::now(), 0_u64);
-        while frames.is_none_or(|frames| count < frames.into()) {
+        for () in frames::in_real_time(frames) {
             self.note_frame(frame(world));
             self.serve(world);
-            // A slow machine never catches up.
-            (due, count) = (Instant::now().max(due + Duration::from_secs_f32(DELTA)), count + 1);
-            std::thread::sleep(due.saturating_duration_since(Instant::now()));
         }
     }
 }

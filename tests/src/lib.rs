@@ -42,6 +42,8 @@ pages! {
     commands_and_events: "docs/commands-and-events.md",
     access_safety: "docs/access-safety.md",
     determinism: "docs/determinism.md",
+    reflection: "docs/reflection.md",
+    remote: "docs/remote.md",
     transforms: "docs/transforms.md",
     rollback: "docs/rollback.md",
     lockstep: "docs/lockstep.md",

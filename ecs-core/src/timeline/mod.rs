@@ -256,7 +256,10 @@ impl Timeline {
                 is_touched: false,
                 last_step: None,
             });
-            self.record.iter_mut().for_each(|record| record.set_mark(schedule, world));
+            if let Some(record) = &mut self.record {
+                record.begin_gates(schedule);
+                record.set_mark(schedule, world);
+            }
         }
         self.step(schedule, world, false)
     }
@@ -362,6 +365,7 @@ impl Timeline {
             return result.map(|()| true);
         }
         self.deliver_inputs(schedule, world);
+        self.record.iter().for_each(|record| record.begin_gates(schedule));
         let ended = world.core.activity.ended;
         let (result, pass) = run(schedule, world);
         if let Some(record) = self.record.as_mut().filter(|_| world.core.activity.ended != ended) {

@@ -18,6 +18,7 @@ mod lineage;
 mod links;
 mod local;
 mod next_ids;
+mod patch;
 mod prefab;
 mod resources;
 mod rules;
@@ -45,6 +46,7 @@ pub use inspect::ArchetypeInfo;
 pub use invariants::check_invariants;
 pub(crate) use lineage::{Lineage, Moment};
 pub(crate) use next_ids::NextIds;
+pub use patch::{Patch, Patched};
 #[cfg(feature = "serde")]
 pub(crate) use rules::Claims;
 pub use rules::Rules;

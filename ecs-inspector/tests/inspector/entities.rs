@@ -70,9 +70,11 @@ fn an_entity_is_spawned_selected_and_despawned() {
 
 #[test]
 fn an_edit_of_a_local_entity_keeps_the_later_record() {
-    let (mut rig, camera) = Rig::new(|world| world.spawn_local(Rival(Entity::NULL)));
+    let (mut rig, camera) = Rig::new(|world| world.spawn_local((Rival(Entity::NULL), Age(0))));
     rig.play(5);
     rig.seek(2);
+    rig.enter("Age", "70");
+    assert_eq!(*rig.get::<Age>(camera), Age(70));
     rig.click("Remove Rival");
     assert!(!rig.app().world.has::<Rival>(camera));
     assert_eq!(rig.app().timeline.history().unwrap().last, 5);

@@ -13,6 +13,7 @@ mod dynamic;
 mod keys;
 mod links;
 mod local;
+mod patch;
 mod waiting;
 mod whole_world;
 
