@@ -24,7 +24,7 @@ impl Resources {
         let mut present = types.resources(game.world);
         present.sort_by_key(|info| !info.is_resource());
         scrolling(ui, |ui| {
-            for info in present {
+            for info in &present {
                 let (path, name) = (info.path(), short_path(info.path()));
                 let title =
                     if info.is_resource() { name.clone() } else { format!("{name} (singleton)") };
@@ -34,7 +34,10 @@ impl Resources {
                 });
                 ui.separator();
             }
-            hint(ui, "A state that you choose is entered in the next frame.");
+            match present.is_empty() {
+                true => _ = ui.weak("The world has none that is reflected."),
+                false => hint(ui, "A state that you choose is entered in the next frame."),
+            }
             hint(
                 ui,
                 "To list a type here, give it `save`, or call `register_resource` or `register_states`.",

@@ -108,7 +108,9 @@ fn show_slider(ui: &mut Ui, game: &mut Game) {
     from_left(ui, |ui| {
         ui.spacing_mut().slider_width = ui.available_width().max(20.0);
         let mut tick = current;
-        let slider = Slider::new(&mut tick, first..=last).clamping(SliderClamping::Edits);
+        // With no range at all, the handle would stand in the middle.
+        let slider =
+            Slider::new(&mut tick, first..=last.max(first + 1)).clamping(SliderClamping::Edits);
         let slider = slider.show_value(false).smart_aim(false).trailing_fill(true);
         if named(ui.add_enabled(first < last, slider), "History").changed() && tick != current {
             game.seek(tick);

@@ -141,7 +141,7 @@ impl Viewer {
     ) -> Outcome<Timing> {
         let (mut timeline, mut playback) = (Timeline::new(), Playback::new(world));
         if let Err(error) = timeline.record(schedule, world, RecordOptions::default()) {
-            cli::report("warning", &error.to_string());
+            cli::report("warning", error.to_string().lines().next().unwrap_or_default());
         }
         while limit.is_none_or(|limit| playback.frames(world) < limit) && !self.keys.wants_to_quit {
             let is_live = !timeline.is_in_past();
