@@ -47,7 +47,6 @@ pages! {
     commands_and_events: "docs/commands-and-events.md",
     access_safety: "docs/access-safety.md",
     determinism: "docs/determinism.md",
-    inspecting: "docs/inspecting.md",
     reflection: "docs/reflection.md",
     remote: "docs/remote.md",
     transforms: "docs/transforms.md",
