@@ -98,6 +98,19 @@ pub enum ErrorKind {
 ///
 /// A frame or a playback carries on after a fault, so one `Error` can stand for several;
 /// [`iter`](Self::iter) lists them.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # let mut world = World::new();
+/// use ecs_core::ErrorKind;
+///
+/// #[derive(Component)]
+/// struct Name(#[index(unique)] String);
+///
+/// let [vault, cellar] = ["vault", "cellar"].map(|name| world.spawn(Name(name.into())));
+/// let error = world.set(cellar, Name("vault".into())).unwrap_err();
+/// assert_eq!(error.kind(), ErrorKind::DuplicateKey); // so ask the player for another name
+/// ```
 pub struct Error(Box<Details>);
 
 struct Details {
@@ -109,6 +122,22 @@ struct Details {
 
 impl Error {
     /// Wraps an error of your own. Its kind is [`ErrorKind::Failed`].
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// # let mut schedule = Schedule::new();
+    /// use ecs_core::{Error, ErrorKind};
+    ///
+    /// #[system]
+    /// fn connect() -> Result<(), Error> {
+    ///     Err(Error::other("the server is full"))
+    /// }
+    ///
+    /// let error = schedule.add(ConnectSystem).update(&mut world, 0.01).unwrap_err();
+    /// assert_eq!(error.kind(), ErrorKind::Failed);
+    /// assert!(error.iter().any(|fault| fault.message().contains("the server is full")));
+    /// ```
     #[cold]
     pub fn other(source: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
         Self::caused_by(ErrorKind::Failed, source.into())
@@ -120,11 +149,15 @@ impl Error {
     }
 
     /// The message of the first fault alone.
+    ///
+    /// See [`other`](Self::other) for an example.
     pub fn message(&self) -> &str {
         &self.0.message
     }
 
     /// This fault and those that followed it, in the order they happened.
+    ///
+    /// See [`other`](Self::other) for an example.
     pub fn iter(&self) -> impl Iterator<Item = &Error> {
         std::iter::once(self).chain(&self.0.later)
     }
@@ -208,6 +241,8 @@ impl Faults {
 }
 
 /// What a system or a recorded closure may return: nothing, or a `Result<(), E>`.
+///
+/// See [`Error::other`](crate::Error::other) for an example.
 #[diagnostic::on_unimplemented(
     message = "a system cannot return `{Self}`",
     label = "return nothing, or `Result<(), E>` where `E` is an error type",

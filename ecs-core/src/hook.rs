@@ -84,6 +84,24 @@ impl Hook<'_> {
     }
 
     /// As [`World::value_mut`]. In a restore, any but a `no_snapshot` component gives `None`, and is a fault.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// #[derive(Component)]
+    /// #[component(on_insert = bless)]
+    /// struct Blessing(u32);
+    ///
+    /// fn bless(blessing: &mut Blessing, owner: Entity, mut hook: Hook) {
+    ///     if let Some(health) = hook.get_mut::<Health>(owner) {
+    ///         health.0 += blessing.0;
+    ///     }
+    /// }
+    ///
+    /// let monk = world.spawn((Health(10), Blessing(5)));
+    /// assert_eq!(world.get(monk), Some(&Health(15)));
+    /// ```
     #[track_caller]
     pub fn get_mut<T: AnyComponent<Kind: PerEntity<T>>>(
         &mut self,
@@ -167,6 +185,26 @@ impl Hook<'_> {
     }
 
     /// As [`World::send`]. In a restore the event is dropped.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// struct Shattered;
+    ///
+    /// #[derive(Component)]
+    /// #[component(on_discard = shatter)]
+    /// struct Vase;
+    ///
+    /// fn shatter(_: &mut Vase, _: Entity, mut hook: Hook) {
+    ///     hook.send(Shattered);
+    /// }
+    ///
+    /// # #[system] fn listen(_: Events<Shattered>) {}
+    /// # let mut test = ecs_core::SystemTest::new(ListenSystem);
+    /// let vase = test.world.spawn(Vase);
+    /// test.world.despawn(vase)?;
+    /// assert_eq!(test.run()?.events::<Shattered>().len(), 1);
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     pub fn send<T: Send + Sync + 'static>(&mut self, event: T) {
         let (core, label) = (self.world.core(), Label::of::<T>());
         if self.occasion != Occasion::Change {
@@ -179,6 +217,24 @@ impl Hook<'_> {
 
     /// Commands that play, in order, before the call or the playback that ran the hook returns. They are dropped in a
     /// restore, a reset and the drop of the world.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Gold(u32);
+    /// # let mut world = World::new();
+    /// #[derive(Component)]
+    /// #[component(on_discard = spill)]
+    /// struct Barrel;
+    ///
+    /// fn spill(_: &mut Barrel, _: Entity, mut hook: Hook) {
+    ///     hook.commands().spawn(Gold(5));
+    /// }
+    ///
+    /// let barrel = world.spawn(Barrel);
+    /// world.despawn(barrel)?;
+    /// assert_eq!(world.single::<Gold>()?.0, 5);
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     pub fn commands(&mut self) -> &mut CommandList {
         let (is_kept, core) = (self.occasion == Occasion::Change, self.world.core());
         let ids = if is_kept {

@@ -11,6 +11,8 @@ use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 use crate::error::{Error, ErrorKind};
 
 /// An instruction set for job loops, from the narrowest to the widest.
+///
+/// [`dispatch`](Self::dispatch) has an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Isa {

@@ -32,6 +32,13 @@ const STEP: u64 = 0x9e37_79b9_7f4a_7c15;
 ///     let mut random = seed.0.fork(time.tick()).for_entity(entity);
 ///     position.0 += random.between(-1.0, 1.0);
 /// }
+///
+/// # let mut world = World::new();
+/// world.insert_resource(Seed(Random::new(7)));
+/// let [fly, gnat] = [(); 2].map(|()| world.spawn(Position(0.0)));
+/// world.run_system(JitterSystem)?;
+/// assert_ne!(world.get::<Position>(fly).unwrap().0, world.get::<Position>(gnat).unwrap().0);
+/// # Ok::<(), ecs_core::Error>(())
 /// ```
 ///
 /// A copy repeats the numbers of its original. That goes for the copies of a prefab too, so give each
@@ -58,6 +65,16 @@ impl Random {
     }
 
     /// Another generator, which follows from this one's state and a `key`, such as a tick.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// use ecs_core::Random;
+    ///
+    /// let seed = Random::new(7);
+    /// let (mut loot, mut weather) = (seed.fork(1), seed.fork(2));
+    /// assert_ne!(loot.u64(), weather.u64());
+    /// assert_eq!(seed.for_chunk(3).u64(), seed.for_chunk(3).u64());
+    /// ```
     #[inline]
     #[must_use]
     pub fn fork(self, key: u64) -> Self {
@@ -73,6 +90,8 @@ impl Random {
 
     /// Another generator, which follows from this one's state and a chunk's number, as
     /// [`JobIndex`](crate::JobIndex) and [`CallInfo`](crate::CallInfo) give it.
+    ///
+    /// See [`fork`](Self::fork) for an example.
     #[inline]
     #[must_use]
     pub fn for_chunk(self, chunk: usize) -> Self {
@@ -117,12 +136,25 @@ impl Random {
     }
 
     /// `true` with this probability: never at 0, and always at 1.
+    ///
+    /// See [`range`](Self::range) for an example.
     #[inline]
     pub fn chance(&mut self, probability: f32) -> bool {
         self.f32() < probability
     }
 
     /// A whole number in `range`.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// use ecs_core::Random;
+    ///
+    /// let mut random = Random::new(7);
+    /// let damage = random.range(1..7) * if random.chance(0.1) { 2 } else { 1 };
+    /// assert!((1..=12).contains(&damage));
+    /// let loot = ["sword", "rope", "torch"];
+    /// assert!(random.index(loot.len()) < 3);
+    /// ```
     ///
     /// # Panics
     ///
@@ -137,6 +169,8 @@ impl Random {
 
     /// An index into a list of `len` items.
     ///
+    /// See [`range`](Self::range) for an example.
+    ///
     /// # Panics
     ///
     /// If `len` is zero.
@@ -148,6 +182,17 @@ impl Random {
     }
 
     /// Puts the items in a random order.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// use ecs_core::Random;
+    ///
+    /// let [mut ours, mut theirs] = [[1, 2, 3, 4, 5, 6, 7, 8]; 2];
+    /// Random::new(7).shuffle(&mut ours);
+    /// Random::new(7).shuffle(&mut theirs);
+    /// assert_eq!(ours, theirs); // both players have the same deck
+    /// assert!(!ours.is_sorted());
+    /// ```
     pub fn shuffle<T>(&mut self, items: &mut [T]) {
         for last in (1..items.len()).rev() {
             items.swap(last, self.index(last + 1));

@@ -5,6 +5,18 @@ use std::fmt;
 use crate::isa::Isa;
 
 /// How the loop of an entity job goes over the rows. Both give the same results.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # #[derive(Component, Clone, Debug, PartialEq)] struct Velocity(f32);
+/// # let mut schedule = Schedule::new();
+/// #[system(parallel, variant = tiles)]
+/// fn drag(velocity: &mut Velocity) {
+///     velocity.0 = velocity.0.sqrt();
+/// }
+///
+/// assert!(schedule.add(DragSystem).explain().contains("runs in tiles"));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Variant {

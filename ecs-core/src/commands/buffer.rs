@@ -47,11 +47,28 @@ impl CommandBuffer {
     }
 
     /// Whether nothing has been recorded, and no job has been told to record here.
+    ///
+    /// See [`playback`](Self::playback) for an example.
     pub fn is_empty(&self) -> bool {
         self.list.is_empty() && self.queue.pending.is_empty()
     }
 
     /// Waits for the jobs that record here, and plays all commands in the order they came.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Burning;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Enemy;
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(Enemy);
+    /// let mut commands = CommandBuffer::new();
+    /// for enemy in world.query::<Entity, With<Enemy>>() {
+    ///     commands.insert(enemy, Burning); // the loop has borrowed the world
+    /// }
+    /// commands.playback(&mut world)?;
+    /// assert!(world.has::<Burning>(orc) && commands.is_empty());
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     ///
     /// # Errors
     ///

@@ -33,6 +33,20 @@ impl World {
 
     /// As [`clear`](Self::clear), but cleanup components are dropped too, so the world is empty at
     /// once and no system gets to see them.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// #[derive(Component)]
+    /// #[component(cleanup)]
+    /// struct Socket(u16);
+    ///
+    /// world.spawn(Socket(80));
+    /// world.clear();
+    /// assert_eq!(world.len(), 1); // waits for the system that closes sockets
+    /// world.clear_without_cleanup();
+    /// assert!(world.is_empty());
+    /// ```
     #[track_caller]
     pub fn clear_without_cleanup(&mut self) {
         self.clear_all(false);

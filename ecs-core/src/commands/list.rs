@@ -112,6 +112,26 @@ impl Standing {
 /// Playback carries on past a command that fails, and reports it afterwards. `despawn` and `remove`
 /// do not fail for finding nothing there, nor does any command of a system or job whose target
 /// another has despawned in the same frame or since.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # #[derive(Component, Clone, Debug, PartialEq)] struct Enemy;
+/// # #[derive(Component, Clone, Debug, PartialEq)] struct Gold(u32);
+/// # let mut world = World::new();
+/// use ecs_core::CommandList;
+///
+/// fn drop_loot(commands: &mut CommandList, victim: Entity) {
+///     commands.despawn(victim);
+///     commands.spawn(Gold(5));
+/// }
+///
+/// let orc = world.spawn(Enemy);
+/// let mut commands = CommandBuffer::new();
+/// drop_loot(&mut commands, orc);
+/// commands.playback(&mut world)?;
+/// assert_eq!(world.single::<Gold>()?.0, 5);
+/// # Ok::<(), ecs_core::Error>(())
+/// ```
 pub struct CommandList {
     vecs: Vec<TypedBox<dyn AnyCommandVec>>,
     pub(super) runs: Vec<Run>,
@@ -215,6 +235,23 @@ impl CommandList {
     /// The commands of one system run or job play in ascending order of their keys, and those
     /// without one last. Equal keys keep the order of the entities, so no key is needed to be
     /// deterministic. `u64::MAX` or `usize::MAX` is the same as none.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// # #[derive(Component)] struct Bid { on: Entity, gold: u32 }
+    /// # #[derive(Component)] struct Owner(Entity);
+    /// #[system(parallel)]
+    /// fn auction(bidder: Entity, bid: &Bid, mut commands: Commands) {
+    ///     commands.sort_key(bid.gold).insert(bid.on, Owner(bidder)); // the highest plays last
+    /// }
+    ///
+    /// let sword = world.spawn(());
+    /// let [rich, _poor] = [90, 10].map(|gold| world.spawn(Bid { on: sword, gold }));
+    /// world.run_system(AuctionSystem)?;
+    /// assert_eq!(world.get::<Owner>(sword).unwrap().0, rich);
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     #[inline]
     #[track_caller]
     pub fn sort_key(&mut self, key: impl SortKey) -> &mut Self {

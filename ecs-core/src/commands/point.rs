@@ -17,6 +17,28 @@ use crate::util::sort;
 use crate::world::{By, Release, World, WorldCore};
 
 /// A place where commands are played. Declare one with [`playback_point`](crate::playback_point).
+///
+/// To choose a point, standard or your own, name it in `Commands<P>`.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(f32);
+/// # let mut world = World::new();
+/// # let mut schedule = Schedule::new();
+/// #[system(group = Initialization)]
+/// fn reinforce(mut commands: Commands<EndInitialization>) {
+///     commands.spawn(Position(0.0));
+/// }
+///
+/// #[system(parallel)]
+/// fn march(position: &mut Position) {
+///     position.0 += 1.0;
+/// }
+///
+/// schedule.add_all((ReinforceSystem, MarchSystem)).update(&mut world, 0.01)?;
+/// assert_eq!(world.single::<Position>()?.0, 1.0); // it has marched in its first frame
+/// # Ok::<(), ecs_core::Error>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a playback point",
     note = "use a standard one such as `EndSimulation`, or put `#[playback_point]` on a unit struct",
@@ -34,6 +56,8 @@ pub trait PlaybackPoint: 'static {
 pub struct EndOfTick;
 
 /// Plays commands at the end of [`Simulation`](crate::Simulation). It is the default point of `Commands`.
+///
+/// See [`PlaybackPoint`](crate::PlaybackPoint) for an example.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct EndSimulation;
 
@@ -284,6 +308,27 @@ impl World {
     /// Plays the commands that wait for the point `P`. A schedule does this when it reaches `P`.
     ///
     /// It waits for the jobs that record for `P`, and if there is a command, for all jobs.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Burning;
+    /// # let mut world = World::new();
+    /// struct Reap;
+    ///
+    /// #[job]
+    /// impl Reap {
+    ///     fn execute(&self, entity: Entity, _: &Burning, mut commands: Commands<EndSimulation>) {
+    ///         commands.despawn(entity);
+    ///     }
+    /// }
+    ///
+    /// let hut = world.spawn(Burning);
+    /// world.jobs().parallel(Reap);
+    /// assert!(world.contains(hut));
+    /// world.playback::<EndSimulation>()?;
+    /// assert!(!world.contains(hut));
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     ///
     /// # Errors
     ///

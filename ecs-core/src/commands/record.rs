@@ -97,6 +97,22 @@ impl CommandList {
     /// kept, sent or used in other commands at once.
     ///
     /// A [`CommandBuffer`](super::CommandBuffer) belongs to no world, and returns a placeholder instead.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Arrow;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Burning;
+    /// # let mut world = World::new();
+    /// #[system]
+    /// fn fire(mut commands: Commands) {
+    ///     let arrow = commands.spawn(Arrow);
+    ///     commands.insert(arrow, Burning); // the id can be used at once
+    /// }
+    ///
+    /// world.run_system(FireSystem)?;
+    /// assert_eq!(world.query::<&Arrow, With<Burning>>().count(), 1);
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     #[inline(always)]
     #[track_caller]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
@@ -115,6 +131,19 @@ impl CommandList {
     ///
     /// Commands for local entities and local components play after the others of their playback point, and are skipped
     /// if their target is gone.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(f32);
+    /// # let mut world = World::new();
+    /// let mut commands = CommandBuffer::new();
+    /// let ring = world.spawn((Prefab, Position(0.0)));
+    /// commands.spawn_local(Position(3.0)); // this player's cursor
+    /// commands.instantiate_local(ring);
+    /// commands.playback(&mut world)?;
+    /// assert_eq!(world.query::<&Position, With<LocalEntity>>().count(), 2);
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     #[track_caller]
     pub fn spawn_local<B: Bundle>(&mut self, bundle: B) -> Entity {
         let () = FromUser::<B>::CHECK;
@@ -147,6 +176,19 @@ impl CommandList {
     }
 
     /// Instantiates a prefab, and returns the id of the copy as [`spawn`](Self::spawn) does.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(f32);
+    /// # let mut world = World::new();
+    /// let mut commands = CommandBuffer::new();
+    /// let template = world.spawn((Prefab, Position(0.0)));
+    /// let orc = commands.instantiate(template);
+    /// commands.set(orc, Position(8.0));
+    /// commands.playback(&mut world)?;
+    /// assert_eq!(world.single::<Position>()?.0, 8.0);
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     #[inline]
     #[track_caller]
     pub fn instantiate(&mut self, prefab: Entity) -> Entity {
@@ -161,6 +203,19 @@ impl CommandList {
     }
 
     /// Despawns an entity and its family, if it is still there.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Enemy;
+    /// # let mut world = World::new();
+    /// let mut commands = CommandBuffer::new();
+    /// let orc = world.spawn(Enemy);
+    /// commands.despawn(orc);
+    /// commands.despawn(orc); // a second arrow in the same frame is no error
+    /// commands.playback(&mut world)?;
+    /// assert!(!world.contains(orc));
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     #[inline(always)]
     #[track_caller]
     pub fn despawn(&mut self, entity: Entity) {
@@ -172,6 +227,20 @@ impl CommandList {
     ///
     /// Cleanup components are added even if the entity has been despawned by then, so that they can
     /// be cleaned up. If its id has been reused, a new despawned entity holds them.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Poisoned;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Burning;
+    /// # let mut world = World::new();
+    /// let mut commands = CommandBuffer::new();
+    /// let orc = world.spawn(Poisoned);
+    /// commands.remove::<Poisoned>(orc);
+    /// commands.insert(orc, Burning);
+    /// commands.playback(&mut world)?;
+    /// assert!(world.has::<Burning>(orc) && !world.has::<Poisoned>(orc));
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     #[inline]
     #[track_caller]
     #[doc(alias = "entity")]
@@ -199,6 +268,8 @@ impl CommandList {
     }
 
     /// Overwrites a component, a whole buffer for one. It is a fault if the entity then lacks it.
+    ///
+    /// See [`instantiate`](Self::instantiate) for an example.
     #[inline]
     #[track_caller]
     pub fn set<T: AnyComponent>(&mut self, entity: Entity, value: T) {
@@ -221,6 +292,8 @@ impl CommandList {
     }
 
     /// Removes the components of `B`, if the entity is still there.
+    ///
+    /// See [`insert`](Self::insert) for an example.
     #[inline]
     #[track_caller]
     pub fn remove<B: Bundle>(&mut self, entity: Entity) {
@@ -239,6 +312,18 @@ impl CommandList {
     }
 
     /// Adds an element to the end of a buffer. It is a fault if the entity then lacks the buffer.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Debug, PartialEq)] #[component(buffer = 4)] struct Waypoint(u32);
+    /// # let mut world = World::new();
+    /// let mut commands = CommandBuffer::new();
+    /// let guard = world.spawn(Buffer::from([Waypoint(1)]));
+    /// commands.append(guard, Waypoint(2));
+    /// commands.playback(&mut world)?;
+    /// assert_eq!(world.get::<Buffer<Waypoint>>(guard).unwrap()[..], [Waypoint(1), Waypoint(2)]);
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     #[inline]
     #[track_caller]
     pub fn append<T: BufferElement>(&mut self, entity: Entity, element: T) {
@@ -259,6 +344,21 @@ impl CommandList {
     }
 
     /// Sets the enabled bit of `T`.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// #[derive(Component)]
+    /// #[component(enableable)]
+    /// struct Shield;
+    ///
+    /// let mut commands = CommandBuffer::new();
+    /// let knight = world.spawn(Shield);
+    /// commands.set_enabled::<Shield>(knight, false);
+    /// commands.playback(&mut world)?;
+    /// assert_eq!(world.is_enabled::<Shield>(knight), Some(false));
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     #[inline]
     #[track_caller]
     pub fn set_enabled<T: AnyComponent + Enableable>(&mut self, entity: Entity, enabled: bool) {
@@ -268,6 +368,18 @@ impl CommandList {
     }
 
     /// Removes or adds [`Disabled`](crate::Disabled) on an entity and its family.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Enemy;
+    /// # let mut world = World::new();
+    /// let mut commands = CommandBuffer::new();
+    /// let ambusher = world.spawn((Enemy, Disabled));
+    /// commands.set_active(ambusher, true);
+    /// commands.playback(&mut world)?;
+    /// assert!(world.query::<&Enemy, ()>().contains(ambusher));
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     #[inline]
     #[track_caller]
     pub fn set_active(&mut self, entity: Entity, active: bool) {
@@ -278,6 +390,22 @@ impl CommandList {
 
     /// Inserts a clone of `bundle` into the owner and each member of its group, to any depth,
     /// that passes the mask `F`.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Burning;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// let mut commands = CommandBuffer::new();
+    /// let [tank, turret] = [world.spawn(()), world.spawn(Health(10))];
+    /// world.insert(tank, Buffer::from([tank, turret].map(LinkedEntityGroup)))?;
+    /// commands.insert_linked::<(), _>(tank, Burning);
+    /// commands.set_linked::<With<Health>, _>(tank, Health(1));
+    /// commands.playback(&mut world)?;
+    /// assert!(world.has::<Burning>(tank) && world.has::<Burning>(turret));
+    /// assert_eq!(world.get(turret), Some(&Health(1)));
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     #[track_caller]
     pub fn insert_linked<F: QueryFilter + 'static, B: Bundle + Clone>(
         &mut self,
@@ -300,6 +428,8 @@ impl CommandList {
     }
 
     /// Sets `T` on the owner and each member of its group, to any depth, that passes the mask `F`.
+    ///
+    /// See [`insert_linked`](Self::insert_linked) for an example.
     #[track_caller]
     pub fn set_linked<F: QueryFilter + 'static, T: AnyComponent + Clone>(
         &mut self,
@@ -320,6 +450,21 @@ impl CommandList {
     /// A change filter passes what changed between the recorder's previous run and the playback, so
     /// a change that comes between a recording and its playback counts for the next too. In a
     /// [`CommandBuffer`](super::CommandBuffer) everything has changed.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Burning;
+    /// # let mut world = World::new();
+    /// #[system]
+    /// fn rain(mut commands: Commands) {
+    ///     commands.select::<With<Burning>>().remove::<Burning>();
+    /// }
+    ///
+    /// let hut = world.spawn(Burning);
+    /// world.run_system(RainSystem)?;
+    /// assert!(!world.has::<Burning>(hut));
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     pub fn select<F: QueryFilter + 'static>(
         &mut self,
     ) -> DeferredSelection<'_, F, impl DeferredFilter<F> + use<F>> {
@@ -335,6 +480,22 @@ impl CommandList {
     ///
     /// No snapshot can be taken while a closure waits for its playback. To name an entity that the
     /// same [`CommandBuffer`](super::CommandBuffer) spawns, use [`run_on`](Self::run_on).
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Resource, Clone, Default)] struct Score(u32);
+    /// # let mut world = World::new();
+    /// #[system]
+    /// fn start_round(mut commands: Commands) {
+    ///     commands.run(|world| {
+    ///         world.insert_resource(Score(0));
+    ///     });
+    /// }
+    ///
+    /// world.run_system(StartRoundSystem)?;
+    /// assert!(world.has_resource::<Score>());
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     #[inline]
     pub fn run<R: Outcome>(&mut self, closure: impl FnOnce(&mut World) -> R + Send + 'static) {
         self.call(Opaque(closure), |playback, Opaque(closure)| {
@@ -344,6 +505,18 @@ impl CommandList {
 
     /// Runs a closure with the whole world and an entity, which may be a placeholder. The closure
     /// runs even if the entity is gone by then.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// let mut commands = CommandBuffer::new();
+    /// let orc = commands.spawn(Health(10));
+    /// commands.run_on(orc, |world, orc| world.get_mut::<Health>(orc).unwrap().0 *= 2);
+    /// commands.playback(&mut world)?;
+    /// assert_eq!(world.single::<Health>()?.0, 20);
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     #[inline]
     #[track_caller]
     pub fn run_on<R: Outcome>(
@@ -355,6 +528,21 @@ impl CommandList {
     }
 
     /// As [`run_on`](Self::run_on), for several entities.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// #[derive(Component)]
+    /// #[component(link)]
+    /// struct StoredIn(Entity);
+    ///
+    /// let mut commands = CommandBuffer::new();
+    /// let [chest, sword] = [(); 2].map(|()| commands.spawn(()));
+    /// commands.run_on_all([chest, sword], |world, [chest, sword]| world.link(sword, StoredIn(chest)));
+    /// commands.playback(&mut world)?;
+    /// assert_eq!(world.query::<&StoredIn, ()>().count(), 1);
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     #[track_caller]
     pub fn run_on_all<const N: usize, R: Outcome>(
         &mut self,
@@ -387,6 +575,21 @@ pub struct DeferredSelection<'a, F, N> {
 
 impl<'a, F: QueryFilter + 'static, N: DeferredFilter<F>> DeferredSelection<'a, F, N> {
     /// Keeps only the entities whose shared `T` equals `value`, in place of an earlier value of `T`.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// #[derive(Component, Clone, PartialEq, Eq, Hash)]
+    /// #[component(shared)]
+    /// struct Team(u8);
+    ///
+    /// let mut commands = CommandBuffer::new();
+    /// world.spawn_batch([Team(1), Team(2), Team(2)]);
+    /// commands.select::<With<Team>>().with_shared(Team(2)).despawn(); // they have lost
+    /// commands.playback(&mut world)?;
+    /// assert_eq!(world.len(), 1);
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     pub fn with_shared<T: Component<Kind = Shared> + Send + Sync>(
         self,
         value: T,

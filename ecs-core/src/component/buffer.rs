@@ -61,11 +61,23 @@ impl<T: AnyElement> Buffer<T> {
     }
 
     /// How many elements fit without allocating.
+    ///
+    /// See [`reserve`](Self::reserve) for an example.
     pub fn capacity(&self) -> usize {
         self.0.capacity()
     }
 
     /// Makes room for `additional` more elements.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Debug, PartialEq)] #[component(buffer = 4)] struct Waypoint(u32);
+    /// let mut route = Buffer::<Waypoint>::new();
+    /// route.reserve(100); // for a long march
+    /// assert!(route.capacity() >= 100);
+    /// route.shrink_to_fit();
+    /// assert_eq!(route.capacity(), 4);
+    /// ```
     #[inline]
     pub fn reserve(&mut self, additional: usize) {
         if additional > self.capacity() - self.len() {
@@ -75,6 +87,16 @@ impl<T: AnyElement> Buffer<T> {
     }
 
     /// Adds an element at the end.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Debug, PartialEq)] #[component(buffer = 4)] struct Waypoint(u32);
+    /// let mut route = Buffer::new();
+    /// route.push(Waypoint(1));
+    /// route.push(Waypoint(2));
+    /// assert_eq!(route.pop(), Some(Waypoint(2)));
+    /// assert_eq!(route[..], [Waypoint(1)]);
+    /// ```
     #[inline]
     pub fn push(&mut self, element: T) {
         self.reserve(1);
@@ -82,11 +104,22 @@ impl<T: AnyElement> Buffer<T> {
     }
 
     /// Takes the last element.
+    ///
+    /// See [`push`](Self::push) for an example.
     pub fn pop(&mut self) -> Option<T> {
         self.0.pop()
     }
 
     /// Adds an element at `index`, which is at most the length.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Debug, PartialEq)] #[component(buffer = 4)] struct Waypoint(u32);
+    /// let mut route = Buffer::from([Waypoint(1), Waypoint(2)]);
+    /// route.insert(1, Waypoint(9)); // a detour
+    /// assert_eq!(route.remove(0), Waypoint(1)); // reached
+    /// assert_eq!(route[..], [Waypoint(9), Waypoint(2)]);
+    /// ```
     ///
     /// # Panics
     ///
@@ -99,6 +132,8 @@ impl<T: AnyElement> Buffer<T> {
 
     /// Takes the element at `index` and keeps the order of the rest.
     ///
+    /// See [`insert`](Self::insert) for an example.
+    ///
     /// # Panics
     ///
     /// If there is no element at `index`.
@@ -109,6 +144,14 @@ impl<T: AnyElement> Buffer<T> {
 
     /// Takes the element at `index` and puts the last one in its place.
     ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Debug, PartialEq)] #[component(buffer = 4)] struct Waypoint(u32);
+    /// let mut unvisited = Buffer::from([1, 2, 3].map(Waypoint));
+    /// assert_eq!(unvisited.swap_remove(0), Waypoint(1));
+    /// assert_eq!(unvisited[..], [Waypoint(3), Waypoint(2)]);
+    /// ```
+    ///
     /// # Panics
     ///
     /// If there is no element at `index`.
@@ -118,21 +161,44 @@ impl<T: AnyElement> Buffer<T> {
     }
 
     /// Keeps the elements that `keep` accepts, in order.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Debug, PartialEq)] #[component(buffer = 4)] struct Waypoint(u32);
+    /// let mut route = Buffer::from([1, 2, 3].map(Waypoint));
+    /// let flooded = 2;
+    /// route.retain(|stop| stop.0 != flooded);
+    /// assert_eq!(route[..], [Waypoint(1), Waypoint(3)]);
+    /// ```
     pub fn retain(&mut self, mut keep: impl FnMut(&T) -> bool) {
         self.0.retain(|element| keep(element));
     }
 
     /// Drops the elements from `len` on.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Debug, PartialEq)] #[component(buffer = 4)] struct Waypoint(u32);
+    /// let mut route = Buffer::from([1, 2, 3].map(Waypoint));
+    /// route.truncate(1); // halt at the next stop
+    /// assert_eq!(route[..], [Waypoint(1)]);
+    /// route.clear(); // halt now
+    /// assert!(route.is_empty());
+    /// ```
     pub fn truncate(&mut self, len: usize) {
         self.0.truncate(len);
     }
 
     /// Drops all elements and keeps the memory.
+    ///
+    /// See [`truncate`](Self::truncate) for an example.
     pub fn clear(&mut self) {
         self.0.clear();
     }
 
     /// Gives back unused memory, and returns to the row if the elements fit there.
+    ///
+    /// See [`reserve`](Self::reserve) for an example.
     pub fn shrink_to_fit(&mut self) {
         self.0.shrink_to_fit();
     }

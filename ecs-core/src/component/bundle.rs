@@ -12,6 +12,20 @@ use crate::entity::Entity;
 
 /// A component, a tuple of bundles, or a struct with `#[derive(Bundle)]`.
 ///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # #[derive(Component, Clone, Debug, PartialEq)] struct Enemy;
+/// # #[derive(Component, Clone, Debug, PartialEq)] struct Armour(u32);
+/// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+/// # let mut world = World::new();
+/// fn monster(health: u32) -> impl Bundle {
+///     (Enemy, Health(health))
+/// }
+///
+/// let knight = world.spawn((monster(10), Armour(5)));
+/// assert!(world.has::<Enemy>(knight) && world.has::<Armour>(knight));
+/// ```
+///
 /// # Safety
 ///
 /// `visit_components` must show each component of `TYPES` once, in order, and do nothing else. The

@@ -19,6 +19,18 @@ use crate::util::payload::dispose;
 
 /// A type that entities can have, and that can be borrowed where it is stored. Only
 /// [the derive](macro@crate::Component) implements it, for all but `lanes` components.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # #[derive(Component, Clone, Debug, PartialEq)] struct Enemy;
+/// # let mut world = World::new();
+/// fn census<T: Component>(world: &mut World) -> usize {
+///     world.query::<Entity, With<T>>().count()
+/// }
+///
+/// world.spawn_batch([Enemy, Enemy]);
+/// assert_eq!(census::<Enemy>(&mut world), 2);
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component",
     label = "not a component",
@@ -28,6 +40,24 @@ use crate::util::payload::dispose;
 pub trait Component: AnyComponent<ColumnForm = Rows> {}
 
 /// A [`Component`], or one with `#[component(lanes)]`. Generic code that needs no plain `&T` can take either.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # let mut world = World::new();
+/// use ecs_core::{AnyComponent, Error};
+///
+/// #[derive(Component, Clone, Copy)]
+/// #[component(lanes)]
+/// struct Spark([f32; 4]);
+///
+/// fn wipe_out<T: AnyComponent>(world: &mut World) -> Result<usize, Error> {
+///     world.select::<With<T>>().despawn()
+/// }
+///
+/// world.spawn(Spark([0.0; 4]));
+/// assert_eq!(wipe_out::<Spark>(&mut world)?, 1);
+/// # Ok::<(), ecs_core::Error>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component",
     label = "not a component",
@@ -70,6 +100,25 @@ pub type ValueMut<'a, T> =
     <<T as AnyComponent>::ColumnForm as Form<T, <T as AnyComponent>::Kind>>::Mut<'a>;
 
 /// A component with an enabled bit, declared with `#[component(enableable)]`.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # let mut world = World::new();
+/// use ecs_core::{Enableable, Error};
+///
+/// #[derive(Component)]
+/// #[component(enableable)]
+/// struct Shield;
+///
+/// fn switch_off<T: Component + Enableable>(world: &mut World) -> Result<usize, Error> {
+///     world.select::<With<T>>().set_enabled::<T>(false)
+/// }
+///
+/// let knight = world.spawn(Shield);
+/// switch_off::<Shield>(&mut world)?;
+/// assert_eq!(world.is_enabled::<Shield>(knight), Some(false));
+/// # Ok::<(), ecs_core::Error>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no enabled bit",
     label = "not enableable",
@@ -170,6 +219,22 @@ pub enum Reach {
 pub(crate) type AnyValue = dyn Any + Send + Sync;
 
 /// The run-time description of a component type. It prints as the type's name.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # let mut world = World::new();
+/// use ecs_core::ComponentType;
+///
+/// #[derive(Component)]
+/// #[component(cleanup)]
+/// struct Socket(u16);
+///
+/// let player = world.spawn(Socket(80));
+/// let ty = world.components_of(player).next().unwrap().ty();
+/// assert_eq!(ty.id(), ComponentType::of::<Socket>().id());
+/// assert!(ty.is_cleanup());
+/// assert_eq!(ty.to_string(), "Socket");
+/// ```
 pub struct ComponentType {
     pub(crate) label: Label,
     pub(crate) options: ComponentOptions,

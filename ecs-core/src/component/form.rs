@@ -211,6 +211,8 @@ impl<T: Copy + 'static> Form<T, Plain> for Lanes {
 /// A copy of a `lanes` component, which a query yields for `&T`. It derefs to `T`.
 ///
 /// As query data it is the same as `&T`, so an [aspect](crate::aspect) can have it as a field.
+///
+/// See [`LaneMut`](crate::LaneMut) for an example.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Lane<T>(T);
 
@@ -233,6 +235,23 @@ impl<T: fmt::Debug> fmt::Debug for Lane<T> {
 /// derefs to `T`.
 ///
 /// As query data it is the same as `&mut T`, so an [aspect](crate::aspect) can have it as a field.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # let mut world = World::new();
+/// use ecs_core::Lane;
+///
+/// #[derive(Component, Clone, Copy)]
+/// #[component(lanes)]
+/// struct Spark { height: f32, heat: f32 }
+///
+/// let spark = world.spawn(Spark { height: 0.0, heat: 1.0 });
+/// for mut spark in world.query::<&mut Spark, ()>() {
+///     spark.height += spark.heat;
+/// }
+/// let copy: Lane<Spark> = world.value::<Spark>(spark).unwrap();
+/// assert_eq!(copy.height, 1.0);
+/// ```
 pub struct LaneMut<'a, T: Copy> {
     value: T,
     first: *mut u8,

@@ -13,6 +13,24 @@ use crate::util::anchor::AnchorFn;
 
 /// A component or buffer element that names a *target*, declared with `#[component(link)]`. The entity that has
 /// it is its *source*, and stands in the target's [`Sources`].
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # let mut world = World::new();
+/// use ecs_core::Link;
+///
+/// #[derive(Component)]
+/// #[component(link)]
+/// struct StoredIn(Entity);
+///
+/// fn nesting<R: Link>(world: &World, entity: Entity) -> usize {
+///     world.ancestors_by::<R>(entity).count()
+/// }
+///
+/// let chest = world.spawn(());
+/// let sword = world.spawn(StoredIn(chest));
+/// assert_eq!(nesting::<StoredIn>(&world, sword), 1);
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a link",
     note = "declare it with `#[derive(Component)]` and `#[component(link)]`"
@@ -30,6 +48,8 @@ pub trait Link: End<Link = Self> {
 }
 
 /// A link with `acyclic`.
+///
+/// See [`Link`](crate::Link) for an example.
 #[diagnostic::on_unimplemented(
     message = "the link `{Self}` may form cycles, so it has no top",
     note = "declare it with `#[component(link, acyclic)]`"
@@ -39,6 +59,19 @@ pub trait Acyclic: Link {}
 /// The entities that link to this one with `R`, oldest link first. It is absent if there are none.
 ///
 /// The world keeps it, so it can only be read.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # let mut world = World::new();
+/// #[derive(Component)]
+/// #[component(link)]
+/// struct StoredIn(Entity);
+///
+/// let chest = world.spawn(());
+/// let [sword, rope] = [(); 2].map(|()| world.spawn(StoredIn(chest)));
+/// let contents = world.get::<Sources<StoredIn>>(chest).unwrap();
+/// assert!(contents.iter().map(|item| item.0).eq([sword, rope]));
+/// ```
 pub type Sources<R> = Buffer<<R as Link>::Source>;
 
 /// One end of an edge, which names the entity at the other.
@@ -129,6 +162,8 @@ pub trait SourceElement: End + AnyElement<Kind = Guarded, Gaps = Departures<Self
 }
 
 /// An element of [`Sources<R>`], unless the link has named a type of its own with `sources = ..`.
+///
+/// See [`Sources`](crate::Sources) for an example.
 pub struct Source<R>(pub Entity, PhantomData<fn() -> R>);
 
 // SAFETY: The field is a plain id, and a list of sources has no `Edit`.
@@ -303,6 +338,8 @@ unsafe impl<R: Editable<Holder = Self> + AnyElement<Kind = Guarded>> Editable fo
 }
 
 /// The edges of a buffer link, with all but their targets open to writing.
+///
+/// See [`Edit`](crate::Edit) for an example.
 pub struct EdgesMut<'a, R>(&'a mut [R]);
 
 impl<'a, R: OpenFields> EdgesMut<'a, R> {

@@ -71,6 +71,8 @@ impl Relations {
 }
 
 /// Components of which an entity has at most one. Declare it with [`#[component_set]`](macro@crate::component_set).
+///
+/// See [`component_set`](macro@crate::component_set) for an example.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a set of components",
     note = "declare it as `#[component_set] struct {Self};`"

@@ -23,6 +23,27 @@ use super::{Container, Entity};
 ///
 /// Where several keys of a map become one, as ids that become null do, one entry stays, and it is
 /// the same one on every run.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # let mut world = World::new();
+/// /// The derive cannot see an id that is kept as a number.
+/// #[derive(Clone)]
+/// struct ScriptHandle(u64);
+///
+/// impl MapEntities for ScriptHandle {
+///     fn map_entities(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
+///         self.0 = map(Entity::from_bits(self.0)).to_bits();
+///     }
+/// }
+/// # #[derive(Component, Clone)] struct Script(#[entities] ScriptHandle);
+///
+/// let door = world.spawn(Prefab);
+/// world.insert(door, Script(ScriptHandle(door.to_bits())))?;
+/// let copy = world.instantiate(door)?;
+/// assert_eq!(world.get::<Script>(copy).unwrap().0.0, copy.to_bits());
+/// # Ok::<(), ecs_core::Error>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "the entities in `{Self}` cannot be remapped",
     label = "instantiation and playback must be able to rewrite the ids in this field",

@@ -28,6 +28,22 @@ use crate::error::{Error, ErrorKind};
 ///
 /// It is not `UnwindSafe`, which is how the derives find an id inside other types. Give
 /// `catch_unwind` a closure that captures one in an `AssertUnwindSafe`.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+/// # let mut world = World::new();
+/// let orc = world.spawn(Health(10));
+/// let user_data = orc.to_bits(); // as for a body of a physics engine
+/// assert_eq!(Entity::from_bits(user_data), orc);
+///
+/// world.despawn(orc)?;
+/// let troll = world.spawn(Health(50));
+/// assert_eq!(troll.index(), orc.index()); // the slot is reused, but the id is not
+/// assert_eq!(world.get::<Health>(orc), None);
+/// assert!(Entity::NULL.is_null() && !world.contains(Entity::NULL));
+/// # Ok::<(), ecs_core::Error>(())
+/// ```
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[repr(transparent)]
 pub struct Entity(u64, marker::Marker);

@@ -32,6 +32,8 @@ impl World {
     /// Sends an event from outside the systems, such as a player's input.
     ///
     /// Readers see it in their next update. It is freed when the update after that begins.
+    ///
+    /// See [`Events`](crate::Events) for an example.
     pub fn send<T: Send + Sync + 'static>(&mut self, event: T) {
         self.core.send(event);
     }

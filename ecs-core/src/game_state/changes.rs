@@ -37,6 +37,19 @@ impl World {
     /// [drives](crate::Schedule::drive) a declared simulation, a state that is not local waits for the next `tick`.
     ///
     /// The first call for a type gives the world that state at once.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(States, Clone, Debug, PartialEq)] enum Screen { Playing, Paused }
+    /// # let mut world = World::new();
+    /// # let mut schedule = Schedule::new();
+    /// world.set_state(Screen::Playing); // the first takes effect at once
+    /// world.set_state(Screen::Paused);
+    /// assert_eq!(world.state(), Some(&Screen::Playing));
+    /// schedule.update(&mut world, 0.01)?;
+    /// assert_eq!(world.state(), Some(&Screen::Paused));
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     #[track_caller]
     #[doc(alias = "init_state", alias = "insert_state")]
     pub fn set_state<S: States>(&mut self, state: S) -> &mut Self {
@@ -67,6 +80,8 @@ impl World {
     }
 
     /// The state of type `S`, if the world has one.
+    ///
+    /// See [`set_state`](Self::set_state) for an example.
     #[track_caller]
     pub fn state<S: States>(&self) -> Option<&S> {
         if S::IS_LOCAL {
@@ -168,6 +183,22 @@ impl<S: States> CommandData for Request<S> {
 
 impl CommandList {
     /// Changes the state, right after the other commands of the playback point. See [`World::set_state`].
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(States, Clone, Debug, PartialEq)] enum Screen { Playing, Paused }
+    /// # let mut world = World::new();
+    /// # let mut schedule = Schedule::new();
+    /// #[system]
+    /// fn pause(mut commands: Commands) {
+    ///     commands.set_state(Screen::Paused);
+    /// }
+    ///
+    /// world.set_state(Screen::Playing);
+    /// schedule.add(PauseSystem).update(&mut world, 0.01)?;
+    /// assert_eq!(world.state(), Some(&Screen::Paused));
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     #[doc(alias = "NextState")]
     pub fn set_state<S: States>(&mut self, state: S) {
         self.list_for(S::IS_LOCAL).call(Request(state), |playback, Request(state)| {

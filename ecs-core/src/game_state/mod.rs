@@ -17,6 +17,8 @@ use crate::component::{HashFn, StateHasher};
 use crate::state::hash_with;
 
 /// A type whose values are the states that a game can be in. Only [the derive](macro@crate::States) implements it.
+///
+/// See [`States`](macro@crate::States) for an example.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a type of states",
     label = "not `States`",

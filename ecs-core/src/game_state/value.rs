@@ -65,6 +65,18 @@ impl<S: States> State<S> {
     }
 
     /// The state before the last change.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(States, Clone, Debug, PartialEq)] enum Screen { Playing, Paused }
+    /// # let mut world = World::new();
+    /// # let mut schedule = Schedule::new();
+    /// world.set_state(Screen::Playing).set_state(Screen::Paused);
+    /// schedule.update(&mut world, 0.01)?;
+    /// let screen = world.resource::<State<Screen>>()?;
+    /// assert_eq!((screen.previous(), screen.get()), (Some(&Screen::Playing), &Screen::Paused));
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     pub fn previous(&self) -> Option<&S> {
         self.previous.as_ref()
     }

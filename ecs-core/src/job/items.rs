@@ -5,6 +5,21 @@ use crate::param::KeepsValue;
 /// Where the entity, or for a chunk job the chunk's first matching entity, lies in the job's query.
 ///
 /// None of these depends on the number of threads.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(f32);
+/// # let mut world = World::new();
+/// #[system(parallel)]
+/// fn line_up(position: &mut Position, index: JobIndex) {
+///     position.0 = 2.0 * index.in_query as f32;
+/// }
+///
+/// let soldiers = world.spawn_batch((0..200).map(|_| Position(0.0)));
+/// world.run_system(LineUpSystem)?;
+/// assert_eq!(world.get(soldiers[150]), Some(&Position(300.0)));
+/// # Ok::<(), ecs_core::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct JobIndex {

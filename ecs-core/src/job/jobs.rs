@@ -21,6 +21,8 @@ use crate::world::{Version, World, WorldCore};
 /// A job that [`Jobs::parallel`] accepts: it takes `&self`, and writes only the entity that it visits.
 ///
 /// The macro implements it. The same is checked again when the job is scheduled.
+///
+/// See [`job`](macro@crate::job) for an example.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot run in parallel",
     note = "use `single` or `run`"
@@ -55,6 +57,13 @@ pub trait ParallelJob: Job {
 /// fn regenerate(time: Time, mut jobs: Jobs<Heal>) {
 ///     jobs.parallel(Heal { amount: 5.0 * time.delta() });
 /// }
+///
+/// # let mut world = World::new();
+/// # let mut schedule = Schedule::new();
+/// world.spawn(Health(1.0));
+/// schedule.add(RegenerateSystem).update(&mut world, 0.25)?;
+/// assert_eq!(world.single::<Health>()?.0, 2.25);
+/// # Ok::<(), ecs_core::Error>(())
 /// ```
 pub struct Jobs<'w, J> {
     launcher: Launcher<'w>,
@@ -176,6 +185,19 @@ impl<J: Job> Jobs<'_, J> {
     }
 
     /// Makes the job wait for the jobs of `handle` too.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// use ecs_core::ClosureJob;
+    ///
+    /// let (log, lines) = std::sync::mpsc::channel();
+    /// let second_log = log.clone();
+    /// let write = world.jobs().single(ClosureJob::new(move |_| log.send("written").unwrap()));
+    /// let upload = ClosureJob::new(move |_| second_log.send("uploaded").unwrap());
+    /// world.jobs().after(write).single(upload).complete();
+    /// assert!(lines.try_iter().eq(["written", "uploaded"]));
+    /// ```
     #[must_use = "this applies only to a job at the end of the chain"]
     pub fn after(&mut self, handle: impl std::borrow::Borrow<JobHandle>) -> Jobs<'_, J> {
         let pool = self.launcher.core.pool();
@@ -183,6 +205,21 @@ impl<J: Job> Jobs<'_, J> {
     }
 
     /// Visits only the entities whose shared `T` equals `value`, in place of an earlier value of `T`.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+    /// # struct Heal(u32);
+    /// # #[job] impl Heal { fn execute(&self, health: &mut Health) { health.0 += self.0; } }
+    /// # let mut world = World::new();
+    /// #[derive(Component, Clone, PartialEq, Eq, Hash)]
+    /// #[component(shared)]
+    /// struct Team(u8);
+    ///
+    /// let [ours, theirs] = [1, 2].map(|team| world.spawn((Health(10), Team(team))));
+    /// world.jobs().with_shared(Team(1)).parallel(Heal(5));
+    /// assert_eq!([world.get(ours), world.get(theirs)], [Some(&Health(15)), Some(&Health(10))]);
+    /// ```
     #[must_use = "this applies only to a job at the end of the chain"]
     pub fn with_shared<T: Component<Kind = Shared> + Send + Sync>(
         &mut self,
@@ -195,6 +232,21 @@ impl<J: Job> Jobs<'_, J> {
     }
 
     /// Visits only the entities that also meet conditions that were built at run time.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Enemy;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+    /// # struct Heal(u32);
+    /// # #[job] impl Heal { fn execute(&self, health: &mut Health) { health.0 += self.0; } }
+    /// # let mut world = World::new();
+    /// use ecs_core::QueryBuilder;
+    ///
+    /// let [monk, orc] = [world.spawn(Health(10)), world.spawn((Health(10), Enemy))];
+    /// let friends = QueryBuilder::new().all::<Without<Enemy>>().build();
+    /// world.jobs().with_query(&friends).parallel(Heal(5));
+    /// assert_eq!([world.get(monk), world.get(orc)], [Some(&Health(15)), Some(&Health(10))]);
+    /// ```
     #[must_use = "this applies only to a job at the end of the chain"]
     pub fn with_query(&mut self, conditions: &DynamicQuery) -> Jobs<'_, J> {
         self.chain(|settings, _| conditions.add_to(&mut settings.narrowed_by))
@@ -202,18 +254,69 @@ impl<J: Job> Jobs<'_, J> {
 
     /// Makes "changed" mean "after `version`". In a system it otherwise means "since the last run
     /// that scheduled this job for these entities", and elsewhere everything has changed.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// struct CountUnsent(usize);
+    ///
+    /// #[job(filter = Changed<Health>)]
+    /// impl CountUnsent {
+    ///     fn execute(&mut self, _: &Health) {
+    ///         self.0 += 1;
+    ///     }
+    /// }
+    ///
+    /// world.spawn(Health(10));
+    /// let sent = world.checkpoint();
+    /// assert_eq!(world.jobs().since(sent).run(CountUnsent(0)).0, 0);
+    /// assert_eq!(world.jobs().run(CountUnsent(0)).0, 1);
+    /// ```
     #[must_use = "this applies only to a job at the end of the chain"]
     pub fn since(&mut self, version: Version) -> Jobs<'_, J> {
         self.chain(|settings, _| settings.since = Some(version.0))
     }
 
     /// Sends the job's commands to `buffer`, whatever point its `Commands` name.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Burning;
+    /// # let mut world = World::new();
+    /// # struct Demolish;
+    /// # #[job] impl Demolish {
+    /// #     fn execute(&self, it: Entity, _: &Burning, mut commands: Commands) { commands.despawn(it); }
+    /// # }
+    /// let hut = world.spawn(Burning);
+    /// let mut when_confirmed = CommandBuffer::new();
+    /// world.jobs().record_into(&mut when_confirmed).parallel(Demolish);
+    /// assert!(world.contains(hut));
+    /// when_confirmed.playback(&mut world)?;
+    /// assert!(!world.contains(hut));
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     #[must_use = "this applies only to a job at the end of the chain"]
     pub fn record_into<'a>(&'a mut self, buffer: &'a mut CommandBuffer) -> Jobs<'a, J> {
         self.chain(|settings, _| settings.redirect = Some(Redirect::Buffer(buffer)))
     }
 
     /// Sends the job's commands to the point `P`, whatever point its `Commands` name.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Burning;
+    /// # let mut world = World::new();
+    /// # struct Demolish;
+    /// # #[job] impl Demolish {
+    /// #     fn execute(&self, it: Entity, _: &Burning, mut commands: Commands) { commands.despawn(it); }
+    /// # }
+    /// let hut = world.spawn(Burning);
+    /// world.jobs().record_at::<BeginPresentation>().parallel(Demolish);
+    /// world.playback::<BeginPresentation>()?;
+    /// assert!(!world.contains(hut));
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     #[must_use = "this applies only to a job at the end of the chain"]
     pub fn record_at<P: PlaybackPoint>(&mut self) -> Jobs<'_, J> {
         let point = Point::of(self.launcher.core, Label::of::<P>(), self.launcher.state.clock);
@@ -231,6 +334,27 @@ impl<J: Job> Jobs<'_, J> {
     }
 
     /// Runs the job on one thread.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Resource, Clone, Default)] struct Score(u32);
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Gold(u32);
+    /// # let mut world = World::new();
+    /// struct Rob;
+    ///
+    /// #[job]
+    /// impl Rob {
+    ///     // It writes a resource, so `parallel` would not compile.
+    ///     fn execute(&self, gold: &mut Gold, mut score: ResMut<Score>) {
+    ///         score.0 += std::mem::take(&mut gold.0);
+    ///     }
+    /// }
+    ///
+    /// world.init_resource::<Score>().spawn_batch([Gold(2), Gold(5)]);
+    /// world.jobs().single(Rob);
+    /// assert_eq!(world.resource::<Score>()?.0, 7);
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     #[inline]
     #[track_caller]
     pub fn single(&mut self, job: J) -> JobHandle
@@ -256,6 +380,23 @@ impl<J: Job> Jobs<'_, J> {
     }
 
     /// Waits for the jobs that this one conflicts with, runs it on this thread, and gives it back.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Gold(u32);
+    /// # let mut world = World::new();
+    /// struct Richest(u32);
+    ///
+    /// #[job]
+    /// impl Richest {
+    ///     fn execute(&mut self, gold: &Gold) {
+    ///         self.0 = self.0.max(gold.0);
+    ///     }
+    /// }
+    ///
+    /// world.spawn_batch([Gold(2), Gold(50), Gold(7)]);
+    /// assert_eq!(world.jobs().run(Richest(0)).0, 50);
+    /// ```
     #[track_caller]
     pub fn run(&mut self, mut job: J) -> J {
         let settings = self.launcher.take_settings();
@@ -303,6 +444,17 @@ impl World {
     ///
     /// Their commands wait for [`playback`](Self::playback), and their errors for
     /// [`complete_jobs`](Self::complete_jobs) or the next update.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+    /// # struct Heal(u32);
+    /// # #[job] impl Heal { fn execute(&self, health: &mut Health) { health.0 += self.0; } }
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(Health(10));
+    /// world.jobs().parallel(Heal(5));
+    /// assert_eq!(world.get(orc), Some(&Health(15))); // waits for the job
+    /// ```
     ///
     /// # Panics
     ///

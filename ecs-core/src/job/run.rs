@@ -30,6 +30,8 @@ const FIXED_BATCHES: usize = 32;
 
 /// A type with a [`#[job]`](macro@crate::job) block.
 ///
+/// See [`job`](macro@crate::job) for an example.
+///
 /// # Safety
 ///
 /// Only the macro implements it. `work` takes the parameters of `SIGNATURE` in order, and writes

@@ -50,6 +50,17 @@ functions! {
 }
 
 /// The sine and the cosine.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// use ecs_core::math::{atan2, hypot, sin_cos};
+///
+/// // Every peer aims the shot at the same bits.
+/// let (east, north) = (3.0_f32, 4.0);
+/// let (sin, cos) = sin_cos(atan2(north, east));
+/// let range = hypot(east, north);
+/// assert!((cos * range - east).abs() < 1e-5 && (sin * range - north).abs() < 1e-5);
+/// ```
 #[inline]
 pub fn sin_cos<F: Float>(radians: F) -> (F, F) {
     F::by_width([radians], |[x]| libm::sincosf(x).into(), |[x]| libm::sincos(x).into()).into()

@@ -66,6 +66,14 @@ pub fn min<F: Float>(a: F, b: F) -> F {
 }
 
 /// The larger of two numbers. Of +0 and -0 it is `b`, and a NaN counts only if both are one.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// use ecs_core::math::max;
+///
+/// let (health, damage) = (3.0, 5.0);
+/// assert_eq!(max(health - damage, 0.0), 0.0);
+/// ```
 #[inline(always)]
 pub fn max<F: Float>(a: F, b: F) -> F {
     if (a > b) | b.is_not_a_number() { a } else { b }

@@ -29,6 +29,12 @@ use crate::world::{Spares, Version};
 ///         commands.despawn(entity);
 ///     }
 /// }
+///
+/// # let mut world = World::new();
+/// let orc = world.spawn(Health(0));
+/// world.run_system(ReapSystem)?;
+/// assert!(!world.contains(orc));
+/// # Ok::<(), ecs_core::Error>(())
 /// ```
 #[repr(transparent)]
 pub struct Commands<'w, P = EndOfTick>(Recorder<'w>, PhantomData<fn() -> P>);

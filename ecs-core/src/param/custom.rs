@@ -177,6 +177,8 @@ impl<S: ParamState> AnyParamState for S {
 }
 
 /// Where one call of a system or job is.
+///
+/// See [`Param`](trait@crate::Param) for an example.
 #[derive(Clone, Copy, Debug)]
 pub struct CallInfo {
     pub(super) chunk: usize,
@@ -195,6 +197,8 @@ impl CallInfo {
 }
 
 /// The batches of one run, in the order of their entities. There is at least one.
+///
+/// See [`Param`](trait@crate::Param) for an example.
 pub struct Batches<'a, B> {
     batches: std::slice::IterMut<'a, BatchParams>,
     slot: usize,

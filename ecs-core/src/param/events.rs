@@ -37,6 +37,14 @@ use crate::world::Spares;
 /// fn keep_score(deaths: Events<Died>, mut score: Single<&mut Score>) {
 ///     score.0 += deaths.len();
 /// }
+///
+/// # let mut world = World::new();
+/// # let mut schedule = Schedule::new();
+/// world.spawn_batch([Health(0), Health(5)]);
+/// world.spawn(Score(0));
+/// schedule.add_all((FindDeadSystem, KeepScoreSystem)).update(&mut world, 0.01)?;
+/// assert_eq!(world.single::<Score>()?.0, 1);
+/// # Ok::<(), ecs_core::Error>(())
 /// ```
 #[doc(alias = "EventWriter", alias = "MessageWriter")]
 pub struct Emit<'w, T>(&'w mut EventList<T>);
@@ -50,6 +58,25 @@ impl<T> Emit<'_, T> {
     }
 
     /// Sends an event that comes before those of this run with a higher key or with none.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// use ecs_core::SystemTest;
+    ///
+    /// # #[derive(Component)] struct Lap(u32);
+    /// #[derive(Debug, PartialEq)]
+    /// struct Finished(Entity);
+    ///
+    /// #[system(parallel)]
+    /// fn finish(car: Entity, lap: &Lap, mut results: Emit<Finished>) {
+    ///     results.send_keyed(lap.0, Finished(car));
+    /// }
+    ///
+    /// let mut test = SystemTest::new(FinishSystem);
+    /// let [slow, fast] = [95, 80].map(|seconds| test.world.spawn(Lap(seconds)));
+    /// assert_eq!(test.run()?.events::<Finished>(), [&Finished(fast), &Finished(slow)]);
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     #[track_caller]
     pub fn send_keyed(&mut self, sort_key: impl SortKey, event: T) {
         self.0.push_keyed(sort_key.widen(), event);
@@ -67,6 +94,26 @@ impl<T> fmt::Debug for Emit<'_, T> {
 ///
 /// They wait for a system whose `Single` has no match, or whose group with a clock is paused. A
 /// system that is switched off, or held back by `require`, misses what is sent meanwhile.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # #[derive(Resource, Clone, Default)] struct Score(u32);
+/// # let mut world = World::new();
+/// # let mut schedule = Schedule::new();
+/// struct Goal { points: u32 }
+///
+/// #[system]
+/// fn keep_score(goals: Events<Goal>, mut score: ResMut<Score>) {
+///     score.0 += goals.iter().map(|goal| goal.points).sum::<u32>();
+/// }
+///
+/// # world.init_resource::<Score>();
+/// world.send(Goal { points: 3 });
+/// schedule.add(KeepScoreSystem).update(&mut world, 0.01)?;
+/// schedule.update(&mut world, 0.01)?; // each event is read once
+/// assert_eq!(world.resource::<Score>()?.0, 3);
+/// # Ok::<(), ecs_core::Error>(())
+/// ```
 #[doc(alias = "EventReader", alias = "MessageReader")]
 pub struct Events<'w, T> {
     segments: &'w [Arc<Segment>],

@@ -63,6 +63,8 @@ pub unsafe trait SystemParam {
 }
 
 /// What a function is given for the parameter `P`.
+///
+/// See [`Param`](trait@crate::Param) for an example.
 pub type ItemOf<'w, P> = <P as SystemParam>::Item<'w>;
 
 /// What only the parameters of a system can reach.

@@ -34,6 +34,12 @@ use crate::world::World;
 /// fn count_neighbours(cell: &Cell, crowd: &mut Crowd, cells: Index<Cell>) {
 ///     crowd.0 = cells.count(&cell.0) - 1;
 /// }
+///
+/// # let mut world = World::new();
+/// let sheep = world.spawn_batch((0..3).map(|_| (Cell([0, 0]), Crowd(0))));
+/// world.run_system(CountNeighboursSystem)?;
+/// assert_eq!(world.get::<Crowd>(sheep[0]).unwrap().0, 2);
+/// # Ok::<(), ecs_core::Error>(())
 /// ```
 pub struct Index<'w, T: Indexed, F = ()> {
     keys: Held<'w, T>,
@@ -96,6 +102,18 @@ impl<T: Indexed, F: QueryFilter> Index<'_, T, F> {
     }
 
     /// The entities with this key: an iterator, or for a `unique` key an `Option`.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// #[derive(Component)]
+    /// struct Square(#[index] [i32; 2]);
+    ///
+    /// let [wolf, sheep, _] = [[1, 0], [1, 0], [5, 5]].map(|at| world.spawn(Square(at)));
+    /// let board = world.index::<Square, ()>();
+    /// assert!(board.get(&[1, 0]).eq([wolf, sheep]));
+    /// assert_eq!(board.count(&[2, 2]), 0);
+    /// ```
     #[inline]
     pub fn get<Q: ?Sized>(&self, key: &Q) -> <T::Arity as Found>::Of<Matches<'_, T>>
     where
@@ -106,6 +124,8 @@ impl<T: Indexed, F: QueryFilter> Index<'_, T, F> {
     }
 
     /// The number of entities with this key.
+    ///
+    /// See [`get`](Self::get) for an example.
     #[inline]
     pub fn count<Q: ?Sized>(&self, key: &Q) -> usize
     where
@@ -115,6 +135,16 @@ impl<T: Indexed, F: QueryFilter> Index<'_, T, F> {
     }
 
     /// The entities whose `ordered` keys lie in a range, from the lowest on. Call `rev` to start with the highest.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// #[derive(Component)]
+    /// struct Points(#[index(ordered)] u32);
+    ///
+    /// let [ann, _, cat] = [70, 20, 90].map(|points| world.spawn(Points(points)));
+    /// assert!(world.index::<Points, ()>().range(50..).rev().eq([cat, ann]));
+    /// ```
     #[inline]
     pub fn range(&self, keys: impl RangeBounds<T::Key>) -> Matches<'_, T>
     where

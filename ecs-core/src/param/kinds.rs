@@ -387,6 +387,13 @@ unsafe impl SystemParam for SystemState<'_> {
 ///         position.0 += 0.1 * (goal - position.0);
 ///     }
 /// }
+///
+/// # let mut world = World::new();
+/// world.spawn((Position(10.0), Leader));
+/// let duckling = world.spawn(Position(0.0));
+/// world.run_system(FollowSystem)?;
+/// assert_eq!(world.get::<Position>(duckling).unwrap().0, 1.0);
+/// # Ok::<(), ecs_core::Error>(())
 /// ```
 pub struct OneOf<'w, T> {
     args: Args<'w>,

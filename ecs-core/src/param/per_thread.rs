@@ -33,6 +33,12 @@ use crate::world::Release;
 ///     sorted.sort_unstable();
 ///     median.0 = sorted[sorted.len() / 2];
 /// }
+///
+/// # let mut world = World::new();
+/// world.spawn((Offers(vec![9, 1, 4]), Median(0)));
+/// world.run_system(SettleSystem)?;
+/// assert_eq!(world.single::<Median>()?.0, 4);
+/// # Ok::<(), ecs_core::Error>(())
 /// ```
 pub struct PerThread<'w, T> {
     /// `None` only while it is dropped.

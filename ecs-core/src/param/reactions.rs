@@ -36,6 +36,16 @@ use crate::util::name::ShortName;
 ///     }
 ///     gpu.0.extend(new.iter().map(|(entity, mesh)| (entity, mesh.0)));
 /// }
+///
+/// # let mut world = World::new();
+/// # let mut schedule = Schedule::new();
+/// # world.insert_resource(Gpu(Default::default()));
+/// let [rock, tree] = [1, 2].map(|mesh| world.spawn(Mesh(mesh)));
+/// schedule.add(UploadSystem).update(&mut world, 0.01)?;
+/// world.despawn(rock)?;
+/// schedule.update(&mut world, 0.01)?;
+/// assert!(world.resource::<Gpu>()?.0.keys().eq([&tree]));
+/// # Ok::<(), ecs_core::Error>(())
 /// ```
 pub struct Removed<'w, T: Removable>(&'w RemovedState<T>);
 
@@ -60,6 +70,8 @@ impl<T> Clone for Removal<'_, T> {
 impl<T> Copy for Removal<'_, T> {}
 
 /// A component, or the edge of a buffer link.
+///
+/// See [`Removed`](crate::Removed) for an example.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component",
     note = "add `#[derive(Component)]` to it; the element type `T` of a dynamic buffer is written `Buffer<T>` here"
@@ -164,6 +176,30 @@ impl<'w, T: Removable> Removed<'w, T> {
 
     /// Whether the world was restored since the last run, and this system was not, as in a schedule that follows. Its
     /// `Added` filters then pass everything, so a mirror should be emptied first.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Enemy;
+    /// # let mut world = World::new();
+    /// # #[derive(Resource, Default)] #[resource(no_snapshot)] struct Icons(Vec<Entity>);
+    /// #[system]
+    /// fn chart(lost: Removed<Enemy>, found: Query<Entity, Added<Enemy>>, mut icons: ResMut<Icons>) {
+    ///     if lost.was_reset() {
+    ///         icons.0.clear();
+    ///     }
+    ///     icons.0.retain(|&icon| lost.iter().all(|removal| removal.entity != icon));
+    ///     icons.0.extend(found);
+    /// }
+    ///
+    /// # let (mut game, mut view) = (Schedule::new(), Schedule::new());
+    /// let orc = world.init_resource::<Icons>().spawn(Enemy);
+    /// let snapshot = game.snapshot(&mut world)?;
+    /// view.add(ChartSystem).follow(&mut world)?;
+    /// game.restore(&mut world, &snapshot)?;
+    /// view.follow(&mut world)?;
+    /// assert_eq!(world.resource::<Icons>()?.0, [orc]); // and not twice
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     pub fn was_reset(&self) -> bool {
         self.0.0.was_reset
     }
@@ -359,6 +395,13 @@ impl<T: Removable> ParamState for RemovedState<T> {
 /// fn calm_down(calm: Exited<With<Angry>>, mut sounds: Emit<Sighed>) {
 ///     calm.iter().for_each(|exit| sounds.send(Sighed(exit.entity)));
 /// }
+///
+/// # let mut world = World::new();
+/// let mut test = ecs_core::SystemTest::new(CalmDownSystem);
+/// let troll = test.world.spawn(Angry);
+/// test.run()?.world.remove::<Angry>(troll)?;
+/// assert_eq!(test.run()?.events::<Sighed>()[0].0, troll);
+/// # Ok::<(), ecs_core::Error>(())
 /// ```
 pub struct Exited<'w, F>(&'w Reader, PhantomData<fn() -> F>);
 

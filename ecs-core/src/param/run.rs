@@ -13,6 +13,8 @@ use crate::util::origin::Origin;
 use crate::world::WorldCore;
 
 /// Where a [`ParamState`](crate::ParamState) is being made.
+///
+/// See [`Param`](trait@crate::Param) for an example.
 pub struct Setup<'a> {
     pub(crate) core: &'a WorldCore,
     pub(crate) owner: Origin,

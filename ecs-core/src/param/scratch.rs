@@ -7,6 +7,24 @@ use super::run::Setup;
 use crate::state::keeps_nothing;
 
 /// A vector that keeps its memory, and is empty at the start of each chunk or system run.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # #[derive(Resource, Clone, Default)] struct Score(u32);
+/// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+/// # let mut world = World::new();
+/// #[system]
+/// fn find_median(units: Query<&Health>, mut sorted: Scratch<u32>, mut score: ResMut<Score>) {
+///     sorted.extend(units.iter().map(|health| health.0)); // allocates only when it grows
+///     sorted.sort_unstable();
+///     score.0 = sorted[sorted.len() / 2];
+/// }
+///
+/// world.init_resource::<Score>().spawn_batch([9, 1, 4].map(Health));
+/// world.run_system(FindMedianSystem)?;
+/// assert_eq!(world.resource::<Score>()?.0, 4);
+/// # Ok::<(), ecs_core::Error>(())
+/// ```
 pub struct Scratch<'w, T>(&'w mut Vec<T>);
 
 deref_to!(mut Scratch.0: Vec<T>);

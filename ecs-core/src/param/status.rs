@@ -87,6 +87,23 @@ impl Switch {
 }
 
 /// A system's view of itself.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # #[derive(Component, Clone, Debug, PartialEq)] struct Gold(u32);
+/// # let mut world = World::new();
+/// # let mut schedule = Schedule::new();
+/// #[system]
+/// fn welcome_gift(state: SystemState, mut commands: Commands) {
+///     commands.spawn(Gold(100));
+///     state.set_enabled(false); // once is enough
+/// }
+///
+/// schedule.add(WelcomeGiftSystem).update(&mut world, 0.01)?;
+/// schedule.update(&mut world, 0.01)?;
+/// assert_eq!(world.len(), 1);
+/// # Ok::<(), ecs_core::Error>(())
+/// ```
 pub struct SystemState<'w>(pub(super) &'w SystemStatus);
 
 impl SystemState<'_> {
@@ -96,6 +113,24 @@ impl SystemState<'_> {
     }
 
     /// The version of the system's last update, or the default. "Changed" means "stamped after this".
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// use ecs_core::{SystemTest, Version};
+    ///
+    /// # #[derive(Debug, PartialEq)] struct ShowTutorial;
+    /// #[system]
+    /// fn greet(state: SystemState, mut ui: Emit<ShowTutorial>) {
+    ///     if state.last_version() == Version::default() {
+    ///         ui.send(ShowTutorial);
+    ///     }
+    /// }
+    ///
+    /// let mut test = SystemTest::new(GreetSystem);
+    /// assert_eq!(test.run()?.events::<ShowTutorial>().len(), 1);
+    /// assert_eq!(test.run()?.events::<ShowTutorial>().len(), 0);
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     pub fn last_version(&self) -> Version {
         Version(self.0.last_version)
     }

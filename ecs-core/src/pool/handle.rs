@@ -13,6 +13,21 @@ use super::{Shared, TaskId};
 /// The world orders conflicting jobs by itself, so a handle can be dropped or forgotten. Use one
 /// to wait early, or to add an order that no component implies. It is not `Send`, so no job can
 /// wait for another.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+/// # struct Heal(u32);
+/// # #[job] impl Heal { fn execute(&self, health: &mut Health) { health.0 += self.0; } }
+/// # let mut world = World::new();
+/// let orc = world.spawn(Health(10));
+/// let potion = world.jobs().parallel(Heal(5));
+/// let spell = world.jobs().parallel(Heal(1));
+/// let both = JobHandle::combine([potion, spell]);
+/// both.complete();
+/// assert!(both.is_complete());
+/// assert_eq!(world.get(orc), Some(&Health(16)));
+/// ```
 #[derive(Clone, Default)]
 pub struct JobHandle {
     tasks: SmallVec<[(Arc<Shared>, TaskId); 2]>,

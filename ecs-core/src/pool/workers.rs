@@ -19,6 +19,18 @@ impl Workers<'_> {
 
     /// Cuts `0..len` into ranges of `batch` indices, and calls `body` with each.
     ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+    ///
+    /// let (tiles, water) = (vec![b'~'; 1000], AtomicUsize::new(0));
+    /// world.workers().for_each_range(tiles.len(), 256, |range| {
+    ///     water.fetch_add(tiles[range].iter().filter(|&&tile| tile == b'~').count(), Relaxed);
+    /// });
+    /// assert_eq!(water.into_inner(), 1000);
+    /// ```
+    ///
     /// # Panics
     ///
     /// If `batch` is zero, or `body` panics.

@@ -37,6 +37,13 @@ use crate::world::{Version, WorldCell, walk};
 ///         position.0 += velocity.0 * time.delta();
 ///     }
 /// }
+///
+/// # let mut world = World::new();
+/// # let mut schedule = Schedule::new();
+/// world.spawn((Position(0.0), Velocity(8.0)));
+/// schedule.add(AdvanceSystem).update(&mut world, 0.25)?;
+/// assert_eq!(world.single::<Position>()?.0, 2.0);
+/// # Ok::<(), ecs_core::Error>(())
 /// ```
 pub struct Query<'w, D, F = ()> {
     world: WorldCell<'w>,
@@ -66,6 +73,13 @@ pub struct Query<'w, D, F = ()> {
 ///         target.0 = Entity::NULL;
 ///     }
 /// }
+///
+/// # let mut world = World::new();
+/// let corpse = world.spawn(Health(0));
+/// world.spawn(Target(corpse));
+/// world.run_system(ForgetTheDeadSystem)?;
+/// assert!(world.single::<Target>()?.0.is_null());
+/// # Ok::<(), ecs_core::Error>(())
 /// ```
 pub type Lookup<'w, D, F = ()> = Query<'w, D, (F, IncludePrefabs, IncludeDisabled, IgnoreEnabled)>;
 
@@ -135,6 +149,21 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     }
 
     /// The same query for a shorter time, to pass on by value.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// fn hurt(victims: Query<&mut Health>) {
+    ///     victims.into_iter().for_each(|health| health.0 -= 1);
+    /// }
+    ///
+    /// let orc = world.spawn(Health(10));
+    /// let mut victims = world.query::<&mut Health, ()>();
+    /// hurt(victims.reborrow());
+    /// hurt(victims);
+    /// assert_eq!(world.get(orc), Some(&Health(8)));
+    /// ```
     #[inline(always)]
     pub fn reborrow(&mut self) -> Query<'_, D, F> {
         let Self { world, query_state, since, in_system, finder, .. } = *self;
@@ -174,6 +203,16 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     }
 
     /// Iterates over read-only items.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Gold(u32);
+    /// # let mut world = World::new();
+    /// world.spawn_batch([Gold(10), Gold(20)]);
+    /// let mut purses = world.query::<&mut Gold, ()>();
+    /// purses.iter_mut().for_each(|gold| gold.0 += 1);
+    /// assert_eq!(purses.iter().map(|gold| gold.0).sum::<u32>(), 32);
+    /// ```
     #[inline(always)]
     pub fn iter(&self) -> QueryIter<'_, D::ReadOnly, F::Order> {
         // SAFETY: These only read, and nothing can write while `self` is borrowed.
@@ -181,12 +220,23 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     }
 
     /// Iterates over the items.
+    ///
+    /// See [`iter`](Self::iter) for an example.
     #[inline(always)]
     pub fn iter_mut(&mut self) -> QueryIter<'_, D, F::Order> {
         self.reborrow().into_iter()
     }
 
     /// The matching entities, in the order of [`iter`](Self::iter).
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Enemy;
+    /// # let mut world = World::new();
+    /// let orcs = world.spawn_batch([Enemy, Enemy]);
+    /// let targets = Vec::from_iter(world.query::<&Enemy, ()>().entities());
+    /// assert_eq!(targets, orcs);
+    /// ```
     pub fn entities(&self) -> QueryIter<'_, Entity, F::Order> {
         // SAFETY: `Entity` takes no source, and nothing can write while `self` is borrowed.
         unsafe { QueryIter::of(self.view()) }
@@ -223,6 +273,19 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     }
 
     /// Iterates over the chunks that have a matching row, with read-only columns.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(f32);
+    /// # let mut world = World::new();
+    /// world.spawn_batch((0..200).map(|_| Position(0.0)));
+    /// let sprites = world.query::<&Position, ()>();
+    /// let mut vertices = Vec::new();
+    /// for (_chunk, positions) in sprites.chunks() {
+    ///     vertices.extend_from_slice(positions);
+    /// }
+    /// assert_eq!((vertices.len(), sprites.chunk_count()), (200, 2));
+    /// ```
     pub fn chunks(
         &self,
     ) -> impl Iterator<Item = (Chunk<'_>, <D::ReadOnly as ChunkData>::Columns<'_>)>
@@ -235,6 +298,21 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     }
 
     /// Iterates over the chunks that have a matching row, with their columns.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Velocity(f32);
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(f32);
+    /// # let mut world = World::new();
+    /// let cart = world.spawn((Position(0.0), Velocity(2.0)));
+    /// let mut movers = world.query::<(&mut Position, &Velocity), ()>();
+    /// for (chunk, (positions, velocities)) in movers.chunks_mut() {
+    ///     for row in chunk.enabled() {
+    ///         positions[row].0 += velocities[row].0;
+    ///     }
+    /// }
+    /// assert_eq!(world.get(cart), Some(&Position(2.0)));
+    /// ```
     pub fn chunks_mut(&mut self) -> impl Iterator<Item = (Chunk<'_>, D::Columns<'_>)>
     where
         D: ChunkData,
@@ -251,12 +329,26 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     }
 
     /// Whether the entity matches, with all filters and enabled bits.
+    ///
+    /// See [`get`](Self::get) for an example.
     #[inline]
     pub fn contains(&self, entity: Entity) -> bool {
         self.find(entity).is_some()
     }
 
     /// The read-only item of an entity, if it matches.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Enemy;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// let [orc, friend] = [world.spawn((Health(10), Enemy)), world.spawn(Health(10))];
+    /// let mut enemies = world.query::<&mut Health, With<Enemy>>();
+    /// enemies.get_mut(orc).unwrap().0 -= 3;
+    /// assert_eq!(enemies.get(orc), Some(&Health(7)));
+    /// assert!(!enemies.contains(friend));
+    /// ```
     #[inline(always)]
     pub fn get(&self, entity: Entity) -> Option<ReadItem<'_, D>> {
         let (mut cursor, row) = self.find(entity)?;
@@ -265,6 +357,8 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     }
 
     /// The item of an entity, if it matches.
+    ///
+    /// See [`get`](Self::get) for an example.
     #[inline(always)]
     pub fn get_mut(&mut self, entity: Entity) -> Option<D::Item<'_>> {
         let (mut cursor, row) = self.find(entity)?;
@@ -273,6 +367,19 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     }
 
     /// The items of several entities at once.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Gold(u32);
+    /// # let mut world = World::new();
+    /// let [buyer, seller] = [10, 0].map(|gold| world.spawn(Gold(gold)));
+    /// let mut purses = world.query::<&mut Gold, ()>();
+    /// let [from, to] = purses.get_many_mut([buyer, seller])?;
+    /// to.0 += std::mem::take(&mut from.0);
+    /// assert_eq!(purses.get(seller), Some(&Gold(10)));
+    /// assert!(purses.get_many_mut([buyer, buyer]).is_err());
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -305,39 +412,79 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     }
 
     /// The number of matching entities.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// #[derive(Component)]
+    /// #[component(enableable)]
+    /// struct Shield;
+    ///
+    /// let knights = world.spawn_batch([Shield, Shield, Shield]);
+    /// world.set_enabled::<Shield>(knights[0], false)?;
+    /// let guarded = world.query::<Entity, With<Shield>>();
+    /// assert!(!guarded.is_empty());
+    /// assert_eq!(guarded.count(), 2);
+    /// assert_eq!((guarded.unfiltered_count(), guarded.unfiltered_chunk_count()), (3, 1));
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     pub fn count(&self) -> usize {
         self.view().count()
     }
 
     /// Whether no entity matches.
+    ///
+    /// See [`count`](Self::count) for an example.
     pub fn is_empty(&self) -> bool {
         self.view().is_empty()
     }
 
     /// The number of chunks that have a matching row.
+    ///
+    /// See [`chunks`](Self::chunks) for an example.
     pub fn chunk_count(&self) -> usize {
         let mut spans = self.view().spans();
         std::iter::from_fn(|| spans.next_chunk()).count()
     }
 
     /// The number of entities in matching archetypes, whatever their bits, versions and shared values.
+    ///
+    /// See [`count`](Self::count) for an example.
     pub fn unfiltered_count(&self) -> usize {
         self.view().without_filters().unfiltered_rows()
     }
 
     /// A number above the [index](Entity::index) of every entity of the world that is not local, to size a list that
     /// has a place for each.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(f32);
+    /// # let mut world = World::new();
+    /// let [orc, cursor] = [world.spawn(Position(1.0)), world.spawn_local(Position(2.0))];
+    /// let all = world.query::<(Entity, &Position), ()>();
+    /// let place = |entity: Entity| entity.index().wrapping_add(all.local_index_bound()) as usize;
+    /// let mut drawn_at = vec![0.0; all.index_bound() + all.local_index_bound() as usize];
+    /// for (entity, position) in &all {
+    ///     drawn_at[place(entity)] = position.0;
+    /// }
+    /// assert_eq!([drawn_at[place(orc)], drawn_at[place(cursor)]], [1.0, 2.0]);
+    /// ```
     pub fn index_bound(&self) -> usize {
         self.world.storage().slots().index_bound()
     }
 
     /// How many more places such a list needs for local entities. That of any entity is then
     /// `entity.index().wrapping_add(local_index_bound)`.
+    ///
+    /// See [`index_bound`](Self::index_bound) for an example.
     pub fn local_index_bound(&self) -> u32 {
         self.world.storage().slots().dense_places().1
     }
 
     /// The number of chunks in matching archetypes.
+    ///
+    /// See [`count`](Self::count) for an example.
     pub fn unfiltered_chunk_count(&self) -> usize {
         self.view().without_filters().unfiltered_chunks()
     }
@@ -346,6 +493,20 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     ///
     /// Run-time filters last until the system returns, or for one call of a job. In a system, "changed"
     /// then looks back to the last run that looked at the entities with this value.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// #[derive(Component, Clone, PartialEq, Eq, Hash)]
+    /// #[component(shared)]
+    /// struct Team(u8);
+    ///
+    /// world.spawn_batch([1, 1, 2].map(|team| (Health(10), Team(team))));
+    /// let mut units = world.query::<&Health, With<Team>>();
+    /// assert_eq!(units.set_shared_filter(Team(1)).count(), 2);
+    /// assert_eq!(units.reset_filters().count(), 3);
+    /// ```
     pub fn set_shared_filter<T: Component<Kind = Shared> + Send + Sync>(
         &mut self,
         value: T,
@@ -359,6 +520,20 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// Keeps only the chunks in which `T` changed, or for which another change or order filter
     /// that was set at run time holds.
     ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(Health(10));
+    /// let sent = world.checkpoint();
+    /// world.set(orc, Health(7))?;
+    ///
+    /// let mut units = world.query::<&Health, ()>();
+    /// assert_eq!(units.set_since(sent).set_order_filter().count(), 0); // nobody came or went
+    /// assert_eq!(units.set_change_filter::<Health>().count(), 1);
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
+    ///
     /// # Panics
     ///
     /// If the query does not read or write `T`.
@@ -371,11 +546,15 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
 
     /// Keeps only the chunks that an entity entered or left, or for which a change filter that was
     /// set at run time holds.
+    ///
+    /// See [`set_change_filter`](Self::set_change_filter) for an example.
     pub fn set_order_filter(&mut self) -> &mut Self {
         self.change_filters(Filters::add_order)
     }
 
     /// Takes back all filters that were set at run time.
+    ///
+    /// See [`set_shared_filter`](Self::set_shared_filter) for an example.
     #[inline(always)]
     pub fn reset_filters(&mut self) -> &mut Self {
         if self.view().filters.is_active() { self.change_filters(Filters::reset) } else { self }
@@ -383,6 +562,8 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
 
     /// Makes "changed" mean "after `version`" for this borrow. In a system it starts as the version
     /// of the last update, and elsewhere as the default, which everything is after.
+    ///
+    /// See [`World::checkpoint`](crate::World::checkpoint) for an example.
     pub fn set_since(&mut self, version: Version) -> &mut Self {
         self.since = (version.0, true);
         self
@@ -391,6 +572,16 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
 
 impl<T: AnyComponent<Kind: PerEntity<T>> + Clone, F: QueryFilter> Query<'_, &mut T, F> {
     /// Overwrites the values with `values`, in the order of [`iter`](Self::iter).
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(f32);
+    /// # let mut world = World::new();
+    /// let carts = world.spawn_batch([Position(0.0), Position(0.0)]);
+    /// let solved = [Position(1.5), Position(4.0)]; // as from a physics engine
+    /// world.query::<&mut Position, ()>().copy_from_slice(&solved);
+    /// assert_eq!(world.get(carts[1]), Some(&Position(4.0)));
+    /// ```
     ///
     /// # Panics
     ///
@@ -417,6 +608,22 @@ impl<'w, T: AnyComponent> Lookup<'w, &T> {
 
 impl<P: Path, F: QueryFilter> Query<'_, &P, F> {
     /// As [`World::ancestors_by`](crate::World::ancestors_by), through the entities that match.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// #[derive(Component)]
+    /// #[component(link)]
+    /// struct StoredIn(Entity);
+    ///
+    /// let chest = world.spawn(());
+    /// let purse = world.spawn(StoredIn(chest));
+    /// let coin = world.spawn(StoredIn(purse));
+    /// let holders = world.query::<&StoredIn, ()>();
+    /// assert!(holders.ancestors_by::<StoredIn>(coin).eq([purse, chest]));
+    /// let contents = world.query::<&Sources<StoredIn>, ()>();
+    /// assert!(contents.descendants_by::<StoredIn>(chest).eq([purse, coin]));
+    /// ```
     pub fn ancestors_by<R: Link<Holder = P>>(
         &self,
         entity: Entity,
@@ -425,6 +632,8 @@ impl<P: Path, F: QueryFilter> Query<'_, &P, F> {
     }
 
     /// As [`World::descendants_by`](crate::World::descendants_by), through the entities that match.
+    ///
+    /// See [`ancestors_by`](Self::ancestors_by) for an example.
     pub fn descendants_by<R: Link<Source = P::End>>(
         &self,
         entity: Entity,

@@ -71,6 +71,24 @@ struct Alternative {
 /// [`Jobs::with_query`](crate::Jobs::with_query), or to a whole-query change with
 /// [`Selection::with_query`](crate::Selection::with_query). Build it once and keep it: each of
 /// these remembers its matches for up to 64 that are kept.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # #[derive(Component, Clone, Debug, PartialEq)] struct Poisoned;
+/// # #[derive(Component, Clone, Debug, PartialEq)] struct Burning;
+/// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+/// # let mut world = World::new();
+/// use ecs_core::QueryBuilder;
+///
+/// world.spawn((Health(10), Burning));
+/// world.spawn((Health(10), Burning, Poisoned));
+/// world.spawn((Health(10), Poisoned));
+///
+/// let burning = QueryBuilder::new().all::<With<Burning>>().build();
+/// let poisoned = QueryBuilder::new().all::<With<Poisoned>>().build();
+/// assert_eq!(world.query_with::<&Health>(&burning.or(&poisoned)).count(), 3);
+/// assert_eq!(world.query_with::<&Health>(&burning.and(&poisoned)).count(), 1);
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct DynamicQuery(Arc<[Alternative]>);
 

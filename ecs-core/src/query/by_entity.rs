@@ -48,6 +48,19 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
 
     /// A component of the entity that is in the [write group](crate::write_group) of `T`, enabled or
     /// not. The entity need not match.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// #[derive(Component)]
+    /// #[write_group(Health)]
+    /// struct Undead;
+    ///
+    /// let ghoul = world.spawn((Health(5), Undead));
+    /// let patients = world.query::<&Health, ()>();
+    /// assert_eq!(patients.write_group_member::<Health>(ghoul).unwrap().to_string(), "Undead");
+    /// ```
     pub fn write_group_member<T: AnyComponent>(
         &self,
         entity: Entity,
@@ -59,6 +72,20 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
 
     /// Whether the entity's chunk passes [`Changed<T>`](super::Changed). False if the entity is dead or
     /// lacks `T`.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Armour(u32);
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// let [orc, knight] = [world.spawn(Health(10)), world.spawn((Health(10), Armour(1)))];
+    /// let drawn = world.checkpoint();
+    /// world.set(orc, Health(7))?;
+    /// let mut units = world.query::<&Health, ()>();
+    /// units.set_since(drawn);
+    /// assert!(units.changed::<Health>(orc) && !units.changed::<Health>(knight));
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     ///
     /// # Panics
     ///

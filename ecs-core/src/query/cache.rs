@@ -126,6 +126,18 @@ impl World {
 
     /// The entities that have the data `D` and pass the filter `F`, which may be `()`.
     ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Burning;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// let orc = world.spawn((Health(10), Burning));
+    /// for health in world.query::<&mut Health, With<Burning>>() {
+    ///     health.0 -= 1;
+    /// }
+    /// assert_eq!(world.get(orc), Some(&Health(9)));
+    /// ```
+    ///
     /// # Panics
     ///
     /// If `D` writes a component that it also reads or writes elsewhere, or `F` excludes one that
@@ -193,6 +205,8 @@ impl World {
 
     /// As [`query`](Self::query), with conditions that were built at run time.
     ///
+    /// See [`DynamicQuery`](crate::DynamicQuery) for an example.
+    ///
     /// # Panics
     ///
     /// As for `query`.
@@ -202,6 +216,8 @@ impl World {
     }
 
     /// A test of archetypes against the filter `F`.
+    ///
+    /// See [`QueryMask`](crate::QueryMask) for an example.
     #[track_caller]
     pub fn mask<F: QueryFilter>(&mut self) -> QueryMask<'_, F> {
         const { check_mask(F::TERM) };
@@ -231,6 +247,18 @@ pub struct QueryRef<'w, D, F = ()>(Query<'w, D, F>);
 
 impl<D: QueryData, F: QueryFilter> QueryRef<'_, D, F> {
     /// Makes "changed" mean "after `version`". Without it everything has changed.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(Health(10));
+    /// let drawn = world.checkpoint();
+    /// assert!(world.query_ref::<&Health, Changed<Health>>().since(drawn).is_empty());
+    /// world.set(orc, Health(7))?;
+    /// assert!(world.query_ref::<&Health, Changed<Health>>().since(drawn).contains(orc));
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     #[must_use]
     pub fn since(mut self, version: Version) -> Self {
         self.0.set_since(version);

@@ -15,6 +15,19 @@ use crate::util::sealed::Seal;
 ///
 /// The slices of a chunk hold all its rows. Where enabled bits rule some out,
 /// [`enabled`](Self::enabled) lists the rest.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # #[derive(Component, Clone, Debug, PartialEq)] struct Armour(u32);
+/// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+/// # let mut world = World::new();
+/// let knight = world.spawn((Health(10), Armour(1)));
+/// let units = world.query::<&Health, ()>();
+/// let (chunk, healths) = units.chunks().next().unwrap();
+/// assert_eq!((chunk.index(), chunk.len()), (0, healths.len()));
+/// assert_eq!(chunk.entities(), [knight]);
+/// assert!(chunk.has::<Armour>()); // one test for all its rows
+/// ```
 #[derive(Clone, Copy)]
 pub struct Chunk<'a> {
     pub(super) table: &'a Table,
@@ -60,12 +73,30 @@ impl<'a> Chunk<'a> {
     }
 
     /// The rows that match the query.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// #[derive(Component)]
+    /// #[component(enableable)]
+    /// struct Shield;
+    ///
+    /// let knights = world.spawn_batch([Shield, Shield, Shield]);
+    /// world.set_enabled::<Shield>(knights[1], false)?;
+    /// let guarded = world.query::<Entity, With<Shield>>();
+    /// let (chunk, _) = guarded.chunks().next().unwrap();
+    /// assert!(!chunk.all_enabled());
+    /// assert!(chunk.enabled().eq([0, 2]));
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     #[inline]
     pub fn enabled(&self) -> RowSet {
         RowSet(self.matching)
     }
 
     /// Whether every row matches, so that a loop may take whole slices.
+    ///
+    /// See [`enabled`](Self::enabled) for an example.
     #[inline]
     pub fn all_enabled(&self) -> bool {
         self.matching == low_bits(self.len())
@@ -89,6 +120,22 @@ impl<'a> Chunk<'a> {
     ///
     /// Taking `&mut [T]` counts at once, so test a column that is taken as [`ChunkMut`].
     ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(f32);
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// let orc = world.spawn((Position(0.0), Health(10)));
+    /// let uploaded = world.checkpoint();
+    /// world.set(orc, Position(1.0))?;
+    ///
+    /// let mut units = world.query::<(&Position, &Health), ()>();
+    /// let (chunk, _) = units.set_since(uploaded).chunks().next().unwrap();
+    /// assert!(chunk.changed::<Position>()); // upload only this column
+    /// assert!(!chunk.changed::<Health>() && !chunk.order_changed());
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
+    ///
     /// # Panics
     ///
     /// If the query or job does not read or write `T`.
@@ -101,6 +148,8 @@ impl<'a> Chunk<'a> {
     }
 
     /// Whether an entity entered or left since the system last ran.
+    ///
+    /// See [`changed`](Self::changed) for an example.
     #[inline]
     pub fn order_changed(&self) -> bool {
         self.table.order.version(self.chunk) > self.view.since
@@ -108,6 +157,22 @@ impl<'a> Chunk<'a> {
 
     /// At least the matching rows whose `T` or its bit was written, or that came here or began to match,
     /// since the system last ran. It is all or none of them, unless `T` has `#[component(track_rows)]`.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// #[derive(Component)]
+    /// #[component(track_rows)]
+    /// struct Tile(u8);
+    ///
+    /// let tiles = world.spawn_batch((0..100).map(|_| Tile(0)));
+    /// let drawn = world.checkpoint();
+    /// world.set(tiles[42], Tile(1))?;
+    /// let mut map = world.query::<&Tile, ()>();
+    /// let (chunk, _) = map.set_since(drawn).chunks().next().unwrap();
+    /// assert!(chunk.touched::<Tile>().eq([42]));
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     ///
     /// # Panics
     ///
@@ -145,6 +210,27 @@ impl fmt::Debug for Chunk<'_> {
 }
 
 /// A column of a chunk that counts as changed only once it is written. It derefs to `[T]`.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+/// # let mut world = World::new();
+/// struct Cap(u32);
+///
+/// #[job(chunk)]
+/// impl Cap {
+///     fn execute(&self, mut healths: ChunkMut<Health>) {
+///         if healths.iter().any(|health| health.0 > self.0) {
+///             healths.iter_mut().for_each(|health| health.0 = health.0.min(self.0));
+///         }
+///     }
+/// }
+///
+/// world.spawn(Health(10));
+/// let before = world.checkpoint();
+/// world.jobs().run(Cap(100));
+/// assert!(world.query::<Entity, Changed<Health>>().set_since(before).is_empty());
+/// ```
 pub struct ChunkMut<'a, T: Component> {
     values: &'a mut [T],
     column: &'a Column,

@@ -22,6 +22,21 @@ use crate::storage::{Column, LocalColumn};
 /// [`Enabled`], [`EnabledMut`], an [aspect](crate::aspect),
 /// [`ReadOnly`], or a tuple of these.
 ///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # #[derive(Component, Clone, Debug, PartialEq)] struct Enemy;
+/// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+/// # let mut world = World::new();
+/// use ecs_core::{QueryData, QueryFilter};
+///
+/// fn first<D: QueryData, F: QueryFilter>(query: &Query<D, F>) -> Option<Entity> {
+///     query.entities().next()
+/// }
+///
+/// let orc = world.spawn((Health(10), Enemy));
+/// assert_eq!(first(&world.query::<&Health, With<Enemy>>()), Some(orc));
+/// ```
+///
 /// # Safety
 ///
 /// Only this crate and its macros implement it. `fetch` takes exactly the sources of `TERM`, in
@@ -540,6 +555,18 @@ unsafe impl<T: AnyComponent + Enableable> QueryData for EnabledMut<'_, T> {
 }
 
 /// Whether the entity has `T`, enabled or not. It does not narrow the query.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # #[derive(Component, Clone, Debug, PartialEq)] struct Armour(u32);
+/// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+/// # let mut world = World::new();
+/// let [peasant, knight] = [world.spawn(Health(10)), world.spawn((Health(10), Armour(1)))];
+/// for (health, armoured) in world.query::<(&mut Health, Has<Armour>), ()>() {
+///     health.0 -= if armoured.get() { 1 } else { 4 };
+/// }
+/// assert_eq!([world.get(peasant), world.get(knight)], [Some(&Health(6)), Some(&Health(9))]);
+/// ```
 pub struct Has<T>(bool, PhantomData<fn() -> T>);
 
 bool_like!(Has);
@@ -574,6 +601,24 @@ unsafe impl<T: AnyComponent> QueryData for Has<T> {
 }
 
 /// Fetches `D`, usually an aspect, without write access. It yields [`ReadItem<D>`].
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # #[derive(Component, Clone, Debug, PartialEq)] struct Velocity(f32);
+/// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(f32);
+/// # let mut world = World::new();
+/// use ecs_core::ReadOnly;
+///
+/// #[aspect]
+/// struct Mover<'a> {
+///     position: &'a mut Position,
+///     velocity: &'a Velocity,
+/// }
+///
+/// world.spawn((Position(2.0), Velocity(1.0)));
+/// let movers = world.query_ref::<ReadOnly<Mover>, ()>();
+/// assert!(movers.iter().map(|mover| mover.position.0 + mover.velocity.0).eq([3.0]));
+/// ```
 #[derive(Debug)]
 pub struct ReadOnly<D>(PhantomData<fn() -> D>);
 

@@ -14,12 +14,45 @@ pub(crate) const SHORT_ROWS: usize = 512;
 ///
 /// Like `&T`, it matches only enabled components unless the query has [`Present`](super::Present),
 /// [`WithDisabled`](super::WithDisabled) or [`IgnoreEnabled`](super::IgnoreEnabled).
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # let mut world = World::new();
+/// #[derive(Component)]
+/// #[component(enableable)]
+/// struct Shield;
+///
+/// let [raised, lowered] = [(); 2].map(|()| world.spawn(Shield));
+/// world.set_enabled::<Shield>(lowered, false)?;
+/// let shields = world.query::<Enabled<Shield>, Present<Shield>>();
+/// assert!(shields.iter().map(|is_up| is_up.get()).eq([true, false]));
+/// # Ok::<(), ecs_core::Error>(())
+/// ```
 pub struct Enabled<T>(pub(super) bool, pub(super) PhantomData<fn() -> T>);
 
 bool_like!(Enabled);
 
 /// The enabled bit of `T`, for writing. It matches as [`Enabled`] does, so it finds no disabled
 /// `T` to enable without `Present<T>` or `WithDisabled<T>`.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+/// # let mut world = World::new();
+/// #[derive(Component)]
+/// #[component(enableable)]
+/// struct Shield;
+///
+/// #[system(parallel, filter = Present<Shield>)]
+/// fn guard(health: &Health, mut shield: EnabledMut<Shield>) {
+///     shield.set(health.0 < 5);
+/// }
+///
+/// let [fresh, hurt] = [10, 2].map(|health| world.spawn((Health(health), Shield)));
+/// world.run_system(GuardSystem)?;
+/// assert!(world.query::<Entity, With<Shield>>().iter().eq([hurt]));
+/// # Ok::<(), ecs_core::Error>(())
+/// ```
 pub struct EnabledMut<'a, T> {
     pub(super) place: BitPlace<'a>,
     /// Not `Send`: one thread at a time writes a word.

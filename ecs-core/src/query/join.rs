@@ -36,6 +36,13 @@ use crate::util::sealed::Seal;
 /// fn aim(aim: &mut Aim, own: &Position, enemy: Via<Targets, &Position>) {
 ///     aim.0 = enemy.0 - own.0;
 /// }
+///
+/// # let mut world = World::new();
+/// let enemy = world.spawn(Position(9.0));
+/// world.spawn((Aim(0.0), Position(2.0), Targets(enemy)));
+/// world.run_system(AimSystem)?;
+/// assert_eq!(world.single::<Aim>()?.0, 7.0);
+/// # Ok::<(), ecs_core::Error>(())
 /// ```
 pub struct Via<'w, P: Path<Arity: Arity>, D, F = ()> {
     item: <P::Arity as Arity>::Of<'w, P, D>,
@@ -44,6 +51,21 @@ pub struct Via<'w, P: Path<Arity: Arity>, D, F = ()> {
 
 /// The data `D` of the nearest ancestor that has it and passes `F`, along a single `acyclic` link. It derefs to that
 /// item, and with a filter in the place of `D` it is a filter. Each entity climbs on its own.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # let mut world = World::new();
+/// #[derive(Component)]
+/// #[component(link, acyclic)]
+/// struct Inside(Entity);
+///
+/// # #[derive(Component)] struct Font(&'static str);
+/// let screen = world.spawn(Font("serif"));
+/// let dialog = world.spawn(Inside(screen));
+/// let button = world.spawn(Inside(dialog));
+/// let fonts = world.query::<Up<Inside, &Font>, ()>();
+/// assert_eq!(fonts.get(button).unwrap().0, "serif");
+/// ```
 pub struct Up<'w, R, D, F = ()> {
     item: D,
     marker: PhantomData<&'w ()>,
@@ -51,6 +73,8 @@ pub struct Up<'w, R, D, F = ()> {
 }
 
 /// The edges of a [`Via`] whose far ends match, each with the item `I` of that end.
+///
+/// See [`Via::iter`](crate::Via::iter) for an example.
 pub struct Edges<'w, P: Path, I> {
     ends: std::slice::Iter<'w, P::End>,
     near: Entity,
@@ -213,6 +237,21 @@ impl<P: Path, I> fmt::Debug for Edges<'_, P, I> {
 
 impl<'w, P: Path<Arity = Many>, I, F> Via<'w, P, I, F> {
     /// Each edge whose far end matches, with the item of that end, in the order of the list.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Gold(u32);
+    /// # let mut world = World::new();
+    /// #[derive(Component)]
+    /// #[component(link)]
+    /// struct StoredIn(Entity);
+    ///
+    /// let chest = world.spawn(());
+    /// world.spawn_batch([5, 20].map(|gold| (Gold(gold), StoredIn(chest))));
+    /// let chests = world.query::<Via<Sources<StoredIn>, &Gold>, ()>();
+    /// let worth: u32 = chests.get(chest).unwrap().iter().map(|(_edge, gold)| gold.0).sum();
+    /// assert_eq!(worth, 25);
+    /// ```
     #[inline]
     pub fn iter(&self) -> Edges<'w, P, I> {
         self.item.clone()
@@ -437,6 +476,13 @@ impl<R: Acyclic + Path<Arity = One>, G: QueryFilter, F: QueryFilter> QueryFilter
 ///         *like.amount *= 0.99;
 ///     }
 /// }
+///
+/// # let mut world = World::new();
+/// let [cat, dog] = [(); 2].map(|()| world.spawn(()));
+/// world.link(dog, Likes { whom: cat, amount: 1.0 })?;
+/// world.run_system(ForgetSystem)?;
+/// assert_eq!(world.get::<Buffer<Likes>>(dog).unwrap()[0].amount, 0.99);
+/// # Ok::<(), ecs_core::Error>(())
 /// ```
 pub struct Edit<'w, T: Editable> {
     fields: T::Fields<'w>,

@@ -11,6 +11,17 @@ use crate::storage::Storage;
 
 /// Tells in constant time whether an archetype passes the filter `F`. Enabled bits and versions
 /// play no part, so it conflicts with no other parameter and waits for no job.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # #[derive(Component, Clone, Debug, PartialEq)] struct Enemy;
+/// # let mut world = World::new();
+/// use ecs_core::QueryMask;
+///
+/// let [orc, rock] = [world.spawn(Enemy), world.spawn(())];
+/// let hostile: QueryMask<With<Enemy>> = world.mask();
+/// assert!(hostile.matches(orc) && !hostile.matches(rock));
+/// ```
 pub struct QueryMask<'w, F> {
     storage: &'w Storage,
     query_state: &'w QueryState,

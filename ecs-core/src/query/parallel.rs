@@ -40,6 +40,18 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
 
     /// Calls `body` with each item, on all threads and so in no order, and waits for it.
     ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(f32);
+    /// # let mut world = World::new();
+    /// let heights = vec![3.0, 5.0]; // unlike a job, the loop can borrow this
+    /// let goat = world.spawn(Position(1.0));
+    /// world.query::<&mut Position, ()>().par_for_each(|position| {
+    ///     position.0 = heights[position.0 as usize];
+    /// });
+    /// assert_eq!(world.get(goat), Some(&Position(5.0)));
+    /// ```
+    ///
     /// # Panics
     ///
     /// If `D` has a managed component, or `body` panics.
@@ -68,6 +80,15 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
 
     /// Calls `body` with each chunk and its columns, on all threads, and waits for it.
     ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// let units = world.spawn_batch((0..1000).map(|_| Health(1)));
+    /// world.query::<&mut Health, ()>().par_for_each_chunk(|_, healths| healths.fill(Health(10)));
+    /// assert_eq!(world.get(units[999]), Some(&Health(10)));
+    /// ```
+    ///
     /// # Panics
     ///
     /// If `body` panics.
@@ -90,6 +111,16 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
 
     /// Replaces the contents of `output` by what `body` returns for each item, in the order of
     /// [`iter`](Self::iter). It runs on all threads, and waits for them.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(f32);
+    /// # let mut world = World::new();
+    /// world.spawn_batch([Position(1.0), Position(7.0)]);
+    /// let (camera, mut distances) = (3.0, Vec::new());
+    /// world.query::<&Position, ()>().par_fill(&mut distances, |it| (it.0 - camera).abs());
+    /// assert_eq!(distances, [2.0, 4.0]);
+    /// ```
     ///
     /// # Panics
     ///
@@ -136,6 +167,8 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     }
 
     /// Lets many threads write to entities of their choosing, as long as no entity is taken twice.
+    ///
+    /// See [`Distinct`](crate::Distinct) for an example.
     ///
     /// # Panics
     ///
@@ -196,6 +229,13 @@ impl<T> Drop for Filled<'_, T> {
 ///         }
 ///     });
 /// }
+///
+/// # let mut world = World::new();
+/// let orc = world.spawn(Health(1));
+/// world.spawn(Wounded(vec![orc]));
+/// world.run_system(HealSystem)?;
+/// assert_eq!(world.single::<Health>()?.0, 2);
+/// # Ok::<(), ecs_core::Error>(())
 /// ```
 pub struct Distinct<'a, D> {
     view: View<'a>,

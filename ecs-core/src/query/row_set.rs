@@ -4,6 +4,8 @@ use std::fmt;
 use std::ops::{BitAnd, BitOr};
 
 /// Some of the rows of a chunk. It iterates over their indices in ascending order.
+///
+/// See [`Chunk::enabled`](crate::Chunk::enabled) for an example.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct RowSet(pub(crate) u128);
 

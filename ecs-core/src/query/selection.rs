@@ -18,6 +18,18 @@ use crate::util::name::ShortName;
 use crate::world::{Kin, Version, World};
 
 /// The entities that pass the filter `F`, about to be changed at once. See [`World::select`].
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # #[derive(Component, Clone, Debug, PartialEq)] struct Burning;
+/// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+/// # let mut world = World::new();
+/// world.spawn_batch((0..100).map(|_| (Health(10), Burning)));
+/// let put_out = world.select::<With<Burning>>().remove::<Burning>()?; // it rains
+/// assert_eq!(put_out, 100);
+/// assert!(world.query::<&Burning, ()>().is_empty());
+/// # Ok::<(), ecs_core::Error>(())
+/// ```
 #[must_use = "a selection changes nothing until one of its methods is called"]
 pub struct Selection<'w, F> {
     world: &'w mut World,
@@ -55,6 +67,19 @@ impl<F: QueryFilter> Selection<'_, F> {
     }
 
     /// Keeps only the entities whose shared `T` equals `value`, in place of an earlier value of `T`.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// #[derive(Component, Clone, PartialEq, Eq, Hash)]
+    /// #[component(shared)]
+    /// struct Team(u8);
+    ///
+    /// world.spawn_batch([Team(1), Team(2), Team(2)]);
+    /// let deserters = world.select::<With<Team>>().with_shared(Team(2)).insert(Team(1))?;
+    /// assert_eq!(deserters, 2);
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     pub fn with_shared<T: Component<Kind = Shared> + Send + Sync>(mut self, value: T) -> Self
     where
         Shared: Kind<T>,
@@ -64,6 +89,20 @@ impl<F: QueryFilter> Selection<'_, F> {
     }
 
     /// Adds conditions that were built at run time.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Burning;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Enemy;
+    /// # let mut world = World::new();
+    /// use ecs_core::QueryBuilder;
+    ///
+    /// world.spawn((Enemy, Burning));
+    /// world.spawn(Enemy);
+    /// let spell_hits = QueryBuilder::new().all::<With<Burning>>().build();
+    /// assert_eq!(world.select::<With<Enemy>>().with_query(&spell_hits).despawn()?, 1);
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     pub fn with_query(mut self, conditions: &DynamicQuery) -> Self {
         conditions.add_to(&mut self.narrowed_by);
         self
@@ -71,6 +110,19 @@ impl<F: QueryFilter> Selection<'_, F> {
 
     /// Makes [`Changed`](super::Changed) and [`OrderChanged`](super::OrderChanged) mean "after
     /// `version`". Without it they pass everything.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// # #[derive(Component, Clone)] struct Unsent;
+    /// let orc = world.spawn(Health(10));
+    /// let sent = world.checkpoint();
+    /// assert_eq!(world.select::<Changed<Health>>().since(sent).insert(Unsent)?, 0);
+    /// world.set(orc, Health(7))?;
+    /// assert_eq!(world.select::<Changed<Health>>().since(sent).insert(Unsent)?, 1);
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     pub fn since(self, version: Version) -> Self {
         Self { since: version.0, ..self }
     }
@@ -104,6 +156,17 @@ impl<F: QueryFilter> Selection<'_, F> {
     /// Inserts a clone of `bundle` into each entity, and returns their number. This is also how
     /// they are given another value of a shared component. Despawned entities are passed over, unless
     /// the bundle is all cleanup components.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Poisoned;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Enemy;
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(Enemy);
+    /// assert_eq!(world.select::<With<Enemy>>().insert(Poisoned)?, 1);
+    /// assert!(world.has::<Poisoned>(orc));
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -181,6 +244,18 @@ impl<F: QueryFilter> Selection<'_, F> {
 
     /// Despawns each entity with its [family](World::despawn), and returns the number selected.
     ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Arrow;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Player;
+    /// # let mut world = World::new();
+    /// world.spawn_batch([Arrow, Arrow]);
+    /// let hero = world.spawn(Player);
+    /// assert_eq!(world.select::<Without<Player>>().despawn()?, 2);
+    /// assert!(world.entities().eq([hero]));
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// If one of them owns a `LinkedEntityGroup` with a living member that is neither selected nor owned
@@ -216,6 +291,19 @@ impl<F: QueryFilter> Selection<'_, F> {
 
     /// Sets the enabled bit of `T` on each entity, and returns their number. Enabled bits play no
     /// part in this selection, so `select::<With<T>>().set_enabled::<T>(true)` enables them all.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// #[derive(Component)]
+    /// #[component(enableable)]
+    /// struct Shield;
+    ///
+    /// let knight = world.spawn(Shield);
+    /// world.select::<With<Shield>>().set_enabled::<Shield>(false)?;
+    /// assert_eq!(world.is_enabled::<Shield>(knight), Some(false));
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     ///
     /// # Errors
     ///

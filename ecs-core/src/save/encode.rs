@@ -26,6 +26,8 @@ use crate::world::World;
 /// let saving = std::thread::spawn(|| pending.finish());
 /// schedule.update(&mut world, 0.01)?;
 /// let save = saving.join().unwrap()?;
+/// schedule.resume(&mut world, save)?;
+/// assert_eq!(world.time().tick(), 0); // as it was at `begin_save`
 /// # Ok::<(), ecs_core::Error>(())
 /// ```
 #[must_use = "nothing is saved until it is finished"]

@@ -25,6 +25,25 @@ impl World {
     /// A world without a living entity also takes from a whole save the clocks, the order of queries and the unread events,
     /// and if it has never had an entity, the ids. For the state of systems too, use [`Schedule::resume`](crate::Schedule::resume).
     ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// use serde::{Deserialize, Serialize};
+    ///
+    /// #[derive(Component, Serialize, Deserialize)]
+    /// #[component(save = "farm.herds")]
+    /// struct Herds(Entity);
+    ///
+    /// let sheep = world.spawn(());
+    /// world.spawn(Herds(sheep));
+    /// let save = world.save()?;
+    ///
+    /// let loaded = world.load(save.as_bytes())?; // adds a second pair
+    /// let [new_sheep, new_dog] = loaded.entities().try_into().unwrap();
+    /// assert_eq!(world.get::<Herds>(new_dog).unwrap().0, new_sheep);
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// If the bytes are no whole save, or hold a component that is unknown or no longer fits its
@@ -40,6 +59,8 @@ impl World {
 
     /// As [`load`](Self::load), from a file.
     ///
+    /// See [`Save::write_file`](crate::Save::write_file) for an example.
+    ///
     /// # Errors
     ///
     /// As for `load`, and if the file cannot be read.
@@ -50,6 +71,25 @@ impl World {
 }
 
 /// Loads saves with other options than those of [`World::load`].
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # let mut world = World::new();
+/// use ecs_core::Loader;
+///
+/// # #[derive(Component, serde::Serialize, serde::Deserialize)]
+/// # #[component(save = "modded.gold")] struct Gold(u32);
+/// # let mut modded = World::new();
+/// # modded.spawn(Gold(30));
+/// # let bytes = modded.save()?.into_bytes();
+/// // The save may hold components of a mod that is no longer installed.
+/// let loaded = Loader::new().skip_unknown().load(&mut world, &bytes)?;
+/// for name in loaded.skipped() {
+///     eprintln!("`{name}` was left out");
+/// }
+/// assert_eq!(world.single::<Gold>()?.0, 30);
+/// # Ok::<(), ecs_core::Error>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Loader {
@@ -130,6 +170,8 @@ impl Loader {
 }
 
 /// What a load added to a world. Dropping it leaves the entities there.
+///
+/// See [`World::load`](crate::World::load) for an example.
 #[derive(Clone, MapEntities, StateHash)]
 pub struct Loaded {
     entities: Vec<Entity>,

@@ -11,6 +11,20 @@ use crate::entity::Entity;
 use crate::error::Error;
 
 /// Entities as bytes, for [`World::load`](crate::World::load).
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # let mut world = World::new();
+/// # #[derive(Component, serde::Serialize, serde::Deserialize)]
+/// # #[component(save = "upload.gold")] struct Gold(u32);
+/// let purse = world.spawn(Gold(30));
+/// let save = world.save()?;
+/// assert_eq!(save.entities(), [purse]);
+///
+/// let upload: Vec<u8> = save.into_bytes();
+/// assert_eq!(World::new().load(&upload)?.entities().len(), 1);
+/// # Ok::<(), ecs_core::Error>(())
+/// ```
 #[derive(Clone, MapEntities, StateHash)]
 #[must_use = "a save is only in memory until it is written"]
 pub struct Save {
@@ -45,6 +59,22 @@ impl Save {
     /// Makes the save the content of a file. After a failure or a crash, the file is either wholly
     /// the old one or wholly the new one, and the next call removes the temporary file. A symbolic link
     /// is followed.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// # #[derive(Component, serde::Serialize, serde::Deserialize)]
+    /// # #[component(save = "slot.gold")] struct Gold(u32);
+    /// # let path = std::env::temp_dir().join(format!("slot-{}.save", std::process::id()));
+    /// world.spawn(Gold(30));
+    /// world.save()?.write_file(&path)?;
+    ///
+    /// let mut next_day = World::new();
+    /// next_day.load_file(&path)?;
+    /// assert_eq!(next_day.single::<Gold>()?.0, 30);
+    /// # std::fs::remove_file(path).unwrap();
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     ///
     /// # Errors
     ///

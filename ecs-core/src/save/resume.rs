@@ -52,6 +52,8 @@ impl Schedule {
 
     /// The part of [`save`](Self::save) that needs the world. It clones what it can, and leaves the encoding for later.
     ///
+    /// See [`PendingSave`](crate::PendingSave) for an example.
+    ///
     /// # Errors
     ///
     /// As for `save`.
@@ -96,6 +98,20 @@ impl Schedule {
     }
 
     /// As [`resume`](Self::resume), from a file.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// # let mut schedule = Schedule::new();
+    /// # let path = std::env::temp_dir().join(format!("quick-{}.save", std::process::id()));
+    /// schedule.update(&mut world, 0.01)?;
+    /// schedule.save(&mut world)?.write_file(&path)?; // quicksave
+    /// schedule.update(&mut world, 0.01)?;
+    /// schedule.resume_file(&mut world, &path)?; // quickload
+    /// assert_eq!(world.time().tick(), 1);
+    /// # std::fs::remove_file(path).unwrap();
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     ///
     /// # Errors
     ///

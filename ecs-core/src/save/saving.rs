@@ -47,6 +47,22 @@ impl World {
 
     /// The part of [`save`](Self::save) that needs the world. It clones what it can, and leaves the encoding for later.
     ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// # #[derive(Component, Clone, serde::Serialize, serde::Deserialize)]
+    /// # #[component(save = "autosave.gold")] struct Gold(u32);
+    /// let purse = world.spawn(Gold(30));
+    /// let pending = world.begin_save()?;
+    /// let autosave = std::thread::spawn(|| pending.finish());
+    /// world.set(purse, Gold(0))?; // the game goes on
+    ///
+    /// let mut later = World::new();
+    /// later.load(autosave.join().unwrap()?.as_bytes())?;
+    /// assert_eq!(later.single::<Gold>()?.0, 30);
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// As for `save`.
@@ -67,12 +83,37 @@ impl World {
     /// Leaves `T` out of every later save of this world, whole or partial, even if it has `save`.
     ///
     /// It is for another crate's component, resource, event or system, or the `T` of a `Local` or an array; one of your own says the same with `no_save`.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// # #[derive(Component)] struct Sprite;
+    /// world.spawn(Sprite); // another crate's component, with no mark
+    /// assert!(world.save().is_err());
+    /// let save = world.leave_out_of_saves::<Sprite>().save()?;
+    /// assert_eq!(save.left_out()[0].to_string(), "Sprite");
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     pub fn leave_out_of_saves<T: 'static>(&mut self) -> &mut Self {
         self.left_out.of_saves.insert(TypeId::of::<T>());
         self
     }
 
     /// Saves `entities` and their [families](Self::despawn), and nothing else. Local ones are left out.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// # #[derive(Component, serde::Serialize, serde::Deserialize)]
+    /// # #[component(save = "party.gold")] struct Gold(u32);
+    /// let [hero, _merchant] = [30, 900].map(|gold| world.spawn(Gold(gold)));
+    /// let party = world.save_entities(&[hero])?;
+    ///
+    /// let mut next_level = World::new();
+    /// next_level.load(party.as_bytes())?;
+    /// assert_eq!(next_level.single::<Gold>()?.0, 30);
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -99,6 +140,22 @@ impl World {
 
 impl<F: QueryFilter> Selection<'_, F> {
     /// As [`World::save_entities`], for the selected ones.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Enemy;
+    /// # let mut world = World::new();
+    /// use serde::{Deserialize, Serialize};
+    ///
+    /// #[derive(Component, Serialize, Deserialize)]
+    /// #[component(save = "party.member")]
+    /// struct InParty;
+    ///
+    /// let hero = world.spawn(InParty);
+    /// world.spawn(Enemy);
+    /// assert_eq!(world.select::<With<InParty>>().save()?.entities(), [hero]);
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     ///
     /// # Errors
     ///

@@ -53,6 +53,21 @@ impl Schedule {
     /// Another crate's systems are found if the program uses that crate, if need be by
     /// `use that_crate as _;`. A C linker takes no crate from a `staticlib` for that alone, so there
     /// the program must use one of the crate's components or systems that is not generic.
+    ///
+    /// ```standalone_crate
+    /// # use ecs_core::prelude::*;
+    /// struct Server;
+    ///
+    /// #[system]
+    /// fn walk() {}
+    ///
+    /// #[system(world = Server)]
+    /// fn judge() {}
+    ///
+    /// let client = Schedule::bootstrap();
+    /// assert!(client.contains::<WalkSystem>() && !client.contains::<JudgeSystem>());
+    /// assert!(Schedule::bootstrap_for::<Server>().contains::<JudgeSystem>());
+    /// ```
     #[inline]
     pub fn bootstrap() -> Self {
         Anchor::calling_crate();

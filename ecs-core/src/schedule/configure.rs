@@ -114,6 +114,20 @@ impl Configure<'_> {
     }
 
     /// As the argument `in_state = state`.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(States, Clone, Debug, PartialEq)] enum Screen { Playing, Paused }
+    /// # #[derive(Resource, Clone, Default)] struct Score(u32);
+    /// # #[system] fn earn(mut score: ResMut<Score>) { score.0 += 1; }
+    /// # let mut world = World::new();
+    /// # let mut schedule = Schedule::new();
+    /// world.init_resource::<Score>().set_state(Screen::Paused);
+    /// schedule.add(EarnSystem).configure::<EarnSystem>().in_state(Screen::Playing);
+    /// schedule.update(&mut world, 0.01)?;
+    /// assert_eq!(world.resource::<Score>()?.0, 0);
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     pub fn in_state<S: States>(self, state: S) -> Self {
         let text = format!("in_state({}::{state:?})", ShortName::of::<S>()).into();
         let test = move |world: &World| Ok(state_if(world, |now: &S| *now == state)?.is_some());
@@ -126,6 +140,21 @@ impl Configure<'_> {
     }
 
     /// As the argument `run_if = condition`. The answer must follow from the world alone.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Resource, Clone, Default)] struct Score(u32);
+    /// # #[system] fn earn(mut score: ResMut<Score>) { score.0 += 1; }
+    /// # let mut world = World::new();
+    /// # let mut schedule = Schedule::new();
+    /// # world.init_resource::<Score>();
+    /// schedule.add(EarnSystem).configure::<EarnSystem>().run_if(|world| world.time().tick() % 10 == 0);
+    /// for _ in 0..30 {
+    ///     schedule.update(&mut world, 0.01)?;
+    /// }
+    /// assert_eq!(world.resource::<Score>()?.0, 3);
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     #[track_caller]
     pub fn run_if<F: Fn(&World) -> bool + 'static>(self, condition: F) -> Self {
         let text = match ShortName::of::<F>().to_string() {

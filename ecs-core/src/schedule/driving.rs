@@ -73,6 +73,23 @@ impl Schedule {
     /// For a group that the program [drives](Self::drive): says how far the frames from now on are ahead of its last tick,
     /// in steps. It is what [`Time::overstep`] and [`Overstep`](crate::Overstep) give.
     ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(f32);
+    /// # let mut world = World::new();
+    /// # let mut schedule = Schedule::new();
+    /// #[system(group = Presentation)]
+    /// fn draw(ahead: Overstep<FixedStep>, mut ball: Single<&mut Position>) {
+    ///     ball.0 = 8.0 * ahead.get();
+    /// }
+    ///
+    /// world.spawn(Position(0.0));
+    /// schedule.add(DrawSystem).drive::<FixedStep>().tick::<FixedStep>(&mut world)?;
+    /// schedule.set_overstep::<FixedStep>(0.5).update(&mut world, 0.01)?;
+    /// assert_eq!(world.single::<Position>()?.0, 4.0);
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
+    ///
     /// # Panics
     ///
     /// If `steps` is negative or not finite, or `G` runs every frame.
@@ -87,6 +104,8 @@ impl Schedule {
     }
 
     /// The clock of the group `G`, as its last tick saw it. Before the first it is all zeros.
+    ///
+    /// See [`tick`](Self::tick) for an example.
     ///
     /// # Panics
     ///

@@ -105,6 +105,19 @@ impl Schedule {
     ///
     /// It also says why a member did not run at its last turn. For the rest it assumes that every system runs and
     /// schedules each of its jobs.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Player;
+    /// # let mut world = World::new();
+    /// # let mut schedule = Schedule::new();
+    /// #[system(require = Player)]
+    /// fn steer() {}
+    ///
+    /// schedule.add(SteerSystem).update(&mut world, 0.01)?;
+    /// assert!(schedule.explain().contains("steer: did not run"));
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     pub fn explain(&self) -> String {
         let layout = match self.lay_out() {
             Ok(layout) => layout,

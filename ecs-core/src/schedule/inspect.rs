@@ -12,6 +12,8 @@ use crate::isa::{self, Isa};
 use crate::system::Role;
 
 /// Names a system, group or playback point at run time. It stays the same while others come and go.
+///
+/// See [`Schedule::set_member_enabled`](crate::Schedule::set_member_enabled) for an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct MemberId(TypeId);
 
@@ -53,6 +55,8 @@ pub struct MemberInfo {
 }
 
 /// A job, and the loop that it runs in this build on this machine.
+///
+/// See [`Schedule::members`](crate::Schedule::members) for an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct JobInfo {
@@ -144,6 +148,17 @@ impl Schedule {
     }
 
     /// Does what [`set_enabled`](Self::set_enabled) does, to a member whose type you cannot name.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # let mut schedule = Schedule::new();
+    /// // An inspector knows the members only by what `members` lists.
+    /// let members = schedule.members()?;
+    /// let clicked = members.iter().find(|member| member.name == "Simulation").unwrap();
+    /// schedule.set_member_enabled(clicked.id, false);
+    /// assert!(!schedule.is_enabled::<Simulation>());
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     ///
     /// # Panics
     ///

@@ -105,6 +105,23 @@ pub struct Schedule {
 }
 
 /// Several systems that are added together: a tuple of them, or a type of your own.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// use ecs_core::Systems;
+///
+/// # #[system] fn aim() {}
+/// # #[system] fn shoot() {}
+/// struct Combat;
+///
+/// impl Systems for Combat {
+///     fn add_to(self, schedule: &mut Schedule) {
+///         schedule.add_all((AimSystem, ShootSystem));
+///     }
+/// }
+///
+/// assert!(Schedule::new().add_all(Combat).contains::<ShootSystem>());
+/// ```
 pub trait Systems {
     /// Adds the systems.
     fn add_to(self, schedule: &mut Schedule);
@@ -167,12 +184,24 @@ impl Schedule {
     /// A schedule holds one system of each type. This value replaces one that
     /// [`bootstrap`](Self::bootstrap) made and that has not run yet. Adding a unit struct again does
     /// nothing, and adding any other system again is an error of the next update.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// #[system]
+    /// fn walk() {}
+    ///
+    /// let mut schedule = Schedule::new();
+    /// schedule.add(WalkSystem);
+    /// assert!(schedule.contains::<WalkSystem>());
+    /// ```
     pub fn add<S: System>(&mut self, system: S) -> &mut Self {
         self.add_boxed(Box::new(system), false);
         self
     }
 
     /// Adds a tuple of systems, or a set such as a crate provides.
+    ///
+    /// See [`Systems`](crate::Systems) for an example.
     #[doc(alias = "add_systems")]
     pub fn add_all(&mut self, systems: impl Systems) -> &mut Self {
         systems.add_to(self);
@@ -258,11 +287,33 @@ impl Schedule {
     }
 
     /// Whether the schedule has the system, group or playback point `S`.
+    ///
+    /// See [`add`](Self::add) for an example.
     pub fn contains<S: System>(&self) -> bool {
         self.node::<S>().is_some()
     }
 
     /// The system `S`, to read its fields.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// # let mut schedule = Schedule::new();
+    /// struct Spawner { left: u32 }
+    ///
+    /// #[system]
+    /// impl Spawner {
+    ///     fn update(&mut self) {
+    ///         self.left -= 1;
+    ///     }
+    /// }
+    ///
+    /// schedule.add(Spawner { left: 5 });
+    /// schedule.get_mut::<Spawner>().unwrap().left *= 2; // hard mode
+    /// schedule.update(&mut world, 0.01)?;
+    /// assert_eq!(schedule.get::<Spawner>().unwrap().left, 9);
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     pub fn get<S: System>(&self) -> Option<&S> {
         let system: &dyn Any = match &self.node::<S>()?.body {
             Body::Unbound(system) => &**system,
@@ -273,6 +324,8 @@ impl Schedule {
     }
 
     /// The system `S`, to change its fields.
+    ///
+    /// See [`get`](Self::get) for an example.
     pub fn get_mut<S: System>(&mut self) -> Option<&mut S> {
         self.touches += 1;
         let system: &mut dyn Any = match &mut self.nodes[*self.by_id.get(&TypeId::of::<S>())?].body
@@ -287,6 +340,20 @@ impl Schedule {
     /// Switches a system or playback point off, or pauses a group; or undoes that. A system that
     /// was running is stopped at its next turn.
     ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Resource, Clone, Default)] struct Score(u32);
+    /// # #[system] fn earn(mut score: ResMut<Score>) { score.0 += 1; }
+    /// # let mut world = World::new();
+    /// # let mut schedule = Schedule::new();
+    /// # world.init_resource::<Score>();
+    /// schedule.add(EarnSystem).set_enabled::<Simulation>(false); // a pause
+    /// schedule.update(&mut world, 0.01)?;
+    /// assert_eq!(world.resource::<Score>()?.0, 0);
+    /// assert!(schedule.is_enabled::<EarnSystem>() && !schedule.is_enabled::<Simulation>());
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
+    ///
     /// # Panics
     ///
     /// If `S` is not in the schedule.
@@ -297,12 +364,16 @@ impl Schedule {
     }
 
     /// Whether `S` is in the schedule and switched on. The groups around it play no part.
+    ///
+    /// See [`set_enabled`](Self::set_enabled) for an example.
     pub fn is_enabled<S: System>(&self) -> bool {
         self.node::<S>().is_some_and(Node::is_enabled)
     }
 
     /// Sets the seconds per tick of a group with a fixed step, or the least time between the runs of
     /// one with a variable rate.
+    ///
+    /// See [`FixedStep`](crate::FixedStep) for an example.
     ///
     /// # Panics
     ///
@@ -334,6 +405,15 @@ impl Schedule {
     /// Caps the time that one frame covers, and so how many fixed steps it can take. The default
     /// is 1/3 s.
     ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// # let mut schedule = Schedule::new();
+    /// schedule.set_max_delta(0.1).update(&mut world, 5.0)?; // after a stall
+    /// assert_eq!(world.time().delta(), 0.1);
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
+    ///
     /// # Panics
     ///
     /// If `seconds` is not above zero.
@@ -350,6 +430,25 @@ impl Schedule {
     /// Past that, once the oldest has waited for 32 frames and for two steps of the slowest
     /// group, every eighth update returns an error that names the point or the event. Nothing is
     /// dropped.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Arrow;
+    /// # let mut world = World::new();
+    /// # let mut schedule = Schedule::new();
+    /// #[playback_point]
+    /// struct Forgotten;
+    ///
+    /// #[system]
+    /// fn fire(mut commands: Commands<Forgotten>) {
+    ///     commands.spawn(Arrow);
+    /// }
+    ///
+    /// schedule.add_all((FireSystem, Forgotten)).set_enabled::<Forgotten>(false);
+    /// schedule.set_backlog_limit(10);
+    /// let error = (0..100).find_map(|_| schedule.update(&mut world, 0.01).err()).unwrap();
+    /// assert!(error.to_string().contains("Forgotten"));
+    /// ```
     pub fn set_backlog_limit(&mut self, values: usize) -> &mut Self {
         self.backlog_limit = values;
         self
@@ -362,6 +461,17 @@ impl Schedule {
 
     /// The ordering constraints that name the member itself, and all that name one that is not in the schedule. An
     /// update prints each once to standard error.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # let mut schedule = Schedule::new();
+    /// # #[system] fn aim() {}
+    /// #[system(after = AimSystem)]
+    /// fn shoot() {}
+    ///
+    /// assert_eq!(schedule.add(ShootSystem).warnings().len(), 1);
+    /// assert!(schedule.add(AimSystem).warnings().is_empty());
+    /// ```
     pub fn warnings(&self) -> Vec<String> {
         self.lay_out().map_or(Vec::new(), |layout| layout.warnings)
     }

@@ -22,6 +22,8 @@ use crate::util::name::Label;
 ///     println!("{:.0}% of the way to pay day", 100.0 * economy.get());
 /// }
 /// ```
+///
+/// [`Schedule::set_overstep`](crate::Schedule::set_overstep) has an example that draws by it.
 pub struct Overstep<G>(f32, PhantomData<fn() -> G>);
 
 impl<G> Overstep<G> {

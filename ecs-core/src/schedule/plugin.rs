@@ -57,6 +57,8 @@ use crate::world::World;
 )]
 pub trait Plugin: PartialEq + Send + Sync + 'static {
     /// Names the plugins that come before this one.
+    ///
+    /// See [`Plugins`](crate::Plugins) for an example.
     fn dependencies(&self, _plugins: &mut Plugins) {}
 
     /// Called once for each world, and again if it is added after a [reset](World::reset).
@@ -108,6 +110,26 @@ pub(super) struct Entry {
 }
 
 /// The plugins that another depends on.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # let mut world = World::new();
+/// # let mut schedule = Schedule::new();
+/// # #[derive(PartialEq)] struct Physics;
+/// # impl Plugin for Physics {}
+/// #[derive(PartialEq)]
+/// struct Vehicles;
+///
+/// impl Plugin for Vehicles {
+///     fn dependencies(&self, plugins: &mut Plugins) {
+///         plugins.add(Physics);
+///     }
+/// }
+///
+/// schedule.add_plugin(&mut world, Vehicles)?;
+/// assert!(schedule.has_plugin::<Physics>());
+/// # Ok::<(), ecs_core::Error>(())
+/// ```
 pub struct Plugins {
     by: Option<Label>,
     list: Vec<Entry>,
@@ -206,6 +228,8 @@ impl WorldState for PluginList {
 impl Schedule {
     /// Adds a plugin, after those that it depends on. Each is set up once, however often it is added.
     ///
+    /// See [`Plugin`](crate::Plugin) for an example.
+    ///
     /// # Errors
     ///
     /// Nothing is added if the world is another one, a plugin depends on itself, or one has been added with other settings.
@@ -240,6 +264,8 @@ impl Schedule {
     }
 
     /// Whether a plugin of this type has been added to the schedule.
+    ///
+    /// See [`Plugins`](crate::Plugins) for an example.
     pub fn has_plugin<P: Plugin>(&self) -> bool {
         self.plugins.get(Label::of::<P>()).is_some()
     }

@@ -22,6 +22,8 @@ const FRAMES: u64 = 600;
 
 /// What a member, a job or a whole frame took, over those of the last 600 timed frames in which it ran. Several turns in
 /// one frame are added up.
+///
+/// See [`Schedule::frame_timing`](crate::Schedule::frame_timing) for an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Timing {
@@ -137,6 +139,8 @@ impl Schedule {
     ///
     /// Jobs overlap as they do otherwise.
     ///
+    /// See [`frame_timing`](Self::frame_timing) for an example.
+    ///
     /// # Panics
     ///
     /// A timed frame panics on a target without a clock, such as `wasm32-unknown-unknown`.
@@ -146,6 +150,20 @@ impl Schedule {
     }
 
     /// What the last [timed](Self::set_timing) frames took by the clock, with their waits.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// # let mut schedule = Schedule::new();
+    /// schedule.set_timing(true);
+    /// for _ in 0..10 {
+    ///     schedule.update(&mut world, 1.0 / 60.0)?;
+    /// }
+    /// let timing = schedule.frame_timing().unwrap();
+    /// assert_eq!(timing.frames, 10);
+    /// assert!(timing.mean <= timing.worst);
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     pub fn frame_timing(&self) -> Option<Timing> {
         self.timing(Key::Frame)
     }

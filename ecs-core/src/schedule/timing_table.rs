@@ -18,7 +18,9 @@ impl Schedule {
     /// for _ in 0..100 {
     ///     schedule.update(&mut world, 1.0 / 60.0)?;
     /// }
-    /// println!("{}", schedule.timing_table());
+    /// let table = schedule.timing_table().to_string();
+    /// println!("{table}");
+    /// assert!(table.contains("think"));
     /// # Ok::<(), ecs_core::Error>(())
     /// ```
     pub fn timing_table(&self) -> String {

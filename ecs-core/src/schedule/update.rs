@@ -61,6 +61,21 @@ impl Schedule {
     /// the first that does, until it is dropped or another [takes over](Self::take_over). To run a
     /// second schedule in the same frame, call [`follow`](Self::follow).
     ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Resource, Clone, Default)] struct Score(u32);
+    /// # #[system] fn earn(mut score: ResMut<Score>) { score.0 += 1; }
+    /// # let mut world = World::new();
+    /// # let mut schedule = Schedule::new();
+    /// # world.init_resource::<Score>();
+    /// schedule.add(EarnSystem);
+    /// for _frame in 0..60 {
+    ///     schedule.update(&mut world, 1.0 / 60.0)?;
+    /// }
+    /// assert_eq!(world.resource::<Score>()?.0, 60);
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// Nothing runs if `delta` is negative or not finite, the world is another one than before or
@@ -148,6 +163,17 @@ impl Schedule {
     /// as long as the systems only read, how often they run makes no difference to the simulation.
     ///
     /// At the first call its systems read the events of the last frame.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// let (mut game, mut view) = (Schedule::new(), Schedule::new());
+    /// game.update(&mut world, 0.01)?;
+    /// view.follow(&mut world)?; // once for each half of a split screen
+    /// view.follow(&mut world)?;
+    /// assert_eq!(world.time().tick(), 1);
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -305,6 +331,20 @@ impl Schedule {
 
     /// Stops and destroys one system, and takes it out of the schedule.
     ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Resource, Clone, Default)] struct Score(u32);
+    /// # #[system] fn earn(mut score: ResMut<Score>) { score.0 += 1; }
+    /// # let mut world = World::new();
+    /// # let mut schedule = Schedule::new();
+    /// # world.init_resource::<Score>();
+    /// schedule.add(EarnSystem).update(&mut world, 0.01)?;
+    /// schedule.remove::<EarnSystem>(&mut world)?;
+    /// schedule.update(&mut world, 0.01)?;
+    /// assert_eq!(world.resource::<Score>()?.0, 1);
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// If `S` is a group or is not in the schedule, the world is another one, or its last calls fail.
@@ -334,6 +374,29 @@ impl Schedule {
     ///
     /// Dropping a schedule does the same, but has no world to give, and so calls only each `on_stop`
     /// and `on_destroy` that asks for no more than `Time`, `Local`, `Scratch` and `SystemState`.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Enemy;
+    /// # let mut world = World::new();
+    /// # let mut schedule = Schedule::new();
+    /// struct Arena;
+    ///
+    /// #[system]
+    /// impl Arena {
+    ///     fn update(&mut self) {}
+    ///
+    ///     fn on_destroy(&mut self, world: &mut World) {
+    ///         world.clear();
+    ///     }
+    /// }
+    ///
+    /// world.spawn(Enemy);
+    /// schedule.add(Arena).update(&mut world, 0.01)?;
+    /// schedule.destroy(&mut world)?;
+    /// assert!(world.is_empty());
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     ///
     /// # Errors
     ///

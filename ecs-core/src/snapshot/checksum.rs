@@ -51,6 +51,19 @@ impl World {
 
     /// As [`checksum`](Self::checksum).
     ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// use ecs_core::ErrorKind;
+    ///
+    /// #[derive(Component)]
+    /// struct Script(#[entities(skip)] Box<dyn Fn() + Send + Sync>);
+    ///
+    /// world.spawn(Script(Box::new(|| ())));
+    /// assert_eq!(world.try_checksum().unwrap_err().kind(), ErrorKind::NotHashable);
+    /// assert!(world.leave_out_of_checksums::<Script>().try_checksum().is_ok());
+    /// ```
+    ///
     /// # Errors
     ///
     /// If components or resources cannot be read in full, or hold a lock which is in use.
@@ -99,6 +112,8 @@ impl World {
 
     /// Leaves the values of `T` out of this world's checksums and digests. It is for another crate's
     /// component or resource; one of your own says the same with `#[state_hash(skip)]`.
+    ///
+    /// See [`try_checksum`](Self::try_checksum) for an example.
     pub fn leave_out_of_checksums<T: 'static>(&mut self) -> &mut Self {
         self.left_out.of_checksums.insert(TypeId::of::<T>());
         self
@@ -106,6 +121,8 @@ impl World {
 
     /// What [`checksum`](Self::checksum) covers, with a hash for each component of each entity, to
     /// find where two runs differ. What a checksum would refuse is in [`Digest::unread`].
+    ///
+    /// See [`Digest`](crate::Digest) for an example.
     #[track_caller]
     #[must_use]
     pub fn digest(&self) -> Digest {

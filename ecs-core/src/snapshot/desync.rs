@@ -121,6 +121,8 @@ impl From<Desync> for Error {
 
 impl Error {
     /// The details of an error of the kind [`ErrorKind::Desync`].
+    ///
+    /// See [`Schedule::sync_test`](crate::Schedule::sync_test) for an example.
     pub fn desync(&self) -> Option<&Desync> {
         std::error::Error::source(self)?.downcast_ref()
     }

@@ -208,6 +208,8 @@ impl fmt::Debug for Digest {
 }
 
 /// Where two runs differ. It prints as a sentence. See [`Digest::first_difference`].
+///
+/// See [`Digest`](crate::Digest) for an example.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Difference {
     entity: Option<Entity>,

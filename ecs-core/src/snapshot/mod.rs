@@ -102,6 +102,23 @@ impl Schedule {
     /// As [`snapshot`](Self::snapshot), in place of any earlier one. It reuses the memory, and of
     /// `Copy` components it copies only the chunks that may differ.
     ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// # let mut schedule = Schedule::new();
+    /// use ecs_core::Snapshot;
+    ///
+    /// // Keep the last eight frames, to roll back when an input comes late.
+    /// let mut ring: [Snapshot; 8] = Default::default();
+    /// for frame in 1..=20 {
+    ///     schedule.update(&mut world, 0.01)?;
+    ///     schedule.snapshot_into(&mut world, &mut ring[frame % 8])?;
+    /// }
+    /// schedule.restore(&mut world, &ring[15 % 8])?;
+    /// assert_eq!(world.time().tick(), 15);
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// As for `snapshot`. After an error, or a panic in a `Clone`, `snapshot` is as it was.
@@ -129,6 +146,8 @@ impl Schedule {
     ///
     /// Snapshots can be restored any number of times and in any order. No `on_create`, `on_start`
     /// or `on_stop` is called. Ids and versions that were read after the snapshot mean nothing now.
+    ///
+    /// See [`snapshot`](Self::snapshot) for an example.
     ///
     /// # Errors
     ///
@@ -164,6 +183,22 @@ impl Schedule {
     ///
     /// This is for what does not affect the simulation, such as a socket or a log. A component or resource says
     /// the same with `no_snapshot`.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// # let mut schedule = Schedule::new();
+    /// struct Logger(std::io::Stderr); // not `Clone`
+    ///
+    /// #[system]
+    /// impl Logger {
+    ///     fn update(&mut self) {}
+    /// }
+    ///
+    /// schedule.add(Logger(std::io::stderr()));
+    /// assert!(schedule.snapshot(&mut world).is_err());
+    /// assert!(schedule.leave_out::<Logger>().snapshot(&mut world).is_ok());
+    /// ```
     pub fn leave_out<T: 'static>(&mut self) -> &mut Self {
         if !self.left_out.contains(&TypeId::of::<T>()) {
             self.left_out.push(TypeId::of::<T>());
@@ -178,6 +213,18 @@ impl World {
     ///
     /// A schedule that runs on it starts over too. At its next update it ends its systems as a drop would,
     /// and creates them again with new parameters. The systems' own fields and switches stay as they are.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Resource, Clone, Default)] struct Score(u32);
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Player;
+    /// # let mut world = World::new();
+    /// let hero = world.init_resource::<Score>().spawn(Player);
+    /// world.reset()?; // a new game
+    /// assert!(world.is_empty() && !world.has_resource::<Score>());
+    /// assert_eq!(world.spawn(Player), hero); // even the ids start over
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     ///
     /// # Errors
     ///

@@ -29,6 +29,35 @@ impl Schedule {
     /// given, and runs it. `exchange` sends a message to the other peer, and returns that one's message of the same turn.
     /// There are about ten, of under 1,000 bytes each. Afterwards the world is as it was before the call.
     ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Gold(u32);
+    /// use ecs_core::{Desync, Error};
+    ///
+    /// use std::sync::mpsc::{Receiver, Sender, channel};
+    ///
+    /// fn peer(gold: u32, to: Sender<Vec<u8>>, from: Receiver<Vec<u8>>) -> Result<Option<Desync>, Error> {
+    ///     let (mut world, mut schedule) = (World::new(), Schedule::new());
+    ///     let purse = world.spawn(Gold(0));
+    ///     let agreed = schedule.snapshot(&mut world)?;
+    ///     let step = |schedule: &mut Schedule, world: &mut World, _| {
+    ///         world.set(purse, Gold(gold))?;
+    ///         schedule.update(world, 0.01)
+    ///     };
+    ///     schedule.find_desync(&mut world, &agreed, 3, step, |message| {
+    ///         to.send(message.to_vec()).map_err(Error::other)?;
+    ///         from.recv().map_err(Error::other)
+    ///     })
+    /// }
+    ///
+    /// let [(to_cheat, from_us), (to_us, from_cheat)] = [channel(), channel()];
+    /// let cheat = std::thread::spawn(|| peer(999, to_us, from_us));
+    /// let desync = peer(5, to_cheat, from_cheat)?.unwrap();
+    /// assert_eq!((desync.component(), desync.values()), (Some("Gold"), Some(["5", "999"])));
+    /// # cheat.join().unwrap()?;
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// Those of `step`, `exchange`, and of snapshots and checksums. Also if the other peer's message is none of this search.

@@ -11,6 +11,8 @@ use crate::util::name::Label;
 
 /// A value that a world has at most one of, and that belongs to no entity. Only
 /// [the derive](macro@crate::Resource) implements it.
+///
+/// See [`Resource`](macro@crate::Resource) for an example.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a resource",
     label = "not a resource",

@@ -24,6 +24,8 @@ pub(crate) enum Encoded<T, E> {
 }
 
 /// Takes the values that [`WorldState::save`](crate::WorldState::save) writes.
+///
+/// See [`WorldState`](trait@crate::WorldState) for an example.
 pub struct SaveWriter {
     pub(crate) values: Vec<SavedValue<&'static str, Encoded<Vec<u8>, Error>>>,
     /// Whether a value that can be cloned is to be encoded later.
@@ -44,6 +46,8 @@ pub struct ValueCodec {
 }
 
 /// The values in a save that belong to no entity, for [`WorldState::load`](crate::WorldState::load).
+///
+/// See [`WorldState`](trait@crate::WorldState) for an example.
 pub struct SaveReader<'a>(
     /// Sorted by name, each with whether a state has asked for it.
     pub(crate) Vec<(SavedValue<&'a str, &'a [u8]>, Cell<bool>)>,

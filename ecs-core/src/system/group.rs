@@ -3,6 +3,8 @@
 use super::{System, SystemSpec};
 
 /// A group of systems. Declare one with [`system_group`](macro@crate::system_group).
+///
+/// See [`system_group`](macro@crate::system_group) for an example.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a system group",
     note = "use a standard one such as `Simulation`, or put `#[system_group]` on a unit struct"

@@ -21,6 +21,21 @@ impl World {
     /// system of its type go on from there, though from no further back than the last frame. Of the
     /// events that all such systems have read, those of 256 runs are kept for a new one.
     ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Player;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// #[system]
+    /// fn set_up_level(mut commands: Commands) {
+    ///     commands.spawn((Player, Health(10)));
+    /// }
+    ///
+    /// world.run_system(SetUpLevelSystem)?;
+    /// assert_eq!(world.single::<Health>()?.0, 10);
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// If the system is refused, would have been skipped, has a fault, or replaces the world.

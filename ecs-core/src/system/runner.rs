@@ -23,6 +23,8 @@ use crate::world::{Time, World, WorldCore};
 /// [`#[system_group]`](macro@crate::system_group) or
 /// [`#[playback_point]`](macro@crate::playback_point) declares.
 ///
+/// See [`system`](macro@crate::system) for an example.
+///
 /// # Safety
 ///
 /// Only the macros implement it. For each stage, `call` takes the parameters of that stage's

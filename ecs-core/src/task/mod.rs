@@ -29,6 +29,8 @@ use crate::util::name::Label;
 ///
 /// Keep it in a component, a resource or a system. The work is cancelled when the last clone is dropped, so also when
 /// its entity is despawned. Checksums read the tick.
+///
+/// See [`Tasks`](crate::Tasks) for an example.
 #[must_use = "a task is cancelled when it is dropped"]
 pub struct Task<T> {
     handle: Arc<Handle<T>>,

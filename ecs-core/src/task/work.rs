@@ -18,6 +18,20 @@ use crate::util::payload::{dispose, message_of};
 const WATCH: Duration = Duration::from_millis(4);
 
 /// Tells a task that nobody wants its result any more.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # let mut world = World::new();
+/// # let mut schedule = Schedule::new();
+/// use ecs_core::Cancellation;
+///
+/// let search = world.tasks().spawn(1, |cancellation: &Cancellation| {
+///     (2..1000_u32).take_while(|_| !cancellation.is_cancelled()).find(|n| 221 % n == 0)
+/// });
+/// schedule.update(&mut world, 0.01)?;
+/// assert_eq!(*world.tasks().poll(&search).unwrap()?, Some(13));
+/// # Ok::<(), ecs_core::Error>(())
+/// ```
 #[derive(Debug, Default)]
 pub struct Cancellation(AtomicBool);
 

@@ -11,6 +11,33 @@ use crate::world::World;
 /// A replay whose checksum differs from the recorded one. [`Error::divergence`] gives it, and it prints as a sentence.
 ///
 /// The world is left as the replay has made it. A seek to the last tick leads back to the game.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # #[derive(Component, Clone, Debug, PartialEq)] struct Gold(u32);
+/// # let mut world = World::new();
+/// # let mut schedule = Schedule::new();
+/// # let mut timeline = ecs_core::Timeline::new();
+/// use ecs_core::RecordOptions;
+///
+/// use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+///
+/// static ROLLS: AtomicU32 = AtomicU32::new(1); // no snapshot holds this
+///
+/// #[system(single)]
+/// fn gamble(gold: &mut Gold) {
+///     gold.0 = ROLLS.fetch_add(1, Relaxed);
+/// }
+///
+/// world.spawn(Gold(0));
+/// timeline.record(schedule.add(GambleSystem), &mut world, RecordOptions::default())?;
+/// for _ in 0..5 {
+///     timeline.update(&mut schedule, &mut world, 0.01)?;
+/// }
+/// let error = timeline.seek(&mut schedule, &mut world, 3).unwrap_err();
+/// assert_eq!(error.divergence().unwrap().tick, 1);
+/// # Ok::<(), ecs_core::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Divergence {
@@ -69,6 +96,8 @@ impl From<Divergence> for Error {
 
 impl Error {
     /// The details of a replay that has gone otherwise than its record.
+    ///
+    /// See [`Divergence`](crate::Divergence) for an example.
     pub fn divergence(&self) -> Option<&Divergence> {
         std::error::Error::source(self)?.downcast_ref()
     }

@@ -123,6 +123,32 @@ impl Timeline {
     /// Sends an event to the next frame, as an input that is recorded. In the past it is dropped, since the record has its own.
     ///
     /// [`World::send`] and all other changes between frames are recorded too, but each such frame takes a snapshot.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Resource, Clone, Default)] struct Score(u32);
+    /// # let mut world = World::new();
+    /// # let mut schedule = Schedule::new();
+    /// # let mut timeline = ecs_core::Timeline::new();
+    /// use ecs_core::RecordOptions;
+    ///
+    /// #[derive(Clone)]
+    /// struct Jump;
+    ///
+    /// #[system]
+    /// fn count_jumps(jumps: Events<Jump>, mut score: ResMut<Score>) {
+    ///     score.0 += jumps.len() as u32;
+    /// }
+    ///
+    /// # world.init_resource::<Score>();
+    /// timeline.record(schedule.add(CountJumpsSystem), &mut world, RecordOptions::default())?;
+    /// timeline.send(Jump);
+    /// timeline.update(&mut schedule, &mut world, 0.01)?;
+    /// timeline.seek(&mut schedule, &mut world, 0)?;
+    /// timeline.step_frame(&mut schedule, &mut world)?; // jumps again
+    /// assert_eq!(world.resource::<Score>()?.0, 1);
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     pub fn send<T: Clone + Send + Sync + 'static>(&mut self, event: T) {
         if !self.is_in_past() {
             self.inputs.push(Edit::new(By::Outside, move |_, world| world.send(event.clone())));
@@ -133,6 +159,18 @@ impl Timeline {
     /// nothing if it fails. [`last_writer`](Self::last_writer) knows it as `by`.
     ///
     /// In the past, an edit drops the later record, and the game goes on from there.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// # let mut schedule = Schedule::new();
+    /// # let mut timeline = ecs_core::Timeline::new();
+    /// let hero = world.spawn(Health(1));
+    /// timeline.edit(&mut schedule, &mut world, "console", move |_, world| world.set(hero, Health(99)))?;
+    /// assert_eq!(world.get(hero), Some(&Health(99)));
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -163,11 +201,28 @@ impl Timeline {
     }
 
     /// Stops the frames. No clock moves and no event expires meanwhile.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// # let mut schedule = Schedule::new();
+    /// # let mut timeline = ecs_core::Timeline::new();
+    /// timeline.update(&mut schedule, &mut world, 0.01)?;
+    /// timeline.pause();
+    /// assert!(!timeline.update(&mut schedule, &mut world, 0.01)?);
+    /// timeline.step_frame(&mut schedule, &mut world)?;
+    /// assert_eq!(world.time().tick(), 2);
+    /// timeline.resume(&mut schedule, &mut world)?;
+    /// assert!(!timeline.is_paused());
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     pub fn pause(&mut self) {
         self.is_paused = true;
     }
 
     /// Ends a pause, and finishes a frame that is being stepped through.
+    ///
+    /// See [`pause`](Self::pause) for an example.
     ///
     /// # Errors
     ///
@@ -182,11 +237,15 @@ impl Timeline {
     }
 
     /// Whether [`update`](Self::update) runs no frame.
+    ///
+    /// See [`pause`](Self::pause) for an example.
     pub fn is_paused(&self) -> bool {
         self.is_paused
     }
 
     /// Whether the record goes on beyond where the world is.
+    ///
+    /// See [`history`](Self::history) for an example.
     pub fn is_in_past(&self) -> bool {
         self.record.as_ref().is_some_and(Record::is_in_past)
     }
@@ -202,6 +261,8 @@ impl Timeline {
     }
 
     /// Pauses, and runs one frame as long as the last, or the rest of one that is being stepped through.
+    ///
+    /// See [`pause`](Self::pause) for an example.
     ///
     /// # Errors
     ///
@@ -221,6 +282,21 @@ impl Timeline {
 
     /// Pauses, and runs the next system or playback point with its jobs. It passes over those that are switched off or have no
     /// commands. A frame that is stepped through gives the same results as one that runs whole.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Resource, Clone, Default)] struct Score(u32);
+    /// # #[system] fn earn(mut score: ResMut<Score>) { score.0 += 1; }
+    /// # let mut world = World::new();
+    /// # let mut schedule = Schedule::new();
+    /// # let mut timeline = ecs_core::Timeline::new();
+    /// # world.init_resource::<Score>();
+    /// schedule.add(EarnSystem);
+    /// let step = timeline.step_system(&mut schedule, &mut world)?;
+    /// assert_eq!(step.ran.unwrap().name, "earn");
+    /// assert_eq!(world.resource::<Score>()?.0, 1);
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -271,11 +347,34 @@ impl Timeline {
     }
 
     /// Drops the record. The game goes on from where it is.
+    ///
+    /// See [`history`](Self::history) for an example.
     pub fn stop_recording(&mut self) {
         self.record = None;
     }
 
     /// The ticks that [`seek`](Self::seek) can go to.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// # let mut schedule = Schedule::new();
+    /// # let mut timeline = ecs_core::Timeline::new();
+    /// use ecs_core::RecordOptions;
+    ///
+    /// let options = RecordOptions { every: 30, ..RecordOptions::default() }; // for faster seeks
+    /// timeline.record(&mut schedule, &mut world, options)?;
+    /// for _ in 0..100 {
+    ///     timeline.update(&mut schedule, &mut world, 0.01)?;
+    /// }
+    /// timeline.seek(&mut schedule, &mut world, 40)?;
+    /// let slider = timeline.history()?;
+    /// assert_eq!((slider.first, slider.current, slider.last), (0, 40, 100));
+    /// assert!(timeline.is_in_past());
+    /// timeline.stop_recording();
+    /// assert!(timeline.history().is_err());
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     ///
     /// # Errors
     ///

@@ -14,6 +14,8 @@ use crate::world::{By, World};
 const ENTITIES_PER_FRAME: usize = 1024;
 
 /// How a [`Timeline`](crate::Timeline) records.
+///
+/// See [`Timeline::history`](crate::Timeline::history) for an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct RecordOptions {
     /// The frames from one snapshot to the next, and so the most that a seek plays again. The default is 120.
@@ -32,6 +34,8 @@ impl Default for RecordOptions {
 }
 
 /// What a [`Timeline`](crate::Timeline) has recorded.
+///
+/// See [`Timeline::history`](crate::Timeline::history) for an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct History {

@@ -19,6 +19,8 @@ use crate::schedule::{Probe, Schedule};
 use crate::world::{Act, By, Witness, World};
 
 /// What an entity has of a component.
+///
+/// See [`Timeline::last_writer`](crate::Timeline::last_writer) for an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Held<V> {

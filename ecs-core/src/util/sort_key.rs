@@ -9,6 +9,8 @@ pub(crate) const UNKEYED: u64 = u64::MAX;
 /// is what a bare literal is. A negative one panics.
 ///
 /// Pass a `u64` as it is. `as usize` would drop its upper half on a 32-bit platform.
+///
+/// See [`CommandList::sort_key`](crate::CommandList::sort_key) for an example.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a sort key",
     note = "use an unsigned integer, such as a `u64`"

@@ -9,6 +9,8 @@ use crate::entity::{Entity, Location};
 use crate::storage::Column;
 
 /// One component of one entity. It prints as its value, or else as its type.
+///
+/// See [`World::components_of`](crate::World::components_of) for an example.
 #[derive(Clone, Copy)]
 pub struct ComponentInfo<'w> {
     world: &'w World,
@@ -50,6 +52,17 @@ impl<'w> ComponentInfo<'w> {
 
 impl World {
     /// The entity's components, in the order of its archetype's types. A dead entity has none.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// let knight = world.spawn(Health(7));
+    /// let health = world.components_of(knight).next().unwrap();
+    /// assert_eq!(health.ty().to_string(), "Health");
+    /// assert_eq!(format!("{:?}", health.value().unwrap()), "Health(7)");
+    /// assert_eq!(health.enabled(), None); // it is not enableable
+    /// ```
     pub fn components_of(&self, entity: Entity) -> impl Iterator<Item = ComponentInfo<'_>> {
         let storage = self.core.storage();
         storage.slots().locate(entity).into_iter().flat_map(move |at| {
@@ -59,6 +72,16 @@ impl World {
     }
 
     /// Prints an entity with all its components. Those that are not `Debug` show only their names.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Armour(u32);
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// let knight = world.spawn((Health(7), Armour(2)));
+    /// let text = format!("{:?}", world.debug(knight));
+    /// assert!(text.contains("Health(7)") && text.contains("Armour(2)"));
+    /// ```
     pub fn debug(&self, entity: Entity) -> impl fmt::Debug + '_ {
         fmt::from_fn(move |f| {
             if !self.contains(entity) {

@@ -128,12 +128,47 @@ impl World {
 
     /// Whether the entity exists and has not been despawned. Unlike
     /// [`contains`](Self::contains), it is false for one that only cleanup components keep.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// #[derive(Component)]
+    /// #[component(cleanup)]
+    /// struct Socket(u16);
+    ///
+    /// let player = world.spawn((Health(10), Socket(80)));
+    /// world.despawn(player)?;
+    /// assert!(world.contains(player) && !world.is_living(player));
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     #[inline]
     pub fn is_living(&self, entity: Entity) -> bool {
         self.core.storage().row_of(entity).is_some_and(|(table, _)| !table.flags.awaits_cleanup)
     }
 
     /// Whether the id comes from a `spawn` or `instantiate` command that has not played yet.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Arrow;
+    /// # let mut world = World::new();
+    /// # let mut schedule = Schedule::new();
+    /// #[system]
+    /// fn fire(mut commands: Commands, mut last: ResMut<LastShot>) {
+    ///     last.0 = commands.spawn(Arrow);
+    /// }
+    ///
+    /// #[system(after = FireSystem)]
+    /// fn watch(world: &mut World) {
+    ///     assert!(world.is_pending(world.resource::<LastShot>().unwrap().0));
+    /// }
+    /// # #[derive(Resource)] struct LastShot(Entity);
+    /// # world.insert_resource(LastShot(Entity::NULL));
+    /// # schedule.add_all((FireSystem, WatchSystem)).update(&mut world, 0.01)?;
+    /// # assert!(world.has::<Arrow>(world.resource::<LastShot>()?.0));
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     pub fn is_pending(&self, entity: Entity) -> bool {
         entity.is_placeholder() || self.core.is_reserved(entity)
     }
@@ -142,6 +177,17 @@ impl World {
     /// its group, and their families. Other edges that lead to them are removed.
     ///
     /// An entity with cleanup components loses all others, and stays until those are removed.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(Health(0));
+    /// world.despawn(orc)?;
+    /// assert!(!world.contains(orc));
+    /// assert!(world.despawn(orc).is_err());
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -165,6 +211,17 @@ impl World {
 
     /// Despawns those of `entities` that exist, each as [`despawn`](Self::despawn) does. If a `Drop`
     /// panics, they all go before the panic is passed on.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// world.spawn_batch([Health(0), Health(5), Health(0)]);
+    /// let units = world.query::<(Entity, &Health), ()>();
+    /// let dead = Vec::from_iter(units.iter().filter(|unit| unit.1.0 == 0).map(|unit| unit.0));
+    /// world.despawn_batch(&dead);
+    /// assert_eq!(world.len(), 1);
+    /// ```
     #[track_caller]
     pub fn despawn_batch(&mut self, entities: &[Entity]) {
         self.despawn_families(entities);
@@ -175,6 +232,18 @@ impl World {
     /// A member that was switched off on its own stays off, with its own family, until it is
     /// activated itself. No member changes if the entity is in that state already, or was despawned
     /// and only awaits cleanup.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// let boss = world.spawn(Health(500));
+    /// world.set_active(boss, false)?; // until the player enters the lair
+    /// assert_eq!(world.query::<&Health, ()>().count(), 0);
+    /// world.set_active(boss, true)?;
+    /// assert_eq!(world.query::<&Health, ()>().count(), 1);
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     ///
     /// # Errors
     ///

@@ -8,6 +8,8 @@ use crate::entity::Entity;
 use crate::storage::{Storage, Table};
 
 /// One set of component types, and how its entities fill chunks.
+///
+/// See [`World::archetypes`](crate::World::archetypes) for an example.
 #[derive(Clone, Copy)]
 pub struct ArchetypeInfo<'w> {
     storage: &'w Storage,
@@ -47,24 +49,51 @@ impl<'w> ArchetypeInfo<'w> {
 
 impl World {
     /// Every archetype that the world has had, oldest first.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Enemy;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// let orcs = world.spawn_batch((0..200).map(|_| (Health(10), Enemy)));
+    /// world.spawn(Health(20));
+    /// assert_eq!(world.archetypes().map(|it| it.entity_count()).max(), Some(200));
+    ///
+    /// let archetype = world.archetype_of(orcs[0]).unwrap();
+    /// assert_eq!(archetype.types().len(), 2);
+    /// assert_eq!((archetype.chunk_count(), archetype.chunk_capacity()), (2, 128));
+    /// ```
     pub fn archetypes(&self) -> impl Iterator<Item = ArchetypeInfo<'_>> {
         let storage = self.core.storage();
         (0..storage.archetypes().len()).map(move |index| ArchetypeInfo { storage, index })
     }
 
     /// The archetype of an entity.
+    ///
+    /// See [`archetypes`](Self::archetypes) for an example.
     pub fn archetype_of(&self, entity: Entity) -> Option<ArchetypeInfo<'_>> {
         let storage = self.core.storage();
         Some(ArchetypeInfo { storage, index: storage.row_of(entity)?.0.archetype as usize })
     }
 
     /// Every entity, hidden ones too, in the order that queries visit them.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(Health(10));
+    /// let template = world.spawn((Health(10), Prefab));
+    /// assert!(world.entities().eq([orc, template]));
+    /// ```
     pub fn entities(&self) -> impl Iterator<Item = Entity> + '_ {
         self.archetypes().flat_map(ArchetypeInfo::entities)
     }
 
     /// The bytes that are allocated for rows, in use or not. What components own is not counted,
     /// and the figure can depend on the number of threads.
+    ///
+    /// See [`reserve`](Self::reserve) for an example.
     pub fn allocated_bytes(&self) -> usize {
         self.core.storage().tables().bytes()
     }

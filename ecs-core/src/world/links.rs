@@ -86,6 +86,20 @@ impl World {
 
     /// Removes the edge from `source` to `target`, if there is one. An emptied buffer stays.
     ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// #[derive(Component)]
+    /// #[component(link)]
+    /// struct StoredIn(Entity);
+    ///
+    /// let chest = world.spawn(());
+    /// let sword = world.spawn(StoredIn(chest));
+    /// world.unlink::<StoredIn>(sword, chest)?;
+    /// assert!(!world.has::<StoredIn>(sword));
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// If `source` does not exist.
@@ -106,6 +120,21 @@ impl World {
     }
 
     /// Removes every edge of `R` that leads to `target`. Its sources stay, also those of an `owned` link.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// #[derive(Component)]
+    /// #[component(link, owned)]
+    /// struct PartOf(Entity);
+    ///
+    /// let cart = world.spawn(());
+    /// let wheel = world.spawn(PartOf(cart));
+    /// world.unlink_sources::<PartOf>(cart)?; // to keep the parts
+    /// world.despawn(cart)?;
+    /// assert!(world.contains(wheel));
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -129,6 +158,20 @@ impl World {
     }
 
     /// Moves `source` to `place` in the [`Sources<R>`] of `target`, or last if there is no such place.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// #[derive(Component)]
+    /// #[component(link)]
+    /// struct StoredIn(Entity);
+    ///
+    /// let pack = world.spawn(());
+    /// let [rope, torch] = [(); 2].map(|()| world.spawn(StoredIn(pack)));
+    /// world.move_source::<StoredIn>(torch, pack, 0)?;
+    /// assert_eq!(world.get::<Sources<StoredIn>>(pack).unwrap()[..], [torch, rope]);
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -165,6 +208,20 @@ impl World {
     }
 
     /// As [`despawn`](Self::despawn), as if the link `R` were `owned`.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// #[derive(Component)]
+    /// #[component(link)]
+    /// struct StoredIn(Entity);
+    ///
+    /// let chest = world.spawn(());
+    /// let scroll = world.spawn(StoredIn(chest));
+    /// world.despawn_tree_by::<StoredIn>(chest)?; // it burns with all that it holds
+    /// assert!(!world.contains(scroll));
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     ///
     /// # Errors
     ///

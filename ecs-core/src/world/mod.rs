@@ -137,6 +137,13 @@ impl World {
     /// An empty world whose jobs run on `threads` threads, the calling one included. With 1, no
     /// thread is started.
     ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// // A server with many matches gives each one thread.
+    /// let world = World::with_threads(1);
+    /// assert_eq!(world.workers().threads(), 1);
+    /// ```
+    ///
     /// # Panics
     ///
     /// If `threads` is zero or above [`MAX_THREADS`](Self::MAX_THREADS), or one cannot be started.
@@ -163,16 +170,42 @@ impl World {
     }
 
     /// The world's threads, for parallel loops over other things than entities.
+    ///
+    /// See [`Workers`](crate::Workers) for an example.
     pub fn workers(&self) -> Workers<'_> {
         self.core.pool().workers()
     }
 
     /// The clock, as the last frame left it.
+    ///
+    /// See [`Time`](crate::Time) for an example.
     pub fn time(&self) -> Time {
         self.core.time
     }
 
     /// Waits for every job.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Gold(u32);
+    /// # let mut world = World::new();
+    /// use ecs_core::Error;
+    ///
+    /// struct Pay(u32);
+    ///
+    /// #[job]
+    /// impl Pay {
+    ///     fn execute(&self, gold: &mut Gold) -> Result<(), Error> {
+    ///         gold.0 = gold.0.checked_sub(self.0).ok_or_else(|| Error::other("too poor"))?;
+    ///         Ok(())
+    ///     }
+    /// }
+    ///
+    /// world.spawn(Gold(3));
+    /// world.jobs().parallel(Pay(5));
+    /// assert!(world.complete_jobs().unwrap_err().to_string().contains("too poor"));
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -185,22 +218,39 @@ impl World {
     }
 
     /// The number of entities, with prefabs, disabled ones and those that await cleanup.
+    ///
+    /// See [`spawn_batch`](Self::spawn_batch) for an example.
     pub fn len(&self) -> usize {
         self.core.storage().slots().len()
     }
 
     /// Whether there are no entities.
+    ///
+    /// See [`spawn_batch`](Self::spawn_batch) for an example.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
     /// Whether the entity exists. A despawned one does for as long as it has cleanup components.
+    ///
+    /// See [`despawn`](Self::despawn) for an example.
     #[inline]
     pub fn contains(&self, entity: Entity) -> bool {
         self.core.storage().slots().locate(entity).is_some()
     }
 
     /// Creates an entity with a component or a bundle of them.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Enemy;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(f32);
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// let orc = world.spawn((Health(10), Enemy));
+    /// let rock = world.spawn(Position(4.0));
+    /// assert!(world.has::<Enemy>(orc) && !world.has::<Enemy>(rock));
+    /// ```
     ///
     /// # Panics
     ///
@@ -268,6 +318,16 @@ impl World {
 
     /// Creates an entity for each bundle, and returns their ids in order.
     ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(f32);
+    /// # let mut world = World::new();
+    /// let posts = world.spawn_batch((0..100).map(|i| Position(i as f32)));
+    /// assert_eq!(world.get(posts[7]), Some(&Position(7.0)));
+    /// assert_eq!(world.len(), 100);
+    /// assert!(!world.is_empty());
+    /// ```
+    ///
     /// # Panics
     ///
     /// As for [`spawn`](Self::spawn), or if the world cannot hold that many entities.
@@ -297,6 +357,22 @@ impl World {
     /// A bundle with a shared component has no table until it has a value, so only ids are
     /// reserved for it.
     ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(f32);
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// // Allocate behind the loading screen, and not in the first battle.
+    /// world.reserve::<(Position, Health)>(10_000);
+    /// let reserved = world.allocated_bytes();
+    /// world.spawn_batch((0..10_000).map(|_| (Position(0.0), Health(10))));
+    /// assert_eq!(world.allocated_bytes(), reserved);
+    ///
+    /// world.clear();
+    /// world.shrink_to_fit();
+    /// assert!(world.allocated_bytes() < reserved);
+    /// ```
+    ///
     /// # Panics
     ///
     /// If the bundle holds a type twice.
@@ -312,6 +388,8 @@ impl World {
     /// Gives unused memory back to the allocator: that of tables and cached queries, and that which
     /// commands, events, arrays and `Scratch` keep from their largest frame. Each slot ever used keeps
     /// 12 to 16 bytes.
+    ///
+    /// See [`reserve`](Self::reserve) for an example.
     #[track_caller]
     pub fn shrink_to_fit(&mut self) {
         self.core.storage_mut().shrink_to_fit();
@@ -325,6 +403,18 @@ impl World {
     /// of a set takes the place of any other.
     ///
     /// This is also how an entity is given another value of a shared component.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Burning;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(Health(10));
+    /// world.insert(orc, (Burning, Health(8)))?; // adds one, and overwrites the other
+    /// assert!(world.has::<Burning>(orc));
+    /// assert_eq!(world.get(orc), Some(&Health(8)));
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -372,6 +462,18 @@ impl World {
     }
 
     /// Removes those components of `B` that the entity has.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Poisoned;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Burning;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// let orc = world.spawn((Health(10), Burning));
+    /// world.remove::<(Burning, Poisoned)>(orc)?; // cures whichever it has
+    /// assert!(world.has::<Health>(orc) && !world.has::<Burning>(orc));
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     ///
     /// # Errors
     ///

@@ -36,6 +36,16 @@ impl World {
     /// As [`instantiate`](Self::instantiate), but the copies are [local](Self::spawn_local), as those of a local entity
     /// always are.
     ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// let tower = world.spawn((Prefab, Health(100)));
+    /// let preview = world.instantiate_local(tower)?; // only the player who builds sees it
+    /// assert!(preview.is_local());
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// As for `instantiate`.
@@ -47,6 +57,16 @@ impl World {
     }
 
     /// As [`instantiate`](Self::instantiate), `count` times, column by column.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// let orc = world.spawn((Prefab, Health(10)));
+    /// let horde = world.instantiate_batch(orc, 500)?;
+    /// assert_eq!(world.get(horde[499]), Some(&Health(10)));
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -145,6 +165,18 @@ impl World {
     /// The copies lack cleanup components. Where a component names one of the copied
     /// entities it names the copy instead, and any other id in it becomes null. An edge whose target was not
     /// copied is dropped.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+    /// let mut dungeon = World::new();
+    /// let hero = dungeon.spawn(Health(7));
+    ///
+    /// let mut town = World::new();
+    /// let arrived = town.copy_from(&dungeon, &[hero])?;
+    /// assert_eq!(town.get(arrived[0]), Some(&Health(7)));
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     ///
     /// # Errors
     ///

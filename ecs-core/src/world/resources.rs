@@ -26,6 +26,17 @@ impl World {
     }
 
     /// Inserts the default `T`, unless the world has one.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Resource, Clone, Default)] struct Score(u32);
+    /// # let mut world = World::new();
+    /// assert!(!world.has_resource::<Score>());
+    /// world.init_resource::<Score>().resource_mut::<Score>()?.0 += 5;
+    /// world.init_resource::<Score>(); // keeps the one that is there
+    /// assert_eq!(world.resource::<Score>()?.0, 5);
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     #[track_caller]
     pub fn init_resource<T: Resource + Default>(&mut self) -> &mut Self {
         if !self.has_resource::<T>() {
@@ -35,6 +46,16 @@ impl World {
     }
 
     /// Takes the world's `T` away, if it has one. That waits for all jobs.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Resource, Clone, Default)] struct Score(u32);
+    /// # let mut world = World::new();
+    /// world.insert_resource(Score(120));
+    /// let last_round = world.remove_resource::<Score>().unwrap();
+    /// assert_eq!(last_round.0, 120);
+    /// assert!(!world.has_resource::<Score>());
+    /// ```
     #[track_caller]
     pub fn remove_resource<T: Resource>(&mut self) -> Option<T> {
         // A job's panic must come before the value is taken out, or it would be lost.
@@ -52,6 +73,8 @@ impl World {
     }
 
     /// Whether the world has a `T`. It waits for no job.
+    ///
+    /// See [`init_resource`](Self::init_resource) for an example.
     #[track_caller]
     pub fn has_resource<T: Resource>(&self) -> bool {
         if T::IS_LOCAL {
@@ -61,6 +84,16 @@ impl World {
     }
 
     /// The world's `T`, once the jobs that write it have finished.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Resource, Clone, Default)] struct Score(u32);
+    /// # let mut world = World::new();
+    /// world.insert_resource(Score(0));
+    /// world.resource_mut::<Score>()?.0 += 10;
+    /// assert_eq!(world.resource::<Score>()?.0, 10);
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -75,6 +108,8 @@ impl World {
     }
 
     /// The world's `T`, which counts as changed, once the jobs that use it have finished.
+    ///
+    /// See [`resource`](Self::resource) for an example.
     ///
     /// # Errors
     ///
@@ -92,6 +127,17 @@ impl World {
     }
 
     /// The version at which the world's `T` was last inserted or written, if it has one.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Resource, Clone, Default)] struct Score(u32);
+    /// # let mut world = World::new();
+    /// world.insert_resource(Score(0));
+    /// let drawn = world.checkpoint();
+    /// world.resource_mut::<Score>()?.0 += 10;
+    /// assert!(world.resource_version::<Score>().unwrap() > drawn); // so draw it again
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     #[track_caller]
     pub fn resource_version<T: Resource>(&self) -> Option<Version> {
         let (cell, _) = self.state_of(StateType::of::<T>());

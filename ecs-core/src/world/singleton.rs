@@ -16,6 +16,17 @@ fn not_single(ty: &ComponentType, cause: &str) -> Error {
 impl World {
     /// The one entity that has `T`, if any. Prefabs and disabled entities do not count.
     ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Player;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// assert_eq!(world.find_single::<Player>()?, None);
+    /// let hero = world.spawn((Player, Health(10)));
+    /// assert_eq!(world.find_single::<Player>()?, Some(hero));
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// If several have it, or `T` is enableable.
@@ -52,6 +63,19 @@ impl World {
 
     /// The value of the one entity that has `T`.
     ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// #[derive(Component)]
+    /// struct Camera { zoom: f32 }
+    ///
+    /// world.spawn_single(Camera { zoom: 1.0 })?;
+    /// world.single_mut::<Camera>()?.zoom *= 2.0;
+    /// assert_eq!(world.single::<Camera>()?.zoom, 2.0);
+    /// assert!(world.spawn_single(Camera { zoom: 1.0 }).is_err());
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// If none or several have it, or `T` is enableable.
@@ -73,6 +97,8 @@ impl World {
     }
 
     /// Spawns the one entity that has `T`.
+    ///
+    /// See [`single`](Self::single) for an example.
     ///
     /// # Errors
     ///

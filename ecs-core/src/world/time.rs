@@ -1,6 +1,24 @@
 //! The clock that systems and jobs read.
 
 /// A world's clock: the frame's, or during a tick of a fixed-step group that tick's.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # #[derive(Component, Clone, Debug, PartialEq)] struct Position(f32);
+/// # let mut world = World::new();
+/// # let mut schedule = Schedule::new();
+/// #[system(parallel)]
+/// fn advance(position: &mut Position, time: Time) {
+///     position.0 += 8.0 * time.delta();
+/// }
+///
+/// world.spawn(Position(0.0));
+/// schedule.add(AdvanceSystem).update(&mut world, 0.25)?;
+/// schedule.update(&mut world, 0.25)?;
+/// assert_eq!(world.single::<Position>()?.0, 4.0);
+/// assert_eq!((world.time().tick(), world.time().elapsed()), (2, 0.25));
+/// # Ok::<(), ecs_core::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Time {
     pub(crate) elapsed: f64,

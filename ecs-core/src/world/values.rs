@@ -36,6 +36,8 @@ impl World {
     }
 
     /// Whether the entity exists and has `T`, enabled or not.
+    ///
+    /// See [`remove`](Self::remove) for an example.
     #[inline]
     #[track_caller]
     pub fn has<T: AnyComponent>(&self, entity: Entity) -> bool {
@@ -46,6 +48,17 @@ impl World {
     }
 
     /// The entity's `T`: its own, its chunk's or its shared one. `None` if it is dead or lacks it.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Armour(u32);
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(Health(10));
+    /// world.get_mut::<Health>(orc).unwrap().0 -= 3;
+    /// assert_eq!(world.get::<Health>(orc), Some(&Health(7)));
+    /// assert_eq!(world.get::<Armour>(orc), None);
+    /// ```
     ///
     /// # Panics
     ///
@@ -68,6 +81,18 @@ impl World {
     }
 
     /// As [`get`](Self::get), but also for a `lanes` component, of which it gives a [copy](crate::Lane).
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// #[derive(Component, Clone, Copy)]
+    /// #[component(lanes)]
+    /// struct Spark { height: f32, heat: f32 }
+    ///
+    /// let spark = world.spawn(Spark { height: 0.0, heat: 1.0 });
+    /// world.value_mut::<Spark>(spark).unwrap().height = 2.0;
+    /// assert_eq!(world.value::<Spark>(spark).unwrap().height, 2.0);
+    /// ```
     #[inline]
     #[track_caller]
     pub fn value<T: AnyComponent>(&self, entity: Entity) -> Option<ValueRef<'_, T>> {
@@ -76,6 +101,8 @@ impl World {
 
     /// As [`get_mut`](Self::get_mut), but also for a `lanes` component, of which it gives a
     /// [copy that is written back](crate::LaneMut).
+    ///
+    /// See [`value`](Self::value) for an example.
     #[inline]
     #[track_caller]
     pub fn value_mut<T: AnyComponent<Kind: PerEntity<T>>>(
@@ -86,6 +113,18 @@ impl World {
     }
 
     /// The value of a chunk component in the entity's chunk, which counts as changed.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// #[derive(Component, Default)]
+    /// #[component(chunk)]
+    /// struct OnScreen(bool);
+    ///
+    /// let [oak, elm] = [(); 2].map(|()| world.spawn(OnScreen(false)));
+    /// world.get_chunk_mut::<OnScreen>(oak).unwrap().0 = true;
+    /// assert!(world.get::<OnScreen>(elm).unwrap().0); // they share a chunk
+    /// ```
     #[track_caller]
     pub fn get_chunk_mut<T: Component<Kind = PerChunk>>(&mut self, entity: Entity) -> Option<&mut T>
     where
@@ -96,6 +135,18 @@ impl World {
 
     /// Overwrites a component that the entity has. That is structural, and so waits for all jobs, only if it is
     /// shared or guarded or has hooks.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Armour(u32);
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(Health(1));
+    /// world.set(orc, Health(10))?;
+    /// assert_eq!(world.get(orc), Some(&Health(10)));
+    /// assert!(world.set(orc, Armour(3)).is_err()); // only `insert` adds
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -116,6 +167,8 @@ impl World {
     }
 
     /// The enabled bit of the entity's `T`. `None` if it is dead or lacks it.
+    ///
+    /// See [`set_enabled`](Self::set_enabled) for an example.
     #[track_caller]
     pub fn is_enabled<T: AnyComponent + Enableable>(&self, entity: Entity) -> Option<bool> {
         self.core.wait_for_access(access::<T>(AccessKind::Bits, false));
@@ -124,6 +177,20 @@ impl World {
     }
 
     /// Sets the enabled bit of the entity's `T`, which counts as changed. This is not structural.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// #[derive(Component)]
+    /// #[component(enableable)]
+    /// struct Shield;
+    ///
+    /// let knight = world.spawn(Shield);
+    /// world.set_enabled::<Shield>(knight, false)?;
+    /// assert_eq!(world.is_enabled::<Shield>(knight), Some(false));
+    /// assert!(world.query::<Entity, With<Shield>>().is_empty());
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -150,18 +217,46 @@ impl World {
     }
 
     /// The version that writes are stamped with now. It rises before and after each system.
+    ///
+    /// See [`checkpoint`](Self::checkpoint) for an example.
     pub fn version(&self) -> Version {
         Version(self.core.version())
     }
 
     /// Returns a version that all earlier writes are at or below and all later ones above, for
     /// [`Query::set_since`](crate::Query::set_since).
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(Health(10));
+    /// let sent = world.checkpoint();
+    /// assert!(world.version() > sent);
+    /// assert!(world.query::<Entity, Changed<Health>>().set_since(sent).is_empty());
+    ///
+    /// world.set(orc, Health(7))?;
+    /// assert!(world.query::<Entity, Changed<Health>>().set_since(sent).contains(orc));
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     pub fn checkpoint(&mut self) -> Version {
         self.core.raise_version();
         Version(self.core.version() - 1)
     }
 
     /// The version at which `T` was last open to writing in the entity's chunk.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(Health(10));
+    /// let drawn = world.checkpoint();
+    /// world.set(orc, Health(7))?;
+    /// assert!(world.change_version::<Health>(orc).unwrap() > drawn);
+    /// assert!(world.order_version(orc).unwrap() <= drawn); // nobody came or went
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     #[track_caller]
     pub fn change_version<T: AnyComponent>(&self, entity: Entity) -> Option<Version> {
         self.core.wait_for_access(access::<T>(AccessKind::Values, false));
@@ -176,6 +271,8 @@ impl World {
     }
 
     /// The version at which an entity last entered or left the entity's chunk.
+    ///
+    /// See [`change_version`](Self::change_version) for an example.
     pub fn order_version(&self, entity: Entity) -> Option<Version> {
         let (table, row) = self.core.storage().row_of(entity)?;
         Some(Version(table.order.version(row >> table.shift)))
@@ -183,6 +280,15 @@ impl World {
 
     /// A number that differs from an earlier reading if an entity with `T` has been spawned,
     /// despawned or moved since.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Enemy;
+    /// # let mut world = World::new();
+    /// let listed = world.structure_counter::<Enemy>();
+    /// world.spawn(Enemy);
+    /// assert_ne!(world.structure_counter::<Enemy>(), listed); // a list of enemies is stale now
+    /// ```
     pub fn structure_counter<T: AnyComponent>(&self) -> u64 {
         self.core.storage().changes_of(TypeId::of::<T>(), !self.core.activity.is_simulating)
     }

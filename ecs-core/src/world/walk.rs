@@ -35,11 +35,27 @@ pub(crate) fn walk<'a, P: Path>(
 
 impl World {
     /// The targets of the entity's link `R`, then theirs, and so on: depth first, each once, and never the entity itself.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// #[derive(Component)]
+    /// #[component(link)]
+    /// struct StoredIn(Entity);
+    ///
+    /// let chest = world.spawn(());
+    /// let purse = world.spawn(StoredIn(chest));
+    /// let coin = world.spawn(StoredIn(purse));
+    /// assert!(world.ancestors_by::<StoredIn>(coin).eq([purse, chest]));
+    /// assert!(world.descendants_by::<StoredIn>(chest).eq([purse, coin]));
+    /// ```
     pub fn ancestors_by<R: Link>(&self, entity: Entity) -> impl Iterator<Item = Entity> {
         walk(self.core.storage(), entity, |source| self.get::<R::Holder>(source))
     }
 
     /// The entity's [`Sources<R>`], then theirs, and so on: depth first, each once, and never the entity itself.
+    ///
+    /// See [`ancestors_by`](Self::ancestors_by) for an example.
     pub fn descendants_by<R: Link>(&self, entity: Entity) -> impl Iterator<Item = Entity> {
         walk(self.core.storage(), entity, |target| self.get::<Sources<R>>(target))
     }

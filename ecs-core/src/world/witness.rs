@@ -6,6 +6,8 @@ use super::World;
 use crate::util::origin::Origin;
 
 /// Who has changed a value. It prints as a few words.
+///
+/// See [`Timeline::last_writer`](crate::Timeline::last_writer) for an example.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum By {

@@ -29,6 +29,23 @@ pub(crate) fn hash_of(bytes: &[u8]) -> u64 {
 /// What a [`StateHash`] writes to.
 ///
 /// It is a `Hasher` too, so `#[state_hash(with = Hash::hash)]` reads a field through its `Hash`.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// use ecs_core::StateHasher;
+///
+/// #[derive(Component)]
+/// struct Keys(#[state_hash(with = any_order)] Vec<u8>);
+///
+/// fn any_order(keys: &Vec<u8>, hasher: &mut StateHasher) {
+///     hasher.write_unordered(keys, |key, hasher| key.state_hash(hasher));
+/// }
+///
+/// let [mut ours, mut theirs] = [World::new(), World::new()];
+/// ours.spawn(Keys(vec![1, 2]));
+/// theirs.spawn(Keys(vec![2, 1]));
+/// assert_eq!(ours.checksum(), theirs.checksum());
+/// ```
 pub struct StateHasher {
     /// While it traces, this starts at `HEAD`, so that every write takes the slow way.
     len: usize,

@@ -39,6 +39,15 @@ pub type HashFn<T> = fn(&T, &mut StateHasher);
 ///         self.weights.state_hash(hasher);
 ///     }
 /// }
+///
+/// # use ecs_core::{Component, World};
+/// #[derive(Component)]
+/// struct Pack(Inventory);
+///
+/// let [mut ours, mut theirs] = [World::new(), World::new()];
+/// ours.spawn(Pack(Inventory { weights: vec![2.0], cached_total: 2.0 }));
+/// theirs.spawn(Pack(Inventory { weights: vec![2.0], cached_total: 0.0 }));
+/// assert_eq!(ours.checksum(), theirs.checksum());
 /// ```
 #[diagnostic::on_unimplemented(
     message = "a checksum cannot read `{Self}`",

@@ -22,6 +22,8 @@ use crate::component::{AnyComponent, KeyKind};
 use crate::entity::Entity;
 
 /// A component with a key, which `#[index]` marks.
+///
+/// See [`Index`](crate::Index) for an example.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no index",
     note = "mark its key with `#[index]`, `#[index(ordered)]` or `#[index(unique)]`: one field, or the whole type"

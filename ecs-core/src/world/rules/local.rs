@@ -20,6 +20,19 @@ use crate::error::Error;
 impl World {
     /// The local entities that link to `target` with `R`, where that is an entity of the simulation. Its
     /// [`Sources`](crate::Sources) do not list them.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// #[derive(Component)]
+    /// #[component(link, owned)]
+    /// struct PartOf(Entity);
+    ///
+    /// let tank = world.spawn(());
+    /// let health_bar = world.spawn_local(PartOf(tank));
+    /// assert!(world.local_sources::<PartOf>(tank).eq([health_bar]));
+    /// assert!(!world.has::<Sources<PartOf>>(tank));
+    /// ```
     pub fn local_sources<R: Link>(&self, target: Entity) -> impl Iterator<Item = Entity> + '_ {
         let edges = self.edges_from_local(target).filter(|(_, link)| *link == TypeId::of::<R>());
         edges.map(|(source, _)| source).filter(|&source| self.has::<R::Holder>(source))

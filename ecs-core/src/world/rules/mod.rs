@@ -129,6 +129,21 @@ pub(crate) struct RuleState {
 impl World {
     /// The same world, in which no `on_insert` or `on_discard` hook runs from now on. This suits one that only holds
     /// entities to be copied elsewhere, as baking's worlds do.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// #[derive(Component)]
+    /// #[component(on_insert = grow)]
+    /// struct Tree(u32);
+    ///
+    /// fn grow(tree: &mut Tree, _: Entity, _: Hook) {
+    ///     tree.0 += 1;
+    /// }
+    ///
+    /// let mut templates = World::new().without_hooks();
+    /// let oak = templates.spawn(Tree(0));
+    /// assert_eq!(templates.get::<Tree>(oak).unwrap().0, 0);
+    /// ```
     #[must_use]
     pub fn without_hooks(mut self) -> Self {
         self.rules.skips_hooks = true;
