@@ -189,6 +189,22 @@ pub fn derive_bundle(item: TokenStream) -> TokenStream {
 /// Lets the entities in a struct or enum be remapped when it is a field of a component.
 ///
 /// Its fields are found, and can be marked, as for `#[derive(Component)]`.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # let mut world = World::new();
+/// #[derive(MapEntities, Clone)]
+/// enum Order { Wait, Guard(Entity) }
+///
+/// #[derive(Component, Clone)]
+/// struct Orders(Vec<Order>);
+///
+/// let tower = world.spawn(Prefab);
+/// world.insert(tower, Orders(vec![Order::Wait, Order::Guard(tower)]))?;
+/// let copy = world.instantiate(tower)?;
+/// assert!(matches!(world.single::<Orders>()?.0[1], Order::Guard(it) if it == copy));
+/// # Ok::<(), ecs_core::Error>(())
+/// ```
 #[proc_macro_derive(MapEntities, attributes(entities))]
 pub fn derive_map_entities(item: TokenStream) -> TokenStream {
     expand(|errors| entity_fields::expand(&syn::parse(item)?, errors), TokenStream::new())
@@ -209,6 +225,15 @@ pub fn derive_map_entities(item: TokenStream) -> TokenStream {
 ///     #[state_hash(skip)]
 ///     planned_at: std::time::Instant,
 /// }
+///
+/// #[derive(Component)]
+/// struct Walker(Path);
+///
+/// let [mut ours, mut theirs] = [World::new(), World::new()];
+/// for peer in [&mut ours, &mut theirs] {
+///     peer.spawn(Walker(Path { stops: vec![[1.0, 2.0]], planned_at: std::time::Instant::now() }));
+/// }
+/// assert_eq!(ours.checksum(), theirs.checksum());
 /// ```
 #[proc_macro_derive(StateHash, attributes(state_hash))]
 pub fn derive_state_hash(item: TokenStream) -> TokenStream {
@@ -262,6 +287,12 @@ pub fn write_group(args: TokenStream, item: TokenStream) -> TokenStream {
 ///         patient.health.0 -= 1;
 ///     }
 /// }
+///
+/// # let mut world = World::new();
+/// let peasant = world.spawn(Health(10));
+/// world.run_system(HailSystem)?;
+/// assert_eq!(world.get::<Health>(peasant).unwrap().0, 9);
+/// # Ok::<(), ecs_core::Error>(())
 /// ```
 #[proc_macro_attribute]
 pub fn aspect(args: TokenStream, item: TokenStream) -> TokenStream {
@@ -374,6 +405,16 @@ pub fn system(args: TokenStream, item: TokenStream) -> TokenStream {
 /// fn regenerate(health: &mut Health) {
 ///     health.0 += 1;
 /// }
+///
+/// # let mut world = World::new();
+/// # let mut schedule = Schedule::new();
+/// world.spawn(Health(0));
+/// schedule.add(RegenerateSystem);
+/// for _ in 0..4 {
+///     schedule.update(&mut world, 0.25)?;
+/// }
+/// assert_eq!(world.single::<Health>()?.0, 2);
+/// # Ok::<(), ecs_core::Error>(())
 /// ```
 #[proc_macro_attribute]
 pub fn system_group(args: TokenStream, item: TokenStream) -> TokenStream {
@@ -397,6 +438,12 @@ pub fn system_group(args: TokenStream, item: TokenStream) -> TokenStream {
 /// fn reinforce(mut commands: Commands<BeforeTransforms>) {
 ///     commands.spawn(Health(10));
 /// }
+///
+/// # let mut world = World::new();
+/// # let mut schedule = Schedule::new();
+/// schedule.add_all((BeforeTransforms, ReinforceSystem)).update(&mut world, 0.01)?;
+/// assert_eq!(world.single::<Health>()?.0, 10);
+/// # Ok::<(), ecs_core::Error>(())
 /// ```
 #[proc_macro_attribute]
 pub fn playback_point(args: TokenStream, item: TokenStream) -> TokenStream {
@@ -422,6 +469,23 @@ pub fn playback_point(args: TokenStream, item: TokenStream) -> TokenStream {
 /// | `crate = path` | Where `ecs_core` is |
 ///
 /// `#[state_hash(..)]` works as on a component.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # let mut world = World::new();
+/// #[derive(Resource, Clone)]
+/// struct Wind(f32);
+///
+/// #[system]
+/// fn gust(mut wind: ResMut<Wind>) {
+///     wind.0 += 1.0;
+/// }
+///
+/// world.insert_resource(Wind(2.0));
+/// world.run_system(GustSystem)?;
+/// assert_eq!(world.resource::<Wind>()?.0, 3.0);
+/// # Ok::<(), ecs_core::Error>(())
+/// ```
 #[proc_macro_derive(Resource, attributes(resource, state_hash))]
 pub fn derive_resource(item: TokenStream) -> TokenStream {
     expand(|errors| world_state::expand_resource(&syn::parse(item)?, errors), TokenStream::new())
@@ -444,6 +508,13 @@ pub fn derive_resource(item: TokenStream) -> TokenStream {
 /// fn load_level(screen: Res<State<Screen>>) {
 ///     println!("loading {screen:?}");
 /// }
+///
+/// # let mut world = World::new();
+/// # let mut schedule = Schedule::new();
+/// world.set_state(Screen::Title).set_state(Screen::Level(1));
+/// schedule.add(LoadLevelSystem).update(&mut world, 0.01)?;
+/// assert_eq!(world.state(), Some(&Screen::Level(1)));
+/// # Ok::<(), ecs_core::Error>(())
 /// ```
 #[proc_macro_derive(States, attributes(states, state_hash))]
 pub fn derive_states(item: TokenStream) -> TokenStream {
@@ -457,6 +528,29 @@ pub fn derive_states(item: TokenStream) -> TokenStream {
 /// | `save = "stable.name"` | A whole save holds those that are unread. `version`, `migrate` and `lossy` are as for a component |
 /// | `no_save` | Saves leave them out |
 /// | `local` | They are one player's own: in no snapshot or save, and the simulation may send but not read them |
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # #[derive(Resource, Clone, Default)] struct Score(u32);
+/// # let mut world = World::new();
+/// # let mut schedule = Schedule::new();
+/// #[derive(Event)]
+/// #[event(local)]
+/// struct Click;
+///
+/// #[system]
+/// fn count_clicks(clicks: Events<Click>, mut score: ResMut<Score>) {
+///     score.0 += clicks.len() as u32;
+/// }
+///
+/// # world.init_resource::<Score>();
+/// let snapshot = schedule.add(CountClicksSystem).snapshot(&mut world)?;
+/// world.send(Click);
+/// schedule.restore(&mut world, &snapshot)?; // a rollback does not swallow it
+/// schedule.update(&mut world, 0.01)?;
+/// assert_eq!(world.resource::<Score>()?.0, 1);
+/// # Ok::<(), ecs_core::Error>(())
+/// ```
 #[proc_macro_derive(Event, attributes(event))]
 pub fn derive_event(item: TokenStream) -> TokenStream {
     expand(|errors| event::expand(&syn::parse(item)?, errors), TokenStream::new())
@@ -465,6 +559,24 @@ pub fn derive_event(item: TokenStream) -> TokenStream {
 /// Implements `WorldState` for plain data, such as the state of a parameter.
 ///
 /// `#[world_state(..)]` takes the options of [a resource](macro@Resource), but for `custom_state`.
+///
+/// A system with fields derives it too, to say what a save of the whole game does with them.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// use ecs_core::WorldState;
+///
+/// #[derive(WorldState, Clone)]
+/// #[world_state(no_save)]
+/// struct Waves { sent: u32 }
+///
+/// let mut waves = Waves { sent: 3 };
+/// let mut image = waves.snapshot()?;
+/// waves.sent += 1;
+/// waves.restore(&mut image); // as a rollback does
+/// assert_eq!(waves.sent, 3);
+/// # Ok::<(), ecs_core::Error>(())
+/// ```
 #[proc_macro_derive(WorldState, attributes(world_state, state_hash))]
 pub fn derive_world_state(item: TokenStream) -> TokenStream {
     expand(|errors| world_state::expand(&syn::parse(item)?, errors), TokenStream::new())
@@ -496,10 +608,16 @@ pub fn derive_world_state(item: TokenStream) -> TokenStream {
 ///     }
 /// }
 ///
+/// # let mut world = World::new();
 /// #[system]
-/// fn report(radar: Radar) {
-///     println!("{} in range", radar.contacts());
+/// fn check(radar: Radar) {
+///     assert_eq!(radar.contacts(), 1);
 /// }
+///
+/// world.insert_resource(Range(10.0));
+/// world.spawn_batch([Position(3.0), Position(30.0)]);
+/// world.run_system(CheckSystem)?;
+/// # Ok::<(), ecs_core::Error>(())
 /// ```
 #[proc_macro_derive(Param, attributes(param))]
 pub fn derive_param(item: TokenStream) -> TokenStream {
