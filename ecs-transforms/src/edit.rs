@@ -9,6 +9,17 @@ use crate::world_matrix::{Placement, is_hidden, placement, world_matrix};
 use crate::{Ancestors, LocalTransform, Parent, PostTransformMatrix, TransformError};
 
 /// Changes to the hierarchy of a [`World`].
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # use ecs_transforms::prelude::*;
+/// # let mut world = World::new();
+/// let hand = world.spawn(LocalTransform::from_xyz(10.0, 1.0, 0.0));
+/// let sword = world.spawn((LocalTransform::IDENTITY, Parent(hand)));
+/// world.set_parent_in_place(sword, None)?; // let go of it where it is
+/// assert_eq!(world.get::<LocalTransform>(sword).unwrap().position, Vec3::new(10.0, 1.0, 0.0));
+/// # Ok::<(), ecs_core::Error>(())
+/// ```
 pub trait EditHierarchy: Sealed {
     /// Gives `child` another parent, or none, and keeps its pose in the world.
     ///
@@ -100,6 +111,19 @@ fn split(local: Mat4) -> (LocalTransform, Option<PostTransformMatrix>) {
 }
 
 /// The changes of [`EditHierarchy`] as commands.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # use ecs_transforms::prelude::*;
+/// # let mut world = World::new();
+/// let mut commands = CommandBuffer::new();
+/// let raft = world.spawn(LocalTransform::from_xyz(10.0, 0.0, 0.0));
+/// let sailor = world.spawn(LocalTransform::from_xyz(11.0, 0.0, 0.0));
+/// commands.set_parent_in_place(sailor, Some(raft)); // step aboard
+/// commands.playback(&mut world)?;
+/// assert_eq!(world.get::<LocalTransform>(sailor).unwrap().position, Vec3::X);
+/// # Ok::<(), ecs_core::Error>(())
+/// ```
 pub trait HierarchyCommands: Sealed {
     /// Records [`EditHierarchy::set_parent_in_place`]. It does nothing if either entity has been
     /// despawned by then.

@@ -5,6 +5,18 @@ use std::fmt;
 use ecs_core::{ComponentType, Entity};
 
 /// A hierarchy that cannot be followed or changed as asked.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # use ecs_transforms::prelude::*;
+/// # let mut world = World::new();
+/// use ecs_transforms::TransformError;
+///
+/// let ship = world.spawn(LocalTransform::IDENTITY);
+/// let mast = world.spawn((LocalTransform::IDENTITY, Parent(ship)));
+/// let refusal = world.set_parent_in_place(ship, Some(mast));
+/// assert!(matches!(refusal, Err(TransformError::Cycle(_))));
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum TransformError {

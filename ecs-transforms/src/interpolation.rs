@@ -44,6 +44,21 @@ impl Interpolated {
     }
 
     /// Has it drawn where it is until the next tick, as after a teleport.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # use ecs_transforms::prelude::*;
+    /// # let mut world = World::new();
+    /// # let mut schedule = Schedule::new();
+    /// # schedule.add_plugin(&mut world, Interpolation)?;
+    /// let mage = world.spawn((LocalTransform::IDENTITY, Interpolated::default()));
+    /// schedule.tick::<FixedStep>(&mut world)?;
+    /// world.set(mage, LocalTransform::from_xyz(100.0, 0.0, 0.0))?;
+    /// world.get_mut::<Interpolated>(mage).unwrap().snap();
+    /// schedule.set_overstep::<FixedStep>(0.25).update(&mut world, 0.004)?;
+    /// assert_eq!(world.get::<Interpolated>(mage).unwrap().matrix().w_axis.x, 100.0);
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
     pub fn snap(&mut self) {
         self.before = None;
     }

@@ -75,6 +75,8 @@ use ecs_core::{Plugin, Schedule, Systems};
 
 /// [`ParentSystem`] and [`LocalToWorldSystem`], as a [`Plugin`]. It sets up nothing in the world, so
 /// [`Schedule::add_all`] takes it too.
+///
+/// See [`LocalToWorld`] for an example.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct TransformSystems;
 

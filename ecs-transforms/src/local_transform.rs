@@ -64,24 +64,43 @@ impl LocalTransform {
     }
 
     /// Only a position.
+    ///
+    /// See [`from_xyz`](Self::from_xyz) for an example.
     #[inline]
     pub const fn from_position(position: Vec3) -> Self {
         Self::IDENTITY.with_position(position)
     }
 
     /// Only a position, by its coordinates.
+    ///
+    /// ```
+    /// # use ecs_transforms::prelude::*;
+    /// let boulder = LocalTransform::from_xyz(4.0, 0.0, 1.0).with_scale(3.0);
+    /// assert_eq!(boulder.scale, 3.0);
+    /// assert_eq!(boulder.position, LocalTransform::from_position(Vec3::new(4.0, 0.0, 1.0)).position);
+    /// ```
     #[inline]
     pub const fn from_xyz(x: f32, y: f32, z: f32) -> Self {
         Self::from_position(Vec3::new(x, y, z))
     }
 
     /// Only a rotation.
+    ///
+    /// ```
+    /// # use ecs_transforms::prelude::*;
+    /// let about_turn = Quat::from_rotation_y(std::f32::consts::PI);
+    /// let guard = LocalTransform::from_rotation(about_turn).with_position(Vec3::X);
+    /// assert!(guard.forward().abs_diff_eq(Vec3::NEG_Z, 1e-6));
+    /// assert_eq!(guard.with_rotation(Quat::IDENTITY).forward(), Vec3::Z);
+    /// ```
     #[inline]
     pub const fn from_rotation(rotation: Quat) -> Self {
         Self::IDENTITY.with_rotation(rotation)
     }
 
     /// Only a scale.
+    ///
+    /// See [`apply_scale`](Self::apply_scale) for an example.
     #[inline]
     pub const fn from_scale(scale: f32) -> Self {
         Self::IDENTITY.with_scale(scale)
@@ -89,6 +108,14 @@ impl LocalTransform {
 
     /// The nearest to any affine matrix: its last column, its longest axis as the scale, and the
     /// rotation of its axes. The scale is negative if the matrix mirrors.
+    ///
+    /// ```
+    /// # use ecs_transforms::prelude::*;
+    /// let from_physics = Mat4::from_translation(Vec3::new(1.0, 2.0, 3.0));
+    /// let barrel = LocalTransform::from_matrix(from_physics);
+    /// assert_eq!(barrel.position, Vec3::new(1.0, 2.0, 3.0));
+    /// assert_eq!(barrel.to_matrix(), from_physics);
+    /// ```
     pub fn from_matrix(matrix: Mat4) -> Self {
         // Squared lengths and the determinant leave the range of `f32` long before the matrix does.
         let axes = Mat3::from_mat4(matrix).as_dmat3();
@@ -103,6 +130,12 @@ impl LocalTransform {
 
     /// As [`from_matrix`](Self::from_matrix), but `None` if something would be lost: a scale that
     /// is not uniform, a shear or a projection, by more than 1e-5 of the matrix's size.
+    ///
+    /// ```
+    /// # use ecs_transforms::prelude::*;
+    /// let plank = Mat4::from_scale(Vec3::new(4.0, 0.1, 1.0));
+    /// assert_eq!(LocalTransform::try_from_matrix(plank), None); // it needs a `PostTransformMatrix`
+    /// ```
     pub fn try_from_matrix(matrix: Mat4) -> Option<Self> {
         let nearest = Self::from_matrix(matrix);
         let axes_agree = Mat3::from_mat4(nearest.to_matrix())
@@ -112,6 +145,8 @@ impl LocalTransform {
     }
 
     /// Translate * rotate * scale, for column vectors.
+    ///
+    /// See [`from_matrix`](Self::from_matrix) for an example.
     #[inline(always)]
     pub fn to_matrix(self) -> Mat4 {
         let column = |[x, y, z]: [f32; 3], w| Vec4::new(x, y, z, w);
@@ -126,6 +161,8 @@ impl LocalTransform {
     }
 
     /// With another position.
+    ///
+    /// See [`from_rotation`](Self::from_rotation) for an example.
     #[inline]
     #[must_use]
     pub const fn with_position(self, position: Vec3) -> Self {
@@ -133,6 +170,8 @@ impl LocalTransform {
     }
 
     /// With another rotation.
+    ///
+    /// See [`from_rotation`](Self::from_rotation) for an example.
     #[inline]
     #[must_use]
     pub const fn with_rotation(self, rotation: Quat) -> Self {
@@ -140,6 +179,8 @@ impl LocalTransform {
     }
 
     /// With another scale.
+    ///
+    /// See [`from_xyz`](Self::from_xyz) for an example.
     #[inline]
     #[must_use]
     pub const fn with_scale(self, scale: f32) -> Self {
@@ -147,6 +188,13 @@ impl LocalTransform {
     }
 
     /// Moved by `offset`, along the parent's axes.
+    ///
+    /// ```
+    /// # use ecs_transforms::prelude::*;
+    /// let car = LocalTransform::from_xyz(1.0, 0.0, 0.0);
+    /// let driven = car.translate(car.forward() * 5.0);
+    /// assert_eq!(driven.position, Vec3::new(1.0, 0.0, 5.0));
+    /// ```
     #[inline(always)]
     #[must_use]
     pub fn translate(self, offset: Vec3) -> Self {
@@ -154,6 +202,12 @@ impl LocalTransform {
     }
 
     /// With the scale multiplied by `factor`.
+    ///
+    /// ```
+    /// # use ecs_transforms::prelude::*;
+    /// let balloon = LocalTransform::from_scale(2.0).apply_scale(1.5);
+    /// assert_eq!(balloon.scale, 3.0);
+    /// ```
     #[inline(always)]
     #[must_use]
     pub fn apply_scale(self, factor: f32) -> Self {
@@ -161,6 +215,13 @@ impl LocalTransform {
     }
 
     /// Turned about its own axes by a unit quaternion.
+    ///
+    /// ```
+    /// # use ecs_transforms::prelude::*;
+    /// let roll = Quat::from_axis_angle(Vec3::Z, std::f32::consts::PI);
+    /// let plane = LocalTransform::IDENTITY.rotate(roll);
+    /// assert!(plane.up().abs_diff_eq(Vec3::NEG_Y, 1e-6));
+    /// ```
     #[inline(always)]
     #[must_use]
     pub fn rotate(self, rotation: Quat) -> Self {
@@ -168,6 +229,8 @@ impl LocalTransform {
     }
 
     /// Turned about its own X axis. A quarter turn takes +Y to +Z.
+    ///
+    /// See [`rotate_y`](Self::rotate_y) for an example.
     #[inline(always)]
     #[must_use]
     pub fn rotate_x(self, radians: f32) -> Self {
@@ -181,6 +244,13 @@ impl LocalTransform {
     }
 
     /// Turned about its own Y axis. A quarter turn takes +Z to +X.
+    ///
+    /// ```
+    /// # use ecs_transforms::prelude::*;
+    /// let guard = LocalTransform::IDENTITY;
+    /// let turned = guard.rotate_y(std::f32::consts::FRAC_PI_2);
+    /// assert!(turned.forward().abs_diff_eq(guard.left(), 1e-6));
+    /// ```
     #[inline(always)]
     #[must_use]
     pub fn rotate_y(self, radians: f32) -> Self {
@@ -194,6 +264,8 @@ impl LocalTransform {
     }
 
     /// Turned about its own Z axis. A quarter turn takes +X to +Y.
+    ///
+    /// See [`rotate_y`](Self::rotate_y) for an example.
     #[inline(always)]
     #[must_use]
     pub fn rotate_z(self, radians: f32) -> Self {
@@ -208,18 +280,38 @@ impl LocalTransform {
 
     /// Turned so that [`forward`](Self::forward) points at `target`, and [`up`](Self::up) is as near to
     /// `up` as it can be. It keeps its rotation if `target` is its own position.
+    ///
+    /// ```
+    /// # use ecs_transforms::prelude::*;
+    /// let intruder = Vec3::new(9.0, 0.0, 1.0);
+    /// let turret = LocalTransform::from_xyz(0.0, 0.0, 1.0).look_at(intruder, Vec3::Y);
+    /// assert!(turret.forward().abs_diff_eq(Vec3::X, 1e-6));
+    /// ```
     #[must_use]
     pub fn look_at(self, target: Vec3, up: Vec3) -> Self {
         self.look_to(target - self.position, up)
     }
 
     /// As [`look_at`](Self::look_at), for a camera or a light: in glTF those face [`back`](Self::back).
+    ///
+    /// ```
+    /// # use ecs_transforms::prelude::*;
+    /// let camera = LocalTransform::from_xyz(10.0, 0.0, 0.0).aim_camera_at(Vec3::ZERO, Vec3::Y);
+    /// assert!(camera.back().abs_diff_eq(Vec3::NEG_X, 1e-6));
+    /// ```
     #[must_use]
     pub fn aim_camera_at(self, target: Vec3, up: Vec3) -> Self {
         self.look_to(self.position - target, up)
     }
 
     /// As [`look_at`](Self::look_at), along a direction of any length.
+    ///
+    /// ```
+    /// # use ecs_transforms::prelude::*;
+    /// let velocity = Vec3::new(30.0, 0.0, 40.0);
+    /// let arrow = LocalTransform::IDENTITY.look_to(velocity, Vec3::Y);
+    /// assert!(arrow.forward().abs_diff_eq(Vec3::new(0.6, 0.0, 0.8), 1e-6));
+    /// ```
     #[must_use]
     pub fn look_to(self, direction: Vec3, up: Vec3) -> Self {
         let Some(z) = self.mirrored(direction).try_normalize() else { return self };
@@ -235,66 +327,127 @@ impl LocalTransform {
     }
 
     /// Where its +Z axis points, at unit length.
+    ///
+    /// ```
+    /// # use ecs_transforms::prelude::*;
+    /// let hero = LocalTransform::IDENTITY;
+    /// let (ahead, strafe) = (2.0, 1.0);
+    /// let step = hero.forward() * ahead + hero.right() * strafe;
+    /// assert_eq!(step, Vec3::new(-1.0, 0.0, 2.0));
+    /// ```
     #[inline(always)]
     pub fn forward(self) -> Vec3 {
         self.mirrored(self.transform_direction(Vec3::Z))
     }
 
     /// Where its -Z axis points, at unit length.
+    ///
+    /// See [`forward`](Self::forward) for an example.
     #[inline(always)]
     pub fn back(self) -> Vec3 {
         -self.forward()
     }
 
     /// Where its +Y axis points, at unit length.
+    ///
+    /// See [`forward`](Self::forward) for an example.
     #[inline(always)]
     pub fn up(self) -> Vec3 {
         self.mirrored(self.transform_direction(Vec3::Y))
     }
 
     /// Where its -Y axis points, at unit length.
+    ///
+    /// See [`forward`](Self::forward) for an example.
     #[inline(always)]
     pub fn down(self) -> Vec3 {
         -self.up()
     }
 
     /// Where its +X axis points, at unit length: to the model's own left.
+    ///
+    /// See [`forward`](Self::forward) for an example.
     #[inline(always)]
     pub fn left(self) -> Vec3 {
         self.mirrored(self.transform_direction(Vec3::X))
     }
 
     /// Where its -X axis points, at unit length: to the model's own right.
+    ///
+    /// See [`forward`](Self::forward) for an example.
     #[inline(always)]
     pub fn right(self) -> Vec3 {
         -self.left()
     }
 
     /// A point of its own space, in the parent's.
+    ///
+    /// ```
+    /// # use ecs_transforms::prelude::*;
+    /// let tank = LocalTransform::from_xyz(10.0, 0.0, 0.0).with_scale(2.0);
+    /// let muzzle = Vec3::new(0.0, 1.0, 3.0);
+    /// let shot_from = tank.transform_point(muzzle);
+    /// assert_eq!(shot_from, Vec3::new(10.0, 2.0, 6.0));
+    /// assert_eq!(tank.inverse_transform_point(shot_from), muzzle);
+    /// ```
     #[inline(always)]
     pub fn transform_point(self, point: Vec3) -> Vec3 {
         self.position + self.scale * self.transform_direction(point)
     }
 
     /// A direction of its own space, in the parent's. It is not scaled.
+    ///
+    /// ```
+    /// # use ecs_transforms::prelude::*;
+    /// let ship = LocalTransform::IDENTITY.look_to(Vec3::X, Vec3::Y);
+    /// let thrust = ship.transform_direction(Vec3::Z);
+    /// assert!(thrust.abs_diff_eq(Vec3::X, 1e-6));
+    /// let headwind = ship.inverse_transform_direction(Vec3::NEG_X);
+    /// assert!(headwind.abs_diff_eq(Vec3::NEG_Z, 1e-6));
+    /// ```
     #[inline(always)]
     pub fn transform_direction(self, direction: Vec3) -> Vec3 {
         turn(self.quaternion(), direction)
     }
 
     /// A rotation of its own space, in the parent's.
+    ///
+    /// ```
+    /// # use ecs_transforms::prelude::*;
+    /// let hull = LocalTransform::IDENTITY.rotate_y(0.5);
+    /// let turret = Quat::from_rotation_y(0.25);
+    /// let aim = hull.transform_rotation(turret);
+    /// assert!(aim.abs_diff_eq(Quat::from_rotation_y(0.75), 1e-6));
+    /// assert!(hull.inverse_transform_rotation(aim).abs_diff_eq(turret, 1e-6));
+    /// ```
     #[inline(always)]
     pub fn transform_rotation(self, rotation: Quat) -> Quat {
         self.rotate(rotation).rotation
     }
 
     /// A scale of its own space, in the parent's.
+    ///
+    /// ```
+    /// # use ecs_transforms::prelude::*;
+    /// let giant = LocalTransform::from_scale(4.0);
+    /// assert_eq!(giant.transform_scale(0.5), 2.0); // the radius of his collider
+    /// assert_eq!(giant.inverse_transform_scale(2.0), 0.5);
+    /// ```
     #[inline(always)]
     pub fn transform_scale(self, scale: f32) -> f32 {
         self.scale * scale
     }
 
     /// A transform of its own space, in the parent's.
+    ///
+    /// ```
+    /// # use ecs_transforms::prelude::*;
+    /// let horse = LocalTransform::from_xyz(10.0, 0.0, 0.0);
+    /// let saddle = LocalTransform::from_xyz(0.0, 2.0, 0.0);
+    /// let rider = horse.transform_transform(saddle);
+    /// assert_eq!(rider.position, Vec3::new(10.0, 2.0, 0.0));
+    /// assert_eq!(horse.inverse_transform_transform(rider), saddle);
+    /// ```
     #[inline(always)]
     #[must_use]
     pub fn transform_transform(self, inner: Self) -> Self {
@@ -306,6 +459,13 @@ impl LocalTransform {
     }
 
     /// The transform that undoes this one. It is not finite if the scale is zero.
+    ///
+    /// ```
+    /// # use ecs_transforms::prelude::*;
+    /// let camera = LocalTransform::from_xyz(0.0, 0.0, 5.0);
+    /// let view = camera.inverse().to_matrix();
+    /// assert_eq!(view.transform_point3(Vec3::ZERO), Vec3::new(0.0, 0.0, -5.0));
+    /// ```
     #[inline(always)]
     #[must_use]
     pub fn inverse(self) -> Self {
@@ -313,12 +473,16 @@ impl LocalTransform {
     }
 
     /// A point of the parent's space, in its own.
+    ///
+    /// See [`transform_point`](Self::transform_point) for an example.
     #[inline(always)]
     pub fn inverse_transform_point(self, point: Vec3) -> Vec3 {
         self.inverse_transform_direction(point - self.position) / self.scale
     }
 
     /// A direction of the parent's space, in its own.
+    ///
+    /// See [`transform_direction`](Self::transform_direction) for an example.
     #[inline(always)]
     pub fn inverse_transform_direction(self, direction: Vec3) -> Vec3 {
         let [x, y, z, w] = self.quaternion();
@@ -326,18 +490,24 @@ impl LocalTransform {
     }
 
     /// A rotation of the parent's space, in its own.
+    ///
+    /// See [`transform_rotation`](Self::transform_rotation) for an example.
     #[inline(always)]
     pub fn inverse_transform_rotation(self, rotation: Quat) -> Quat {
         Self::from_rotation(self.rotation.conjugate()).transform_rotation(rotation)
     }
 
     /// A scale of the parent's space, in its own.
+    ///
+    /// See [`transform_scale`](Self::transform_scale) for an example.
     #[inline(always)]
     pub fn inverse_transform_scale(self, scale: f32) -> f32 {
         scale / self.scale
     }
 
     /// A transform of the parent's space, in its own.
+    ///
+    /// See [`transform_transform`](Self::transform_transform) for an example.
     #[inline(always)]
     #[must_use]
     pub fn inverse_transform_transform(self, outer: Self) -> Self {

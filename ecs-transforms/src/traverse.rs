@@ -7,6 +7,16 @@ use crate::sealed::Sealed;
 use crate::{Child, Parent};
 
 /// Follows [`Parent`]: on a [`World`], or on a `Lookup<&Parent>`.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # use ecs_transforms::prelude::*;
+/// # let mut world = World::new();
+/// let ship = world.spawn(LocalTransform::IDENTITY);
+/// let mast = world.spawn((LocalTransform::IDENTITY, Parent(ship)));
+/// let flag = world.spawn((LocalTransform::IDENTITY, Parent(mast)));
+/// assert!(world.ancestors(flag).eq([mast, ship]));
+/// ```
 pub trait Ancestors: Sealed {
     /// The parent, its parent, and so on to the root.
     fn ancestors(&self, entity: Entity) -> impl Iterator<Item = Entity>;
@@ -25,6 +35,16 @@ impl<F: QueryFilter> Ancestors for Query<'_, &Parent, F> {
 }
 
 /// Follows `Buffer<Child>`: on a [`World`], or on a `Lookup<&Buffer<Child>>`.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # use ecs_transforms::prelude::*;
+/// # let mut world = World::new();
+/// let ship = world.spawn(LocalTransform::IDENTITY);
+/// let mast = world.spawn((LocalTransform::IDENTITY, Parent(ship)));
+/// let flag = world.spawn((LocalTransform::IDENTITY, Parent(mast)));
+/// assert!(world.descendants(ship).eq([mast, flag]));
+/// ```
 pub trait Descendants: Sealed {
     /// The children and theirs, depth first.
     fn descendants(&self, entity: Entity) -> impl Iterator<Item = Entity>;

@@ -11,6 +11,17 @@ use crate::{LocalToWorld, LocalTransform, Parent, PostTransformMatrix, Transform
 
 /// Computes a world matrix now: on a [`World`], or on a
 /// `Lookup<(&LocalTransform, Option<&PostTransformMatrix>, Option<&Parent>)>`.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # use ecs_transforms::prelude::*;
+/// # let mut world = World::new();
+/// let tank = world.spawn(LocalTransform::from_xyz(10.0, 0.0, 0.0));
+/// let muzzle = world.spawn((LocalTransform::from_xyz(0.0, 1.0, 3.0), Parent(tank)));
+/// let shot_from = world.compute_world_matrix(muzzle)?.transform_point3(Vec3::ZERO);
+/// assert_eq!(shot_from, Vec3::new(10.0, 1.0, 3.0));
+/// # Ok::<(), ecs_core::Error>(())
+/// ```
 pub trait WorldMatrix: Sealed {
     /// The matrix that the `Transform` group would give the entity. It is current even when the
     /// entity's `LocalToWorld` is not. An entity with an override, or with no transform, counts with
