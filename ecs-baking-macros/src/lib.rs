@@ -18,6 +18,8 @@ use options::Options;
 /// | `crate = path` | where `ecs-baking` is, if it goes by another name |
 ///
 /// The type must be a `Component` and `Clone`. To be read from a file it needs `Deserialize` too.
+///
+/// The trait `Bake` has an example of both ways to implement it.
 #[proc_macro_derive(Bake, attributes(bake))]
 pub fn derive_bake(item: TokenStream) -> TokenStream {
     let input = parse_macro_input!(item as DeriveInput);

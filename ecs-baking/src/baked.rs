@@ -31,6 +31,23 @@ pub(crate) struct SourceFile {
 }
 
 /// Baked entities, ready to be loaded into any world any number of times.
+///
+/// ```
+/// # use ecs_baking::prelude::*;
+/// # use ecs_core::prelude::*;
+/// # #[derive(Component, Bake, Clone, serde::Deserialize)] struct Loot(u32);
+/// # let mut world = World::new();
+/// use ecs_baking::{Node, Tree};
+///
+/// # let mut tree = Tree::new();
+/// tree.add(Node::new("Chest").with(Loot(50)));
+/// let room = Bakery::new().bake_tree(&tree)?;
+/// for _ in 0..3 {
+///     room.load(&mut world)?;
+/// }
+/// assert_eq!(world.len(), 3 * room.len());
+/// # Ok::<(), BakeError>(())
+/// ```
 pub struct Baked {
     pub(crate) world: World,
     pub(crate) entities: Vec<Entity>,
@@ -56,6 +73,23 @@ impl Baked {
     ///
     /// The loaded entities are in the order of [`Scene::entities`]. The paths behind
     /// [`file`](Self::file) are not saved.
+    ///
+    /// ```
+    /// # use ecs_baking::prelude::*;
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Bake, Clone, serde::Deserialize)] struct Loot(u32);
+    /// # let mut world = World::new();
+    /// use ecs_baking::{Node, Tree};
+    ///
+    /// # let mut tree = Tree::new();
+    /// tree.add(Node::new("Oak").with_mesh(7).with(Loot(1)));
+    /// let mut baked = Bakery::new().bake_tree(&tree)?;
+    /// let shipped = baked.leave_out_of_saves::<Loot>().save()?.into_bytes();
+    ///
+    /// world.load(&shipped)?; // in the game, with no bakery
+    /// assert_eq!(world.single::<MeshIndex>()?.mesh, 7);
+    /// # Ok::<(), BakeError>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -84,11 +118,15 @@ impl Baked {
 
     /// What the bakers warned of, and what the files hold that was not baked, one line each.
     /// Nothing prints these unless you do.
+    ///
+    /// See [`Baker::warn`](crate::Baker::warn) for an example.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }
 
     /// The custom properties that name no authoring type, in all files that were read.
+    ///
+    /// See [`Bakery::with_ignored`](crate::Bakery::with_ignored) for an example.
     pub fn other_extras(&self) -> &[Extra] {
         &self.extras
     }
@@ -96,17 +134,52 @@ impl Baked {
     /// The path behind the `file` of a [`NodeIndex`](crate::NodeIndex),
     /// [`MeshIndex`] or [`Extra`]. File 0 is the one that was baked, and has no
     /// path if it was bytes or a tree. The others hold prefabs.
+    ///
+    /// See [`Bakery::with_prefab_folder`](crate::Bakery::with_prefab_folder) for an example.
     pub fn file(&self, index: usize) -> Option<&Path> {
         self.files.get(index)?.path.as_deref()
     }
 
     /// The name that a mesh has in its file.
+    ///
+    /// ```
+    /// # use ecs_baking::prelude::*;
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// let gltf = br#"{
+    ///     "asset": {"version": "2.0"},
+    ///     "meshes": [{"name": "Oak", "primitives": []}],
+    ///     "nodes": [{"mesh": 0}]
+    /// }"#;
+    /// let baked = Bakery::new().bake_bytes(gltf)?;
+    /// baked.load(&mut world)?;
+    /// assert_eq!(baked.mesh_name(*world.single::<MeshIndex>()?), Some("Oak"));
+    /// # Ok::<(), BakeError>(())
+    /// ```
     pub fn mesh_name(&self, mesh: MeshIndex) -> Option<&str> {
         self.files.get(mesh.file)?.mesh_names.get(mesh.mesh)?.as_deref()
     }
 }
 
 /// One loaded copy of a [`Baked`]. Dropping it leaves the entities in the world.
+///
+/// ```
+/// # use ecs_baking::prelude::*;
+/// # use ecs_core::prelude::*;
+/// # #[derive(Component, Bake, Clone, serde::Deserialize)] struct Loot(u32);
+/// # let mut world = World::new();
+/// use ecs_baking::{Node, Tree};
+///
+/// # let mut tree = Tree::new();
+/// let node = tree.add(Node::new("Chest").with(Loot(50)));
+/// let scene = Bakery::new().bake_tree(&tree)?.load(&mut world)?;
+///
+/// let chest = scene.find("Chest").unwrap();
+/// assert_eq!(scene.entity(node), Some(chest));
+/// assert_eq!(scene.entities(), [chest]);
+/// assert!(scene.nodes().eq([(node, chest)]));
+/// # Ok::<(), BakeError>(())
+/// ```
 #[derive(Clone, ecs_core::MapEntities, ecs_core::StateHash)]
 pub struct Scene {
     world: WorldId,
@@ -143,17 +216,72 @@ impl Scene {
 
     /// The entity of each GPU instance of the baked file, after the index of the node that holds it
     /// and its own number, and in the order of those.
+    ///
+    /// ```
+    /// # use ecs_baking::prelude::*;
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// use ecs_baking::InstanceIndex;
+    ///
+    /// # let forest = br#"{
+    /// #     "asset": {"version": "2.0"},
+    /// #     "extensionsUsed": ["EXT_mesh_gpu_instancing"],
+    /// #     "buffers": [{"byteLength": 24, "uri": "data:application/octet-stream;base64,AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA"}],
+    /// #     "bufferViews": [{"buffer": 0, "byteLength": 24}],
+    /// #     "accessors": [{"bufferView": 0, "componentType": 5126, "count": 2, "type": "VEC3"}],
+    /// #     "meshes": [{"primitives": []}],
+    /// #     "nodes": [{"mesh": 0, "extensions": {"EXT_mesh_gpu_instancing": {"attributes": {"TRANSLATION": 0}}}}]
+    /// # }"#;
+    /// let scene = Bakery::new().bake_bytes(forest)?.load(&mut world)?; // one node with two trees
+    /// let (node, number, tree) = scene.instances().last().unwrap();
+    /// assert_eq!((node, number), (0, 1));
+    /// assert_eq!(world.get(tree), Some(&InstanceIndex(1)));
+    /// # Ok::<(), BakeError>(())
+    /// ```
     pub fn instances(&self) -> impl Iterator<Item = (usize, usize, Entity)> + '_ {
         let instances = self.directory.instances.iter();
         instances.map(|&(node, number, position)| (node, number, self.entities[position]))
     }
 
     /// The entity that the properties of the scene itself were baked to, if it has any.
+    ///
+    /// ```
+    /// # use ecs_baking::prelude::*;
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// use serde::Deserialize;
+    ///
+    /// #[derive(Component, Bake, Clone, Deserialize)]
+    /// struct Gravity(f32);
+    ///
+    /// let gltf = br#"{"asset": {"version": "2.0"}, "scenes": [{"extras": {"Gravity": 1.6}}]}"#;
+    /// let moon = Bakery::new().with::<Gravity>().bake_bytes(gltf)?.load(&mut world)?;
+    /// assert_eq!(world.get::<Gravity>(moon.scene_entity().unwrap()).unwrap().0, 1.6);
+    /// # Ok::<(), BakeError>(())
+    /// ```
     pub fn scene_entity(&self) -> Option<Entity> {
         Some(self.entities[self.directory.scene?])
     }
 
     /// Despawns those of its entities that are left. Instances made from its prefabs stay.
+    ///
+    /// ```
+    /// # use ecs_baking::prelude::*;
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Bake, Clone, serde::Deserialize)] struct Loot(u32);
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Player;
+    /// # let mut world = World::new();
+    /// use ecs_baking::{Node, Tree};
+    ///
+    /// # let mut tree = Tree::new();
+    /// # tree.add(Node::new("Chest").with(Loot(50)));
+    /// # let dungeon = Bakery::new().bake_tree(&tree)?;
+    /// let hero = world.spawn(Player);
+    /// let scene = dungeon.load(&mut world)?;
+    /// scene.unload(&mut world);
+    /// assert!(world.entities().eq([hero]));
+    /// # Ok::<(), BakeError>(())
+    /// ```
     ///
     /// # Panics
     ///

@@ -4,6 +4,17 @@ use crate::diagnostics::error::{BakeError, BakeErrorKind};
 
 /// The sizes past which a bake is refused. Change a field of the default, and pass it to
 /// [`Bakery::with_limits`](crate::Bakery::with_limits).
+///
+/// ```
+/// # use ecs_baking::prelude::*;
+/// use ecs_baking::{BakeErrorKind, Limits};
+///
+/// let mut limits = Limits::default();
+/// limits.nodes = 2; // for levels that players upload
+/// let gltf = br#"{"asset": {"version": "2.0"}, "nodes": [{}, {}, {}]}"#;
+/// let error = Bakery::new().with_limits(limits).bake_bytes(gltf).unwrap_err();
+/// assert_eq!(error.kind(), BakeErrorKind::TooLarge);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {

@@ -49,6 +49,24 @@ impl NodeKind {
 ///
 /// Build one to put it in a [`Tree`](crate::Tree). A [`Baker`](crate::Baker) shows those of a file
 /// in the same form. The default is an unnamed node at the origin.
+///
+/// ```
+/// # use ecs_baking::prelude::*;
+/// # use ecs_core::prelude::*;
+/// # use ecs_transforms::prelude::*;
+/// # let mut world = World::new();
+/// use ecs_baking::{Node, Tree};
+///
+/// let mut tree = Tree::new();
+/// let node = tree.add(Node::new("Oak").with_position([4.0, 0.0, 0.0]).with_mesh(7));
+/// let oak = Bakery::new().bake_tree(&tree)?.load(&mut world)?.entity(node).unwrap();
+///
+/// assert_eq!(world.get::<LocalToWorld>(oak).unwrap().position().x, 4.0);
+/// assert_eq!(world.get(oak), Some(&MeshIndex { file: 0, mesh: 7 }));
+/// assert_eq!(world.get(oak), Some(&NodeIndex { file: 0, node }));
+/// assert_eq!(world.get::<NodeName>(oak).unwrap().to_string(), "Oak");
+/// # Ok::<(), BakeError>(())
+/// ```
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Node {
@@ -94,6 +112,8 @@ impl Node {
     }
 
     /// With another rotation, which is made unit.
+    ///
+    /// See [`with_matrix`](Self::with_matrix) for an example.
     pub fn with_rotation(mut self, rotation: Quat) -> Self {
         let unit = pose::normalise(rotation);
         let squares: f32 = rotation.to_array().map(|part| part * part).iter().sum();
@@ -103,6 +123,8 @@ impl Node {
     }
 
     /// With another scale along each axis.
+    ///
+    /// See [`with_matrix`](Self::with_matrix) for an example.
     pub fn with_scale(mut self, scale: impl Into<Vec3>) -> Self {
         let scale = scale.into();
         self.pose.stretch = Mat3::from_diagonal(scale);
@@ -110,6 +132,16 @@ impl Node {
     }
 
     /// With the position, rotation, scale and shear of an affine matrix.
+    ///
+    /// ```
+    /// # use ecs_baking::prelude::*;
+    /// # use ecs_transforms::prelude::*;
+    /// use ecs_baking::Node;
+    ///
+    /// let pillar = Node::new("Pillar").with_rotation(Quat::IDENTITY).with_scale([1.0, 4.0, 1.0]);
+    /// let twin = Node::new("Twin").with_matrix(Mat4::from_translation(Vec3::X) * pillar.matrix());
+    /// assert_eq!(twin.matrix().transform_point3(Vec3::Y), Vec3::new(1.0, 4.0, 0.0));
+    /// ```
     pub fn with_matrix(mut self, matrix: Mat4) -> Self {
         let pose = Pose::from_matrix(matrix);
         self.pose = pose.unwrap_or(Pose::IDENTITY);
@@ -126,17 +158,38 @@ impl Node {
     }
 
     /// Active or not. The entities of an inactive node and of its descendants get `Disabled`.
+    ///
+    /// See [`with_static`](Self::with_static) for an example.
     pub fn with_active(self, is_active: bool) -> Self {
         Self { is_active, ..self }
     }
 
     /// Static or not. The entities of a static node get [`Static`](crate::Static).
+    ///
+    /// ```
+    /// # use ecs_baking::prelude::*;
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// use ecs_baking::{Hidden, Node, Tree};
+    ///
+    /// # let mut tree = Tree::new();
+    /// tree.add(Node::new("Barrier").with_mesh(0).with_static(true).with_visible(false));
+    /// tree.add(Node::new("Ambusher").with_mesh(1).with_active(false));
+    /// let scene = Bakery::new().bake_tree(&tree)?.load(&mut world)?;
+    ///
+    /// let barrier = scene.find("Barrier").unwrap();
+    /// assert!(world.has::<Static>(barrier) && world.has::<Hidden>(barrier));
+    /// assert!(world.has::<Disabled>(scene.find("Ambusher").unwrap()));
+    /// # Ok::<(), BakeError>(())
+    /// ```
     pub fn with_static(self, is_static: bool) -> Self {
         Self { is_static, ..self }
     }
 
     /// Visible or not. The entities of a node that is not, and of its descendants, get
     /// [`Hidden`](crate::Hidden).
+    ///
+    /// See [`with_static`](Self::with_static) for an example.
     pub fn with_visible(self, is_visible: bool) -> Self {
         Self { is_visible, ..self }
     }
@@ -157,6 +210,8 @@ impl Node {
     }
 
     /// Its transform, relative to the parent.
+    ///
+    /// See [`with_matrix`](Self::with_matrix) for an example.
     pub fn matrix(&self) -> Mat4 {
         self.pose.matrix()
     }

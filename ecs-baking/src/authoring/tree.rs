@@ -103,6 +103,8 @@ impl Tree {
     /// The index that a reference stands for, or `None` for the null reference. A name is looked
     /// for in the scene first.
     ///
+    /// See [`resolve_from`](Self::resolve_from) for an example.
+    ///
     /// # Errors
     ///
     /// If no node has that index or name, or several have that name.
@@ -114,6 +116,18 @@ impl Tree {
     ///
     /// Of several nodes with the name, it gives the one that has the nearest ancestor in common
     /// with `from`. That is the copy in the same collection instance, or else in the same scene.
+    ///
+    /// ```
+    /// # use ecs_baking::prelude::*;
+    /// use ecs_baking::{Node, Tree};
+    ///
+    /// let mut tree = Tree::new();
+    /// let [west, east] = ["West", "East"].map(|name| tree.add(Node::new(name)));
+    /// let [_, east_gate] = [west, east].map(|fort| tree.add_child(fort, Node::new("Gate")));
+    /// assert_eq!(tree.resolve_from(east, "Gate")?, Some(east_gate));
+    /// assert!(tree.resolve("Gate").is_err()); // there are two
+    /// # Ok::<(), BakeError>(())
+    /// ```
     ///
     /// # Errors
     ///

@@ -19,6 +19,30 @@ use std::ops::{BitOr, BitOrAssign};
 /// | any, if carried | yes | yes | yes |
 /// | `DYNAMIC` | yes | yes | |
 /// | `RENDERABLE` or `NON_UNIFORM_SCALE` | yes | | |
+///
+/// ```
+/// # use ecs_baking::prelude::*;
+/// # use ecs_core::prelude::*;
+/// # use ecs_transforms::prelude::*;
+/// # let mut world = World::new();
+/// use ecs_baking::{Node, Tree};
+///
+/// #[derive(Component, Bake, Clone)]
+/// #[bake(usage = RENDERABLE)]
+/// struct Lamp;
+///
+/// #[derive(Component, Bake, Clone)]
+/// #[bake(usage = DYNAMIC)]
+/// struct Moth;
+///
+/// # let mut tree = Tree::new();
+/// tree.add(Node::new("Lamp").with(Lamp));
+/// tree.add(Node::new("Moth").with(Moth));
+/// let scene = Bakery::new().bake_tree(&tree)?.load(&mut world)?;
+/// assert!(!world.has::<LocalTransform>(scene.find("Lamp").unwrap()));
+/// assert!(world.has::<LocalTransform>(scene.find("Moth").unwrap()));
+/// # Ok::<(), BakeError>(())
+/// ```
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct TransformUsage(u8);
 

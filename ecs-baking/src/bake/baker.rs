@@ -22,6 +22,33 @@ use crate::import::ImportSettings;
 /// in the form that is fast to run.
 ///
 /// [The derive](macro@crate::Bake) makes a plain component its own authoring type.
+///
+/// ```
+/// # use ecs_baking::prelude::*;
+/// # use ecs_core::prelude::*;
+/// # let mut world = World::new();
+/// use ecs_baking::{Node, Tree};
+///
+/// # #[derive(Component, Clone)] struct Health(u32);
+/// #[derive(Component, Bake, Clone)]
+/// struct Loot(u32);
+///
+/// struct OrcAuthoring { level: u32 }
+///
+/// impl Bake for OrcAuthoring {
+///     fn bake(&self, baker: &mut Baker) -> Result<(), BakeError> {
+///         let entity = baker.entity(TransformUsage::DYNAMIC);
+///         baker.insert(entity, Health(10 * self.level));
+///         Ok(())
+///     }
+/// }
+///
+/// let mut tree = Tree::new();
+/// tree.add(Node::new("Chief").with(OrcAuthoring { level: 3 }).with(Loot(50)));
+/// Bakery::new().bake_tree(&tree)?.load(&mut world)?;
+/// assert_eq!((world.single::<Health>()?.0, world.single::<Loot>()?.0), (30, 50));
+/// # Ok::<(), BakeError>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an authoring component",
     note = "implement `Bake` for it, or add `#[derive(Bake)]` if it is a component itself"
@@ -48,6 +75,8 @@ struct Turn {
 /// A baker may add components to its node's entity and to those that it created, and change only
 /// what it added. Anything else fails the bake once the baker returns. Components must be `Clone`,
 /// since each load copies them.
+///
+/// See [`Bake`](trait@crate::Bake) for an example.
 pub struct Baker<'a> {
     import: &'a ImportSettings,
     state: &'a mut State,
@@ -79,6 +108,8 @@ impl<'a> Baker<'a> {
     }
 
     /// The node that is being baked.
+    ///
+    /// See [`tree`](Self::tree) for an example.
     pub fn node(&self) -> &'a Node {
         &self.tree[self.index()]
     }
@@ -94,6 +125,8 @@ impl<'a> Baker<'a> {
     }
 
     /// The index of the node's mesh.
+    ///
+    /// See [`warn`](Self::warn) for an example.
     pub fn mesh(&self) -> Option<usize> {
         self.node().mesh()
     }
@@ -104,11 +137,40 @@ impl<'a> Baker<'a> {
     }
 
     /// All nodes of the file or tree that this one is in.
+    ///
+    /// ```
+    /// # use ecs_baking::prelude::*;
+    /// # use ecs_core::prelude::*;
+    /// # use ecs_transforms::prelude::*;
+    /// # let mut world = World::new();
+    /// use ecs_baking::{Node, Tree};
+    ///
+    /// # #[derive(Component, Clone)] struct Route(Vec<Vec3>);
+    /// struct Patrol;
+    ///
+    /// impl Bake for Patrol {
+    ///     fn bake(&self, baker: &mut Baker) -> Result<(), BakeError> {
+    ///         let (tree, entity) = (baker.tree(), baker.entity(TransformUsage::NONE));
+    ///         let stops = tree.children(baker.index()).iter().map(|&stop| tree[stop].matrix());
+    ///         baker.insert(entity, Route(stops.map(|pose| pose.w_axis.truncate()).collect()));
+    ///         Ok(())
+    ///     }
+    /// }
+    ///
+    /// let mut tree = Tree::new();
+    /// let patrol = tree.add(Node::new("Patrol").with(Patrol));
+    /// tree.add_child(patrol, Node::new("Gate").with_position(Vec3::X));
+    /// Bakery::new().bake_tree(&tree)?.load(&mut world)?;
+    /// assert_eq!(world.single::<Route>()?.0, [Vec3::X]);
+    /// # Ok::<(), BakeError>(())
+    /// ```
     pub fn tree(&self) -> &'a Tree {
         self.tree
     }
 
     /// Asks for the node's entity.
+    ///
+    /// See [`Bake`](trait@crate::Bake) for an example.
     pub fn entity(&mut self, usage: TransformUsage) -> Entity {
         self.state.ask(self.slot, usage, self.world)
     }
@@ -117,6 +179,32 @@ impl<'a> Baker<'a> {
     /// [`Entity::NULL`], and so does [`parent`](Self::parent) for a root.
     ///
     /// A name that several nodes have means the [nearest](Tree::resolve_from) of them.
+    ///
+    /// ```
+    /// # use ecs_baking::prelude::*;
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// use ecs_baking::{Node, Tree};
+    ///
+    /// # #[derive(Component, Clone)] struct Opens(Entity);
+    /// struct Lever { door: NodeRef }
+    ///
+    /// impl Bake for Lever {
+    ///     fn bake(&self, baker: &mut Baker) -> Result<(), BakeError> {
+    ///         let lever = baker.entity(TransformUsage::RENDERABLE);
+    ///         let door = baker.entity_of(&self.door, TransformUsage::DYNAMIC)?;
+    ///         baker.insert(lever, Opens(door));
+    ///         Ok(())
+    ///     }
+    /// }
+    ///
+    /// let mut tree = Tree::new();
+    /// tree.add(Node::new("Lever").with(Lever { door: "Gate".into() }));
+    /// tree.add(Node::new("Gate"));
+    /// let scene = Bakery::new().bake_tree(&tree)?.load(&mut world)?;
+    /// assert_eq!(scene.find("Gate"), Some(world.single::<Opens>()?.0));
+    /// # Ok::<(), BakeError>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -137,6 +225,32 @@ impl<'a> Baker<'a> {
 
     /// Creates one more entity. It is placed as a child of the node with no offset, and is a
     /// prefab, disabled, hidden or static if the node is.
+    ///
+    /// ```
+    /// # use ecs_baking::prelude::*;
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Arrow;
+    /// # let mut world = World::new();
+    /// use ecs_baking::{Node, Tree};
+    ///
+    /// struct Quiver { arrows: usize }
+    ///
+    /// impl Bake for Quiver {
+    ///     fn bake(&self, baker: &mut Baker) -> Result<(), BakeError> {
+    ///         for _ in 0..self.arrows {
+    ///             let arrow = baker.additional_entity(TransformUsage::DYNAMIC);
+    ///             baker.insert(arrow, Arrow);
+    ///         }
+    ///         Ok(())
+    ///     }
+    /// }
+    ///
+    /// # let mut tree = Tree::new();
+    /// tree.add(Node::new("Quiver").with(Quiver { arrows: 12 }));
+    /// Bakery::new().bake_tree(&tree)?.load(&mut world)?;
+    /// assert_eq!(world.query::<&Arrow, ()>().count(), 12);
+    /// # Ok::<(), BakeError>(())
+    /// ```
     pub fn additional_entity(&mut self, usage: TransformUsage) -> Entity {
         let slot = self.state.add_slot(self.origin, Role::Additional);
         let entity = self.state.ask(slot, usage, self.world);
@@ -149,6 +263,31 @@ impl<'a> Baker<'a> {
     ///
     /// A prefab is baked once, however many ask for it. A node that is named as one leaves its
     /// parent and the scene: it keeps its local pose, and it and its descendants get `Prefab`.
+    ///
+    /// ```
+    /// # use ecs_baking::prelude::*;
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// use ecs_baking::{Node, Tree};
+    ///
+    /// # #[derive(Component, Clone)] struct Fires(Entity);
+    /// struct Cannon { shell: PrefabRef }
+    ///
+    /// impl Bake for Cannon {
+    ///     fn bake(&self, baker: &mut Baker) -> Result<(), BakeError> {
+    ///         let (cannon, shell) = (baker.entity(TransformUsage::DYNAMIC), baker.prefab(&self.shell)?);
+    ///         baker.insert(cannon, Fires(shell));
+    ///         Ok(())
+    ///     }
+    /// }
+    ///
+    /// # let mut tree = Tree::new();
+    /// tree.add(Node::new("Cannon").with(Cannon { shell: PrefabRef::node("Shell") }));
+    /// tree.add(Node::new("Shell"));
+    /// Bakery::new().bake_tree(&tree)?.load(&mut world)?;
+    /// assert!(world.has::<Prefab>(world.single::<Fires>()?.0));
+    /// # Ok::<(), BakeError>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -166,6 +305,30 @@ impl<'a> Baker<'a> {
 
     /// Gives the node's entity a `LinkedEntityGroup` of itself and all entities under it, so that
     /// they are despawned, instantiated and deactivated together. A prefab's root has one anyway.
+    ///
+    /// ```
+    /// # use ecs_baking::prelude::*;
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// use ecs_baking::{Node, Tree};
+    ///
+    /// struct Camp;
+    ///
+    /// impl Bake for Camp {
+    ///     fn bake(&self, baker: &mut Baker) -> Result<(), BakeError> {
+    ///         baker.link_descendants();
+    ///         Ok(())
+    ///     }
+    /// }
+    ///
+    /// # let mut tree = Tree::new();
+    /// let camp = tree.add(Node::new("Camp").with(Camp));
+    /// tree.add_child(camp, Node::new("Tent").with_mesh(0).with_static(true)); // gets no `Parent`
+    /// let scene = Bakery::new().bake_tree(&tree)?.load(&mut world)?;
+    /// world.despawn(scene.find("Camp").unwrap())?;
+    /// assert!(world.is_empty());
+    /// # Ok::<(), BakeError>(())
+    /// ```
     pub fn link_descendants(&mut self) {
         self.entity(TransformUsage::NONE);
         self.state.slots[self.slot].has_group = true;
@@ -175,6 +338,8 @@ impl<'a> Baker<'a> {
     ///
     /// The bake fails, later, if the result has a cleanup component or the
     /// [value of a chunk component](crate::Bakery::with_chunk_default), since no load can copy those.
+    ///
+    /// See [`Bake`](trait@crate::Bake) for an example.
     pub fn insert<T: AnyComponent>(&mut self, entity: Entity, component: T) {
         let ty = ShortName::of::<T>();
         let is_own = entity == self.state.slots[self.slot].entity || self.created.contains(&entity);
@@ -208,11 +373,42 @@ impl<'a> Baker<'a> {
     }
 
     /// A component that this baker added, to change it. `None` for any other.
+    ///
+    /// See [`set_enabled`](Self::set_enabled) for an example.
     pub fn get_mut<T: Component<Kind: PerEntity<T>>>(&mut self, entity: Entity) -> Option<&mut T> {
         if self.has_added::<T>(entity) { self.world.get_mut(entity) } else { None }
     }
 
     /// Sets the enabled bit of a component that this baker added.
+    ///
+    /// ```
+    /// # use ecs_baking::prelude::*;
+    /// # use ecs_core::prelude::*;
+    /// # let mut world = World::new();
+    /// use ecs_baking::{Node, Tree};
+    ///
+    /// #[derive(Component, Clone)]
+    /// #[component(enableable)]
+    /// struct Alarm { volume: u32 }
+    ///
+    /// struct Guard;
+    ///
+    /// impl Bake for Guard {
+    ///     fn bake(&self, baker: &mut Baker) -> Result<(), BakeError> {
+    ///         let guard = baker.entity(TransformUsage::DYNAMIC);
+    ///         baker.insert(guard, Alarm { volume: 1 });
+    ///         baker.get_mut::<Alarm>(guard).unwrap().volume *= 2;
+    ///         baker.set_enabled::<Alarm>(guard, false); // until he sees somebody
+    ///         Ok(())
+    ///     }
+    /// }
+    ///
+    /// # let mut tree = Tree::new();
+    /// # tree.add(Node::new("Guard").with(Guard));
+    /// Bakery::new().bake_tree(&tree)?.load(&mut world)?;
+    /// assert!(world.query::<&Alarm, WithDisabled<Alarm>>().iter().map(|it| it.volume).eq([2]));
+    /// # Ok::<(), BakeError>(())
+    /// ```
     pub fn set_enabled<T: AnyComponent + Enableable>(&mut self, entity: Entity, enabled: bool) {
         if !self.has_added::<T>(entity) || self.world.set_enabled::<T>(entity, enabled).is_err() {
             self.fail(format!(
@@ -223,6 +419,27 @@ impl<'a> Baker<'a> {
     }
 
     /// Adds a line to [`Baked::warnings`](crate::Baked::warnings), with the file, node and baker.
+    ///
+    /// ```
+    /// # use ecs_baking::prelude::*;
+    /// use ecs_baking::{Node, Tree};
+    ///
+    /// struct Pickup;
+    ///
+    /// impl Bake for Pickup {
+    ///     fn bake(&self, baker: &mut Baker) -> Result<(), BakeError> {
+    ///         if baker.mesh().is_none() {
+    ///             baker.warn("nobody will see this");
+    ///         }
+    ///         Ok(())
+    ///     }
+    /// }
+    ///
+    /// # let mut tree = Tree::new();
+    /// tree.add(Node::new("Key").with(Pickup));
+    /// assert!(Bakery::new().bake_tree(&tree)?.warnings()[0].contains("nobody will see this"));
+    /// # Ok::<(), BakeError>(())
+    /// ```
     pub fn warn(&mut self, message: impl fmt::Display) {
         let warning = self.blame(BakeError::new(message));
         self.state.notes.warnings.push(warning);

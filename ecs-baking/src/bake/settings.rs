@@ -12,6 +12,8 @@ use crate::diagnostics::error::BakeError;
 use crate::import::ImportSettings;
 
 /// When a baking system runs.
+///
+/// See [`Bakery::with_system`](crate::Bakery::with_system) for an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum BakeStage {

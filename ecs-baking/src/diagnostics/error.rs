@@ -44,6 +44,24 @@ impl BakeErrorKind {
 
 /// A refused bake. It prints as one line that names the file, the node and the cause. Of a long
 /// name or value, the middle is left out.
+///
+/// ```
+/// # use ecs_baking::prelude::*;
+/// use ecs_baking::{BakeErrorKind, Node, Tree};
+///
+/// struct Door { width: f32 }
+///
+/// impl Bake for Door {
+///     fn bake(&self, _: &mut Baker) -> Result<(), BakeError> {
+///         if self.width < 1.0 { Err(BakeError::new("nobody fits through")) } else { Ok(()) }
+///     }
+/// }
+///
+/// let mut tree = Tree::new();
+/// let hatch = tree.add(Node::new("Hatch").with(Door { width: 0.2 }));
+/// let error = Bakery::new().bake_tree(&tree).unwrap_err();
+/// assert_eq!((error.kind(), error.node()), (BakeErrorKind::Failed, Some(hatch)));
+/// ```
 #[derive(Clone)]
 pub struct BakeError(Box<Details>);
 

@@ -3,6 +3,8 @@
 use crate::diagnostics::error::{BakeError, label};
 
 /// A custom property that names no authoring type, or an add-on's component of an unknown type.
+///
+/// See [`Bakery::with_ignored`](crate::Bakery::with_ignored) for an example.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Extra {
@@ -17,6 +19,8 @@ pub struct Extra {
 }
 
 /// What an [`Extra`] is on.
+///
+/// See [`Bakery::with_ignored`](crate::Bakery::with_ignored) for an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ExtraOwner {
