@@ -8,15 +8,20 @@ use ecs_baking::{Node, Scene, Tree};
 use ecs_core::math;
 use ecs_core::prelude::*;
 use ecs_transforms::prelude::*;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::cli::Outcome;
 use crate::rotation::{RotationSpeed, RotationSpeedAuthoring};
 
 /// Red, green and blue, each from 0 to 1.
-#[derive(Component, Bake, Deserialize, Clone, Copy, Debug, PartialEq)]
+#[derive(Component, Bake, Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
 #[bake(usage = RENDERABLE)]
 pub struct Color(pub [f32; 3]);
+
+/// As [`Color`], which it overrides, for what only one player sees.
+#[derive(Component, Clone, Copy, Debug, PartialEq)]
+#[component(local)]
+pub struct Tint(pub [f32; 3]);
 
 #[allow(missing_docs, reason = "the names say it all")]
 impl Color {

@@ -175,6 +175,8 @@ pub struct ComponentOptions {
     pub no_snapshot: bool,
     /// Whether `#[state_hash(skip)]` leaves all of it out of checksums.
     pub skips_state_hash: bool,
+    /// Whether one of its own fields has `#[serde(skip)]` or the like.
+    pub serde_skips: bool,
     /// Whether a field can hold entities, whatever the generic arguments are.
     pub holds_entities: bool,
     /// Present for a generic type: what its arguments add to that.
@@ -278,6 +280,16 @@ impl ComponentType {
     #[inline]
     pub const fn of<T: AnyComponent>() -> &'static Self {
         const { &Self::describe::<T>() }
+    }
+
+    /// Those of the components of a bundle, in its order.
+    pub fn all_of<B: super::Bundle>() -> Vec<&'static Self> {
+        B::TYPES.types()
+    }
+
+    /// Whether it is a `chunk` component that is more than a tag.
+    pub fn has_chunk_value(&self) -> bool {
+        self.place == Place::Chunk && self.layout.size() > 0
     }
 
     const fn describe<T: AnyComponent>() -> Self {

@@ -15,6 +15,8 @@ mod column;
 mod copy;
 mod despawn;
 mod despawn_log;
+#[cfg(feature = "reflect")]
+mod dynamic;
 mod epoch;
 pub(crate) mod feed;
 pub(crate) mod index;
@@ -23,6 +25,8 @@ mod invariants;
 mod load;
 mod local_columns;
 mod local_tables;
+#[allow(unsafe_code)]
+mod loose;
 mod mirror;
 #[allow(unsafe_code)]
 mod movers;
@@ -61,6 +65,7 @@ pub(crate) use epoch::{EpochOf, TableChange};
 #[cfg(feature = "serde")]
 pub(crate) use load::{NewArchetype, NewEntities, NewRows};
 pub(crate) use local_columns::LocalColumn;
+pub(crate) use loose::Loose;
 pub(crate) use mirror::Image;
 pub(crate) use plan::Unplanned;
 pub(crate) use registry::Transition;

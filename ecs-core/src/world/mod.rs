@@ -18,6 +18,7 @@ mod lineage;
 mod links;
 mod local;
 mod next_ids;
+mod patch;
 mod prefab;
 mod resources;
 mod rules;
@@ -45,9 +46,12 @@ pub use inspect::ArchetypeInfo;
 pub use invariants::check_invariants;
 pub(crate) use lineage::{Lineage, Moment};
 pub(crate) use next_ids::NextIds;
+pub use patch::{Patch, Patched};
 #[cfg(feature = "serde")]
 pub(crate) use rules::Claims;
 pub use rules::Rules;
+#[cfg(feature = "reflect")]
+pub use rules::{Dynamic, DynamicFns, DynamicValue};
 pub(crate) use rules::{EndsFn, Occasion};
 pub(crate) use spares::{Release, ReturnTo, Spares};
 pub(crate) use states::StateImages;

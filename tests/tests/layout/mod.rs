@@ -1,10 +1,12 @@
 //! Holds the source of `ecs-core` to what the manual says of it.
 
+mod manual;
+
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const MOST_UNSAFE_FILES: usize = 39;
+const MOST_UNSAFE_FILES: usize = 40;
 
 fn root() -> &'static Path {
     Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
