@@ -111,6 +111,24 @@ impl Scene {
     ///
     /// For a copy of a [`LiveScene`](crate::LiveScene), that includes what re-bakes have added.
     ///
+    /// ```
+    /// # use ecs_baking::prelude::*;
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Bake, Clone, serde::Deserialize)] struct Loot(u32);
+    /// # #[derive(Component, Clone, Debug, PartialEq)] struct Player;
+    /// # let mut world = World::new();
+    /// use ecs_baking::{Node, Tree};
+    ///
+    /// # let mut tree = Tree::new();
+    /// # tree.add(Node::new("Chest").with(Loot(50)));
+    /// # let dungeon = Bakery::new().bake_tree(&tree)?;
+    /// let hero = world.spawn(Player);
+    /// let scene = dungeon.load(&mut world)?;
+    /// scene.unload(&mut world);
+    /// assert!(world.entities().eq([hero]));
+    /// # Ok::<(), BakeError>(())
+    /// ```
+    ///
     /// # Panics
     ///
     /// If it was loaded into another world, where its ids mean other entities.
