@@ -60,6 +60,11 @@ pub struct Baked {
 }
 
 impl Baked {
+    /// The memory of its rows, for the budget of a record that keeps it.
+    pub fn bytes(&self) -> usize {
+        self.world.allocated_bytes()
+    }
+
     /// Copies the entities into `world`. Their references to each other name the copies.
     ///
     /// # Errors

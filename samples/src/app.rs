@@ -59,17 +59,18 @@ impl App {
 
     fn play(&mut self, run: RunArgs) -> Outcome<Timing> {
         #[cfg(not(target_family = "wasm"))]
-        let remote = crate::remote::Remote::start(&run, |types| types)?;
+        let remote = crate::remote::Remote::start(run.remote, |types| types)?;
         #[cfg(feature = "window")]
         if !run.headless {
             let mut viewer = Viewer::open()?;
             viewer.set_remote(remote);
             (self.prepare_window)(self, &mut viewer);
-            return viewer.run(&mut self.schedule, &mut self.world, run.frames);
+            return viewer.run(&mut self.schedule, &mut self.world, run.frames, |_, _| Ok(()));
         }
         #[cfg(not(target_family = "wasm"))]
-        if let Some(remote) = remote {
-            return Ok(remote.run(&mut self.schedule, &mut self.world, run.frames, |_| {}));
+        if remote.is_some() {
+            let game = crate::live::Game::new(&mut self.schedule, &mut self.world);
+            return Ok(game.run(run.frames, remote, |_| Ok(()))?);
         }
         Ok(frames::run(&mut self.schedule, &mut self.world, run.frames)?)
     }

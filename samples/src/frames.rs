@@ -28,13 +28,15 @@ pub struct Stopwatch {
 }
 
 impl Stopwatch {
-    /// Updates the world once.
-    pub fn update(&mut self, schedule: &mut Schedule, world: &mut World) -> Result<(), Error> {
-        let start = Instant::now();
-        let result = schedule.update(world, DELTA);
+    /// Times `frame`, which returns whether it has run one.
+    pub fn time(&mut self, frame: impl FnOnce() -> Result<bool, Error>) -> Result<(), Error> {
+        let (start, result) = (Instant::now(), frame());
+        if matches!(result, Ok(false)) {
+            return Ok(());
+        }
         *if self.frames == 0 { &mut self.first } else { &mut self.later } += start.elapsed();
         self.frames = self.frames.saturating_add(1);
-        result
+        result.map(drop)
     }
 
     /// The frames so far.
@@ -52,35 +54,9 @@ pub fn run(
 ) -> Result<Timing, Error> {
     let (frames, mut stopwatch) = (frames.unwrap_or(600), Stopwatch::default());
     for _ in (0..frames).progress_with(progress("frames", frames.into())) {
-        stopwatch.update(schedule, world)?;
+        stopwatch.time(|| schedule.update(world, DELTA).map(|()| true))?;
     }
     Ok(stopwatch.timing())
-}
-
-/// Updates the world sixty times a second, `frames` times or else for ever. It calls `between` before each frame.
-pub fn run_in_real_time(
-    schedule: &mut Schedule,
-    world: &mut World,
-    frames: Option<u32>,
-    mut between: impl FnMut(&mut World),
-) -> Result<Timing, Error> {
-    let mut stopwatch = Stopwatch::default();
-    for () in in_real_time(frames) {
-        between(world);
-        stopwatch.update(schedule, world)?;
-    }
-    Ok(stopwatch.timing())
-}
-
-/// Yields when each frame is due, `frames` times or else for ever.
-pub fn in_real_time(frames: Option<u32>) -> impl Iterator<Item = ()> {
-    let mut due = Instant::now();
-    (0..frames.map_or(u64::MAX, u64::from)).map(move |_| {
-        // The time that a slow frame has lost is not made up for.
-        due = due.max(Instant::now());
-        std::thread::sleep(due.saturating_duration_since(Instant::now()));
-        due += Duration::from_secs_f32(DELTA);
-    })
 }
 
 /// A bar on standard error, if that is a terminal. It clears itself at the end.

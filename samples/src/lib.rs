@@ -7,6 +7,8 @@ pub mod checksum;
 pub mod cli;
 pub mod cubes;
 pub mod frames;
+#[cfg(not(target_family = "wasm"))]
+pub mod live;
 pub mod prelude;
 #[cfg(not(target_family = "wasm"))]
 pub mod remote;

@@ -2,13 +2,13 @@
 
 use std::io::{self, Write};
 
-use ecs_core::{Error, Schedule, World};
+use ecs_core::Error;
 use ecs_reflect::Types;
 use ecs_remote::Server;
 
-use crate::cli::{self, Outcome, RunArgs};
+use crate::cli::{self, Outcome};
 use crate::cubes::Color;
-use crate::frames::{self, Stopwatch, Timing};
+use crate::live::Game;
 use crate::rotation::RotationSpeed;
 
 /// A sample's server.
@@ -20,12 +20,12 @@ pub struct Remote {
 }
 
 impl Remote {
-    /// Starts the server if `--remote` asks for it. `register` adds the sample's own types.
+    /// Starts the server if `--remote` has given a port. `register` adds the sample's own types.
     pub fn start(
-        args: &RunArgs,
+        port: Option<u16>,
         register: impl FnOnce(&mut Types) -> &mut Types,
     ) -> Outcome<Option<Self>> {
-        let Some(port) = args.remote else { return Ok(None) };
+        let Some(port) = port else { return Ok(None) };
         let mut types = Types::new();
         register(types.register::<Color>().register::<RotationSpeed>());
         let server = Server::builder().port(port).start_in_any_build(types)?;
@@ -34,8 +34,8 @@ impl Remote {
     }
 
     /// Answers the requests that wait.
-    pub fn serve(&mut self, world: &mut World) {
-        self.server.serve(world);
+    pub fn serve(&mut self, game: &mut Game) {
+        self.server.serve_with(&mut game.timeline, game.schedule, game.world);
     }
 
     /// Takes what a frame has returned. A client may remove what a system needs, and that must not end the game.
@@ -45,34 +45,5 @@ impl Remote {
             cli::report("warning", new);
         }
         self.fault = fault;
-    }
-
-    /// As [`frames::run_in_real_time`], with the requests served after each frame.
-    pub fn run(
-        self,
-        schedule: &mut Schedule,
-        world: &mut World,
-        frames: Option<u32>,
-        mut between: impl FnMut(&mut World),
-    ) -> Timing {
-        let mut stopwatch = Stopwatch::default();
-        self.run_with(world, frames, |world| {
-            between(world);
-            stopwatch.update(schedule, world)
-        });
-        stopwatch.timing()
-    }
-
-    /// The same with a frame of the sample's own.
-    pub fn run_with(
-        mut self,
-        world: &mut World,
-        frames: Option<u32>,
-        mut frame: impl FnMut(&mut World) -> Result<(), Error>,
-    ) {
-        for () in frames::in_real_time(frames) {
-            self.note_frame(frame(world));
-            self.serve(world);
-        }
     }
 }

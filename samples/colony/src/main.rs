@@ -13,6 +13,7 @@ use colony::halls::Hall;
 use colony::{Colony, Player, Team};
 use ecs_core::prelude::*;
 use samples::cli::{self, Outcome, count};
+use samples::remote::Remote;
 
 /// Two colonies gather, build and fight. Only --ticks, --units and --seed change the checksum.
 #[derive(Parser)]
@@ -50,6 +51,9 @@ struct Args {
     /// Print where the time went
     #[arg(long)]
     timings: bool,
+    /// Run in real time until stopped, and serve the world to other programs at this port of 127.0.0.1
+    #[arg(long, value_name = "PORT", conflicts_with_all = ["sync_test", "save_at"])]
+    remote: Option<u16>,
     /// Open no window. Only a build with `--features window` opens one
     #[arg(long)]
     headless: bool,
@@ -127,11 +131,10 @@ impl Game {
     }
 
     fn run(&mut self, args: &Args) -> Outcome {
-        #[cfg(feature = "window")]
-        if !(args.headless || args.sync_test || args.save_at.is_some()) {
-            return window::run(self, args);
-        }
-        let (now, end) = (self.tick(), args.ticks.unwrap_or(3600));
+        let has_window = cfg!(feature = "window")
+            && !(args.headless || args.sync_test || args.save_at.is_some());
+        let is_live = has_window || args.remote.is_some();
+        let (now, end) = (self.tick(), args.ticks.unwrap_or(if is_live { u64::MAX } else { 3600 }));
         let save_at = args.save_at.unwrap_or(end);
         if end < now {
             return Err(format!("--ticks is {end}, but the save is at tick {now} already").into());
@@ -141,11 +144,33 @@ impl Game {
             )
             .into());
         }
-        if let Some(file) = &args.save {
+        if is_live {
+            self.play(end, has_window, args)?;
+        } else {
             self.run_until(save_at, args)?;
+        }
+        if let Some(file) = &args.save {
             self.schedule.save(&mut self.world)?.write_file(file)?;
         }
-        self.run_until(end, args)
+        if is_live { Ok(()) } else { self.run_until(end, args) }
+    }
+
+    /// Runs in real time.
+    fn play(&mut self, end: u64, _has_window: bool, args: &Args) -> Outcome {
+        let Self { world, schedule } = self;
+        let remote = Remote::start(args.remote, |types| types)?;
+        schedule.set_last_tick::<FixedStep>(Some(end));
+        #[cfg(feature = "window")]
+        if _has_window {
+            return window::run(schedule, world, end, remote);
+        }
+        let game = samples::live::Game::new(schedule, world);
+        game.run_until(
+            |game| game.schedule.time_of::<FixedStep>().tick() >= end,
+            remote,
+            |_| Ok(()),
+        )?;
+        Ok(schedule.update(world, 0.0)?)
     }
 }
 

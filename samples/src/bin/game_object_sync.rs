@@ -150,7 +150,7 @@ mod window {
             Rc::new(move || Box::new(root.clone().add_cube(1.0, 1.0, 1.0).set_color(kiss::CORAL)));
 
         let toggle = directory.toggle.clone();
-        viewer.set_controls(move |ui| {
+        viewer.set_controls(move |ui, _| {
             let mut is_on = toggle.get();
             ui.checkbox(&mut is_on, "Rotate");
             toggle.set(is_on);

@@ -16,6 +16,7 @@ use indicatif::ProgressIterator;
 use samples::checksum::Checksum;
 use samples::cli::{self, Outcome, RunArgs};
 use samples::frames::{self, Timing};
+use samples::live::Game;
 use samples::remote::Remote;
 use samples::rotation::{RotationSpeed, RotationSpeedAuthoring};
 use serde::Serialize;
@@ -77,7 +78,7 @@ fn main() -> ExitCode {
         };
         warn_of(&baked);
         let scene = load(baked.len(), args.copies, || baked.load(&mut world))?;
-        let timing = play(&args, &mut schedule, &mut world)?;
+        let timing = play(&args, &mut schedule, &mut world, None)?;
 
         if args.json {
             print_nodes(&baked, &scene, &world, out)
@@ -102,25 +103,27 @@ fn watch(
     let first = load(shown.baked().len(), args.copies, || watcher.scene().load(world))?;
     cli::report("watching", &path.display().to_string());
 
-    let between_frames = |world: &mut World| {
-        let Some(outcome) = watcher.poll() else { return };
+    let mut follow_file = |Game { timeline, schedule, world, .. }: &mut Game| {
+        let Some(outcome) = (!timeline.is_within_frame()).then(|| watcher.poll()).flatten() else {
+            return false;
+        };
         let applied = outcome.map_err(Into::into).and_then(|rebake| -> Outcome<_> {
             check_size(rebake.baked().len(), args.copies)?;
-            Ok((rebake.apply(world)?, rebake))
+            let edit = rebake.clone();
+            let changes =
+                timeline.edit(schedule, world, "rebake", move |_, world| edit.apply(world))?;
+            timeline.count_bytes(rebake.baked().bytes());
+            shown = rebake;
+            warn_of(&shown.baked());
+            Ok(changes)
         });
-        match applied {
-            Ok((changes, rebake)) => {
-                shown = rebake;
-                warn_of(&shown.baked());
-                cli::report("rebaked", &format!("{}: {changes}", path.display()));
-            }
+        match &applied {
+            Ok(changes) => cli::report("rebaked", &format!("{}: {changes}", path.display())),
             Err(error) => cli::report("error", &error.to_string()),
         }
+        applied.is_ok()
     };
-    let timing = match serve(args)? {
-        Some(remote) => remote.run(schedule, world, args.run.frames, between_frames),
-        None => frames::run_in_real_time(schedule, world, args.run.frames, between_frames)?,
-    };
+    let timing = play(args, schedule, world, Some(&mut follow_file))?;
 
     if args.json {
         print_nodes(&shown.baked(), first.get(world).expect("it is never unloaded"), world, out)
@@ -139,10 +142,6 @@ fn bakery(args: &Args) -> Bakery {
         bakery = bakery.with_scene(index);
     }
     bakery
-}
-
-fn serve(args: &Args) -> Outcome<Option<Remote>> {
-    Remote::start(&args.run, |types| types.register_bakery(&bakery(args)))
 }
 
 fn warn_of(baked: &Baked) {
@@ -169,22 +168,40 @@ fn load<S>(size: usize, copies: usize, mut one: impl FnMut() -> Result<S, Error>
     Ok(first)
 }
 
-fn play(args: &Args, schedule: &mut Schedule, world: &mut World) -> Outcome<Timing> {
-    let remote = serve(args)?;
+/// `follow_file` is called between the frames, and returns whether the file has changed.
+fn play(
+    args: &Args,
+    schedule: &mut Schedule,
+    world: &mut World,
+    mut follow_file: Option<&mut dyn FnMut(&mut Game) -> bool>,
+) -> Outcome<Timing> {
+    let remote = Remote::start(args.run.remote, |types| types.register_bakery(&bakery(args)))?;
+    let is_live = remote.is_some() || follow_file.is_some();
+    let mut has_changed = |game: &mut Game| follow_file.as_mut().is_some_and(|follow| follow(game));
     #[cfg(feature = "window")]
     if !args.run.headless {
-        let mut viewer = samples::window::Viewer::open()?;
+        use samples::window::Viewer;
+        let read_meshes = |viewer: &mut Viewer| match &args.file {
+            Some(path) => std::fs::read(path).map(|file| viewer.use_meshes(&file, path.parent())),
+            None => {
+                viewer.use_meshes(EMBEDDED, None);
+                Ok(())
+            }
+        };
+        let mut viewer = Viewer::open()?;
         viewer.set_remote(remote);
-        match &args.file {
-            Some(path) => viewer.use_meshes(&std::fs::read(path)?, path.parent()),
-            None => viewer.use_meshes(EMBEDDED, None),
-        }
-        return viewer.run(schedule, world, args.run.frames);
+        read_meshes(&mut viewer)?;
+        return viewer.run(schedule, world, args.run.frames, |viewer, game| {
+            if has_changed(game) { Ok(read_meshes(viewer)?) } else { Ok(()) }
+        });
     }
-    if let Some(remote) = remote {
-        return Ok(remote.run(schedule, world, args.run.frames, |_| {}));
+    if !is_live {
+        return Ok(frames::run(schedule, world, args.run.frames)?);
     }
-    Ok(frames::run(schedule, world, args.run.frames)?)
+    Ok(Game::new(schedule, world).run(args.run.frames, remote, |game| {
+        has_changed(game);
+        Ok(())
+    })?)
 }
 
 fn print_nodes(baked: &Baked, scene: &Scene, world: &World, out: &mut dyn Write) -> Outcome {

@@ -26,6 +26,7 @@ impl Click {
 }
 
 /// Clicks once a second, until the user takes over.
+#[derive(Clone)]
 struct Mouse {
     scripted: bool,
     next: Option<Click>,
@@ -168,9 +169,9 @@ fn main() -> ExitCode {
 
 #[cfg(feature = "window")]
 fn take_clicks(_: &mut App, viewer: &mut samples::window::Viewer) {
-    viewer.set_controls(|ui| _ = ui.label("Click the field"));
-    viewer.set_on_click(|schedule, point| {
-        let mouse = schedule.get_mut::<Mouse>().expect("`build` adds it");
+    viewer.set_controls(|ui, _| _ = ui.label("Click the field"));
+    viewer.set_on_click(|game, point| {
+        let mouse = game.schedule.get_mut::<Mouse>().expect("`build` adds it");
         *mouse = Mouse { scripted: false, next: Some(Click(point)) };
     });
 }

@@ -78,6 +78,16 @@ impl Camera {
     fn aim(&mut self) {
         let (at, radius) = (self.bounds().centre(), self.bounds().radius());
         let eye = at + Vec3::new(0.45, 0.5, 0.75).normalize() * radius * 2.9;
+        self.look(eye, at, radius);
+    }
+
+    /// Stops following, and takes a place of the program's choice.
+    pub(super) fn stand(&mut self, eye: Vec3, at: Vec3) {
+        self.following = false;
+        self.look(eye, at, eye.distance(at) / 2.9);
+    }
+
+    fn look(&mut self, eye: Vec3, at: Vec3, radius: f32) {
         let (eye, at) = (eye.to_array().into(), at.to_array().into());
         self.orbit =
             OrbitCamera3d::new_with_frustum(FRAC_PI_4, radius / 50.0, radius * 50.0, eye, at);

@@ -8,12 +8,12 @@ mod guides;
 mod keys;
 mod meshes;
 mod models;
+mod pace;
 mod panics;
-mod playback;
 
 use std::path::Path;
 
-use ecs_core::{RecordOptions, Schedule, Timeline, World};
+use ecs_core::{Schedule, World};
 use ecs_inspector::Inspector;
 use ecs_transforms::prelude::{LocalToWorld, Vec3};
 pub use kiss3d;
@@ -23,10 +23,11 @@ use kiss3d::prelude::{Color, Light, SceneNode3d, Window};
 use self::camera::Camera;
 use self::keys::Keys;
 use self::models::Models;
-use self::playback::Playback;
+use self::pace::Pace;
 use crate::cli::{self, Outcome};
 use crate::cubes;
 use crate::frames::Timing;
+use crate::live::Game;
 use crate::remote::Remote;
 use crate::rotation::RotationSpeed;
 
@@ -38,9 +39,10 @@ pub struct Viewer {
     keys: Keys,
     inspector: Inspector,
     inspecting: bool,
-    controls: Option<Box<dyn FnMut(&mut Ui)>>,
-    on_click: Option<Box<dyn FnMut(&mut Schedule, Vec3)>>,
-    between_frames: Vec<Box<dyn FnMut(&mut Timeline, &mut Schedule, &mut World) -> Outcome>>,
+    has_grid: bool,
+    pace: Pace,
+    controls: Option<Box<dyn FnMut(&mut Ui, &mut Game)>>,
+    on_click: Option<Box<dyn FnMut(&mut Game, Vec3)>>,
     remote: Option<Remote>,
     /// Last, since the nodes must be dropped while its graphics device is there.
     window: Window,
@@ -74,7 +76,8 @@ impl Viewer {
             inspecting: true,
             controls: None,
             on_click: None,
-            between_frames: Vec::new(),
+            has_grid: true,
+            pace: Pace::new(),
             remote: None,
             window,
         })
@@ -103,22 +106,29 @@ impl Viewer {
     }
 
     /// Shows a sample's own widgets below the scene.
-    pub fn set_controls(&mut self, controls: impl FnMut(&mut Ui) + 'static) {
+    pub fn set_controls(&mut self, controls: impl FnMut(&mut Ui, &mut Game) + 'static) {
         self.controls = Some(Box::new(controls));
     }
 
     /// Calls `on_click` with each point of the plane y = 0 that is clicked.
-    pub fn set_on_click(&mut self, on_click: impl FnMut(&mut Schedule, Vec3) + 'static) {
+    pub fn set_on_click(&mut self, on_click: impl FnMut(&mut Game, Vec3) + 'static) {
         self.on_click = Some(Box::new(on_click));
     }
 
-    /// Has `call` called before each picture, also in a pause and between the steps of a frame. The
-    /// inspector shows its errors.
-    pub fn add_between_frames(
-        &mut self,
-        call: impl FnMut(&mut Timeline, &mut Schedule, &mut World) -> Outcome + 'static,
-    ) {
-        self.between_frames.push(Box::new(call));
+    /// For a game with a ground of its own: hides the grid and the inspector, and looks from `eye` at `target`.
+    pub fn show_as_game(&mut self, eye: Vec3, target: Vec3) {
+        (self.has_grid, self.inspecting) = (false, false);
+        self.camera.stand(eye, target);
+    }
+
+    /// Gives each picture a frame that lasts as long as the picture, times `speed`.
+    pub fn follow_clock(&mut self, speed: f32) {
+        self.pace.speed = Some(speed);
+    }
+
+    /// Ends the run.
+    pub fn close(&mut self) {
+        self.keys.wants_to_quit = true;
     }
 
     /// Has the server answer before each picture, also while the game is paused.
@@ -126,7 +136,8 @@ impl Viewer {
         self.remote = remote;
     }
 
-    /// Updates and draws the world until the window is closed, or `limit` frames have run.
+    /// Updates and draws the world until the window is closed, or `limit` frames have run. It calls
+    /// `between` before each picture, also in a pause, and the inspector shows its errors.
     ///
     /// A frame that fails pauses the game, and the inspector shows why. With a server the game goes on.
     ///
@@ -138,68 +149,61 @@ impl Viewer {
         schedule: &mut Schedule,
         world: &mut World,
         limit: Option<u32>,
+        mut between: impl FnMut(&mut Self, &mut Game) -> Outcome,
     ) -> Outcome<Timing> {
-        let (mut timeline, mut playback) = (Timeline::new(), Playback::new(world));
-        if let Err(error) = timeline.record(schedule, world, RecordOptions::default()) {
-            cli::report("warning", error.to_string().lines().next().unwrap_or_default());
-        }
-        while limit.is_none_or(|limit| playback.frames(world) < limit) && !self.keys.wants_to_quit {
-            let is_live = !timeline.is_in_past();
-            if !timeline.is_within_frame() {
-                schedule.set_timing(self.inspecting);
+        let mut game = Game::new(schedule, world);
+        game.record();
+        while !game.has_run(limit) && !self.keys.wants_to_quit {
+            let is_live = !game.timeline.is_in_past();
+            if !game.timeline.is_within_frame() {
+                game.schedule.set_timing(self.inspecting);
             }
-            match playback.update(&mut timeline, schedule, world) {
+            match self.pace.next_frame().map_or(Ok(()), |delta| game.update(delta)) {
                 Err(error) if is_live && let Some(remote) = &mut self.remote => {
                     self.inspector.report(&error);
                     remote.note_frame(Err(error));
                 }
                 Err(error) if is_live && limit.is_some() => return Err(error.into()),
                 Err(error) => {
-                    timeline.pause();
+                    game.timeline.pause();
                     self.inspecting = true;
                     self.inspector.report(error);
                 }
                 Ok(()) => {}
             }
-            if let Some(remote) = &mut self.remote {
-                remote.serve(world);
+            self.remote.iter_mut().for_each(|remote| remote.serve(&mut game));
+            if let Err(error) = between(&mut self, &mut game) {
+                self.inspector.report(error);
             }
-            for call in &mut self.between_frames {
-                call(&mut timeline, schedule, world)
-                    .unwrap_or_else(|error| self.inspector.report(error));
-            }
-            self.draw_scene(world);
-            self.draw_interface(&mut timeline, schedule, world);
+            self.draw_scene(game.world);
+            self.draw_interface(&mut game);
             let frame = self.window.render_3d(&mut self.root, &mut self.camera.orbit);
             if !pollster::block_on(frame) {
                 break;
             }
         }
-        keys::finish_frame(&mut timeline, schedule, world)?;
-        Ok(playback.timing(world))
+        keys::finish_frame(&mut game.timeline, game.schedule, game.world)?;
+        Ok(game.timing())
     }
 
     fn draw_scene(&mut self, world: &mut World) {
         let bounds = self.models.place(world);
         self.camera.follow(bounds, &self.window);
-        guides::grid(&mut self.window, self.camera.bounds());
+        if self.has_grid {
+            guides::grid(&mut self.window, self.camera.bounds());
+        }
         let selected = self.inspector.selected().filter(|_| self.inspecting);
         if let Some(matrix) = selected.and_then(|entity| world.get::<LocalToWorld>(entity)) {
             guides::axes(&mut self.window, matrix);
         }
     }
 
-    fn draw_interface(
-        &mut self,
-        timeline: &mut Timeline,
-        schedule: &mut Schedule,
-        world: &mut World,
-    ) {
+    fn draw_interface(&mut self, game: &mut Game) {
         let Self { window, keys, camera, inspector, inspecting, controls, .. } = self;
         let mut click = None;
         window.draw_ui(|context| {
             let view = match *inspecting {
-                true => inspector.show(context, timeline, schedule, world),
+                true => inspector.show(context, &mut game.timeline, game.schedule, game.world),
                 false => context.content_rect(),
             };
             bar(context, "toolbar", view, Align2::CENTER_TOP, |ui| {
@@ -209,15 +213,15 @@ impl Viewer {
                 ui.checkbox(inspecting, "Inspector");
             });
             if let Some(controls) = controls {
-                bar(context, "controls", view, Align2::CENTER_BOTTOM, controls);
+                bar(context, "controls", view, Align2::CENTER_BOTTOM, |ui| controls(ui, game));
             }
-            keys.handle(context, timeline, schedule, world)
+            keys.handle(context, &mut game.timeline, game.schedule, game.world)
                 .unwrap_or_else(|error| inspector.report(error));
             click = click_in_scene(context);
         });
         let point = click.and_then(|pixel| camera.ground_point(pixel, window));
         if let (Some(point), Some(on_click)) = (point, &mut self.on_click) {
-            on_click(schedule, point);
+            on_click(game, point);
         }
     }
 }

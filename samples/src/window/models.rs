@@ -1,18 +1,21 @@
 //! Draws each entity that has a `MeshIndex` and is not `Hidden` as an instance of a model, at its
-//! `LocalToWorld`.
+//! `LocalToWorld` or its `Interpolated` pose.
 
 use ecs_baking::{Hidden, MeshIndex, NodeIndex};
 use ecs_core::{Without, World};
-use ecs_transforms::prelude::{LocalToWorld, Vec3};
+use ecs_transforms::prelude::{Interpolated, LocalToWorld, Vec3};
 use kiss3d::prelude::{self as kiss, GpuMesh3d, InstanceData3d, Rc, RefCell, SceneNode3d};
 
 use super::camera::Bounds;
 use super::meshes::Primitive;
-use crate::cubes::Color;
+use crate::cubes::{Color, Tint};
 
 /// For what has neither a `Color` nor a material. Instances of one node get the same.
 const PALETTE: [[f32; 3]; 5] =
     [[0.95, 0.55, 0.1], [0.1, 0.6, 0.55], [0.85, 0.25, 0.2], [0.25, 0.45, 0.9], [0.6, 0.35, 0.8]];
+
+type Pose = (&'static LocalToWorld, Option<&'static Interpolated>);
+type Paint = (Option<&'static Color>, Option<&'static Tint>);
 
 /// A mesh, and where it is in this frame.
 struct Model {
@@ -80,11 +83,12 @@ impl Models {
     pub(super) fn place(&mut self, world: &mut World) -> Bounds {
         let (cube, mut bounds) = (self.0.len() - 1, Bounds::EMPTY);
         let visible =
-            world.query::<(&LocalToWorld, &MeshIndex, Option<&Color>, Option<&NodeIndex>), Without<Hidden>>();
-        for (matrix, mesh, color, node) in visible.iter() {
+            world.query::<(Pose, &MeshIndex, Paint, Option<&NodeIndex>), Without<Hidden>>();
+        for ((matrix, between), mesh, (color, tint), node) in visible.iter() {
+            let matrix = &between.map_or(*matrix, |it| LocalToWorld(it.matrix()));
             let model = &mut self.0[if mesh.file == 0 { mesh.mesh.min(cube) } else { cube }];
-            let color = match color {
-                Some(color) => color.0,
+            let color = match tint.map(|it| it.0).or(color.map(|it| it.0)) {
+                Some(color) => color,
                 None if model.has_material => [1.0; 3],
                 None => PALETTE[node.map_or(0, |index| index.node) % PALETTE.len()],
             };

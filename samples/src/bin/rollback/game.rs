@@ -14,7 +14,8 @@ const DRIVE: u8 = 4;
 const FIRE: u8 = 8;
 
 /// The buttons that each player holds in one frame.
-struct Buttons([u8; 2]);
+#[derive(Clone)]
+pub struct Buttons(pub [u8; 2]);
 
 /// Stands in for a player, who changes buttons several times a second.
 pub fn buttons_of(player: usize, frame: i32) -> u8 {

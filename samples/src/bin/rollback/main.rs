@@ -25,6 +25,7 @@ use link::{Link, Socket};
 use peer::{Config, Ending, MAX_PREDICTION, Peer};
 use samples::checksum::Checksum;
 use samples::cli::{self, Outcome, RunArgs};
+use samples::live::Game;
 use samples::remote::Remote;
 
 /// Plays a two-player game with rollback, over a simulated network. It opens no window.
@@ -138,16 +139,23 @@ pub fn compare(name: &str, peer: &Peer, straight: &Ending) -> Outcome<Checksum> 
 
 /// Plays one copy straight, in real time.
 fn play_served(args: &Args, remote: Remote, out: &mut dyn Write) -> Outcome {
-    let (Peer { mut world, mut schedule, .. }, mut frame) = (args.peer()?, -1_i32);
-    remote.run_with(&mut world, args.run.frames, |world| {
-        frame = frame.saturating_add(1);
-        game::advance(&mut schedule, world, [0, 1].map(|player| buttons_of(player, frame)))
-    });
+    let Peer { mut world, mut schedule, .. } = args.peer()?;
+    Game::new(&mut schedule, &mut world).run(
+        args.run.frames,
+        Some(remote),
+        |Game { timeline, schedule, world, .. }| {
+            if !timeline.is_paused() {
+                let frame = timeline.current(world) as i32;
+                timeline.send(game::Buttons([0, 1].map(|player| buttons_of(player, frame))));
+            }
+            timeline.tick::<ecs_core::FixedStep>(schedule, world).map(drop)
+        },
+    )?;
     Ok(writeln!(out, "{}", Checksum(world.checksum()))?)
 }
 
 fn play(args: Args, out: &mut dyn Write) -> Outcome {
-    if let Some(remote) = Remote::start(&args.run, |types| types.register::<game::Tank>())? {
+    if let Some(remote) = Remote::start(args.run.remote, |types| types.register::<game::Tank>())? {
         return play_served(&args, remote, out);
     }
     match args.join {
