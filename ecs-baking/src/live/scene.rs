@@ -15,6 +15,29 @@ use crate::baked::{Baked, CopyId};
 /// A scene that can be baked again while it is loaded. Its clones are the same scene.
 ///
 /// Each world remembers which bake it shows and which copies it has, and a snapshot restores that with the entities.
+///
+/// ```
+/// # use ecs_baking::prelude::*;
+/// # use ecs_core::prelude::*;
+/// # #[derive(Component, Bake, Clone, serde::Deserialize)] struct Loot(u32);
+/// # let mut world = World::new();
+/// use ecs_baking::LiveScene;
+///
+/// # let bake = |gold| {
+/// #     let mut tree = ecs_baking::Tree::new();
+/// #     tree.add(ecs_baking::Node::new("Chest").with(Loot(gold)));
+/// #     Bakery::new().bake_tree(&tree)
+/// # };
+/// let level = LiveScene::new(bake(50)?);
+/// let copy = level.load(&mut world)?;
+/// let chest = copy.get(&world).unwrap().find("Chest").unwrap();
+///
+/// let changes = level.rebake(bake(80)?).apply(&mut world)?; // a designer has raised it
+/// assert_eq!((changes.changed, world.get::<Loot>(chest).unwrap().0), (1, 80));
+/// copy.unload(&mut world);
+/// assert!(!world.contains(chest));
+/// # Ok::<(), BakeError>(())
+/// ```
 #[derive(Clone)]
 pub struct LiveScene {
     latest: Arc<Mutex<Rebake>>,

@@ -9,6 +9,8 @@ use crate::baked::{Baked, Scene};
 use crate::components::NodeIndex;
 
 /// How many entities a re-bake has touched, in all copies together. It prints as one line.
+///
+/// See [`LiveScene`](crate::LiveScene) for an example.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct SceneChanges {
@@ -43,6 +45,23 @@ impl Baked {
     ///
     /// The scenes are yours to keep, so a rollback does not restore them. A [`LiveScene`](crate::LiveScene) keeps
     /// them in the world.
+    ///
+    /// ```
+    /// # use ecs_baking::prelude::*;
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component, Bake, Clone, serde::Deserialize)] struct Loot(u32);
+    /// # let mut world = World::new();
+    /// # let bake = |gold| {
+    /// #     let mut tree = ecs_baking::Tree::new();
+    /// #     tree.add(ecs_baking::Node::new("Chest").with(Loot(gold)));
+    /// #     Bakery::new().bake_tree(&tree)
+    /// # };
+    /// let (old, new) = (bake(50)?, bake(80)?);
+    /// let mut scenes = [old.load(&mut world)?];
+    /// new.update_scenes(&old, &mut scenes, &mut world)?;
+    /// assert_eq!(world.single::<Loot>()?.0, 80);
+    /// # Ok::<(), BakeError>(())
+    /// ```
     ///
     /// # Errors
     ///
