@@ -244,7 +244,7 @@ fn look_around(
     }
     graves
         .iter()
-        .filter(|_| time.tick() % 7 == 0)
+        .filter(|_| time.tick().is_multiple_of(7))
         .for_each(|grave| commands.remove::<Grave>(grave));
 }
 

@@ -118,7 +118,7 @@ fn within_a_frame_the_world_can_be_read_but_not_edited_or_wound_back() {
     let (mut world, mut schedule, mut timeline) = within_a_tick();
     assert_eq!(counts(&mut world), [2, 50]);
     let errors = [
-        timeline.edit(&mut schedule, &mut world, "test", |_, world| Ok(world.clear())),
+        timeline.edit(&mut schedule, &mut world, "test", |_, world| world.despawn(Entity::NULL)),
         timeline.seek(&mut schedule, &mut world, 0),
         schedule.snapshot(&mut world).map(drop),
         schedule.save(&mut world).map(drop),
