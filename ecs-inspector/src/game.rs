@@ -125,7 +125,7 @@ fn is_local(edit: &Edit, types: &Types, world: &World) -> Result<bool, ecs_refle
     Ok(match edit {
         // A check would decode the whole value once more.
         Edit::Set { entity, component, .. } => {
-            entity.is_local() || types.find_component(world, component)?.ty().is_local()
+            entity.is_local() || !types.find_component(world, component)?.ty().is_snapshotted()
         }
         _ => edit.check(types, world)?.is_local,
     })

@@ -53,7 +53,7 @@ pub enum Edit {
 pub struct Checked {
     /// The ids inside the values that the edit would write.
     pub ids: Vec<Entity>,
-    /// Whether it touches only local entities, components and resources, which no rollback undoes.
+    /// Whether it touches only what is local or `no_snapshot`, which no rollback undoes.
     pub is_local: bool,
 }
 
@@ -257,7 +257,7 @@ fn reparent(world: &World, entities: &[Entity], parent: Option<Entity>) -> Resul
 impl Change {
     fn is_local(&self) -> bool {
         match self {
-            Self::Set(entity, value) => entity.is_local() || value.0.ty().is_local(),
+            Self::Set(entity, value) => entity.is_local() || !value.0.ty().is_snapshotted(),
             Self::Insert(entity, parts) => {
                 entity.is_local() || parts.iter().all(|it| it.0.ty().is_local())
             }

@@ -115,15 +115,12 @@ impl Rebake {
         };
         // Threads that go opposite ways between two bakes must lock them in one order.
         let _first = std::cmp::min_by_key(&old, &self.bake, |bake| Arc::as_ptr(bake)).lock();
-        let changes = self.bake.lock().patch(&old.lock(), &mut scenes, world)?;
-        let shown = Shown::set(world, self.source, &self.bake);
-        for scene in scenes {
-            // A hook's command may have unloaded it.
-            if let Some(copy) = scene.handle.and_then(|id| shown.copies.get_mut(&id.number)) {
-                *copy = scene;
-            }
-        }
-        Ok(changes)
+        self.bake.lock().patch(&old.lock(), &mut scenes, world, |world, scenes| {
+            let shown = Shown::set(world, self.source, &self.bake);
+            shown
+                .copies
+                .extend(scenes.iter().filter_map(|it| Some((it.handle?.number, it.clone()))));
+        })
     }
 
     /// The bake, for its warnings, files and mesh names. Other threads that use it wait while this is held.

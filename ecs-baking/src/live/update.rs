@@ -86,7 +86,7 @@ impl Baked {
             };
             return Err(Error::other(format!("cannot update scene {index}: {cause}")));
         }
-        self.patch(old, scenes, world)
+        self.patch(old, scenes, world, |_, _| {})
     }
 
     /// As `update_scenes`, for scenes that are known to show `old` in `world`.
@@ -96,8 +96,10 @@ impl Baked {
         old: &Self,
         scenes: &mut [Scene],
         world: &mut World,
+        note: impl FnOnce(&mut World, &[Scene]),
     ) -> Result<SceneChanges, Error> {
         if scenes.is_empty() {
+            note(world, scenes);
             return Ok(SceneChanges::default());
         }
         let origins = self.outline.origins(&old.outline, self.len());
@@ -108,11 +110,14 @@ impl Baked {
         let versions = [old, self].map(|baked| (&baked.world, &baked.entities[..]));
         let patch = Patch::between(versions[0], versions[1], &origins, &name)?;
         let copies = Vec::from_iter(scenes.iter().map(|scene| old.own_entities(scene, world)));
-        let Patched { copies, spawned, despawned, changed, .. } =
-            world.apply_patch(&patch, &Vec::from_iter(copies.iter().map(Vec::as_slice)))?;
-        for (scene, entities) in scenes.iter_mut().zip(copies) {
-            (scene.entities, scene.directory) = (entities, self.directory.clone());
-        }
+        let copies = Vec::from_iter(copies.iter().map(Vec::as_slice));
+        let Patched { spawned, despawned, changed, .. } =
+            world.apply_patch_noting(&patch, &copies, |world, patched| {
+                for (scene, entities) in scenes.iter_mut().zip(&patched.copies) {
+                    (scene.entities, scene.directory) = (entities.clone(), self.directory.clone());
+                }
+                note(world, scenes);
+            })?;
         Ok(SceneChanges { spawned, despawned, changed })
     }
 

@@ -124,6 +124,8 @@ impl Queue {
             let has_skipped = apply(world, false);
             if !has_local || world.core.id != world_id {
                 return has_skipped;
+            } else if world.core.activity.spares_local {
+                return true;
             }
             world.core.carry_out_plan();
             has_skipped | world.outside_simulation(|world| apply(world, true))

@@ -287,6 +287,11 @@ impl ComponentType {
         B::TYPES.types()
     }
 
+    /// Whether snapshots hold its values, as they do unless it is `local` or `no_snapshot`.
+    pub fn is_snapshotted(&self) -> bool {
+        !(self.is_local() || self.options.no_snapshot)
+    }
+
     /// Whether it is a `chunk` component that is more than a tag.
     pub fn has_chunk_value(&self) -> bool {
         self.place == Place::Chunk && self.layout.size() > 0

@@ -55,7 +55,9 @@ impl World {
     pub fn set_state<S: States>(&mut self, state: S) -> &mut Self {
         self.list_states::<S>();
         self.core.activity.states_are_due = true;
-        self.core.activity.state_requests += u64::from(!S::IS_LOCAL);
+        if !S::IS_LOCAL {
+            self.core.activity.note_unstamped();
+        }
         match unstamped::<S>(self) {
             Some(present) => present.next = Some(state),
             None => _ = self.insert_resource(State::new(state)),

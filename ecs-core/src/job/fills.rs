@@ -22,6 +22,7 @@ pub(super) fn claim_arrays(
     origin: Origin,
     sequence: u64,
 ) -> Result<(), Error> {
+    core.activity.note_unstamped();
     if !core.is_entered() {
         return Ok(());
     }

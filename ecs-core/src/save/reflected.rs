@@ -37,7 +37,7 @@ inventory::collect!(Reflected);
 /// For a resource or a type of states.
 #[derive(Clone, Copy)]
 pub struct ReflectedResource {
-    /// Whether it is one player's own.
+    /// Whether snapshots leave it out.
     pub is_local: bool,
     /// The world's value.
     pub get: fn(&World) -> Option<&dyn Any>,
@@ -96,7 +96,7 @@ impl Reflected {
         Self {
             skips_fields: T::SERDE_SKIPS,
             resource: Some(ReflectedResource {
-                is_local: T::IS_LOCAL,
+                is_local: T::IS_LOCAL || T::NO_SNAPSHOT,
                 get: |world| Some(world.resource::<T>().ok()?),
                 set: |world, value| _ = world.insert_resource::<T>(*value.downcast().expect(TYPED)),
             }),

@@ -153,7 +153,7 @@ impl Clock {
 
     /// Goes on from another clock, and is driven as before.
     pub(super) fn go_on_from(&mut self, other: Self) {
-        *self = Self { by_hand: self.by_hand, last_tick: self.last_tick, ..other };
+        *self = Self { by_hand: self.by_hand, ..other };
     }
 
     pub(super) fn describe(&self, name: &'static str, is_simulated: bool) -> GroupClock {

@@ -122,6 +122,7 @@ impl Schedule {
     pub fn set_last_tick<G: Group>(&mut self, last: Option<u64>) -> &mut Self {
         self.add_with_groups(G::SPEC);
         self.clock_of::<G>().last_tick = last.unwrap_or(u64::MAX);
+        self.touches += 1;
         self
     }
 

@@ -54,7 +54,7 @@ fn hash_stamps(schedule: &Schedule, world: &World) -> u64 {
     }
     let (slots, activity) = (core.storage().slots(), &core.activity);
     (slots.index_bound(), slots.reusable().next(), world.waiting_commands().len()).hash(hasher);
-    (core.lineage.branch(), activity.clears, activity.state_requests, schedule.touches)
+    (core.lineage.branch(), activity.clears, activity.unstamped.get(), schedule.touches)
         .hash(hasher);
     core.clocks
         .list

@@ -58,6 +58,7 @@ impl World {
         if let Some(error) = { functions }.find_map(|it| crate::param::local_read(it, true)) {
             return Err(error.within(&runner.status.origin()));
         }
+        self.core.activity.note_unstamped();
         let sent_before = runner.status.streams.now();
         let entered = self.core.enter();
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| {

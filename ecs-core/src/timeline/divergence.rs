@@ -56,20 +56,22 @@ impl Record {
         schedule: &mut Schedule,
         world: &mut World,
     ) -> Result<Divergence, Error> {
-        let (place, here) = (self.cursor, schedule.snapshot(world)?);
+        let place = self.cursor;
         let next =
             (place - 1..self.entries.len()).find(|&index| self.entries[index].snapshot().is_some());
         let copy = next.filter(|&index| self.entries[index].is_copy());
         let end = copy.map_or(place, |index| index + 1);
-        (place..end).try_for_each(|_| self.play_entry(schedule, world))?;
-        let replayed = world.digest();
-        // With no snapshot of the first run, a second replay is all that there is to compare with.
-        self.restore(self.keyframe_before(end), schedule, world)?;
-        (self.cursor..end).try_for_each(|_| self.play_entry(schedule, world))?;
-        let first_difference =
-            world.digest().first_difference(&replayed).map(|it| (it, self.entries[end - 1].tick));
-        schedule.restore(world, &here)?;
-        self.cursor = place;
+        let difference = self.visit(schedule, world, |record, schedule, world| {
+            (place..end).try_for_each(|_| record.play_entry(schedule, world))?;
+            let replayed = world.digest();
+            // With no snapshot of the first run, a second replay is all that there is to compare with.
+            record.restore(record.keyframe_before(end), schedule, world)?;
+            (record.cursor..end).try_for_each(|_| record.play_entry(schedule, world))?;
+            Ok(world.digest().first_difference(&replayed))
+        })?;
+        // It has not reached that keyframe, and so not the present either.
+        self.cursor -= usize::from(self.entries[place - 1].is_copy());
+        let first_difference = difference.map(|it| (it, self.entries[end - 1].tick));
         Ok(Divergence { tick: self.entries[place - 1].tick, first_difference })
     }
 }
@@ -82,7 +84,7 @@ impl fmt::Display for Divergence {
             Some((difference, tick)) => write!(f, "; at tick {tick}, {difference}")?,
             None => {}
         }
-        f.write_str("\nhelp: a system depends on what no snapshot holds, which `sync_test` finds; to go on, seek to the last tick")
+        f.write_str("\nhelp: a system depends on what no snapshot holds, as on a local input that has not gone through `Timeline::send`; to go on, seek to the last tick")
     }
 }
 

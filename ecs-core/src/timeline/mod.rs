@@ -112,8 +112,9 @@ impl Timeline {
         schedule: &mut Schedule,
         world: &mut World,
     ) -> Result<bool, Error> {
-        // Where frames are recorded, each is played again with its ticks.
-        if self.is_paused || self.is_in_past() && !world.core.has_local_frames() {
+        // Where frames are recorded, each is played again with the ticks before it.
+        let waits = |record: &Record| record.has_later_frames() && !world.core.has_local_frames();
+        if self.is_paused || self.record.as_ref().is_some_and(waits) {
             return Ok(false);
         }
         self.advance(schedule, world, |schedule, world| {
@@ -122,6 +123,7 @@ impl Timeline {
     }
 
     /// Sends an event to the next frame, as an input that is recorded. In the past it is dropped, since the record has its own.
+    /// In a pause it waits, so send a key that is held only while the game runs.
     ///
     /// [`World::send`] and all other changes between frames are recorded too, but each such frame takes a snapshot.
     ///
@@ -186,7 +188,7 @@ impl Timeline {
     ) -> Result<R, E> {
         schedule.check_between_frames()?;
         let Some(record) = self.caught_up(schedule, world) else { return edit(schedule, world) };
-        record.check_mark(schedule, world);
+        record.return_to_cursor(schedule, world);
         let result = edit(schedule, world)?;
         record.add_edit(
             Edit::new(By::Edit(by), move |schedule, world| _ = edit(schedule, world)),
@@ -412,7 +414,7 @@ impl Timeline {
     ) -> Result<(), Error> {
         let record = self.ready_record(schedule, world)?;
         record.place_of(tick)?;
-        record.close(schedule, world)?;
+        record.close(schedule, world);
         let result = record.place_of(tick).and_then(|place| record.jump_to(place, schedule, world));
         self.pause();
         result

@@ -96,7 +96,6 @@ impl Entry {
 #[derive(Default)]
 pub(super) struct Record {
     options: RecordOptions,
-    /// Empty while no snapshot can be taken.
     pub(super) entries: VecDeque<Entry>,
     pub(super) cursor: usize,
     /// While it holds, the world is at the cursor.
@@ -106,8 +105,10 @@ pub(super) struct Record {
     keyframe_bytes: usize,
     since_keyframe: u32,
     since_checksum: u32,
-    /// Why it is empty.
-    failure: String,
+    /// Why the entries do not lead to the present, as long as no snapshot can be taken.
+    failure: Option<String>,
+    /// Whether the first keyframe has the program's changes after its frame, so that its tick is lost.
+    lacks_first_tick: bool,
 }
 
 pub(super) fn tick_of(world: &World) -> u64 {
@@ -135,18 +136,20 @@ impl Record {
     }
 
     pub(super) fn history(&self) -> Result<History, Error> {
-        let Some((first, last)) = self.entries.front().zip(self.entries.back()) else {
+        if let Some(failure) = &self.failure {
             return Err(Error::new(
                 ErrorKind::NotRecorded,
-                format!("the recording has stopped: {}", self.failure),
+                format!("the recording has stopped: {failure}"),
             ));
-        };
-        Ok(History {
-            first: first.tick,
-            last: last.tick,
-            current: self.entries[self.cursor - 1].tick,
-            bytes: self.bytes,
-        })
+        }
+        let [oldest, current, last] =
+            [1, self.cursor, self.entries.len()].map(|count| self.entries[count - 1].tick);
+        let ticks = self
+            .entries
+            .iter()
+            .map(|entry| entry.tick)
+            .filter(|&tick| tick > oldest || !self.lacks_first_tick);
+        Ok(History { first: { ticks }.next().unwrap_or(oldest), last, current, bytes: self.bytes })
     }
 
     pub(super) fn is_in_past(&self) -> bool {
@@ -185,6 +188,7 @@ impl Record {
                 self.truncate(0);
                 true
             }
+            // One snapshot was past the budget, and it is costly to find out whether it still is.
             None => self.since_keyframe >= self.options.every,
         };
         if is_due {
@@ -192,10 +196,10 @@ impl Record {
         }
     }
 
-    /// Before an edit, which the mark could no longer tell from other changes.
-    pub(super) fn check_mark(&mut self, schedule: &Schedule, world: &World) {
-        if !self.is_at_cursor(schedule, world) {
-            self.mark = None;
+    /// Before an edit. In the past it undoes the program's own changes. A world that the record does not lead to is edited as it is.
+    pub(super) fn return_to_cursor(&mut self, schedule: &mut Schedule, world: &mut World) {
+        if self.is_in_past() && !self.is_at_cursor(schedule, world) {
+            _ = self.jump_to(self.cursor, schedule, world);
         }
     }
 
@@ -204,28 +208,33 @@ impl Record {
         self.truncate(
             self.entries.partition_point(|entry| entry.tick <= tick_of(world)).min(self.cursor),
         );
-        if let Err(error) = self.add_keyframe(true, schedule, world) {
-            self.fail(&error);
+        self.lacks_first_tick &= !self.entries.is_empty();
+        match self.add_keyframe(true, schedule, world) {
+            Ok(()) => {
+                self.failure = None;
+                self.trim();
+                self.set_mark(schedule, world);
+            }
+            Err(error) => self.fail(&error),
         }
-        self.trim();
-        self.set_mark(schedule, world);
     }
 
     /// It has been applied.
     pub(super) fn add_edit(&mut self, edit: Edit, schedule: &mut Schedule, world: &mut World) {
-        if self.entries.is_empty() {
+        if self.failure.is_some() {
             return;
-        } else if self.mark.is_none() {
+        } else if self.mark.is_none() || tick_of(world) != self.entries[self.cursor - 1].tick {
             return self.add_change(schedule, world);
         }
         self.truncate(self.cursor);
         self.add_input(edit, world);
+        self.trim();
         self.set_mark(schedule, world);
     }
 
     /// It has been applied, in the present, and a pass follows.
     pub(super) fn add_input(&mut self, edit: Edit, world: &World) {
-        if !self.entries.is_empty() {
+        if self.failure.is_none() {
             let bytes = size_of_val(&*edit.change);
             self.push(Happening::Edit(edit), world, bytes);
         }
@@ -234,7 +243,7 @@ impl Record {
     /// It has run, in the present.
     pub(super) fn add_pass(&mut self, pass: Pass, schedule: &mut Schedule, world: &mut World) {
         self.since_keyframe = self.since_keyframe.saturating_add(1);
-        if self.entries.is_empty() {
+        if self.failure.is_some() {
             return;
         }
         let denials = &schedule.gates.denials[..];
@@ -249,24 +258,23 @@ impl Record {
             && let Err(error) = self.add_keyframe(false, schedule, world)
             && (self.bytes > self.options.budget || error.kind() == ErrorKind::NotRecorded)
         {
-            self.fail(&error);
+            self.truncate(0);
+            return self.fail(&error);
         }
         self.trim();
         self.set_mark(schedule, world);
     }
 
-    /// Makes sure that the present can be come back to, and that a replay has something to be compared with.
+    /// Before it leaves the present: gives a replay something to be compared with, and a short way back. Without that snapshot,
+    /// the way back is a replay.
     #[track_caller]
-    pub(super) fn close(
-        &mut self,
-        schedule: &mut Schedule,
-        world: &mut World,
-    ) -> Result<(), Error> {
-        if !self.is_in_past() && self.entries.back().is_some_and(|last| last.snapshot().is_none()) {
-            self.push_keyframe(Box::default(), false, schedule, world)?;
+    pub(super) fn close(&mut self, schedule: &mut Schedule, world: &mut World) {
+        if !self.is_in_past()
+            && self.entries.back().is_some_and(|last| last.snapshot().is_none())
+            && self.push_keyframe(Box::default(), false, schedule, world).is_ok()
+        {
             self.set_mark(schedule, world);
         }
-        Ok(())
     }
 
     pub(super) fn count_bytes(&mut self, bytes: usize) {
@@ -331,10 +339,13 @@ impl Record {
         self.cursor = len;
     }
 
-    /// It tries again when the next keyframe would be due.
+    /// `catch_up` tries again.
     fn fail(&mut self, error: &Error) {
-        self.truncate(0);
-        (self.failure, self.since_keyframe) = (error.to_string(), 0);
+        if error.kind() == ErrorKind::NotRecorded {
+            self.truncate(0);
+        }
+        (self.failure, self.mark) = (Some(error.to_string()), None);
+        self.since_keyframe = 0;
     }
 
     fn trim(&mut self) {
@@ -346,6 +357,7 @@ impl Record {
         let count = 1 + self.entries.iter().skip(1).position(|entry| entry.snapshot().is_some())?;
         self.bytes -= self.entries.range(..count).map(|entry| entry.bytes).sum::<usize>();
         self.cursor -= count;
+        self.lacks_first_tick = !self.entries[count].is_copy();
         match self.entries.drain(..count).next()?.what {
             Happening::Keyframe { snapshot, .. } => Some(snapshot),
             _ => unreachable!("the first entry is a keyframe"),

@@ -1,5 +1,7 @@
 //! Moves a world to another place in its record.
 
+use std::panic::{self, AssertUnwindSafe};
+
 use super::record::{Entry, Happening, Record};
 use crate::error::{Error, ErrorKind};
 use crate::schedule::{Pass, Schedule};
@@ -10,7 +12,11 @@ impl Record {
     pub(super) fn place_of(&self, tick: u64) -> Result<usize, Error> {
         let (history, first) =
             (self.history()?, self.entries.partition_point(|entry| entry.tick < tick));
-        let cause = match self.entries.get(first).filter(|entry| entry.tick == tick) {
+        let cause = match self
+            .entries
+            .get(first)
+            .filter(|entry| entry.tick == tick && tick >= history.first)
+        {
             Some(_) if tick == history.last => return Ok(self.entries.len()),
             Some(_) => {
                 return Ok(first
@@ -76,13 +82,32 @@ impl Record {
         schedule: &mut Schedule,
         world: &mut World,
     ) -> Result<(), Error> {
-        let now = self.entries[self.cursor - 1].tick;
-        let next = self
-            .entries
-            .range(self.cursor..)
-            .find(|entry| entry.tick > now)
-            .map_or(now, |entry| entry.tick);
-        self.play_to(self.place_of(next)?, schedule, world)
+        let (now, len) = (self.entries[self.cursor - 1].tick, self.entries.len());
+        let is_pass = |index: &usize| matches!(self.entries[*index].what, Happening::Pass(..));
+        let next = (self.cursor..len)
+            .find(|&index| self.entries[index].tick > now)
+            .or((self.cursor..len).find(is_pass));
+        let place = match next {
+            // The ticks after the last frame are played as the program asks for them.
+            Some(next)
+                if self.entries[next].tick == self.entries[len - 1].tick
+                    && (next + 1..len).any(|it| is_pass(&it))
+                    && !world.core.has_local_frames() =>
+            {
+                next + 1
+            }
+            Some(next) => self.place_of(self.entries[next].tick)?,
+            None => len,
+        };
+        self.play_to(place, schedule, world)
+    }
+
+    pub(super) fn has_later_frames(&self) -> bool {
+        self.is_in_past()
+            && self
+                .entries
+                .back()
+                .is_some_and(|last| last.tick > self.entries[self.cursor - 1].tick)
     }
 
     /// Goes right before the next pass of the record, and returns that. If there is none it goes to the present.
@@ -118,6 +143,22 @@ impl Record {
         }
         let place = self.place_of(self.entries[self.cursor - 1].tick)?;
         self.play_to(place.max(self.cursor), schedule, world)
+    }
+
+    /// Lets `work` move about the record, and then puts the world and the cursor back.
+    #[track_caller]
+    pub(super) fn visit<R>(
+        &mut self,
+        schedule: &mut Schedule,
+        world: &mut World,
+        work: impl FnOnce(&mut Self, &mut Schedule, &mut World) -> Result<R, Error>,
+    ) -> Result<R, Error> {
+        let (place, here) = (self.cursor, schedule.snapshot(world)?);
+        let outer = std::mem::replace(&mut world.core.activity.spares_local, true);
+        let outcome = panic::catch_unwind(AssertUnwindSafe(|| work(self, schedule, world)));
+        (world.core.activity.spares_local, self.cursor) = (outer, place);
+        schedule.restore(world, &here)?;
+        outcome.unwrap_or_else(|payload| panic::resume_unwind(payload))
     }
 
     /// Puts the cursor right after a keyframe.

@@ -100,14 +100,13 @@ impl Timeline {
         (entity, ty): (Entity, &'static ComponentType),
         read: impl Fn(&World) -> V + Send + 'static,
     ) -> Result<Option<Write<V>>, Error> {
-        if entity.is_local() || ty.is_local() || ty.options.no_snapshot {
+        if entity.is_local() || !ty.is_snapshotted() {
             let message =
                 format!("`{ty}` of {entity} is in no snapshot, so the record does not have it");
             return Err(Error::new(ErrorKind::NotRecorded, message));
         }
         let record = self.ready_record(schedule, world)?;
-        record.close(schedule, world)?;
-        let (place, here) = (record.cursor, schedule.snapshot(world)?);
+        record.close(schedule, world);
         let was_at_cursor = record.take_mark(schedule, world);
         let watch = Watch {
             entity,
@@ -118,16 +117,17 @@ impl Timeline {
             tick: 0,
             found: None,
         };
-        schedule.probe = Some(Probe::new(|_, _| {}));
-        let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
-            record.search(&Arc::new(Mutex::new(watch)), schedule, world)
-        }));
-        (schedule.probe, world.core.activity.witness, record.cursor) = (None, None, place);
-        schedule.restore(world, &here)?;
+        let found = record.visit(schedule, world, |record, schedule, world| {
+            schedule.probe = Some(Probe::new(|_, _| {}));
+            let search = || record.search(&Arc::new(Mutex::new(watch)), schedule, world);
+            let outcome = panic::catch_unwind(AssertUnwindSafe(search));
+            (schedule.probe, world.core.activity.witness) = (None, None);
+            outcome.unwrap_or_else(|payload| panic::resume_unwind(payload))
+        });
         if was_at_cursor {
             record.set_mark(schedule, world);
         }
-        outcome.unwrap_or_else(|payload| panic::resume_unwind(payload))
+        found
     }
 }
 

@@ -30,8 +30,11 @@ pub(crate) struct Activity {
     pub(crate) unread_fills: RefCell<Vec<UnreadFill>>,
     /// Whether a state may have a change to make, or a schedule one to catch up with. It only saves looking.
     pub(crate) states_are_due: bool,
-    /// How often a state that is not local has been asked for. Only a change in it matters.
-    pub(crate) state_requests: u64,
+    /// Rises with what may leave no stamp: a request for a state that is not local, a `run_system` call, and a fill of an array.
+    pub(crate) unstamped: Cell<u64>,
+    /// Whether frames are played and restored only to be looked at. What is local then neither comes by a command, nor goes
+    /// with an entity.
+    pub(crate) spares_local: bool,
     pub(crate) witness: Option<Box<super::Witness>>,
     pub(crate) sharing: Sharing,
     /// What the jobs of this frame took when they were last timed.
@@ -66,6 +69,10 @@ pub(crate) struct DespawnMark {
 }
 
 impl Activity {
+    pub(crate) fn note_unstamped(&self) {
+        self.unstamped.update(|count| count + 1);
+    }
+
     pub(crate) fn note_array_read(&self, element: TypeId) {
         self.unread_fills.borrow_mut().retain(|fill| fill.element != element);
     }

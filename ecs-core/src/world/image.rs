@@ -126,7 +126,9 @@ impl WorldImage {
             panics.hold(|| of_tables.resume());
         });
         panics.hold(|| of_hooks.resume());
-        panics.hold(|| world.drop_local_where(|world, entity| !world.is_living(entity)));
+        if !world.core.activity.spares_local {
+            panics.hold(|| world.drop_local_where(|world, entity| !world.is_living(entity)));
+        }
         Ok(panics)
     }
 }

@@ -106,7 +106,10 @@ impl Terrain {
             }
             for step in (0..9).map(|nth| IVec2::new(nth % 3 - 1, nth / 3 - 1)) {
                 let (next, cost) = (cell + step, reached[index_of(cell)].0 + length(step));
-                if self.is_free_cell(next) && cost < reached[index_of(next)].0 {
+                let is_open = [next, cell.with_x(next.x), cell.with_y(next.y)]
+                    .into_iter()
+                    .all(|it| it == cell || self.is_free_cell(it));
+                if is_open && cost < reached[index_of(next)].0 {
                     reached[index_of(next)] = (cost, cell);
                     let left = length(goal - next);
                     open.push(Reverse((cost + left, left, next.to_array())));

@@ -66,7 +66,7 @@ fn a_way_leads_around_the_lakes() {
 fn a_player_selects_a_squad_sends_it_somewhere_and_pauses() {
     let mut game = Game::new(200);
     game.world.send(Order::Draft { team: Team::Blue, percent: 50 });
-    game.play_until(10, |world| {
+    game.play_until(60, |world| {
         world.query::<&Team, With<Squad>>().iter().any(|team| *team == Team::Blue)
     });
     let soldiers = game.world.query::<(&InSquad, &LocalToWorld, &Team), ()>();
@@ -81,7 +81,7 @@ fn a_player_selects_a_squad_sends_it_somewhere_and_pauses() {
     game.play_until(1, |world| count::<Selected>(world) == 9 && count::<Ring>(world) == 9);
     assert_eq!(game.world.checksum(), checksum);
 
-    let to = Vec2::new(-28.0, 12.0);
+    let to = Vec2::new(-29.0, -29.0);
     game.world.set_state(Screen::Playing).send(Order::March { squad, to });
     game.play_until(40, |world| world.get::<LocalTransform>(squad).unwrap().position.xz() == to);
     assert!(count::<Unit>(&mut game.world) > 150);

@@ -269,7 +269,7 @@ fn what_cannot_be_snapshotted_is_refused_at_the_start_and_later_only_stops_the_r
     assert_fails(game.timeline.history(), ErrorKind::NotRecorded, &["has stopped", "`Socket`"]);
     game.world.remove::<Socket>(unit).unwrap();
     game.run(4);
-    assert_eq!(game.ticks(), [4, 6, 6]);
+    assert_eq!(game.ticks(), [0, 6, 6]);
 }
 
 #[test]

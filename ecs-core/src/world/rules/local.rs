@@ -186,6 +186,8 @@ impl World {
             || Arc::strong_count(&self.rules.playing) > 1;
         if is_busy || self.core.activity.is_simulating {
             return;
+        } else if self.core.activity.spares_local {
+            return self.core.storage_mut().despawned.for_locals.clear();
         }
         // The end of the step comes back here only for what its hooks have despawned.
         self.step(|world| {

@@ -111,6 +111,23 @@ impl World {
         patch: &Patch<'_>,
         copies: &[&[Entity]],
     ) -> Result<Patched, Error> {
+        self.apply_patch_noting(patch, copies, |_, _| {})
+    }
+
+    /// As [`apply_patch`](Self::apply_patch). It calls `note` once the patch is sure to be made, and before any hook runs, so that
+    /// a record of the copies is right for the hooks, and after a panic of theirs. `note` may change only resources.
+    ///
+    /// # Errors
+    ///
+    /// As for `apply_patch`.
+    #[doc(hidden)]
+    #[track_caller]
+    pub fn apply_patch_noting(
+        &mut self,
+        patch: &Patch<'_>,
+        copies: &[&[Entity]],
+        note: impl FnOnce(&mut Self, &Patched),
+    ) -> Result<Patched, Error> {
         assert!(
             copies.iter().all(|copy| copy.len() == patch.old_len),
             "a copy needs an id for each of the {} entities of the old version",
@@ -134,6 +151,7 @@ impl World {
         let changed = plan.edits.iter().map(|edit| edit.entity);
         let changed = changed.chain(plan.orders.iter().map(|order| order.0));
         patched.changed = FxHashSet::from_iter(changed.filter(|&it| self.contains(it))).len();
+        note(self, &patched);
         if patched.changed + patched.despawned + plan.spawned.len() > 0 {
             self.step(|world| world.carry_out_patch(plan));
             self.settle_local();
@@ -373,12 +391,13 @@ impl World {
 
     /// Within a step.
     fn carry_out_patch(&mut self, plan: Plan) {
+        // Before any hook, whose commands would take these ids.
+        if !plan.spawned.is_empty() {
+            let ids = self.spawn_batch(std::iter::repeat_n((), plan.spawned.len()));
+            assert!(ids == plan.spawned, "the ids are those that were to come");
+        }
         self.discard_for(&plan);
         let Plan { spawned, stillborn, doomed, is_doomed, mut edits, orders, .. } = plan;
-        if !spawned.is_empty() {
-            let ids = self.spawn_batch(std::iter::repeat_n((), spawned.len()));
-            assert!(ids == spawned, "the ids are those that were to come");
-        }
         for &entity in spawned.iter().filter(|entity| stillborn.contains(entity)) {
             self.despawn(entity).expect("it was just spawned");
         }
@@ -406,7 +425,7 @@ impl World {
         }
     }
 
-    /// Runs the `on_discard` hooks, while the world is still as it was.
+    /// Runs the `on_discard` hooks, while the old entities are still as they were.
     fn discard_for(&mut self, plan: &Plan) {
         let mut discarded = FxHashSet::default();
         for edit in &plan.edits {
