@@ -10,6 +10,7 @@ use crate::contestant::Contestant;
 use crate::work::components::RotationSpeed;
 use crate::work::cubes::{self, CHILD, DROP, SPEED};
 
+#[derive(Clone)]
 struct Spawner {
     prefab: Entity,
     size: usize,
