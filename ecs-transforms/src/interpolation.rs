@@ -93,7 +93,10 @@ fn interpolate(world: &LocalToWorld, pose: &mut Interpolated, ahead: Overstep<Fi
 }
 
 /// The rotation turns, and all else, shear too, goes in a straight line.
-#[allow(clippy::disallowed_methods, reason = "the pose is local, so its last bits may differ by platform")]
+#[allow(
+    clippy::disallowed_methods,
+    reason = "the pose is local, so its last bits may differ by platform"
+)]
 fn between(from: Mat4, to: Mat4, part: f32) -> Mat4 {
     let (a, b) = (Mat3::from_mat4(from), Mat3::from_mat4(to));
     let straight = |a: Mat3, b: Mat3| a + (b - a) * part;

@@ -143,7 +143,7 @@ impl Loader {
 
         if sequel.is_some() && world.may_order_archetypes() {
             world.with_local_hidden(|world| {
-                world.core.storage_mut().order_archetypes(decoded.archetypes())
+                world.core.storage_mut().order_archetypes(decoded.archetypes(false))
             });
         }
         world

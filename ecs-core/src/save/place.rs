@@ -15,13 +15,17 @@ use crate::util::panics::Panics;
 use crate::world::World;
 
 impl Decoded<'_> {
-    /// The archetypes that this program can still have, in their order.
-    pub(super) fn archetypes(&self) -> impl Iterator<Item = Vec<&'static ComponentType>> {
+    /// The archetypes that this program can still have, in their order. The empty ones tell where later entities will come.
+    pub(super) fn archetypes(
+        &self,
+        with_empty: bool,
+    ) -> impl Iterator<Item = Vec<&'static ComponentType>> {
         let mut has_rows = vec![false; self.layout.archetypes.len()];
         self.layout.runs.iter().for_each(|run| has_rows[run.archetype] = true);
         let all = self.layout.archetypes.iter().zip(has_rows);
-        let known = all.filter(|(it, has_rows)| {
-            *has_rows || it.types.iter().all(|&ty| self.type_of(ty as usize).is_some())
+        let known = all.filter(move |(it, has_rows)| {
+            *has_rows
+                || with_empty && it.types.iter().all(|&ty| self.type_of(ty as usize).is_some())
         });
         known
             .map(|(it, _)| it.resolve(|ty| self.type_of(ty)))

@@ -170,7 +170,7 @@ impl Loader {
         let (mut dropped_links, mut _jobs) = (Vec::new(), None);
         let mut panics = world.start_over_at(version + 1, |world, panics| {
             let storage = world.core.storage_mut();
-            storage.order_archetypes(decoded.archetypes());
+            storage.order_archetypes(decoded.archetypes(true));
             storage.reserve_for_load(Some(slots), &[]);
             panics.hold(|| {
                 dropped_links =

@@ -143,6 +143,26 @@ fn a_world_without_entities_takes_the_clock_the_order_and_what_is_unread() {
 }
 
 #[test]
+fn a_resume_keeps_the_place_of_an_empty_archetype_and_a_load_makes_none() {
+    #[derive(Component, Clone, Serialize, Deserialize)]
+    #[component(save = "resuming.passing")]
+    struct Passing;
+
+    let [(mut host, _), (mut guest, mut guests), (mut viewer, _)] = [(); 3].map(|()| frames(()));
+    let first = host.spawn((Count(1), Passing));
+    host.remove::<Passing>(first).unwrap();
+    let save = host.save().unwrap();
+    guests.resume(&mut guest, &save).unwrap();
+    for world in [&mut host, &mut guest] {
+        world.spawn((Count(2), Passing));
+        assert_eq!(counts(world), [2, 1]);
+    }
+
+    viewer.load(save.as_bytes()).unwrap();
+    assert_eq!(Vec::from_iter(viewer.archetypes().map(|it| it.types().len())), [0, 1]);
+}
+
+#[test]
 fn a_world_with_entities_takes_only_those_of_the_save() {
     let (mut world, mut schedule) = frames((ReceiveSystem,));
     let heir = world.spawn(Count(1));
