@@ -37,6 +37,13 @@ pub struct Squad {
     pub holds_until: f64,
 }
 
+impl Squad {
+    /// On the way to where a player has sent it, it stops for nothing. So a player can call off a fight.
+    fn is_hurrying(self, route: &Buffer<Waypoint>, time: Time) -> bool {
+        time.elapsed() < self.holds_until && !route.is_empty()
+    }
+}
+
 #[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]
 #[component(exclusive = Occupation, save = "colony.soldier")]
 pub struct Soldier;
@@ -118,7 +125,7 @@ pub fn lead(
     let (ready, all) = soldiers
         .iter()
         .fold((0, 0), |(ready, all), (_, it)| (ready + u32::from(is_ready(it)), all + 1));
-    walker.speed = if 2 * ready > all { MARCH } else { 0.0 };
+    walker.speed = if 2 * ready > all || squad.is_hurrying(route, time) { MARCH } else { 0.0 };
     if route.is_empty() && ready == all && time.elapsed() >= squad.holds_until {
         let targets = Vec::from_iter(
             buildings.iter().filter(|(_, owner)| **owner != team).map(|(it, _)| it.position()),
@@ -158,10 +165,15 @@ pub fn rejoin(
 #[system(parallel, group = Thinking, filter = (With<InSquad>, Without<Attacks>))]
 pub fn look_out(
     (soldier, &team, transform): (Entity, &Team, &LocalTransform),
+    banner: Via<InSquad, (&Squad, &Buffer<Waypoint>)>,
     zones: Index<Zone>,
     (colony, time): (Res<Colony>, Time),
     mut commands: Commands,
 ) {
+    let (squad, route) = banner.into_inner();
+    if squad.is_hurrying(route, time) {
+        return;
+    }
     let mut dice = colony.dice(soldier, time);
     let zone = Zone::of(team.enemy(), transform.position + on_ground(scatter(&mut dice, 3.0)));
     // A crowd is not to pick on one victim.
@@ -175,16 +187,17 @@ pub fn look_out(
 pub fn strike(
     (soldier, transform): (Entity, &LocalTransform),
     target: Via<Attacks, (Entity, &LocalToWorld, Has<Store>)>,
+    banner: Via<InSquad, (&Squad, &Buffer<Waypoint>)>,
     (colony, time): (Res<Colony>, Time),
     mut blows: Emit<Blow>,
     mut commands: Commands,
 ) {
-    let (enemy, place, is_building) = target.into_inner();
+    let ((enemy, place, is_building), (squad, route)) = (target.into_inner(), banner.into_inner());
     let (distance, mut dice) =
         (transform.position.distance(place.position()), colony.dice(soldier, time));
     if distance < reach(is_building) + 0.3 && dice.chance(0.2) {
         blows.send(Blow(enemy));
-    } else if distance > 6.0 || dice.chance(0.02) {
+    } else if distance > 6.0 || squad.is_hurrying(route, time) || dice.chance(0.02) {
         commands.remove::<Attacks>(soldier);
     }
 }

@@ -81,8 +81,8 @@ fn a_player_selects_a_squad_sends_it_somewhere_and_pauses() {
     game.play_until(1, |world| count::<Selected>(world) == 9 && count::<Ring>(world) == 9);
     assert_eq!(game.world.checksum(), checksum);
 
-    let to = Vec2::new(-29.0, -29.0);
+    let to = Vec2::new(18.0, 11.0);
     game.world.set_state(Screen::Playing).send(Order::March { squad, to });
-    game.play_until(40, |world| world.get::<LocalTransform>(squad).unwrap().position.xz() == to);
+    game.play_until(10, |world| world.get::<LocalTransform>(squad).unwrap().position.xz() == to);
     assert!(count::<Unit>(&mut game.world) > 150);
 }
