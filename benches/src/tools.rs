@@ -38,7 +38,8 @@ impl Run {
 /// Three equal games take short turns. The costs come in bursts, so these are means and not medians.
 pub fn costs(effort: Effort) -> Result<String, Mismatch> {
     let mut lines = Vec::new();
-    let games: [(_, fn(usize, usize) -> Game); 2] =
+    type Make = fn(usize, usize) -> Game;
+    let games: [(_, Make); 2] =
         [("frame_large", ours::units::game::<false>), ("cubes_frame", ours::cubes::game)];
     for (row, game) in games {
         let mut runs = [(false, false), (true, false), (false, true)].map(|(serves, records)| {

@@ -94,12 +94,19 @@ fn random_world(random: &mut fastrand::Rng) -> World {
 #[test]
 fn random_worlds_come_back_as_they_were_and_save_to_the_same_bytes() {
     for seed in 0..scaled(25, 5) {
-        let source = random_world(&mut fastrand::Rng::with_seed(seed));
+        let mut source = random_world(&mut fastrand::Rng::with_seed(seed));
         let save = source.save().unwrap();
         let mut world = world();
         let new = load(&mut world, &save);
         assert_eq!(world.len(), source.len(), "seed {seed}");
-        assert_eq!(world.save().unwrap().as_bytes(), save.as_bytes(), "seed {seed}");
+        let entities = |world: &mut World| world.select::<()>().save().unwrap().into_bytes();
+        assert!(entities(&mut world) == entities(&mut source), "seed {seed}");
+        let mut resumed = self::world();
+        Schedule::new().resume(&mut resumed, Schedule::new().save(&mut source).unwrap()).unwrap();
+        assert!(
+            resumed.save().unwrap().as_bytes() == source.save().unwrap().as_bytes(),
+            "seed {seed}"
+        );
 
         let mapped = |old| if source.contains(old) { new(old) } else { old };
         for old in source.entities() {
