@@ -355,7 +355,7 @@ pub fn job(args: TokenStream, item: TokenStream) -> TokenStream {
 /// | `run_if = f` | runs only while `f`, a `fn(&World) -> bool`, returns true |
 /// | `on_enter = States::Variant`, `on_exit = ..` | has no turn in the frame, and runs when such a state begins or ends |
 /// | `world = K` | only `Schedule::bootstrap_for::<K>()` adds it |
-/// | `derives = T` | it computes `T` from other state, so it also runs before each tick of a fixed step that uses `T` |
+/// | `derives = T` | it computes `T` from other state, so it also runs before each tick of a fixed step that uses `T`, and for entities that get `T` later in the frame |
 /// | `no_bootstrap` | `Schedule::bootstrap` leaves it out |
 ///
 /// An argument that names a type can be repeated, or given a tuple.

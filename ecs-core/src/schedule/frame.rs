@@ -33,6 +33,8 @@ pub(super) struct Node {
     pub(super) is_gate: bool,
     /// Whether snapshots and saves hold its state.
     pub(super) is_kept: bool,
+    /// For a point: the systems before it that derive something, and run again if it has entities that they have not seen.
+    pub(super) derived: Vec<usize>,
 }
 
 impl Node {
@@ -171,7 +173,9 @@ impl Frame<'_> {
                 {
                     play(point, self.follows_from, self.world);
                     self.change_states();
+                    self.derive_for_new(step.member);
                 }
+                Body::Point(_) if !node.derived.is_empty() => self.derive_for_new(step.member),
                 Body::Group { conditions, clock: None, .. }
                     if node.switch.is_on()
                         && conditions.is_only_switch()

@@ -128,6 +128,7 @@ impl ScheduleImage {
             is_border: _,
             is_gate: _,
             is_kept,
+            derived: _,
         } in nodes
         {
             let member = Member { switch: switch.clone(), ..Member::default() };

@@ -270,6 +270,7 @@ impl Schedule {
             is_border: false,
             is_gate: false,
             is_kept: true,
+            derived: Vec::new(),
         });
         self.note_change();
     }

@@ -68,6 +68,7 @@ impl Schedule {
             }
         }
         self.plan_ticks(&layout, core);
+        self.plan_points(&layout);
         if matches!(start, Start::AfterLastFrame) {
             self.tell_world(&mut world.core);
         }

@@ -39,6 +39,8 @@ pub(crate) struct Archetype {
     /// A chunk has `1 << shift` rows.
     pub(crate) shift: u32,
     pub(crate) flags: Flags,
+    /// The version at which a spawn was last noted, so that many do that once.
+    pub(super) noted_at: u64,
 }
 
 /// What an archetype has, for the questions that every structural change asks.
@@ -101,6 +103,7 @@ impl Archetype {
             flags,
             types,
             components,
+            noted_at: 0,
         }
     }
 
@@ -227,6 +230,23 @@ impl Archetypes {
         let is_local = self.list[edge.to as usize].flags.local;
         for &(ty, transition) in &edge.transitions {
             self.components.entry(ty).note(transition, is_local, version);
+        }
+    }
+
+    /// Notes that an archetype has new entities.
+    #[inline(always)]
+    pub(super) fn note_spawn(&mut self, id: u32, version: u64) {
+        if self.list[id as usize].noted_at != version {
+            self.note_spawned_types(id, version);
+        }
+    }
+
+    #[inline(never)]
+    fn note_spawned_types(&mut self, id: u32, version: u64) {
+        let archetype = &mut self.list[id as usize];
+        archetype.noted_at = version;
+        for &ty in &archetype.components {
+            self.components.entry(ty).spawned[usize::from(archetype.flags.local)] = version;
         }
     }
 

@@ -216,6 +216,13 @@ impl Storage {
         self.tables.epoch.raise(archetype::EMPTY, 0);
     }
 
+    /// The version at which a local entity, or any other, last got the type or was spawned with it; or zero.
+    pub(crate) fn last_arrival(&self, ty: TypeId, is_local: bool) -> u64 {
+        self.archetypes.components.get(ty).map_or(0, |entry| {
+            entry.last(Transition::Gained, is_local).max(entry.spawned[usize::from(is_local)])
+        })
+    }
+
     /// The version at which that last happened to any local entity, or to any other; or zero.
     #[inline]
     pub(crate) fn last_transition(

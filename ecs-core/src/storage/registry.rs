@@ -36,6 +36,8 @@ pub(super) struct ComponentEntry {
     pub(super) archetypes: Vec<u32>,
     /// The version at which any entity last made each `Transition`, or zero: one of the simulation, and a local one.
     pub(super) transitions: [[u64; 3]; 2],
+    /// Likewise for the last spawn with it. It is asked only within a frame, so neither snapshots nor saves keep it.
+    pub(super) spawned: [u64; 2],
     /// The structural changes to entities with the type that no table counts any more.
     pub(super) past_changes: u64,
 }
@@ -53,6 +55,7 @@ impl ComponentRegistry {
                 ty,
                 archetypes: Vec::new(),
                 transitions: [[0; 3]; 2],
+                spawned: [0; 2],
                 past_changes: 0,
             });
             ComponentId(self.entries.len() as u32 - 1)
@@ -69,9 +72,9 @@ impl ComponentRegistry {
     }
 
     pub(super) fn copy_transitions(&mut self, source: &Self) {
-        self.entries
-            .iter_mut()
-            .for_each(|entry| (entry.transitions, entry.past_changes) = Default::default());
+        for entry in &mut self.entries {
+            (entry.transitions, entry.spawned, entry.past_changes) = Default::default();
+        }
         for theirs in &source.entries {
             let ours = self.register(theirs.ty);
             let ours = self.entry(ours);

@@ -100,6 +100,7 @@ impl Storage {
         let entity = self.slots.place_new(Location { table: id, row: row as u32 });
         // SAFETY: The caller has filled the row, and its slot has just been placed.
         unsafe { table.start_row(entity, version) };
+        self.archetypes.note_spawn(table.archetype, version);
         if row == 0 {
             self.tables.filled(id);
         }
@@ -155,6 +156,7 @@ impl Storage {
         }
         // SAFETY: The caller has filled the rows, whose records have just been started.
         unsafe { table.append(entities, version) };
+        self.archetypes.note_spawn(table.archetype, version);
         if first.row == 0 {
             self.tables.filled(id);
         }

@@ -10,6 +10,7 @@ mod helpers;
 mod hidden;
 mod in_place;
 mod large_trees;
+mod late_entities;
 mod matrices;
 mod overrides;
 mod own_propagation;

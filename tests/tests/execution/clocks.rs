@@ -209,3 +209,32 @@ fn what_a_deriving_system_reads_is_derived_for_each_tick_too() {
     assert_eq!(frame(&mut schedule, &mut world, 0.0), "1");
     assert_eq!(frame(&mut schedule, &mut world, 0.75), "3 5 7");
 }
+
+#[test]
+fn a_deriving_system_runs_again_only_for_late_entities_with_its_type_also_after_a_restore() {
+    #[system(derives = B)]
+    fn derive(new: Query<Entity, (With<B>, Without<A>)>, mut commands: Commands) {
+        log("derive");
+        new.iter().for_each(|entity| commands.insert(entity, A(1)));
+    }
+    #[system]
+    fn act(time: Time, all: Query<Entity, With<B>>, mut commands: Commands) {
+        match time.tick() {
+            1 => _ = commands.spawn(A(0)),
+            2 => _ = commands.spawn(B(0)),
+            3 => all.iter().for_each(|entity| commands.remove::<A>(entity)),
+            _ => all.iter().for_each(|entity| commands.despawn(entity)),
+        }
+    }
+    let (mut world, mut schedule) =
+        (World::with_threads(2), schedule_of((DeriveSystem, ActSystem)));
+    assert_eq!(frame(&mut schedule, &mut world, 0.01), "derive");
+    let before = schedule.snapshot(&mut world).unwrap();
+    for _ in 0..2 {
+        schedule.restore(&mut world, &before).unwrap();
+        assert_eq!(frame(&mut schedule, &mut world, 0.01), "derive derive");
+        assert_eq!(world.query::<&A, With<B>>().count(), 1, "its commands play at once");
+        assert_eq!(frame(&mut schedule, &mut world, 0.01), "derive");
+    }
+    assert_eq!(frame(&mut schedule, &mut world, 0.01), "derive");
+}

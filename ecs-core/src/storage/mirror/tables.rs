@@ -13,6 +13,7 @@ impl Archetypes {
     pub(super) fn copy_from(&mut self, source: &Self) {
         self.components.copy_transitions(&source.components);
         self.edges.iter_mut().for_each(|edge| edge.noted_at = 0);
+        self.list.iter_mut().for_each(|archetype| archetype.noted_at = 0);
         let same =
             self.list.iter().zip(&source.list).take_while(|(a, b)| a.types == b.types).count();
         self.truncate(same);
