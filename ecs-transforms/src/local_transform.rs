@@ -67,6 +67,7 @@ impl LocalTransform {
     ///
     /// See [`from_xyz`](Self::from_xyz) for an example.
     #[inline]
+    #[doc(alias = "from_translation")]
     pub const fn from_position(position: Vec3) -> Self {
         Self::IDENTITY.with_position(position)
     }
@@ -164,7 +165,7 @@ impl LocalTransform {
     ///
     /// See [`from_rotation`](Self::from_rotation) for an example.
     #[inline]
-    #[must_use]
+    #[must_use = "it returns a new transform: assign that to the old one"]
     pub const fn with_position(self, position: Vec3) -> Self {
         Self { position, ..self }
     }
@@ -173,7 +174,7 @@ impl LocalTransform {
     ///
     /// See [`from_rotation`](Self::from_rotation) for an example.
     #[inline]
-    #[must_use]
+    #[must_use = "it returns a new transform: assign that to the old one"]
     pub const fn with_rotation(self, rotation: Quat) -> Self {
         Self { rotation, ..self }
     }
@@ -182,7 +183,7 @@ impl LocalTransform {
     ///
     /// See [`from_xyz`](Self::from_xyz) for an example.
     #[inline]
-    #[must_use]
+    #[must_use = "it returns a new transform: assign that to the old one"]
     pub const fn with_scale(self, scale: f32) -> Self {
         Self { scale, ..self }
     }
@@ -196,7 +197,7 @@ impl LocalTransform {
     /// assert_eq!(driven.position, Vec3::new(1.0, 0.0, 5.0));
     /// ```
     #[inline(always)]
-    #[must_use]
+    #[must_use = "it returns a new transform: assign that to the old one"]
     pub fn translate(self, offset: Vec3) -> Self {
         self.with_position(self.position + offset)
     }
@@ -209,7 +210,7 @@ impl LocalTransform {
     /// assert_eq!(balloon.scale, 3.0);
     /// ```
     #[inline(always)]
-    #[must_use]
+    #[must_use = "it returns a new transform: assign that to the old one"]
     pub fn apply_scale(self, factor: f32) -> Self {
         self.with_scale(self.scale * factor)
     }
@@ -223,7 +224,7 @@ impl LocalTransform {
     /// assert!(plane.up().abs_diff_eq(Vec3::NEG_Y, 1e-6));
     /// ```
     #[inline(always)]
-    #[must_use]
+    #[must_use = "it returns a new transform: assign that to the old one"]
     pub fn rotate(self, rotation: Quat) -> Self {
         self.with_quaternion(renormalise(multiply(self.quaternion(), rotation.to_array())))
     }
@@ -232,7 +233,7 @@ impl LocalTransform {
     ///
     /// See [`rotate_y`](Self::rotate_y) for an example.
     #[inline(always)]
-    #[must_use]
+    #[must_use = "it returns a new transform: assign that to the old one"]
     pub fn rotate_x(self, radians: f32) -> Self {
         let ((sin, cos), [x, y, z, w]) = (sin_cos(0.5 * radians), renormalise(self.quaternion()));
         self.with_quaternion([
@@ -252,7 +253,7 @@ impl LocalTransform {
     /// assert!(turned.forward().abs_diff_eq(guard.left(), 1e-6));
     /// ```
     #[inline(always)]
-    #[must_use]
+    #[must_use = "it returns a new transform: assign that to the old one"]
     pub fn rotate_y(self, radians: f32) -> Self {
         let ((sin, cos), [x, y, z, w]) = (sin_cos(0.5 * radians), renormalise(self.quaternion()));
         self.with_quaternion([
@@ -267,7 +268,7 @@ impl LocalTransform {
     ///
     /// See [`rotate_y`](Self::rotate_y) for an example.
     #[inline(always)]
-    #[must_use]
+    #[must_use = "it returns a new transform: assign that to the old one"]
     pub fn rotate_z(self, radians: f32) -> Self {
         let ((sin, cos), [x, y, z, w]) = (sin_cos(0.5 * radians), renormalise(self.quaternion()));
         self.with_quaternion([
@@ -287,7 +288,7 @@ impl LocalTransform {
     /// let turret = LocalTransform::from_xyz(0.0, 0.0, 1.0).look_at(intruder, Vec3::Y);
     /// assert!(turret.forward().abs_diff_eq(Vec3::X, 1e-6));
     /// ```
-    #[must_use]
+    #[must_use = "it returns a new transform: assign that to the old one"]
     pub fn look_at(self, target: Vec3, up: Vec3) -> Self {
         self.look_to(target - self.position, up)
     }
@@ -299,7 +300,7 @@ impl LocalTransform {
     /// let camera = LocalTransform::from_xyz(10.0, 0.0, 0.0).aim_camera_at(Vec3::ZERO, Vec3::Y);
     /// assert!(camera.back().abs_diff_eq(Vec3::NEG_X, 1e-6));
     /// ```
-    #[must_use]
+    #[must_use = "it returns a new transform: assign that to the old one"]
     pub fn aim_camera_at(self, target: Vec3, up: Vec3) -> Self {
         self.look_to(self.position - target, up)
     }
@@ -312,7 +313,7 @@ impl LocalTransform {
     /// let arrow = LocalTransform::IDENTITY.look_to(velocity, Vec3::Y);
     /// assert!(arrow.forward().abs_diff_eq(Vec3::new(0.6, 0.0, 0.8), 1e-6));
     /// ```
-    #[must_use]
+    #[must_use = "it returns a new transform: assign that to the old one"]
     pub fn look_to(self, direction: Vec3, up: Vec3) -> Self {
         let Some(z) = self.mirrored(direction).try_normalize() else { return self };
         let x = self.mirrored(up).normalize_or_zero().cross(z);
@@ -449,7 +450,7 @@ impl LocalTransform {
     /// assert_eq!(horse.inverse_transform_transform(rider), saddle);
     /// ```
     #[inline(always)]
-    #[must_use]
+    #[must_use = "it returns a new transform: assign that to the old one"]
     pub fn transform_transform(self, inner: Self) -> Self {
         Self {
             position: self.transform_point(inner.position),
@@ -467,7 +468,7 @@ impl LocalTransform {
     /// assert_eq!(view.transform_point3(Vec3::ZERO), Vec3::new(0.0, 0.0, -5.0));
     /// ```
     #[inline(always)]
-    #[must_use]
+    #[must_use = "it returns a new transform: assign that to the old one"]
     pub fn inverse(self) -> Self {
         self.inverse_transform_transform(Self::IDENTITY)
     }
@@ -509,7 +510,7 @@ impl LocalTransform {
     ///
     /// See [`transform_transform`](Self::transform_transform) for an example.
     #[inline(always)]
-    #[must_use]
+    #[must_use = "it returns a new transform: assign that to the old one"]
     pub fn inverse_transform_transform(self, outer: Self) -> Self {
         Self {
             position: self.inverse_transform_point(outer.position),

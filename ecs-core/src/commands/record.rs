@@ -127,6 +127,29 @@ impl CommandList {
         }
     }
 
+    /// Spawns an entity for each bundle. Call [`spawn`](Self::spawn) in a loop to get their ids: it is as fast.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # #[derive(Component)] struct Lane(u32);
+    /// # let mut world = World::new();
+    /// #[system]
+    /// fn line_up(mut commands: Commands) {
+    ///     commands.spawn_batch((0..8).map(Lane));
+    /// }
+    ///
+    /// world.run_system(LineUpSystem)?;
+    /// assert!(world.query::<&Lane, ()>().iter().map(|lane| lane.0).eq(0..8));
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
+    #[inline]
+    #[track_caller]
+    pub fn spawn_batch<B: Bundle>(&mut self, bundles: impl IntoIterator<Item = B>) {
+        for bundle in bundles {
+            self.spawn(bundle);
+        }
+    }
+
     /// As [`spawn`](Self::spawn), for an entity that is [one player's own](World::spawn_local).
     ///
     /// Commands for local entities and local components play after the others of their playback point, and are skipped

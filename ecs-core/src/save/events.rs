@@ -104,7 +104,7 @@ pub(super) fn save(
                     .map_or("a system may read".to_owned(), |reader| format!("{reader} reads"));
                 let message = format!(
                     "cannot save the `{label}` events that {reader}: the type has neither `save` nor `no_save`\nhelp: to save them, \
-                    give `{label}` `#[derive(Event)]` and `#[event(save = \"stable.name\")]`\nhelp: to leave them out, give it \
+                    give `{label}` `#[derive(Event)]` and `#[event(save = \"stable.name\")]`\nhelp: to leave them out, so that a loaded game misses those that are unread, give it \
                     `#[event(no_save)]`; if another crate declares it, call `leave_out_of_saves::<{label}>()`"
                 );
                 faults.push(Error::new(ErrorKind::NotSaveable, message));

@@ -86,7 +86,7 @@ impl Schedule {
     ///
     /// # Errors
     ///
-    /// As for [`World::load`]. Also if the save is not of a whole world, or holds values for a system that this schedule lacks.
+    /// As for [`World::load`]. Also if the save is not of a whole world, was made without a schedule, or holds values for a system that this schedule lacks.
     /// Nothing has changed then.
     ///
     /// # Panics
@@ -153,6 +153,12 @@ impl Loader {
         let (version, stamps, resources, members) = match systems {
             Some(Systems { version, stamps, resources, schedule }) => {
                 (version, Some(stamps), resources, Some(schedule))
+            }
+            None if schedule.keeps_systems() => {
+                let message = "cannot resume from the save: `world.save` made it, so it lacks the state of the systems\n\
+                    help: save with `schedule.save(&mut world)`\n\
+                    help: to start the systems anew with this save, call `world.reset()`, and then `world.load`";
+                return Err(Error::new(ErrorKind::NotResumable, message.to_owned()));
             }
             None => (world.core.version(), None, Vec::new(), None),
         };

@@ -225,7 +225,7 @@ pub(super) fn unmarked(ty: &ComponentType) -> Error {
     let message = format!(
         "cannot save `{ty}`: it has neither `save` nor `no_save`\n\
          help: {to_save}\n\
-         help: to leave it out, give `{declared}` `#[component(no_save)]`; if another crate declares it, \
+         help: to leave it out, so that a loaded game lacks it, give `{declared}` `#[component(no_save)]`; if another crate declares it, \
          switch on that crate's feature for saves, or call `leave_out_of_saves::<{ty}>()`"
     );
     Error::new(ErrorKind::NotSaveable, message)

@@ -124,6 +124,10 @@ impl Schedule {
         self.nodes.iter().enumerate().map(name).collect()
     }
 
+    pub(crate) fn keeps_systems(&self) -> bool {
+        self.nodes.iter().any(|node| node.is_kept && matches!(node.body, Body::System(_)))
+    }
+
     pub(crate) fn left_out_of_saves(&self, world: &World) -> Vec<TypeId> {
         self.left_out.iter().chain(&world.left_out.of_saves).copied().collect()
     }

@@ -76,7 +76,7 @@ pub fn refuse_to_save<T>(attribute: &str) -> Result<(), Error> {
     let message = format!(
         "cannot save `{ty}`: it has neither `save` nor `no_save`\n\
          help: to save it, give it `#[{attribute}(save = \"stable.name\")]`\n\
-         help: to leave it out, give it `#[{attribute}(no_save)]`; if another crate declares it, call \
+         help: to leave it out, so that a load does not bring it back, give it `#[{attribute}(no_save)]`; if another crate declares it, call \
          `leave_out_of_saves::<{ty}>()`"
     );
     Err(Error::new(ErrorKind::NotSaveable, message))

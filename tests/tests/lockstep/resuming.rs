@@ -163,6 +163,17 @@ fn a_resume_keeps_the_place_of_an_empty_archetype_and_a_load_makes_none() {
 }
 
 #[test]
+fn a_save_without_the_systems_is_not_resumed() {
+    let (mut world, mut schedule) = frames((ReceiveSystem,));
+    let save = world.save().unwrap();
+    world.spawn(Count(1));
+    let error = schedule.resume(&mut world, &save).unwrap_err();
+    assert_eq!(error.kind(), ecs_core::ErrorKind::NotResumable);
+    assert!(error.to_string().contains("save with `schedule.save(&mut world)`"), "{error}");
+    assert_eq!(counts(&mut world), [1]);
+}
+
+#[test]
 fn a_world_with_entities_takes_only_those_of_the_save() {
     let (mut world, mut schedule) = frames((ReceiveSystem,));
     let heir = world.spawn(Count(1));
