@@ -36,6 +36,13 @@ struct Slot {
     location: Location,
 }
 
+impl Slot {
+    #[inline(always)]
+    fn is_reserved_for(self, entity: Entity) -> bool {
+        self.generation == entity.generation() && self.location == RESERVED
+    }
+}
+
 const FRESH: Slot = Slot { generation: 1, location: RESERVED };
 
 /// Names the free list up to the end of one block. Lists with equal seals are equal that far, with
@@ -119,9 +126,10 @@ impl Entities {
         self.list().address(entity)
     }
 
+    #[inline]
     pub(crate) fn is_reserved(&self, entity: Entity) -> bool {
         match self.slots.get(entity.index() as usize) {
-            Some(slot) => slot.generation == entity.generation() && slot.location == RESERVED,
+            Some(slot) => slot.is_reserved_for(entity),
             None => self.is_reserved_local(entity),
         }
     }
@@ -214,11 +222,12 @@ impl Entities {
             return self.with_local(entities, |slots, ids| slots.place_reserved(ids, first));
         }
         for (nth, &entity) in entities.iter().enumerate() {
-            if entity.is_local() || !self.is_reserved(entity) {
+            let slot = self.slots.get_mut(entity.index() as usize);
+            let Some(slot) = slot.filter(|it| it.is_reserved_for(entity)) else {
                 entities[..nth].iter().for_each(|&placed| self.place_one(placed, RESERVED));
                 return false;
-            }
-            self.place_one(entity, Location { row: first.row + nth as u32, ..first });
+            };
+            slot.location = Location { row: first.row + nth as u32, ..first };
         }
         self.reserved -= entities.len();
         true

@@ -175,11 +175,7 @@ impl<'w> Finder<'w> {
         entity: Entity,
         touch: fn(usize) -> Touch,
     ) -> Option<(Cursor<'v>, usize)> {
-        let at = match self.slots.peek(entity) {
-            Some(at) => at,
-            None if entity.is_local() => view.storage.slots().locate_local(entity)?,
-            None => return None,
-        };
+        let at = self.slots.peek_with_local(view.storage.slots(), entity)?;
         let route = self.routes.get(at.table as usize)?;
         let sources = match route.direct() {
             Some(sources) if !view.filters.is_active() => sources,

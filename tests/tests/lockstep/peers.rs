@@ -82,7 +82,7 @@ fn reference(seed: u64) -> (Vec<u64>, Peer) {
 #[test]
 fn peers_that_differ_in_everything_else_agree_at_each_tick() {
     let mut seen = [0; game::KINDS];
-    for seed in 0..scaled(6, 1) as u64 {
+    for seed in 1..=scaled(6, 1) as u64 {
         let (checksums, reference) = reference(seed);
         seen.iter_mut()
             .zip(reference.world.resource::<Ledger>().unwrap().seen)

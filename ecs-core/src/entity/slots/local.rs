@@ -2,9 +2,26 @@
 
 use smallvec::SmallVec;
 
-use super::{Entities, Entity, Location};
+use super::{Entities, Entity, Location, SlotList};
+
+impl SlotList<'_> {
+    /// As `peek`, and it finds the local entities of `all`. It calls nothing, since a call would cost every loop of lookups
+    /// its registers.
+    #[inline(always)]
+    pub(crate) fn peek_with_local(self, all: &Entities, entity: Entity) -> Option<Location> {
+        let slot = match self.0.get(entity.index() as usize) {
+            Some(slot) => slot,
+            None => {
+                std::hint::cold_path();
+                all.shown_local()?.slots.get(entity.mirrored().index() as usize)?
+            }
+        };
+        (slot.generation == entity.generation()).then_some(slot.location)
+    }
+}
 
 impl Entities {
+    #[inline(always)]
     pub(super) fn shown_local(&self) -> Option<&Self> {
         self.local.as_deref().filter(|_| !self.hides_local)
     }
@@ -41,7 +58,7 @@ impl Entities {
     }
 
     #[cold]
-    pub(crate) fn locate_local(&self, entity: Entity) -> Option<Location> {
+    pub(super) fn locate_local(&self, entity: Entity) -> Option<Location> {
         self.shown_local()?.locate(entity.mirrored())
     }
 
